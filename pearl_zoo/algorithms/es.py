@@ -10,7 +10,8 @@ from pydantic import AfterValidator, model_validator
 from pearl_zoo.agent import Agent
 from pearl_zoo.engine.optimizer import Optimizer, stored_form
 from pearl_zoo.errors import UsageError
-from pearl_zoo.evolution import EvolutionSettings, Fitness, centered_ranks, gaussian_noise, standardized, starts
+from pearl_zoo.evolution import EvolutionSettings, Fitness, centered_ranks, standardized, starts
+from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.evolution.operators import checked
 from pearl_zoo.evolution.shaping import finite
 from pearl_zoo.models import Policy, read_vector, write_vector
@@ -67,9 +68,10 @@ class ES(Agent):
 
     def ask(self) -> np.ndarray:
         """Return a new generation as `[members, size]`."""
-        mean = read_vector(self.policy.actor)
-        self._noise = gaussian_noise(self.rng, self.settings.population_size, mean, self.settings.antithetic)
-        self._sigma = max(self.scheduled("sigma"), 1e-12)  # a schedule may end at 0
+        mean, count = read_vector(self.policy.actor), self.settings.population_size
+        self._sigma = max(float(self.scheduled("sigma")), 1e-12)  # a schedule may end at 0
+        self._seeded = SeededMembers(mean, self._sigma, int(self.rng.integers(2**63)), count, self.settings.antithetic)
+        self._noise = self._seeded.noise(np.arange(count))
         self.fitness.check_reach(3 * self._sigma)
         return self.fitness.repair(mean + self._sigma * self._noise)
 

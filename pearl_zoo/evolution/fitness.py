@@ -147,7 +147,7 @@ class Fitness:
         agent, hooks = self._agent, self._agent._hooks
         owners, seeds = self.draw_episodes(len(members))
         self._widen(envs, len(seeds))
-        self._players.begin(members, owners)
+        self._players.begin(members, owners, seeds[0])
         seen = ObservationTally(agent)
         acted_on: tuple[Any, ...] = ()
 

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pearl_zoo.evolution.noise import ActionNoise
 from pearl_zoo.models.population import Population
 
 if TYPE_CHECKING:
@@ -20,8 +21,14 @@ class Players:
         self._population: Population | None = None
         self._forward = agent.compile(self._population_act)
 
-    def begin(self, members: np.ndarray, owners: np.ndarray) -> None:
-        """Episode i will be played by the member `owners[i]`."""
+    def begin(self, members: np.ndarray, owners: np.ndarray, seed: int, numbers: np.ndarray | None = None) -> None:
+        """Episode i will be played by the member `owners[i]`.
+
+        Its sampled actions depend on `seed` and on `numbers[i]`, its place in a generation of which this is a share.
+        """
+        self._noise = ActionNoise(
+            self._agent.policy.actor, seed, np.arange(len(owners)) if numbers is None else numbers
+        )
         self._members, self._owners = members, owners
         self._seated = self._seats = np.zeros(0, int)  # the seated episodes, and the seats of those still running
 
@@ -30,7 +37,7 @@ class Players:
         seated = self._seated
         if not len(seated) or episodes[0] > seated[-1] or 2 * len(episodes) <= self._width:
             self._seat(episodes)
-        noise = self._agent.policy.actor.draw_noise(self._agent.rng, len(episodes))
+        noise = self._noise.draw(episodes)
         if len(episodes) == self._width:
             return self._forward(features, masks, noise)
         if len(episodes) != len(self._seats):

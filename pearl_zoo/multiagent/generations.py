@@ -33,8 +33,9 @@ class Generations:
         owners, seeds = lead.fitness.draw_episodes(size)
         if team.settings.n_envs is None and batch.make is not None:
             batch.n_envs = min(len(seeds), MAX_DEFAULT_ENVS)
-        for role in team._learning_roles:
-            self._players[role.name].begin(members[role.name], np.repeat(owners, len(role.agents)))
+        for index, role in enumerate(team._learning_roles):
+            seats = np.repeat(owners, len(role.agents))
+            self._players[role.name].begin(members[role.name], seats, seeds[0] + index)
         self._tallies = {name: ObservationTally(learner) for name, learner in learners.items()}
 
         results = play(batch, seeds, self._act, self._on_step)

@@ -12,7 +12,7 @@ SEARCHES = [ES, AdamES, GA]
 
 @pytest.fixture
 def fixed_noise(monkeypatch):
-    monkeypatch.setattr(es, "gaussian_noise", lambda *args: NOISE)
+    monkeypatch.setattr(es.SeededMembers, "noise", lambda *args: NOISE)
 
 
 def search_of(cls, **settings):
