@@ -6,6 +6,7 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
+from pearl_zoo.cli import benchmark_scores
 from pearl_zoo.cli.arguments import positive_count, positive_number
 from pearl_zoo.zoo.workloads import WORKLOADS
 
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     speed.add_argument("--repeats", type=positive_count, default=3, help="timings a side (default: 3)")
     speed.add_argument("--scale", type=positive_number, default=1.0, help="multiplies the timed steps")
     speed.add_argument("--json", action="store_true", help="print every timing as JSON")
+    benchmark_scores.add_parser(kinds)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -1,0 +1,89 @@
+"""`pearl-zoo benchmark scores`."""
+
+import argparse
+import importlib.util
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+from pearl_zoo.cli.arguments import positive_count, positive_number
+from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, install_hint
+
+
+def add_parser(kinds: Any) -> None:
+    summary = "Train both libraries with their tuned settings, and compare scores and the time to a pass mark."
+    parser = kinds.add_parser(
+        "scores",
+        help=summary,
+        description=summary,
+        epilog="Without --algos and --envs it runs seven pairs, which takes hours. Finished runs are kept.",
+        allow_abbrev=False,
+    )
+    parser.set_defaults(run_benchmark=_run_scores)
+    parser.add_argument("--algos", nargs="+", metavar="ALGO", help="each runs on every environment that it fits")
+    parser.add_argument("--envs", nargs="+", metavar="ENV", help="Gymnasium ids")
+    parser.add_argument("--seeds", nargs="+", type=_seed, default=[0, 1, 2], metavar="SEED", help="default: 0 1 2")
+    parser.add_argument(
+        "-f", "--folder", type=Path, default=Path("logs/scores"), help="for the results (default: logs/scores)"
+    )
+    parser.add_argument(
+        "--run",
+        dest="sides",
+        choices=("both", "pearl_zoo", "sb3", "none"),
+        default="both",
+        help="whose missing runs to do; the report has all finished ones (default: both)",
+    )
+    parser.add_argument("--jobs", type=positive_count, default=1, help="runs at a time, a core each (default: 1)")
+    parser.add_argument(
+        "--rl-zoo", type=Path, metavar="FOLDER", help="the RL Zoo's YAML files (default: an installed rl_zoo3's)"
+    )
+    parser.add_argument("--eval-episodes", type=positive_count, default=20, help="for each checkpoint (default: 20)")
+    parser.add_argument("--pass-mark", type=_finite, metavar="RETURN", help="the mark of a single environment")
+    parser.add_argument("--scale", type=positive_number, default=1.0, help="multiplies every budget")
+
+
+def _seed(text: str) -> int:
+    if not 0 <= int(text) < 2**31:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 0 to 2**31 - 1")
+    return int(text)
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(float(text)):
+        raise argparse.ArgumentTypeError(f"{text} is not a finite number")
+    return float(text)
+
+
+def _run_scores(args: argparse.Namespace) -> None:
+    from pearl_zoo.zoo.scores import rl_zoo
+    from pearl_zoo.zoo.scores.launch import run_missing
+    from pearl_zoo.zoo.scores.plan import Plan, choose_pairs, pass_marks
+    from pearl_zoo.zoo.scores.report import write_report
+    from pearl_zoo.zoo.scores.results import SB3, stored_result
+
+    folder, zoo_folder = args.folder.expanduser(), rl_zoo.find_folder(args.rl_zoo)
+    pairs = choose_pairs(args.algos, args.envs)
+    marks = pass_marks([env for _, env in pairs], args.pass_mark)
+    if args.sides in ("both", SB3) and any(algo in rl_zoo.ALGORITHMS for algo, _ in pairs):
+        alone = "To do without SB3, add --run pearl_zoo."
+        if importlib.util.find_spec("stable_baselines3") is None:
+            raise MissingExtraError(f"This needs stable_baselines3. {install_hint('benchmark')} {alone}")
+        if zoo_folder is None:
+            raise NotFoundError(f"SB3's tuned settings are in the RL Baselines3 Zoo. {rl_zoo.HOW_TO_GET_IT} {alone}")
+    jobs = Plan(pairs, args.seeds, args.scale, args.eval_episodes, folder, zoo_folder).jobs()
+
+    asked = [job for job in jobs if args.sides in ("both", job.library)]
+    failed = run_missing(asked, folder, args.jobs, _say) if asked else []
+    results = [result for job in jobs if (result := stored_result(folder, job))]
+    if results:
+        print(write_report(folder, results, marks))
+        _say(f"Wrote the tables and curves of {len(results)} of {len(jobs)} runs into {folder}.")
+    if failed:
+        raise PearlError(f"These runs failed, and the same command tries them again: {'; '.join(map(str, failed))}.")
+    if not results:
+        raise NotFoundError(f"{folder} has no results for this selection and these settings. Leave --run out.")
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
