@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from pearl_zoo.settings import Schedule, Settings, setting
     from pearl_zoo.storage.onnx_export import export_onnx
     from pearl_zoo.storage.sb3 import from_sb3
+    from pearl_zoo.zoo.shipped import list_pretrained, pretrained
     from pearl_zoo.zoo.training import train
 
 # Each name is imported on first use, so that `pearl-zoo --help` does not wait for torch.
@@ -48,7 +49,9 @@ _HOMES = {
     "evaluate_policy": "evaluation",
     "export_onnx": "storage.onnx_export",
     "from_sb3": "storage.sb3",
+    "list_pretrained": "zoo.shipped",
     "load": "persistence",
+    "pretrained": "zoo.shipped",
     "setting": "settings",
     "train": "zoo.training",
 }
@@ -78,7 +81,9 @@ __all__ = [
     "evaluate_policy",
     "export_onnx",
     "from_sb3",
+    "list_pretrained",
     "load",
+    "pretrained",
     "register",
     "setting",
     "train",

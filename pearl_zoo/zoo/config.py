@@ -72,6 +72,16 @@ class RunConfig:
         """Return a config file that repeats the run, given the agent's settings with every default."""
         return dump_yaml({self.env: {**self.options.model_dump(), **all_settings}})
 
+    def to_entry(self) -> dict[str, Any]:
+        """Return the keys that were given, in our spelling and without the seed."""
+        settings = {key: value for key, value in self.settings.items() if key != "seed"}
+        return {**self.options.model_dump(exclude_unset=True), **settings}
+
+    @classmethod
+    def of_entry(cls, env: str, entry: Mapping[str, Any], seed: int) -> Self:
+        """Validate an entry that names its algorithm, and that no file holds."""
+        return cls(env, *_validate(None, env, [{**entry, "seed": seed}], None), "given directly")
+
 
 def resolve_config(
     algo: str | None,
@@ -86,10 +96,7 @@ def resolve_config(
     """
     overrides = overrides or {}
     _import_gym_packages(overrides)
-    if conf_file is None:
-        env, entry, origin = _tuned_entry(algo, env)
-    else:
-        env, entry, origin = _find_entry(Path(conf_file).expanduser(), env)
+    env, entry, origin = read_entry(algo, env, conf_file)
     try:
         options, settings = _validate(algo, env, [entry, overrides], env_kwargs)
     except UsageError as error:
@@ -101,7 +108,12 @@ def resolve_config(
     return RunConfig(env, options, settings, origin)
 
 
-def _tuned_entry(algo: str | None, env: str | None) -> tuple[str, dict[str, Any], str]:
+def read_entry(
+    algo: str | None, env: str | None, conf_file: str | os.PathLike[str] | None = None
+) -> tuple[str, dict[str, Any], str]:
+    """Return the environment's id, its entry as it is written, and a few words on where that stands."""
+    if conf_file is not None:
+        return _find_entry(Path(conf_file).expanduser(), env)
     if algo is None or env is None:
         raise UsageError("Name an algorithm and an environment (--algo and --env), or a config file.")
     path = shipped.hyperparams_file(algorithm_class(algo).algorithm_name)

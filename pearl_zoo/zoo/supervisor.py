@@ -10,13 +10,17 @@ from pearl_zoo.zoo.config import RunConfig
 from pearl_zoo.zoo.interrupts import StopSignals
 from pearl_zoo.zoo.runs import Run
 
+Watch = Callable[[int, float], None]  # is told the step and the mean return of each evaluation
+
 
 class Supervisor(CallbackList):
     """Evaluates before it saves, so that a checkpoint knows the best score up to its own step."""
 
-    def __init__(self, run: Run, config: RunConfig, signals: StopSignals, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, run: Run, config: RunConfig, signals: StopSignals, say: Callable[[str], None], watch: Watch | None = None
+    ) -> None:
         options = config.options
-        self.evaluation = _Evaluation(run, config, say)
+        self.evaluation = _Evaluation(run, config, say, watch)
         self.checkpoints = CheckpointCallback(
             options.save_freq,
             run.checkpoint_folder,
@@ -43,15 +47,15 @@ class Supervisor(CallbackList):
         return self.checkpoints.on_step()
 
     def _on_training_end(self) -> None:
-        # The last update comes after the last step, except in evolution.
-        is_scored = self.evaluation.evaluations_timesteps[-1:] == [self.model.num_timesteps]
-        if not (self._reached_stop_reward or self.was_interrupted or (is_scored and hasattr(self.model, "fitness"))):
+        if not (self._reached_stop_reward or self.was_interrupted or self.evaluation.is_up_to_date):
             self.evaluation.evaluate()
         super()._on_training_end()
 
 
 class _Evaluation(EvalCallback):
-    def __init__(self, run: Run, config: RunConfig, say: Callable[[str], None]) -> None:
+    saved = (*EvalCallback.saved, "_iterations_scored")  # type: ignore[assignment]
+
+    def __init__(self, run: Run, config: RunConfig, say: Callable[[str], None], watch: Watch | None) -> None:
         super().__init__(
             config.env,
             n_eval_episodes=config.options.eval_episodes,
@@ -60,15 +64,24 @@ class _Evaluation(EvalCallback):
             verbose=0,
         )
         self._stop_reward = config.options.stop_reward
-        self._say = say
+        self._say, self._watch = say, watch
+        self._iterations_scored = -1
+
+    @property
+    def is_up_to_date(self) -> bool:
+        """A rollout's update comes after its last step, so the count of steps alone cannot tell."""
+        is_same_step = self.evaluations_timesteps[-1:] == [self.model.num_timesteps]
+        return is_same_step and self._iterations_scored == self.model._progress.iterations
 
     def evaluate(self) -> bool:
-        best_before = self.best_mean_reward
+        best_before, self._iterations_scored = self.best_mean_reward, self.model._progress.iterations
         super().evaluate()
         mean, spread = self.last_mean_reward, np.std(self.evaluations_results[-1])
         is_enough = self._stop_reward is not None and mean >= self._stop_reward
         remark = ", which reaches stop_reward" if is_enough else ", a new best" if mean > best_before else ""
         self._say(f"Step {self.model.num_timesteps:,}: return {score_text(mean, float(spread))}{remark}")
+        if self._watch is not None:
+            self._watch(self.model.num_timesteps, mean)
         return not is_enough
 
     def _on_training_end(self) -> None:

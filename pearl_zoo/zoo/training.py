@@ -23,7 +23,7 @@ from pearl_zoo.wording import score_text
 from pearl_zoo.zoo.config import RunConfig, resolve_config
 from pearl_zoo.zoo.interrupts import RunInterrupted, StopSignals
 from pearl_zoo.zoo.runs import DEFAULT_LOG_FOLDER, Run, create_run, open_run
-from pearl_zoo.zoo.supervisor import Supervisor
+from pearl_zoo.zoo.supervisor import Supervisor, Watch
 
 Folder = str | os.PathLike[str]
 
@@ -54,9 +54,16 @@ def train(
     return start_run(config, log_folder, callback=callback, progress_bar=progress_bar)
 
 
-def start_run(config: RunConfig, log_folder: Folder, *, callback: Any = None, progress_bar: bool = False) -> Agent:
+def start_run(
+    config: RunConfig,
+    log_folder: Folder,
+    *,
+    callback: Any = None,
+    progress_bar: bool = False,
+    watch: Watch | None = None,
+) -> Agent:
     """Train in a new run folder, and return the best model."""
-    model, options = _new_model(config), config.options
+    model, options = new_model(config), config.options
     config_text = config.to_yaml(model.settings.to_data())
     run = create_run(Path(log_folder).expanduser(), options.algo, config.env, config_text)
     opening = [
@@ -66,7 +73,7 @@ def start_run(config: RunConfig, log_folder: Folder, *, callback: Any = None, pr
     ]
     with run.locked():
         try:
-            return _train(run, config, model, opening, callback, progress_bar)
+            return _train(run, config, model, opening, callback, progress_bar, watch)
         except PearlError:
             if model.num_timesteps == 0:
                 shutil.rmtree(run.folder, ignore_errors=True)
@@ -91,7 +98,7 @@ def resume_run(folder: Folder, *, n_timesteps: int | None = None, progress_bar: 
         return _train(run, config, model, opening, None, progress_bar)
 
 
-def _new_model(config: RunConfig) -> Agent:
+def new_model(config: RunConfig) -> Agent:
     if is_team_id(config.env):
         return MultiAgent(config.options.algo, config.env, policy=config.options.policy, **config.settings)
     return algorithm_class(config.options.algo)(config.options.policy, config.env, **config.settings)
@@ -116,7 +123,7 @@ def _newest_model(run: Run, config: RunConfig) -> tuple[Agent, list[str]]:
         raise ModelFileError(
             f"No checkpoint in {run.checkpoint_folder} can be read. Delete them to start the run again. {notes[0]}"
         )
-    return _new_model(config), notes
+    return new_model(config), notes
 
 
 def _change_budget(run: Run, config: RunConfig, model: Agent, n_timesteps: int) -> RunConfig:
@@ -131,7 +138,15 @@ def _change_budget(run: Run, config: RunConfig, model: Agent, n_timesteps: int) 
     return config
 
 
-def _train(run: Run, config: RunConfig, model: Agent, opening: list[str], callback: Any, progress_bar: bool) -> Agent:
+def _train(
+    run: Run,
+    config: RunConfig,
+    model: Agent,
+    opening: list[str],
+    callback: Any,
+    progress_bar: bool,
+    watch: Watch | None = None,
+) -> Agent:
     options = config.options
     formats = ["log", "csv", "tensorboard", *(["stdout"] if model.verbose else [])]
     callbacks = [] if callback is None else callback if isinstance(callback, list | tuple) else [callback]
@@ -144,7 +159,7 @@ def _train(run: Run, config: RunConfig, model: Agent, opening: list[str], callba
         with StopSignals() as signals:
             for line in opening:
                 say(line)
-            supervisor = Supervisor(run, config, signals, say)
+            supervisor = Supervisor(run, config, signals, say, watch)
             model.learn(
                 max(0, options.n_timesteps - model.num_timesteps),
                 [*callbacks, supervisor],

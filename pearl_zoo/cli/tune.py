@@ -1,0 +1,89 @@
+"""Search for settings that reach a higher score in less time."""
+
+import argparse
+import functools
+import math
+import shlex
+from pathlib import Path
+
+from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, positive_count, positive_number, seed
+from pearl_zoo.errors import UsageError, import_extra
+from pearl_zoo.zoo.runs import DEFAULT_LOG_FOLDER, safe_name
+from pearl_zoo.zoo.values import parse_pairs
+
+_DEFAULT_MINUTES = 20
+# Flags that set the config key of the same name.
+_KEY_FLAGS = ("n_timesteps", "device", "gym_packages")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_task_arguments(parser)
+    parser.add_argument("-conf", "--conf-file", help="a YAML file to start from, in place of the tuned settings")
+    add_pairs(parser, "-params", "--hyperparams", summary="changes to the starting entry, as in gamma:0.98")
+    parser.add_argument("-n", "--n-timesteps", type=positive_count, help="the most transitions in a run")
+    parser.add_argument("--search", nargs="+", metavar="SETTING", help="vary these alone (default: all that can be)")
+    parser.add_argument("--n-seeds", type=positive_count, default=2, help="runs in each trial (default: 2)")
+    parser.add_argument("--target", type=_finite, help="a higher return is worth no more (default: stop_reward)")
+    parser.add_argument(
+        "--time-weight",
+        type=_share,
+        default=0.1,
+        help="0 seeks the best return, and 1 the most return gained per CPU minute (default: 0.1)",
+    )
+    parser.add_argument("--n-trials", type=positive_count, help="stop when the study has this many trials")
+    parser.add_argument(
+        "--minutes",
+        type=positive_number,
+        help=f"stop when its trials have taken this many CPU minutes (default: {_DEFAULT_MINUTES}, or --n-trials)",
+    )
+    parser.add_argument("--n-jobs", type=positive_count, default=1, help="processes that run trials (default: 1)")
+    parser.add_argument("--storage", help="a journal file or a database URL (default: a file in the log folder)")
+    parser.add_argument("--study-name", default=None, help="default: <algo>-<env>")
+    parser.add_argument("--seed", type=seed, help="seeds the sampler; the runs' seeds are always the same")
+    parser.add_argument("-o", "--output", help="the YAML file to write (default: <log folder>/tuning/<study>.yml)")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.conf_file is None and not (args.algo and args.env):
+        raise UsageError("Give --algo and --env, as in `pearl-zoo tune --algo ppo --env CartPole-v1`.")
+    overrides, env_kwargs = parse_pairs(args.hyperparams), parse_pairs(args.env_kwargs)
+    flags = {key: getattr(args, key) for key in _KEY_FLAGS if getattr(args, key) is not None}
+    if twice := flags.keys() & overrides.keys():
+        raise UsageError(f"{min(twice)} is given twice: by its flag and in --hyperparams. Remove one.")
+    import_extra("optuna", "tune")
+
+    from pearl_zoo.zoo.config import resolve_config
+    from pearl_zoo.zoo.tuning import Search, tune
+
+    config = resolve_config(args.algo, args.env, args.conf_file, overrides | flags, env_kwargs)
+    name = args.study_name or f"{config.options.algo}-{config.env}"
+    folder = Path(args.log_folder or DEFAULT_LOG_FOLDER).expanduser() / "tuning"
+    output = Path(args.output).expanduser() if args.output else folder / f"{safe_name(name)}.yml"
+    search = Search(
+        env=config.env,
+        entry=config.to_entry(),
+        storage=args.storage or str(folder / f"{safe_name(name)}.journal"),
+        study_name=name,
+        output=output,
+        names=args.search,
+        n_seeds=args.n_seeds,
+        target=args.target,
+        time_weight=args.time_weight,
+        n_trials=args.n_trials,
+        minutes=args.minutes or (None if args.n_trials else _DEFAULT_MINUTES),
+        sampler_seed=args.seed,
+    )
+    tune(search, args.n_jobs, functools.partial(print, flush=True))
+    print(f"To train with it, run:\n  {shlex.join(['pearl-zoo', 'train', '--conf-file', str(output)])}")
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(float(text)):
+        raise argparse.ArgumentTypeError(f"{text} is not a finite number")
+    return float(text)
+
+
+def _share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not from 0 to 1")
+    return float(text)

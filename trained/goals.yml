@@ -1,0 +1,30 @@
+# The environments of the zoo: the algorithms that get an agent for each, and the mark that it should reach.
+#
+# measure: return     the mean return (the default)
+#          successes  the share of episodes that end at the goal
+#          wins       the share of games won against a random player, from the seat where it is lowest
+#          unbeaten   the same for games that are won or drawn
+# episodes: how many are played, from each seat in a game (default: 100)
+
+CartPole-v1: {mark: 475, algos: [ppo, a2c, dqn, dynaq, es, adames, ga]}
+Acrobot-v1: {mark: -100, algos: [ppo, a2c, dqn, dynaq, es, adames, ga]}
+MountainCar-v0: {mark: -110, algos: [ppo, dqn, es, adames, ga]}
+LunarLander-v3: {mark: 200, algos: [ppo, dqn, es, adames, ga]}
+
+Pendulum-v1: {mark: -180, algos: [ppo, sac, td3, ddpg, cemrl, adames, ga]}
+MountainCarContinuous-v0: {mark: 90, algos: [ppo, sac, td3, cemrl, es, adames, ga]}
+LunarLanderContinuous-v3: {mark: 200, algos: [ppo, sac, td3, cemrl, adames, ga]}
+InvertedPendulum-v5: {mark: 950, algos: [ppo, sac, td3, ddpg, cemrl, es, adames, ga]}
+
+BipedalWalker-v3: {mark: 280, algos: [ppo, adames]}
+Swimmer-v5: {mark: 280, algos: [ppo, sac, cemrl, adames]}
+Hopper-v5: {mark: 2400, algos: [ppo, adames]}
+HalfCheetah-v5: {mark: 4800, algos: [ppo, sac, cemrl, adames]}
+
+pearl_zoo/BitFlip-v0: {mark: 0.95, measure: successes, algos: [her]}
+FetchReach-v4: {mark: 0.95, measure: successes, algos: [her]}
+
+mpe/simple_spread-v4: {mark: -10.5, algos: [ppo]}
+mpe/simple_speaker_listener-v4: {mark: -12, algos: [ppo]}
+classic/tictactoe-v3: {mark: 0.98, measure: unbeaten, episodes: 1000, algos: [ppo]}
+classic/connect_four-v3: {mark: 0.9, measure: wins, episodes: 1000, algos: [ppo]}
