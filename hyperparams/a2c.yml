@@ -7,12 +7,24 @@ default:
 
 CartPole-v1:
   n_timesteps: 400_000
-  eval_episodes: 20
+  eval_episodes: 30
   stop_reward: 500
   n_envs: 16
   n_steps: 16
   gamma: 0.98
   learning_rate: lin_3e-3
+  normalize_observations: true
+  normalize_rewards: true
+  policy_kwargs: {net_arch: [32, 32]}
+
+Acrobot-v1:
+  n_timesteps: 300_000
+  eval_freq: 16_000
+  eval_episodes: 20
+  stop_reward: -86
+  n_envs: 16
+  n_steps: 8
+  learning_rate: lin_2e-3
   normalize_observations: true
   normalize_rewards: true
   policy_kwargs: {net_arch: [32, 32]}

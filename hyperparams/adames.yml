@@ -15,15 +15,110 @@ CartPole-v1:
   normalize_observations: true
   policy_kwargs: {net_arch: [16]}
 
-Pendulum-v1:
-  n_timesteps: 4_000_000
+Acrobot-v1:
+  n_timesteps: 600_000
+  eval_freq: 30_000
   eval_episodes: 20
-  population_size: 32
-  episodes_per_member: 2
-  sigma: 0.1
-  learning_rate: lin_0.07
+  stop_reward: -86
+  population_size: 24
+  sigma: 0.5
+  learning_rate: 0.2
   normalize_observations: true
-  policy_kwargs: {net_arch: [16, 16]}
+  policy_kwargs: {net_arch: []}
+
+MountainCar-v0:
+  n_timesteps: 2_000_000
+  eval_freq: 60_000
+  eval_episodes: 30
+  stop_reward: -105
+  population_size: 32
+  episodes_per_member: 3
+  sigma: 0.4
+  learning_rate: lin_0.2
+  normalize_observations: true
+  policy_kwargs: {net_arch: [16]}
+
+LunarLander-v3:
+  n_timesteps: 800_000
+  eval_freq: 50_000
+  eval_episodes: 16
+  stop_reward: 235
+  population_size: 24
+  episodes_per_member: 1
+  sigma: 0.2
+  learning_rate: 0.1
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
+
+Pendulum-v1:
+  n_timesteps: 1_200_000
+  eval_freq: 100_000
+  eval_episodes: 30
+  stop_reward: -150
+  population_size: 32
+  episodes_per_member: 1
+  sigma: 0.15
+  learning_rate: lin_0.1
+  normalize_observations: true
+  policy_kwargs: {net_arch: [16]}
+
+MountainCarContinuous-v0:
+  n_timesteps: 1_500_000
+  eval_freq: 30_000
+  eval_episodes: 10
+  stop_reward: 93
+  population_size: 24
+  sigma: 0.5
+  learning_rate: 0.15
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
+
+LunarLanderContinuous-v3:
+  n_timesteps: 800_000
+  eval_freq: 50_000
+  eval_episodes: 16
+  stop_reward: 235
+  population_size: 24
+  episodes_per_member: 1
+  sigma: 0.2
+  learning_rate: 0.1
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
+
+InvertedPendulum-v5:
+  n_timesteps: 600_000
+  eval_freq: 15_000
+  eval_episodes: 10
+  stop_reward: 1000
+  population_size: 24
+  sigma: 0.1
+  learning_rate: 0.05
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
+
+Swimmer-v5:
+  n_timesteps: 600_000
+  eval_freq: 40_000
+  eval_episodes: 2
+  stop_reward: 330
+  population_size: 10
+  sigma: 0.3
+  learning_rate: 0.2
+  beta1: 0.5
+  policy_kwargs: {net_arch: []}
+
+Hopper-v5:
+  n_timesteps: 2_500_000
+  eval_freq: 100_000
+  eval_episodes: 6
+  stop_reward: 2800
+  population_size: 24
+  sigma: 0.04
+  learning_rate: 0.02
+  beta1: 0.5
+  alive_bonus: 1
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
 
 # Black-box tasks.
 Sphere: &function

@@ -12,3 +12,76 @@ Pendulum-v1:
   gamma: 0.98
   tau: 0.01
   policy_kwargs: {net_arch: [64, 64], activation_fn: ReLU}
+
+MountainCarContinuous-v0:
+  n_timesteps: 200_000
+  eval_freq: 10_000
+  eval_episodes: 10
+  stop_reward: 92
+  buffer_size: 200_000
+  learning_starts: 10_000
+  gradient_steps: 300
+  tau: 0.02
+  n_steps: 5
+  initial_variance: 0.1
+  variance_floor: 0.02
+  normalize_observations: true
+  policy_kwargs: {net_arch: [32, 32]}
+
+LunarLanderContinuous-v3:
+  n_timesteps: 300_000
+  eval_freq: 15_000
+  eval_episodes: 12
+  stop_reward: 240
+  buffer_size: 200_000
+  learning_starts: 3000
+  gradient_steps: 300
+  tau: 0.02
+  n_steps: 5
+  n_learners: 3
+  population_size: 6
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64], activation_fn: ReLU}
+
+InvertedPendulum-v5:
+  n_timesteps: 100_000
+  eval_freq: 4000
+  eval_episodes: 10
+  stop_reward: 1000
+  buffer_size: 100_000
+  learning_starts: 500
+  gradient_steps: 100
+  tau: 0.02
+  n_steps: 3
+  normalize_observations: true
+  policy_kwargs: {net_arch: [32, 32]}
+
+Swimmer-v5:
+  n_timesteps: 300_000
+  eval_freq: 30_000
+  eval_episodes: 2
+  buffer_size: 300_000
+  learning_starts: 10_000
+  gradient_steps: 300
+  gamma: 0.999
+  tau: 0.02
+  n_steps: 10
+  initial_variance: 0.05
+  variance_floor: 0.01
+  policy_kwargs: {net_arch: [32, 32]}
+
+HalfCheetah-v5:
+  n_timesteps: 500_000
+  eval_freq: 30_000
+  eval_episodes: 3
+  buffer_size: 500_000
+  learning_starts: 8000
+  gradient_steps: 1000
+  population_size: 4
+  batch_size: 128
+  gamma: 0.98
+  tau: 0.01
+  initial_variance: 1e-4
+  variance_floor: 1e-4
+  normalize_observations: true
+  policy_kwargs: {net_arch: [128, 128], activation_fn: ReLU}

@@ -16,3 +16,19 @@ Pendulum-v1:
   tau: 0.01
   learning_starts: 1000
   action_noise: {type: normal, sigma: 0.2}
+
+InvertedPendulum-v5:
+  n_timesteps: 40_000
+  eval_freq: 2000
+  eval_episodes: 10
+  stop_reward: 1000
+  n_envs: 4
+  learning_rate: 1e-3
+  buffer_size: 40_000
+  learning_starts: 1000
+  batch_size: 128
+  tau: 0.02
+  n_steps: 3
+  normalize_observations: true
+  action_noise: {type: normal, sigma: 0.1}
+  policy_kwargs: {net_arch: [64, 64]}

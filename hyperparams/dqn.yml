@@ -29,3 +29,60 @@ CartPole-v1:
   double_q: true
   n_steps: 5
   normalize_observations: true
+
+Acrobot-v1:
+  n_timesteps: 80_000
+  eval_freq: 5000
+  eval_episodes: 20
+  stop_reward: -85
+  n_envs: 8
+  learning_rate: lin_1.5e-3
+  buffer_size: 80_000
+  learning_starts: 1000
+  batch_size: 128
+  train_freq: 1
+  target_update_interval: 500
+  exploration_fraction: 0.12
+  exploration_final_eps: 0.05
+  double_q: true
+  n_steps: 5
+  normalize_observations: true
+
+MountainCar-v0:
+  n_timesteps: 200_000
+  eval_freq: 8000
+  eval_episodes: 30
+  stop_reward: -104
+  n_envs: 8
+  learning_rate: lin_3e-3
+  buffer_size: 40_000
+  learning_starts: 1000
+  batch_size: 128
+  gamma: 0.98
+  train_freq: 1
+  target_update_interval: 600
+  exploration_fraction: 0.1
+  exploration_final_eps: 0.05
+  double_q: true
+  n_steps: 4
+  normalize_observations: true
+
+LunarLander-v3:
+  n_timesteps: 200_000
+  eval_freq: 20_000
+  eval_episodes: 10
+  stop_reward: 255
+  n_envs: 8
+  learning_rate: lin_1.5e-3
+  buffer_size: 100_000
+  learning_starts: 2000
+  batch_size: 128
+  gamma: 0.995
+  train_freq: 1
+  target_update_interval: 500
+  exploration_fraction: 0.1
+  exploration_final_eps: 0.05
+  double_q: true
+  n_steps: 5
+  normalize_observations: true
+  policy_kwargs: {net_arch: [128, 64]}

@@ -15,6 +15,41 @@ CartPole-v1:
   normalize_observations: true
   policy_kwargs: {net_arch: [16]}
 
+Acrobot-v1:
+  n_timesteps: 600_000
+  eval_freq: 30_000
+  eval_episodes: 20
+  stop_reward: -86
+  population_size: 24
+  sigma: 0.5
+  learning_rate: 1.0
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
+
+MountainCar-v0:
+  n_timesteps: 2_000_000
+  eval_freq: 60_000
+  eval_episodes: 30
+  stop_reward: -105
+  population_size: 32
+  episodes_per_member: 3
+  sigma: 0.4
+  learning_rate: lin_1.5
+  normalize_observations: true
+  policy_kwargs: {net_arch: [16]}
+
+LunarLander-v3:
+  n_timesteps: 800_000
+  eval_freq: 50_000
+  eval_episodes: 16
+  stop_reward: 235
+  population_size: 24
+  episodes_per_member: 1
+  sigma: 0.2
+  learning_rate: 0.4
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
+
 Pendulum-v1:
   n_timesteps: 4_000_000
   eval_episodes: 20
@@ -24,6 +59,28 @@ Pendulum-v1:
   learning_rate: lin_0.25
   normalize_observations: true
   policy_kwargs: {net_arch: [16, 16]}
+
+MountainCarContinuous-v0:
+  n_timesteps: 1_500_000
+  eval_freq: 30_000
+  eval_episodes: 10
+  stop_reward: 93
+  population_size: 24
+  sigma: 0.5
+  learning_rate: 0.5
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
+
+InvertedPendulum-v5:
+  n_timesteps: 600_000
+  eval_freq: 15_000
+  eval_episodes: 10
+  stop_reward: 1000
+  population_size: 24
+  sigma: 0.1
+  learning_rate: 0.1
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
 
 # Black-box tasks. A step is about learning_rate / sigma long, so the rate must fall faster than sigma.
 Sphere: &function

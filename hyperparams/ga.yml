@@ -13,15 +13,84 @@ CartPole-v1:
   normalize_observations: true
   policy_kwargs: {net_arch: [16]}
 
-Pendulum-v1:
-  n_timesteps: 4_000_000
+Acrobot-v1:
+  n_timesteps: 600_000
+  eval_freq: 30_000
   eval_episodes: 20
+  stop_reward: -86
+  population_size: 32
+  episodes_per_member: 2
+  sigma: 0.2
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
+
+MountainCar-v0:
+  n_timesteps: 2_000_000
+  eval_freq: 60_000
+  eval_episodes: 30
+  stop_reward: -105
   population_size: 48
+  episodes_per_member: 4
+  sigma: {start: 0.3, end: 0.05}
+  init_std: 1.0
+  normalize_observations: true
+  policy_kwargs: {net_arch: [16]}
+
+LunarLander-v3:
+  n_timesteps: 800_000
+  eval_freq: 50_000
+  eval_episodes: 16
+  stop_reward: 235
+  population_size: 32
+  episodes_per_member: 2
+  sigma: 0.15
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
+
+Pendulum-v1:
+  n_timesteps: 1_500_000
+  eval_freq: 100_000
+  eval_episodes: 30
+  stop_reward: -150
+  population_size: 32
   episodes_per_member: 3
   sigma: {start: 0.3, end: 0.05}
   init_std: 1.0
   normalize_observations: true
   policy_kwargs: {net_arch: [16]}
+
+MountainCarContinuous-v0:
+  n_timesteps: 1_000_000
+  eval_freq: 30_000
+  eval_episodes: 10
+  stop_reward: 93
+  population_size: 24
+  sigma: 0.2
+  init_std: 1.0
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
+
+LunarLanderContinuous-v3:
+  n_timesteps: 800_000
+  eval_freq: 50_000
+  eval_episodes: 16
+  stop_reward: 235
+  population_size: 32
+  episodes_per_member: 2
+  sigma: 0.15
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
+
+InvertedPendulum-v5:
+  n_timesteps: 600_000
+  eval_freq: 15_000
+  eval_episodes: 10
+  stop_reward: 1000
+  population_size: 32
+  episodes_per_member: 2
+  sigma: 0.1
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
 
 # Black-box tasks.
 Sphere: &function

@@ -20,14 +20,171 @@ CartPole-v1:
   learning_rate: lin_1e-3
   clip_range: lin_0.2
 
+Acrobot-v1:
+  n_timesteps: 240_000
+  eval_freq: 16_000
+  eval_episodes: 20
+  n_envs: 16
+  n_steps: 64
+  batch_size: 256
+  n_epochs: 6
+  gae_lambda: 0.94
+  learning_rate: lin_2e-3
+  normalize_observations: true
+  normalize_rewards: true
+
+MountainCar-v0:
+  n_timesteps: 600_000
+  eval_freq: 20_000
+  eval_episodes: 30
+  stop_reward: -104
+  n_envs: 16
+  n_steps: 16
+  batch_size: 128
+  n_epochs: 4
+  gae_lambda: 0.98
+  learning_rate: lin_1.5e-3
+  normalize_observations: true
+  normalize_rewards: true
+
+LunarLander-v3:
+  n_timesteps: 400_000
+  eval_freq: 40_000
+  eval_episodes: 12
+  n_envs: 16
+  n_steps: 128
+  batch_size: 256
+  n_epochs: 8
+  gamma: 0.997
+  gae_lambda: 0.97
+  ent_coef: 0.005
+  learning_rate: lin_2e-3
+  normalize_observations: true
+  normalize_rewards: true
+
 Pendulum-v1:
+  n_timesteps: 80_000
+  eval_freq: 10_000
+  eval_episodes: 20
+  n_envs: 16
+  n_steps: 64
+  gamma: 0.92
+  learning_rate: lin_3e-3
+  batch_size: 256
+  n_epochs: 10
+  gae_lambda: 0.9
+  normalize_observations: true
+  normalize_rewards: true
+
+MountainCarContinuous-v0:
   n_timesteps: 100_000
+  eval_freq: 4000
+  eval_episodes: 10
+  stop_reward: 92
   n_envs: 4
-  n_steps: 1024
-  gamma: 0.9
+  n_steps: 128
+  batch_size: 128
+  n_epochs: 8
+  gamma: 0.999
+  gae_lambda: 0.95
   learning_rate: 1e-3
   use_sde: true
-  sde_sample_freq: 4
+  sde_sample_freq: 32
+  normalize_observations: true
+  normalize_rewards: true
+  policy_kwargs: {log_std_init: -1}
+
+LunarLanderContinuous-v3:
+  n_timesteps: 400_000
+  eval_freq: 30_000
+  eval_episodes: 16
+  stop_reward: 245
+  n_envs: 16
+  n_steps: 128
+  batch_size: 256
+  n_epochs: 8
+  gamma: 0.997
+  gae_lambda: 0.97
+  learning_rate: lin_2e-3
+  normalize_observations: true
+  normalize_rewards: true
+  policy_kwargs: {log_std_init: -0.5}
+
+InvertedPendulum-v5:
+  n_timesteps: 150_000
+  eval_freq: 8000
+  eval_episodes: 10
+  stop_reward: 1000
+  n_envs: 8
+  n_steps: 64
+  batch_size: 128
+  n_epochs: 8
+  gae_lambda: 0.9
+  learning_rate: lin_1.5e-3
+  normalize_observations: true
+  normalize_rewards: true
+
+BipedalWalker-v3:
+  n_timesteps: 1_500_000
+  eval_freq: 100_000
+  eval_episodes: 10
+  stop_reward: 295
+  n_envs: 16
+  n_steps: 256
+  batch_size: 512
+  n_epochs: 10
+  gamma: 0.99
+  gae_lambda: 0.95
+  learning_rate: {start: 8e-4, end: 1e-4}
+  normalize_observations: true
+  normalize_rewards: true
+  policy_kwargs: {log_std_init: -0.7}
+
+Swimmer-v5:
+  n_timesteps: 300_000
+  eval_freq: 30_000
+  eval_episodes: 3
+  n_envs: 4
+  n_steps: 1000
+  batch_size: 250
+  n_epochs: 10
+  gamma: 0.9999
+  gae_lambda: 0.98
+  learning_rate: lin_1.5e-3
+  normalize_observations: true
+  normalize_rewards: true
+
+Hopper-v5:
+  n_timesteps: 800_000
+  eval_freq: 40_000
+  eval_episodes: 6
+  stop_reward: 2900
+  n_envs: 8
+  n_steps: 256
+  batch_size: 256
+  n_epochs: 10
+  gamma: 0.995
+  gae_lambda: 0.95
+  learning_rate: {start: 8e-4, end: 1e-4}
+  normalize_observations: true
+  normalize_rewards: true
+  policy_kwargs: {log_std_init: -0.7}
+
+HalfCheetah-v5:
+  n_timesteps: 1_500_000
+  eval_freq: 100_000
+  eval_episodes: 4
+  stop_reward: 5300
+  n_envs: 16
+  n_steps: 128
+  batch_size: 256
+  n_epochs: 10
+  gamma: 0.98
+  gae_lambda: 0.92
+  learning_rate: {start: 5e-4, end: 5e-5}
+  normalize_observations: true
+  normalize_rewards: true
+  policy_kwargs: {net_arch: [64, 64], activation_fn: ReLU, log_std_init: -1}
 
 classic/tictactoe-v3:
   n_timesteps: 400_000

@@ -12,3 +12,86 @@ Pendulum-v1:
   gamma: 0.98
   policy_kwargs: {net_arch: [64, 64]}
   tau: 0.01
+
+MountainCarContinuous-v0:
+  n_timesteps: 60_000
+  eval_freq: 4000
+  eval_episodes: 10
+  stop_reward: 92
+  n_envs: 4
+  learning_rate: 1e-3
+  buffer_size: 60_000
+  learning_starts: 0
+  batch_size: 128
+  gamma: 0.999
+  tau: 0.02
+  train_freq: 32
+  gradient_steps: 32
+  ent_coef: 0.1
+  use_sde: true
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64], log_std_init: -1}
+
+LunarLanderContinuous-v3:
+  n_timesteps: 150_000
+  eval_freq: 10_000
+  eval_episodes: 12
+  stop_reward: 240
+  n_envs: 8
+  learning_rate: 2e-3
+  buffer_size: 150_000
+  learning_starts: 3000
+  batch_size: 128
+  tau: 0.02
+  n_steps: 5
+  ent_coef: auto_0.2
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64]}
+
+InvertedPendulum-v5:
+  n_timesteps: 40_000
+  eval_freq: 2000
+  eval_episodes: 10
+  stop_reward: 1000
+  n_envs: 4
+  learning_rate: 2e-3
+  buffer_size: 40_000
+  learning_starts: 1000
+  batch_size: 128
+  tau: 0.02
+  n_steps: 3
+  ent_coef: auto_0.2
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64]}
+
+Swimmer-v5:
+  n_timesteps: 300_000
+  eval_freq: 20_000
+  eval_episodes: 2
+  n_envs: 8
+  learning_rate: 1e-3
+  buffer_size: 300_000
+  learning_starts: 10_000
+  batch_size: 128
+  gamma: 0.999
+  tau: 0.02
+  train_freq: 1
+  n_steps: 10
+  ent_coef: auto_0.1
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64]}
+
+HalfCheetah-v5:
+  n_timesteps: 400_000
+  eval_freq: 25_000
+  eval_episodes: 3
+  n_envs: 4
+  learning_rate: {start: 1.5e-3, end: 3e-4}
+  buffer_size: 400_000
+  learning_starts: 10_000
+  batch_size: 128
+  gamma: 0.98
+  tau: 0.01
+  ent_coef: auto_0.2
+  normalize_observations: true
+  policy_kwargs: {net_arch: [128, 128]}

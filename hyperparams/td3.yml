@@ -16,3 +16,51 @@ Pendulum-v1:
   tau: 0.02
   learning_starts: 1000
   action_noise: {type: normal, sigma: 0.2}
+
+MountainCarContinuous-v0:
+  n_timesteps: 60_000
+  eval_freq: 4000
+  eval_episodes: 10
+  stop_reward: 92
+  n_envs: 4
+  learning_rate: 1e-3
+  buffer_size: 60_000
+  learning_starts: 0
+  batch_size: 128
+  tau: 0.02
+  n_steps: 5
+  action_noise: {type: ornstein-uhlenbeck, sigma: 1.0}
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64]}
+
+LunarLanderContinuous-v3:
+  n_timesteps: 150_000
+  eval_freq: 10_000
+  eval_episodes: 12
+  stop_reward: 240
+  n_envs: 8
+  learning_rate: 2e-3
+  buffer_size: 150_000
+  learning_starts: 3000
+  batch_size: 128
+  tau: 0.02
+  n_steps: 5
+  normalize_observations: true
+  action_noise: {type: normal, sigma: 0.2}
+  policy_kwargs: {net_arch: [64, 64]}
+
+InvertedPendulum-v5:
+  n_timesteps: 40_000
+  eval_freq: 2000
+  eval_episodes: 10
+  stop_reward: 1000
+  n_envs: 4
+  learning_rate: 1e-3
+  buffer_size: 40_000
+  learning_starts: 1000
+  batch_size: 128
+  tau: 0.02
+  n_steps: 3
+  normalize_observations: true
+  action_noise: {type: normal, sigma: 0.1}
+  policy_kwargs: {net_arch: [64, 64]}

@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--n-jobs", type=positive_count, default=1, help="processes that run trials (default: 1)")
     parser.add_argument("--storage", help="a journal file or a database URL (default: a file in the log folder)")
-    parser.add_argument("--study-name", default=None, help="default: <algo>-<env>")
+    parser.add_argument("--study-name", help="default: <algo>-<env>")
     parser.add_argument("--seed", type=seed, help="seeds the sampler; the runs' seeds are always the same")
     parser.add_argument("-o", "--output", help="the YAML file to write (default: <log folder>/tuning/<study>.yml)")
 
@@ -53,12 +53,14 @@ def run(args: argparse.Namespace) -> None:
     import_extra("optuna", "tune")
 
     from pearl_zoo.zoo.config import resolve_config
-    from pearl_zoo.zoo.tuning import Search, tune
+    from pearl_zoo.zoo.tuning import Search, is_search_result, tune
 
     config = resolve_config(args.algo, args.env, args.conf_file, overrides | flags, env_kwargs)
     name = args.study_name or f"{config.options.algo}-{config.env}"
     folder = Path(args.log_folder or DEFAULT_LOG_FOLDER).expanduser() / "tuning"
     output = Path(args.output).expanduser() if args.output else folder / f"{safe_name(name)}.yml"
+    if output.is_dir() or (output.is_file() and not is_search_result(output)):
+        raise UsageError(f"The result would replace {output}, which no search wrote. Choose another --output.")
     search = Search(
         env=config.env,
         entry=config.to_entry(),

@@ -1,16 +1,15 @@
-"""The mean return that counts as solving each environment, for the zoo and for the scores benchmark."""
+"""What counts as solving each environment, for the zoo and for the scores benchmark."""
 
-PASS_MARKS: dict[str, float] = {
-    "CartPole-v1": 475,
-    "Acrobot-v1": -100,
-    "MountainCar-v0": -110,
-    "LunarLander-v3": 200,
-    "Pendulum-v1": -180,
-    "MountainCarContinuous-v0": 90,
-    "LunarLanderContinuous-v3": 200,
-    "InvertedPendulum-v5": 950,
-    "BipedalWalker-v3": 280,
-    "Swimmer-v5": 280,
-    "Hopper-v5": 2_400,
-    "HalfCheetah-v5": 4_800,
-}
+from pearl_zoo.zoo import shipped
+from pearl_zoo.zoo.records import Goal
+from pearl_zoo.zoo.yaml_files import read_yaml
+
+
+def read_goals() -> dict[tuple[str, str], Goal]:
+    """Return the goal of each algorithm and environment in the zoo."""
+    table = read_yaml(shipped.goals_file())
+    algos = {env: row.pop("algos") for env, row in table.items()}
+    return {(algo, env): Goal(**row) for env, row in table.items() for algo in algos[env]}
+
+
+PASS_MARKS: dict[str, float] = {env: goal.mark for (_, env), goal in read_goals().items() if goal.measure == "return"}

@@ -8,7 +8,7 @@ from pearl_zoo import persistence
 from pearl_zoo.errors import UsageError
 from pearl_zoo.zoo import shipped
 from pearl_zoo.zoo.config import read_entry, resolve_config
-from pearl_zoo.zoo.goals import measure
+from pearl_zoo.zoo.measures import measure
 from pearl_zoo.zoo.records import CONFIRMATION_RUNS, Goal, Record, ScoredRun
 from pearl_zoo.zoo.seeds import FIRST_CONFIRMATION_SEED
 from pearl_zoo.zoo.timed_runs import TimedRun, timed_run

@@ -27,7 +27,8 @@ def find(algo: str, env_id: str, log_folder: str, *, best: bool) -> tuple[str, s
         return str(pretrained), f"the pretrained agent: {pretrained}"
     raise NotFoundError(
         f"There is no model of {algo} on {env_id} in {log_folder}, and no pretrained one. Train one with "
-        f"`pearl-zoo train --algo {algo} --env {env_id}`, or name the folder of your runs with -f."
+        f"`pearl-zoo train --algo {algo} --env {env_id}`, or name the folder of your runs with -f. "
+        + shipped.alternatives(algo, env_id)
     )
 
 

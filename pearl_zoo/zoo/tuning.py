@@ -33,6 +33,7 @@ from pearl_zoo.zoo.yaml_files import dump_yaml
 _RANDOM_TRIALS = 5  # before the sampler follows the results
 _UNPRUNED_TRIALS = 2
 _SLOWDOWN_LIMIT = 4  # times the starting entry's slowest run
+_HEADLINE = "The best of"
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
 
 
@@ -69,6 +70,10 @@ def tune(search: Search, n_jobs: int, say: Callable[[str], None]) -> None:
         if summary is None:
             raise UsageError("No trial has finished: the lines above say why. Start from settings that train.")
         say(summary)
+
+
+def is_search_result(file: Path) -> bool:
+    return file.read_bytes().startswith(f"# {_HEADLINE}".encode())
 
 
 class _Worker:
@@ -113,7 +118,7 @@ class _Worker:
         if not self._trials(TrialState.COMPLETE):
             return None
         search, best, ended = self._search, self._study.best_trial, self._trials(*_ENDED)
-        lines = [f"The best of {len(ended)} trial(s) in {_minutes(ended):.1f} CPU minutes is number {best.number}."]
+        lines = [f"{_HEADLINE} {len(ended)} trial(s) in {_minutes(ended):.1f} CPU minutes is number {best.number}."]
         lines += [f"Start: {_outcome(trial)}" for trial in self._trials(TrialState.COMPLETE) if _is_start(trial)][:1]
         lines += [f"Best: {_outcome(best)}", "These seeds chose the entry, so confirm it on others."]
         entry = with_changes(search.entry, best.user_attrs["changes"])

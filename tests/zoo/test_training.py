@@ -7,10 +7,11 @@ import time
 
 import pytest
 import torch
+from toy_games import SIGNS
 
 import pearl_zoo
 from pearl_zoo.errors import ModelFileError, PearlError, UsageError
-from pearl_zoo.zoo.config import resolve_config
+from pearl_zoo.zoo.config import RunConfig, resolve_config
 from pearl_zoo.zoo.interrupts import RunInterrupted
 from pearl_zoo.zoo.runs import find_runs
 from pearl_zoo.zoo.training import resume_run, start_run
@@ -122,6 +123,22 @@ def test_without_evaluations_or_checkpoints_the_final_model_is_the_best(tmp_path
     assert (best.num_timesteps, run.checkpoints()) == (128, [])
     with pytest.raises(UsageError, match="without a checkpoint"):
         resume_run(run.folder, n_timesteps=500)
+
+
+@pytest.mark.parametrize(
+    ("algo", "env", "entry", "times_at_the_end"),
+    [
+        ("ppo", "CartPole-v1", {"n_envs": 1, "n_steps": 16, "batch_size": 16}, 2),  # before and after its update
+        ("es", "CartPole-v1", {"population_size": 2}, 1),
+        ("es", SIGNS, {"population_size": 2}, 1),
+    ],
+)
+def test_a_run_ends_with_an_evaluation_only_if_an_update_followed_the_last(
+    algo, env, entry, times_at_the_end, tmp_path
+):
+    steps, entry = [], {"algo": algo, "n_timesteps": 16, "eval_freq": 8, "eval_episodes": 1, **entry}
+    start_run(RunConfig.of_entry(env, entry, 0), tmp_path, watch=lambda step, score: steps.append(step))
+    assert steps.count(steps[-1]) == times_at_the_end
 
 
 def test_python_objects_work_and_are_named_on_resume(tmp_path):

@@ -1,4 +1,4 @@
-"""The marks that pretrained agents should reach, and how an agent is measured against one."""
+"""Measures an agent against its goal, on the scoring episodes."""
 
 import contextlib
 from typing import Any
@@ -6,17 +6,8 @@ from typing import Any
 import numpy as np
 
 from pearl_zoo.evaluation import Evaluator
-from pearl_zoo.zoo import shipped
 from pearl_zoo.zoo.records import Goal
 from pearl_zoo.zoo.seeds import FIRST_SCORING_EPISODE
-from pearl_zoo.zoo.yaml_files import read_yaml
-
-
-def read_goals() -> dict[tuple[str, str], Goal]:
-    """Return the goal of each algorithm and environment in the zoo."""
-    table = read_yaml(shipped.goals_file())
-    algos = {env: row.pop("algos") for env, row in table.items()}
-    return {(algo, env): Goal(**row) for env, row in table.items() for algo in algos[env]}
 
 
 def measure(model: Any, goal: Goal) -> tuple[float, np.ndarray]:
