@@ -38,7 +38,7 @@ def add_parser(kinds: Any) -> None:
     parser.add_argument(
         "--rl-zoo", type=Path, metavar="FOLDER", help="the RL Zoo's YAML files (default: an installed rl_zoo3's)"
     )
-    parser.add_argument("--eval-episodes", type=positive_count, default=20, help="for each checkpoint (default: 20)")
+    parser.add_argument("--eval-episodes", type=positive_count, default=10, help="for each checkpoint (default: 10)")
     parser.add_argument("--pass-mark", type=_finite, metavar="RETURN", help="the mark of a single environment")
     parser.add_argument("--scale", type=positive_number, default=1.0, help="multiplies every budget")
 

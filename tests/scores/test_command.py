@@ -58,11 +58,12 @@ def launched(monkeypatch):
     return jobs
 
 
-def test_both_libraries_run_in_fresh_processes(scores, tmp_path):
-    printed = scores("--rl-zoo . --seeds 0 --jobs 2 --eval-episodes 2 --pass-mark 30")
+@pytest.mark.parametrize("sides", ["pearl_zoo", pytest.param("both", marks=pytest.mark.slow)])
+def test_runs_in_fresh_processes_are_reported(sides, scores, tmp_path):
+    printed = scores(f"--rl-zoo . --seeds 0 --jobs 2 --eval-episodes 2 --pass-mark 30 --run {sides}")
     assert (tmp_path / "out/scores.md").read_text() in printed
-    assert "**Geometric mean**" in printed
-    for library in ("pearl_zoo", "sb3"):
+    assert ("**Geometric mean**" in printed) == (sides == "both")
+    for library in ("pearl_zoo", "sb3") if sides == "both" else [sides]:
         result = json.loads((tmp_path / f"out/runs/{library}/ppo_CartPole-v1_0.json").read_text())
         assert result["steps"] == [500, 1000]
         assert 8 <= result["final_score"] <= 500

@@ -44,7 +44,7 @@ def test_sb3_gets_its_normaliser_environments_schedules_and_networks(tmp_path):
     model = SB3Learner(job).model
     env, actor = model.get_vec_normalize_env(), model.policy.mlp_extractor.policy_net
     assert (env.num_envs, env.gamma, env.norm_obs, env.norm_reward) == (3, 0.8, True, False)
-    assert [model.lr_schedule(left) for left in (1, 0.25, 0)] == pytest.approx([4e-3, 1e-3, 0])
+    assert [model.lr_schedule(left) for left in (1, 0.25, -0.25)] == [4e-3, 1e-3, -1e-3]
     assert (actor[0].out_features, type(actor[1]), type(model.policy.optimizer)) == (5, torch.nn.GELU, RMSpropTFLike)
 
 

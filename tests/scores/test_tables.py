@@ -39,7 +39,7 @@ def test_a_miss_gives_a_bound_and_is_not_dropped_from_the_mean(ours, theirs, rat
 
 def test_scores_are_scaled_from_random_actions_to_the_mark_and_compared_on_shared_pairs():
     text = tables([run(OURS, "A", 0, 5, 200), run(SB3, "A", 0, 5, 0), run(OURS, "B", 0, 5, 10)]).markdown()
-    assert "| pearl_zoo | All pairs that both ran (1) | 1.500 |" in text
+    assert "| pearl_zoo | All pairs that both ran (1) | 1.500 | - |" in text
     assert "| The difference | All pairs that both ran (1) | 1.000 |" in text
     assert "| pearl_zoo, ppo | A, B | 0.800 |" in text
 

@@ -1,6 +1,8 @@
 """Each library's agent behind the few calls that a run needs. Neither imports the other's library."""
 
 import copy
+import functools
+import operator
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -89,12 +91,12 @@ class SB3Learner:
 
 def _sb3_arguments(settings: dict[str, Any], action_shape: Any) -> dict[str, Any]:
     from stable_baselines3.common.noise import NormalActionNoise, OrnsteinUhlenbeckActionNoise
-    from stable_baselines3.common.utils import LinearSchedule
 
     arguments = dict(settings)
     for key in _SCHEDULED:
         if isinstance(arguments.get(key), str):
-            arguments[key] = LinearSchedule(float(arguments[key].removeprefix("lin_")), end=0.0, end_fraction=1.0)
+            # Not SB3's LinearSchedule, which differs from the Zoo's where a last rollout overruns the budget.
+            arguments[key] = functools.partial(operator.mul, float(arguments[key].removeprefix("lin_")))
     if isinstance(arguments.get("train_freq"), list):
         arguments["train_freq"] = tuple(arguments["train_freq"])
     if arguments.get("policy_kwargs"):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from pearl_zoo.zoo import figures
 from pearl_zoo.zoo.curves import Curve
@@ -25,6 +26,8 @@ def write_report(folder: Path, results: Sequence[Result], marks: Mapping[str, fl
         figure = figures.draw([_panel(env, results, axis) for env in episodes], num_cols=2)
         for axes, env in zip(figure.axes, episodes, strict=True):
             axes.axhline(marks[env], color="gray", linestyle=":", linewidth=1)
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+            axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
         figures.save(figure, folder / f"by-{axis}.png", dpi=100)
     return markdown
 

@@ -175,4 +175,5 @@ def _seconds(value: float) -> str:
 
 
 def _estimate(estimate: aggregates.Estimate) -> list[str]:
-    return [f"{estimate.value:.3f}", f"{estimate.low:.3f} to {estimate.high:.3f}"]
+    has_spread = estimate.low < estimate.high  # one seed, or equal scores, say nothing about the uncertainty
+    return [f"{estimate.value:.3f}", f"{estimate.low:.3f} to {estimate.high:.3f}" if has_spread else "-"]
