@@ -1,35 +1,51 @@
 """The Python examples in the manual run, with their budgets cut short."""
 
 import re
-from pathlib import Path
 
 import pytest
+from manual import ROOT, blocks, commands, cut_budgets, run_python
 
-from pearl_zoo import Agent
+from pearl_zoo import Agent, cli
+from pearl_zoo.zoo.config import resolve_config
 
-ROOT = Path(__file__).parents[2]
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("algorithms", "environments", "from-sb3", "model-file", "multi-agent", "resume")),
+    *(f"docs/{name}.md" for name in ("algorithms", "command-line", "environments", "from-sb3", "model-file")),
+    *(f"docs/{name}.md" for name in ("multi-agent", "parts", "resume")),
 ]
+ALL_PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
-    learn = Agent.learn
-    monkeypatch.setattr(Agent, "learn", lambda self, total_timesteps, *args, **kwargs: learn(self, 8, *args, **kwargs))
+    cut_budgets(monkeypatch)
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-
-    names = {"__name__": "example"}
-    for block in blocks:
-        exec(compile(block, page, "exec"), names)
-    assert any(isinstance(value, Agent) for value in names.values())
+    assert any(isinstance(value, Agent) for value in run_python(page).values())
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
-)
+def test_every_command_in_the_manual_has_valid_flags():
+    parser = cli._parser()
+    found = [arguments for page in ALL_PAGES for arguments in commands(page)]
+    assert len(found) > 10
+    for arguments in found:
+        assert parser.parse_args(arguments).command == arguments[0]
+
+
+def test_the_config_files_are_valid(tmp_path):
+    resolved = []
+    for algo, text in zip(["ppo", None], blocks("docs/config-files.md", "yaml"), strict=True):
+        (tmp_path / "example.yml").write_text(text)
+        config = resolve_config(algo, None, tmp_path / "example.yml")
+        resolved.append((config.options.algo, config.env, config.options.n_timesteps))
+    assert resolved == [("ppo", "CartPole-v1", 200_000), ("td3", "Pendulum-v1", 100_000)]
+
+
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs/README.md").read_text("utf-8")
+    assert [page.name for page in ALL_PAGES if f"{page.name})" not in index] == []
+
+
+@pytest.mark.parametrize("page", ALL_PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_to_files_and_headings(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)", page.read_text("utf-8")):
         path = page.parent / target if target else page
