@@ -220,6 +220,7 @@ class Agent:
             self._hooks.training_end()
         finally:
             self._hooks.close()
+            self._connection.rest()
             self._progress.stop_clock()
             if not self._has_own_logger:
                 self._logger.close()
@@ -524,6 +525,8 @@ class Agent:
         )
 
     # What `persistence` asks of a class
+
+    _filing: ClassVar[persistence.Filing] = persistence.Filing()
 
     @classmethod
     def _blank(cls, file: ModelFile, spaces: Spaces, settings: dict[str, Any], supplied: Container[str]) -> Self:

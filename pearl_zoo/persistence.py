@@ -2,7 +2,6 @@
 
 import copy
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -101,6 +100,29 @@ class Leftovers:
         return obstacle is None
 
 
+class Filing:
+    """The steps of saving and loading that differ for an agent with other agents inside."""
+
+    def weights(self, agent: "Agent") -> dict[str, Any]:
+        return capture(agent.policy)
+
+    def complete(self, file: ModelFile, agent: "Agent", include_replay: bool, policy_only: bool) -> None:
+        """Add to a file that is about to be written."""
+
+    def settings(self, file: ModelFile, supplied: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the settings to build with, and the stored form of those that are still missing."""
+        return usable_settings(from_data(file.manifest["settings"]), supplied, file.name)
+
+    def restore_weights(self, agent: "Agent", file: ModelFile, supplied: dict[str, Any], weights_only: bool) -> None:
+        _restore_weights(agent, file.state)
+
+    def copy(self, agent: AnyAgent, own_objects: dict[str, Any]) -> AnyAgent:
+        """Return a twin, whose settings are `own_objects` themselves and not what a file makes of them."""
+        task = agent._connection.task
+        file = copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
+        return from_file(type(agent), file, own_objects, {"function": task and task.function}, trust_wrappers=False)
+
+
 def _warn(message: str) -> None:
     warnings.warn(message, PearlWarning, stacklevel=4)
 
@@ -121,8 +143,7 @@ def read(source: Source) -> ModelFile:
 
 
 def to_file(agent: "Agent", include_replay: bool, policy_only: bool) -> ModelFile:
-    members = agent._team_members()
-    weights = {} if members else capture(agent.policy)  # a team's weights are its members'
+    weights = agent._filing.weights(agent)
     if not is_finite(weights):
         raise DivergedError("The weights hold NaN or infinity, so nothing was saved. Earlier files are unchanged.")
     streams = capture(agent._streams)
@@ -148,10 +169,6 @@ def to_file(agent: "Agent", include_replay: bool, policy_only: bool) -> ModelFil
                 "episodes": agent._episodes_in_progress(),
                 "mid_iteration": agent._mid_iteration,
             }
-    files = [to_file(member, include_replay, policy_only or not learns) for _, member, learns in members]
-    for tier, tree in state.items() if members else ():
-        tree["members"] = [file.state.get(tier) for file in files]
-    state.update({tier: tree for tier, tree in agent._leftovers.unused_state.items() if tier in state})
     manifest = {
         "algorithm": agent.algorithm_name,
         "policy": agent.policy_name,
@@ -163,19 +180,10 @@ def to_file(agent: "Agent", include_replay: bool, policy_only: bool) -> ModelFil
         "total_timesteps": agent._total_timesteps,
         "versions": versions(),
     }
-    if members:
-        pairs = zip(members, files, strict=True)
-        listed = [{"name": name, "learns": learns, **file.manifest} for (name, _, learns), file in pairs]
-        manifest["members"] = {"algorithm": agent.algorithm.algorithm_name, "policies": listed}
-    return ModelFile(manifest, state)
-
-
-def members_of(file: ModelFile) -> Iterator[tuple[str, ModelFile, bool]]:
-    """Yield each policy of a team's file: its name, its own file, and whether it learns."""
-    for index, manifest in enumerate(file.manifest["members"]["policies"]):
-        tiers = {tier: tree["members"][index] for tier, tree in file.state.items()}
-        state = {tier: tree for tier, tree in tiers.items() if tree is not None}
-        yield manifest["name"], ModelFile(manifest, state, file.name), manifest["learns"]
+    file = ModelFile(manifest, state)
+    agent._filing.complete(file, agent, include_replay, policy_only)
+    file.state.update({tier: tree for tier, tree in agent._leftovers.unused_state.items() if tier in state})
+    return file
 
 
 def _env_to_data(agent: "Agent") -> dict[str, Any]:
@@ -205,12 +213,8 @@ def from_file(
     """Rebuild an agent. A fault in what the caller passed is a UsageError, and one in the file a ModelFileError."""
     try:
         cls = _class_for(cls, file)
-        stored = dict(file.manifest["settings"])
-        supplied = _supplied(stored, custom_objects, overrides)
-        settings, missing = _usable_settings(stored, supplied, file.name)
-        if "members" in file.manifest and "algorithm" not in supplied:
-            way_out = 'pass its class as custom_objects={"algorithm": ...}'
-            settings["algorithm"] = _registered(file.manifest["members"]["algorithm"], file, way_out)
+        supplied = _supplied(dict(file.manifest["settings"]), custom_objects, overrides)
+        settings, missing = cls._filing.settings(file, supplied)
     except PearlError:
         raise
     except _MALFORMED as error:
@@ -222,7 +226,7 @@ def from_file(
         agent._leftovers = Leftovers(missing, versions=saved_with, source=file.name, source_timesteps=saved_at)
         _restore_env(agent, file.manifest["env"], supplied, trust_wrappers)
         # The objects that the training state belongs in were not built if a fixed setting is missing.
-        _restore_state(agent, file, supplied, weights_only=any(map(agent.settings.is_fixed, missing)))
+        restore_state(agent, file, supplied, weights_only=any(map(agent.settings.is_fixed, missing)))
     except _MALFORMED as error:
         changed = [name for name in supplied if (name, str(supplied[name])) != ("device", "auto")]
         if not changed:
@@ -240,7 +244,7 @@ def _class_for(cls: Any, file: ModelFile) -> Any:
         raise UsageError(f"{file.name} holds a replay buffer, not an agent. Use model.load_replay_buffer.")
     if name == cls.algorithm_name:
         return cls
-    found = pearl_zoo.MultiAgent if name == "multiagent" else _registered(name, file, "call `load` on its class")
+    found = pearl_zoo.MultiAgent if name == "multiagent" else registered_class(name, file, "call `load` on its class")
     if not issubclass(found, cls):
         raise UsageError(
             f"{file.name} holds a {found.__name__} agent, not a {cls.__name__} one. Use {found.__name__}.load, or "
@@ -249,7 +253,7 @@ def _class_for(cls: Any, file: ModelFile) -> Any:
     return found
 
 
-def _registered(name: str, file: ModelFile, way_out: str) -> Any:
+def registered_class(name: str, file: ModelFile, way_out: str) -> Any:
     try:
         return registry.algorithm_class(name)
     except UsageError:
@@ -271,25 +275,18 @@ def _supplied(stored: dict[str, Any], custom_objects: dict[str, Any], overrides:
     return {**supplied, **overrides}
 
 
-def _usable_settings(
+def usable_settings(
     stored: dict[str, Any], supplied: dict[str, Any], file_name: str
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return the settings to build with, and the stored form of those that are still missing."""
+    """Set aside the settings that are known by name only, and refuse if the networks depend on one."""
     # A file does not choose where logs are written.
-    settings = {name: value for name, value in from_data(stored).items() if name != "tensorboard_log"} | supplied
+    settings = {name: value for name, value in stored.items() if name != "tensorboard_log"} | supplied
     missing = {}
     for name, value in list(settings.items()):
-        if name in ("env_kwargs", "env_wrapper", "opponents") or find_custom(value) is None:
-            continue  # the recipe objects to the first two, if it is used; opponents are in the file
+        if name in ("env_kwargs", "env_wrapper") or find_custom(value) is None:
+            continue  # the recipe objects to these, if it is used
         missing[name] = to_data(settings.pop(name))
-        if name == "algorithm":  # of one policy of a team
-            raise UsageError(
-                f"A policy in {file_name} is a {value.name}, which is not registered. Supply it with "
-                'load(path, custom_objects={"per_policy": ...}).'
-            )
-        if name == "per_policy":
-            settings[name] = {policy: _usable_settings(own, {}, file_name)[0] for policy, own in value.items()}
-        elif name == "policy_kwargs":
+        if name == "policy_kwargs":
             settings[name] = {key: part for key, part in value.items() if not key.startswith("optimizer_")}
             for key, part in settings[name].items():
                 custom = find_custom(part)
@@ -341,14 +338,11 @@ def _restore_env(agent: "Agent", env: dict[str, Any], supplied: dict[str, Any], 
         connection.from_id = bool(env["from_id"])
 
 
-def _restore_state(agent: "Agent", file: ModelFile, supplied: dict[str, Any], *, weights_only: bool) -> None:
+def restore_state(agent: "Agent", file: ModelFile, supplied: dict[str, Any], *, weights_only: bool) -> None:
     state, leftovers = file.state, agent._leftovers
     agent.num_timesteps = int(file.manifest["num_timesteps"])
     agent._total_timesteps = int(file.manifest["total_timesteps"])
-    if agent._team_members():
-        _restore_learners(agent, file, supplied, weights_only)
-    else:
-        _restore_weights(agent, state)
+    agent._filing.restore_weights(agent, file, supplied, weights_only)
     leftovers.is_policy_only = "training" not in state
     if weights_only:  # the rest is kept, so that saving again loses nothing
         leftovers.unused_state = {tier: tree for tier, tree in state.items() if tier != "policy"}
@@ -366,23 +360,6 @@ def _restore_state(agent: "Agent", file: ModelFile, supplied: dict[str, Any], *,
     if "replay" in state:
         _restore_attributes(agent, agent.saved_with_replay, state["replay"]["algorithm"])
         leftovers.episodes, agent._mid_iteration = state["replay"]["episodes"], bool(state["replay"]["mid_iteration"])
-
-
-def _restore_learners(team: "Agent", file: ModelFile, supplied: dict[str, Any], weights_only: bool) -> None:
-    stored = {name: member for name, member, _ in members_of(file)}
-    for name, learner, learns in team._team_members():
-        was_random = (file.manifest["settings"]["opponents"] or {}).get(name) == "random"
-        if not learns or was_random:
-            continue
-        if name not in stored:
-            raise ValueError(f"it has the policies {list(stored)}, and no weights for {name!r}")
-        _restore_state(learner, stored[name], {}, weights_only=weights_only)
-        learner._was_masked = bool(stored[name].manifest["env"]["gave_masks"])
-        built_with = learner.settings.to_data()
-        for key, data in stored[name].manifest["settings"].items():  # one may have been set on the learner itself
-            is_own = built_with.get(key, data) != data and not supplied.keys() & {key, "per_policy", "opponents"}
-            if is_own and not learner.settings.is_fixed(key) and find_custom(from_data(data)) is None:
-                setattr(learner, key, from_data(data))
 
 
 def _restore_weights(agent: "Agent", state: dict[str, Any]) -> None:
@@ -452,16 +429,9 @@ def _replay_buffer(agent: "Agent") -> Any:
 
 
 def duplicate(agent: AnyAgent) -> AnyAgent:
-    task = agent._connection.task
     own_objects = {name: value for name, value in agent.settings if name not in agent._leftovers.missing}
     del own_objects["seed"]  # giving one would restart the streams
-    if agent._team_members():
-        del own_objects["opponents"]  # they are in the file
-        own_objects["algorithm"] = agent.algorithm
-    file = copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
-    twin = from_file(type(agent), file, own_objects, {"function": task and task.function}, trust_wrappers=False)
-    for (_, copied, _), (_, member, _) in zip(twin._team_members(), agent._team_members(), strict=True):
-        copied.settings = member.settings
+    twin = agent._filing.copy(agent, own_objects)
     twin._connection.recipe, twin._connection.trusts_wrappers = agent.recipe, agent._connection.trusts_wrappers
     return twin
 

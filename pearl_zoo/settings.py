@@ -70,6 +70,8 @@ class Settings(BaseModel):
     policy_defaults: ClassVar[dict[str, Any]] = {}
     # SB3's arguments that we lack: the value that means "off", and the way out.
     unsupported: ClassVar[dict[str, tuple[Any, str]]] = {}
+    # Whether workers play whole episodes with policies of their own, or only step environments for this process.
+    _workers_act: ClassVar[bool] = False
 
     policy_kwargs: dict[str, Any] | None = setting(None, "Shape and parts of the networks.", fixed=True)
     seed: int | None = setting(None, "Seeds the agent's private random streams.", fixed=True, ge=0)
@@ -83,6 +85,8 @@ class Settings(BaseModel):
     ] = setting(None, "A folder for TensorBoard, CSV and text logs.")
     stats_window_size: int = setting(100, "Episodes in the logged mean return.", fixed=True, ge=1, le=10**7)
     n_envs: int | None = setting(None, "Environments built from an id or a function.", fixed=True, ge=1, le=2**16)
+    n_workers: int = setting(1, "Processes that share the simulation; 1 is this process.", fixed=True, ge=1, le=2**16)
+    backend: Literal["process", "ray"] = setting("process", '"ray" runs the workers on a Ray cluster.', fixed=True)
     env_kwargs: dict[str, Any] | None = setting(None, "Keywords for an environment made from an id.", fixed=True)
     env_wrapper: Annotated[list[Any] | None, PlainValidator(_wrapper_list)] = setting(
         None, "Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.", fixed=True
@@ -123,6 +127,10 @@ class Settings(BaseModel):
                 raise UsageError(reason) from None
             name = str(fault["loc"][0])
             raise UsageError(f"{name}={values.get(name)!r:.200} is not valid: {reason}") from None
+
+    @property
+    def _has_workers(self) -> bool:
+        return self.n_workers > 1 or self.backend != "process"
 
     @classmethod
     def is_fixed(cls, name: str) -> bool:

@@ -44,6 +44,7 @@ class OnPolicySettings(Settings):
 
 class EvolutionSettings(Settings):
     policy_defaults: ClassVar[dict[str, Any]] = {"activation_fn": nn.Tanh, "squash_output": False, "clip_mean": 0.0}
+    _workers_act: ClassVar[bool] = True
 
     population_size: int = setting(64, "Members in a generation.", fixed=True, ge=2, le=10**7)
     episodes_per_member: int = setting(1, "Episodes whose mean return is a member's fitness.", ge=1, le=10**4)

@@ -64,7 +64,9 @@ class ES(Agent):
         return Optimizer([self._mean], self.settings.optimizer_class, **self.settings.optimizer_kwargs or {})
 
     def iterate(self) -> None:
-        self.tell(self.fitness(self.ask()))
+        members = self.ask()
+        is_seeded = type(self).ask is ES.ask  # a subclass may change the members, and then they travel as they are
+        self.tell(self.fitness._score(members, self._seeded) if is_seeded else self.fitness(members))
 
     def ask(self) -> np.ndarray:
         """Return a new generation as `[members, size]`."""

@@ -7,12 +7,15 @@ import gymnasium as gym
 
 from pearl_zoo.envs.batch import EnvBatch, EnvList
 from pearl_zoo.envs.build import as_batch
+from pearl_zoo.envs.copied_to_workers import CopiedToWorkers
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.spaces import Spaces, same_layout
+from pearl_zoo.envs.stepped_by_workers import SteppedByWorkers
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import UsageError
 from pearl_zoo.settings import Settings
+from pearl_zoo.workers.pool import Pool
 
 
 class Connection:
@@ -27,6 +30,7 @@ class Connection:
         self.trusts_wrappers = True
         self._settings = settings
         self._given: Any = None
+        self._against_workers: str | None = None  # an agent that is loaded only to act need not hear it
         if isinstance(env, Spaces):
             self.spaces, self.task = env, env.task
             return
@@ -35,6 +39,7 @@ class Connection:
         if not isinstance(env, str) and (settings.env_kwargs or settings.env_wrapper):
             raise UsageError("env_kwargs and env_wrapper need an id as `env`. Apply them to your own one yourself.")
         self._adopt(env, self._open(env, settings.n_envs, 1, None))
+        self._check_workers()
 
     @property
     def n_envs(self) -> int:
@@ -54,7 +59,13 @@ class Connection:
             self._adopt(env, self.open_matching(env, self.n_envs if self.recipe else None))
             self.from_id = from_id
         assert self.batch is not None
+        self._check_workers()
         return self.batch
+
+    def rest(self) -> None:
+        """A run is over. Workers that hold no episodes in progress may go."""
+        if isinstance(self.batch, CopiedToWorkers):
+            self.batch.rest()
 
     def open_matching(self, env: Any, n_envs: int | None = None, default_n_envs: int = 1) -> Any:
         """Return a batch for `env`, whose spaces must be the agent's."""
@@ -97,7 +108,7 @@ class Connection:
         return batch
 
     def _adopt(self, env: Any, batch: EnvBatch) -> None:
-        first = batch.first_env()
+        first, earlier = batch.first_env(), self.batch
         if isinstance(env, str | Recipe):
             self.recipe = self.recipe_for(env) if isinstance(env, str) else env
         else:
@@ -106,6 +117,40 @@ class Connection:
         self.spaces = Spaces(batch.observation_space, batch.action_space, batch.n_envs)
         is_function = isinstance(batch, EnvList) and first is not None and isinstance(first.unwrapped, FunctionEnv)
         self.task = first.unwrapped if first is not None and is_function else None
+        self._against_workers = None
+        if self._settings._has_workers:
+            self._hand_to_workers(batch)
+        if isinstance(earlier, CopiedToWorkers | SteppedByWorkers) and earlier is not self.batch:
+            earlier.pool.stop()
+
+    def _hand_to_workers(self, batch: EnvBatch) -> None:
+        """Put a batch with workers in the place of this one, or note why that cannot be. None starts yet."""
+        settings = self._settings
+        kind, size = CopiedToWorkers if settings._workers_act else SteppedByWorkers, settings.n_workers
+        if isinstance(batch, kind) and (batch.pool.backend, batch.pool.size) == (settings.backend, size):
+            return
+        is_search = settings._workers_act and self.task is not None
+        n_envs = (settings.n_envs or size) if settings._workers_act else batch.n_envs
+        if not isinstance(batch, EnvList) or (batch.make is None and not is_search):
+            self._against_workers = "workers build their own environments. Pass an id or a function that makes one"
+        elif is_search and self.task.function is None:
+            self._against_workers = 'there is no function to call. Give one (to `load`, in custom_objects["function"])'
+        elif n_envs < size and not is_search:
+            self._against_workers = f"n_envs={n_envs} leaves some of them without an environment. Raise n_envs"
+        else:
+            make = self.recipe.portable().make if self.from_id and self.recipe is not None else batch.make
+            pool = Pool(settings.backend, size)
+            if settings._workers_act:
+                self.batch = CopiedToWorkers(batch, make, pool)
+            else:
+                self.batch = SteppedByWorkers(batch, make, pool, replays=self.from_id)  # type: ignore[arg-type]
+
+    def _check_workers(self) -> None:
+        if self._against_workers is not None:
+            raise UsageError(
+                f"n_workers={self._settings.n_workers} and backend={self._settings.backend!r} cannot apply: "
+                f"{self._against_workers}, or give the constructor or `load` n_workers=1 and backend='process'."
+            )
 
 
 def _makes_envs(env: Any) -> bool:

@@ -3,7 +3,7 @@
 import importlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import gymnasium as gym
@@ -68,6 +68,10 @@ class Recipe:
             except (TypeError, ValueError, AssertionError) as error:
                 raise EnvError(f"The wrapper {name} with {options} does not fit {self.id}: {error}") from error
         return own_wrappers.FrameStack(env, self.frame_stack) if self.frame_stack > 1 else env
+
+    def portable(self) -> "Recipe":
+        """Return a recipe for workers, which do not run the user's script and so cannot find its wrappers by name."""
+        return replace(self, wrappers=[{wrap: options} for _, wrap, options in map(self._wrapper, self.wrappers)])
 
     def _unwrapped(self, kwargs: dict[str, Any]) -> Any:
         return _make(self.id, kwargs)

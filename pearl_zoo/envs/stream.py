@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
+from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.episodes import Episode
 
 MAX_REPLAYED_STEPS = 100_000  # an episode that never ends must not fill the memory
@@ -76,9 +76,10 @@ class Stream:
         self._actions.clear()
 
     def step(self, actions: np.ndarray) -> tuple[Step, list[Episode]]:
-        if self.envs.seeds_each_episode:
-            self._actions.append(actions.copy())  # an environment may change the array that it is given
+        given = actions.copy()  # an environment may change the array that it is given
         step = self.envs.step(actions, self._draw_seed)
+        if self.envs.seeds_each_episode:
+            self._actions.append(given)
         self._returns = self._returns + step.rewards
         if step.valid is None:
             self._lengths = self._lengths + 1
@@ -118,7 +119,7 @@ class Stream:
             return "the observations have another dtype now"
         observations = observations.reshape(envs.n_envs, *envs.codec.shape).copy()
         if replay:
-            if not isinstance(envs, EnvList) or len(actions) < lengths.max():
+            if not envs.seeds_each_episode or len(actions) < lengths.max():
                 return f"they ran in a vector environment, or for more than {MAX_REPLAYED_STEPS:,} steps"
             if not self._replays_to(observations, snapshot):
                 return f"{envs.name} did not repeat them from the same seeds and actions"

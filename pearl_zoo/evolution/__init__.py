@@ -1,7 +1,9 @@
 """The parts of an evolutionary algorithm: fitness, its shaping, and the genetic operators."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from pearl_zoo.envs.functions import FunctionEnv
-from pearl_zoo.evolution.fitness import Fitness
 from pearl_zoo.evolution.noise import gaussian_noise
 from pearl_zoo.evolution.operators import (
     gaussian_crossover,
@@ -15,7 +17,13 @@ from pearl_zoo.evolution.operators import (
     uniform_mutation,
 )
 from pearl_zoo.evolution.shaping import best_first, centered_ranks, standardized
-from pearl_zoo.shared_settings import EvolutionSettings
+
+if TYPE_CHECKING:
+    from pearl_zoo.evolution.fitness import Fitness
+    from pearl_zoo.shared_settings import EvolutionSettings
+
+# These two bring torch, which a worker that only calls a function would wait for in vain.
+_HOMES = {"EvolutionSettings": "pearl_zoo.shared_settings", "Fitness": "pearl_zoo.evolution.fitness"}
 
 __all__ = [
     "EvolutionSettings",
@@ -35,3 +43,9 @@ __all__ = [
     "uniform_crossover",
     "uniform_mutation",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

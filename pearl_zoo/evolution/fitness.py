@@ -2,25 +2,26 @@
 
 import warnings
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 from torch import nn
 
 from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
-from pearl_zoo.envs.episodes import Episode, play
+from pearl_zoo.envs.copied_to_workers import CopiedToWorkers
+from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.envs.functions import FunctionEnv, as_scores
 from pearl_zoo.envs.stream import Transitions
 from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.evolution.farm import Farm
+from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.evolution.players import Players
+from pearl_zoo.evolution.playing import MAX_DEFAULT_ENVS, Moves, play_members
 from pearl_zoo.logger import logger_for_learn
 from pearl_zoo.models.actors import VectorActor
 
 if TYPE_CHECKING:
     from pearl_zoo.agent import Agent
-
-MAX_DEFAULT_ENVS = 256
-_MERGE_EVERY = 256  # steps whose observations wait, so that the normaliser's statistics come in large batches
 
 
 class Fitness:
@@ -33,6 +34,7 @@ class Fitness:
     def __init__(self, agent: "Agent") -> None:
         self._agent = agent
         self._players = Players(agent)
+        self._farm = Farm(agent)
         self._has_warned = False
         self._has_checked_reach = False
         self._is_counted = False  # whether the scores that `accept` gets next came from us
@@ -68,12 +70,18 @@ class Fitness:
 
     def __call__(self, members: np.ndarray, keep: Callable[[Transitions], None] | None = None) -> np.ndarray:
         """Return each member's score as `tell` takes it. `keep` gets every transition that is played."""
+        return self._score(members, None, keep)
+
+    def _score(
+        self, members: np.ndarray, seeded: SeededMembers | None, keep: Callable[[Transitions], None] | None = None
+    ) -> np.ndarray:
+        """Workers get `seeded`, if there is one, in place of the members that it makes."""
         agent = self._agent
         envs = agent._connection.require()
         agent._hooks.begin_generation()
         if self.task is None:
-            return self._play(envs, members, keep)
-        return self._evaluate(self.task, members)
+            return self._play(envs, members, seeded, keep)
+        return self._evaluate(envs, self.task, members, seeded)
 
     def accept(self, scores: Any, count: int) -> np.ndarray:
         """Check and log the scores of a generation, and return them so that larger is better."""
@@ -124,10 +132,15 @@ class Fitness:
         if agent.verbose or agent.tensorboard_log is not None:
             agent._logger = logger_for_learn(agent.verbose, agent.tensorboard_log, type(agent).__name__, None)
 
-    def _evaluate(self, task: FunctionEnv, members: np.ndarray) -> np.ndarray:
-        agent = self._agent
-        candidates = np.repeat(task.repair(members), getattr(agent.settings, "episodes_per_member", 1), axis=0)
-        values = task.values(candidates)
+    def _evaluate(
+        self, envs: EnvBatch, task: FunctionEnv, members: np.ndarray, seeded: SeededMembers | None
+    ) -> np.ndarray:
+        agent, each = self._agent, getattr(self._agent.settings, "episodes_per_member", 1)
+        candidates = np.repeat(task.repair(members), each, axis=0)
+        if self._has_workers(envs):
+            values = self._farm.evaluate(envs, task, seeded or members, np.repeat(np.arange(len(members)), each))
+        else:
+            values = task.values(candidates)
         agent.num_timesteps += len(values)
         self._is_counted = True
         rewards = -values if task.minimize else values
@@ -143,33 +156,48 @@ class Fitness:
         )
         return values.reshape(len(members), -1).mean(1)
 
-    def _play(self, envs: EnvBatch, members: np.ndarray, keep: Callable[[Transitions], None] | None) -> np.ndarray:
+    def _play(
+        self,
+        envs: EnvBatch,
+        members: np.ndarray,
+        seeded: SeededMembers | None,
+        keep: Callable[[Transitions], None] | None,
+    ) -> np.ndarray:
+        progress, (owners, seeds) = self._agent._progress, self.draw_episodes(len(members))
+        if self._has_workers(envs):
+            episodes, returns = self._farm.play(envs, seeded or members, owners, seeds, keep)
+        else:
+            episodes, returns = self._play_here(envs, members, owners, seeds, keep)
+        progress.begin_window(len(episodes))
+        progress.add(episodes)
+        return self.of_episodes(returns, episodes, len(members))
+
+    def _play_here(
+        self,
+        envs: EnvBatch,
+        members: np.ndarray,
+        owners: np.ndarray,
+        seeds: list[int],
+        keep: Callable[[Transitions], None] | None,
+    ) -> tuple[list[Episode], np.ndarray]:
         agent, hooks = self._agent, self._agent._hooks
-        owners, seeds = self.draw_episodes(len(members))
         self._widen(envs, len(seeds))
         self._players.begin(members, owners, seeds[0])
-        seen = ObservationTally(agent)
-        acted_on: tuple[Any, ...] = ()
 
-        def act(running: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
-            nonlocal acted_on
-            hooks.release_step()
-            actions = self._players.act(running, seen.features(observations, masks), masks)
-            acted_on = observations, actions, masks, agent.action_codec.to_env(actions)
-            return acted_on[-1]
-
-        def on_step(running: np.ndarray, step: Step, ended: list[Episode]) -> None:
-            observations, actions, masks, env_actions = acted_on
+        def on_step(running: np.ndarray, moves: Moves, step: Step, ended: list[Episode]) -> None:
+            observations, actions, masks, env_actions = moves
             agent.num_timesteps += len(running)
             if keep is not None:
                 keep(Transitions.of(running, observations, actions, masks, step))
             hooks.step(envs, step, ended, observations, env_actions, step.observations, {})
 
-        episodes, returns = play(envs, seeds, act, on_step)
+        episodes, returns, seen = play_members(agent, self._players, envs, seeds, on_step)
         seen.commit()
-        agent._progress.begin_window(len(episodes))
-        agent._progress.add(episodes)
-        return self.of_episodes(returns, episodes, len(members))
+        return episodes, returns
+
+    def _has_workers(self, envs: EnvBatch) -> TypeGuard[CopiedToWorkers]:
+        """The batch may be another agent's, whose workers are not for one that asked for none."""
+        return isinstance(envs, CopiedToWorkers) and self._agent.settings._has_workers
 
     def _widen(self, envs: EnvBatch, n_episodes: int) -> None:
         if not isinstance(envs, EnvList) or self._agent.settings.n_envs is not None:
@@ -179,35 +207,4 @@ class Fitness:
         elif not self._has_warned:
             self._has_warned = True
             message = "On a single Env the members play one after another. An id or a factory function is faster."
-            warnings.warn(message, PearlWarning, stacklevel=6)
-
-
-class ObservationTally:
-    """Collects a generation's observations for the normaliser, which must not move while members are compared."""
-
-    def __init__(self, agent: "Agent") -> None:
-        self._agent = agent
-        self._waiting: list[np.ndarray] = []
-        self._moments: list[tuple[np.ndarray, np.ndarray, int]] = []
-
-    def features(self, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
-        agent = self._agent
-        if masks is not None and not agent._was_masked:
-            agent._was_masked = True
-        features = agent.observation_codec.features(packed)
-        if agent.normalizer is None:
-            return features
-        self._waiting.append(features)
-        if len(self._waiting) >= _MERGE_EVERY or features.nbytes > 2**17:
-            self._summarise()
-        return agent.normalizer(features)
-
-    def commit(self) -> None:
-        self._summarise()
-        for moments in self._moments:
-            self._agent.normalizer.merge(*moments)  # type: ignore[union-attr]
-
-    def _summarise(self) -> None:
-        if self._waiting:
-            rows, self._waiting = np.concatenate(self._waiting), []
-            self._moments.append((rows.mean(0, np.float64), rows.var(0, np.float64), len(rows)))
+            warnings.warn(message, PearlWarning, stacklevel=8)

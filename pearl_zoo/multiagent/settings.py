@@ -13,7 +13,10 @@ from pearl_zoo.settings import Settings, setting
 from pearl_zoo.storage.values import Custom
 
 # They describe the environment or the run, which only the team has.
-_TEAM_ONLY = ("n_envs", "env_kwargs", "env_wrapper", "frame_stack", "tensorboard_log", "verbose", "seed")
+_TEAM_ONLY = (
+    *("n_envs", "n_workers", "backend", "env_kwargs", "env_wrapper", "frame_stack"),
+    *("tensorboard_log", "verbose", "seed"),
+)
 # Every learner has these, and they must agree.
 _SHARED = ("action_masking", "episodes_per_member", "common_seeds", "alive_bonus")
 
@@ -77,6 +80,8 @@ class TeamSettings(Settings):
     def _check_team(self) -> Self:
         if self.frame_stack != 1:
             raise ValueError("frame_stack wraps Gymnasium environments only. Stack frames in a PettingZoo wrapper")
+        if self._has_workers:
+            raise ValueError("A team plays its games in one process. Leave n_workers and backend out")
         for policy, own in (self.per_policy or {}).items():
             for name in own.keys() & {*_TEAM_ONLY, *_SHARED}:
                 raise ValueError(f"{name} belongs to the whole team. Move it out of per_policy[{policy!r}]")

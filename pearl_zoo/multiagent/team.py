@@ -22,6 +22,7 @@ from pearl_zoo.models import Policy
 from pearl_zoo.multiagent.central import CentralStates
 from pearl_zoo.multiagent.connection import TeamConnection
 from pearl_zoo.multiagent.episodes import Actions, Result, decide, play, step_locals
+from pearl_zoo.multiagent.filing import TeamFiling, members_of
 from pearl_zoo.multiagent.games import Game, Games, View
 from pearl_zoo.multiagent.generations import Generations
 from pearl_zoo.multiagent.logs import PolicyLogger
@@ -43,6 +44,7 @@ class MultiAgent(Agent):
     Settings: Any = TeamSettings  # type: ignore[misc]
     algorithm_name = "multiagent"
     saved = ("_central", "_pool")
+    _filing = TeamFiling()
     _connection: TeamConnection
     _stream: Any
     _frozen_in_file: dict[str, Agent] | None = None
@@ -364,7 +366,7 @@ class MultiAgent(Agent):
         if "opponents" not in supplied:  # they are in the file, which never makes us read another
             team._frozen_in_file = {
                 name: persistence.from_file(Agent, member, {"device": settings["device"]}, {}, trust_wrappers=False)
-                for name, member, learns in persistence.members_of(file)
+                for name, member, learns in members_of(file)
                 if not learns
             }
         MultiAgent.__init__(team, env=spaces, policy=file.manifest["policy"], **settings)

@@ -1,0 +1,203 @@
+"""A fixed number of workers, started when they are first needed and replaced when they die."""
+
+import contextlib
+import threading
+import warnings
+import weakref
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from pearl_zoo.errors import PearlWarning
+from pearl_zoo.workers import messages
+from pearl_zoo.workers.backend import Backend, LostError
+from pearl_zoo.workers.messages import WorkerError
+from pearl_zoo.workers.processes import Processes
+from pearl_zoo.workers.ray_actors import RayActors
+
+BACKENDS: dict[str, Callable[[], Backend]] = {"process": Processes, "ray": RayActors}
+MAX_LOSSES = 3  # of one piece of work, which by then is likely to be what kills them
+IDLE_SECONDS = 10.0  # a few times the cost of starting again
+
+
+class Pool:
+    """Each worker serves an object, whose methods `map` and `each` call. A pool is used with one of the two."""
+
+    def __init__(self, backend: str, size: int) -> None:
+        self.backend, self.size = backend, size
+        self.bytes_sent = self.bytes_received = 0
+        self._build: Callable[[], Any] | None = None
+        self._setup: bytes | None = None
+        self._crew: _Crew | None = None
+        self._is_set_up: set[int] = set()  # the workers that have been sent the current setup
+        self._lock = threading.RLock()  # against the timer
+        self._timer: threading.Timer | None = None
+
+    def serve(self, build: Callable[[], Any]) -> None:
+        """From now on, let each worker serve what `build` makes there. That needs a `close` method."""
+        self._build, self._setup, self._is_set_up = build, None, set()
+
+    def is_serving(self, index: int) -> bool:
+        """False if the next call will find a new object in that worker."""
+        return self._crew is not None and index in self._crew.workers and index in self._is_set_up
+
+    def map(self, method: str, common: Any, shares: Sequence[Any]) -> list[Any]:
+        """Return `method(common, share)` for each share, from whichever worker is free. Lost work is done again."""
+        packed, results = messages.pack(common), dict[int, Any]()
+        waiting, in_hand, has_common = deque(range(len(shares))), dict[int, int](), set[int]()
+        indices, losses = range(min(self.size, len(shares))), Counter[tuple[str, int]]()
+        with self._working(all_at_once=False) as crew:
+            while len(results) < len(shares):
+                # One that is still starting gets no share: on a full cluster it may never come up.
+                self._set_up(crew, [index for index in indices if index not in crew.busy] if waiting else [])
+                for index in [index for index in indices if index not in crew.busy][: len(waiting)]:
+                    in_hand[index] = waiting.popleft()
+                    share = shares[in_hand[index]]
+                    self._send(index, messages.share_request(method, None if index in has_common else packed, share))
+                    has_common.add(index)
+                for index in crew.ready():
+                    number = in_hand.pop(index, None)
+                    try:
+                        result = messages.open_reply(self._receive(index))
+                    except LostError as error:
+                        work = ("worker", index) if number is None else ("share", number)
+                        losses[work] += 1
+                        report_loss(error, losses[work])
+                        has_common.discard(index)
+                        waiting.extend(() if number is None else (number,))
+                    else:
+                        results.update({} if number is None else {number: result})
+        return [results[number] for number in range(len(shares))]
+
+    def each(self, method: str, calls: dict[int, tuple[Any, ...]]) -> dict[int, Any]:
+        """Call `method` with its own arguments in each of these workers. One that dies gives a LostError."""
+        requests = {index: messages.call_request(method, args) for index, args in calls.items()}
+        with self._working(all_at_once=True) as crew:
+            results = _opened(self._gather(self._set_up(crew, calls)))
+            alive = [index for index in calls if not isinstance(results.get(index), LostError)]
+            for index in alive:
+                self._send(index, requests[index])
+            replies = self._gather(alive)
+        return results | _opened(replies)  # an error in the method leaves the workers as they are
+
+    def rest(self) -> None:
+        """Stop the workers unless more work comes soon."""
+        with self._lock:
+            if self._crew is not None and self._timer is None:
+                self._timer = threading.Timer(IDLE_SECONDS, _stop_if_resting, [weakref.ref(self)])
+                self._timer.daemon = True
+                self._timer.start()
+
+    def stop(self) -> None:
+        """End the workers. Later work starts new ones."""
+        with self._lock:
+            self._wake()
+            if self._crew is not None:
+                self._crew = None
+                self._stop_crew()
+
+    def _wake(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+
+    @contextlib.contextmanager
+    def _working(self, all_at_once: bool) -> Iterator["_Crew"]:
+        with self._lock:
+            self._wake()
+            if self._crew is None:
+                backend = BACKENDS[self.backend]()
+                backend.check_room(self.size, all_at_once)
+                self._crew = _Crew(backend)
+                self._stop_crew = weakref.finalize(self, self._crew.stop)  # which also runs at exit
+            try:
+                yield self._crew
+            except BaseException:  # Ctrl-C too: replies on their way must never be taken for those of later work
+                self.stop()
+                raise
+
+    def _set_up(self, crew: "_Crew", indices: Iterable[int]) -> list[int]:
+        """Start those workers that are missing, send the setup to all that lack it, and return these."""
+        lacking = [index for index in indices if not self.is_serving(index)]
+        if lacking:
+            assert self._build is not None
+            self._setup = self._setup or messages.setup_request(self._build)
+            for index in lacking:
+                if index not in crew.workers:
+                    crew.workers[index] = crew.backend.start()
+            for index in lacking:
+                self._send(index, self._setup)
+            self._is_set_up.update(lacking)
+        return lacking
+
+    def _send(self, index: int, request: bytes) -> None:
+        assert self._crew is not None
+        self.bytes_sent += len(request)
+        self._crew.send(index, request)
+
+    def _receive(self, index: int) -> bytes:
+        assert self._crew is not None
+        reply = self._crew.receive(index)
+        self.bytes_received += len(reply)
+        return reply
+
+    def _gather(self, indices: list[int]) -> dict[int, bytes | LostError]:
+        replies: dict[int, bytes | LostError] = {}
+        for index in indices:
+            try:
+                replies[index] = self._receive(index)
+            except LostError as error:
+                replies[index] = error
+        return replies
+
+
+def report_loss(error: LostError, count: int) -> None:
+    """Warn of a dead worker, or give up if that many have died of the same work."""
+    if count >= MAX_LOSSES:
+        raise WorkerError(
+            f"{count} workers in turn died at the same work, the last with {error}. Look for a crash or a lack of "
+            "memory in the environment or function; without n_workers it runs in this process."
+        ) from None
+    warnings.warn(f"A worker died ({error}). A new one takes over its work.", PearlWarning, stacklevel=3)
+
+
+def _stop_if_resting(reference: "weakref.ref[Pool]") -> None:
+    if (pool := reference()) is not None:
+        with pool._lock:
+            if pool._timer is threading.current_thread():  # it was not woken while we waited for the lock
+                pool.stop()
+
+
+def _opened(replies: dict[int, bytes | LostError]) -> dict[int, Any]:
+    return {index: r if isinstance(r, LostError) else messages.open_reply(r) for index, r in replies.items()}
+
+
+class _Crew:
+    """The living workers. It does not know its pool, whose end can therefore stop it."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.workers: dict[int, Any] = {}
+        self.busy: set[int] = set()
+
+    def send(self, index: int, request: bytes) -> None:
+        self.busy.add(index)
+        self.backend.send(self.workers[index], request)
+
+    def ready(self) -> list[int]:
+        index_of = {self.workers[index]: index for index in self.busy}
+        return [index_of[worker] for worker in self.backend.ready(list(index_of))]
+
+    def receive(self, index: int) -> bytes:
+        try:
+            reply = self.backend.receive(self.workers[index])
+        except LostError:
+            self.backend.stop([], [self.workers.pop(index)])
+            self.busy.remove(index)
+            raise
+        self.busy.remove(index)
+        return reply
+
+    def stop(self) -> None:
+        idle = [worker for index, worker in self.workers.items() if index not in self.busy]
+        self.backend.stop(idle, [worker for index, worker in self.workers.items() if index in self.busy])

@@ -1,0 +1,89 @@
+"""Workers as Ray actors, on a Ray that the user has started or named.
+
+We never start one: by default that contacts addresses outside the machine, and the switches against it are global.
+Ray starts itself on almost any call, so each one here comes after a check that it is running.
+"""
+
+import importlib.util
+import os
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+from pearl_zoo.errors import MissingExtraError, UsageError, import_extra, install_hint
+from pearl_zoo.workers.backend import GRACE_SECONDS, LostError
+from pearl_zoo.workers.messages import Host
+
+_WITHOUT_RAY = 'To stay on this machine, use backend="process"; `load` takes it, and n_workers, too.'
+
+
+@dataclass(eq=False)
+class _Worker:
+    actor: Any
+    session: Any
+    reply: Any = None
+
+
+class RayActors:
+    def __init__(self) -> None:
+        if "ray" not in sys.modules and importlib.util.find_spec("ray") is None:
+            raise MissingExtraError(f'backend="ray" needs Ray. {install_hint("ray")} {_WITHOUT_RAY}')
+        self._actor_class: Any = None
+
+    def check_room(self, count: int, all_at_once: bool) -> None:
+        cpus = int(self._connect().cluster_resources().get("CPU", 0))
+        if all_at_once and count > cpus:
+            raise UsageError(f"n_workers={count} must all run at once, and Ray has {cpus} CPUs. Lower n_workers.")
+
+    def start(self) -> _Worker:
+        ray = self._connect()
+        self._actor_class = self._actor_class or ray.remote(num_cpus=1)(Host)
+        return _Worker(self._actor_class.remote(), self._session())
+
+    def send(self, worker: _Worker, request: bytes) -> None:
+        if worker.session == self._session():
+            worker.reply = worker.actor.answer.remote(request)
+
+    def ready(self, workers: list[_Worker]) -> list[_Worker]:
+        session = self._session()
+        if stale := [worker for worker in workers if worker.session != session]:
+            return stale
+        by_reply = {worker.reply: worker for worker in workers}
+        self._ray.wait(list(by_reply))
+        return [by_reply[reply] for reply in self._ray.wait(list(by_reply), num_returns=len(workers), timeout=0)[0]]
+
+    def receive(self, worker: _Worker) -> bytes:
+        if worker.session != self._session():
+            raise LostError("Ray was shut down")
+        try:
+            return self._ray.get(worker.reply)
+        except self._ray.exceptions.RayError as error:
+            raise LostError(f"{type(error).__name__}: {' '.join(str(error).split()):.600}") from None
+
+    def stop(self, idle: list[_Worker], busy: list[_Worker]) -> None:
+        session = self._session()
+        if closing := [worker.actor.close.remote() for worker in idle if worker.session == session]:
+            self._ray.wait(closing, num_returns=len(closing), timeout=GRACE_SECONDS)
+        for worker in (*busy, *idle):
+            if worker.session == session:
+                self._ray.kill(worker.actor)
+
+    def _connect(self) -> Any:
+        address = os.environ.get("RAY_ADDRESS")
+        if self._session() is None and not address:
+            raise UsageError(
+                'backend="ray" needs a running Ray. Call ray.init() first, or name a cluster in RAY_ADDRESS. '
+                f"docs/scaling.md shows how to keep a local Ray off the network. {_WITHOUT_RAY}"
+            )
+        self._ray = import_extra("ray", "ray")
+        if not self._ray.is_initialized():
+            self._ray.init(address=address)
+        return self._ray
+
+    def _session(self) -> Any:
+        """Tell this connection to Ray from earlier ones, whose actors are gone. None if there is none."""
+        ray = sys.modules.get("ray")
+        if ray is None or not ray.is_initialized():
+            return None
+        context = ray.get_runtime_context()
+        return context.gcs_address, context.get_job_id()
