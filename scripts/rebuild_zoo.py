@@ -12,8 +12,8 @@ import torch
 
 from pearl_zoo.errors import PearlError
 from pearl_zoo.zoo import shipped
-from pearl_zoo.zoo.marks import read_goals
 from pearl_zoo.zoo.interrupts import RunInterrupted
+from pearl_zoo.zoo.marks import read_goals
 from pearl_zoo.zoo.rebuilding import rebuild
 from pearl_zoo.zoo.results_page import update_page
 

@@ -26,6 +26,7 @@ from pearl_zoo.zoo.runs import DEFAULT_LOG_FOLDER, Run, create_run, open_run
 from pearl_zoo.zoo.supervisor import Supervisor, Watch
 
 Folder = str | os.PathLike[str]
+_OF_THE_MACHINE = ("device", "verbose", "n_workers", "backend")  # an edit in config.yml reaches a resumed run
 
 
 def train(
@@ -107,7 +108,7 @@ def new_model(config: RunConfig) -> Agent:
 def _newest_model(run: Run, config: RunConfig) -> tuple[Agent, list[str]]:
     """Return the agent to go on with, and what the user should know about it."""
     notes = []
-    local = {key: config.settings[key] for key in ("device", "verbose") if key in config.settings}
+    local = {key: config.settings[key] for key in _OF_THE_MACHINE if key in config.settings}
     for checkpoint in run.checkpoints():
         try:
             # The run's own config.yml names the same wrappers, and that is the user's word.
