@@ -1,4 +1,4 @@
-"""Measure pearl_zoo beside Stable-Baselines3."""
+"""Measure pearl_zoo beside Stable-Baselines3 and other libraries."""
 
 import argparse
 import dataclasses
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from pearl_zoo.cli import benchmark_scores
 from pearl_zoo.cli.arguments import positive_count, positive_number
-from pearl_zoo.zoo.workloads import WORKLOADS
+from pearl_zoo.errors import MissingExtraError, install_hint
+from pearl_zoo.zoo.workloads import OURS, PEERS, WORKLOADS
 
 if TYPE_CHECKING:
     from pearl_zoo.zoo.speed import Comparison
@@ -16,17 +17,17 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     kinds = parser.add_subparsers(dest="kind", required=True)
-    summary = "Time both libraries in turns, in fresh processes, on the same workloads."
+    summary = "Time pearl_zoo and its peers in turns, in fresh processes, on the same workloads."
     speed = kinds.add_parser(
         "speed",
         help=summary,
         description=summary,
-        epilog="workloads:\n" + "\n".join(f"  {name:12}{job.description}" for name, job in WORKLOADS.items()),
+        epilog="workloads:\n" + "\n".join(f"  {name:16}{job.description}" for name, job in WORKLOADS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     speed.set_defaults(run_benchmark=_run_speed)
     speed.add_argument(
-        "--workloads", nargs="+", choices=WORKLOADS, default=[*WORKLOADS], metavar="NAME", help="default: all"
+        "--workloads", nargs="+", choices=WORKLOADS, metavar="NAME", help="default: all that run on this machine's CPU"
     )
     speed.add_argument("--repeats", type=positive_count, default=3, help="timings a side (default: 3)")
     speed.add_argument("--scale", type=positive_number, default=1.0, help="multiplies the timed steps")
@@ -41,18 +42,24 @@ def run(args: argparse.Namespace) -> None:
 def _run_speed(args: argparse.Namespace) -> None:
     from pearl_zoo.zoo import speed
 
-    speed.check_installed(args.workloads)
+    names = args.workloads or [name for name, job in WORKLOADS.items() if job.device == "cpu"]
+    obstacles = {name: obstacle for name in names if (obstacle := speed.obstacle(name))}
+    if obstacles and (args.workloads or not set(names) - set(obstacles)):
+        raise MissingExtraError(next(iter(obstacles.values())))
     comparisons = []
-    for name in args.workloads:
-        print(f"Timing {name}: {WORKLOADS[name].description}", file=sys.stderr)
-        comparisons.append(speed.compare(name, args.repeats, args.scale))
+    for name in names:
+        print(obstacles.get(name, f"Timing {name}: {WORKLOADS[name].description}"), file=sys.stderr)
+        if name not in obstacles:
+            for peer in sorted(set(WORKLOADS[name].rivals) - set(speed.rivals(name))):
+                print(f"  Leaving out {peer}. {install_hint(PEERS[peer][1])}", file=sys.stderr)
+            comparisons.append(speed.compare(name, args.repeats, args.scale))
     machine = speed.describe_machine()
     if args.json:
-        results = [{**dataclasses.asdict(each), "ratio": each.ratio} for each in comparisons]
+        results = [{**dataclasses.asdict(each), "ratios": each.ratios, "gains": each.gains} for each in comparisons]
         print(json.dumps({"machine": machine, "scale": args.scale, "results": results}, indent=2))
     else:
         _print_table(comparisons)
-        print(f"Each pair is pearl_zoo / peer, medians of {args.repeats}.")
+        print(f"Medians of {args.repeats}.")
         print(", ".join(f"{key} {value}" for key, value in machine.items()))
 
 
@@ -62,16 +69,22 @@ def _print_table(comparisons: "list[Comparison]") -> None:
 
     from pearl_zoo.zoo.speed import median
 
-    headers = ["Steps/s", "Ratio", "Start-up, s", "Peak MB", "Peer threads"]
-    table = Table("Workload", *(Column(header, justify="right") for header in headers), box=None)
+    headers = ["Steps/s", "Ours/this", "Start-up", "Peak MB", "Threads"]
+    table = Table("Workload", "Library", *(Column(header, justify="right") for header in headers), box=None)
     for comparison in comparisons:
-        ours, peer = median(comparison.ours), median(comparison.peer)
-        table.add_row(
-            comparison.workload,
-            f"{ours.steps_per_second:,.0f} / {peer.steps_per_second:,.0f}",
-            f"{comparison.ratio:.1f}x",
-            f"{ours.startup_seconds:.1f} / {peer.startup_seconds:.1f}",
-            f"{ours.peak_megabytes:.0f} / {peer.peak_megabytes:.0f}",
-            str(comparison.peer_threads),
-        )
+        for contender, timings in comparison.timings.items():
+            timing, is_ours = median(timings), contender == OURS
+            table.add_row(
+                comparison.workload if is_ours else "",
+                contender,
+                f"{timing.steps_per_second:,.0f}",
+                "" if is_ours else f"{comparison.ratios[contender]:.2f}x",
+                f"{timing.startup_seconds:.1f} s",
+                f"{timing.peak_megabytes:.0f}",
+                str(comparison.threads.get(contender, "")),
+            )
     rich.print(table)
+    for comparison in comparisons:
+        if comparison.gains is not None:
+            ours, bare = comparison.gains
+            print(f"{comparison.workload}: a second process gives us {ours:.2f}x, and the bare simulator {bare:.2f}x.")

@@ -1,26 +1,30 @@
-"""The speed benchmark: pearl_zoo and its peer take turns on a workload, each time in a fresh process."""
+"""The speed benchmark: pearl_zoo and its rivals take turns on a workload, each time in a fresh process."""
 
 import importlib.metadata
 import importlib.util
 import json
 import os
 import platform
+import site
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
-from pearl_zoo.errors import MissingExtraError, PearlError, install_hint
-from pearl_zoo.zoo import workloads
-from pearl_zoo.zoo.workloads import OURS, PEER, WORKLOADS
+from pearl_zoo.errors import PearlError, install_hint
+from pearl_zoo.zoo import contenders
+from pearl_zoo.zoo.workloads import BARE, BARE_PAIR, ONE_PROCESS, OURS, PEERS, WORKLOADS
 
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-_PACKAGES = ("pearl-zoo", "stable-baselines3", "sb3-contrib", "torch", "numpy", "gymnasium")
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NPROC")  # the last is XLA's
+_PACKAGES = (
+    *("pearl-zoo", "torch", "numpy", "gymnasium"),
+    *("stable-baselines3", "sb3-contrib", "sbx-rl", "jax", "evotorch", "envpool"),
+)
 
 
 @dataclass(frozen=True)
@@ -37,14 +41,23 @@ class Comparison:
     """Every timing of one workload."""
 
     workload: str
-    ours: list[Timing]
-    peer: list[Timing]
-    peer_threads: int
+    timings: dict[str, list[Timing]]  # by contender, ours first
+    threads: dict[str, int]  # what each peer ran with
+
+    def speed(self, contender: str) -> float:
+        return median(self.timings[contender]).steps_per_second
 
     @property
-    def ratio(self) -> float:
-        """Our median speed over the peer's."""
-        return median(self.ours).steps_per_second / median(self.peer).steps_per_second
+    def ratios(self) -> dict[str, float]:
+        """Our median speed over each rival's."""
+        return {name: self.speed(OURS) / self.speed(name) for name in self.timings if name != OURS}
+
+    @property
+    def gains(self) -> tuple[float, float] | None:
+        """How many times faster a second process makes us, and the bare environment."""
+        if BARE_PAIR not in self.timings:
+            return None
+        return self.ratios[ONE_PROCESS], self.speed(BARE_PAIR) / self.speed(BARE)
 
 
 def median(timings: list[Timing]) -> Timing:
@@ -56,25 +69,37 @@ def median(timings: list[Timing]) -> Timing:
     )
 
 
-def check_installed(names: Iterable[str]) -> None:
-    """Refuse before any timing if a workload needs a package that is missing."""
-    for name in names:
-        needs = {WORKLOADS[name].peer[0]: "benchmark", **WORKLOADS[name].extras}
-        for package, extra in needs.items():
-            if importlib.util.find_spec(package) is None:
-                raise MissingExtraError(f"The workload {name!r} needs {package}. {install_hint(extra)}")
+def obstacle(name: str) -> str | None:
+    """Return what is missing for a workload, if anything is. One rival is enough."""
+    workload = WORKLOADS[name]
+    needs = {**workload.extras, **dict([] if rivals(name) else [PEERS[workload.rivals[0]]])}
+    for package, extra in needs.items():
+        if importlib.util.find_spec(package) is None:
+            return f"The workload {name!r} needs {package}. {install_hint(extra)}"
+    return None
+
+
+def rivals(name: str) -> list[str]:
+    """Return the rivals of a workload that are installed."""
+    listed = WORKLOADS[name].rivals
+    return [rival for rival in listed if rival not in PEERS or importlib.util.find_spec(PEERS[rival][0])]
 
 
 def compare(name: str, repeats: int = 3, scale: float = 1.0) -> Comparison:
-    """Time a workload `repeats` times a side. The peer keeps the thread count that wins the first round."""
-    ours = [_measure(name, OURS, scale, seed=0)]
-    trials = {threads: _measure(name, PEER, scale, 0, threads) for threads in sorted({1, _usable_cores()})}
-    peer_threads = max(trials, key=lambda threads: trials[threads].steps_per_second)
-    peer = [trials[peer_threads]]
-    for seed in range(1, repeats):
-        ours.append(_measure(name, OURS, scale, seed))
-        peer.append(_measure(name, PEER, scale, seed, peer_threads))
-    return Comparison(name, ours, peer, peer_threads)
+    """Time a workload `repeats` times a side. A peer keeps the thread count that wins its first round."""
+    timings: dict[str, list[Timing]] = {contender: [] for contender in (OURS, *rivals(name))}
+    threads: dict[str, int] = {}
+    for seed in range(repeats):
+        for contender, turns in timings.items():
+            if contender in PEERS and contender not in threads:
+                trials = {
+                    count: _measure(name, contender, scale, seed, count) for count in sorted({1, _usable_cores()})
+                }
+                threads[contender] = max(trials, key=lambda count: trials[count].steps_per_second)
+                turns.append(trials[threads[contender]])
+            else:
+                turns.append(_measure(name, contender, scale, seed, threads.get(contender)))
+    return Comparison(name, timings, threads)
 
 
 def describe_machine() -> dict[str, str]:
@@ -95,16 +120,25 @@ def _usable_cores() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
-def _measure(name: str, library: str, scale: float, seed: int, threads: int | None = None) -> Timing:
+def _measure(name: str, contender: str, scale: float, seed: int, threads: int | None = None) -> Timing:
     variables = {key: value for key, value in os.environ.items() if key not in _THREAD_VARIABLES}
     if threads is not None:
         variables |= dict.fromkeys(_THREAD_VARIABLES, str(threads))
-    command = [sys.executable, "-m", workloads.__name__, name, library, str(scale), str(seed)]
+    command = [sys.executable, "-m", contenders.__name__, name, contender, str(scale), str(seed)]
     # MuJoCo writes a log into the working directory.
     with tempfile.TemporaryDirectory() as scratch:
+        if contender == "EvoTorch":
+            variables |= _ray_on_loopback(Path(scratch))
         launched_at = time.time()
         process = subprocess.run(command, cwd=scratch, env=variables, capture_output=True, text=True)
     if process.returncode:
-        raise PearlError(f"The workload {name!r} failed for {library}:\n{process.stderr.strip()[-2000:]}")
+        raise PearlError(f"The workload {name!r} failed for {contender}:\n{process.stderr.strip()[-2000:]}")
     result = json.loads(process.stdout.splitlines()[-1])
     return Timing(result["steps_per_second"], result["ready_at"] - launched_at, result["peak_bytes"] / 1e6)
+
+
+def _ray_on_loopback(home: Path) -> dict[str, str]:
+    """EvoTorch imports Ray, which must not look beyond this machine, should it ever be started."""
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    switches = dict.fromkeys(("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "RAY_USAGE_STATS_ENABLED"), "0")
+    return {**switches, "HOME": str(home), "PYTHONUSERBASE": site.getuserbase()}
