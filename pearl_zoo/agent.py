@@ -14,6 +14,7 @@ import torch
 
 from pearl_zoo import persistence
 from pearl_zoo.callbacks.hooks import Hooks
+from pearl_zoo.devices import better_device, named_device
 from pearl_zoo.engine import Engine, Program
 from pearl_zoo.envs.actions import ActionCodec
 from pearl_zoo.envs.connection import Connection
@@ -57,6 +58,7 @@ class Agent:
     saved_with_replay: ClassVar[tuple[str, ...]] = ()  # attributes that hold experience
     default_log_interval: ClassVar[int] = 1
     logs_by_episode: ClassVar[bool] = False  # whether log_interval counts episodes, not iterations
+    _takes_tensors: ClassVar[bool] = False  # whether it can learn from observations that stay on a device
 
     policy: Policy
     settings: Any
@@ -101,12 +103,20 @@ class Agent:
             self.normalizer = Normalizer(self.observation_codec.continuous_columns())
         self._reward_scaler = RewardScaler(self.n_envs) if getattr(settings, "normalize_rewards", False) else None
 
+        first_states = {name: stream.bit_generator.state for name, stream in self._streams.items()}
+        self._build_networks(options, named_device(settings.device))
+        # Only built networks tell their size.
+        if settings.device == "auto" and (device := better_device(self)) is not None:
+            for name, stream in self._streams.items():
+                stream.bit_generator.state = first_states[name]
+            self._build_networks(options, device)
+
+    def _build_networks(self, options: PolicyOptions, device: torch.device) -> None:
         self.networks = NetworkBuilder(self.policy_name, self.observation_codec, self.action_codec, options)
-        self.networks.device = _choose_device(settings.device, self.networks.is_convolutional)
-        self.networks.state_size = self._connection.spaces.state_size
+        self.networks.device, self.networks.state_size = device, self._connection.spaces.state_size
         self._engine = Engine(
             self.device,
-            eager=settings.engine == "eager",
+            eager=self.settings.engine == "eager",
             report=lambda message: self.logger.info(message),
             draw_seed=lambda: int(self._streams["torch"].integers(2**63)),
         )
@@ -431,13 +441,17 @@ class Agent:
             self._progress = Progress(self.settings.stats_window_size)
             self._stream = self._leftovers.episodes = None
         batch.timesteps = self.num_timesteps
+        batch.keeps_tensors = self._takes_tensors and self._engine.takes_tensors
 
     def _run(self, log_interval: int | None) -> None:
         progress, hooks = self._progress, self._hooks
+        may_play_generations = type(self).iterate is not Agent.iterate
 
         while (self.num_timesteps < self._total_timesteps or self._mid_iteration) and not hooks.stopped:
             logged = self._log_count()
             hooks.rollout_start()
+            if may_play_generations:
+                hooks.mark_random_state()
             self.iterate()
             if not self._mid_iteration:
                 progress.iterations += 1
@@ -477,7 +491,7 @@ class Agent:
         self.end_episodes()
 
     def _step(self) -> None:
-        stream = self._start_episodes()
+        stream = self._stream if self._stream is not None and self._stream.is_running else self._start_episodes()
         observations, masks = stream.envs.observations, stream.envs.masks
         actions, notes = self._decide(observations, masks, stream.slots)
         env_actions = self.action_codec.to_env(actions)
@@ -574,12 +588,3 @@ class Agent:
         packed, single = self.observation_codec.parse(observation)
         results = program(self.features(packed), *(() if masks is ... else (self._masks_for(packed, masks),)))
         return results[0] if single else results
-
-
-def _choose_device(name: str, is_convolutional: bool) -> torch.device:
-    if name == "auto":  # small networks are bound by overhead, which is lowest on the CPU
-        return torch.device("cuda" if is_convolutional and torch.cuda.is_available() else "cpu")
-    device = torch.device(name)
-    if device.type != "cpu" and not torch.get_device_module(device).is_available():
-        raise UsageError(f'device="{name}" is not available on this machine or in this torch. Use "cpu" or "auto".')
-    return device

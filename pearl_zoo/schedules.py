@@ -18,13 +18,15 @@ class LinearSchedule:
     end_fraction: float = 1.0
 
     def __call__(self, progress_remaining: float) -> float:
-        done = 1 - progress_remaining
-        if done >= self.end_fraction:
-            return self.end
-        return self.start + (self.end - self.start) * done / self.end_fraction
+        return linear(self.start, self.end, self.end_fraction, progress_remaining)
 
     def to_data(self) -> Any:
         return f"lin_{self.start!r}" if (self.end, self.end_fraction) == (0, 1) else asdict(self)
+
+
+def linear(start: float, end: float, end_fraction: float, progress_remaining: float) -> float:
+    done = 1 - progress_remaining
+    return end if done >= end_fraction else start + (end - start) * done / end_fraction
 
 
 def parse_schedule(value: Any) -> float | Callable[[float], float]:

@@ -13,6 +13,7 @@ from gymnasium import spaces
 from torch import Tensor
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.arrays import on_host
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.buffers.feed import ReplayFeed, make_replay_buffer
 from pearl_zoo.buffers.priorities import Priorities
@@ -21,7 +22,7 @@ from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import QNetwork
 from pearl_zoo.models.distributions import masked
 from pearl_zoo.progress import mean_metrics
-from pearl_zoo.schedules import LinearSchedule
+from pearl_zoo.schedules import linear
 from pearl_zoo.settings import Schedule, part, setting
 from pearl_zoo.shared_settings import OPTIMIZER_KEYS, OffPolicySettings, TrainFreq
 from pearl_zoo.signals import discrete_q_loss, td_target
@@ -80,7 +81,7 @@ class DQN(Agent):
         """Epsilon at this point of the run."""
         settings = self.settings
         fall = settings.exploration_initial_eps, settings.exploration_final_eps, settings.exploration_fraction
-        return LinearSchedule(*fall)(self._current_progress_remaining) if self._total_timesteps else 0.0
+        return linear(*fall, self._current_progress_remaining) if self._total_timesteps else 0.0
 
     @exploration_rate.setter
     def exploration_rate(self, value: float) -> None:
@@ -127,11 +128,11 @@ class DQN(Agent):
         if not settings.prioritized_replay:
             return {"Loss/critic_loss": self._train(**self._feed.batch(), learning_rate=learning_rate)[0]}
         priorities.catch_up(self.replay_buffer.count)
-        beta = LinearSchedule(settings.prioritized_replay_beta, 1.0)(self._current_progress_remaining)
+        beta = linear(settings.prioritized_replay_beta, 1.0, 1.0, self._current_progress_remaining)
         rows, weights = priorities.sample(settings.batch_size, self.rng, beta)
         loss, errors = self._train(**self._feed.batch(rows), learning_rate=learning_rate, weights=weights)
         if np.isfinite(loss):  # otherwise the base class reports the divergence
-            priorities.update(rows, errors)
+            priorities.update(rows, on_host(errors))
         return {"Loss/critic_loss": loss}
 
     def _gradient_step(

@@ -48,6 +48,7 @@ class ES(Agent):
 
     Settings: ClassVar[type[SearchSettings]] = ESSettings
     saved = ("optimizer", "_noise", "_sigma")
+    _takes_tensors = True
 
     from_function: ClassVar[Any] = classmethod(starts.from_function)
     from_agent: ClassVar[Any] = classmethod(starts.from_agent)

@@ -63,6 +63,7 @@ class GA(Agent):
     Settings: ClassVar = GASettings
     settings: GASettings
     saved = ("members", "_best", "_is_drawn")
+    _takes_tensors = True
 
     from_function: ClassVar[Any] = classmethod(starts.from_function)
     from_agent: ClassVar[Any] = classmethod(starts.from_agent)

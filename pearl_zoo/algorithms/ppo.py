@@ -38,6 +38,7 @@ class PPO(Agent):
     settings: PPOSettings
     saved = ("optimizer",)
     saved_with_replay = ("rollout_buffer", "_noise")
+    _takes_tensors = True
 
     def setup(self) -> None:
         self.policy = self.networks.actor_critic(use_sde=self.settings.use_sde)

@@ -3,8 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from pearl_zoo.buffers.hindsight import HerReplayBuffer
+from pearl_zoo.buffers.on_device import DeviceReplayBuffer
 from pearl_zoo.buffers.replay import Batch, ReplayBuffer
 from pearl_zoo.envs.stream import Transitions
 from pearl_zoo.errors import UsageError
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 def make_replay_buffer(agent: "Agent") -> ReplayBuffer:
     """Build the buffer that the agent's `ReplaySettings` ask for."""
     kind, options = agent.settings.buffer_recipe()
+    if kind is ReplayBuffer and agent.device.type != "cpu" and isinstance(agent.observation_space, Box):
+        kind, options = DeviceReplayBuffer, {"device": agent.device}
     try:
         buffer = kind(agent.settings.buffer_size, agent.observation_codec, agent.action_codec, **options)
     except TypeError as error:
@@ -45,7 +49,8 @@ class ReplayFeed:
     def add(self, transitions: Transitions) -> None:
         self._agent.replay_buffer.add(transitions)
         self._new_transitions += len(transitions.slots)
-        self._new_episodes += int(np.count_nonzero(transitions.terminated | transitions.truncated))
+        if True in transitions.terminated.tolist() or True in transitions.truncated.tolist():
+            self._new_episodes += int(np.count_nonzero(transitions.terminated | transitions.truncated))
 
     def end_episodes(self) -> None:
         """The episodes in progress were dropped. That counts as an end, or the next update might never be due."""

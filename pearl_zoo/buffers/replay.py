@@ -66,7 +66,8 @@ class ReplayBuffer:
         if not self._columns:
             self.reserve()
         columns = self._columns
-        for at, slot in enumerate(transitions.slots.tolist()):
+        flags = zip(transitions.terminated.tolist(), transitions.truncated.tolist(), strict=True)
+        for at, (slot, (terminated, truncated)) in enumerate(zip(transitions.slots.tolist(), flags, strict=True)):
             row = self.count % self.buffer_size
             observation = transitions.observations[at]
             tail = self._link(row, slot, observation)
@@ -74,10 +75,10 @@ class ReplayBuffer:
             columns["observations"][row] = observation
             columns["actions"][row] = transitions.actions[at]
             columns["rewards"][row] = transitions.rewards[at]
-            columns["terminated"][row] = transitions.terminated[at]
+            columns["terminated"][row] = terminated
             if "next_masks" in columns:
                 columns["next_masks"][row] = True if transitions.next_masks is None else transitions.next_masks[at]
-            if not (transitions.terminated[at] or transitions.truncated[at]):
+            if not (terminated or truncated):
                 self._latest[slot] = self.count
             self.count += 1
 
@@ -96,7 +97,8 @@ class ReplayBuffer:
         """Draw uniformly. Each transition spans up to `n_steps` steps of its episode, with discounted rewards."""
         if not len(self):
             raise UsageError("The replay buffer is empty. Add transitions before you sample.")
-        return self.read(rng.integers(len(self), size=size), rng, n_steps, gamma)
+        rows = (rng.random(size) * len(self)).astype(np.int64)  # `integers` takes three times as long to start
+        return self.read(rows, rng, n_steps, gamma)
 
     def read(self, rows: np.ndarray, rng: np.random.Generator, n_steps: int = 1, gamma: float = 1.0) -> Batch:
         """Return the given rows as `sample` would."""
@@ -106,26 +108,31 @@ class ReplayBuffer:
         if not self._columns:
             self.reserve()
         columns, ends = self._columns, rows
-        rewards, discounts = columns["rewards"][rows], np.full(len(rows), gamma, np.float32)
+        rewards = columns["rewards"][rows]
+        discounts: Any = np.float32(gamma)
         for _ in range(n_steps - 1):
             links = columns["links"][ends]
             goes_on = links >= 0
             ends = np.where(goes_on, links, ends)
             rewards += goes_on * discounts * columns["rewards"][ends]
-            discounts[goes_on] *= gamma
+            discounts = np.where(goes_on, discounts * gamma, discounts)
         terminated = columns["terminated"][ends]
-        discounts[terminated] = 0
+        observations, next_observations = self._observation_pairs(rows, ends)
         batch = {
-            "observations": columns["observations"].take(rows, 0),
+            "observations": observations,
             "actions": columns["actions"].take(rows, 0),
             "rewards": rewards,
-            "next_observations": self._next_observations(ends),
+            "next_observations": next_observations,
             "terminated": terminated,
-            "discounts": discounts,
+            "discounts": np.where(terminated, 0, discounts),
         }
         if "next_masks" in columns:
             batch["next_masks"] = columns["next_masks"].take(ends, 0)
         return batch
+
+    def _observation_pairs(self, rows: np.ndarray, ends: np.ndarray) -> tuple[Any, Any]:
+        """Return the observations of `rows`, and those that follow `ends`."""
+        return self._columns["observations"].take(rows, 0), self._next_observations(ends)
 
     def _next_observations(self, rows: np.ndarray) -> np.ndarray:
         links = self._columns["links"][rows]
@@ -143,7 +150,7 @@ class ReplayBuffer:
         previous = self._latest.pop(slot, None)
         tail = None
         if previous is not None and previous > self.count - self.buffer_size:
-            held = ~int(links[previous % self.buffer_size])
+            held = ~links.item(previous % self.buffer_size)
             if self._tails[held].tobytes() == observation.tobytes():
                 tail, links[previous % self.buffer_size] = held, row
         if tail is None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pearl_zoo.arrays import joined
 from pearl_zoo.envs.stream import Transitions
 from pearl_zoo.signals.returns import generalized_advantages, successors
 from pearl_zoo.storage.state import from_bytes
@@ -54,12 +55,10 @@ class RolloutBuffer:
     def all(self) -> Columns:
         if len(self._parts) > 1:
             masks = next((part["masks"] for part in self._parts if "masks" in part), None)
-            for part in self._parts:
-                if (
-                    masks is not None and "masks" not in part
-                ):  # an environment may give none until some action is illegal
-                    part["masks"] = np.ones((len(part["slots"]), masks.shape[1]), bool)
-            self._parts = [{name: np.concatenate([part[name] for part in self._parts]) for name in self._parts[0]}]
+            if masks is not None:  # an environment may give none until some action is illegal
+                for part in self._parts:
+                    part.setdefault("masks", np.ones((len(part["slots"]), masks.shape[1]), bool))
+            self._parts = [{name: joined([part[name] for part in self._parts]) for name in self._parts[0]}]
         return dict(self._parts[0]) if self._parts else {}
 
     def sample(self, size: int, rng: np.random.Generator) -> Columns:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 
+from pearl_zoo.arrays import on_host
 from pearl_zoo.callbacks.base import BaseCallback, CallbackList
 from pearl_zoo.callbacks.progress_bar import ProgressBarCallback
 from pearl_zoo.envs.batch import EnvBatch, Step
@@ -93,7 +94,6 @@ class Hooks:
     def rollout_start(self) -> None:
         if self._callback is not None:
             self._callback.on_rollout_start()
-        self.mark_random_state()
 
     def mark_random_state(self) -> None:
         self._rng_state = self._agent.rng.bit_generator.state
@@ -127,8 +127,8 @@ class Hooks:
             "rewards": lambda: step.rewards,
             "dones": lambda: step.terminated | step.truncated,
             "infos": infos,
-            "actions": lambda: actions,
-            "clipped_actions": lambda: actions,
+            "actions": lambda: on_host(actions),
+            "clipped_actions": lambda: on_host(actions),
             "new_obs": lambda: envs.codec.unpack(new_observations),
             "obs_tensor": lambda: torch.as_tensor(agent.features(observations)),
         }

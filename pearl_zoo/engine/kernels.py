@@ -2,9 +2,11 @@
 
 A kernel takes an emitter, the output array and the operator's own arguments. It runs once, when the plan is
 made, and emits the calls for every replay; so casts of constants, reshapes and index arithmetic cost nothing
-later. The output overlaps no input, except that it is the first one for an in-place operator.
+later. The output overlaps no input, except that it is the first one for an in-place operator, and may be
+one that `passes` lists as safe to overwrite.
 """
 
+import functools
 import inspect
 import math
 from collections.abc import Callable, Sequence
@@ -15,6 +17,10 @@ import numpy as np
 Array = np.ndarray
 Kernel = Callable[..., Any]
 KERNELS: dict[str, Kernel] = {}
+# From this many multiplications on, OpenBLAS wakes its threads. That gains little on such a product, and makes it
+# thirty times slower when another program has one of the cores.
+_THREADED_PRODUCT = 2**19
+_signature = functools.cache(inspect.signature)
 
 
 class NoKernelError(Exception):
@@ -32,7 +38,7 @@ class Emitter:
     def add(self, kernel: Kernel, out: Array, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
         """Emit one operator, or raise NoKernelError and emit nothing."""
         try:
-            inspect.signature(kernel).bind(self, out, *args, **kwargs)
+            _signature(kernel).bind(self, out, *args, **kwargs)
         except TypeError:
             raise NoKernelError from None
         start, self._scratch_in_use = len(self.calls), 0
@@ -73,7 +79,7 @@ class Emitter:
             out = self.scratch(shape, operands[0].dtype)
         arrays = [_plainest(self.cast(operand, dtype or out.dtype), out) for operand in operands]
         if ufunc in (np.maximum, np.minimum):  # these two take `out` by keyword only
-            self.call(_with_out, ufunc, *arrays, out)
+            self.call(functools.partial(ufunc, out=out), *arrays)
         else:
             self.call(ufunc, *arrays, out)
         return out
@@ -88,7 +94,12 @@ class Emitter:
         self.call(np.copyto, out, self.cast(chosen, out.dtype), "no", condition)
 
     def matmul(self, out: Array, left: Array, right: Array) -> None:
-        if out.ndim <= 2 and out.flags.c_contiguous and out.size <= 128 * 128:
+        rows, work = out.shape[-2], math.prod(out.shape[-2:]) * left.shape[-1]
+        if work >= _THREADED_PRODUCT and rows >= 32:
+            half = -(-rows // 32) * 16
+            for part in (slice(half), slice(half, None)):
+                self.matmul(out[..., part, :], left[..., part, :], right)
+        elif out.ndim == 2 and out.flags.c_contiguous and out.size <= 128 * 128 and left.flags.forc:
             self.call(left.dot, right, out)  # starts sooner than matmul, but clears `out` first
         elif left.shape[-1] == 1:
             self.map(np.multiply, left, right, out=out)  # matmul takes a slow path for outer products
@@ -129,10 +140,6 @@ class Emitter:
         shape = list(array.shape)
         shape[axis] = 1
         return self.scratch(tuple(shape), array.dtype)
-
-
-def _with_out(ufunc: np.ufunc, left: Array, right: Array, out: Array) -> None:
-    ufunc(left, right, out=out)
 
 
 def _plainest(operand: Array, out: Array) -> Array:
@@ -239,6 +246,8 @@ def _slice_backward(emit: Emitter, out: Array, grad: Array, _sizes: Any, dim: in
 def _flat_positions(emit: Emitter, array: Array, dim: int, index: Array) -> Array:
     if not (array.ndim and array.size) or dim % array.ndim != array.ndim - 1 or index.shape[:-1] != array.shape[:-1]:
         raise NoKernelError
+    if array.size == array.shape[-1]:
+        return emit.contiguous(index)
     row_starts = np.arange(0, array.size, array.shape[-1]).reshape(*array.shape[:-1], 1)
     return emit.map(np.add, index, row_starts)
 
@@ -393,6 +402,11 @@ def _softplus_backward(emit: Emitter, out: Array, grad: Array, x: Array, beta: f
 
 @_kernel("_log_softmax")
 def _log_softmax(emit: Emitter, out: Array, x: Array, dim: int, _half_to_float: bool) -> None:
+    if x.size <= 32:  # two calls in place of six; float64 keeps small differences between large logits
+        total = emit.scratch(emit.kept(x, dim).shape, np.float64)
+        emit.call(np.logaddexp.reduce, x, dim, np.float64, total, True)
+        emit.call(np.subtract, x, total, out)
+        return
     emit.map(np.subtract, x, emit.extreme(np.maximum, emit.kept(x, dim), x, [dim]), out=out)
     total = emit.total(emit.kept(x, dim), emit.map(np.exp, out), [dim])
     emit.map(np.subtract, out, emit.map(np.log, total, out=total), out=out)

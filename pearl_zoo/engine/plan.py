@@ -1,54 +1,68 @@
-"""Turns a trace into a flat list of NumPy calls on buffers that are allocated once."""
+"""Turns a trace into a flat list of calls on buffers that are allocated once."""
 
-from collections import defaultdict
-from collections.abc import Callable
+import contextvars
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch.utils._pytree import tree_leaves, tree_map_only
 
 from pearl_zoo.engine.kernels import KERNELS, Emitter, NoKernelError
-from pearl_zoo.engine.trace import Block, Node, Trace, View, tensors_in
+from pearl_zoo.engine.passes import shared_buffers, simplified
+from pearl_zoo.engine.trace import Node, Trace, View, WeightWatch, map_views, tensors_in
 
-# These read their argument's shape and never its values.
-_SHAPE_ONLY = {form.format(fill) for form in ("{}_like", "new_{}") for fill in ("zeros", "ones", "full", "empty")}
+# From this many multiplications in one product on, arithmetic outweighs overhead. A plan with such a product
+# leaves its large arrays to torch, whose kernels are fused and use its threads. Other plans stay on one thread.
+_LARGE_PRODUCT = 2**21
+_LARGE_ARRAY = 2**14
+_PRODUCTS = ("mm", "bmm", "addmm", "baddbmm")
+_ELEMENTWISE = ("add", "sub", "mul", "div", "sqrt", "tanh", "lerp", "addcmul")
+_THREADED: dict[str, Callable[..., Any]] = {
+    **{name: getattr(torch, name) for name in (*_PRODUCTS, *_ELEMENTWISE)},
+    "relu": lambda x, out: torch.clamp_min(x, 0, out=out),
+    "tanh_backward": lambda *args, out: torch.ops.aten.tanh_backward.grad_input(*args, grad_input=out),
+    "threshold_backward": lambda *args, out: torch.ops.aten.threshold_backward.grad_input(*args, grad_input=out),
+}
 
 
 class Plan:
-    """A trace made ready to run again and again."""
+    """A trace made ready to run again and again. It serves one call at a time."""
 
-    def __init__(self, trace: Trace) -> None:
-        results = {leaf.block for leaf in tree_leaves(trace.result) if isinstance(leaf, View)}
-        nodes = _without_dead_code(_without_constants(trace.nodes), results)
-        self._homes = _share_buffers(nodes, results)
+    def __init__(self, trace: Trace, arguments: Sequence[Any]) -> None:
+        """`arguments` are what the traced function was called with."""
+        trace = simplified(trace)
+        self._homes = shared_buffers(trace)
+        self._is_large = any(_multiplications(node) >= _LARGE_PRODUCT for node in trace.nodes)
+        self._borrowed: set[str] = set()
         emitter = Emitter()
-        self.borrowed: set[str] = set()
-        for node in nodes:
+        for node in trace.nodes:
             self._emit(node, emitter)
         self._calls = emitter.calls
-        self.result = tree_map_only(View, self._array, trace.result)
-        self._weights = [tensor for tensor in trace.externals if isinstance(tensor, torch.nn.Parameter)]
-        self._learns = any(view.block.external for node in nodes for view in node.outputs)
-        self._marks = self._current_marks()
+        self._inputs = [(at, x.detach().numpy()) for at, x in enumerate(arguments) if isinstance(x, torch.Tensor)]
+        self._read_result = _result_reader(map_views(self._array, trace.result))
+        self.is_stale = WeightWatch(trace).has_changed
+        # As in torch, an overflow shows in the values. A context of our own sets that once, not in each call.
+        self._context = contextvars.Context()
+        self._context.run(np.seterr, all="ignore")
 
     def __len__(self) -> int:
         return len(self._calls)
 
-    def is_stale(self) -> bool:
-        """Whether a weight has moved, as `parameter.data = ...` makes it, or was frozen or thawed."""
-        return self._marks != self._current_marks()
+    def __call__(self, values: Sequence[Any]) -> Any:
+        for position, buffer in self._inputs:
+            buffer[...] = values[position]
+        self._context.run(self._run)
+        return self._read_result()
 
-    def run(self) -> None:
-        with np.errstate(all="ignore"):  # as in torch, an overflow shows in the values
-            for function, args in self._calls:
-                function(*args)
+    @property
+    def path(self) -> str:
+        threads = ", with large arrays on torch's threads" if self._is_large else ""
+        return f"replay{threads}" + (f", with torch's {', '.join(sorted(self._borrowed))}" if self._borrowed else "")
 
-    def _current_marks(self) -> list[int]:
-        marks = list(map(torch.Tensor.data_ptr, self._weights))
-        if self._learns:
-            marks += [weight.requires_grad for weight in self._weights]
-        return marks
+    def _run(self) -> None:
+        for function, args in self._calls:
+            function(*args)
 
     def _tensor(self, view: View) -> torch.Tensor:
         storage = self._homes.get(view.block, view.block).storage
@@ -58,20 +72,24 @@ class Plan:
         return self._tensor(view).numpy()
 
     def _emit(self, node: Node, emitter: Emitter) -> None:
-        name = node.operator.overloadpacket.__name__
-        kernel = KERNELS.get(name.removesuffix("_"))
-        if kernel is not None and len(node.outputs) == 1 and "out" not in node.kwargs:
-            args, kwargs = tree_map_only(View, self._array, (node.args, node.kwargs))
-            try:
-                return emitter.add(kernel, self._array(node.outputs[0]), args, kwargs)
-            except NoKernelError:
-                pass
-        self.borrowed.add(name)
+        name = node.name.removesuffix("_")
+        if len(node.outputs) == 1 and "out" not in node.kwargs:
+            out = node.outputs[0]
+            if self._is_large and name in _THREADED and _is_worth_threads(node):
+                args, kwargs = map_views(self._tensor, (node.args, node.kwargs))
+                return emitter.call(functools.partial(_THREADED[name], out=self._tensor(out), **kwargs), *args)
+            if name in KERNELS:
+                args, kwargs = map_views(self._array, (node.args, node.kwargs))
+                try:
+                    return emitter.add(KERNELS[name], self._array(out), args, kwargs)
+                except NoKernelError:
+                    pass
+        self._borrowed.add(node.name)
         return emitter.call(self._torch_call(node))
 
     def _torch_call(self, node: Node) -> Callable[[], None]:
         """Borrow torch's own operator, on the same memory, where NumPy has no kernel."""
-        args, kwargs = tree_map_only(View, self._tensor, (node.args, node.kwargs))
+        args, kwargs = map_views(self._tensor, (node.args, node.kwargs))
         operator, outputs = node.operator, [] if node.in_place else [self._tensor(v) for v in node.outputs]
 
         def call() -> None:
@@ -81,41 +99,27 @@ class Plan:
         return call
 
 
-def _without_constants(nodes: list[Node]) -> list[Node]:
-    """Drop the nodes that give the same result in every call: the trace has left it in their blocks."""
-    varying = {view.block for node in nodes if node.in_place for view in node.outputs}
-    kept = []
-    for node in nodes:
-        reads = [] if node.operator.overloadpacket.__name__ in _SHAPE_ONLY else list(node.inputs())
-        if any(view.block.external or view.block in varying for view in (*reads, *node.outputs)):
-            varying.update(view.block for view in node.outputs)
-            kept.append(node)
-    return kept
+def _multiplications(node: Node) -> int:
+    """Return the work in one matrix product of a node, or 0 if it is no product."""
+    if node.name.removesuffix("_") not in _PRODUCTS:
+        return 0
+    left, right = node.args[-2:]
+    return left.shape[-2] * left.shape[-1] * right.shape[-1]
 
 
-def _without_dead_code(nodes: list[Node], results: set[Block]) -> list[Node]:
-    needed = set(results)
-    kept = []
-    for node in reversed(nodes):
-        if any(view.block.external or view.block in needed for view in node.outputs):
-            needed.update(view.block for view in node.inputs())
-            kept.append(node)
-    return kept[::-1]
+def _is_worth_threads(node: Node) -> bool:
+    sizes = [view.size for view in (*node.inputs, *node.outputs)]
+    return isinstance(node.args[0], View) and max(sizes) >= _LARGE_ARRAY
 
 
-def _share_buffers(nodes: list[Node], results: set[Block]) -> dict[Block, Block]:
-    """Give each intermediate block the memory of one that is no longer read, so the work stays in cache."""
-    last_use = {view.block: step for step, node in enumerate(nodes) for view in (*node.inputs(), *node.outputs)}
-    homes: dict[Block, Block] = {}
-    free: dict[int, list[Block]] = defaultdict(list)
-    expiring: dict[Any, list[Block]] = defaultdict(list)
-    for step, node in enumerate(nodes):
-        for block in (view.block for view in node.outputs):
-            if not block.external and block not in homes:
-                spare = free[block.storage.nbytes()]
-                homes[block] = spare.pop() if spare else block
-                if block not in results:
-                    expiring[last_use[block]].append(homes[block])
-        for home in expiring.pop(step, []):
-            free[home.storage.nbytes()].append(home)
-    return homes
+def _result_reader(result: Any) -> Callable[[], Any]:
+    """Return a function that copies the arrays of a result, and gives its scalars as Python numbers."""
+    if isinstance(result, dict):
+        named = {name: _result_reader(part) for name, part in result.items()}.items()
+        return lambda: {name: read() for name, read in named}
+    if isinstance(result, tuple):
+        readers = [_result_reader(part) for part in result]
+        return lambda: tuple([read() for read in readers])
+    if result is None:
+        return lambda: None
+    return result.copy if result.ndim else result.item

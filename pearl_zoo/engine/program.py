@@ -2,14 +2,17 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
+from pearl_zoo.arrays import joined, on_host
+from pearl_zoo.engine.graph import Graph
 from pearl_zoo.engine.plan import Plan
+from pearl_zoo.engine.results import to_caller
 from pearl_zoo.engine.trace import UntraceableError, record
 
 _FLOATS = (float, np.floating)
@@ -25,13 +28,14 @@ class Program:
     does not run again: whatever changes between calls must be an argument, or a tensor changed in place.
     Arguments other than arrays and floats (None, booleans, integers) reach it as they are and select a trace.
     It may return None, a tensor, or a flat tuple or dict of tensors; scalars come back as Python numbers.
+    If any argument is a tensor already, the other results stay tensors, on the device.
     """
 
     def __init__(self, function: Callable[..., Any], engine: "Engine", *, trains: nn.Module | None) -> None:
         self._function = function
         self._engine = engine
         self._trains = trains
-        self._plans: dict[tuple[Any, ...], tuple[Plan, list[tuple[int, np.ndarray]]]] = {}
+        self._plans: dict[tuple[Any, ...], Plan | Graph] = {}
         self._lock = threading.Lock()  # a plan's buffers serve one call at a time
         self._eager_reason = engine.eager_reason
         self.name = getattr(function, "__name__", type(function).__name__).strip("_")
@@ -39,70 +43,74 @@ class Program:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         values = (*args, *kwargs.values()) if kwargs else args
-        key = (*kwargs, *map(_signature, values))
+        key = (*kwargs, *[(x.shape, x.dtype) if type(x) is np.ndarray else _signature(x) for x in values])
         with self._lock:
-            entry = self._plans.get(key)
-            if entry is None or entry[0].is_stale():
-                entry = self._trace(key, args, kwargs)
-            if entry is None:
-                return self._run_eagerly(args, kwargs)
-            plan, inputs = entry
-            for position, buffer in inputs:
-                buffer[...] = values[position]
-            plan.run()
-            return _map_result(_own_copy, plan.result)
+            plan = self._plans.get(key)
+            if plan is None or plan.is_stale():
+                plan = self._prepare(key, values, tuple(kwargs))
+            return self._run_eagerly(values, tuple(kwargs)) if plan is None else plan(values)
 
-    def map_rows(self, rows: np.ndarray, chunk: int = 256) -> np.ndarray:
-        """Call a row-by-row function on any number of rows, through a few fixed shapes."""
-        results = []
+    def map_rows(self, rows: np.ndarray) -> np.ndarray:
+        """Call a row-by-row function on any number of rows, through a few fixed shapes. The result is an array."""
+        chunk, results = 256 if self._engine.device.type == "cpu" else 8192, []
         for start in range(0, len(rows), chunk):
-            part = rows[start : start + chunk]
-            padded = np.zeros((1 << (len(part) - 1).bit_length(), *part.shape[1:]), part.dtype)
-            padded[: len(part)] = part
-            results.append(self(padded)[: len(part)])
-        return np.concatenate(results)
+            count = min(chunk, len(rows) - start)
+            padded = rows[start + np.arange(1 << (count - 1).bit_length()) % count]
+            results.append(self(padded)[:count])
+        return on_host(joined(results))
 
     def invalidate(self) -> None:
         """Forget the traces, because a Python value that the function reads has changed."""
         self._plans.clear()
 
-    def _trace(self, key: tuple[Any, ...], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _prepare(self, key: tuple[Any, ...], values: Sequence[Any], names: Sequence[str]) -> Plan | Graph | None:
+        """Return the fast path for arguments like these, or None if they must run eagerly."""
         if self._eager_reason is not None:
             self._announce(f"eager: {self._eager_reason}")
             return None
-        arrays = [value for value in (*args, *kwargs.values()) if isinstance(value, np.ndarray)]
-        if any(array.size > _MAX_TRACED_VALUES or (array.ndim and len(array) > _MAX_TRACED_ROWS) for array in arrays):
+        device, uses_graphs = self._engine.device, self._engine.uses_graphs
+        if not uses_graphs and not all(map(_suits_the_replay, values)):
             return None
         try:
             with self._mode():
-                tensor_args, tensor_kwargs = self._as_tensors(args, kwargs)
-                plan = Plan(record(lambda: self._function(*tensor_args, **tensor_kwargs)))
+                arguments, call = self._as_tensors(values), self._with_names(names)
+                if uses_graphs:
+                    plan: Plan | Graph = Graph(call, arguments, values, device)
+                else:
+                    plan = Plan(record(lambda: call(*arguments)), arguments)
         except UntraceableError as reason:
             self._eager_reason = str(reason)
-            return self._trace(key, args, kwargs)
-        tensors = enumerate((*tensor_args, *tensor_kwargs.values()))
-        inputs = [(at, value.detach().numpy()) for at, value in tensors if isinstance(value, torch.Tensor)]
+            return self._prepare(key, values, names)
         if len(self._plans) >= _MAX_PLANS:
             del self._plans[next(iter(self._plans))]
-        self._plans[key] = plan, inputs
-        borrowed = f", with torch's {', '.join(sorted(plan.borrowed))}" if plan.borrowed else ""
-        self._announce(f"replay{borrowed}")
-        return plan, inputs
+        self._plans[key] = plan
+        self._announce(plan.path)
+        return plan
 
-    def _run_eagerly(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _run_eagerly(self, values: Sequence[Any], names: Sequence[str]) -> Any:
         with self._mode(), self._engine.private_torch_generator(self._trains is not None):
-            tensor_args, tensor_kwargs = self._as_tensors(args, kwargs)
-            result = self._function(*tensor_args, **tensor_kwargs)
-        return _map_result(lambda tensor: _own_copy(tensor.detach().cpu().numpy()), result)
+            result = self._with_names(names)(*self._as_tensors(values))
+        return to_caller(result, as_tensors=any(isinstance(value, torch.Tensor) for value in values))
 
-    def _as_tensors(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    def _with_names(self, names: Sequence[str]) -> Callable[..., Any]:
+        """Return the function as one that takes its last arguments by position, not by these names."""
+
+        def call(*arguments: Any) -> Any:
+            count = len(arguments) - len(names)
+            return self._function(*arguments[:count], **dict(zip(names, arguments[count:], strict=True)))
+
+        return call
+
+    def _as_tensors(self, values: Sequence[Any]) -> list[Any]:
         def convert(value: Any) -> Any:
+            if isinstance(value, torch.Tensor):
+                return value.to(self._engine.device, torch.float32 if value.is_floating_point() else None, copy=True)
             if not isinstance(value, np.ndarray | float | np.floating):
                 return value
             dtype = np.float32 if np.asarray(value).dtype.kind == "f" else None
             return torch.from_numpy(np.array(value, dtype, order="C")).to(self._engine.device)
 
-        return [convert(value) for value in args], {name: convert(value) for name, value in kwargs.items()}
+        return [convert(value) for value in values]
 
     @contextlib.contextmanager
     def _mode(self) -> Iterator[None]:
@@ -138,10 +146,16 @@ class Engine:
         self.programs: list[Program] = []
         self._draw_seed = draw_seed
         self.eager_reason = None
+        self.uses_graphs = self.device.type == "cuda"
         if eager:
             self.eager_reason = 'engine="eager" was asked for'
-        elif self.device.type != "cpu":
-            self.eager_reason = f"the replay runs on the CPU, not on {self.device}"
+        elif self.device.type not in ("cpu", "cuda"):
+            self.eager_reason = f"the fast paths are for the CPU and CUDA, not for {self.device}"
+
+    @property
+    def takes_tensors(self) -> bool:
+        """Whether tensors suit it as well as arrays do. The CPU's replay wants arrays."""
+        return self.uses_graphs or self.eager_reason is not None
 
     def compile(self, function: Callable[..., Any], *, trains: nn.Module | None = None) -> Program:
         """Wrap `function`. It runs with gradients, and `trains` in training mode, only if that is given."""
@@ -154,28 +168,26 @@ class Engine:
 
     @contextlib.contextmanager
     def private_torch_generator(self, enabled: bool = True) -> Iterator[None]:
-        """Seed torch's CPU generator for weight initialisers and dropout, and put it back afterwards."""
+        """Seed torch's generators for weight initialisers and dropout, and put them back afterwards."""
         if not enabled or self._draw_seed is None:
             yield
             return
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(self._draw_seed())
+        seed, gpus = self._draw_seed(), [self.device] if self.device.type == "cuda" else []
+        with torch.random.fork_rng(devices=gpus):
+            torch.default_generator.manual_seed(seed)
+            for gpu in gpus:
+                with torch.cuda.device(gpu):
+                    torch.cuda.manual_seed(seed)
             yield
 
 
 def _signature(value: Any) -> Any:
+    if value is None or isinstance(value, _FLOATS):
+        return None if value is None else float
+    return (value.shape, value.dtype) if isinstance(value, np.ndarray | torch.Tensor) else value
+
+
+def _suits_the_replay(value: Any) -> bool:
     if isinstance(value, np.ndarray):
-        return value.shape, value.dtype
-    return float if isinstance(value, _FLOATS) else value
-
-
-def _own_copy(array: np.ndarray) -> Any:
-    return array.copy() if array.ndim else array.item()
-
-
-def _map_result(function: Callable[[Any], Any], result: Any) -> Any:
-    if isinstance(result, dict):
-        return {name: function(value) for name, value in result.items()}
-    if isinstance(result, tuple):
-        return tuple(map(function, result))
-    return None if result is None else function(result)
+        return value.size <= _MAX_TRACED_VALUES and (not value.ndim or len(value) <= _MAX_TRACED_ROWS)
+    return not isinstance(value, torch.Tensor)

@@ -1,13 +1,15 @@
 """Records the operators that a function runs, backward pass included, and where each tensor lies."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves, tree_map_only
 
 _DTYPES = {torch.float32, torch.float64, torch.int64, torch.int32, torch.int8, torch.uint8, torch.bool}
 _REFUSED_TAGS = {
@@ -18,6 +20,7 @@ _REFUSED_TAGS = {
 # Convolutions are bound by arithmetic, where torch is faster. The others write where their schema says not.
 _REFUSED_NAMES = ("convolution", "batch_norm", "rnn", "resize_", "set_")
 _FROM_LISTS = ("tensor", "as_tensor", "asarray", "new_tensor")
+_address, _is_free = torch.Tensor.data_ptr, attrgetter("requires_grad")
 
 
 class UntraceableError(Exception):
@@ -42,6 +45,10 @@ class View:
     strides: tuple[int, ...]
     dtype: torch.dtype
 
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
 
 @dataclass
 class Node:
@@ -53,8 +60,13 @@ class Node:
     outputs: list[View]
     in_place: bool
 
-    def inputs(self) -> Iterator[View]:
-        return (leaf for leaf in tree_leaves((self.args, self.kwargs)) if isinstance(leaf, View))
+    @property
+    def name(self) -> str:
+        return self.operator.overloadpacket.__name__
+
+    @cached_property
+    def inputs(self) -> list[View]:
+        return _leaves(View, (self.args, self.kwargs))
 
 
 @dataclass
@@ -63,10 +75,29 @@ class Trace:
     result: Any = None
     externals: list[torch.Tensor] = field(default_factory=list)
 
+    def results(self) -> set[Block]:
+        return {view.block for view in _leaves(View, self.result)}
+
+
+class WeightWatch:
+    """Notices when a trace's weights have moved, as `parameter.data = ...` makes them, or were frozen or thawed."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._weights = [tensor for tensor in trace.externals if isinstance(tensor, torch.nn.Parameter)]
+        learns = any(view.block.external for node in trace.nodes for view in node.outputs)
+        self._addresses = list(map(_address, self._weights))
+        self._free = list(map(_is_free, self._weights)) if learns else None
+
+    def has_changed(self) -> bool:
+        if self._addresses != list(map(_address, self._weights)):
+            return True
+        return self._free is not None and self._free != list(map(_is_free, self._weights))
+
 
 class _Recorder(TorchDispatchMode):
-    def __init__(self) -> None:
+    def __init__(self, refused: Sequence[str]) -> None:
         super().__init__()
+        self._refused = refused
         self.trace = Trace()
         self.backups: dict[Block, torch.UntypedStorage] = {}
         # Blocks keep their storage alive, so no address is used twice.
@@ -89,18 +120,20 @@ class _Recorder(TorchDispatchMode):
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        _check_replayable(func, args)
+        _check_replayable(func, args, self._refused)
         if func is torch.ops.aten.lift_fresh.default:
             # A literal from torch.tensor(...): copy it, so that in-place changes start afresh in each call.
             func = torch.ops.aten.clone.default
         elif func is torch.ops.aten._efficientzerotensor.default:  # the gradient of `sgn` would have no storage
             func = torch.ops.aten.zeros.default
-        view_args, view_kwargs = tree_map_only(torch.Tensor, self.view, (args, kwargs))
+        view_args, view_kwargs = _mapped(torch.Tensor, self.view, (args, kwargs))
         if func.is_view or torch.Tag.inplace_view in func.tags or func is torch.ops.aten._unsafe_view.default:
             return func(*args, **kwargs)
 
         written = _written_views(func, view_args, view_kwargs)
-        for view in written:
+        # Batch normalisation updates its statistics, though its schema does not say so.
+        unlisted = _leaves(View, view_args) if "batch_norm" in func.__name__ else []
+        for view in (*written, *unlisted):
             if view.block.external and view.block not in self.backups:
                 self.backups[view.block] = view.block.storage.clone()
         result = func(*args, **kwargs)
@@ -121,17 +154,36 @@ class _ExportGuard(TorchFunctionMode):
 
 
 def tensors_in(result: Any) -> list[torch.Tensor]:
-    return [leaf for leaf in tree_leaves(result) if isinstance(leaf, torch.Tensor)]
+    return _leaves(torch.Tensor, result)
 
 
-def _check_replayable(operator: Any, args: Sequence[Any]) -> None:
+def map_views(function: Callable[[View], Any], tree: Any) -> Any:
+    return _mapped(View, function, tree)
+
+
+# Torch's pytree does the next two jobs too, but it is private and slow.
+def _leaves(kind: type, tree: Any) -> list[Any]:
+    if isinstance(tree, list | tuple | dict):
+        return [leaf for part in (tree.values() if isinstance(tree, dict) else tree) for leaf in _leaves(kind, part)]
+    return [tree] if isinstance(tree, kind) else []
+
+
+def _mapped(kind: type, function: Callable[[Any], Any], tree: Any) -> Any:
+    if isinstance(tree, dict):
+        return {key: _mapped(kind, function, part) for key, part in tree.items()}
+    if isinstance(tree, list | tuple):
+        return (list if isinstance(tree, list) else tuple)(_mapped(kind, function, part) for part in tree)
+    return function(tree) if isinstance(tree, kind) else tree
+
+
+def _check_replayable(operator: Any, args: Sequence[Any], refused: Sequence[str]) -> None:
     name = operator.overloadpacket.__name__
     if name == "index" and all(index is None or index.dtype != torch.bool for index in args[1]):
         return  # tagged as dynamic for the sake of boolean masks alone
     for tag, reason in _REFUSED_TAGS.items():
         if tag in operator.tags:
             raise UntraceableError(f"{reason} ({name})")
-    if any(refused in name for refused in _REFUSED_NAMES):
+    if any(part in name for part in refused):
         raise UntraceableError(f"the replay has no {name}")
 
 
@@ -141,17 +193,17 @@ def _written_views(operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -
         for position, argument in enumerate(operator._schema.arguments)
         if argument.alias_info is not None and argument.alias_info.is_write
     ]
-    return [leaf for leaf in tree_leaves(written) if isinstance(leaf, View)]
+    return _leaves(View, written)
 
 
-def record(function: Callable[[], Any]) -> Trace:
+def record(function: Callable[[], Any], refused: Sequence[str] = _REFUSED_NAMES) -> Trace:
     """Run `function` and return its trace. Whatever it wrote to existing tensors is undone."""
-    recorder = _Recorder()
+    recorder = _Recorder(refused)
     try:
         with _ExportGuard(), recorder:
             result = function()
     finally:
         for block, backup in recorder.backups.items():
             block.storage.copy_(backup)
-    recorder.trace.result = tree_map_only(torch.Tensor, recorder.view, result)
+    recorder.trace.result = _mapped(torch.Tensor, recorder.view, result)
     return recorder.trace

@@ -10,8 +10,11 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
+from pearl_zoo.arrays import beside
 from pearl_zoo.envs.spaces import LEAVES
 from pearl_zoo.errors import DivergedError, UsageError
+
+_NAN_ACTION = "The policy gave a NaN action: training diverged. Lower the learning rate."
 
 
 class ActionCodec:
@@ -39,6 +42,7 @@ class ActionCodec:
         self.size = sum(self.choices) if self.dtype == np.int64 else count  # outputs of an actor's head
         self._start = space.start if np.any(getattr(space, "start", 0)) else None  # type: ignore[union-attr]
         self._env_shape = (-1, *(space.shape or ()))
+        self._is_plain_choice = isinstance(space, spaces.Discrete) and self._start is None and space.dtype == np.int64
 
     def _set_bounds(self, space: spaces.Box) -> None:
         self.low, self.high = space.low.reshape(1, -1), space.high.reshape(1, -1)
@@ -54,14 +58,32 @@ class ActionCodec:
 
     def to_env(self, actions: np.ndarray) -> np.ndarray:
         """Return a batch of actions that the space contains."""
+        if not isinstance(actions, np.ndarray):
+            return self._tensor_to_env(actions)
+        if self._is_plain_choice:
+            return actions.astype(np.int64)
         if self.is_continuous:
             if math.isnan(np.vdot(actions, actions)):
-                raise DivergedError("The policy gave a NaN action: training diverged. Lower the learning rate.")
+                raise DivergedError(_NAN_ACTION)
             if self.squashed:
                 actions = actions * self.radius + self.centre
             actions = np.minimum(np.maximum(np.rint(actions) if self._rounds else actions, self.low), self.high)
         actions = actions.reshape(self._env_shape)
         return (actions if self._start is None else actions + self._start).astype(self.space.dtype)
+
+    def _tensor_to_env(self, actions: Any) -> Any:
+        """Do as `to_env` does, on the tensor's device."""
+        if self.is_continuous:
+            if actions.isnan().any():
+                raise DivergedError(_NAN_ACTION)
+            if self.squashed:
+                actions = actions * beside(self.radius, actions) + beside(self.centre, actions)
+            low, high = beside(np.stack([self.low, self.high]), actions)
+            actions = (actions.round() if self._rounds else actions).maximum(low).minimum(high)
+        actions = actions.reshape(self._env_shape)
+        if self._start is not None:
+            actions = actions + beside(self._start, actions)
+        return actions.to(beside(np.zeros(0, self.space.dtype), actions).dtype, copy=True)
 
     def uniform(self, rng: np.random.Generator, rows: int, masks: np.ndarray | None = None) -> np.ndarray:
         """Draw flat actions uniformly among the allowed ones."""
@@ -70,6 +92,8 @@ class ActionCodec:
             if not self.squashed and not (np.isfinite(low).all() and np.isfinite(high).all()):
                 return rng.standard_normal((rows, self.size), np.float32)
             return rng.uniform(low, high, (rows, self.size)).astype(np.float32)
+        if masks is None and not self.shape:
+            return rng.random((rows, self.size)).argmax(1)
         scores = 1 + rng.random((rows, sum(self.choices)))
         groups = self._groups(scores if masks is None else scores * masks)
         picks = np.stack([group.argmax(1) for group in groups], 1)

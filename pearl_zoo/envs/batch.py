@@ -1,5 +1,6 @@
 """One way to step a batch of environments, whatever they came as."""
 
+import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -10,7 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 from pearl_zoo.envs.actions import ActionCodec
-from pearl_zoo.envs.observations import MASK_KEY, ObservationCodec
+from pearl_zoo.envs.observations import MASK_KEY, ObservationCodec, norm
 from pearl_zoo.errors import EnvError, UsageError
 
 
@@ -35,6 +36,8 @@ class EnvBatch(ABC):
     masks: np.ndarray | None = None
     resetting: np.ndarray | None = None  # marks the environments whose next step only resets
     seeds_each_episode = False  # whether `step` starts every episode from a seed of ours
+    device: Any = None  # where the environments say that their tensors lie
+    keeps_tensors = False  # whether observations that come as a tensor may stay one
 
     def __init__(self, observation_space: gym.Space, action_space: gym.Space, n_envs: int, name: str) -> None:
         self.observation_space, self.action_space = observation_space, action_space
@@ -93,8 +96,8 @@ class EnvBatch(ABC):
         self.observation_space, self.codec = space, ObservationCodec(space)
 
     def _checked(self, packed: np.ndarray, rewards: np.ndarray | None, rows: Any) -> np.ndarray:
-        fault = self.codec.find_fault(packed)
-        if fault is None and rewards is not None and not math.isfinite(rewards.dot(rewards)):
+        fault = self.codec.find_fault(packed) if isinstance(packed, np.ndarray) else None  # tensors come checked
+        if fault is None and rewards is not None and not math.isfinite(norm(rewards)):
             position = int(np.nan_to_num(np.abs(rewards), nan=np.inf).argmax())
             fault = position, f"the reward {rewards[position]}"
         if fault is not None:
@@ -210,21 +213,25 @@ class EnvList(EnvBatch):
 
     def _step_rows(self, rows: Sequence[int], actions: np.ndarray) -> Step:
         envs = self._envs
-        results = [envs[row].step(action) for row, action in zip(rows, actions, strict=True)]
+        results = [envs[row].step(actions[at]) for at, row in enumerate(rows)]  # an array is slow to iterate over
         try:
             observations, rewards, terminated, truncated, infos = zip(*results, strict=True)
-            reward_array = np.array(rewards, np.float64).reshape(len(results))
+            reward_array = np.array(rewards, np.float64)
+            if reward_array.ndim > 1:
+                reward_array = reward_array.reshape(len(results))
         except (ValueError, TypeError):
             raise EnvError(
                 f"{self.name}.step() must return (observation, reward, terminated, truncated, info), with one "
                 "number as the reward, as Gymnasium asks."
             ) from None
-        ended = []
         if any(terminated) or any(truncated):
             ended = [at for at in range(len(results)) if terminated[at] or truncated[at]]
+            flags = np.array(terminated, bool), np.array(truncated, bool)
+        else:
+            ended, flags = [], _no_flags(len(results))
         packed = self._checked(self._pack(observations), reward_array, rows)
-        masks = self._masks(packed, self._given_masks(rows, infos), ended, rows)
-        return Step(packed, reward_array, np.array(terminated, bool), np.array(truncated, bool), masks, infos, ended)
+        masks = self._masks(packed, self._given_masks(rows, infos), ended, rows) if self.reads_masks else None
+        return Step(packed, reward_array, *flags, masks, infos, ended)
 
     def _pack(self, observations: Sequence[Any]) -> np.ndarray:
         try:
@@ -244,6 +251,14 @@ class EnvList(EnvBatch):
             masks = [self._envs[row].get_wrapper_attr("action_masks") for row in rows]
             return [_joined(mask() if callable(mask) else mask) for mask in masks]
         return None
+
+
+@functools.lru_cache(maxsize=1024)
+def _no_flags(rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return `terminated` and `truncated` for a step that ends no episode. All such steps share them."""
+    flags = np.zeros(rows, bool)
+    flags.flags.writeable = False
+    return flags, flags
 
 
 def _with_rows(array: np.ndarray, rows: list[int], values: Any) -> np.ndarray:

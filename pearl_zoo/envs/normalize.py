@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from pearl_zoo.arrays import beside, joined, on_host
+
 
 class RunningMoments:
     """The mean and variance of all rows seen, merged batch by batch (Chan et al., 1979)."""
@@ -12,7 +14,11 @@ class RunningMoments:
         self.mean, self.variance, self.count = np.zeros(size), np.ones(size), count
 
     def update(self, rows: np.ndarray) -> None:
-        if len(rows) == 1:
+        if not isinstance(rows, np.ndarray):  # a tensor: its moments alone leave the device
+            rows = rows.double()
+            moments = on_host(joined([rows.mean(0, keepdim=True), rows.var(0, correction=0, keepdim=True)]))
+            self.merge(*moments, len(rows))
+        elif len(rows) == 1:
             self.merge(rows[0], 0.0, 1)
         elif len(rows):
             self.merge(rows.mean(0, np.float64), rows.var(0, np.float64), len(rows))
@@ -43,9 +49,15 @@ class Normalizer(RunningMoments):
         self._scales_all = bool(columns.all())
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        scaled = (features - self.mean) / np.sqrt(self.variance + self.epsilon)
+        if not isinstance(features, np.ndarray):
+            mean, spread, columns = beside(np.stack([self.mean, self._spread(), self.columns]), features)
+            return ((features - mean) / spread).clamp(-self.clip, self.clip).float().where(columns > 0, features)
+        scaled = (features - self.mean) / self._spread()
         scaled = np.minimum(np.maximum(scaled, -self.clip), self.clip).astype(np.float32)
         return scaled if self._scales_all else np.where(self.columns, scaled, features)
+
+    def _spread(self) -> np.ndarray:
+        return np.sqrt(self.variance + self.epsilon)
 
     def state_dict(self) -> dict[str, Any]:
         return {**super().state_dict(), "clip": self.clip, "epsilon": self.epsilon}

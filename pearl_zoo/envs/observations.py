@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
+from pearl_zoo.arrays import on_host
 from pearl_zoo.envs.spaces import check_observation_space, children, is_image
 from pearl_zoo.errors import UsageError
 
@@ -28,6 +29,7 @@ class Leaf:
     columns: slice
     is_image: bool
     is_float: bool
+    shape: tuple[int, ...]
 
     @property
     def name(self) -> str:
@@ -66,7 +68,8 @@ class ObservationCodec:
         self.size = 0
         for path, part in _walk(space, ()):
             columns = slice(self.size, self.size + spaces.flatdim(part))
-            self.leaves.append(Leaf(path, part, columns, is_image(part), np.dtype(part.dtype).kind == "f"))
+            is_float = np.dtype(part.dtype).kind == "f"
+            self.leaves.append(Leaf(path, part, columns, is_image(part), is_float, part.shape or ()))
             self.size = columns.stop
         if self.size == 0:
             raise UsageError(f"The observation space {space} holds no values. Give it at least one.")
@@ -75,6 +78,7 @@ class ObservationCodec:
         self.shape: tuple[int, ...] = _packed_dtype(space).shape
         self._categories = [leaf.categories() for leaf in self.leaves]
         self._is_plain = isinstance(space, spaces.Box) and not is_image(space)
+        self._is_features = self._is_plain and self.dtype == np.float32 and len(self.shape) == 1
         self._is_float = self._is_plain and self.dtype.kind == "f"
         self.mask_leaf = next((leaf for leaf in self.leaves if leaf.path == (MASK_KEY,)), None)
 
@@ -112,7 +116,7 @@ class ObservationCodec:
             packed, single = self.pack(observation), False
         else:
             first = _as_array(leaf, leaf.of_nested(observation), None)
-            single = first.ndim != len(leaf.space.shape or ()) + 1
+            single = first.ndim != len(leaf.shape) + 1
             packed = self.pack([observation]) if single else self.pack_batch(observation, len(first))
         fault = self.find_fault(packed)
         if fault is not None:
@@ -121,14 +125,14 @@ class ObservationCodec:
 
     def unpack(self, packed: np.ndarray) -> Any:
         """Return packed rows in the form that a vector environment gives them."""
-        return unpacked(self.space, packed)
+        return unpacked(self.space, on_host(packed))
 
     def find_fault(self, packed: np.ndarray) -> tuple[int, str] | None:
         """Return the first row that holds NaN, infinity or an impossible category, and what it holds."""
-        if self._is_float and float(np.vdot(packed, packed)) < _LARGEST**2:
+        if self._is_float and norm(packed) < _LARGEST:
             return None
         for leaf, categories in zip(self.leaves, self._categories, strict=True):
-            values = leaf.of_packed(packed).reshape(len(packed), math.prod(leaf.space.shape or ()))
+            values = leaf.of_packed(packed).reshape(len(packed), math.prod(leaf.shape))
             if categories is not None:
                 wrong = (values < categories[0]) | (values >= categories[0] + categories[1])
             elif values.dtype.kind == "f":
@@ -143,11 +147,16 @@ class ObservationCodec:
 
     def features(self, packed: np.ndarray) -> np.ndarray:
         """Return float32 rows. They may share memory with `packed`."""
+        if not isinstance(packed, np.ndarray):  # a tensor, which only a Box can be
+            rows = packed.reshape(len(packed), self.size).float()
+            return rows / 255 if self.leaves[0].is_image and self.scale_images else rows
+        if self._is_features:
+            return packed
         if self._is_plain:
             return packed.reshape(len(packed), self.size).astype(np.float32, copy=False)
         features = np.zeros((len(packed), self.size), np.float32)
         for leaf, categories in zip(self.leaves, self._categories, strict=True):
-            values = leaf.of_packed(packed).reshape(len(packed), math.prod(leaf.space.shape or ()))
+            values = leaf.of_packed(packed).reshape(len(packed), math.prod(leaf.shape))
             block = features[:, leaf.columns]
             if categories is not None:
                 starts, counts = categories
@@ -160,12 +169,19 @@ class ObservationCodec:
 
     def _leaf_rows(self, leaf: Leaf, values: Any, rows: int) -> np.ndarray:
         array = _as_array(leaf, values, leaf.space.dtype) if leaf.is_float else _as_whole_numbers(leaf, values)
-        if array.shape != (rows, *(leaf.space.shape or ())):
+        if array.shape != (rows, *leaf.shape):
             raise UsageError(
-                f"{leaf.name} has shape {array.shape[1:]}, but its space has shape {leaf.space.shape}. "
+                f"{leaf.name} has shape {array.shape[1:]}, but its space has shape {leaf.shape}. "
                 "Observations must match the space, and come through the same wrappers as in training."
             )
         return array
+
+
+def norm(values: np.ndarray) -> float:
+    """Return the length of floats as one vector. It is finite only if they all are."""
+    if values.size <= 32:  # Python starts sooner than NumPy
+        return math.hypot(*values.ravel().tolist())
+    return math.sqrt(np.vdot(values, values))
 
 
 def copied(observation: Any) -> Any:
@@ -182,7 +198,7 @@ def _as_array(leaf: Leaf, values: Any, dtype: Any) -> np.ndarray:
         return np.array(values, dtype, order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise UsageError(
-            f"{leaf.name} is not an array of {leaf.space.dtype} with shape {leaf.space.shape} ({error}). "
+            f"{leaf.name} is not an array of {leaf.space.dtype} with shape {leaf.shape} ({error}). "
             "Note that reset() returns the pair (observation, info)."
         ) from None
 

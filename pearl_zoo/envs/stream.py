@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pearl_zoo.arrays import is_tensor, on_host
 from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.episodes import Episode
 
@@ -44,7 +45,7 @@ class Transitions:
         def pick(value: Any) -> Any:
             if isinstance(value, dict):
                 return {name: part[rows] for name, part in value.items()}
-            if isinstance(value, np.ndarray):
+            if isinstance(value, np.ndarray) or is_tensor(value):
                 return value[rows]
             return None if value is None else [value[row] for row in rows]
 
@@ -61,7 +62,8 @@ class Stream:
         self._resets_seen = -1
         self._seeds = [0] * envs.n_envs
         self._returns = np.zeros(envs.n_envs)
-        self._lengths = np.zeros(envs.n_envs, np.int64)
+        self._steps = 0
+        self._starts = np.zeros(envs.n_envs, np.int64)  # the count of steps before each episode
         self._actions: deque[np.ndarray] = deque(maxlen=MAX_REPLAYED_STEPS)
 
     @property
@@ -72,24 +74,28 @@ class Stream:
     def restart(self) -> None:
         self.envs.reset([self._draw_seed(row) for row in range(self.envs.n_envs)])
         self._resets_seen = self.envs.resets
-        self._returns, self._lengths = np.zeros_like(self._returns), np.zeros_like(self._lengths)
+        self._returns, self._starts[:] = np.zeros_like(self._returns), self._steps
         self._actions.clear()
 
     def step(self, actions: np.ndarray) -> tuple[Step, list[Episode]]:
-        given = actions.copy()  # an environment may change the array that it is given
+        # An environment may change the array that it is given.
+        given = actions.copy() if self.envs.seeds_each_episode else None
         step = self.envs.step(actions, self._draw_seed)
-        if self.envs.seeds_each_episode:
+        if given is not None:
             self._actions.append(given)
         self._returns = self._returns + step.rewards
-        if step.valid is None:
-            self._lengths = self._lengths + 1
-        else:
-            self._lengths[step.valid] += 1
+        self._steps += 1
+        if step.valid is not None:  # the other environments have spent it on a reset
+            self._starts += 1
+            self._starts[step.valid] -= 1
         if not step.ended:
             return step, []
-        episodes = [Episode.ending_with(step.infos[r], self._returns[r], self._lengths[r]) for r in step.ended]
-        self._returns[step.ended] = self._lengths[step.ended] = 0
-        for _ in range(len(self._actions) - int(self._lengths.max())):
+        episodes = []
+        for row in step.ended:
+            length = self._steps - self._starts.item(row)
+            episodes.append(Episode.ending_with(step.infos[row], self._returns.item(row), length))
+            self._returns[row], self._starts[row] = 0, self._steps
+        for _ in range(len(self._actions) - (self._steps - min(self._starts.tolist()))):
             self._actions.popleft()
         return step, episodes
 
@@ -99,9 +105,9 @@ class Stream:
         return {
             "seeds": list(self._seeds),
             "returns": self._returns,
-            "lengths": self._lengths,
+            "lengths": self._steps - self._starts,
             "actions": np.array(self._actions),
-            "observations": self.envs.observations,
+            "observations": on_host(self.envs.observations),
             "masks": self.envs.masks,
             "resetting": self.envs.resetting,
         }
@@ -125,7 +131,7 @@ class Stream:
                 return f"{envs.name} did not repeat them from the same seeds and actions"
         envs.observations, envs.masks, envs.resetting = observations, snapshot["masks"], snapshot.get("resetting")
         self._resets_seen, self._seeds = envs.resets, list(snapshot["seeds"])
-        self._returns, self._lengths = snapshot["returns"], lengths
+        self._returns, self._starts = snapshot["returns"], self._steps - lengths
         self._actions = deque(actions, maxlen=MAX_REPLAYED_STEPS)
         return None
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pearl_zoo.arrays import on_host
 from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
 from pearl_zoo.envs.observations import single_observation
 from pearl_zoo.errors import UsageError
@@ -85,10 +86,11 @@ class VecEnvView:
 def sb3_infos(batch: EnvBatch, step: Step) -> list[dict[str, Any]]:
     """Return a step's infos, with the keys that SB3 adds at the end of an episode."""
     infos = list(step.infos)
+    observations = on_host(step.observations) if step.ended else step.observations
     for row in step.ended:
         infos[row] = {
             **infos[row],
-            "terminal_observation": single_observation(batch.observation_space, step.observations, row),
+            "terminal_observation": single_observation(batch.observation_space, observations, row),
             "TimeLimit.truncated": bool(step.truncated[row] and not step.terminated[row]),
         }
     return infos

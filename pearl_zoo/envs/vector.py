@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import Env
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
 
+from pearl_zoo.arrays import beside, is_tensor, joined, on_host
 from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.observations import MASK_KEY
 from pearl_zoo.errors import EnvError, UsageError
@@ -31,10 +32,10 @@ class _SelfResetting(EnvBatch):
         if len(rows) == self.n_envs:
             return self._step(actions)
         if self.masks is None:
-            everyone = np.repeat(actions[:1], self.n_envs, axis=0)
+            everyone = actions[np.zeros(self.n_envs, int)]
         else:  # the idle environments, too, must get legal actions
             legal = self.action_codec.uniform(np.random.default_rng(0), self.n_envs, self.masks)
-            everyone = self.action_codec.to_env(legal)
+            everyone = beside(self.action_codec.to_env(legal), actions)
         everyone[rows] = actions
         step = self._step(everyone)
         terminated, truncated = step.terminated[rows], step.truncated[rows]
@@ -49,13 +50,19 @@ class _SelfResetting(EnvBatch):
         )
 
     def _read(self, observations: Any, rewards: np.ndarray | None = None) -> np.ndarray:
-        return self._checked(self.codec.pack_batch(observations, self.n_envs), rewards, range(self.n_envs))
+        packed = observations if is_tensor(observations) else self.codec.pack_batch(observations, self.n_envs)
+        return self._checked(packed, rewards, range(self.n_envs))
 
     def _put_last(self, step: Step, last: list[Any]) -> None:
         """Put the true last observations and masks in place of those of the episodes that have just begun."""
         ended = step.ended
-        step.observations = self.observations.copy()
-        step.observations[ended] = self._checked(self.codec.pack(last), None, ended)
+        current: Any = self.observations
+        if is_tensor(current) and bool((rows := joined([beside(row, current)[None] for row in last])).isfinite().all()):
+            step.observations, rows = current.clone(), rows.to(current.dtype)
+        else:
+            step.observations = on_host(current).copy()
+            rows = self._checked(self.codec.pack(on_host(tuple(last))), None, ended)
+        step.observations[ended] = rows
         if self.masks is not None:
             masks = self.masks.copy()
             masks[ended] = self.action_codec.parse_masks(self._masks_in([step.infos[r] for r in ended]), len(ended))
@@ -68,6 +75,8 @@ class GymnasiumVector(_SelfResetting):
         name = getattr(getattr(env, "spec", None), "id", None) or type(env.unwrapped).__name__
         super().__init__(env.single_observation_space, env.single_action_space, env.num_envs, name)
         self._env = env
+        self._driver: Any = env  # what resets and steps it: a TensorBridge, once it has given tensors
+        self.device = getattr(env, "device", None) or getattr(env.unwrapped, "device", None)
         self._wraps_envs = isinstance(env.unwrapped, SyncVectorEnv | AsyncVectorEnv)
         # The attribute comes first: some Gymnasium versions share one metadata dict between vector envs.
         mode = getattr(env.unwrapped, "autoreset_mode", None) or env.metadata.get("autoreset_mode")
@@ -76,21 +85,30 @@ class GymnasiumVector(_SelfResetting):
 
     def reset(self, seeds: Sequence[int]) -> None:
         self.resets += 1
-        if self._is_envpool:  # it takes a seed only when it is made
-            observations, infos = self._env.reset()
-        elif self._wraps_envs:
-            observations, infos = self._env.reset(seed=[int(seeds[row % len(seeds)]) for row in range(self.n_envs)])
-        else:
-            observations, infos = self._env.reset(seed=int(seeds[0]))
+        seed: Any = int(seeds[0])
+        if self._wraps_envs:
+            seed = [int(seeds[row % len(seeds)]) for row in range(self.n_envs)]
+        # EnvPool takes a seed only when it is made.
+        observations, infos = self._driver.reset() if self._is_envpool else self._driver.reset(seed=seed)
+        if self._driver is self._env and (tensor := _first_tensor(observations)) is not None:
+            observations, infos = self._bridge_to(tensor.device).after_reset(observations, infos)
         self.resetting = None
         self.observations = self._read(observations)
         self.masks = self._read_masks(infos, ())
 
+    def _bridge_to(self, device: Any) -> Any:
+        from pearl_zoo.envs.tensors import TensorBridge
+
+        self._driver = TensorBridge(self._env, self, device)
+        return self._driver
+
     def _step(self, actions: np.ndarray) -> Step:
-        batch, rewards, terminated, truncated, infos = self._env.step(actions)
+        if not self.resets and self._driver is self._env and type(self.device).__module__ == "torch":
+            self._bridge_to(self.device)  # its episodes go on from a file, so no reset has shown its tensors
+        batch, rewards, terminated, truncated, infos = self._driver.step(actions)
         rewards, terminated, truncated = np.array(rewards, float), np.array(terminated, bool), np.array(truncated, bool)
         done = terminated | truncated
-        ended = np.flatnonzero(done).tolist()
+        ended = done.nonzero()[0].tolist()
         self.observations = self._read(batch, rewards)
         self.masks = self._read_masks(infos, ended)
         rows = _LazyInfos(self.n_envs, lambda row: _info_row(infos, row))
@@ -103,7 +121,7 @@ class GymnasiumVector(_SelfResetting):
             rows.cache.update({row: _info_row(infos.get("final_info", {}), row) for row in ended})
             self._put_last(step, [infos["final_obs"][row] for row in ended])
         elif ended:
-            batch, reset_infos = self._env.reset(options={"reset_mask": done})
+            batch, reset_infos = self._driver.reset(options={"reset_mask": done})
             self.observations = self._read(batch)
             masks = self._read_masks(reset_infos, np.flatnonzero(~done).tolist())
             self.masks = None if masks is None or step.masks is None else np.where(done[:, None], masks, step.masks)
@@ -113,7 +131,7 @@ class GymnasiumVector(_SelfResetting):
         given: Any = None
         if self.reads_masks and self._has_mask_method:
             inner = self._env.unwrapped
-            given = inner.call("action_masks") if self._wraps_envs else inner.action_masks()
+            given = inner.call("action_masks") if self._wraps_envs else on_host(inner.action_masks())
         elif self.reads_masks and (MASK_KEY in infos or self.masks is not None):
             only_masks = {key: infos[key] for key in (MASK_KEY, f"_{MASK_KEY}") if key in infos}
             given = self._masks_in([_info_row(only_masks, row) for row in range(self.n_envs)])
@@ -225,6 +243,13 @@ class _LazyInfos(Sequence[dict[str, Any]]):
         if row not in self.cache:
             self.cache[row] = self._build(row)
         return self.cache[row]
+
+
+def _first_tensor(value: Any) -> Any:
+    if not isinstance(value, dict | tuple):
+        return value if is_tensor(value) else None
+    found = map(_first_tensor, value.values() if isinstance(value, dict) else value)
+    return next((tensor for tensor in found if tensor is not None), None)
 
 
 def _info_row(infos: dict[str, Any], row: int) -> dict[str, Any]:

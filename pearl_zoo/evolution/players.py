@@ -19,6 +19,7 @@ class Players:
     def __init__(self, agent: "Agent") -> None:
         self._agent = agent
         self._population: Population | None = None
+        self._sources: np.ndarray | None = None  # the row of the inputs that each seat gets
         self._forward = agent.compile(self._population_act)
 
     def begin(self, members: np.ndarray, owners: np.ndarray, seed: int, numbers: np.ndarray | None = None) -> None:
@@ -40,9 +41,12 @@ class Players:
         noise = self._noise.draw(episodes)
         if len(episodes) == self._width:
             return self._forward(features, masks, noise)
-        if len(episodes) != len(self._seats):
+        if len(episodes) != len(self._seats) or self._sources is None:
             self._seats = self._seated.searchsorted(episodes)
-        return self._forward(self._in_seats(features), self._in_seats(masks), self._in_seats(noise))[self._seats]
+            self._sources = np.zeros(self._width, int)  # an empty seat repeats the first row
+            self._sources[self._seats] = np.arange(len(episodes))
+        inputs = (None if rows is None else rows[self._sources] for rows in (features, masks, noise))
+        return self._forward(*inputs)[self._seats]
 
     def _seat(self, episodes: np.ndarray) -> None:
         if self._population is None or len(self._population) < len(episodes):
@@ -52,19 +56,12 @@ class Players:
         width = len(self._population)
         while width > 1 and (width + 1) // 2 >= len(episodes):
             width = (width + 1) // 2
-        self._seated, self._width = episodes, width
+        self._seated, self._width, self._sources = episodes, width, None
         self._seats, members = np.arange(len(episodes)), self._members[self._owners[episodes]]
         if self._population.weights.is_cpu:  # torch would wake its threads, which then spin beside the simulators
             self._population.matrix[: len(episodes)] = members
         else:
             self._population.weights[: len(episodes)] = torch.as_tensor(members)
-
-    def _in_seats(self, rows: np.ndarray | None) -> np.ndarray | None:
-        if rows is None:
-            return None
-        padded = np.zeros((self._width, *rows.shape[1:]), rows.dtype)
-        padded[self._seats] = rows
-        return padded
 
     def _population_act(self, *inputs: Tensor | None) -> Tensor:
         assert self._population is not None

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pearl_zoo.arrays import joined
 from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.episodes import Episode, play
 from pearl_zoo.envs.normalize import RunningMoments
@@ -69,5 +70,5 @@ class ObservationTally:
 
     def _summarise(self) -> None:
         if self._waiting:
-            rows, self._waiting = np.concatenate(self._waiting), []
+            rows, self._waiting = joined(self._waiting), []
             self._total.update(rows)

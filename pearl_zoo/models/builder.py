@@ -91,7 +91,7 @@ class NetworkBuilder:
             self._initialise_orthogonally(network, critic)
         if self.actions.is_continuous:
             actor = GaussianActor(network, self.actions, options.log_std_init, use_sde, options.use_expln)
-            return ActorCritic(actor, critic=critic)
+            return ActorCritic(actor, critic=critic).to(self.device)
         return ActorCritic(DiscreteActor(network, self.actions), critic=critic)
 
     def optimizer(self, parameters: Iterable[Tensor], **adam: Any) -> Optimizer:

@@ -54,8 +54,8 @@ class EpsilonGreedy:
 def with_random_actions(
     agent: "Agent", actions: np.ndarray, masks: Masks, epsilon: float, rng: np.random.Generator
 ) -> np.ndarray:
-    (rows,) = (rng.random(len(actions)) < epsilon).nonzero()
-    if len(rows):
+    rows = [row for row, draw in enumerate(rng.random(len(actions)).tolist()) if draw < epsilon]
+    if rows:
         actions = actions.copy()
         actions[rows] = agent.action_codec.uniform(rng, len(rows), None if masks is None else masks[rows])
     return actions

@@ -94,7 +94,7 @@ def stopped_in_an_episode(name, env, path):
 
 
 def in_mid_episode(seen):
-    return seen["self"]._stream._lengths.max() >= 2
+    return seen["self"]._stream.snapshot()["lengths"].max() >= 2
 
 
 class Robot(Drift):

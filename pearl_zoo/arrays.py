@@ -1,0 +1,32 @@
+"""Rows that are either a NumPy array or a tensor on some device. Torch is imported only by who has a tensor."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+
+def is_tensor(value: Any) -> bool:
+    return type(value) is not np.ndarray and isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def on_host(value: Any) -> Any:
+    """Return a tensor as an array, and so too those in a dict or a tuple."""
+    if isinstance(value, dict):
+        return {key: on_host(part) for key, part in value.items()}
+    if isinstance(value, tuple):
+        return tuple(map(on_host, value))
+    return value.numpy(force=True) if is_tensor(value) else value
+
+
+def beside(values: Any, other: Any) -> Any:
+    """Return `values` on the device of `other`, if that is a tensor."""
+    return sys.modules["torch"].as_tensor(values, device=other.device) if is_tensor(other) else values
+
+
+def joined(parts: Sequence[Any]) -> Any:
+    """Concatenate rows where the last of them lie. Earlier ones may have come from a file."""
+    if is_tensor(parts[-1]):
+        return sys.modules["torch"].cat([beside(part, parts[-1]) for part in parts])
+    return np.concatenate(parts if set(map(type, parts)) == {np.ndarray} else on_host(tuple(parts)))

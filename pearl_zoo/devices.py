@@ -1,0 +1,40 @@
+"""Which device an agent runs on."""
+
+from typing import TYPE_CHECKING
+
+import torch
+
+from pearl_zoo.errors import UsageError
+
+if TYPE_CHECKING:
+    from pearl_zoo.agent import Agent
+
+# Weights times rows in one update. A CPU core takes about a millisecond for this many, which is about what a GPU
+# needs for the launches and transfers of any update, however small.
+_WORTH_A_GPU = 2**23
+_ROWS_PER_MEMBER = 16  # a member's weights serve one row each, so memory sets the pace, not arithmetic
+
+
+def named_device(name: str) -> torch.device:
+    """Return the device that a setting names. "auto" starts out on the CPU."""
+    device = torch.device("cpu" if name == "auto" else name)
+    if device.type != "cpu" and not torch.get_device_module(device).is_available():
+        raise UsageError(f'device="{name}" is not available on this machine or in this torch. Use "cpu" or "auto".')
+    return device
+
+
+def better_device(agent: "Agent") -> torch.device | None:
+    """Return the GPU on which an agent that was built on the CPU would be faster, if there is one."""
+    batch, settings = agent._connection.batch, agent.settings
+    if agent._connection.task is not None or not torch.cuda.is_available():
+        return None
+    if batch is not None and str(batch.device).startswith("cuda"):
+        return torch.device(batch.device)
+    if hasattr(settings, "batch_size"):
+        rows = settings.batch_size
+    elif hasattr(settings, "population_size"):
+        rows = settings.population_size * _ROWS_PER_MEMBER
+    else:
+        rows = getattr(settings, "n_steps", 1) * agent.n_envs
+    weights = sum(parameter.numel() for parameter in agent.policy.parameters() if parameter.requires_grad)
+    return torch.device("cuda") if agent.networks.is_convolutional or weights * rows >= _WORTH_A_GPU else None

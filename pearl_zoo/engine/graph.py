@@ -1,0 +1,96 @@
+"""A function captured as a CUDA graph, so that one launch runs all its kernels."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pearl_zoo.engine.results import to_caller
+from pearl_zoo.engine.trace import UntraceableError, WeightWatch, record
+
+_ALIGNMENT = 16  # bytes; cuBLAS picks slower kernels for operands that are aligned less well
+_WARM_UPS = 2
+
+
+class Graph:
+    """Replays `call(*arguments)` on new values. It serves one call at a time."""
+
+    path = "a CUDA graph"
+
+    def __init__(
+        self, call: Callable[..., Any], arguments: Sequence[Any], values: Sequence[Any], device: torch.device
+    ) -> None:
+        """`arguments` are `values` as the function takes them, with tensors on `device`."""
+        given_as_tensors = [at for at, value in enumerate(values) if isinstance(value, Tensor)]
+        from_host = {at: x for at, x in enumerate(arguments) if isinstance(x, Tensor) and at not in given_as_tensors}
+        self._upload = _Upload(from_host, device)
+        self._on_device = {at: arguments[at].clone(memory_format=torch.contiguous_format) for at in given_as_tensors}
+        fixed = {**dict(enumerate(arguments)), **self._upload.tensors, **self._on_device}.values()
+        self._fill(values)
+        # Tracing shows whether Python would have to run again, and undoes its writes. It is also the warm-up, in
+        # which CUDA's libraries allocate what they may not during a capture.
+        with _side_stream(device):
+            for _ in range(_WARM_UPS):
+                trace = record(lambda: call(*fixed), refused=("rnn", "resize_", "set_"))
+        if any(tensor.device.type != device.type and tensor.ndim for tensor in trace.externals):
+            raise UntraceableError("it copies a tensor from the host")
+        self.is_stale = WeightWatch(trace).has_changed
+        try:
+            self._replay, self._result = _capture(lambda: call(*fixed), device)
+        except RuntimeError as error:
+            raise UntraceableError(f"CUDA could not capture it: {str(error).splitlines()[0]}") from error
+
+    def __call__(self, values: Sequence[Any]) -> Any:
+        self._fill(values)
+        self._replay()
+        return to_caller(self._result, as_tensors=bool(self._on_device))
+
+    def _fill(self, values: Sequence[Any]) -> None:
+        self._upload(values)
+        for position, tensor in self._on_device.items():
+            tensor.copy_(values[position])
+
+
+class _Upload:
+    """Arguments from the host lie side by side in one buffer, so that one transfer brings them all."""
+
+    def __init__(self, like: dict[int, Tensor], device: torch.device) -> None:
+        starts = np.cumsum([0, *(-(-tensor.nbytes // _ALIGNMENT) * _ALIGNMENT for tensor in like.values())]).tolist()
+        self._host = torch.zeros(starts[-1], dtype=torch.uint8)
+        self._device = torch.zeros_like(self._host, device=device)
+
+        def parts(buffer: Tensor) -> dict[int, Tensor]:
+            pairs = zip(like.items(), starts, strict=False)
+            return {at: buffer[start : start + x.nbytes].view(x.dtype).view(x.shape) for (at, x), start in pairs}
+
+        self.tensors = parts(self._device)
+        self._arrays = {at: part.numpy() for at, part in parts(self._host).items()}
+
+    def __call__(self, values: Sequence[Any]) -> None:
+        for position, array in self._arrays.items():
+            array[...] = values[position]
+        if self._arrays:
+            self._device.copy_(self._host)
+
+
+@contextlib.contextmanager
+def _side_stream(device: torch.device) -> Iterator[None]:
+    """CUDA wants the warm-up on another stream than the default one."""
+    main, side = torch.cuda.current_stream(device), torch.cuda.Stream(device)
+    side.wait_stream(main)
+    try:
+        with torch.cuda.stream(side):
+            yield
+    finally:
+        main.wait_stream(side)
+
+
+def _capture(function: Callable[[], Any], device: torch.device) -> tuple[Callable[[], None], Any]:
+    """Return what replays the function's kernels, and the tensors that they leave its result in. None has run."""
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.device(device), torch.cuda.graph(graph, stream=torch.cuda.Stream(device)):
+        result = function()
+    return graph.replay, result
