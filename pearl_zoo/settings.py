@@ -76,7 +76,7 @@ class Settings(BaseModel):
     policy_kwargs: dict[str, Any] | None = setting(None, "Shape and parts of the networks.", fixed=True)
     seed: int | None = setting(None, "Seeds the agent's private random streams.", fixed=True, ge=0)
     device: Annotated[str, PlainValidator(_device)] = setting(
-        "auto", 'Where the networks live; "auto" takes a GPU only for convolutional ones.', fixed=True
+        "auto", 'Where the networks live; "auto" takes a GPU only for large ones.', fixed=True
     )
     engine: Literal["auto", "eager"] = setting("auto", '"eager" runs plain PyTorch, for debugging.', fixed=True)
     verbose: int = setting(0, "1 prints the log tables while learning.", ge=0)

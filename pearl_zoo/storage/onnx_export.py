@@ -171,7 +171,8 @@ def _trace(predictor: _Predictor, inputs: dict[str, Tensor]) -> Any:
     graph = proto.graph
     if not graph.input[0].type.tensor_type.shape.dim[0].dim_param:
         raise UsageError("A module of the actor fixes the batch size. Work on whole tensors there, not row by row.")
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+    parts: list[Any] = [graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
+    for part in parts:
         del part.metadata_props[:]  # stack traces, with the paths of this machine
     return proto
 
