@@ -38,6 +38,10 @@ class DivergedError(PearlError, FloatingPointError):
     """An update that produced NaN or infinity."""
 
 
+class WorkerError(PearlError, RuntimeError):
+    """Workers that keep dying, or an error in one that cannot be raised here as it is."""
+
+
 class PearlWarning(UserWarning):
     """Something went on in a way that the user may not expect."""
 

@@ -74,7 +74,7 @@ class ES(Agent):
         mean, count = read_vector(self.policy.actor), self.settings.population_size
         self._sigma = max(float(self.scheduled("sigma")), 1e-12)  # a schedule may end at 0
         self._seeded = SeededMembers(mean, self._sigma, int(self.rng.integers(2**63)), count, self.settings.antithetic)
-        self._noise = self._seeded.noise(np.arange(count))
+        self._noise = self._seeded.noise()
         self.fitness.check_reach(3 * self._sigma)
         return self.fitness.repair(mean + self._sigma * self._noise)
 

@@ -11,9 +11,8 @@ import numpy as np
 
 from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
 from pearl_zoo.envs.stream import MAX_REPLAYED_STEPS
-from pearl_zoo.errors import PearlWarning
+from pearl_zoo.errors import PearlWarning, WorkerError
 from pearl_zoo.workers.backend import LostError
-from pearl_zoo.workers.messages import WorkerError
 from pearl_zoo.workers.pool import Pool, report_loss
 
 Calls = dict[int, tuple[Any, ...]]  # the arguments for each worker

@@ -1,5 +1,7 @@
 """The noise from which Gaussian searches make their members, and with which members sample their actions."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,18 +33,25 @@ class SeededMembers:
     def __getitem__(self, rows: np.ndarray) -> np.ndarray:
         return self.mean + self.sigma * self.noise(rows)
 
-    def noise(self, rows: np.ndarray) -> np.ndarray:
-        """Return the standard normal noise of these members. If antithetic, the second half mirrors the first."""
-        size = len(self.mean)
+    def noise(self, rows: np.ndarray | None = None) -> np.ndarray:
+        """Return the standard normal noise of these members, or of all. If antithetic, the halves mirror each other."""
         n_drawn = (self.count + 1) // 2 if self.antithetic else self.count
-        block_rows = min(max(1, _BLOCK_VALUES // size), n_drawn)
+        block_rows = min(max(1, _BLOCK_VALUES // len(self.mean)), n_drawn)
+        if rows is None:
+            drawn = self._blocks(range(math.ceil(n_drawn / block_rows)), block_rows).reshape(-1, len(self.mean))[
+                :n_drawn
+            ]
+            return np.concatenate([drawn, -drawn[: self.count - n_drawn]])
         blocks, offsets = np.divmod(rows % n_drawn, block_rows)
-        needed = sorted(set(blocks.tolist()))
-        drawn = np.empty((len(needed), block_rows, size), self.mean.dtype)
-        for block, values in zip(needed, drawn, strict=True):
-            _stream(self.seed, block).standard_normal(dtype=values.dtype, out=values)
-        noise = drawn[np.searchsorted(needed, blocks), offsets]
-        return np.negative(noise, out=noise, where=(rows >= n_drawn)[:, None])
+        needed, positions = np.unique(blocks, return_inverse=True)
+        noise = self._blocks(needed.tolist(), block_rows)[positions, offsets]
+        return np.where((rows < n_drawn)[:, None], noise, -noise)
+
+    def _blocks(self, numbers: Sequence[int], block_rows: int) -> np.ndarray:
+        blocks = np.empty((len(numbers), block_rows, len(self.mean)), self.mean.dtype)
+        for number, block in zip(numbers, blocks, strict=True):
+            _stream(self.seed, number).standard_normal(dtype=block.dtype, out=block)
+        return blocks
 
 
 class ActionNoise:

@@ -12,11 +12,7 @@ from typing import Any
 import cloudpickle
 import gymnasium as gym
 
-from pearl_zoo.errors import PearlError, UsageError
-
-
-class WorkerError(PearlError, RuntimeError):
-    """Workers that keep dying, or an error in one that cannot be raised here as it is."""
+from pearl_zoo.errors import UsageError, WorkerError
 
 
 def setup_request(build: Callable[[], Any]) -> bytes:

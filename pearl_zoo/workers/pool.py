@@ -8,10 +8,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from pearl_zoo.errors import PearlWarning
+from pearl_zoo.errors import PearlWarning, WorkerError
 from pearl_zoo.workers import messages
 from pearl_zoo.workers.backend import Backend, LostError
-from pearl_zoo.workers.messages import WorkerError
 from pearl_zoo.workers.processes import Processes
 from pearl_zoo.workers.ray_actors import RayActors
 

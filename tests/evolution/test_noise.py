@@ -11,7 +11,7 @@ from pearl_zoo.evolution.noise import SeededMembers
 @pytest.mark.parametrize("antithetic", [False, True])
 def test_a_share_of_the_members_is_rebuilt_from_the_seed(size, antithetic):
     members = SeededMembers(np.ones(size, np.float32), 0.5, 7, 37, antithetic)
-    whole = members[np.arange(37)]
+    whole = 1 + 0.5 * members.noise()
 
     assert whole.dtype == np.float32
     assert len(np.unique(whole, axis=0)) == 37
@@ -20,7 +20,7 @@ def test_a_share_of_the_members_is_rebuilt_from_the_seed(size, antithetic):
 
 
 def test_the_noise_is_standard_normal_and_mirrored():
-    noise = SeededMembers(np.zeros(3000), 1.0, 0, 41, antithetic=True).noise(np.arange(41))
+    noise = SeededMembers(np.zeros(3000), 1.0, 0, 41, antithetic=True).noise()
 
     assert np.array_equal(noise[21:], -noise[:20])
     assert np.cov(noise[:21]) == pytest.approx(np.eye(21), abs=0.1)

@@ -1,6 +1,8 @@
 """Workers change where a run happens, and not what it learns. These ones get real messages, but share our process."""
 
 import copy
+import re
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -219,11 +221,12 @@ def test_a_run_resumes_on_any_number_of_workers(name, settings, tmp_path):
 @pytest.mark.parametrize(("name", "settings"), [("ES", {}), ("PPO", {"n_envs": 200})])
 def test_a_file_from_a_cluster_acts_without_starting_anything(name, settings, tmp_path):
     tiny(name, n_workers=200, backend="ray", **settings).save(tmp_path / "agent")  # `hosts` has taken Ray away
+    score = evaluate_policy(tiny(name), "toy/DriftDiscrete-v0", 2, seed=0)
 
     for env in (None, "toy/DriftDiscrete-v0", gym.make("toy/DriftDiscrete-v0")):
         model = copy.deepcopy(pearl_zoo.load(tmp_path / "agent", env))
         assert model.action_space.contains(model.predict(np.zeros(3, np.float32))[0])
-        assert evaluate_policy(model, "toy/DriftDiscrete-v0", 2)[0] > 0
+        assert evaluate_policy(model, "toy/DriftDiscrete-v0", 2, seed=0) == score
     assert pearl_zoo.load(tmp_path / "agent", n_workers=1, backend="process").learn(1).num_timesteps
 
 
@@ -247,3 +250,11 @@ def test_a_file_from_a_cluster_acts_without_starting_anything(name, settings, tm
 def test_workers_that_cannot_apply_are_refused(make, reason):
     with pytest.raises(PearlError, match=reason):
         make()
+
+
+def test_the_manuals_example_runs(hosts, monkeypatch):
+    learn = pearl_zoo.Agent.learn
+    monkeypatch.setattr(pearl_zoo.Agent, "learn", lambda self, _: learn(self, 1, lambda *_: False))
+    page = (Path(__file__).parents[2] / "docs/scaling.md").read_text("utf-8")
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+    assert len(hosts) == 6

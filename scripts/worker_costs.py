@@ -1,0 +1,89 @@
+"""Measure what a generation costs with two workers, and estimate it for a thousand. See docs/scaling.md."""
+
+import argparse
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import psutil
+
+from pearl_zoo import AdamES
+from pearl_zoo.cli.arguments import positive_count
+
+MEASURED_WORKERS, ESTIMATED_WORKERS = 2, 1000
+LINK_BYTES_PER_SECOND = 1.25e9  # 10 Gbit/s at the parent
+
+
+def search(env: str, population_size: int, **more: Any) -> AdamES:
+    settings: dict[str, Any] = {"policy_kwargs": {"net_arch": [32, 32]}, "normalize_observations": True, "seed": 0}
+    return AdamES("MlpPolicy", env, population_size=population_size, **settings, **more)
+
+
+def breeding_seconds(env: str, population_size: int) -> float:
+    """Return the parent's CPU time to draw a generation and to step by its scores."""
+    model, scores, seconds = search(env, population_size), np.random.default_rng(0).random(population_size), []
+    for _ in range(5):
+        start = time.process_time()
+        model.ask()
+        model.tell(scores)
+        seconds.append(time.process_time() - start)
+    return float(np.median(seconds))
+
+
+def measure(model: AdamES, generations: int) -> dict[str, float]:
+    """Return the costs of one worker's share of a generation."""
+    pool, marks = model.get_env().batch.pool, []
+
+    def others_seconds() -> float:
+        return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+
+    def mark(*_: Any) -> bool:
+        marks.append([pool.bytes_sent, pool.bytes_received, model.num_timesteps, time.process_time()])
+        return len(marks) <= generations
+
+    model.learn(1).learn(1)  # the workers start, and trace the policy
+    before = others_seconds()
+    model.learn(10**15, mark)
+    worker = (others_seconds() - before) / len(marks) / MEASURED_WORKERS
+    model.get_env().close()
+    sent, received, steps, parent = np.median(np.diff(marks, axis=0), axis=0) / MEASURED_WORKERS
+    return {"sent": sent, "received": received, "worker": worker, "parent": parent, "steps": steps}
+
+
+def report(env: str, backend: str, members: int, generations: int) -> dict[str, str]:
+    size, where = members * MEASURED_WORKERS, {"n_workers": MEASURED_WORKERS, "backend": backend}
+    share = measure(search(env, size, **where), generations)
+    # The same messages without the wait, during which Ray's own threads would add to the parent's time.
+    brief = measure(search(env, size, env_kwargs={"max_episode_steps": 1}, **where), 200)
+    share["parent"] = brief["parent"] - breeding_seconds(env, size) / MEASURED_WORKERS
+    breeding = breeding_seconds(env, members * ESTIMATED_WORKERS)
+    talking = ESTIMATED_WORKERS * (share["parent"] + (share["sent"] + share["received"]) / LINK_BYTES_PER_SECOND)
+    seconds = share["worker"] + breeding + talking
+    return {
+        "Members for each worker": f"{members}",
+        "Measured: bytes to a worker": f"{share['sent']:,.0f}",
+        "Measured: bytes from a worker": f"{share['received']:,.0f}",
+        "Measured: a worker's CPU seconds": f"{share['worker']:.2f}",
+        "Measured: the parent's CPU seconds for each worker": f"{share['parent']:.4f}",
+        "Measured: the parent's CPU seconds for `ask` and `tell` of all 1,000 shares": f"{breeding:.2f}",
+        "Estimate: seconds a generation": f"{seconds:.1f}",
+        "Estimate: steps a second": f"{round(ESTIMATED_WORKERS * share['steps'] / seconds, -5):,.0f}",
+        "Estimate: speed-up over one worker": f"{round(ESTIMATED_WORKERS * share['worker'] / seconds, -1):.0f}",
+    }
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--env", default="Swimmer-v5", help="default: %(default)s")
+    parser.add_argument("--backend", choices=["process", "ray"], default="process", help="default: %(default)s")
+    parser.add_argument("--members", type=positive_count, nargs="+", default=[4, 16], help="for each worker")
+    parser.add_argument("--generations", type=positive_count, default=3, help="default: %(default)s")
+    args = parser.parse_args(argv)
+    columns = [report(args.env, args.backend, members, args.generations) for members in args.members]
+    for name in columns[0]:
+        print("|", " | ".join([name, *(column[name] for column in columns)]), "|")
+
+
+if __name__ == "__main__":
+    main()
