@@ -35,8 +35,8 @@ def build_model(workload: Workload, contender: str, seed: int) -> Any:
 
         pairs, net_arch = settings.pop("population_size") // 2, settings.pop("policy_kwargs")["net_arch"]
         return ARS("MlpPolicy", env, n_delta=pairs, zero_policy=False, policy_kwargs={"net_arch": net_arch}, **settings)
-    if (contender, workload.algo) == ("SBX", "DQN"):  # its own default is 256x256
-        settings["policy_kwargs"] = {"net_arch": [64, 64]}
+    if (contender, workload.algo) == ("SBX", "DQN"):  # its defaults are not SB3's
+        settings |= {"policy_kwargs": {"net_arch": [64, 64]}, "target_update_interval": 10_000}
     package = importlib.import_module({"SB3": "stable_baselines3", "SBX": "sbx"}[contender])
     return getattr(package, workload.algo)("MlpPolicy", env, **settings)
 
