@@ -99,8 +99,11 @@ class RolloutBuffer:
 
     @staticmethod
     def minibatches(rollout: Columns, size: int, epochs: int, rng: np.random.Generator) -> Iterator[Columns]:
-        """Go through a rollout `epochs` times, each in a new order."""
+        """Go through a rollout `epochs` times, each in a new order. That of a single batch does not matter."""
         count = len(rollout["actions"])
+        if size >= count:
+            yield from [rollout] * epochs
+            return
         for _ in range(epochs):
             shuffled = _rows(rollout, rng.permutation(count))
             for start in range(0, count, size):

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import torch
 
 Array = np.ndarray
 Kernel = Callable[..., Any]
@@ -20,6 +21,8 @@ KERNELS: dict[str, Kernel] = {}
 # From this many multiplications on, OpenBLAS wakes its threads. That gains little on such a product, and makes it
 # thirty times slower when another program has one of the cores.
 _THREADED_PRODUCT = 2**19
+_TORCH_GRAIN = 2**15  # up to this many elements, an operator of torch stays on one thread
+_TANH_IS_SLOW = torch.backends.cpu.get_cpu_capability() == "AVX2"
 _signature = functools.cache(inspect.signature)
 
 
@@ -95,9 +98,9 @@ class Emitter:
 
     def matmul(self, out: Array, left: Array, right: Array) -> None:
         rows, work = out.shape[-2], math.prod(out.shape[-2:]) * left.shape[-1]
-        if work >= _THREADED_PRODUCT and rows >= 32:
-            half = -(-rows // 32) * 16
-            for part in (slice(half), slice(half, None)):
+        height = 8 * math.ceil(rows / (work // _THREADED_PRODUCT + 1) / 8)
+        if work >= _THREADED_PRODUCT and height < rows:
+            for part in (slice(start, start + height) for start in range(0, rows, height)):
                 self.matmul(out[..., part, :], left[..., part, :], right)
         elif out.ndim == 2 and out.flags.c_contiguous and out.size <= 128 * 128 and left.flags.forc:
             self.call(left.dot, right, out)  # starts sooner than matmul, but clears `out` first
@@ -177,14 +180,13 @@ def _comparison(ufunc: np.ufunc) -> Kernel:
     return lambda emit, out, x, y: emit.compare(ufunc, x, y, out)
 
 
-for _name in ("abs", "exp", "expm1", "log", "log1p", "reciprocal", "sign", "sqrt", "tanh"):
+for _name in ("abs", "exp", "expm1", "log", "log1p", "reciprocal", "sign", "sqrt"):
     KERNELS[_name] = _unary(getattr(np, _name))
 KERNELS.update(
     neg=_unary(np.negative),
     sgn=_unary(np.sign),
     atanh=_unary(np.arctanh),
     bitwise_not=_unary(np.invert),
-    mul=_binary(np.multiply),
     div=_binary(np.divide),
     maximum=_binary(np.maximum),
     minimum=_binary(np.minimum),
@@ -289,6 +291,14 @@ def _rsub(emit: Emitter, out: Array, x: Array, y: Any, alpha: float = 1) -> None
     _sub(emit, out, y, x, alpha)
 
 
+@_kernel("mul")
+def _mul(emit: Emitter, out: Array, x: Array, y: Any) -> None:
+    if not isinstance(y, np.ndarray) and y == 1:  # vmap scales each bias so
+        emit.copy(out, x)
+    else:
+        emit.map(np.multiply, x, y, out=out)
+
+
 @_kernel("addcmul")
 def _addcmul(emit: Emitter, out: Array, x: Array, y: Array, z: Array, value: float = 1) -> None:
     product = emit.map(np.multiply, emit.cast(y, out.dtype), z)
@@ -356,6 +366,18 @@ def _addmm(emit: Emitter, out: Array, bias: Array, left: Array, right: Array) ->
 def _relu(emit: Emitter, out: Array, x: Array) -> None:
     # Against a scalar, maximum is not vectorised.
     emit.map(np.maximum, x, np.zeros_like(out), out=out)
+
+
+@_kernel("tanh")
+def _tanh(emit: Emitter, out: Array, x: Array) -> None:
+    if not (_TANH_IS_SLOW and out.size >= 4096 and out.dtype == np.float32 and out.flags.c_contiguous):
+        emit.map(np.tanh, x, out=out)
+        return
+    # With AVX2, 2 * sigmoid(2x) - 1 takes half the time of NumPy's tanh or torch's. It is within 2e-7.
+    emit.map(np.add, x, x, out=out)
+    for part in torch.from_numpy(out).view(-1).split(_TORCH_GRAIN):
+        emit.call(part.sigmoid_)
+    emit.map(np.subtract, emit.map(np.add, out, out, out=out), 1, out=out)
 
 
 def _gate(emit: Emitter, out: Array, grad: Array, passes: Array) -> None:

@@ -1,5 +1,6 @@
 """Vector environments that reset themselves: Gymnasium's in each autoreset mode, EnvPool's and SB3's."""
 
+import functools
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -111,14 +112,14 @@ class GymnasiumVector(_SelfResetting):
         ended = done.nonzero()[0].tolist()
         self.observations = self._read(batch, rewards)
         self.masks = self._read_masks(infos, ended)
-        rows = _LazyInfos(self.n_envs, lambda row: _info_row(infos, row))
+        rows = _LazyInfos(self.n_envs, _InfoRows(infos))
         step = Step(self.observations, rewards, terminated, truncated, self.masks, rows, ended)
         if self._mode is AutoresetMode.NEXT_STEP:
             # The step after an episode's last one only resets, and is no transition.
             step.valid = None if self.resetting is None else np.flatnonzero(~self.resetting)
             self.resetting = done if ended else None
         elif ended and self._mode is AutoresetMode.SAME_STEP:
-            rows.cache.update({row: _info_row(infos.get("final_info", {}), row) for row in ended})
+            rows.cache.update(zip(ended, map(_InfoRows(infos.get("final_info", {})), ended), strict=True))
             self._put_last(step, [infos["final_obs"][row] for row in ended])
         elif ended:
             batch, reset_infos = self._driver.reset(options={"reset_mask": done})
@@ -134,7 +135,7 @@ class GymnasiumVector(_SelfResetting):
             given = inner.call("action_masks") if self._wraps_envs else on_host(inner.action_masks())
         elif self.reads_masks and (MASK_KEY in infos or self.masks is not None):
             only_masks = {key: infos[key] for key in (MASK_KEY, f"_{MASK_KEY}") if key in infos}
-            given = self._masks_in([_info_row(only_masks, row) for row in range(self.n_envs)])
+            given = self._masks_in(list(map(_InfoRows(only_masks), range(self.n_envs))))
         return self._masks(self.observations, given, may_be_empty, range(self.n_envs))
 
     def get_attr(self, name: str) -> list[Any]:
@@ -252,11 +253,19 @@ def _first_tensor(value: Any) -> Any:
     return next((tensor for tensor in found if tensor is not None), None)
 
 
-def _info_row(infos: dict[str, Any], row: int) -> dict[str, Any]:
-    """Gymnasium batches infos by key, and marks under `_key` the rows that have it."""
-    return {
-        key: _info_row(value, row) if isinstance(value, dict) else value[row]
-        for key, value in infos.items()
-        if not str(key).startswith("_") and (f"_{key}" not in infos or infos[f"_{key}"][row])
-        if isinstance(value, dict) or np.ndim(value)
-    }
+class _InfoRows:
+    """Called with a row, returns its info. Gymnasium batches infos by key, and marks under `_key` the rows with it."""
+
+    def __init__(self, infos: dict[str, Any]) -> None:
+        self._infos = infos
+
+    def __call__(self, row: int) -> dict[str, Any]:
+        return {key: read(row) for key, read, marks in self._columns if marks is None or marks[row]}
+
+    @functools.cached_property
+    def _columns(self) -> list[tuple[str, Callable[[int], Any], Any]]:
+        return [
+            (key, _InfoRows(value) if isinstance(value, dict) else value.__getitem__, self._infos.get(f"_{key}"))
+            for key, value in self._infos.items()
+            if not str(key).startswith("_") and (isinstance(value, dict) or np.ndim(value))
+        ]

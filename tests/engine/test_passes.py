@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch import nn
 
-from pearl_zoo.engine import Engine, Optimizer
+from pearl_zoo.engine import Engine, Optimizer, kernels
 
 
 def both_ways(function, shape=(40, 40), state=lambda: torch.zeros(2, 40, 40)):
@@ -109,3 +109,12 @@ def test_an_overflow_shows_in_the_values_whatever_numpy_is_set_to():
     with np.errstate(all="raise"):
         assert program(np.array([1000.0])) == np.inf
         assert np.geterr()["over"] == "raise"
+
+
+@pytest.mark.parametrize("by_sigmoid", [False, True])
+def test_tanh_on_large_arrays(by_sigmoid, monkeypatch):
+    monkeypatch.setattr(kernels, "_TANH_IS_SLOW", by_sigmoid)
+    x = np.float32([*np.linspace(-20, 20, 69_996), 0, np.inf, -3e38, np.nan]).reshape(70, 1000)
+    result = Engine().compile(torch.tanh)(x)
+    np.testing.assert_allclose(result, np.tanh(x.astype(float)), rtol=0, atol=2e-7)
+    assert result[-1, -4:-1].tolist() == [0, 1, -1]
