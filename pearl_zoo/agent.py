@@ -14,7 +14,7 @@ import torch
 
 from pearl_zoo import persistence
 from pearl_zoo.callbacks.hooks import Hooks
-from pearl_zoo.devices import better_device, named_device
+from pearl_zoo.devices import better_device, named_device, resolved_for
 from pearl_zoo.engine import Engine, Program
 from pearl_zoo.envs.actions import ActionCodec
 from pearl_zoo.envs.connection import Connection
@@ -291,9 +291,8 @@ class Agent:
         that the file names. Saved episodes are replayed on environments made from an id, and on your own only
         with `replay_episodes`. `force_reset=False` says that yours are still in those episodes.
         """
-        agent = persistence.from_file(
-            cls, persistence.read(path), {**overrides, "device": device}, custom_objects or {}, trust_wrappers
-        )
+        overrides["device"] = resolved_for(device, env)
+        agent = persistence.from_file(cls, persistence.read(path), overrides, custom_objects or {}, trust_wrappers)
         if env is not None:
             agent._connect(env)
         agent._leftovers.replay_on_any_env, agent._leftovers.env_is_mid_episode = replay_episodes, not force_reset

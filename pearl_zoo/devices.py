@@ -1,6 +1,7 @@
 """Which device an agent runs on."""
 
-from typing import TYPE_CHECKING
+import re
+from typing import TYPE_CHECKING, Any
 
 import torch
 
@@ -23,13 +24,19 @@ def named_device(name: str) -> torch.device:
     return device
 
 
+def resolved_for(name: Any, env: Any) -> Any:
+    """Return the environment's GPU in place of "auto", if its `device` names one that torch can use."""
+    own = str(getattr(env, "device", None) or getattr(getattr(env, "unwrapped", None), "device", None))
+    return own if name == "auto" and re.fullmatch(r"cuda(:\d+)?", own) and torch.cuda.is_available() else name
+
+
 def better_device(agent: "Agent") -> torch.device | None:
     """Return the GPU on which an agent that was built on the CPU would be faster, if there is one."""
     batch, settings = agent._connection.batch, agent.settings
     if agent._connection.task is not None or not torch.cuda.is_available():
         return None
-    if batch is not None and str(batch.device).startswith("cuda"):
-        return torch.device(batch.device)
+    if (beside_env := resolved_for("auto", batch)) != "auto":
+        return torch.device(beside_env)
     if hasattr(settings, "batch_size"):
         rows = settings.batch_size
     elif hasattr(settings, "population_size"):

@@ -83,10 +83,11 @@ class ReplayFeed:
     def batch(self, rows: np.ndarray | None = None) -> Batch:
         """Return a uniform sample, or the given rows, as the networks read them."""
         agent, settings = self._agent, self._agent.settings
-        if rows is None:
-            batch = agent.replay_buffer.sample(settings.batch_size, agent.rng, settings.n_steps, settings.gamma)
+        buffer, how = agent.replay_buffer, (agent.rng, settings.n_steps, settings.gamma)
+        if isinstance(buffer, DeviceReplayBuffer):
+            batch = buffer.read_on_device(rows, settings.batch_size, *how)
         else:
-            batch = agent.replay_buffer.read(rows, agent.rng, settings.n_steps, settings.gamma)
+            batch = buffer.sample(settings.batch_size, *how) if rows is None else buffer.read(rows, *how)
         del batch["terminated"]  # it is in the discounts
         batch["observations"] = agent.features(batch["observations"])
         batch["next_observations"] = agent.features(batch["next_observations"])

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pearl_zoo.buffers.replay import ReplayBuffer
+from pearl_zoo.buffers.replay import Batch, ReplayBuffer
 from pearl_zoo.envs.actions import ActionCodec
 from pearl_zoo.envs.observations import ObservationCodec
 
@@ -31,10 +31,16 @@ class DeviceReplayBuffer(ReplayBuffer):
         super().load_state_dict(state)
         self._copied = 0
 
-    def _observation_pairs(self, rows: np.ndarray, ends: np.ndarray) -> tuple[Any, Any]:
+    def read_on_device(
+        self, rows: np.ndarray | None, size: int, rng: np.random.Generator, n_steps: int, gamma: float
+    ) -> Batch:
+        """Return what `read` does, or without `rows` what `sample` does, with the observations as tensors."""
+        return self._gather(self._draw_rows(size, rng) if rows is None else rows, n_steps, gamma, self._device_pairs)
+
+    def _device_pairs(self, rows: np.ndarray, ends: np.ndarray) -> tuple[Any, Any]:
         copy = self._current_copy()
         if copy is None:
-            return super()._observation_pairs(rows, ends)
+            return self._observation_pairs(rows, ends)
         links = self._columns["links"][ends]
         observations, next_observations = copy[self._upload(np.stack([rows, np.maximum(links, 0)]))]
         (in_tails,) = (links < 0).nonzero()

@@ -95,16 +95,18 @@ class ReplayBuffer:
 
     def sample(self, size: int, rng: np.random.Generator, n_steps: int = 1, gamma: float = 1.0) -> Batch:
         """Draw uniformly. Each transition spans up to `n_steps` steps of its episode, with discounted rewards."""
-        if not len(self):
-            raise UsageError("The replay buffer is empty. Add transitions before you sample.")
-        rows = (rng.random(size) * len(self)).astype(np.int64)  # `integers` takes three times as long to start
-        return self.read(rows, rng, n_steps, gamma)
+        return self.read(self._draw_rows(size, rng), rng, n_steps, gamma)
 
     def read(self, rows: np.ndarray, rng: np.random.Generator, n_steps: int = 1, gamma: float = 1.0) -> Batch:
         """Return the given rows as `sample` would."""
         return self._gather(rows, n_steps, gamma)
 
-    def _gather(self, rows: np.ndarray, n_steps: int, gamma: float) -> Batch:
+    def _draw_rows(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        if not len(self):
+            raise UsageError("The replay buffer is empty. Add transitions before you sample.")
+        return (rng.random(size) * len(self)).astype(np.int64)  # `integers` is slow to start
+
+    def _gather(self, rows: np.ndarray, n_steps: int, gamma: float, read_pairs: Any = None) -> Batch:
         if not self._columns:
             self.reserve()
         columns, ends = self._columns, rows
@@ -117,7 +119,7 @@ class ReplayBuffer:
             rewards += goes_on * discounts * columns["rewards"][ends]
             discounts = np.where(goes_on, discounts * gamma, discounts)
         terminated = columns["terminated"][ends]
-        observations, next_observations = self._observation_pairs(rows, ends)
+        observations, next_observations = (read_pairs or self._observation_pairs)(rows, ends)
         batch = {
             "observations": observations,
             "actions": columns["actions"].take(rows, 0),

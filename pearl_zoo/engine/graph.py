@@ -1,6 +1,7 @@
 """A function captured as a CUDA graph, so that one launch runs all its kernels."""
 
 import contextlib
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -9,10 +10,10 @@ import torch
 from torch import Tensor
 
 from pearl_zoo.engine.results import to_caller
-from pearl_zoo.engine.trace import UntraceableError, WeightWatch, record
+from pearl_zoo.engine.trace import UntraceableError, WeightWatch, map_tensors, record
 
 _ALIGNMENT = 16  # bytes; cuBLAS picks slower kernels for operands that are aligned less well
-_WARM_UPS = 2
+_REFUSED = ("rnn", "resize_", "set_")
 
 
 class Graph:
@@ -30,18 +31,14 @@ class Graph:
         self._on_device = {at: arguments[at].clone(memory_format=torch.contiguous_format) for at in given_as_tensors}
         fixed = {**dict(enumerate(arguments)), **self._upload.tensors, **self._on_device}.values()
         self._fill(values)
-        # Tracing shows whether Python would have to run again, and undoes its writes. It is also the warm-up, in
-        # which CUDA's libraries allocate what they may not during a capture.
-        with _side_stream(device):
-            for _ in range(_WARM_UPS):
-                trace = record(lambda: call(*fixed), refused=("rnn", "resize_", "set_"))
-        if any(tensor.device.type != device.type and tensor.ndim for tensor in trace.externals):
-            raise UntraceableError("it copies a tensor from the host")
-        self.is_stale = WeightWatch(trace).has_changed
+        watch, self._memory_in_use = _rehearse(lambda: call(*fixed), device)
+        self.is_stale = watch.has_changed
         try:
-            self._replay, self._result = _capture(lambda: call(*fixed), device)
+            # A result that kept its history would tie the weights' gradient nodes to this capture's stream.
+            self._replay, self._result = _capture(lambda: map_tensors(Tensor.detach, call(*fixed)), device)
         except RuntimeError as error:
-            raise UntraceableError(f"CUDA could not capture it: {str(error).splitlines()[0]}") from error
+            cause = str(error.__context__ or error).partition("\n")[0]
+            raise UntraceableError(f"CUDA could not capture it: {cause}") from error
 
     def __call__(self, values: Sequence[Any]) -> Any:
         self._fill(values)
@@ -63,8 +60,12 @@ class _Upload:
         self._device = torch.zeros_like(self._host, device=device)
 
         def parts(buffer: Tensor) -> dict[int, Tensor]:
-            pairs = zip(like.items(), starts, strict=False)
-            return {at: buffer[start : start + x.nbytes].view(x.dtype).view(x.shape) for (at, x), start in pairs}
+            # Not views, which would share a version counter: autograd would take a change to one for one to all.
+            storage, pairs = buffer.untyped_storage(), zip(like.items(), starts, strict=False)
+            return {
+                at: buffer.new_empty(0, dtype=x.dtype).set_(storage, start // x.element_size(), x.shape, x.stride())
+                for (at, x), start in pairs
+            }
 
         self.tensors = parts(self._device)
         self._arrays = {at: part.numpy() for at, part in parts(self._host).items()}
@@ -74,6 +75,20 @@ class _Upload:
             array[...] = values[position]
         if self._arrays:
             self._device.copy_(self._host)
+
+
+def _rehearse(function: Callable[[], Any], device: torch.device) -> tuple[WeightWatch, list[torch.UntypedStorage]]:
+    """Trace the function, and return the watch on its weights and the outside memory that a graph must keep alive.
+
+    Tracing shows whether Python would have to run again, and undoes its writes. It is also the warm-up, in which
+    CUDA's libraries set up what they may not during a capture.
+    """
+    with _side_stream(device):
+        record(function, _REFUSED)
+        trace = record(function, _REFUSED)
+    if any(tensor.device.type != device.type for tensor in trace.externals):
+        raise UntraceableError("it reads a tensor that lies on the host")
+    return WeightWatch(trace), [tensor.untyped_storage() for tensor in trace.externals]
 
 
 @contextlib.contextmanager
@@ -91,6 +106,15 @@ def _side_stream(device: torch.device) -> Iterator[None]:
 def _capture(function: Callable[[], Any], device: torch.device) -> tuple[Callable[[], None], Any]:
     """Return what replays the function's kernels, and the tensors that they leave its result in. None has run."""
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.device(device), torch.cuda.graph(graph, stream=torch.cuda.Stream(device)):
-        result = function()
+    with contextlib.ExitStack() as stack:
+        if gc.isenabled():  # freeing another graph in the middle of a capture would spoil it
+            gc.disable()
+            stack.callback(gc.enable)
+        stack.enter_context(torch.cuda.device(device))
+        stack.enter_context(torch.cuda.stream(torch.cuda.current_stream()))  # a failed capture leaves its own current
+        # cuBLAS keeps a workspace for each stream, and streams come round again. Each graph must own its workspace.
+        torch._C._cuda_clearCublasWorkspaces()
+        stack.callback(torch._C._cuda_clearCublasWorkspaces)
+        with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):
+            result = function()
     return graph.replay, result

@@ -1,6 +1,7 @@
 """A tensor-only function, callable on NumPy arrays, on the fastest path that can run it."""
 
 import contextlib
+import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -52,7 +53,8 @@ class Program:
 
     def map_rows(self, rows: np.ndarray) -> np.ndarray:
         """Call a row-by-row function on any number of rows, through a few fixed shapes. The result is an array."""
-        chunk, results = 256 if self._engine.device.type == "cpu" else 8192, []
+        is_wide = math.prod(rows.shape[1:]) * _MAX_TRACED_ROWS > _MAX_TRACED_VALUES
+        chunk, results = 256 if is_wide or self._engine.device.type == "cpu" else _MAX_TRACED_ROWS, []
         for start in range(0, len(rows), chunk):
             count = min(chunk, len(rows) - start)
             padded = rows[start + np.arange(1 << (count - 1).bit_length()) % count]
@@ -69,7 +71,7 @@ class Program:
             self._announce(f"eager: {self._eager_reason}")
             return None
         device, uses_graphs = self._engine.device, self._engine.uses_graphs
-        if not uses_graphs and not all(map(_suits_the_replay, values)):
+        if not all(map(_suits_a_graph if uses_graphs else _suits_the_replay, values)):
             return None
         try:
             with self._mode():
@@ -185,6 +187,10 @@ def _signature(value: Any) -> Any:
     if value is None or isinstance(value, _FLOATS):
         return None if value is None else float
     return (value.shape, value.dtype) if isinstance(value, np.ndarray | torch.Tensor) else value
+
+
+def _suits_a_graph(value: Any) -> bool:
+    return math.prod(getattr(value, "shape", ())) <= _MAX_TRACED_VALUES
 
 
 def _suits_the_replay(value: Any) -> bool:

@@ -157,6 +157,10 @@ def tensors_in(result: Any) -> list[torch.Tensor]:
     return _leaves(torch.Tensor, result)
 
 
+def map_tensors(function: Callable[[torch.Tensor], Any], tree: Any) -> Any:
+    return _mapped(torch.Tensor, function, tree)
+
+
 def map_views(function: Callable[[View], Any], tree: Any) -> Any:
     return _mapped(View, function, tree)
 

@@ -1,6 +1,5 @@
 """One way to step a batch of environments, whatever they came as."""
 
-import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -13,6 +12,8 @@ import numpy as np
 from pearl_zoo.envs.actions import ActionCodec
 from pearl_zoo.envs.observations import MASK_KEY, ObservationCodec, norm
 from pearl_zoo.errors import EnvError, UsageError
+
+MAX_DEFAULT_ENVS = 256
 
 
 @dataclass(slots=True)
@@ -145,10 +146,16 @@ class EnvList(EnvBatch):
         self._envs, self.make = [first], make
         self._has_mask_method = self.has_attr("action_masks")
         self._has_mask_info = False
+        self._is_customised = False  # by `set_attr` or `call`, which an environment built later would have missed
 
     @property
     def envs(self) -> list[gym.Env]:
         return self._first(self.n_envs)
+
+    def widen(self, n_episodes: int) -> None:
+        """Have an environment for each of so many episodes, as far as more can be built like those there are."""
+        if self.make is not None and not self._is_customised:
+            self.n_envs = min(n_episodes, MAX_DEFAULT_ENVS)
 
     def reset(self, seeds: Sequence[int]) -> None:
         self.resets += 1
@@ -175,10 +182,12 @@ class EnvList(EnvBatch):
         return self._envs[0].has_wrapper_attr(name)
 
     def set_attr(self, name: str, value: Any, rows: Sequence[int]) -> None:
+        self._is_customised = True
         for row in rows:
             self.envs[row].set_wrapper_attr(name, value)
 
     def call(self, name: str, rows: Sequence[int], *args: Any, **kwargs: Any) -> list[Any]:
+        self._is_customised = True
         return [self._first(row + 1)[row].get_wrapper_attr(name)(*args, **kwargs) for row in rows]
 
     def render(self) -> Any:
@@ -228,7 +237,7 @@ class EnvList(EnvBatch):
             ended = [at for at in range(len(results)) if terminated[at] or truncated[at]]
             flags = np.array(terminated, bool), np.array(truncated, bool)
         else:
-            ended, flags = [], _no_flags(len(results))
+            ended, flags = [], (np.zeros(len(results), bool), np.zeros(len(results), bool))
         packed = self._checked(self._pack(observations), reward_array, rows)
         masks = self._masks(packed, self._given_masks(rows, infos), ended, rows) if self.reads_masks else None
         return Step(packed, reward_array, *flags, masks, infos, ended)
@@ -251,14 +260,6 @@ class EnvList(EnvBatch):
             masks = [self._envs[row].get_wrapper_attr("action_masks") for row in rows]
             return [_joined(mask() if callable(mask) else mask) for mask in masks]
         return None
-
-
-@functools.lru_cache(maxsize=1024)
-def _no_flags(rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return `terminated` and `truncated` for a step that ends no episode. All such steps share them."""
-    flags = np.zeros(rows, bool)
-    flags.flags.writeable = False
-    return flags, flags
 
 
 def _with_rows(array: np.ndarray, rows: list[int], values: Any) -> np.ndarray:

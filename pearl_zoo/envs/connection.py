@@ -120,8 +120,16 @@ class Connection:
         self._against_workers = None
         if self._settings._has_workers:
             self._hand_to_workers(batch)
+        elif self._settings._workers_act and self._settings.n_envs is None and not is_function:
+            self._widen(batch)
         if isinstance(earlier, CopiedToWorkers | SteppedByWorkers) and earlier is not self.batch:
             earlier.pool.stop()
+
+    def _widen(self, batch: EnvBatch) -> None:
+        """Give evolution its environments now, so that `set_attr` and `env_method` reach all that will play."""
+        settings: Any = self._settings
+        if isinstance(batch, EnvList):
+            batch.widen(settings.population_size * settings.episodes_per_member)
 
     def _hand_to_workers(self, batch: EnvBatch) -> None:
         """Put a batch with workers in the place of this one, or note why that cannot be. None starts yet."""

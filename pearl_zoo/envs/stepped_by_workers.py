@@ -67,7 +67,11 @@ class SteppedByWorkers(EnvBatch):
             return Step(self.observations, np.zeros(self.n_envs), nothing, nothing, self.masks, infos, [], valid)
         self.observations, self.masks = step.observations, step.masks
         if step.ended:
-            observations, masks = self._reset_rows(step.ended, [draw_seed(row) for row in step.ended])
+            try:
+                observations, masks = self._reset_rows(step.ended, [draw_seed(row) for row in step.ended])
+            except BaseException:  # these rows are in no episode now, so the trainer must start again
+                self.resets += 1
+                raise
             self.observations = step.observations.copy()
             self.observations[step.ended] = observations
             if step.masks is not None:

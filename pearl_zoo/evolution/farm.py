@@ -13,7 +13,7 @@ import torch
 from torch import nn
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.envs.batch import EnvList, Step
+from pearl_zoo.envs.batch import MAX_DEFAULT_ENVS, EnvList, Step
 from pearl_zoo.envs.copied_to_workers import Change, CopiedToWorkers
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.envs.functions import FunctionEnv
@@ -22,7 +22,7 @@ from pearl_zoo.envs.spaces import Spaces
 from pearl_zoo.envs.stream import Transitions
 from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.evolution.players import Players
-from pearl_zoo.evolution.playing import MAX_DEFAULT_ENVS, Moves, play_members
+from pearl_zoo.evolution.playing import Moves, play_members
 from pearl_zoo.evolution.shares import FunctionScorer, Share, deal
 from pearl_zoo.models import Policy
 

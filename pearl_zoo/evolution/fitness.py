@@ -16,7 +16,7 @@ from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.evolution.farm import Farm
 from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.evolution.players import Players
-from pearl_zoo.evolution.playing import MAX_DEFAULT_ENVS, Moves, play_members
+from pearl_zoo.evolution.playing import Moves, play_members
 from pearl_zoo.logger import logger_for_learn
 from pearl_zoo.models.actors import VectorActor
 
@@ -203,7 +203,7 @@ class Fitness:
         if not isinstance(envs, EnvList) or self._agent.settings.n_envs is not None:
             return
         if envs.make is not None:
-            envs.n_envs = min(n_episodes, MAX_DEFAULT_ENVS)
+            envs.widen(n_episodes)
         elif not self._has_warned:
             self._has_warned = True
             message = "On a single Env the members play one after another. An id or a factory function is faster."

@@ -14,7 +14,6 @@ from pearl_zoo.evolution.players import Players
 if TYPE_CHECKING:
     from pearl_zoo.agent import Agent
 
-MAX_DEFAULT_ENVS = 256
 _MERGE_EVERY = 256  # steps whose observations wait, so that the normaliser's statistics come in large batches
 
 # The observations, the flat actions, the masks, and the actions as the environments took them.

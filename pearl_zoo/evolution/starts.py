@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from gymnasium import Space
 
+from pearl_zoo.devices import resolved_for
 from pearl_zoo.envs.functions import FunctionEnv, real_genes
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models.actors import Actor
@@ -69,6 +70,7 @@ def from_agent(cls: type[Search], agent: "Agent", env: Any = None, **settings: A
     for name in (*_RECIPE_SETTINGS, "action_masking"):
         inherited[name] = getattr(agent.settings, name)
 
+    settings["device"] = resolved_for(settings.get("device", "auto"), env)
     search = cls(agent.policy_name, agent._connection.spaces, **{**inherited, **settings})
     search._connection.trusts_wrappers = agent._connection.trusts_wrappers
     if settings.keys().isdisjoint(_RECIPE_SETTINGS):

@@ -4,9 +4,11 @@ We never start one: by default that contacts addresses outside the machine, and 
 Ray starts itself on almost any call, so each one here comes after a check that it is running.
 """
 
+import gc
 import importlib.util
 import os
 import sys
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +17,7 @@ from pearl_zoo.workers.backend import GRACE_SECONDS, LostError
 from pearl_zoo.workers.messages import Host
 
 _WITHOUT_RAY = 'To stay on this machine, use backend="process"; `load` takes it, and n_workers, too.'
+_SECONDS_FOR_CPUS = 10.0  # Ray counts those of killed actors as free only after a while
 
 
 @dataclass(eq=False)
@@ -31,9 +34,21 @@ class RayActors:
         self._actor_class: Any = None
 
     def check_room(self, count: int, all_at_once: bool) -> None:
-        cpus = int(self._connect().cluster_resources().get("CPU", 0))
-        if all_at_once and count > cpus:
+        ray = self._connect()
+        if not all_at_once:
+            return
+        cpus = int(ray.cluster_resources().get("CPU", 0))
+        if count > cpus:
             raise UsageError(f"n_workers={count} must all run at once, and Ray has {cpus} CPUs. Lower n_workers.")
+        deadline = time.monotonic() + _SECONDS_FOR_CPUS
+        while (free := int(ray.available_resources().get("CPU", 0))) < count:
+            if time.monotonic() > deadline:
+                raise UsageError(
+                    f"n_workers={count} must all run at once, and {free} of Ray's {cpus} CPUs are free. An agent "
+                    "holds its actors until its get_env().close()."
+                )
+            gc.collect()  # an agent that was dropped lets go of its actors only then
+            time.sleep(0.5)
 
     def start(self) -> _Worker:
         ray = self._connect()
@@ -70,7 +85,7 @@ class RayActors:
 
     def _connect(self) -> Any:
         address = os.environ.get("RAY_ADDRESS")
-        if self._session() is None and not address:
+        if self._session() is None and address in (None, "", "local"):  # with "local", Ray would start itself
             raise UsageError(
                 'backend="ray" needs a running Ray. Call ray.init() first, or name a cluster in RAY_ADDRESS. '
                 f"docs/scaling.md shows how to keep a local Ray off the network. {_WITHOUT_RAY}"

@@ -1,6 +1,9 @@
 """The CUDA graph path without CUDA: recorded operators stand in for the capture. They, too, run no Python."""
 
 import contextlib
+import gc
+import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -70,6 +73,35 @@ def test_arguments_of_any_kind_and_results_that_are_the_callers_own(graphs):
         second = program(rows + 1, np.array([True]), 3.0, picks=np.array([0]))
         assert type(first[0]) is type(rows)
         assert (first[0].tolist(), first[1], second[0].tolist(), second[1]) == ([[8, 10]], 2, [[3, 6]], 0)
+
+
+def test_one_argument_may_be_changed_in_place_while_autograd_holds_another(graphs):
+    weight = torch.nn.Parameter(torch.tensor(2.0))
+
+    def gradient(first, second):
+        loss = (weight * first).sum()
+        return torch.autograd.grad(loss + (weight * second.sub_(1)).sum(), weight)[0], loss
+
+    program = GraphEngine().compile(gradient, trains=torch.nn.Identity())
+    assert program(ROWS, ROWS) == (24, 30)
+    assert program.path == "a CUDA graph"
+
+
+def test_a_graph_keeps_what_it_reads_alive(graphs):
+    outside = [torch.ones(2)]
+    program, storage = GraphEngine().compile(lambda rows: rows * outside[0]), weakref.ref(outside[0].untyped_storage())
+    program(ROWS)
+    (captured,) = program._plans.values()
+    outside[0] = captured._replay = None  # the stand-in for the capture holds it too, as CUDA's does not
+    gc.collect()
+    assert storage() is not None
+
+
+def test_auto_follows_the_environment_to_its_gpu(monkeypatch):
+    env = SimpleNamespace(device=torch.device("cuda:1"))
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert [devices.resolved_for(name, env) for name in ("auto", "cpu")] == ["cuda:1", "cpu"]
+    assert devices.resolved_for("auto", "CartPole-v1") == "auto"
 
 
 def test_what_cannot_be_captured_runs_eagerly_and_says_why(graphs, monkeypatch):

@@ -108,6 +108,7 @@ def test_a_replayed_observation_crosses_once(stand_in):
     assert batch["observations"].device.type == batch["next_observations"].device.type == "meta"
     assert stand_in.uploads.count((30, 3)) == 1
     assert (32, 3) not in stand_in.uploads
+    assert {type(column) for column in model.replay_buffer.all().values()} == {np.ndarray}
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)

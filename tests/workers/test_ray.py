@@ -5,6 +5,7 @@ import sys
 import tempfile
 import textwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from worker_toys import output_of, start_script
@@ -47,6 +48,14 @@ def test_a_missing_ray_is_explained(monkeypatch):
     with pytest.raises(PearlError, match=r"'ray' extra.*backend=\"process\""):
         Pool("ray", 2).map("score", None, [1])
     assert ES.from_function(sum, [0.0], backend="ray").backend == "ray"
+
+
+@pytest.mark.parametrize("address", ["", "local"])
+def test_it_never_starts_a_ray(address, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", SimpleNamespace(is_initialized=lambda: False))
+    monkeypatch.setenv("RAY_ADDRESS", address)
+    with pytest.raises(PearlError, match="needs a running Ray"):
+        Pool("ray", 2).map("score", None, [1])
 
 
 @needs_ray
@@ -99,6 +108,15 @@ def test_episodes_and_steps_on_actors_give_what_one_process_does():
         wait_until(cpus_are_free)
         with pytest.raises(PearlError, match="Ray has 2 CPUs"):
             PPO("MlpPolicy", "toy/Fragile-v0", n_envs=3, n_workers=3, backend="ray").learn(1)
+
+        def stepper():
+            return PPO("MlpPolicy", "toy/Fragile-v0", n_envs=2, n_steps=32, n_workers=2, backend="ray").learn(1)
+
+        holder = stepper()
+        with pytest.raises(PearlError, match="0 of Ray's 2 CPUs are free"):
+            stepper()
+        del holder
+        assert stepper().num_timesteps == 64
         """
     )
 

@@ -155,12 +155,14 @@ def test_callbacks_see_each_generation_as_one_step(tmp_path):
     assert evaluation.evaluations_timesteps == np.cumsum(seen).tolist()
 
 
-def test_changes_to_the_environments_reach_those_of_evolutions_workers():
-    models = [tiny("GA", "toy/Fragile-v0", n_workers=count).learn(1) for count in (1, 2)]
+@pytest.mark.parametrize("steps_before", [0, 1])
+def test_changes_to_the_environments_reach_all_that_evolution_plays_in(steps_before):
+    models = [tiny("GA", "toy/Fragile-v0", n_workers=count).learn(steps_before) for count in (1, 2)]
     for model in models:
         model.get_env().set_attr("bonus", 100.0)
         model.get_env().env_method("raise_bonus", 1000)
         model.learn(1).get_env().close()  # the next workers must learn of it too
+        model.episodes_per_member = 2
         model.learn(1)
 
     alone, shared = ([episode["r"] for episode in model.ep_info_buffer] for model in models)
@@ -258,3 +260,16 @@ def test_the_manuals_example_runs(hosts, monkeypatch):
     page = (Path(__file__).parents[2] / "docs/scaling.md").read_text("utf-8")
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     assert len(hosts) == 6
+
+
+def test_an_interrupted_reset_leaves_an_agent_that_can_go_on(monkeypatch):
+    model, reset = tiny("PPO", "toy/Fragile-v0", n_envs=2, n_workers=2).learn(1), Fragile.reset
+
+    def interrupt(*args, **kwargs):
+        monkeypatch.setattr(Fragile, "reset", reset)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Fragile, "reset", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.learn(32, reset_num_timesteps=False)
+    assert model.learn(1, reset_num_timesteps=False).num_timesteps == 64
