@@ -499,7 +499,7 @@ class Agent:
         transitions.notes = notes
         if step.valid is not None:
             transitions = transitions.select(step.valid)
-        self.num_timesteps += len(transitions.slots)
+        self.__dict__["num_timesteps"] += len(transitions.slots)  # past `__setattr__`, which looks for a setting
         self._absorb(transitions)
         if episodes:
             self._progress.add(episodes)

@@ -44,7 +44,7 @@ class PPO(Agent):
         self.policy = self.networks.actor_critic(use_sde=self.settings.use_sde)
         self.optimizer = self.networks.optimizer(self.policy.parameters(), eps=1e-5)
         self.rollout_buffer = RolloutBuffer(self.observation_codec.dtype)
-        self._noise = SamplingNoise(self.policy.actor, self.rng)
+        self._noise = SamplingNoise(self.policy.actor, self.rng, self.settings.n_steps)
         self._sample = self.compile(self.policy.act)
         self._values = self.compile(self.policy.values)
         self._probabilities = self.compile(self.policy.probabilities)

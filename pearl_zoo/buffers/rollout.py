@@ -11,6 +11,7 @@ from pearl_zoo.signals.returns import generalized_advantages, successors
 from pearl_zoo.storage.state import from_bytes
 
 Columns = dict[str, np.ndarray]
+_STEPS_TO_JOIN = 64
 
 
 class RolloutBuffer:
@@ -25,6 +26,7 @@ class RolloutBuffer:
 
     def clear(self) -> None:
         self._parts: list[Columns] = []
+        self._latest: list[Columns] = []  # single steps, which are joined while they are still in the cache
         self._size = 0
 
     def add(self, transitions: Transitions, rewards: np.ndarray) -> None:
@@ -42,8 +44,11 @@ class RolloutBuffer:
             part["masks"] = transitions.masks
         if transitions.states is not None and transitions.next_states is not None:
             part["states"], part["next_states"] = transitions.states, transitions.next_states
-        self._parts.append(part)
+        self._latest.append(part)
         self._size += len(rewards)
+        if len(self._latest) == _STEPS_TO_JOIN:
+            self._parts.append(_joined(self._latest))
+            self._latest = []
 
     def end_episodes(self) -> None:
         """The episodes in progress will not go on, so their last rows count as cut off by a time limit."""
@@ -53,12 +58,8 @@ class RolloutBuffer:
             self._parts = [{**rows, "truncated": rows["truncated"] | (is_last & ~rows["terminated"])}]
 
     def all(self) -> Columns:
-        if len(self._parts) > 1:
-            masks = next((part["masks"] for part in self._parts if "masks" in part), None)
-            if masks is not None:  # an environment may give none until some action is illegal
-                for part in self._parts:
-                    part.setdefault("masks", np.ones((len(part["slots"]), masks.shape[1]), bool))
-            self._parts = [{name: joined([part[name] for part in self._parts]) for name in self._parts[0]}]
+        parts, self._latest = self._parts + self._latest, []
+        self._parts = [_joined(parts)] if len(parts) > 1 else parts
         return dict(self._parts[0]) if self._parts else {}
 
     def sample(self, size: int, rng: np.random.Generator) -> Columns:
@@ -117,6 +118,14 @@ class RolloutBuffer:
         if state:
             packed = from_bytes(state["next_observations"], self._observation_dtype)
             self._parts, self._size = [{**state, "next_observations": packed}], len(packed)
+
+
+def _joined(parts: list[Columns]) -> Columns:
+    masks = next((part["masks"] for part in parts if "masks" in part), None)
+    if masks is not None:  # an environment may give none until some action is illegal
+        for part in (part for part in parts if "masks" not in part):
+            part["masks"] = np.ones((len(part["slots"]), masks.shape[1]), bool)
+    return {name: joined([part[name] for part in parts]) for name in parts[0]}
 
 
 def _rows(columns: Columns, rows: Any) -> Columns:

@@ -154,6 +154,11 @@ def _plainest(operand: Array, out: Array) -> Array:
     return operand
 
 
+def _is_one_short_row(array: Array, axis: int) -> bool:
+    """Python is done with such a row, as acting in one environment has, before NumPy has started."""
+    return array.ndim > 0 and array.flags.c_contiguous and 0 < array.size == array.shape[axis] <= 16
+
+
 def _axes(array: Array, axes: Sequence[int] | None) -> list[int]:
     if array.ndim == 0:
         return []
@@ -248,15 +253,20 @@ def _slice_backward(emit: Emitter, out: Array, grad: Array, _sizes: Any, dim: in
 def _flat_positions(emit: Emitter, array: Array, dim: int, index: Array) -> Array:
     if not (array.ndim and array.size) or dim % array.ndim != array.ndim - 1 or index.shape[:-1] != array.shape[:-1]:
         raise NoKernelError
-    if array.size == array.shape[-1]:
-        return emit.contiguous(index)
     row_starts = np.arange(0, array.size, array.shape[-1]).reshape(*array.shape[:-1], 1)
     return emit.map(np.add, index, row_starts)
 
 
 @_kernel("gather")
 def _gather(emit: Emitter, out: Array, x: Array, dim: int, index: Array) -> None:
-    emit.call(emit.contiguous(x).take, _flat_positions(emit, x, dim, index), None, out)
+    if index.size == 1 and _is_one_short_row(x, dim):
+        emit.call(_gather_in_python, x.reshape(-1).data, index.reshape(1).data, out.reshape(1).data)
+    else:
+        emit.call(emit.contiguous(x).take, _flat_positions(emit, x, dim, index), None, out)
+
+
+def _gather_in_python(x: Any, index: Any, out: Any) -> None:
+    out[0] = x[index[0]]
 
 
 @_kernel("scatter_add")
@@ -424,14 +434,19 @@ def _softplus_backward(emit: Emitter, out: Array, grad: Array, x: Array, beta: f
 
 @_kernel("_log_softmax")
 def _log_softmax(emit: Emitter, out: Array, x: Array, dim: int, _half_to_float: bool) -> None:
-    if x.size <= 32:  # two calls in place of six; float64 keeps small differences between large logits
-        total = emit.scratch(emit.kept(x, dim).shape, np.float64)
-        emit.call(np.logaddexp.reduce, x, dim, np.float64, total, True)
-        emit.call(np.subtract, x, total, out)
+    if _is_one_short_row(x, dim):
+        emit.call(_log_softmax_in_python, x.reshape(-1).data, out.reshape(-1).data)
         return
     emit.map(np.subtract, x, emit.extreme(np.maximum, emit.kept(x, dim), x, [dim]), out=out)
     total = emit.total(emit.kept(x, dim), emit.map(np.exp, out), [dim])
     emit.map(np.subtract, out, emit.map(np.log, total, out=total), out=out)
+
+
+def _log_softmax_in_python(x: Any, out: Any) -> None:
+    top = max(x)
+    log_total = math.log(sum([math.exp(value - top) for value in x]))
+    for at, value in enumerate(x):
+        out[at] = value - top - log_total
 
 
 @_kernel("_log_softmax_backward_data")

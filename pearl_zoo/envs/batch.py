@@ -237,7 +237,8 @@ class EnvList(EnvBatch):
             ended = [at for at in range(len(results)) if terminated[at] or truncated[at]]
             flags = np.array(terminated, bool), np.array(truncated, bool)
         else:
-            ended, flags = [], (np.zeros(len(results), bool), np.zeros(len(results), bool))
+            none = np.zeros(len(results), bool)
+            ended, flags = [], (none, none.copy())
         packed = self._checked(self._pack(observations), reward_array, rows)
         masks = self._masks(packed, self._given_masks(rows, infos), ended, rows) if self.reads_masks else None
         return Step(packed, reward_array, *flags, masks, infos, ended)

@@ -118,3 +118,15 @@ def test_tanh_on_large_arrays(by_sigmoid, monkeypatch):
     result = Engine().compile(torch.tanh)(x)
     np.testing.assert_allclose(result, np.tanh(x.astype(float)), rtol=0, atol=2e-7)
     assert result[-1, -4:-1].tolist() == [0, 1, -1]
+
+
+@pytest.mark.parametrize("row", [[1.0, -2, 3], [-np.inf, 0, 0], [np.nan, 0, 900], [np.inf, 0, 0], [3e38, -3e38, 0]])
+def test_one_short_row_as_torch_has_it(row):
+    def chosen(logits, index):
+        return logits.log_softmax(-1), logits.log_softmax(-1).gather(-1, index)
+
+    arguments = np.array([row]), np.array([[1]])
+    for ours, expected in zip(
+        *(Engine(eager=eager).compile(chosen)(*arguments) for eager in (False, True)), strict=True
+    ):
+        np.testing.assert_allclose(ours, expected, rtol=1e-6)
