@@ -66,15 +66,15 @@ class ReplayBuffer:
         if not self._columns:
             self.reserve()
         columns = self._columns
-        flags = zip(transitions.terminated.tolist(), transitions.truncated.tolist(), strict=True)
-        for at, (slot, (terminated, truncated)) in enumerate(zip(transitions.slots.tolist(), flags, strict=True)):
+        for at, slot in enumerate(transitions.slots.tolist()):
+            terminated, truncated = transitions.terminated.item(at), transitions.truncated.item(at)
             row = self.count % self.buffer_size
             observation = transitions.observations[at]
             tail = self._link(row, slot, observation)
             self._tails[tail] = transitions.next_observations[at]
             columns["observations"][row] = observation
             columns["actions"][row] = transitions.actions[at]
-            columns["rewards"][row] = transitions.rewards[at]
+            columns["rewards"][row] = transitions.rewards.item(at)
             columns["terminated"][row] = terminated
             if "next_masks" in columns:
                 columns["next_masks"][row] = True if transitions.next_masks is None else transitions.next_masks[at]

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from pearl_zoo.errors import UsageError
 from pearl_zoo.zoo.runs import DEFAULT_LOG_FOLDER
-from pearl_zoo.zoo.values import parse_pairs
 
 if TYPE_CHECKING:
     from pearl_zoo.agent import Agent
@@ -38,6 +37,7 @@ def seed(text: str) -> int | None:
 
 def add_pairs(parser: argparse.ArgumentParser, *flags: str, summary: str) -> None:
     """Add a flag that takes `key:value` pairs, for `parse_pairs`."""
+
     parser.add_argument(*flags, nargs="+", action="extend", default=[], metavar="KEY:VALUE", help=summary)
 
 
@@ -76,6 +76,8 @@ def add_play_arguments(parser: argparse.ArgumentParser) -> None:
 
 def load_model(args: argparse.Namespace, *, needs_env: bool = True) -> "tuple[Agent, str]":
     """Return the agent that the flags choose, and a few words on where it came from."""
+    from pearl_zoo.zoo.values import parse_pairs
+
     if (args.model is None) == (args.algo is None) or (args.algo and not args.env):
         raise UsageError("Choose an agent with --model FILE, or with --algo and --env.")
     env_kwargs = parse_pairs(args.env_kwargs)

@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     speed.add_argument(
         "--workloads", nargs="+", choices=WORKLOADS, metavar="NAME", help="default: all that run on this machine's CPU"
     )
+    speed.add_argument("--without", nargs="+", choices=PEERS, default=[], metavar="PEER", help="peers to leave out")
     speed.add_argument("--repeats", type=positive_count, default=3, help="timings a side (default: 3)")
     speed.add_argument("--scale", type=positive_number, default=1.0, help="multiplies the timed steps")
     speed.add_argument("--json", action="store_true", help="print every timing as JSON")
@@ -52,7 +53,7 @@ def _run_speed(args: argparse.Namespace) -> None:
         if name not in obstacles:
             for peer in sorted(set(WORKLOADS[name].rivals) - set(speed.rivals(name))):
                 print(f"  Leaving out {peer}. {install_hint(PEERS[peer][1])}", file=sys.stderr)
-            comparisons.append(speed.compare(name, args.repeats, args.scale))
+            comparisons.append(speed.compare(name, args.repeats, args.scale, args.without))
     machine = speed.describe_machine()
     if args.json:
         results = [{**dataclasses.asdict(each), "ratios": each.ratios, "gains": each.gains} for each in comparisons]

@@ -5,7 +5,6 @@ import argparse
 from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, count, positive_count, seed
 from pearl_zoo.errors import UsageError
 from pearl_zoo.zoo.runs import DEFAULT_LOG_FOLDER
-from pearl_zoo.zoo.values import parse_pairs
 
 # Flags that set the config key of the same name.
 _KEY_FLAGS = (
@@ -45,6 +44,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _start(args: argparse.Namespace) -> None:
+    from pearl_zoo.zoo.values import parse_pairs
+
     if args.conf_file is None and not (args.algo and args.env):
         raise UsageError("Give --algo and --env, as in `pearl-zoo train --algo ppo --env CartPole-v1`.")
     overrides = parse_pairs(args.hyperparams)

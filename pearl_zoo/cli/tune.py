@@ -9,7 +9,6 @@ from pathlib import Path
 from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, positive_count, positive_number, seed
 from pearl_zoo.errors import UsageError, import_extra
 from pearl_zoo.zoo.runs import DEFAULT_LOG_FOLDER, safe_name
-from pearl_zoo.zoo.values import parse_pairs
 
 _DEFAULT_MINUTES = 20
 # Flags that set the config key of the same name.
@@ -44,6 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from pearl_zoo.zoo.values import parse_pairs
+
     if args.conf_file is None and not (args.algo and args.env):
         raise UsageError("Give --algo and --env, as in `pearl-zoo tune --algo ppo --env CartPole-v1`.")
     overrides, env_kwargs = parse_pairs(args.hyperparams), parse_pairs(args.env_kwargs)

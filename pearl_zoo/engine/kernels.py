@@ -15,6 +15,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from pearl_zoo.engine import scalars
+
 Array = np.ndarray
 Kernel = Callable[..., Any]
 KERNELS: dict[str, Kernel] = {}
@@ -81,7 +83,9 @@ class Emitter:
             shape = np.broadcast_shapes(*(np.shape(operand) for operand in operands))
             out = self.scratch(shape, operands[0].dtype)
         arrays = [_plainest(self.cast(operand, dtype or out.dtype), out) for operand in operands]
-        if ufunc in (np.maximum, np.minimum):  # these two take `out` by keyword only
+        if (in_python := scalars.elementwise(ufunc, arrays, out)) is not None:
+            self.call(in_python)
+        elif ufunc in (np.maximum, np.minimum):  # these two take `out` by keyword only
             self.call(functools.partial(ufunc, out=out), *arrays)
         else:
             self.call(ufunc, *arrays, out)
@@ -152,11 +156,6 @@ def _plainest(operand: Array, out: Array) -> Array:
     if operand.size == 1 or (operand.size and not any(operand.strides)):
         return operand[(0,) * operand.ndim + (...,)]
     return operand
-
-
-def _is_one_short_row(array: Array, axis: int) -> bool:
-    """Python is done with such a row, as acting in one environment has, before NumPy has started."""
-    return array.ndim > 0 and array.flags.c_contiguous and 0 < array.size == array.shape[axis] <= 16
 
 
 def _axes(array: Array, axes: Sequence[int] | None) -> list[int]:
@@ -259,14 +258,10 @@ def _flat_positions(emit: Emitter, array: Array, dim: int, index: Array) -> Arra
 
 @_kernel("gather")
 def _gather(emit: Emitter, out: Array, x: Array, dim: int, index: Array) -> None:
-    if index.size == 1 and _is_one_short_row(x, dim):
-        emit.call(_gather_in_python, x.reshape(-1).data, index.reshape(1).data, out.reshape(1).data)
+    if index.size == 1 and scalars.is_one_short_row(x, dim):
+        emit.call(scalars.gather, *map(scalars.flat, (x, index, out)))
     else:
         emit.call(emit.contiguous(x).take, _flat_positions(emit, x, dim, index), None, out)
-
-
-def _gather_in_python(x: Any, index: Any, out: Any) -> None:
-    out[0] = x[index[0]]
 
 
 @_kernel("scatter_add")
@@ -434,19 +429,12 @@ def _softplus_backward(emit: Emitter, out: Array, grad: Array, x: Array, beta: f
 
 @_kernel("_log_softmax")
 def _log_softmax(emit: Emitter, out: Array, x: Array, dim: int, _half_to_float: bool) -> None:
-    if _is_one_short_row(x, dim):
-        emit.call(_log_softmax_in_python, x.reshape(-1).data, out.reshape(-1).data)
+    if scalars.is_one_short_row(x, dim):
+        emit.call(scalars.log_softmax, scalars.flat(x), scalars.flat(out))
         return
     emit.map(np.subtract, x, emit.extreme(np.maximum, emit.kept(x, dim), x, [dim]), out=out)
     total = emit.total(emit.kept(x, dim), emit.map(np.exp, out), [dim])
     emit.map(np.subtract, out, emit.map(np.log, total, out=total), out=out)
-
-
-def _log_softmax_in_python(x: Any, out: Any) -> None:
-    top = max(x)
-    log_total = math.log(sum([math.exp(value - top) for value in x]))
-    for at, value in enumerate(x):
-        out[at] = value - top - log_total
 
 
 @_kernel("_log_softmax_backward_data")

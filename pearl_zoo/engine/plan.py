@@ -15,9 +15,10 @@ from pearl_zoo.engine.trace import Node, Trace, View, WeightWatch, map_views, te
 # From this many multiplications in one product on, arithmetic outweighs overhead. A plan with such a product
 # leaves its large arrays to torch, whose kernels are fused and use its threads. Other plans stay on one thread.
 _LARGE_PRODUCT = 2**21
+_THIN_PRODUCT = 2**19
 _LARGE_ARRAY = 2**14
 _PRODUCTS = ("mm", "bmm", "addmm", "baddbmm")
-_ELEMENTWISE = ("add", "sub", "mul", "div", "sqrt", "tanh", "lerp", "addcmul")
+_ELEMENTWISE = ("add", "sub", "mul", "div", "tanh", "lerp", "addcmul")
 _THREADED: dict[str, Callable[..., Any]] = {
     **{name: getattr(torch, name) for name in (*_PRODUCTS, *_ELEMENTWISE)},
     "relu": lambda x, out: torch.clamp_min(x, 0, out=out),
@@ -108,8 +109,9 @@ def _multiplications(node: Node) -> int:
 
 
 def _is_worth_threads(node: Node) -> bool:
-    sizes = [view.size for view in (*node.inputs, *node.outputs)]
-    return isinstance(node.args[0], View) and max(sizes) >= _LARGE_ARRAY
+    if 0 < _multiplications(node) < _THIN_PRODUCT:  # NumPy is faster at those that reduce an array to a few columns
+        return node.outputs[0].size >= _LARGE_ARRAY
+    return isinstance(node.args[0], View) and any(view.size >= _LARGE_ARRAY for view in (*node.inputs, *node.outputs))
 
 
 def _result_reader(result: Any) -> Callable[[], Any]:

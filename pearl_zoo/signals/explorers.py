@@ -54,7 +54,8 @@ class EpsilonGreedy:
 def with_random_actions(
     agent: "Agent", actions: np.ndarray, masks: Masks, epsilon: float, rng: np.random.Generator
 ) -> np.ndarray:
-    rows = [row for row, draw in enumerate(rng.random(len(actions)).tolist()) if draw < epsilon]
+    draws = [rng.random()] if len(actions) == 1 else rng.random(len(actions)).tolist()  # the first is the faster
+    rows = [row for row, draw in enumerate(draws) if draw < epsilon]
     if rows:
         actions = actions.copy()
         actions[rows] = agent.action_codec.uniform(rng, len(rows), None if masks is None else masks[rows])

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -85,9 +86,11 @@ def rivals(name: str) -> list[str]:
     return [rival for rival in listed if rival not in PEERS or importlib.util.find_spec(PEERS[rival][0])]
 
 
-def compare(name: str, repeats: int = 3, scale: float = 1.0) -> Comparison:
+def compare(name: str, repeats: int = 3, scale: float = 1.0, without: Container[str] = ()) -> Comparison:
     """Time a workload `repeats` times a side. A peer keeps the thread count that wins its first round."""
-    timings: dict[str, list[Timing]] = {contender: [] for contender in (OURS, *rivals(name))}
+    timings: dict[str, list[Timing]] = {
+        contender: [] for contender in (OURS, *rivals(name)) if contender not in without
+    }
     threads: dict[str, int] = {}
     for seed in range(repeats):
         for contender, turns in timings.items():

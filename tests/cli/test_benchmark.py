@@ -47,6 +47,10 @@ def test_the_gain_from_workers_stands_beside_that_of_bare_processes(timed, capsy
     assert "Leaving out EvoTorch. Install the 'peers' extra" in printed.err
 
 
+def test_a_peer_can_be_left_out(timed):
+    assert {name for name, _ in timed("--workloads sac --without SB3", range(1, 99))} == {OURS, "SBX"}
+
+
 def test_a_named_workload_without_a_rival_is_refused_before_any_timing(timed, capsys):
     assert timed("--workloads adames ppo", [], missing=["stable_baselines3", "sbx"], status=2) == []
     assert "'benchmark' extra" in capsys.readouterr().err

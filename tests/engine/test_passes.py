@@ -130,3 +130,12 @@ def test_one_short_row_as_torch_has_it(row):
         *(Engine(eager=eager).compile(chosen)(*arguments) for eager in (False, True)), strict=True
     ):
         np.testing.assert_allclose(ours, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("pair", [(3.0, 0.0), (-2.0, 0.5), (3e38, 9.0), (0.0, 0.0), (0.1, 0.7), (0.0, -1.0)])
+def test_single_numbers_as_torch_has_them(pair):
+    def arithmetic(x, y):
+        return x + y, x - y, x * y, x / y, -x, x.sqrt(), x**y, x.double() ** (999 * y)
+
+    ours, expected = (Engine(eager=eager).compile(arithmetic)(*pair) for eager in (False, True))
+    np.testing.assert_allclose(ours, expected, rtol=1e-6)
