@@ -19,9 +19,9 @@ CartPole-v1:
 
 Acrobot-v1:
   n_timesteps: 300_000
-  eval_freq: 16_000
-  eval_episodes: 20
-  stop_reward: -86
+  eval_freq: 30_000
+  eval_episodes: 12
+  stop_reward: -88
   n_envs: 16
   n_steps: 8
   learning_rate: lin_2e-3

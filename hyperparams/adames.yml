@@ -19,7 +19,7 @@ Acrobot-v1:
   n_timesteps: 600_000
   eval_freq: 30_000
   eval_episodes: 20
-  stop_reward: -86
+  stop_reward: -88
   population_size: 24
   sigma: 0.5
   learning_rate: 0.2
@@ -53,8 +53,8 @@ LunarLander-v3:
 Pendulum-v1:
   n_timesteps: 1_200_000
   eval_freq: 100_000
-  eval_episodes: 30
-  stop_reward: -150
+  eval_episodes: 40
+  stop_reward: -160
   population_size: 32
   episodes_per_member: 1
   sigma: 0.15
@@ -96,6 +96,17 @@ InvertedPendulum-v5:
   normalize_observations: true
   policy_kwargs: {net_arch: []}
 
+BipedalWalker-v3:
+  n_timesteps: 10_000_000
+  eval_freq: 500_000
+  eval_episodes: 10
+  stop_reward: 295
+  population_size: 64
+  sigma: 0.1
+  learning_rate: {start: 0.03, end: 0.01}
+  normalize_observations: true
+  policy_kwargs: {net_arch: [32]}
+
 Swimmer-v5:
   n_timesteps: 600_000
   eval_freq: 40_000
@@ -107,6 +118,7 @@ Swimmer-v5:
   beta1: 0.5
   policy_kwargs: {net_arch: []}
 
+# Starts from the RL Baselines3 Zoo's settings for ARS.
 Hopper-v5:
   n_timesteps: 2_500_000
   eval_freq: 100_000
@@ -117,6 +129,19 @@ Hopper-v5:
   learning_rate: 0.02
   beta1: 0.5
   alive_bonus: 1
+  normalize_observations: true
+  policy_kwargs: {net_arch: []}
+
+# Starts from the RL Baselines3 Zoo's settings for ARS.
+HalfCheetah-v5:
+  n_timesteps: 12_000_000
+  eval_freq: 500_000
+  eval_episodes: 3
+  stop_reward: 5100
+  population_size: 32
+  sigma: 0.03
+  learning_rate: 0.01
+  beta1: 0.5
   normalize_observations: true
   policy_kwargs: {net_arch: []}
 

@@ -18,7 +18,7 @@ Pendulum-v1:
   action_noise: {type: normal, sigma: 0.2}
 
 InvertedPendulum-v5:
-  n_timesteps: 40_000
+  n_timesteps: 60_000
   eval_freq: 2000
   eval_episodes: 10
   stop_reward: 1000
@@ -28,7 +28,6 @@ InvertedPendulum-v5:
   learning_starts: 1000
   batch_size: 128
   tau: 0.02
-  n_steps: 3
-  normalize_observations: true
+  n_steps: 8
   action_noise: {type: normal, sigma: 0.1}
   policy_kwargs: {net_arch: [64, 64]}

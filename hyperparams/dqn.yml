@@ -34,7 +34,7 @@ Acrobot-v1:
   n_timesteps: 80_000
   eval_freq: 5000
   eval_episodes: 20
-  stop_reward: -85
+  stop_reward: -88
   n_envs: 8
   learning_rate: lin_1.5e-3
   buffer_size: 80_000
@@ -48,11 +48,12 @@ Acrobot-v1:
   n_steps: 5
   normalize_observations: true
 
+# Starts from the RL Baselines3 Zoo's settings.
 MountainCar-v0:
   n_timesteps: 200_000
   eval_freq: 8000
-  eval_episodes: 30
-  stop_reward: -104
+  eval_episodes: 40
+  stop_reward: -106
   n_envs: 8
   learning_rate: lin_3e-3
   buffer_size: 40_000

@@ -29,8 +29,8 @@ CartPole-v1:
 
 Acrobot-v1:
   n_timesteps: 80_000
-  eval_freq: 5000
-  eval_episodes: 20
+  eval_freq: 10_000
+  eval_episodes: 10
   stop_reward: -88
   n_envs: 8
   learning_rate: lin_1.5e-3

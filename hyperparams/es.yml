@@ -27,12 +27,12 @@ Acrobot-v1:
   policy_kwargs: {net_arch: []}
 
 MountainCar-v0:
-  n_timesteps: 2_000_000
+  n_timesteps: 1_500_000
   eval_freq: 60_000
-  eval_episodes: 30
-  stop_reward: -105
-  population_size: 32
-  episodes_per_member: 3
+  eval_episodes: 50
+  stop_reward: -106.5
+  population_size: 24
+  episodes_per_member: 4
   sigma: 0.4
   learning_rate: lin_1.5
   normalize_observations: true

@@ -17,20 +17,20 @@ Acrobot-v1:
   n_timesteps: 600_000
   eval_freq: 30_000
   eval_episodes: 20
-  stop_reward: -86
-  population_size: 32
-  episodes_per_member: 2
+  stop_reward: -88
+  population_size: 24
+  episodes_per_member: 1
   sigma: 0.2
   normalize_observations: true
   policy_kwargs: {net_arch: []}
 
 MountainCar-v0:
-  n_timesteps: 2_000_000
+  n_timesteps: 1_500_000
   eval_freq: 60_000
-  eval_episodes: 30
-  stop_reward: -105
-  population_size: 48
-  episodes_per_member: 4
+  eval_episodes: 50
+  stop_reward: -106.5
+  population_size: 32
+  episodes_per_member: 5
   sigma: {start: 0.3, end: 0.05}
   init_std: 1.0
   normalize_observations: true
@@ -50,8 +50,8 @@ LunarLander-v3:
 Pendulum-v1:
   n_timesteps: 1_500_000
   eval_freq: 100_000
-  eval_episodes: 30
-  stop_reward: -150
+  eval_episodes: 40
+  stop_reward: -160
   population_size: 32
   episodes_per_member: 3
   sigma: {start: 0.3, end: 0.05}

@@ -1,4 +1,3 @@
-# CartPole-v1 and Pendulum-v1 start from the RL Baselines3 Zoo's tuned settings.
 default:
   n_timesteps: 200_000
   n_envs: 8
@@ -7,6 +6,7 @@ default:
   normalize_observations: true
   normalize_rewards: true
 
+# The RL Baselines3 Zoo's settings, with a stop.
 CartPole-v1:
   n_timesteps: 100_000
   eval_episodes: 20
@@ -20,9 +20,10 @@ CartPole-v1:
   learning_rate: lin_1e-3
   clip_range: lin_0.2
 
+# Starts from the RL Baselines3 Zoo's settings.
 Acrobot-v1:
   n_timesteps: 240_000
-  eval_freq: 16_000
+  eval_freq: 40_000
   eval_episodes: 20
   n_envs: 16
   n_steps: 64
@@ -33,11 +34,12 @@ Acrobot-v1:
   normalize_observations: true
   normalize_rewards: true
 
+# Starts from the RL Baselines3 Zoo's settings.
 MountainCar-v0:
   n_timesteps: 600_000
   eval_freq: 20_000
-  eval_episodes: 30
-  stop_reward: -104
+  eval_episodes: 40
+  stop_reward: -106
   n_envs: 16
   n_steps: 16
   batch_size: 128
@@ -140,10 +142,11 @@ BipedalWalker-v3:
   normalize_rewards: true
   policy_kwargs: {log_std_init: -0.7}
 
+# Starts from the RL Baselines3 Zoo's settings.
 Swimmer-v5:
-  n_timesteps: 300_000
-  eval_freq: 30_000
-  eval_episodes: 3
+  n_timesteps: 240_000
+  eval_freq: 40_000
+  eval_episodes: 2
   n_envs: 4
   n_steps: 1000
   batch_size: 250
@@ -170,6 +173,7 @@ Hopper-v5:
   normalize_rewards: true
   policy_kwargs: {log_std_init: -0.7}
 
+# Starts from the RL Baselines3 Zoo's settings.
 HalfCheetah-v5:
   n_timesteps: 1_500_000
   eval_freq: 100_000

@@ -13,6 +13,7 @@ Pendulum-v1:
   policy_kwargs: {net_arch: [64, 64]}
   tau: 0.01
 
+# Starts from the RL Baselines3 Zoo's settings.
 MountainCarContinuous-v0:
   n_timesteps: 60_000
   eval_freq: 4000
@@ -59,16 +60,16 @@ InvertedPendulum-v5:
   learning_starts: 1000
   batch_size: 128
   tau: 0.02
-  n_steps: 3
   ent_coef: auto_0.2
+  n_steps: 3
   normalize_observations: true
   policy_kwargs: {net_arch: [64, 64]}
 
 Swimmer-v5:
   n_timesteps: 300_000
-  eval_freq: 20_000
+  eval_freq: 30_000
   eval_episodes: 2
-  n_envs: 8
+  n_envs: 16
   learning_rate: 1e-3
   buffer_size: 300_000
   learning_starts: 10_000
@@ -79,6 +80,7 @@ Swimmer-v5:
   n_steps: 10
   ent_coef: auto_0.1
   normalize_observations: true
+  gradient_steps: 1
   policy_kwargs: {net_arch: [64, 64]}
 
 HalfCheetah-v5:

@@ -1,10 +1,11 @@
 """The tuned settings for PettingZoo reach their marks, on seed 0. Run with `-s` to see the scores."""
 
-import numpy as np
 import pytest
 
 import pearl_zoo
 from pearl_zoo import evaluate_policy
+from pearl_zoo.zoo.marks import read_goals
+from pearl_zoo.zoo.measures import measure
 
 pytestmark = pytest.mark.slow
 FRESH = 10_000
@@ -14,24 +15,14 @@ def trained(env, folder):
     return pearl_zoo.train("ppo", env, seed=0, log_folder=folder, final_episodes=1)
 
 
-def outcomes_against_random(team):
-    """Return the shares of 1,000 games won and lost from each seat. An illegal move would count as a loss."""
+@pytest.mark.parametrize("env", ["classic/tictactoe-v3", "classic/connect_four-v3"])
+def test_self_play_reaches_its_mark_with_no_illegal_move(env, tmp_path):
+    team, goal = trained(env, tmp_path), read_goals()["ppo", env]
+    assert measure(team, goal)[0] >= goal.mark
     (seats,) = team.agents_by_policy.values()
-    returns = [
-        team.agent_returns(n_eval_episodes=1000, seed=FRESH, random_agents=set(seats) - {seat}) for seat in seats
-    ]
-    assert all(not sum(games.values()).any() for games in returns)  # an illegal move gives -1 and 0
-    wins, losses = (np.array([(r[s] == end).mean() for r, s in zip(returns, seats, strict=True)]) for end in (1, -1))
-    print("wins", wins, "losses", losses)
-    return wins, losses
-
-
-def test_self_play_hardly_loses_tic_tac_toe(tmp_path):
-    assert outcomes_against_random(trained("classic/tictactoe-v3", tmp_path))[1].max() <= 0.02
-
-
-def test_self_play_wins_connect_four(tmp_path):
-    assert outcomes_against_random(trained("classic/connect_four-v3", tmp_path))[0].min() >= 0.9
+    for rival in seats:
+        games = team.agent_returns(n_eval_episodes=1000, seed=FRESH, random_agents=[rival])
+        assert not sum(games.values()).any()  # an illegal move gives -1 and 0
 
 
 def test_the_listener_follows_the_speaker(tmp_path):
