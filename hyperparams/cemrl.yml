@@ -4,9 +4,10 @@ default:
   policy_kwargs: {net_arch: [128, 128]}
 
 Pendulum-v1:
-  n_timesteps: 30_000
-  eval_freq: 2000
-  buffer_size: 30_000
+  n_timesteps: 36_000
+  eval_freq: 6000
+  eval_episodes: 50
+  buffer_size: 36_000
   learning_starts: 2000
   gradient_steps: 1000
   gamma: 0.98

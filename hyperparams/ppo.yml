@@ -65,13 +65,14 @@ LunarLander-v3:
   normalize_rewards: true
 
 Pendulum-v1:
-  n_timesteps: 80_000
-  eval_freq: 10_000
-  eval_episodes: 20
+  n_timesteps: 160_000
+  eval_freq: 16_000
+  eval_episodes: 40
+  stop_reward: -155
   n_envs: 16
-  n_steps: 64
-  gamma: 0.92
-  learning_rate: lin_3e-3
+  n_steps: 128
+  gamma: 0.95
+  learning_rate: lin_2e-3
   batch_size: 256
   n_epochs: 10
   gae_lambda: 0.9

@@ -50,19 +50,17 @@ LunarLanderContinuous-v3:
   policy_kwargs: {net_arch: [64, 64]}
 
 InvertedPendulum-v5:
-  n_timesteps: 40_000
+  n_timesteps: 30_000
   eval_freq: 2000
   eval_episodes: 10
   stop_reward: 1000
-  n_envs: 4
+  n_envs: 2
   learning_rate: 2e-3
   buffer_size: 40_000
   learning_starts: 1000
   batch_size: 128
   tau: 0.02
-  ent_coef: auto_0.2
-  n_steps: 3
-  normalize_observations: true
+  ent_coef: auto
   policy_kwargs: {net_arch: [64, 64]}
 
 Swimmer-v5:
