@@ -490,7 +490,7 @@ class Agent:
         self.end_episodes()
 
     def _step(self) -> None:
-        stream = self._stream if self._stream is not None and self._stream.is_running else self._start_episodes()
+        stream = self._start_episodes()
         observations, masks = stream.envs.observations, stream.envs.masks
         actions, notes = self._decide(observations, masks, stream.slots)
         env_actions = self.action_codec.to_env(actions)

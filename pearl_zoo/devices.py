@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
+from pearl_zoo.envs.vector import declared_device
 from pearl_zoo.errors import UsageError
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def named_device(name: str) -> torch.device:
 
 def resolved_for(name: Any, env: Any) -> Any:
     """Return the environment's GPU in place of "auto", if its `device` names one that torch can use."""
-    own = str(getattr(env, "device", None) or getattr(getattr(env, "unwrapped", None), "device", None))
+    own = str(declared_device(env))
     return own if name == "auto" and re.fullmatch(r"cuda(:\d+)?", own) and torch.cuda.is_available() else name
 
 

@@ -39,11 +39,16 @@ def algorithm_names() -> list[str]:
     return [*BUILT_IN, *_registered]
 
 
+def built_in_spelling(name: str) -> str:
+    """Return a name as the built-in algorithms spell theirs, so that CEM-RL and Dyna-Q are found."""
+    return name.lower().replace("-", "").replace("_", "")
+
+
 def algorithm_class(name: str) -> "type[Agent]":
     key = str(name).lower()
     if key in _registered:
         return _registered[key]
-    key = key.replace("-", "").replace("_", "")  # CEM-RL, Dyna-Q
+    key = built_in_spelling(key)
     if key not in BUILT_IN:
         raise UsageError(
             f"There is no algorithm {name!r}. {suggest(name, algorithm_names())} For your own, first import the "

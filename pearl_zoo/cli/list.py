@@ -5,6 +5,7 @@ import dataclasses
 import json
 
 from pearl_zoo.errors import NotFoundError
+from pearl_zoo.registry import built_in_spelling
 from pearl_zoo.zoo import shipped
 from pearl_zoo.zoo.records import Record
 
@@ -39,5 +40,5 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _is_chosen(record: Record, args: argparse.Namespace) -> bool:
-    algo = (args.algo or record.algo).lower().replace("-", "").replace("_", "")
+    algo = built_in_spelling(args.algo or record.algo)
     return algo == record.algo and args.env.lower() in record.env.lower()

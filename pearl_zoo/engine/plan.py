@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from pearl_zoo.engine.kernels import KERNELS, Emitter, NoKernelError
+from pearl_zoo.engine.emitter import Emitter, NoKernelError
+from pearl_zoo.engine.kernels import KERNELS
 from pearl_zoo.engine.passes import shared_buffers, simplified
 from pearl_zoo.engine.trace import Node, Trace, View, WeightWatch, map_views, tensors_in
 

@@ -167,9 +167,9 @@ class EnvList(EnvBatch):
         self.observations, self.masks = step.observations, step.masks
         if step.ended:
             observations, masks = self._reset_rows(step.ended, [draw_seed(row) for row in step.ended])
-            self.observations = _with_rows(step.observations, step.ended, observations)
+            self.observations = with_rows(step.observations, step.ended, observations)
             if step.masks is not None:
-                self.masks = _with_rows(step.masks, step.ended, masks)
+                self.masks = with_rows(step.masks, step.ended, masks)
         return step
 
     def step_some(self, rows: np.ndarray, actions: np.ndarray) -> Step:
@@ -263,7 +263,7 @@ class EnvList(EnvBatch):
         return None
 
 
-def _with_rows(array: np.ndarray, rows: list[int], values: Any) -> np.ndarray:
+def with_rows(array: np.ndarray, rows: list[int], values: Any) -> np.ndarray:
     changed = array.copy()
     changed[rows] = values
     return changed

@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
+from pearl_zoo.envs.batch import EnvBatch, EnvList, Step, with_rows
 from pearl_zoo.envs.stream import MAX_REPLAYED_STEPS
 from pearl_zoo.errors import PearlWarning, WorkerError
 from pearl_zoo.workers.backend import LostError
@@ -72,11 +72,9 @@ class SteppedByWorkers(EnvBatch):
             except BaseException:  # these rows are in no episode now, so the trainer must start again
                 self.resets += 1
                 raise
-            self.observations = step.observations.copy()
-            self.observations[step.ended] = observations
+            self.observations = with_rows(step.observations, step.ended, observations)
             if step.masks is not None:
-                self.masks = step.masks.copy()
-                self.masks[step.ended] = True if masks is None else masks
+                self.masks = with_rows(step.masks, step.ended, True if masks is None else masks)
         return step
 
     def step_some(self, rows: np.ndarray, actions: np.ndarray) -> Step:

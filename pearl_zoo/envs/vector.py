@@ -77,7 +77,7 @@ class GymnasiumVector(_SelfResetting):
         super().__init__(env.single_observation_space, env.single_action_space, env.num_envs, name)
         self._env = env
         self._driver: Any = env  # what resets and steps it: a TensorBridge, once it has given tensors
-        self.device = getattr(env, "device", None) or getattr(env.unwrapped, "device", None)
+        self.device = declared_device(env)
         self._wraps_envs = isinstance(env.unwrapped, SyncVectorEnv | AsyncVectorEnv)
         # The attribute comes first: some Gymnasium versions share one metadata dict between vector envs.
         mode = getattr(env.unwrapped, "autoreset_mode", None) or env.metadata.get("autoreset_mode")
@@ -244,6 +244,11 @@ class _LazyInfos(Sequence[dict[str, Any]]):
         if row not in self.cache:
             self.cache[row] = self._build(row)
         return self.cache[row]
+
+
+def declared_device(env: Any) -> Any:
+    """Return where an environment says that its tensors lie, or None."""
+    return getattr(env, "device", None) or getattr(getattr(env, "unwrapped", None), "device", None)
 
 
 def _first_tensor(value: Any) -> Any:

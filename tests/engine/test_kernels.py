@@ -6,7 +6,8 @@ import torch
 from torch.nn import functional
 
 from pearl_zoo.engine import Engine
-from pearl_zoo.engine.kernels import KERNELS, Emitter
+from pearl_zoo.engine.emitter import Emitter
+from pearl_zoo.engine.kernels import KERNELS
 
 # Each takes two tensors of one shape, with one axis or more.
 SMOOTH = {

@@ -16,12 +16,10 @@ import numpy as np
 
 from pearl_zoo.zoo.scores.learners import Learner, OurLearner, SB3Learner
 from pearl_zoo.zoo.scores.results import OURS, Job, Result
+from pearl_zoo.zoo.seeds import FIRST_BENCHMARK_EPISODE, FIRST_CHECKPOINT_EPISODE
 
 _SMALLEST_GAP = 500
 _SIDE_BY_SIDE = 25
-# Far from each other, and from the small seeds that `eval`, tuning and SB3's training use.
-_FINAL_SEEDS = 700_000_000
-_CHECKPOINT_SEEDS = 800_000_000
 
 
 def next_checkpoint(steps: int) -> int:
@@ -46,7 +44,7 @@ def play_episodes(env: str, seeds: range, act: Callable[[Any, np.ndarray | None]
 
 
 def final_seeds(count: int) -> range:
-    return range(_FINAL_SEEDS, _FINAL_SEEDS + count)
+    return range(FIRST_BENCHMARK_EPISODE, FIRST_BENCHMARK_EPISODE + count)
 
 
 def measure(job: Job, learner: Learner, launched_at: float) -> Result:
@@ -57,7 +55,7 @@ def measure(job: Job, learner: Learner, launched_at: float) -> Result:
         learner.restore(snapshot)
         return play_episodes(job.env, seeds, learner.act)
 
-    first = _CHECKPOINT_SEEDS + job.seed * job.eval_episodes
+    first = FIRST_CHECKPOINT_EPISODE + job.seed * job.eval_episodes
     scores = [_rounded(returns(snapshot, range(first, first + job.eval_episodes)).mean()) for snapshot in snapshots]
     chosen = max(range(len(scores)), key=lambda at: (scores[at], at))
     final = returns(snapshots[chosen], final_seeds(job.final_episodes))
