@@ -39,27 +39,29 @@ MountainCar-v0:
   policy_kwargs: {net_arch: [16]}
 
 LunarLander-v3:
-  n_timesteps: 800_000
+  n_timesteps: 1_500_000
   eval_freq: 50_000
   eval_episodes: 16
-  stop_reward: 235
-  population_size: 24
+  stop_reward: 230
+  population_size: 32
   episodes_per_member: 1
-  sigma: 0.2
-  learning_rate: 0.1
+  sigma: 0.5
+  learning_rate: lin_0.25
   normalize_observations: true
+  beta1: 0.5
   policy_kwargs: {net_arch: []}
 
 Pendulum-v1:
-  n_timesteps: 1_200_000
-  eval_freq: 100_000
-  eval_episodes: 40
+  n_timesteps: 3_000_000
+  eval_freq: 200_000
+  eval_episodes: 60
   stop_reward: -160
   population_size: 32
-  episodes_per_member: 1
-  sigma: 0.15
-  learning_rate: lin_0.1
+  episodes_per_member: 2
+  sigma: {start: 0.6, end: 0.15}
+  learning_rate: lin_0.3
   normalize_observations: true
+  beta1: 0.5
   policy_kwargs: {net_arch: [16]}
 
 MountainCarContinuous-v0:
@@ -74,15 +76,16 @@ MountainCarContinuous-v0:
   policy_kwargs: {net_arch: []}
 
 LunarLanderContinuous-v3:
-  n_timesteps: 800_000
+  n_timesteps: 1_500_000
   eval_freq: 50_000
   eval_episodes: 16
-  stop_reward: 235
-  population_size: 24
+  stop_reward: 230
+  population_size: 32
   episodes_per_member: 1
-  sigma: 0.2
-  learning_rate: 0.1
+  sigma: 0.3
+  learning_rate: lin_0.15
   normalize_observations: true
+  beta1: 0.5
   policy_kwargs: {net_arch: []}
 
 InvertedPendulum-v5:

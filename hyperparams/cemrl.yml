@@ -4,14 +4,16 @@ default:
   policy_kwargs: {net_arch: [128, 128]}
 
 Pendulum-v1:
-  n_timesteps: 36_000
-  eval_freq: 6000
+  n_timesteps: 48_000
+  eval_freq: 4000
   eval_episodes: 50
-  buffer_size: 36_000
+  buffer_size: 48_000
   learning_starts: 2000
   gradient_steps: 1000
   gamma: 0.98
   tau: 0.01
+  stop_reward: -150
+  n_steps: 3
   policy_kwargs: {net_arch: [64, 64], activation_fn: ReLU}
 
 MountainCarContinuous-v0:

@@ -46,7 +46,6 @@ Acrobot-v1:
   exploration_final_eps: 0.05
   double_q: true
   n_steps: 5
-  normalize_observations: true
 
 # Starts from the RL Baselines3 Zoo's settings.
 MountainCar-v0:
@@ -86,4 +85,5 @@ LunarLander-v3:
   double_q: true
   n_steps: 5
   normalize_observations: true
+  normalize_rewards: true
   policy_kwargs: {net_arch: [128, 64]}

@@ -29,8 +29,8 @@ CartPole-v1:
 
 Acrobot-v1:
   n_timesteps: 80_000
-  eval_freq: 10_000
-  eval_episodes: 10
+  eval_freq: 5000
+  eval_episodes: 20
   stop_reward: -88
   n_envs: 8
   learning_rate: lin_1.5e-3
@@ -42,4 +42,3 @@ Acrobot-v1:
   exploration_fraction: 0.12
   exploration_final_eps: 0.05
   double_q: true
-  normalize_observations: true

@@ -39,14 +39,14 @@ MountainCar-v0:
   policy_kwargs: {net_arch: [16]}
 
 LunarLander-v3:
-  n_timesteps: 800_000
+  n_timesteps: 1_500_000
   eval_freq: 50_000
   eval_episodes: 16
-  stop_reward: 235
-  population_size: 24
+  stop_reward: 230
+  population_size: 32
   episodes_per_member: 1
-  sigma: 0.2
-  learning_rate: 0.4
+  sigma: 0.5
+  learning_rate: lin_2
   normalize_observations: true
   policy_kwargs: {net_arch: []}
 

@@ -48,13 +48,13 @@ LunarLander-v3:
   policy_kwargs: {net_arch: []}
 
 Pendulum-v1:
-  n_timesteps: 1_500_000
-  eval_freq: 100_000
-  eval_episodes: 40
+  n_timesteps: 3_000_000
+  eval_freq: 200_000
+  eval_episodes: 60
   stop_reward: -160
   population_size: 32
-  episodes_per_member: 3
-  sigma: {start: 0.3, end: 0.05}
+  episodes_per_member: 5
+  sigma: {start: 0.3, end: 0.02}
   init_std: 1.0
   normalize_observations: true
   policy_kwargs: {net_arch: [16]}

@@ -22,32 +22,35 @@ CartPole-v1:
 
 # Starts from the RL Baselines3 Zoo's settings.
 Acrobot-v1:
-  n_timesteps: 240_000
-  eval_freq: 40_000
+  n_timesteps: 800_000
+  eval_freq: 50_000
   eval_episodes: 20
-  n_envs: 16
-  n_steps: 64
+  n_envs: 32
+  n_steps: 32
   batch_size: 256
-  n_epochs: 6
+  n_epochs: 4
   gae_lambda: 0.94
   learning_rate: lin_2e-3
   normalize_observations: true
   normalize_rewards: true
+  ent_coef: 0.005
+  stop_reward: -80
 
 # Starts from the RL Baselines3 Zoo's settings.
 MountainCar-v0:
   n_timesteps: 600_000
-  eval_freq: 20_000
-  eval_episodes: 40
+  eval_freq: 30_000
+  eval_episodes: 60
   stop_reward: -106
   n_envs: 16
-  n_steps: 16
-  batch_size: 128
-  n_epochs: 4
+  n_steps: 64
+  batch_size: 256
+  n_epochs: 8
   gae_lambda: 0.98
-  learning_rate: lin_1.5e-3
+  learning_rate: lin_2e-3
   normalize_observations: true
   normalize_rewards: true
+  ent_coef: 0.01
 
 LunarLander-v3:
   n_timesteps: 400_000
@@ -63,6 +66,7 @@ LunarLander-v3:
   learning_rate: lin_2e-3
   normalize_observations: true
   normalize_rewards: true
+  stop_reward: 270
 
 Pendulum-v1:
   n_timesteps: 160_000
@@ -145,7 +149,7 @@ BipedalWalker-v3:
 
 # Starts from the RL Baselines3 Zoo's settings.
 Swimmer-v5:
-  n_timesteps: 240_000
+  n_timesteps: 1_000_000
   eval_freq: 40_000
   eval_episodes: 2
   n_envs: 4
@@ -154,25 +158,25 @@ Swimmer-v5:
   n_epochs: 10
   gamma: 0.9999
   gae_lambda: 0.98
-  learning_rate: lin_1.5e-3
+  learning_rate: lin_1.2e-3
   normalize_observations: true
   normalize_rewards: true
+  stop_reward: 320
 
 Hopper-v5:
-  n_timesteps: 800_000
-  eval_freq: 40_000
-  eval_episodes: 6
-  stop_reward: 2900
+  n_timesteps: 1_000_000
+  eval_freq: 50_000
+  eval_episodes: 8
+  stop_reward: 2800
   n_envs: 8
   n_steps: 256
-  batch_size: 256
+  batch_size: 128
   n_epochs: 10
-  gamma: 0.995
+  gamma: 0.99
   gae_lambda: 0.95
-  learning_rate: {start: 8e-4, end: 1e-4}
+  learning_rate: {start: 6e-4, end: 5e-5}
   normalize_observations: true
   normalize_rewards: true
-  policy_kwargs: {log_std_init: -0.7}
 
 # Starts from the RL Baselines3 Zoo's settings.
 HalfCheetah-v5:
@@ -229,17 +233,21 @@ classic/connect_four-v3:
 
 mpe/simple_spread-v4:
   n_timesteps: 1_500_000
-  eval_freq: 250_000
-  eval_episodes: 100
+  eval_freq: 100_000
+  eval_episodes: 200
   final_episodes: 200
   centralized_critic: true
   n_envs: 32
   n_steps: 25
   batch_size: 400
-  gamma: 0.95
+  gamma: 0.9
   ent_coef: 0.01
-  learning_rate: {start: 1.3e-3, end: 5e-5}
+  learning_rate: {start: 1e-3, end: 5e-5}
   normalize_rewards: true
+  stop_reward: -9.2
+  gae_lambda: 0.9
+  normalize_observations: true
+  policy_kwargs: {net_arch: [128, 128], activation_fn: ReLU}
 
 mpe/simple_speaker_listener-v4:
   n_timesteps: 150_000
