@@ -49,23 +49,21 @@ Acrobot-v1:
 
 # Starts from the RL Baselines3 Zoo's settings.
 MountainCar-v0:
-  n_timesteps: 200_000
-  eval_freq: 8000
+  n_timesteps: 160_000
+  eval_freq: 4000
   eval_episodes: 40
   stop_reward: -106
-  n_envs: 8
-  learning_rate: lin_3e-3
-  buffer_size: 40_000
+  learning_rate: {start: 4e-3, end: 2e-3}
+  buffer_size: 10_000
   learning_starts: 1000
   batch_size: 128
   gamma: 0.98
-  train_freq: 1
+  train_freq: 16
   target_update_interval: 600
-  exploration_fraction: 0.1
-  exploration_final_eps: 0.05
-  double_q: true
-  n_steps: 4
-  normalize_observations: true
+  exploration_fraction: 0.15
+  exploration_final_eps: 0.07
+  gradient_steps: 8
+  policy_kwargs: {net_arch: [256, 256]}
 
 LunarLander-v3:
   n_timesteps: 200_000

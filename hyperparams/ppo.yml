@@ -20,20 +20,18 @@ CartPole-v1:
   learning_rate: lin_1e-3
   clip_range: lin_0.2
 
-# Starts from the RL Baselines3 Zoo's settings.
+# The RL Baselines3 Zoo's settings, with a stop.
 Acrobot-v1:
-  n_timesteps: 800_000
+  n_timesteps: 1_000_000
   eval_freq: 50_000
   eval_episodes: 20
-  n_envs: 32
-  n_steps: 32
-  batch_size: 256
+  n_envs: 16
+  n_steps: 256
+  batch_size: 64
   n_epochs: 4
   gae_lambda: 0.94
-  learning_rate: lin_2e-3
   normalize_observations: true
   normalize_rewards: true
-  ent_coef: 0.005
   stop_reward: -80
 
 # Starts from the RL Baselines3 Zoo's settings.
@@ -232,22 +230,17 @@ classic/connect_four-v3:
   policy_kwargs: {net_arch: [256], activation_fn: ReLU}
 
 mpe/simple_spread-v4:
-  n_timesteps: 1_500_000
-  eval_freq: 100_000
-  eval_episodes: 200
+  n_timesteps: 1_800_000
+  eval_freq: 300_000
+  eval_episodes: 400
   final_episodes: 200
-  centralized_critic: true
   n_envs: 32
   n_steps: 25
   batch_size: 400
-  gamma: 0.9
+  gamma: 0.95
   ent_coef: 0.01
-  learning_rate: {start: 1e-3, end: 5e-5}
+  learning_rate: {start: 1.3e-3, end: 5e-5}
   normalize_rewards: true
-  stop_reward: -9.2
-  gae_lambda: 0.9
-  normalize_observations: true
-  policy_kwargs: {net_arch: [128, 128], activation_fn: ReLU}
 
 mpe/simple_speaker_listener-v4:
   n_timesteps: 150_000

@@ -4,13 +4,12 @@ default:
   learning_starts: 1000
 
 Pendulum-v1:
-  n_timesteps: 16_000
+  n_timesteps: 20_000
   eval_freq: 2000
-  learning_rate: {start: 3e-3, end: 2e-4}
-  buffer_size: 16_000
+  learning_rate: {start: 2e-3, end: 2e-4}
+  buffer_size: 20_000
   batch_size: 128
-  gamma: 0.98
-  policy_kwargs: {net_arch: [64, 64]}
+  policy_kwargs: {net_arch: [128, 128]}
   tau: 0.01
   eval_episodes: 20
 
