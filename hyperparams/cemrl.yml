@@ -74,10 +74,10 @@ Swimmer-v5:
   policy_kwargs: {net_arch: [32, 32]}
 
 HalfCheetah-v5:
-  n_timesteps: 500_000
+  n_timesteps: 400_000
   eval_freq: 30_000
   eval_episodes: 3
-  buffer_size: 500_000
+  buffer_size: 400_000
   learning_starts: 8000
   gradient_steps: 1000
   population_size: 4

@@ -20,19 +20,20 @@ CartPole-v1:
   learning_rate: lin_1e-3
   clip_range: lin_0.2
 
-# The RL Baselines3 Zoo's settings, with a stop.
+# Starts from the RL Baselines3 Zoo's settings.
 Acrobot-v1:
   n_timesteps: 1_000_000
   eval_freq: 50_000
   eval_episodes: 20
   n_envs: 16
   n_steps: 256
-  batch_size: 64
-  n_epochs: 4
+  batch_size: 256
+  n_epochs: 10
   gae_lambda: 0.94
   normalize_observations: true
   normalize_rewards: true
   stop_reward: -80
+  learning_rate: lin_1e-3
 
 # Starts from the RL Baselines3 Zoo's settings.
 MountainCar-v0:

@@ -11,8 +11,8 @@ pytestmark = pytest.mark.slow
 FRESH = 10_000
 
 
-def trained(env, folder):
-    return pearl_zoo.train("ppo", env, seed=0, log_folder=folder, final_episodes=1)
+def trained(env, folder, **overrides):
+    return pearl_zoo.train("ppo", env, seed=0, log_folder=folder, final_episodes=1, **overrides)
 
 
 @pytest.mark.parametrize("env", ["classic/tictactoe-v3", "classic/connect_four-v3"])
@@ -47,7 +47,8 @@ def test_both_sides_of_tag_do_better_than_chance_against_the_other(tmp_path):
 
 
 def test_mappo_spreads_out(tmp_path):
-    team = trained("mpe/simple_spread-v4", tmp_path)
+    schedule = {"n_timesteps": 1_500_000, "eval_freq": 250_000, "eval_episodes": 100}
+    team = trained("mpe/simple_spread-v4", tmp_path, centralized_critic=True, **schedule)
     score = evaluate_policy(team, "mpe/simple_spread-v4", 200, seed=FRESH)[0]
     print(f"{score:.2f} from step {team.num_timesteps}")
     assert team.num_timesteps <= 3_000_000
