@@ -109,7 +109,7 @@ class CEMRL(Agent):
     def _draw(self) -> np.ndarray:
         settings = self.settings
         noise = gaussian_noise(self.rng, settings.population_size, self.variance, settings.antithetic)
-        return read_vector(self.policy.actor) + np.sqrt(self.variance) * noise
+        return self.fitness.repair(read_vector(self.policy.actor) + np.sqrt(self.variance) * noise)
 
     def _improve(self, members: np.ndarray) -> None:
         """Train the critic on each learner's policy in turn, and then all learners at once on the critic."""
@@ -127,7 +127,11 @@ class CEMRL(Agent):
 
         self.learners.matrix = members
         self.learner_optimizer.reset()
-        history += [self._train_learners(self._feed.batch()["observations"], learning_rate) for _ in range(steps)]
+        has_frozen_weights = self.fitness._has_frozen_weights
+        for _ in range(steps):
+            history.append(self._train_learners(self._feed.batch()["observations"], learning_rate))
+            if has_frozen_weights:
+                self.learners.matrix = self.fitness.repair(self.learners.matrix)
         members[...] = self.learners.matrix
         self.record_update(mean_metrics(history, {"train/learning_rate": learning_rate}))
 
@@ -166,7 +170,7 @@ class CEMRL(Agent):
         weights = (ties @ weights / ties.sum(1) / weights.sum()).astype(np.float32)  # equals share their weight
 
         old_mean, old_variance = read_vector(self.policy.actor), self.variance
-        mean = weights @ members[elites]
+        mean = self.fitness.repair(weights @ members[elites])
         write_vector(self.policy.actor, mean)
         decay = settings.variance_floor_decay
         self._floor = decay * self._floor + (1 - decay) * settings.final_variance_floor

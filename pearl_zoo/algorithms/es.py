@@ -66,7 +66,8 @@ class ES(Agent):
 
     def iterate(self) -> None:
         members = self.ask()
-        is_seeded = type(self).ask is ES.ask  # a subclass may change the members, and then they travel as they are
+        # Members that a subclass or frozen weights have changed must travel to the workers as they are.
+        is_seeded = type(self).ask is ES.ask and not self.fitness._has_frozen_weights
         self.tell(self.fitness._score(members, self._seeded) if is_seeded else self.fitness(members))
 
     def ask(self) -> np.ndarray:
@@ -95,7 +96,8 @@ class ES(Agent):
         self.optimizer.gradient.copy_(torch.as_tensor(-gradient))  # optimisers descend
         self.optimizer.step(learning_rate)
         task = self.fitness.task
-        write_vector(self.policy.actor, mean if task is None else np.clip(mean, task.low, task.high))
+        allowed = self.fitness.repair(mean) if task is None else np.clip(mean, task.low, task.high)
+        write_vector(self.policy.actor, allowed)
 
         step = (read_vector(self.policy.actor) - before).astype(np.float64)
         self.fitness.end_generation(

@@ -104,6 +104,7 @@ class GA(Agent):
             copies = self.fitness.repair(np.tile(policy, (len(self.members), 1)))
             self.members, self._best = np.concatenate([copies[:1], self._mutated(copies[1:])]), policy
             self._hooks.mark_random_state()
+        self.members = self._as_members(self.members)  # weights may have been frozen since they were bred
         self._needs_ask = False
         return self.members.copy()
 

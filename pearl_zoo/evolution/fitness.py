@@ -19,6 +19,7 @@ from pearl_zoo.evolution.players import Players
 from pearl_zoo.evolution.playing import Moves, play_members
 from pearl_zoo.logger import logger_for_learn
 from pearl_zoo.models.actors import VectorActor
+from pearl_zoo.models.population import read_vector
 
 if TYPE_CHECKING:
     from pearl_zoo.agent import Agent
@@ -54,8 +55,19 @@ class Fitness:
         return VectorActor(agent.action_codec, self.task.x0)
 
     def repair(self, members: np.ndarray) -> np.ndarray:
-        """Return the members within the function's bounds, and rounded if its genes are discrete."""
-        return members if self.task is None else self.task.repair(members)
+        """Return the members with frozen weights put back, or on a function within its bounds and rounded if due."""
+        if self.task is not None:
+            return self.task.repair(members)
+        if not self._has_frozen_weights:
+            return members
+        actor = self._agent.policy.actor
+        is_free = np.concatenate([np.full(part.numel(), part.requires_grad) for part in actor.parameters()])
+        return np.where(is_free, members, read_vector(actor))
+
+    @property
+    def _has_frozen_weights(self) -> bool:
+        policy = getattr(self._agent, "policy", None)  # `setup` may repair before it has built one
+        return policy is not None and not all(part.requires_grad for part in policy.actor.parameters())
 
     def check_reach(self, reach: float) -> None:
         """Warn if rounding would undo the search's first random changes, which go up to about `reach`."""
