@@ -17,9 +17,9 @@ from multiprocessing.connection import Connection
 
 from pearl_zoo.errors import UsageError
 from pearl_zoo.memory import require_memory
+from pearl_zoo.threads import ONE_THREAD
 from pearl_zoo.workers.backend import GRACE_SECONDS, LostError
 
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _LEAST_BYTES = 40 * 10**6  # an interpreter with NumPy and Gymnasium
 
 
@@ -45,7 +45,7 @@ class Processes:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "pearl_zoo.workers", str(theirs.fileno()), str(os.getpid())],
                 stdin=subprocess.DEVNULL,
-                env={**os.environ, **dict.fromkeys(_THREAD_COUNTS, "1"), "PYTHONPATH": path, "PYTHONUNBUFFERED": "1"},
+                env={**os.environ, **ONE_THREAD, "PYTHONPATH": path, "PYTHONUNBUFFERED": "1"},
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # Ctrl-C is for the parent, which may want the generation finished
             )

@@ -18,10 +18,10 @@ from pathlib import Path
 import psutil
 
 from pearl_zoo.errors import PearlError, install_hint
+from pearl_zoo.threads import THREAD_VARIABLES
 from pearl_zoo.zoo import contenders
 from pearl_zoo.zoo.workloads import BARE, BARE_PAIR, ONE_PROCESS, OURS, PEERS, WORKLOADS
 
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NPROC")  # the last is XLA's
 _PACKAGES = (
     *("pearl-zoo", "torch", "numpy", "gymnasium"),
     *("stable-baselines3", "sb3-contrib", "sbx-rl", "jax", "evotorch", "envpool"),
@@ -124,9 +124,9 @@ def _usable_cores() -> int:
 
 
 def _measure(name: str, contender: str, scale: float, seed: int, threads: int | None = None) -> Timing:
-    variables = {key: value for key, value in os.environ.items() if key not in _THREAD_VARIABLES}
+    variables = {key: value for key, value in os.environ.items() if key not in THREAD_VARIABLES}
     if threads is not None:
-        variables |= dict.fromkeys(_THREAD_VARIABLES, str(threads))
+        variables |= dict.fromkeys(THREAD_VARIABLES, str(threads))
     command = [sys.executable, "-m", contenders.__name__, name, contender, str(scale), str(seed)]
     # MuJoCo writes a log into the working directory.
     with tempfile.TemporaryDirectory() as scratch:

@@ -11,11 +11,11 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from pearl_zoo.threads import ONE_THREAD
 from pearl_zoo.zoo.interrupts import RunInterrupted, StopSignals
 from pearl_zoo.zoo.scores import run
 from pearl_zoo.zoo.scores.results import Job, read_result, store_result, stored_result
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 _POLL_SECONDS = 0.1
 
 
@@ -58,7 +58,7 @@ class _Process:
             self._process = subprocess.Popen(
                 [sys.executable, "-m", run.__name__, *arguments],
                 cwd=self._scratch.name,
-                env=os.environ | _ONE_THREAD,
+                env=os.environ | ONE_THREAD,
                 stdout=log,
                 stderr=log,
             )
