@@ -1,7 +1,13 @@
 """The mathematics that algorithms share: returns, advantages, losses, KL estimators and explorers."""
 
 from pearl_zoo.signals.divergence import forward_kl, reverse_kl
-from pearl_zoo.signals.explorers import EpsilonGreedy, NormalActionNoise, OrnsteinUhlenbeckActionNoise, UniformWarmUp
+from pearl_zoo.signals.explorers import (
+    EpsilonGreedy,
+    NormalActionNoise,
+    OrnsteinUhlenbeckActionNoise,
+    PersistentEpsilonGreedy,
+    UniformWarmUp,
+)
 from pearl_zoo.signals.losses import (
     clipped_loss,
     continuous_q_loss,
@@ -23,6 +29,7 @@ __all__ = [
     "EpsilonGreedy",
     "NormalActionNoise",
     "OrnsteinUhlenbeckActionNoise",
+    "PersistentEpsilonGreedy",
     "UniformWarmUp",
     "clipped_loss",
     "continuous_q_loss",

@@ -44,11 +44,52 @@ class EpsilonGreedy:
         self.epsilon = parse_schedule(epsilon)
 
     def __call__(self, agent: "Agent", actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
-        epsilon = self.epsilon(agent._current_progress_remaining) if callable(self.epsilon) else self.epsilon
-        return with_random_actions(agent, actions, masks, epsilon, agent.rng)
+        return with_random_actions(agent, actions, masks, self._chance(agent), agent.rng)
+
+    def _chance(self, agent: "Agent") -> float:
+        return self.epsilon(agent._current_progress_remaining) if callable(self.epsilon) else self.epsilon
 
     def to_data(self) -> dict[str, Any]:
         return {"type": "epsilon-greedy", "epsilon": self.epsilon}
+
+
+class PersistentEpsilonGreedy(EpsilonGreedy):
+    """Keeps each random action for n steps, with a chance proportional to 1 / n**2 (Dabney et al., arXiv:2006.01782).
+
+    It lets go early when the episode ends, or when a mask forbids the action.
+    """
+
+    def __init__(self, epsilon: Any) -> None:
+        super().__init__(epsilon)
+        self._held: dict[int, tuple[np.ndarray, int]] = {}  # each slot's action, and its further steps
+
+    def __call__(self, agent: "Agent", actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
+        codec, epsilon, actions = agent.action_codec, self._chance(agent), actions.copy()
+        for row, slot in enumerate(slots.tolist()):
+            action, steps = self._held.pop(slot, (actions[row], 0))
+            if steps and masks is not None:
+                starts = np.cumsum(codec.choices) - codec.choices
+                steps = steps if masks[row, starts + np.ravel(action).astype(int)].all() else 0
+            if not steps and agent.rng.random() < epsilon:
+                action = codec.uniform(agent.rng, 1, None if masks is None else masks[row : row + 1])[0]
+                steps = int(agent.rng.zipf(2))
+            if steps:
+                actions[row] = action
+                self._held[slot] = np.asarray(action), steps - 1
+        return actions
+
+    def end_episodes(self, slots: Iterable[int] | None) -> None:
+        for slot in list(self._held) if slots is None else slots:
+            self._held.pop(slot, None)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {str(slot): {"action": action, "steps": steps} for slot, (action, steps) in self._held.items()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._held = {int(slot): (held["action"], held["steps"]) for slot, held in state.items()}
+
+    def to_data(self) -> dict[str, Any]:
+        return {**super().to_data(), "type": "persistent-epsilon-greedy"}
 
 
 def with_random_actions(
@@ -117,6 +158,7 @@ class OrnsteinUhlenbeckActionNoise(NormalActionNoise):
 _BY_TYPE: dict[str, Callable[..., Any]] = {
     "warm-up": UniformWarmUp,
     "epsilon-greedy": EpsilonGreedy,
+    "persistent-epsilon-greedy": PersistentEpsilonGreedy,
     "normal": NormalActionNoise,
     "ornstein-uhlenbeck": OrnsteinUhlenbeckActionNoise,
 }

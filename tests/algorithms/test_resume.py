@@ -26,6 +26,7 @@ CASES = {
     "A2C normalised": ("A2C", "Pendulum-v1", {"n_envs": 4, "use_sde": True, **NORMALISED}),
     "DQN options": ("DQN", None, {"prioritized_replay": True, "n_steps": 3, "n_envs": 3, "buffer_size": 25}),
     "DQN masks": ("DQN", "toy/Masked-v0", {"train_freq": (2, "episode"), "gradient_steps": -1, **NORMALISED}),
+    "DQN held actions": ("DQN", None, {"explorer": {"type": "persistent-epsilon-greedy", "epsilon": 1}, "n_envs": 4}),
     "DynaQ normalised": ("DynaQ", None, {"n_envs": 2, **NORMALISED}),
     "TD3 OU": ("TD3", None, {"action_noise": OU, "n_envs": 2, "train_freq": 3, "policy_delay": 3}),
     "SAC gSDE": ("SAC", None, {"use_sde": True, "train_freq": 8, "target_update_interval": 3, **NORMALISED}),

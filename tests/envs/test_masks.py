@@ -11,7 +11,7 @@ from toy_envs import Masked, tiny
 from pearl_zoo import evaluate_policy
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.errors import EnvError, PearlWarning, UsageError
-from pearl_zoo.signals import EpsilonGreedy
+from pearl_zoo.signals import EpsilonGreedy, PersistentEpsilonGreedy
 
 SOURCES = ["observation", "info", "step info", "method"]
 LEARNERS = [
@@ -19,6 +19,7 @@ LEARNERS = [
     ("A2C", {}),
     ("DQN", {"exploration_final_eps": 0.5}),
     ("DQN", {"explorer": EpsilonGreedy(0.5), "double_q": True, "n_steps": 2}),
+    ("DQN", {"explorer": PersistentEpsilonGreedy(0.5)}),
     ("DynaQ", {}),
     ("ES", {"sample_actions": True}),
     ("AdamES", {}),

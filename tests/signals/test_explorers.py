@@ -42,6 +42,40 @@ def test_epsilon_greedy_follows_its_schedule_and_the_masks():
     assert shares(signals.EpsilonGreedy("lin_0.8"), agent(DISCRETE, remaining=0.5), [1, 0, 1, 0]) == [0.8, 0, 0.2, 0]
 
 
+def test_persistent_epsilon_greedy_keeps_an_action_for_a_zeta_distributed_time():
+    explorer, rows = signals.PersistentEpsilonGreedy("lin_0.8"), 10_000
+
+    def random_share(owner):
+        return (explorer(owner, np.full(rows, -1), None, np.arange(rows)) != -1).mean()
+
+    assert random_share(agent(DISCRETE, remaining=0.5)) == pytest.approx(0.4, abs=0.015)
+    # No further hold begins. One lasts 1 step with a chance of 6 / pi**2 = 0.608, and 2 with a quarter of that.
+    ended = agent(DISCRETE, remaining=0)
+    assert random_share(ended) == pytest.approx(0.4 * (1 - 0.608), abs=0.01)
+    assert random_share(ended) == pytest.approx(0.4 * (1 - 0.608 - 0.152), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("space", "first", "second"),
+    [(DISCRETE, 2, 3), (spaces.MultiDiscrete([2, 2]), [1, 0], [1, 1])],
+)
+def test_a_held_action_ends_with_its_time_its_episode_or_its_permission(space, first, second):
+    rng = SimpleNamespace(random=np.random.default_rng(0).random, zipf=lambda exponent: 3)
+    explorer, slots = signals.PersistentEpsilonGreedy("lin_1"), np.arange(3)
+    only_first, only_second = ([0, 0, 1, 0], [0, 0, 0, 1]) if space is DISCRETE else ([0, 1, 1, 0], [0, 1, 0, 1])
+
+    def step(remaining, masks):
+        owner = agent(space, rng, remaining=remaining)
+        return explorer(owner, np.array([second] * 3), np.array(masks, bool), slots).tolist()
+
+    anything = [1] * 4
+    assert step(1, [only_first] * 3) == [first] * 3
+    explorer.end_episodes([1])
+    assert step(0, [anything, anything, only_second]) == [first, second, second]
+    assert step(0, [anything] * 3) == [first, second, second]
+    assert step(0, [anything] * 3) == [second] * 3
+
+
 def test_normal_noise_is_scaled_shifted_and_clipped():
     noise = signals.NormalActionNoise(mean=[0.1, 0], sigma=[0.2, 0.5])
     actions = noise(agent(BOX, ONES), np.array([[0, 0], [-0.5, 0.75]]), None, np.arange(2))
