@@ -70,6 +70,13 @@ class Count:
         return max(self.least, round(start * 2.0**draw)) if isinstance(start, int) and start > 0 else start
 
 
+class Lookahead(Count):
+    """The steps of a replayed return. One step stays one, because HER and Dyna-Q allow no more."""
+
+    def turn(self, start: Any, draw: int) -> Any:
+        return start if start == 1 else super().turn(start, draw)
+
+
 @dataclass(frozen=True)
 class Choice:
     """The starting value, or one of `options`."""
@@ -105,6 +112,7 @@ _KNOBS: dict[type, dict[str, Knob]] = {
         "batch_size": Count(),
         "train_freq": Count(),
         "gradient_steps": Count(),
+        "n_steps": Lookahead(),
         "tau": Size(most=1),
         "ent_coef": Size(3),
         "action_noise": Size(1),

@@ -175,3 +175,9 @@ def test_every_algorithm_has_a_space_whose_corners_are_valid_entries(algo, env):
         changes = space.changes(draws)
         assert len(changes) >= 5
         assert RunConfig.of_entry(env, with_changes(config.to_entry(), changes), 0).options.algo == algo
+
+
+@pytest.mark.parametrize(("algo", "env"), [("dqn", "CartPole-v1"), ("sac", "Pendulum-v1"), ("cemrl", "Pendulum-v1")])
+def test_the_length_of_a_replayed_return_is_searched(algo, env):
+    space = SearchSpace(new_model(resolve_config(algo, env, overrides={"n_steps": 4})), 1000)
+    assert [space.changes({"n_steps": draw}) for draw in (-1, 1)] == [{"n_steps": 2}, {"n_steps": 8}]
