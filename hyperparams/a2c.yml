@@ -17,14 +17,18 @@ CartPole-v1:
   normalize_rewards: true
   policy_kwargs: {net_arch: [32, 32]}
 
+# Searched with `tune`: 20 trials in 4 CPU minutes.
 Acrobot-v1:
   n_timesteps: 300_000
   eval_freq: 30_000
-  eval_episodes: 12
+  eval_episodes: 50
   stop_reward: -88
   n_envs: 16
-  n_steps: 8
-  learning_rate: lin_2e-3
+  n_steps: 2
+  learning_rate: lin_0.0044
   normalize_observations: true
   normalize_rewards: true
+  gamma: 0.9943
+  gae_lambda: 0.999916
+  ent_coef: 0.01
   policy_kwargs: {net_arch: [32, 32]}

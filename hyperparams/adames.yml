@@ -100,15 +100,16 @@ InvertedPendulum-v5:
   policy_kwargs: {net_arch: []}
 
 BipedalWalker-v3:
-  n_timesteps: 10_000_000
-  eval_freq: 500_000
-  eval_episodes: 10
+  n_timesteps: 6_000_000
+  eval_freq: 250_000
+  eval_episodes: 6
   stop_reward: 295
-  population_size: 64
+  population_size: 32
   sigma: 0.1
-  learning_rate: {start: 0.03, end: 0.01}
+  learning_rate: {start: 0.06, end: 0.015}
   normalize_observations: true
-  policy_kwargs: {net_arch: [32]}
+  beta1: 0.7
+  policy_kwargs: {net_arch: []}
 
 Swimmer-v5:
   n_timesteps: 600_000
@@ -142,8 +143,8 @@ HalfCheetah-v5:
   eval_episodes: 3
   stop_reward: 5100
   population_size: 32
-  sigma: 0.03
-  learning_rate: 0.01
+  sigma: 0.04
+  learning_rate: {start: 0.025, end: 0.006}
   beta1: 0.5
   normalize_observations: true
   policy_kwargs: {net_arch: []}

@@ -48,22 +48,26 @@ Acrobot-v1:
   n_steps: 5
 
 # Starts from the RL Baselines3 Zoo's settings.
+# Searched with `tune`: 20 trials in 8 CPU minutes, of which none beat the start.
 MountainCar-v0:
   n_timesteps: 160_000
-  eval_freq: 4000
-  eval_episodes: 40
-  stop_reward: -106
-  learning_rate: {start: 4e-3, end: 2e-3}
-  buffer_size: 10_000
+  eval_freq: 8000
+  eval_episodes: 60
+  stop_reward: -105
+  learning_rate: lin_2e-3
+  buffer_size: 160_000
   learning_starts: 1000
   batch_size: 128
-  gamma: 0.98
-  train_freq: 16
-  target_update_interval: 600
-  exploration_fraction: 0.15
-  exploration_final_eps: 0.07
-  gradient_steps: 8
-  policy_kwargs: {net_arch: [256, 256]}
+  gamma: 0.99
+  train_freq: 1
+  target_update_interval: 500
+  gradient_steps: 2
+  n_envs: 8
+  explorer: {type: persistent-epsilon-greedy, epsilon: {start: 0.5, end: 0.005, end_fraction: 0.5}}
+  double_q: true
+  n_steps: 4
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64]}
 
 LunarLander-v3:
   n_timesteps: 200_000

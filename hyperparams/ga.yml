@@ -47,17 +47,18 @@ LunarLander-v3:
   normalize_observations: true
   policy_kwargs: {net_arch: []}
 
+# Searched with `tune`: 4 trials in 8 CPU minutes, of which none beat the start.
 Pendulum-v1:
   n_timesteps: 3_000_000
   eval_freq: 200_000
-  eval_episodes: 60
-  stop_reward: -160
-  population_size: 32
-  episodes_per_member: 5
+  eval_episodes: 100
+  stop_reward: -155.0
+  population_size: 100
+  episodes_per_member: 3
   sigma: {start: 0.3, end: 0.02}
   init_std: 1.0
   normalize_observations: true
-  policy_kwargs: {net_arch: [16]}
+  policy_kwargs: {net_arch: [8], activation_fn: ReLU}
 
 MountainCarContinuous-v0:
   n_timesteps: 1_000_000

@@ -67,33 +67,36 @@ LunarLander-v3:
   normalize_rewards: true
   stop_reward: 270
 
+# Searched with `tune`: 17 trials in 6 CPU minutes.
 Pendulum-v1:
   n_timesteps: 160_000
   eval_freq: 16_000
-  eval_episodes: 40
-  stop_reward: -155
+  eval_episodes: 100
+  stop_reward: -150
   n_envs: 16
   n_steps: 128
-  gamma: 0.95
-  learning_rate: lin_2e-3
+  gamma: 0.961
+  learning_rate: lin_0.0058
   batch_size: 256
   n_epochs: 10
-  gae_lambda: 0.9
+  gae_lambda: 0.69
   normalize_observations: true
   normalize_rewards: true
+  clip_range: 0.17
 
+# Searched with `tune`: 16 trials in 3 CPU minutes.
 MountainCarContinuous-v0:
   n_timesteps: 100_000
   eval_freq: 4000
   eval_episodes: 10
   stop_reward: 92
   n_envs: 4
-  n_steps: 128
-  batch_size: 128
+  n_steps: 512
+  batch_size: 64
   n_epochs: 8
-  gamma: 0.999
-  gae_lambda: 0.95
-  learning_rate: 1e-3
+  gamma: 0.9987
+  gae_lambda: 0.97
+  learning_rate: 0.00043
   use_sde: true
   sde_sample_freq: 32
   normalize_observations: true
