@@ -3,17 +3,21 @@ default:
   buffer_size: 300_000
   policy_kwargs: {net_arch: [128, 128]}
 
+# Searched with `tune`: 12 trials in 9 CPU minutes.
 Pendulum-v1:
-  n_timesteps: 48_000
+  n_timesteps: 80_000
   eval_freq: 4000
-  eval_episodes: 50
-  buffer_size: 48_000
+  eval_episodes: 100
+  buffer_size: 80_000
   learning_starts: 2000
   gradient_steps: 1000
-  gamma: 0.98
-  tau: 0.01
+  gamma: 0.983
+  tau: 0.0042
   stop_reward: -150
   n_steps: 3
+  learning_rate: 0.003
+  initial_variance: 0.00072
+  variance_floor: 0.00019
   policy_kwargs: {net_arch: [64, 64], activation_fn: ReLU}
 
 MountainCarContinuous-v0:

@@ -5,17 +5,20 @@ default:
   action_noise: {type: normal, sigma: 0.1}
   policy_kwargs: {net_arch: [256, 256]}
 
+# Searched with `tune`: 101 trials in 6 CPU minutes.
 Pendulum-v1:
   n_timesteps: 14_000
-  eval_freq: 1000
-  learning_rate: 2e-3
+  eval_freq: 2000
+  learning_rate: 0.0052
   buffer_size: 14_000
   batch_size: 128
   gamma: 0.98
-  policy_kwargs: {net_arch: [64, 64]}
-  tau: 0.01
+  tau: 0.03
   learning_starts: 1000
-  action_noise: {type: normal, sigma: 0.2}
+  action_noise: {type: normal, mean: 0.0, sigma: 0.14}
+  eval_episodes: 100
+  stop_reward: -150
+  policy_kwargs: {net_arch: [64, 64]}
 
 InvertedPendulum-v5:
   n_timesteps: 60_000
