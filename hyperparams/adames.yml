@@ -100,15 +100,16 @@ InvertedPendulum-v5:
   policy_kwargs: {net_arch: []}
 
 BipedalWalker-v3:
-  n_timesteps: 6_000_000
-  eval_freq: 250_000
-  eval_episodes: 6
-  stop_reward: 295
+  n_timesteps: 10_000_000
+  eval_freq: 300_000
+  eval_episodes: 10
+  stop_reward: 290
   population_size: 32
-  sigma: 0.1
-  learning_rate: {start: 0.06, end: 0.015}
+  sigma: {start: 0.15, end: 0.05}
+  learning_rate: {start: 0.08, end: 0.02}
   normalize_observations: true
   beta1: 0.7
+  alive_bonus: 0.05
   policy_kwargs: {net_arch: []}
 
 Swimmer-v5:
@@ -124,13 +125,13 @@ Swimmer-v5:
 
 # Starts from the RL Baselines3 Zoo's settings for ARS.
 Hopper-v5:
-  n_timesteps: 2_500_000
+  n_timesteps: 3_000_000
   eval_freq: 100_000
   eval_episodes: 6
-  stop_reward: 2800
+  stop_reward: 2700
   population_size: 24
-  sigma: 0.04
-  learning_rate: 0.02
+  sigma: {start: 0.08, end: 0.03}
+  learning_rate: {start: 0.04, end: 0.01}
   beta1: 0.5
   alive_bonus: 1
   normalize_observations: true

@@ -63,19 +63,25 @@ InvertedPendulum-v5:
   normalize_observations: true
   policy_kwargs: {net_arch: [32, 32]}
 
+# Searched with `tune`: 7 trials in 8 CPU minutes.
 Swimmer-v5:
   n_timesteps: 300_000
   eval_freq: 30_000
   eval_episodes: 2
   buffer_size: 300_000
   learning_starts: 10_000
-  gradient_steps: 300
+  gradient_steps: 400
   gamma: 0.999
   tau: 0.02
   n_steps: 10
-  initial_variance: 0.05
-  variance_floor: 0.01
-  policy_kwargs: {net_arch: [32, 32]}
+  initial_variance: 0.084
+  variance_floor: 0.018
+  shrink_variance: false
+  n_learners: 2
+  population_size: 10
+  learning_rate: 0.006
+  normalize_observations: true
+  policy_kwargs: {net_arch: {pi: [], qf: [32, 32]}}
 
 HalfCheetah-v5:
   n_timesteps: 400_000

@@ -48,7 +48,7 @@ Acrobot-v1:
   double_q: true
   n_steps: 5
 
-# Starts from the RL Baselines3 Zoo's settings.
+# Only a long push in one direction builds up speed, so the explorer keeps its random actions.
 # Searched with `tune`: 20 trials in 8 CPU minutes, of which none beat the start.
 MountainCar-v0:
   n_timesteps: 160_000

@@ -47,14 +47,14 @@ LunarLander-v3:
   normalize_observations: true
   policy_kwargs: {net_arch: []}
 
-# Searched with `tune`: 4 trials in 8 CPU minutes, of which none beat the start.
+# Returns differ widely with the starting angle, so each member plays many episodes.
 Pendulum-v1:
-  n_timesteps: 3_000_000
+  n_timesteps: 7_000_000
   eval_freq: 200_000
   eval_episodes: 100
-  stop_reward: -155.0
-  population_size: 100
-  episodes_per_member: 3
+  stop_reward: -160
+  population_size: 50
+  episodes_per_member: 10
   sigma: {start: 0.3, end: 0.02}
   init_std: 1.0
   normalize_observations: true
@@ -71,10 +71,11 @@ MountainCarContinuous-v0:
   normalize_observations: true
   policy_kwargs: {net_arch: []}
 
+# Searched with `tune`: 8 trials in 10 CPU minutes, of which none beat the start.
 LunarLanderContinuous-v3:
-  n_timesteps: 800_000
-  eval_freq: 50_000
-  eval_episodes: 16
+  n_timesteps: 1_600_000
+  eval_freq: 80_000
+  eval_episodes: 32
   stop_reward: 235
   population_size: 32
   episodes_per_member: 2

@@ -67,22 +67,24 @@ LunarLander-v3:
   normalize_rewards: true
   stop_reward: 270
 
-# Searched with `tune`: 17 trials in 6 CPU minutes.
+# Searched with `tune`: 34 trials in 16 CPU minutes.
 Pendulum-v1:
-  n_timesteps: 160_000
+  n_timesteps: 240_000
   eval_freq: 16_000
   eval_episodes: 100
   stop_reward: -150
   n_envs: 16
   n_steps: 128
-  gamma: 0.961
-  learning_rate: lin_0.0058
+  gamma: 0.977
+  learning_rate: lin_0.0024
   batch_size: 256
-  n_epochs: 10
-  gae_lambda: 0.69
+  n_epochs: 20
+  gae_lambda: 0.901
   normalize_observations: true
   normalize_rewards: true
   clip_range: 0.17
+  use_sde: true
+  sde_sample_freq: 4
 
 # Searched with `tune`: 16 trials in 3 CPU minutes.
 MountainCarContinuous-v0:

@@ -63,20 +63,21 @@ InvertedPendulum-v5:
   ent_coef: auto
   policy_kwargs: {net_arch: [64, 64]}
 
+# A stroke pays off hundreds of steps later. Such long returns need recent data, hence the small buffer.
 Swimmer-v5:
-  n_timesteps: 300_000
+  n_timesteps: 450_000
   eval_freq: 30_000
-  eval_episodes: 2
-  n_envs: 16
+  eval_episodes: 4
+  n_envs: 8
   learning_rate: 1e-3
-  buffer_size: 300_000
-  learning_starts: 10_000
+  buffer_size: 60_000
+  learning_starts: 8000
   batch_size: 128
-  gamma: 0.999
-  tau: 0.02
+  gamma: 0.9995
+  tau: 0.05
   train_freq: 1
-  n_steps: 10
-  ent_coef: auto_0.1
+  n_steps: 200
+  ent_coef: 0.002
   normalize_observations: true
   gradient_steps: 1
   policy_kwargs: {net_arch: [64, 64]}
