@@ -51,18 +51,19 @@ LunarLander-v3:
   beta1: 0.5
   policy_kwargs: {net_arch: []}
 
+# Searched with `tune`: 3 trials in 10 CPU minutes.
 Pendulum-v1:
-  n_timesteps: 3_000_000
-  eval_freq: 200_000
-  eval_episodes: 60
+  n_timesteps: 5_000_000
+  eval_freq: 240_000
+  eval_episodes: 100
   stop_reward: -160
-  population_size: 32
-  episodes_per_member: 2
-  sigma: {start: 0.6, end: 0.15}
-  learning_rate: lin_0.3
+  population_size: 100
+  episodes_per_member: 3
+  sigma: {start: 0.85, end: 0.085, end_fraction: 1.0}
+  learning_rate: lin_0.45
   normalize_observations: true
-  beta1: 0.5
-  policy_kwargs: {net_arch: [16]}
+  beta1: 0.25
+  policy_kwargs: {net_arch: [8], activation_fn: ReLU}
 
 MountainCarContinuous-v0:
   n_timesteps: 1_500_000
@@ -112,14 +113,15 @@ BipedalWalker-v3:
   alive_bonus: 0.05
   policy_kwargs: {net_arch: []}
 
+# Searched with `tune`: 4 trials in 7 CPU minutes, of which none beat the start.
 Swimmer-v5:
   n_timesteps: 600_000
-  eval_freq: 40_000
+  eval_freq: 24_000
   eval_episodes: 2
   stop_reward: 330
-  population_size: 10
-  sigma: 0.3
-  learning_rate: 0.2
+  population_size: 6
+  sigma: 0.05
+  learning_rate: 0.04
   beta1: 0.5
   policy_kwargs: {net_arch: []}
 

@@ -65,11 +65,11 @@ InvertedPendulum-v5:
 
 # A stroke pays off hundreds of steps later. Such long returns need recent data, hence the small buffer.
 Swimmer-v5:
-  n_timesteps: 450_000
+  n_timesteps: 750_000
   eval_freq: 30_000
   eval_episodes: 4
   n_envs: 8
-  learning_rate: 1e-3
+  learning_rate: {start: 1e-3, end: 2e-4}
   buffer_size: 60_000
   learning_starts: 8000
   batch_size: 128
