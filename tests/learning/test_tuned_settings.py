@@ -62,12 +62,14 @@ def test_the_mark_is_reached(algo, env, mark, seeds_needed, tmp_path):
 
 
 def test_cem_rl_reaches_the_mark_and_beats_plain_cem_at_the_same_budget(tmp_path):
-    hybrid = scores("cemrl", "Pendulum-v1", tmp_path)
+    budget = {"n_timesteps": 48_000}  # stated here, because the gap depends on it
+    hybrid = scores("cemrl", "Pendulum-v1", tmp_path, **budget)
     assert (hybrid >= -200).sum() >= 4
 
     wide = {"initial_variance": 0.05, "variance_floor": 0.01, "shrink_variance": False}
     for search in ({}, wide):
-        assert scores("cemrl", "Pendulum-v1", tmp_path, n_learners=0, **search).max() < np.median(hybrid) - 300
+        plain = scores("cemrl", "Pendulum-v1", tmp_path, n_learners=0, **budget, **search)
+        assert plain.max() < np.median(hybrid) - 300
 
 
 def test_hindsight_solves_bit_flipping_where_dqn_alone_does_not(tmp_path):
