@@ -1,6 +1,7 @@
 """The pretrained agents that are really in trained/."""
 
 import json
+import math
 import socket
 import subprocess
 import sys
@@ -117,6 +118,10 @@ def test_enjoy_plays_a_good_agent_with_no_run_at_hand(capsys):
 def test_an_agent_scores_what_its_record_says(record):
     score, returns = measure(pearl_zoo.pretrained(record.algo, record.env), record.goal)
     print(f"{record.algo} {record.env}: {score:.4f}, recorded {record.shipped.score}")
-    # Other processors round differently, and chaotic episodes then take another course: allow three standard errors.
-    spread = returns.std() if record.goal.measure == "return" else (score * (1 - score)) ** 0.5
+    # Other processors round differently, and chaotic episodes then take another course. The two scores are then two
+    # samples, of which one may hold a rare fall: allow three standard errors of their difference.
+    if record.goal.measure == "return":
+        spread = math.hypot(returns.std(), record.shipped.std_reward)
+    else:
+        spread = math.sqrt(sum(share * (1 - share) for share in (score, record.shipped.score)))
     assert score == pytest.approx(record.shipped.score, abs=3 * spread / record.goal.episodes**0.5 + 1e-3)
