@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pearl_zoo.errors import StorageError, UsageError, suggest
-from pearl_zoo.storage.files import atomic_write
+from pearl_zoo.utils.files import atomic_write
 
 STEP_KEY = "time/total_timesteps"
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.cli.arguments import positive_count
-from pearl_zoo.registry import algorithm_class
-from pearl_zoo.storage.files import atomic_write
+from pearl_zoo.utils.files import atomic_write
 from pearl_zoo.zoo import figures
 from pearl_zoo.zoo.curves import Curve
 

@@ -8,7 +8,7 @@ from toy_envs import ALGORITHMS, tiny
 
 import pearl_zoo
 from pearl_zoo.errors import UsageError
-from pearl_zoo.schedules import parse_schedule
+from pearl_zoo.settings.schedules import parse_schedule
 
 
 @pytest.mark.parametrize(

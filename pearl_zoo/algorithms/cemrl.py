@@ -12,16 +12,16 @@ from pydantic import model_validator
 from torch import Tensor, nn
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.progress import mean_metrics
+from pearl_zoo.algorithms.families import DeterministicPolicySettings, ReplaySettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.buffers.feed import ReplayFeed, make_replay_buffer
 from pearl_zoo.errors import UsageError
 from pearl_zoo.evolution import EvolutionSettings, Fitness, best_first, gaussian_noise
-from pearl_zoo.memory import require_memory
 from pearl_zoo.models import Policy, Population, Target, read_vector, write_vector
-from pearl_zoo.progress import mean_metrics
 from pearl_zoo.settings import setting
-from pearl_zoo.shared_settings import DeterministicPolicySettings, ReplaySettings
 from pearl_zoo.signals.returns import smoothed_q_target
+from pearl_zoo.utils.memory import require_memory
 
 
 class CEMRLSettings(DeterministicPolicySettings, ReplaySettings, EvolutionSettings):

@@ -13,7 +13,8 @@ from gymnasium import spaces
 from torch import Tensor
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.arrays import on_host
+from pearl_zoo.agent.progress import mean_metrics
+from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, OffPolicySettings, TrainFreq
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.buffers.feed import ReplayFeed, make_replay_buffer
 from pearl_zoo.buffers.priorities import Priorities
@@ -21,12 +22,11 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import QNetwork
 from pearl_zoo.models.distributions import masked
-from pearl_zoo.progress import mean_metrics
-from pearl_zoo.schedules import linear
 from pearl_zoo.settings import Schedule, part, setting
-from pearl_zoo.shared_settings import OPTIMIZER_KEYS, OffPolicySettings, TrainFreq
+from pearl_zoo.settings.schedules import linear
 from pearl_zoo.signals import discrete_q_loss, td_target
 from pearl_zoo.signals.explorers import Exploration, with_random_actions
+from pearl_zoo.utils.arrays import on_host
 
 
 class DQNSettings(OffPolicySettings):

@@ -11,9 +11,9 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.errors import UsageError
 from pearl_zoo.evolution import EvolutionSettings, Fitness, best_first, operators, starts
 from pearl_zoo.evolution.operators import checked
-from pearl_zoo.memory import require_memory
 from pearl_zoo.models import Policy, read_vector, write_vector
 from pearl_zoo.settings import Schedule, part, setting
+from pearl_zoo.utils.memory import require_memory
 
 Operator = Callable[..., np.ndarray]
 SELECTIONS: dict[str, Operator] = {

@@ -9,8 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, PlainValidator
 
-from pearl_zoo import registry
-from pearl_zoo.agent import Agent
+from pearl_zoo.agent import Agent, registry
 from pearl_zoo.algorithms.dqn import DQN
 from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer
 from pearl_zoo.errors import UsageError

@@ -7,10 +7,10 @@ import numpy as np
 from torch import Tensor
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.progress import mean_metrics
+from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.buffers import RolloutBuffer, Transitions
-from pearl_zoo.progress import mean_metrics
 from pearl_zoo.settings import Schedule, part, setting
-from pearl_zoo.shared_settings import OnPolicySettings
 from pearl_zoo.signals import clipped_loss, reverse_kl
 from pearl_zoo.signals.returns import explained_variance
 from pearl_zoo.signals.sampling_noise import SamplingNoise

@@ -11,14 +11,14 @@ from pydantic import FiniteFloat, PlainValidator
 from torch import Tensor, nn
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.progress import mean_metrics
+from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, Explorer, OffPolicySettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.buffers.feed import ReplayFeed, make_replay_buffer
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import SquashedGaussianActor
-from pearl_zoo.progress import mean_metrics
 from pearl_zoo.settings import Schedule, part, setting
-from pearl_zoo.shared_settings import OPTIMIZER_KEYS, Explorer, OffPolicySettings
 from pearl_zoo.signals import continuous_q_loss, soft_loss, soft_q_target
 from pearl_zoo.signals.explorers import Exploration
 from pearl_zoo.signals.sampling_noise import SamplingNoise

@@ -8,12 +8,12 @@ import numpy as np
 from gymnasium import spaces
 
 from pearl_zoo.buffers.replay import Batch, ReplayBuffer
-from pearl_zoo.envs.actions import ActionCodec
 from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.envs.goals import GoalRules
-from pearl_zoo.envs.observations import ObservationCodec
 from pearl_zoo.envs.stream import Transitions
 from pearl_zoo.errors import UsageError, suggest
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.storage.state import from_bytes
 from pearl_zoo.storage.values import to_data
 

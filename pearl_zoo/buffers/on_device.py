@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from pearl_zoo.buffers.replay import Batch, ReplayBuffer
-from pearl_zoo.envs.actions import ActionCodec
-from pearl_zoo.envs.observations import ObservationCodec
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.observations import ObservationCodec
 
 
 class DeviceReplayBuffer(ReplayBuffer):

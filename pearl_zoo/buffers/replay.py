@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.envs.actions import ActionCodec
-from pearl_zoo.envs.observations import ObservationCodec
 from pearl_zoo.envs.stream import Transitions
 from pearl_zoo.errors import UsageError
-from pearl_zoo.memory import require_memory
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.storage.state import from_bytes
+from pearl_zoo.utils.memory import require_memory
 
 Batch = dict[str, np.ndarray]
 

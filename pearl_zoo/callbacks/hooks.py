@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 
-from pearl_zoo.arrays import on_host
 from pearl_zoo.callbacks.base import BaseCallback, CallbackList
 from pearl_zoo.callbacks.progress_bar import ProgressBarCallback
 from pearl_zoo.envs.batch import EnvBatch, Step
@@ -16,6 +15,7 @@ from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.envs.vec_env import sb3_infos
 from pearl_zoo.errors import UsageError
 from pearl_zoo.storage.state import capture, restore
+from pearl_zoo.utils.arrays import on_host
 
 if TYPE_CHECKING:
     from pearl_zoo.agent import Agent

@@ -11,8 +11,8 @@ import numpy as np
 from pearl_zoo.callbacks.base import EventCallback, goes_on
 from pearl_zoo.errors import UsageError
 from pearl_zoo.evaluation import Evaluator
-from pearl_zoo.storage.files import atomic_write
-from pearl_zoo.wording import score_text
+from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.text import score_text
 
 Folder = str | os.PathLike[str]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pearl_zoo.callbacks.base import BaseCallback
 from pearl_zoo.errors import UsageError
-from pearl_zoo.wording import score_text
+from pearl_zoo.utils.text import score_text
 
 
 def _best_score(callback: BaseCallback, keyword: str) -> float:

@@ -4,7 +4,7 @@ import argparse
 
 from pearl_zoo.cli.arguments import add_model_arguments, add_play_arguments, load_model, positive_count
 from pearl_zoo.cli.evaluate import describe_returns
-from pearl_zoo.wording import score_text
+from pearl_zoo.utils.text import score_text
 
 _DEFAULT_STEPS = 1000
 

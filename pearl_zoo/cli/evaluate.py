@@ -7,7 +7,7 @@ import sys
 from statistics import fmean, pstdev
 
 from pearl_zoo.cli.arguments import add_model_arguments, add_play_arguments, load_model, positive_count
-from pearl_zoo.wording import score_text
+from pearl_zoo.utils.text import score_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

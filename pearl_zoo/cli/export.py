@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     model, origin = load_model(args, needs_env=False)
 
-    from pearl_zoo.storage.onnx_export import export_onnx
+    from pearl_zoo.export.onnx import export_onnx
 
     print(f"Exporting {origin}", flush=True)
     signature = export_onnx(model, args.output, policy=args.policy)

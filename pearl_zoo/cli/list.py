@@ -4,8 +4,8 @@ import argparse
 import dataclasses
 import json
 
+from pearl_zoo.agent.registry import built_in_spelling
 from pearl_zoo.errors import NotFoundError
-from pearl_zoo.registry import built_in_spelling
 from pearl_zoo.zoo import shipped
 from pearl_zoo.zoo.records import Record
 

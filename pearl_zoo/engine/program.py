@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from pearl_zoo.arrays import joined, on_host
 from pearl_zoo.engine.graph import Graph
 from pearl_zoo.engine.plan import Plan
 from pearl_zoo.engine.results import to_caller
 from pearl_zoo.engine.trace import UntraceableError, record
+from pearl_zoo.utils.arrays import joined, on_host
 
 _FLOATS = (float, np.floating)
 _MAX_PLANS = 64  # one for each combination of input shapes

@@ -9,9 +9,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from pearl_zoo.envs.actions import ActionCodec
-from pearl_zoo.envs.observations import MASK_KEY, ObservationCodec, norm
 from pearl_zoo.errors import EnvError, UsageError
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.observations import MASK_KEY, ObservationCodec, norm
 
 MAX_DEFAULT_ENVS = 256
 

@@ -6,11 +6,11 @@ import gymnasium as gym
 
 from pearl_zoo.envs.batch import EnvBatch, EnvList
 from pearl_zoo.envs.recipe import Recipe
-from pearl_zoo.envs.spaces import same_layout
 from pearl_zoo.envs.vec_env import VecEnvView
 from pearl_zoo.envs.vector import GymnasiumVector, SB3Vector
 from pearl_zoo.envs.wrappers import FrameStack
 from pearl_zoo.errors import UsageError
+from pearl_zoo.spaces.structure import same_layout
 
 
 def as_batch(

@@ -10,11 +10,11 @@ from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.copied_to_workers import CopiedToWorkers
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import Recipe
-from pearl_zoo.envs.spaces import Spaces, same_layout
 from pearl_zoo.envs.stepped_by_workers import SteppedByWorkers
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import UsageError
 from pearl_zoo.settings import Settings
+from pearl_zoo.spaces.structure import Spaces, same_layout
 from pearl_zoo.workers.pool import Pool
 
 

@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from pearl_zoo.envs.spaces import LEAVES
 from pearl_zoo.errors import UsageError
+from pearl_zoo.spaces.structure import LEAVES
 
 
 class FunctionEnv(gym.Env):

@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import Space
 
 from pearl_zoo.envs.batch import EnvBatch
-from pearl_zoo.envs.observations import single_observation, unpacked
 from pearl_zoo.errors import EnvError, UsageError
+from pearl_zoo.spaces.observations import single_observation, unpacked
 
 Infos = list[dict[str, Any]]
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.arrays import is_tensor, on_host
 from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.episodes import Episode
+from pearl_zoo.utils.arrays import is_tensor, on_host
 
 MAX_REPLAYED_STEPS = 100_000  # an episode that never ends must not fill the memory
 

@@ -8,9 +8,9 @@ from gymnasium import spaces
 from gymnasium.vector import VectorEnv
 from torch import Tensor
 
-from pearl_zoo.arrays import on_host
 from pearl_zoo.envs.batch import EnvBatch
-from pearl_zoo.envs.observations import MASK_KEY
+from pearl_zoo.spaces.observations import MASK_KEY
+from pearl_zoo.utils.arrays import on_host
 
 
 class TensorBridge:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.arrays import on_host
 from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
-from pearl_zoo.envs.observations import single_observation
 from pearl_zoo.errors import UsageError
+from pearl_zoo.spaces.observations import single_observation
+from pearl_zoo.utils.arrays import on_host
 
 Indices = int | Iterable[int] | None
 

@@ -9,10 +9,10 @@ import numpy as np
 from gymnasium import Env
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
 
-from pearl_zoo.arrays import beside, is_tensor, joined, on_host
 from pearl_zoo.envs.batch import EnvBatch, Step
-from pearl_zoo.envs.observations import MASK_KEY
 from pearl_zoo.errors import EnvError, UsageError
+from pearl_zoo.spaces.observations import MASK_KEY
+from pearl_zoo.utils.arrays import beside, is_tensor, joined, on_host
 
 
 class _SelfResetting(EnvBatch):

@@ -7,9 +7,9 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import Space, spaces
 
-from pearl_zoo.envs.observations import MASK_KEY, copied
-from pearl_zoo.envs.spaces import children, is_channels_last, is_image
 from pearl_zoo.errors import UsageError
+from pearl_zoo.spaces.observations import MASK_KEY, copied
+from pearl_zoo.spaces.structure import children, is_channels_last, is_image
 
 _NEVER_STACKED = (MASK_KEY, "achieved_goal", "desired_goal")
 

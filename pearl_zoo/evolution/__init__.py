@@ -19,11 +19,11 @@ from pearl_zoo.evolution.operators import (
 from pearl_zoo.evolution.shaping import best_first, centered_ranks, standardized
 
 if TYPE_CHECKING:
+    from pearl_zoo.algorithms.families import EvolutionSettings
     from pearl_zoo.evolution.fitness import Fitness
-    from pearl_zoo.shared_settings import EvolutionSettings
 
 # These two bring torch, which a worker that only calls a function would wait for in vain.
-_HOMES = {"EvolutionSettings": "pearl_zoo.shared_settings", "Fitness": "pearl_zoo.evolution.fitness"}
+_HOMES = {"EvolutionSettings": "pearl_zoo.algorithms.families", "Fitness": "pearl_zoo.evolution.fitness"}
 
 __all__ = [
     "EvolutionSettings",

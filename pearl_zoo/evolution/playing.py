@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pearl_zoo.arrays import joined
 from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.episodes import Episode, play
-from pearl_zoo.envs.normalize import RunningMoments
 from pearl_zoo.evolution.players import Players
+from pearl_zoo.spaces.normalize import RunningMoments
+from pearl_zoo.utils.arrays import joined
 
 if TYPE_CHECKING:
     from pearl_zoo.agent import Agent

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from gymnasium import Space
 
-from pearl_zoo.devices import resolved_for
+from pearl_zoo.agent.devices import resolved_for
 from pearl_zoo.envs.functions import FunctionEnv, real_genes
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models.actors import Actor
-from pearl_zoo.models.options import PolicyOptions
+from pearl_zoo.settings.policy_options import PolicyOptions
 from pearl_zoo.storage.state import capture, restore
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pearl_zoo.envs.actions import ActionCodec
 from pearl_zoo.models.distributions import (
     Bernoulli,
     Categorical,
@@ -19,6 +18,7 @@ from pearl_zoo.models.distributions import (
     masked,
 )
 from pearl_zoo.models.networks import Network
+from pearl_zoo.spaces.actions import ActionCodec
 
 
 class Actor(Network):

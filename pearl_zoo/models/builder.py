@@ -10,15 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from pearl_zoo.engine import Optimizer
-from pearl_zoo.envs.actions import ActionCodec
-from pearl_zoo.envs.observations import ObservationCodec
 from pearl_zoo.errors import PearlError, UsageError, suggest
-from pearl_zoo.memory import require_memory
 from pearl_zoo.models.actor_critic import ActorCritic
 from pearl_zoo.models.actors import Actor, DeterministicActor, DiscreteActor, GaussianActor
 from pearl_zoo.models.encoders import Cnn, Combined, Structured, channels_first
 from pearl_zoo.models.networks import Critics, Network
-from pearl_zoo.models.options import PolicyOptions
+from pearl_zoo.settings.policy_options import PolicyOptions
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.utils.memory import require_memory
 
 POLICIES = ("MlpPolicy", "CnnPolicy", "MultiInputPolicy")
 

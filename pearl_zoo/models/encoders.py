@@ -7,10 +7,10 @@ import torch
 from gymnasium import Space, spaces
 from torch import Tensor, nn
 
-from pearl_zoo.envs.observations import ObservationCodec
-from pearl_zoo.envs.spaces import children, is_channels_last, is_image
 from pearl_zoo.errors import UsageError
-from pearl_zoo.memory import require_memory
+from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.spaces.structure import children, is_channels_last, is_image
+from pearl_zoo.utils.memory import require_memory
 
 _NATURE_MIN_SIDE = 36  # below it the three strided layers leave nothing
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from pearl_zoo.errors import UsageError
-from pearl_zoo.memory import require_memory
+from pearl_zoo.utils.memory import require_memory
 
 
 def read_vector(network: nn.Module) -> np.ndarray:

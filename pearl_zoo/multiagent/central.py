@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.envs.normalize import Normalizer
 from pearl_zoo.errors import UsageError
 from pearl_zoo.multiagent.games import Game, View
 from pearl_zoo.multiagent.roles import Role
+from pearl_zoo.spaces.normalize import Normalizer
 from pearl_zoo.storage.state import capture, restore
 
 

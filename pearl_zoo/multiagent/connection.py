@@ -8,10 +8,10 @@ from gymnasium import spaces
 
 from pearl_zoo.envs.connection import Connection
 from pearl_zoo.envs.recipe import Recipe, bare_id, unknown_id
-from pearl_zoo.envs.spaces import Spaces
 from pearl_zoo.envs.team_ids import is_team_id, team_kind
 from pearl_zoo.errors import EnvError, MissingExtraError, UsageError, import_extra
 from pearl_zoo.multiagent.games import Games
+from pearl_zoo.spaces.structure import Spaces
 
 
 @dataclass(frozen=True)

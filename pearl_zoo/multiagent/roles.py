@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.envs.actions import ActionCodec
-from pearl_zoo.envs.observations import ObservationCodec
-from pearl_zoo.envs.spaces import Spaces, children, same_layout
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.multiagent.games import View
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.spaces.structure import Spaces, children, same_layout
 
 
 class Role:

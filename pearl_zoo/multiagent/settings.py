@@ -6,8 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import PlainValidator, model_validator
 
-from pearl_zoo import registry
-from pearl_zoo.agent import Agent
+from pearl_zoo.agent import Agent, registry
 from pearl_zoo.errors import UsageError
 from pearl_zoo.settings import Settings, setting
 from pearl_zoo.storage.values import Custom

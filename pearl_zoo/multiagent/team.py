@@ -11,11 +11,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from pearl_zoo import persistence
-from pearl_zoo.agent import Agent
+from pearl_zoo.agent import Agent, persistence
+from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.engine import Engine
 from pearl_zoo.envs.episodes import Episode
-from pearl_zoo.envs.spaces import Spaces
 from pearl_zoo.errors import PearlError, PearlWarning, UsageError
 from pearl_zoo.evaluation import action_stream, episode_seeds
 from pearl_zoo.models import Policy
@@ -30,7 +29,7 @@ from pearl_zoo.multiagent.pool import Pool
 from pearl_zoo.multiagent.roles import Role, assign, check_names
 from pearl_zoo.multiagent.settings import TeamSettings, learner_class, team_settings
 from pearl_zoo.multiagent.table import Table
-from pearl_zoo.shared_settings import OnPolicySettings
+from pearl_zoo.spaces.structure import Spaces
 from pearl_zoo.storage.model_file import ModelFile
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from pearl_zoo.envs.stream import Transitions
 from pearl_zoo.errors import UsageError, suggest
-from pearl_zoo.schedules import parse_schedule
+from pearl_zoo.settings.schedules import parse_schedule
 from pearl_zoo.storage.state import capture, restore
 
 if TYPE_CHECKING:

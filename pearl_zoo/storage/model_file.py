@@ -18,8 +18,8 @@ import safetensors
 import safetensors.numpy
 
 from pearl_zoo.errors import ModelFileError, NotFoundError, PearlError, StorageError, UsageError
-from pearl_zoo.storage.files import atomic_write
 from pearl_zoo.storage.state import join_arrays, split_arrays
+from pearl_zoo.utils.files import atomic_write
 
 FORMAT_VERSION = 1
 MANIFEST = "agent.json"

@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
 from pearl_zoo.errors import UsageError
-from pearl_zoo.memory import require_memory
-from pearl_zoo.threads import ONE_THREAD
+from pearl_zoo.utils.memory import require_memory
+from pearl_zoo.utils.threads import ONE_THREAD
 from pearl_zoo.workers.backend import GRACE_SECONDS, LostError
 
 _LEAST_BYTES = 40 * 10**6  # an interpreter with NumPy and Gymnasium

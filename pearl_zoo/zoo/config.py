@@ -11,11 +11,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.multiagent.settings import learner_class, team_settings
-from pearl_zoo.registry import algorithm_class
 from pearl_zoo.settings import Settings
 from pearl_zoo.storage.values import find_custom, from_data
 from pearl_zoo.zoo import rl_zoo_keys, shipped

@@ -18,7 +18,7 @@ def build_model(workload: Workload, contender: str, seed: int) -> Any:
     """Return the agent of a contender that has SB3's interface."""
     settings = {"seed": seed, "device": workload.device, **workload.settings}
     if contender in (OURS, ONE_PROCESS):
-        from pearl_zoo.registry import algorithm_class
+        from pearl_zoo.agent.registry import algorithm_class
 
         if workload.n_envs > 1:  # otherwise evolution chooses its own number
             settings["n_envs"] = workload.n_envs

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import AutoLocator, EngFormatter, NullLocator, SymmetricalLogLocator
 
 from pearl_zoo.errors import UsageError, suggest
-from pearl_zoo.storage.files import atomic_write
+from pearl_zoo.utils.files import atomic_write
 from pearl_zoo.zoo.curves import Curve
 
 # Okabe and Ito's palette, less its yellow, which is faint on white. Line styles take over when it runs out.

@@ -10,7 +10,7 @@ from typing import Any
 from pearl_zoo.agent import Agent
 from pearl_zoo.errors import EnvError, PearlError, UsageError
 from pearl_zoo.evaluation import evaluate_policy
-from pearl_zoo.storage.video import video_writer
+from pearl_zoo.export.video import video_writer
 
 _MODE = "rgb_array"
 _DEFAULT_FPS = 30

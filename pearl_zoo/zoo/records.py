@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from pearl_zoo.storage.files import atomic_write
+from pearl_zoo.utils.files import atomic_write
 
 CONFIRMATION_RUNS = 3
 LONG_RUN_SECONDS = 300  # a run that takes this long is not repeated

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import median
 
 from pearl_zoo.errors import UsageError
-from pearl_zoo.storage.files import atomic_write
+from pearl_zoo.utils.files import atomic_write
 from pearl_zoo.zoo.records import Goal, Record
 
 START, END = "<!-- scripts/rebuild_zoo.py writes from here -->", "<!-- to here -->"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from pearl_zoo.agent import Agent
 from pearl_zoo.algorithms.cemrl import CEMRLSettings
 from pearl_zoo.algorithms.dqn import DQNSettings
-from pearl_zoo.shared_settings import EvolutionSettings, OnPolicySettings, ReplaySettings
+from pearl_zoo.algorithms.families import EvolutionSettings, OnPolicySettings, ReplaySettings
 
 if TYPE_CHECKING:
     from optuna import Trial

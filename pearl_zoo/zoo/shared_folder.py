@@ -9,8 +9,8 @@ from typing import Any
 from pearl_zoo.envs.recipe import stock_wrapper
 from pearl_zoo.errors import PearlError, PearlWarning, UsageError
 from pearl_zoo.storage import hub
-from pearl_zoo.storage.files import atomic_write
 from pearl_zoo.storage.model_file import MANIFEST, MEMBERS
+from pearl_zoo.utils.files import atomic_write
 from pearl_zoo.zoo.card import CARD, CONFIG, CURVE, VIDEOS
 from pearl_zoo.zoo.yaml_files import parse_yaml
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.errors import NotFoundError, suggest
-from pearl_zoo.registry import algorithm_class
 from pearl_zoo.zoo.records import Record
 from pearl_zoo.zoo.runs import safe_name
 

@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 from pearl_zoo.errors import PearlError, install_hint
-from pearl_zoo.threads import THREAD_VARIABLES
+from pearl_zoo.utils.threads import THREAD_VARIABLES
 from pearl_zoo.zoo import contenders
 from pearl_zoo.zoo.workloads import BARE, BARE_PAIR, ONE_PROCESS, OURS, PEERS, WORKLOADS
 

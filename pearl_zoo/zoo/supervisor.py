@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pearl_zoo.callbacks import CallbackList, CheckpointCallback, EvalCallback
-from pearl_zoo.wording import score_text
+from pearl_zoo.utils.text import score_text
 from pearl_zoo.zoo.config import RunConfig
 from pearl_zoo.zoo.interrupts import StopSignals
 from pearl_zoo.zoo.runs import Run

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.errors import NotFoundError
 from pearl_zoo.evaluation import episode_seeds, evaluate_policy
-from pearl_zoo.registry import algorithm_class
 from pearl_zoo.zoo import shipped
 from pearl_zoo.zoo.filming import filming
 from pearl_zoo.zoo.runs import Run, find_runs

@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import ModelFileError, PearlError, UsageError
 from pearl_zoo.evaluation import evaluate_policy
 from pearl_zoo.logger import configure
 from pearl_zoo.multiagent.team import MultiAgent
-from pearl_zoo.registry import algorithm_class
-from pearl_zoo.storage.files import atomic_write
 from pearl_zoo.storage.values import find_custom, from_data, to_data
-from pearl_zoo.wording import score_text
+from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.text import score_text
 from pearl_zoo.zoo.config import RunConfig, resolve_config
 from pearl_zoo.zoo.interrupts import RunInterrupted, StopSignals
 from pearl_zoo.zoo.runs import DEFAULT_LOG_FOLDER, Run, create_run, open_run

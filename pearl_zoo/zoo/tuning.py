@@ -20,8 +20,8 @@ from optuna.trial import FrozenTrial, TrialState
 from pearl_zoo.agent import Agent
 from pearl_zoo.errors import DivergedError, StorageError, UsageError, suggest
 from pearl_zoo.evaluation import evaluate_policy
-from pearl_zoo.storage.files import atomic_write
-from pearl_zoo.wording import score_text
+from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.text import score_text
 from pearl_zoo.zoo import timed_runs
 from pearl_zoo.zoo.config import RunConfig
 from pearl_zoo.zoo.search_spaces import SearchSpace, with_changes

@@ -15,7 +15,7 @@ from toy_envs import Drift
 
 import pearl_zoo
 from pearl_zoo.buffers import Transitions
-from pearl_zoo.envs.normalize import Normalizer, RewardScaler
+from pearl_zoo.spaces.normalize import Normalizer, RewardScaler
 
 BOX, DISCRETE = spaces.Box(-2.0, 2.0, (2,)), spaces.Discrete(3)
 BATCH = 32

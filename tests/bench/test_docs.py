@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import pearl_zoo
-from pearl_zoo import registry
+from pearl_zoo.agent import registry
 from pearl_zoo.cli import main
 from pearl_zoo.models import read_vector
 

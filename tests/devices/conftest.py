@@ -2,7 +2,8 @@ import pytest
 import torch
 from stand_in_device import DEVICE, STAND_IN, StandIn
 
-from pearl_zoo import agent, devices
+from pearl_zoo import agent
+from pearl_zoo.agent import devices
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 

@@ -10,7 +10,8 @@ import pytest
 import torch
 from toy_envs import ALGORITHMS, tiny, weights
 
-from pearl_zoo import A2C, DQN, PPO, SAC, TD3, AdamES, agent, devices
+from pearl_zoo import A2C, DQN, PPO, SAC, TD3, AdamES, agent
+from pearl_zoo.agent import devices
 from pearl_zoo.engine import Engine, graph
 from pearl_zoo.engine.trace import map_views, record, tensors_in
 

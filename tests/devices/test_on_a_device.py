@@ -11,9 +11,9 @@ from toy_envs import ALGORITHMS, AnySpaces, Drift, Masked, actions_for, observat
 
 import pearl_zoo
 from pearl_zoo import SAC, PearlError, agent, evaluate_policy
-from pearl_zoo.arrays import on_host
 from pearl_zoo.callbacks import BaseCallback
-from pearl_zoo.envs.actions import ActionCodec
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.utils.arrays import on_host
 
 N_ENVS = 5  # unlike any other size here, so that the shape of a transfer tells what it was
 pytestmark = pytest.mark.filterwarnings("ignore:This agent was trained with action masks", "ignore:.*to a meta param")

@@ -13,11 +13,11 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack
 from toy_envs import AnySpaces, Constant, Counting, Goals, tiny
 
 import pearl_zoo
-from pearl_zoo.envs.actions import ActionCodec
-from pearl_zoo.envs.observations import ObservationCodec, single_observation
-from pearl_zoo.envs.spaces import space_from_data, space_to_data
 from pearl_zoo.envs.wrappers import FrameStack
 from pearl_zoo.errors import EnvError, UsageError
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.observations import ObservationCodec, single_observation
+from pearl_zoo.spaces.structure import space_from_data, space_to_data
 
 shapes = st.lists(st.integers(1, 3), max_size=3).map(tuple)
 

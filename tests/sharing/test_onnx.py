@@ -10,8 +10,8 @@ from sharing.subjects import TINY, Sampler, observations_of, shake, tiny_ppo
 from torch import nn
 
 from pearl_zoo import PPO, AdamES, MultiAgent, export_onnx
+from pearl_zoo.agent.registry import BUILT_IN, algorithm_class
 from pearl_zoo.errors import UsageError
-from pearl_zoo.registry import BUILT_IN, algorithm_class
 
 FAR_FROM_ZERO = spaces.Box(999.99, 1000.01, (3,), np.float64)
 LOPSIDED = spaces.Box(np.float32([-1, 10]), np.float32([0.5, 30]))

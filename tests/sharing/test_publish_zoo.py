@@ -6,7 +6,7 @@ import pytest
 
 import pearl_zoo
 from pearl_zoo.models import read_vector
-from pearl_zoo.wording import score_text
+from pearl_zoo.utils.text import score_text
 from pearl_zoo.zoo import shipped
 from pearl_zoo.zoo.records import Record
 

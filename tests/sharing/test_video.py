@@ -10,7 +10,7 @@ from sharing.subjects import SHORT, TINY, tiny_ppo
 
 from pearl_zoo import PPO, MultiAgent
 from pearl_zoo.errors import EnvError
-from pearl_zoo.storage.video import video_writer
+from pearl_zoo.export.video import video_writer
 from pearl_zoo.zoo.filming import film_episode
 
 

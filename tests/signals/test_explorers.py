@@ -5,7 +5,7 @@ import pytest
 from gymnasium import spaces
 
 from pearl_zoo import PearlError, signals
-from pearl_zoo.envs.actions import ActionCodec
+from pearl_zoo.spaces.actions import ActionCodec
 
 DISCRETE, BOX = spaces.Discrete(4), spaces.Box(-2, 2, (2,))
 ONES = SimpleNamespace(standard_normal=np.ones)  # makes every shock one standard deviation

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pearl_zoo
-from pearl_zoo.registry import BUILT_IN
+from pearl_zoo.agent.registry import BUILT_IN
 from pearl_zoo.storage.model_file import FORMAT_VERSION
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "models"

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pearl_zoo.agent.registry import BUILT_IN, algorithm_class
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import PearlError, UsageError
 from pearl_zoo.multiagent.settings import team_settings
-from pearl_zoo.registry import BUILT_IN, algorithm_class
 from pearl_zoo.zoo import shipped
 from pearl_zoo.zoo.config import RunOptions, resolve_config
 from pearl_zoo.zoo.rl_zoo_keys import TRANSLATED_KEYS

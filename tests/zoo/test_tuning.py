@@ -8,9 +8,9 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
 import pearl_zoo
+from pearl_zoo.agent.registry import BUILT_IN
 from pearl_zoo.cli import main
 from pearl_zoo.errors import DivergedError
-from pearl_zoo.registry import BUILT_IN
 from pearl_zoo.zoo import timed_runs, trials
 from pearl_zoo.zoo.config import RunConfig, read_entry, resolve_config
 from pearl_zoo.zoo.search_spaces import Choice, Count, Horizon, SearchSpace, Size, with_changes

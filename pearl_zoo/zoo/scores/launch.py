@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from pearl_zoo.threads import ONE_THREAD
+from pearl_zoo.utils.threads import ONE_THREAD
 from pearl_zoo.zoo.interrupts import RunInterrupted, StopSignals
 from pearl_zoo.zoo.scores import run
 from pearl_zoo.zoo.scores.results import Job, read_result, store_result, stored_result

@@ -30,7 +30,7 @@ class Learner(Protocol):
 
 class OurLearner:
     def __init__(self, job: Job) -> None:
-        from pearl_zoo.registry import algorithm_class
+        from pearl_zoo.agent.registry import algorithm_class
 
         settings = {key: value for key, value in job.settings.items() if key != "n_timesteps"}
         self.model = algorithm_class(job.algo)(env=job.env, seed=job.seed, device="cpu", **settings)

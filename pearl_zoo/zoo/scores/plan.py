@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import UsageError
-from pearl_zoo.registry import algorithm_class
 from pearl_zoo.zoo.config import resolve_config
 from pearl_zoo.zoo.marks import PASS_MARKS
 from pearl_zoo.zoo.scores import rl_zoo

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from pearl_zoo.storage.files import atomic_write
+from pearl_zoo.utils.files import atomic_write
 from pearl_zoo.zoo.runs import safe_name
 
 OURS = "pearl_zoo"

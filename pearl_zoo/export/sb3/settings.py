@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from pearl_zoo.errors import UsageError
-from pearl_zoo.storage.sb3_file import SB3File
+from pearl_zoo.export.sb3.file import SB3File
 
 _TYPE = ":type:"  # marks the summary of a pickled object
 _FAMILIES = {f"stable_baselines3.{home}.policies": home for home in ("common", "dqn", "sac", "td3")}

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from pearl_zoo.arrays import beside
-from pearl_zoo.envs.spaces import LEAVES
 from pearl_zoo.errors import DivergedError, UsageError
+from pearl_zoo.spaces.structure import LEAVES
+from pearl_zoo.utils.arrays import beside
 
 _NAN_ACTION = "The policy gave a NaN action: training diverged. Lower the learning rate."
 

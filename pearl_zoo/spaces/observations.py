@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from pearl_zoo.arrays import on_host
-from pearl_zoo.envs.spaces import check_observation_space, children, is_image
 from pearl_zoo.errors import UsageError
+from pearl_zoo.spaces.structure import check_observation_space, children, is_image
+from pearl_zoo.utils.arrays import on_host
 
 MASK_KEY = "action_mask"
 _LARGEST = float(np.finfo(np.float32).max)  # networks read float32

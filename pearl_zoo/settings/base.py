@@ -1,4 +1,4 @@
-"""Validated settings: the single source for keywords, help, YAML and the model file."""
+"""The settings that every algorithm has, and the way to declare more."""
 
 import os
 import re
@@ -8,8 +8,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError, field_validator
 
 from pearl_zoo.errors import UsageError, suggest
-from pearl_zoo.models.options import PolicyOptions
-from pearl_zoo.schedules import parse_schedule
+from pearl_zoo.settings.policy_options import PolicyOptions
+from pearl_zoo.settings.schedules import parse_schedule
 from pearl_zoo.storage.values import Custom, from_data, to_data, to_exact_data
 
 _FOR_THE_ENV = ("env_kwargs", "env_wrapper")

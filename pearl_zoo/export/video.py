@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from pearl_zoo.errors import EnvError, StorageError, UsageError, import_extra
-from pearl_zoo.storage.files import atomic_write
+from pearl_zoo.utils.files import atomic_write
 
 AddFrame = Callable[[np.ndarray], None]
 _MAX_GIF_RATE = 25  # browsers slow down a GIF whose frames are much shorter

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.engine import Optimizer
-from pearl_zoo.storage.sb3_file import SB3File
-from pearl_zoo.storage.sb3_settings import not_an_mlp
+from pearl_zoo.export.sb3.file import SB3File
+from pearl_zoo.export.sb3.settings import not_an_mlp
 
 # The start of SB3's name, and ours. "stack" stands for a Sequential whose last layer is our head.
 _PLACES = {

@@ -15,9 +15,9 @@ import torch
 from torch import Tensor, nn
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.envs.observations import MASK_KEY, Leaf
 from pearl_zoo.errors import UsageError, import_extra
-from pearl_zoo.storage.files import atomic_write
+from pearl_zoo.spaces.observations import MASK_KEY, Leaf
+from pearl_zoo.utils.files import atomic_write
 
 _OPSET = 18
 _IR_VERSION = 8  # the oldest that has this opset, so that older runtimes open the file

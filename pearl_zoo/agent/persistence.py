@@ -10,18 +10,18 @@ import numpy as np
 import torch
 
 import pearl_zoo
-from pearl_zoo import registry
+from pearl_zoo.agent import registry
 from pearl_zoo.buffers.feed import make_replay_buffer
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import bare_id
-from pearl_zoo.envs.spaces import Spaces, same_layout, space_from_data, space_to_data
 from pearl_zoo.envs.stream import Stream
 from pearl_zoo.errors import DivergedError, PearlError, PearlWarning, UsageError
-from pearl_zoo.memory import allowance, require_memory
+from pearl_zoo.spaces.structure import Spaces, same_layout, space_from_data, space_to_data
 from pearl_zoo.storage import model_file
 from pearl_zoo.storage.model_file import ModelFile, Source
 from pearl_zoo.storage.state import capture, is_finite, nbytes, restore
 from pearl_zoo.storage.values import find_custom, from_data, to_data, to_exact_data
+from pearl_zoo.utils.memory import allowance, require_memory
 
 if TYPE_CHECKING:
     from pearl_zoo.agent import Agent
@@ -434,8 +434,3 @@ def duplicate(agent: AnyAgent) -> AnyAgent:
     twin = agent._filing.copy(agent, own_objects)
     twin._connection.recipe, twin._connection.trusts_wrappers = agent.recipe, agent._connection.trusts_wrappers
     return twin
-
-
-def load(path: Source, env: Any = None, *args: Any, **kwargs: Any) -> Any:
-    """Open a saved agent of any algorithm. It takes the arguments of `Agent.load`."""
-    return pearl_zoo.Agent.load(path, env, *args, **kwargs)

@@ -3,7 +3,7 @@
 import inspect
 from typing import Any
 
-from pearl_zoo.settings import Settings
+from pearl_zoo.settings.base import Settings
 
 
 def describe_settings(cls: Any) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.arrays import beside, joined, on_host
+from pearl_zoo.utils.arrays import beside, joined, on_host
 
 
 class RunningMoments:

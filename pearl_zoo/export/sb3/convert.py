@@ -9,13 +9,15 @@ import numpy as np
 from gymnasium import spaces
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.envs.spaces import Spaces, children, is_image
+from pearl_zoo.agent.persistence import _MALFORMED
+from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.errors import PearlError, PearlWarning, UsageError
-from pearl_zoo.persistence import _MALFORMED
-from pearl_zoo.registry import algorithm_class
-from pearl_zoo.storage import sb3_file, sb3_settings, sb3_weights
+from pearl_zoo.export.sb3 import file as sb3_file
+from pearl_zoo.export.sb3 import settings as sb3_settings
+from pearl_zoo.export.sb3 import weights as sb3_weights
+from pearl_zoo.export.sb3.file import SB3File
+from pearl_zoo.spaces.structure import Spaces, children, is_image
 from pearl_zoo.storage.model_file import Source
-from pearl_zoo.storage.sb3_file import SB3File
 
 
 def from_sb3(

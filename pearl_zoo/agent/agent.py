@@ -12,27 +12,27 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from pearl_zoo import persistence
+from pearl_zoo.agent import persistence
+from pearl_zoo.agent.devices import better_device, named_device, resolved_for
+from pearl_zoo.agent.progress import Progress
 from pearl_zoo.callbacks.hooks import Hooks
-from pearl_zoo.devices import better_device, named_device, resolved_for
 from pearl_zoo.engine import Engine, Program
-from pearl_zoo.envs.actions import ActionCodec
 from pearl_zoo.envs.connection import Connection
-from pearl_zoo.envs.normalize import Normalizer, RewardScaler
-from pearl_zoo.envs.observations import ObservationCodec
 from pearl_zoo.envs.recipe import Recipe
-from pearl_zoo.envs.spaces import Spaces
 from pearl_zoo.envs.stream import Stream, Transitions
 from pearl_zoo.envs.vec_env import VecEnvView
 from pearl_zoo.errors import DivergedError, PearlWarning, UsageError
-from pearl_zoo.help_text import describe_settings
 from pearl_zoo.logger import Logger, logger_for_learn
 from pearl_zoo.models.builder import NetworkBuilder
 from pearl_zoo.models.networks import Policy
-from pearl_zoo.models.options import PolicyOptions
-from pearl_zoo.progress import Progress
-from pearl_zoo.schedules import evaluate_schedule
 from pearl_zoo.settings import Settings as BaseSettings
+from pearl_zoo.settings.help_text import describe_settings
+from pearl_zoo.settings.policy_options import PolicyOptions
+from pearl_zoo.settings.schedules import evaluate_schedule
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.normalize import Normalizer, RewardScaler
+from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.spaces.structure import Spaces
 from pearl_zoo.storage.model_file import ModelFile, Source
 
 if TYPE_CHECKING:
@@ -587,3 +587,8 @@ class Agent:
         packed, single = self.observation_codec.parse(observation)
         results = program(self.features(packed), *(() if masks is ... else (self._masks_for(packed, masks),)))
         return results[0] if single else results
+
+
+def load(path: Source, env: Any = None, *args: Any, **kwargs: Any) -> Any:
+    """Open a saved agent of any algorithm. It takes the arguments of `Agent.load`."""
+    return Agent.load(path, env, *args, **kwargs)

@@ -1,0 +1,1 @@
+"""Reads the agents of Stable-Baselines3, without unpickling."""

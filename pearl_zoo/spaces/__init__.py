@@ -1,0 +1,1 @@
+"""Gymnasium spaces as flat arrays: what networks read and give, and the statistics that scale it."""
