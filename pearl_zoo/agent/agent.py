@@ -12,14 +12,14 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from pearl_zoo.agent import persistence
+from pearl_zoo.agent import loading as persistence
+from pearl_zoo.agent.callback_runner import Hooks
 from pearl_zoo.agent.devices import better_device, named_device, resolved_for
 from pearl_zoo.agent.progress import Progress
-from pearl_zoo.callbacks.hooks import Hooks
 from pearl_zoo.engine import Engine, Program
-from pearl_zoo.envs.connection import Connection
 from pearl_zoo.envs.recipe import Recipe
-from pearl_zoo.envs.stream import Stream, Transitions
+from pearl_zoo.envs.source import Connection
+from pearl_zoo.envs.transitions import Stream, Transitions
 from pearl_zoo.envs.vec_env import VecEnvView
 from pearl_zoo.errors import DivergedError, PearlWarning, UsageError
 from pearl_zoo.logger import Logger, logger_for_learn

@@ -13,9 +13,9 @@ from torch import Tensor, nn
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.progress import mean_metrics
+from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, ReplaySettings
 from pearl_zoo.buffers import Transitions
-from pearl_zoo.buffers.feed import ReplayFeed, make_replay_buffer
 from pearl_zoo.errors import UsageError
 from pearl_zoo.evolution import EvolutionSettings, Fitness, best_first, gaussian_noise
 from pearl_zoo.models import Policy, Population, Target, read_vector, write_vector

@@ -14,9 +14,9 @@ from torch import Tensor
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.progress import mean_metrics
+from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, OffPolicySettings, TrainFreq
 from pearl_zoo.buffers import Transitions
-from pearl_zoo.buffers.feed import ReplayFeed, make_replay_buffer
 from pearl_zoo.buffers.priorities import Priorities
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models import Policy, Target

@@ -10,7 +10,8 @@ from pydantic import AfterValidator, model_validator
 from pearl_zoo.agent import Agent
 from pearl_zoo.engine.optimizer import Optimizer, stored_form
 from pearl_zoo.errors import UsageError
-from pearl_zoo.evolution import EvolutionSettings, Fitness, centered_ranks, standardized, starts
+from pearl_zoo.evolution import EvolutionSettings, Fitness, centered_ranks, standardized
+from pearl_zoo.evolution import search as starts
 from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.evolution.operators import checked
 from pearl_zoo.evolution.shaping import finite

@@ -9,7 +9,8 @@ import numpy as np
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.errors import UsageError
-from pearl_zoo.evolution import EvolutionSettings, Fitness, best_first, operators, starts
+from pearl_zoo.evolution import EvolutionSettings, Fitness, best_first, operators
+from pearl_zoo.evolution import search as starts
 from pearl_zoo.evolution.operators import checked
 from pearl_zoo.models import Policy, read_vector, write_vector
 from pearl_zoo.settings import Schedule, part, setting

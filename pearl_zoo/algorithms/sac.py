@@ -12,9 +12,9 @@ from torch import Tensor, nn
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.progress import mean_metrics
+from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, Explorer, OffPolicySettings
 from pearl_zoo.buffers import Transitions
-from pearl_zoo.buffers.feed import ReplayFeed, make_replay_buffer
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import SquashedGaussianActor

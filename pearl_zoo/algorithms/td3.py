@@ -9,9 +9,9 @@ from torch import Tensor
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.progress import mean_metrics
+from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, Explorer, OffPolicySettings
 from pearl_zoo.buffers import Transitions
-from pearl_zoo.buffers.feed import ReplayFeed, make_replay_buffer
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.settings import setting
 from pearl_zoo.signals.explorers import Exploration

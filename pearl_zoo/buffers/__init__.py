@@ -3,6 +3,6 @@
 from pearl_zoo.buffers.hindsight import HerReplayBuffer
 from pearl_zoo.buffers.replay import ReplayBuffer
 from pearl_zoo.buffers.rollout import RolloutBuffer
-from pearl_zoo.envs.stream import Transitions
+from pearl_zoo.envs.transitions import Transitions
 
 __all__ = ["HerReplayBuffer", "ReplayBuffer", "RolloutBuffer", "Transitions"]

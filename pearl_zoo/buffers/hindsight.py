@@ -10,7 +10,7 @@ from gymnasium import spaces
 from pearl_zoo.buffers.replay import Batch, ReplayBuffer
 from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.envs.goals import GoalRules
-from pearl_zoo.envs.stream import Transitions
+from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec

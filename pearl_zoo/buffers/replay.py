@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.envs.stream import Transitions
+from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec

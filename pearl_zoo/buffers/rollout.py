@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.envs.stream import Transitions
+from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.signals.returns import generalized_advantages, successors
 from pearl_zoo.storage.state import from_bytes
 from pearl_zoo.utils.arrays import joined

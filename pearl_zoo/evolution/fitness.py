@@ -11,12 +11,12 @@ from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
 from pearl_zoo.envs.copied_to_workers import CopiedToWorkers
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.envs.functions import FunctionEnv, as_scores
-from pearl_zoo.envs.stream import Transitions
+from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import PearlWarning, UsageError
-from pearl_zoo.evolution.farm import Farm
+from pearl_zoo.evolution.evaluators.episodes import Moves, play_members
+from pearl_zoo.evolution.evaluators.population import Players
+from pearl_zoo.evolution.evaluators.workers import Farm
 from pearl_zoo.evolution.noise import SeededMembers
-from pearl_zoo.evolution.players import Players
-from pearl_zoo.evolution.playing import Moves, play_members
 from pearl_zoo.logger import logger_for_learn
 from pearl_zoo.models.actors import VectorActor
 from pearl_zoo.models.population import read_vector

@@ -11,24 +11,25 @@ import numpy as np
 import torch
 from torch import nn
 
-from pearl_zoo.agent import Agent, persistence
+from pearl_zoo.agent import Agent
+from pearl_zoo.agent import loading as persistence
 from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.engine import Engine
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.errors import PearlError, PearlWarning, UsageError
 from pearl_zoo.evaluation import action_stream, episode_seeds
 from pearl_zoo.models import Policy
-from pearl_zoo.multiagent.central import CentralStates
-from pearl_zoo.multiagent.connection import TeamConnection
+from pearl_zoo.multiagent.central_critic import CentralStates
 from pearl_zoo.multiagent.episodes import Actions, Result, decide, play, step_locals
-from pearl_zoo.multiagent.filing import TeamFiling, members_of
+from pearl_zoo.multiagent.evolution import Generations
 from pearl_zoo.multiagent.games import Game, Games, View
-from pearl_zoo.multiagent.generations import Generations
+from pearl_zoo.multiagent.loading import TeamFiling, members_of
 from pearl_zoo.multiagent.logs import PolicyLogger
-from pearl_zoo.multiagent.pool import Pool
 from pearl_zoo.multiagent.roles import Role, assign, check_names
+from pearl_zoo.multiagent.self_play import Pool
 from pearl_zoo.multiagent.settings import TeamSettings, learner_class, team_settings
-from pearl_zoo.multiagent.table import Table
+from pearl_zoo.multiagent.source import TeamConnection
+from pearl_zoo.multiagent.stream import Table
 from pearl_zoo.spaces.structure import Spaces
 from pearl_zoo.storage.model_file import ModelFile
 

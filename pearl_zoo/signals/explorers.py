@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pearl_zoo.envs.stream import Transitions
+from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.settings.schedules import parse_schedule
 from pearl_zoo.storage.state import capture, restore

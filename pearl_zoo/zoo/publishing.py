@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.agent import Agent, persistence
+from pearl_zoo.agent import Agent
+from pearl_zoo.agent import loading as persistence
 from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, PearlWarning, UsageError, suggest
 from pearl_zoo.evaluation import episode_seeds, evaluate_policy

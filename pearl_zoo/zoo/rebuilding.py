@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from importlib import metadata
 
-from pearl_zoo.agent import persistence
+from pearl_zoo.agent import loading as persistence
 from pearl_zoo.errors import UsageError
 from pearl_zoo.zoo import shipped
 from pearl_zoo.zoo.config import read_entry, resolve_config

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.agent.persistence import _MALFORMED
+from pearl_zoo.agent.loading import _MALFORMED
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.errors import PearlError, PearlWarning, UsageError
 from pearl_zoo.export.sb3 import file as sb3_file

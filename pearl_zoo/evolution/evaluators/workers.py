@@ -17,11 +17,11 @@ from pearl_zoo.envs.batch import MAX_DEFAULT_ENVS, EnvList, Step
 from pearl_zoo.envs.copied_to_workers import Change, CopiedToWorkers
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.envs.functions import FunctionEnv
-from pearl_zoo.envs.stream import Transitions
+from pearl_zoo.envs.transitions import Transitions
+from pearl_zoo.evolution.evaluators.episodes import Moves, play_members
+from pearl_zoo.evolution.evaluators.population import Players
+from pearl_zoo.evolution.evaluators.shares import FunctionScorer, Share, deal
 from pearl_zoo.evolution.noise import SeededMembers
-from pearl_zoo.evolution.players import Players
-from pearl_zoo.evolution.playing import Moves, play_members
-from pearl_zoo.evolution.shares import FunctionScorer, Share, deal
 from pearl_zoo.models import Policy
 from pearl_zoo.spaces.normalize import Normalizer
 from pearl_zoo.spaces.structure import Spaces

@@ -6,8 +6,8 @@ from typing import Any
 import gymnasium as gym
 from gymnasium import spaces
 
-from pearl_zoo.envs.connection import Connection
 from pearl_zoo.envs.recipe import Recipe, bare_id, unknown_id
+from pearl_zoo.envs.source import Connection
 from pearl_zoo.envs.team_ids import is_team_id, team_kind
 from pearl_zoo.errors import EnvError, MissingExtraError, UsageError, import_extra
 from pearl_zoo.multiagent.games import Games

@@ -7,7 +7,7 @@ import numpy as np
 
 from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.episodes import Episode, play
-from pearl_zoo.evolution.players import Players
+from pearl_zoo.evolution.evaluators.population import Players
 from pearl_zoo.spaces.normalize import RunningMoments
 from pearl_zoo.utils.arrays import joined
 

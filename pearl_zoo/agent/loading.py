@@ -11,10 +11,10 @@ import torch
 
 import pearl_zoo
 from pearl_zoo.agent import registry
-from pearl_zoo.buffers.feed import make_replay_buffer
+from pearl_zoo.agent.replay import make_replay_buffer
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import bare_id
-from pearl_zoo.envs.stream import Stream
+from pearl_zoo.envs.transitions import Stream
 from pearl_zoo.errors import DivergedError, PearlError, PearlWarning, UsageError
 from pearl_zoo.spaces.structure import Spaces, same_layout, space_from_data, space_to_data
 from pearl_zoo.storage import model_file

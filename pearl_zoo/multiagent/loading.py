@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pearl_zoo.agent.persistence import Filing, registered_class, restore_state, to_file, usable_settings
+from pearl_zoo.agent.loading import Filing, registered_class, restore_state, to_file, usable_settings
 from pearl_zoo.errors import UsageError
 from pearl_zoo.storage.model_file import ModelFile
 from pearl_zoo.storage.values import find_custom, from_data

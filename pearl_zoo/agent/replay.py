@@ -8,7 +8,7 @@ from gymnasium.spaces import Box
 from pearl_zoo.buffers.hindsight import HerReplayBuffer
 from pearl_zoo.buffers.on_device import DeviceReplayBuffer
 from pearl_zoo.buffers.replay import Batch, ReplayBuffer
-from pearl_zoo.envs.stream import Transitions
+from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ import numpy as np
 
 from pearl_zoo.envs.batch import MAX_DEFAULT_ENVS
 from pearl_zoo.envs.episodes import Episode
-from pearl_zoo.evolution.players import Players
-from pearl_zoo.evolution.playing import ObservationTally
+from pearl_zoo.evolution.evaluators.episodes import ObservationTally
+from pearl_zoo.evolution.evaluators.population import Players
 from pearl_zoo.multiagent.episodes import Actions, decide, play, step_locals
 from pearl_zoo.multiagent.games import Game, View
 from pearl_zoo.multiagent.roles import Role

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pearl_zoo.envs.stream import MAX_REPLAYED_STEPS, Transitions
+from pearl_zoo.envs.transitions import MAX_REPLAYED_STEPS, Transitions
 from pearl_zoo.multiagent.episodes import Actions, Result, decide, grouped
 from pearl_zoo.multiagent.games import Game, Games, View
 from pearl_zoo.multiagent.roles import Role
