@@ -3,8 +3,9 @@
 import lazy_loader
 
 from pearl_zoo import _moved, envs
+from pearl_zoo.utils.version import VERSION
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # Each name in __init__.pyi is imported on first use, so that `pearl-zoo --help` does not wait for torch.
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)

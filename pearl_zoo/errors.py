@@ -5,6 +5,18 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
+# What code raises on data that is not shaped as it expects, such as that of a damaged file.
+MALFORMED = (
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    LookupError,
+    MemoryError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
 
 class PearlError(Exception):
     """The base of every error that pearl_zoo raises on purpose."""

@@ -52,12 +52,12 @@ class Evaluator:
 
     def __init__(self, model: Any, env: Any, side_by_side: int) -> None:
         self._model = model
-        self._is_ours = hasattr(model, "_connection")
+        self._is_ours = hasattr(model, "internals")
         count = max(1, min(side_by_side, _MAX_SIDE_BY_SIDE))
         self._envs: EnvBatch
         if self._is_ours:
             # A function may hand out one and the same environment, so only an id is built several times.
-            self._envs = model._connection.open_matching(env, default_n_envs=count if isinstance(env, str) else 1)
+            self._envs = model.internals.envs.open_matching(env, default_n_envs=count if isinstance(env, str) else 1)
         else:
             self._envs = as_batch(Recipe(env) if isinstance(env, str) else env)
 
@@ -72,13 +72,13 @@ class Evaluator:
         model, envs = self._model, self._envs
         seeds = episode_seeds(count, seed)
         if not isinstance(envs, EnvBatch):  # a team's games
-            return model._evaluate(envs, seeds, deterministic, render, callback)
+            return model.internals.runner.evaluate(model, envs, seeds, deterministic, render, callback)
         rng = None if deterministic else action_stream(seeds)
         states: dict[int, Any] = {}  # of a recurrent model from another library
 
         def act(numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
             if self._is_ours:
-                return model._env_actions(observations, masks, rng)
+                return model.internals.runner.act(observations, masks, rng)
             actions = []
             for row, number in enumerate(numbers.tolist()):
                 action, states[number] = model.predict(

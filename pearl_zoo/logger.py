@@ -98,7 +98,8 @@ class _TensorBoard(_Output):
                 scalars.append(Summary.Value(tag=key, simple_value=float(value)))
             else:
                 self._write_object(key, value, step)
-        self.writer._get_file_writer().add_summary(Summary(value=scalars), step)  # one event is far quicker
+        # One event for all is far quicker than one for each.
+        self.writer._get_file_writer().add_summary(Summary(value=scalars), step)  # noqa: SLF001 (torch's)
         self.writer.flush()
 
     def _write_object(self, key: str, value: Any, step: int) -> None:
@@ -179,6 +180,15 @@ class Logger:
             raise
         except OSError as error:
             raise StorageError(f"Cannot write the logs in {self.dir}: {error}. Make room, then go on.") from error
+
+
+def mean_metrics(history: list[dict[str, float]], extras: dict[str, float]) -> dict[str, float]:
+    """Average each value over the gradient steps that gave it. Without any steps there is nothing to log."""
+    if len(history) < 2:
+        return {**history[0], **extras} if history else {}
+    names = dict.fromkeys(name for metrics in history for name in metrics)
+    columns = {name: [metrics[name] for metrics in history if name in metrics] for name in names}
+    return {**{name: sum(values) / len(values) for name, values in columns.items()}, **extras}
 
 
 def configure(

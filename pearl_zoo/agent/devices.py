@@ -1,15 +1,13 @@
 """Which device an agent runs on."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 
+from pearl_zoo.agent.learner import Learner
 from pearl_zoo.envs.vector import declared_device
 from pearl_zoo.errors import UsageError
-
-if TYPE_CHECKING:
-    from pearl_zoo.agent import Agent
 
 # Weights times rows in one update. A CPU core takes about a millisecond for this many, which is about what a GPU
 # needs for the launches and transfers of any update, however small.
@@ -31,10 +29,10 @@ def resolved_for(name: Any, env: Any) -> Any:
     return own if name == "auto" and re.fullmatch(r"cuda(:\d+)?", own) and torch.cuda.is_available() else name
 
 
-def better_device(agent: "Agent") -> torch.device | None:
+def better_device(agent: Learner) -> torch.device | None:
     """Return the GPU on which an agent that was built on the CPU would be faster, if there is one."""
-    batch, settings = agent._connection.batch, agent.settings
-    if agent._connection.task is not None or not torch.cuda.is_available():
+    batch, settings = agent.internals.envs.batch, agent.settings
+    if agent.internals.envs.task is not None or not torch.cuda.is_available():
         return None
     if (beside_env := resolved_for("auto", batch)) != "auto":
         return torch.device(beside_env)

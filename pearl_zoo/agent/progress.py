@@ -11,15 +11,6 @@ import numpy as np
 from pearl_zoo.envs.episodes import Episode
 
 
-def mean_metrics(history: list[dict[str, float]], extras: dict[str, float]) -> dict[str, float]:
-    """Average each value over the gradient steps that gave it. Without any steps there is nothing to log."""
-    if len(history) < 2:
-        return {**history[0], **extras} if history else {}
-    names = dict.fromkeys(name for metrics in history for name in metrics)
-    columns = {name: [metrics[name] for metrics in history if name in metrics] for name in names}
-    return {**{name: sum(values) / len(values) for name, values in columns.items()}, **extras}
-
-
 class Progress:
     def __init__(self, window: int) -> None:
         self.recent: deque[dict[str, float]] = deque(maxlen=window)

@@ -1,23 +1,20 @@
-"""Algorithms by name, for the YAML, the command line and `load`."""
+"""What the agent layer knows of the layers above it by name alone: the algorithms, teams and the publisher."""
 
-import importlib
+import pkgutil
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar
 
 from pearl_zoo.errors import UsageError, suggest
 
-if TYPE_CHECKING:
-    from pearl_zoo.agent import Agent
-
-AgentClass = TypeVar("AgentClass", bound="type[Agent]")
+AgentClass = TypeVar("AgentClass", bound=type[Any])
 
 # Each is the class of that name in pearl_zoo.algorithms.<name in lower case>.
 BUILT_IN = {
     name.lower(): name
     for name in ("PPO", "A2C", "DQN", "DynaQ", "DDPG", "TD3", "SAC", "HER", "ES", "AdamES", "GA", "CEMRL")
 }
-_registered: dict[str, "type[Agent]"] = {}
+_registered: dict[str, type[Any]] = {}
 
 
 def register(name: str) -> Callable[[AgentClass], AgentClass]:
@@ -44,7 +41,7 @@ def built_in_spelling(name: str) -> str:
     return name.lower().replace("-", "").replace("_", "")
 
 
-def algorithm_class(name: str) -> "type[Agent]":
+def algorithm_class(name: str) -> type[Any]:
     key = str(name).lower()
     if key in _registered:
         return _registered[key]
@@ -54,4 +51,13 @@ def algorithm_class(name: str) -> "type[Agent]":
             f"There is no algorithm {name!r}. {suggest(name, algorithm_names())} For your own, first import the "
             "module that registers it (--gym-packages on the command line)."
         )
-    return getattr(importlib.import_module(f"pearl_zoo.algorithms.{key}"), BUILT_IN[key])
+    return pkgutil.resolve_name(f"pearl_zoo.algorithms.{key}:{BUILT_IN[key]}")
+
+
+def team_class() -> type[Any]:
+    return pkgutil.resolve_name("pearl_zoo:MultiAgent")
+
+
+def publisher() -> Callable[..., str]:
+    """Publishing scores, films and plots an agent, which is the zoo's work."""
+    return pkgutil.resolve_name("pearl_zoo.zoo.publishing:publish")

@@ -1,21 +1,24 @@
-"""What lies between an off-policy algorithm and its replay buffer: when to learn, and from which batch."""
+"""An off-policy learner's replay buffer: building it, its own file, when to learn and from which batch."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
 
+from pearl_zoo.agent.learner import Learner
+from pearl_zoo.agent.loading import read, stored_space
+from pearl_zoo.agent.saving import versions
 from pearl_zoo.buffers.hindsight import HerReplayBuffer
 from pearl_zoo.buffers.on_device import DeviceReplayBuffer
 from pearl_zoo.buffers.replay import Batch, ReplayBuffer
 from pearl_zoo.envs.transitions import Transitions
-from pearl_zoo.errors import UsageError
+from pearl_zoo.errors import MALFORMED, UsageError
+from pearl_zoo.spaces.structure import same_layout, space_to_data
+from pearl_zoo.storage.model_file import ModelFile, Source
+from pearl_zoo.storage.state import capture, restore
 
-if TYPE_CHECKING:
-    from pearl_zoo.agent import Agent
 
-
-def make_replay_buffer(agent: "Agent") -> ReplayBuffer:
+def make_replay_buffer(agent: Learner) -> ReplayBuffer:
     """Build the buffer that the agent's `ReplaySettings` ask for."""
     kind, options = agent.settings.buffer_recipe()
     if kind is ReplayBuffer and agent.device.type != "cpu" and isinstance(agent.observation_space, Box):
@@ -25,19 +28,45 @@ def make_replay_buffer(agent: "Agent") -> ReplayBuffer:
     except TypeError as error:
         raise UsageError(f"{kind.__name__} cannot be built with replay_buffer_kwargs={options}: {error}") from None
     if isinstance(buffer, HerReplayBuffer):
-        buffer.connect(agent._connection.require)
+        buffer.connect(agent.internals.envs.require)
     # An agent that is loaded only to act must not need the memory, or the environment.
-    if agent._connection.batch is not None:
+    if agent.internals.envs.batch is not None:
         buffer.reserve()
         if isinstance(buffer, HerReplayBuffer):
             buffer.check_env()
     return buffer
 
 
+def save_buffer(agent: Learner, path: Source) -> None:
+    _require_buffer(agent)
+    manifest = {"algorithm": None, "observation_space": space_to_data(agent.observation_space), "versions": versions()}
+    ModelFile(manifest, {"replay": {"algorithm": {"replay_buffer": capture(agent.replay_buffer)}}}).write(path)
+
+
+def load_buffer(agent: Learner, path: Source, end_episodes: bool) -> None:
+    _require_buffer(agent)
+    file, buffer = read(path), make_replay_buffer(agent)
+    try:
+        if not same_layout(stored_space(file.manifest["observation_space"]), agent.observation_space):
+            raise ValueError("its observations are those of another space")
+        restore(buffer, file.state["replay"]["algorithm"]["replay_buffer"])
+    except MALFORMED as error:
+        message = f"{file.name} holds no replay buffer that fits, and the agent's is unchanged: {error}"
+        raise UsageError(message) from error
+    if end_episodes:
+        buffer.end_episodes()
+    agent.replay_buffer = buffer
+
+
+def _require_buffer(agent: Learner) -> None:
+    if "replay_buffer" not in agent.saved_with_replay:
+        raise UsageError(f"{type(agent).__name__} has no replay buffer. save(include_replay=True) keeps all it has.")
+
+
 class ReplayFeed:
     """Fills `agent.replay_buffer`, keeps the rhythm of `train_freq` and `gradient_steps`, and draws batches."""
 
-    def __init__(self, agent: "Agent") -> None:
+    def __init__(self, agent: Learner) -> None:
         self._agent = agent
         self._new_transitions = 0
         self._new_episodes = 0

@@ -34,7 +34,7 @@ class A2C(Agent):
     settings: A2CSettings
     saved = ("optimizer",)
     saved_with_replay = ("rollout_buffer", "_noise")
-    _takes_tensors = True
+    learns_from_tensors = True
     default_log_interval = 100
 
     def setup(self) -> None:

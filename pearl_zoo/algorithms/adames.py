@@ -1,9 +1,8 @@
 """AdamES (Tangri et al., 2022, arXiv:2201.09568): evolution strategies whose gradient estimate goes through Adam."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pearl_zoo.algorithms.es import ES, SearchSettings
-from pearl_zoo.engine import Optimizer
 from pearl_zoo.settings import setting
 
 
@@ -18,5 +17,5 @@ class AdamES(ES):
     Settings: ClassVar = AdamESSettings
     algorithm_name = "adames"
 
-    def _make_optimizer(self) -> Optimizer:
-        return Optimizer([self._mean], "Adam", betas=(self.settings.beta1, self.settings.beta2), eps=1e-8)
+    def _optimizer_recipe(self) -> tuple[Any, dict[str, Any]]:
+        return "Adam", {"betas": (self.settings.beta1, self.settings.beta2), "eps": 1e-8}

@@ -12,16 +12,17 @@ from pydantic import model_validator
 from torch import Tensor, nn
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.agent.progress import mean_metrics
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, ReplaySettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.errors import UsageError
-from pearl_zoo.evolution import EvolutionSettings, Fitness, best_first, gaussian_noise
+from pearl_zoo.evolution import EvolutionSettings, Fitness
+from pearl_zoo.evolution.strategies.cem import CrossEntropy
+from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Population, Target, read_vector, write_vector
 from pearl_zoo.settings import setting
 from pearl_zoo.signals.returns import smoothed_q_target
-from pearl_zoo.utils.memory import require_memory
+from pearl_zoo.utils.descriptors import forwarded
 
 
 class CEMRLSettings(DeterministicPolicySettings, ReplaySettings, EvolutionSettings):
@@ -70,6 +71,10 @@ class CEMRL(Agent):
     saved = ("critic_optimizer", "variance", "_floor", "_generation", "_has_learners")
     saved_with_replay = ("replay_buffer", "_feed")
 
+    variance: np.ndarray = forwarded("_strategy.variance")
+    _floor = forwarded("_strategy.floor")
+    _generation = forwarded("_strategy.members")
+
     def setup(self) -> None:
         settings, networks = self.settings, self.networks
         self.fitness = Fitness(self)
@@ -78,10 +83,7 @@ class CEMRL(Agent):
         networks.default_net_arch, networks.cnn_net_arch = [400, 300], [256, 256]
         actor, critic = networks.actor(), networks.critics()
         self.policy = Policy(actor, critic=critic, actor_target=Target(actor), critic_target=Target(critic))
-        self.variance = np.full_like(read_vector(actor), settings.initial_variance)
-        require_memory(8 * settings.population_size * self.variance.nbytes, "The population", "Lower population_size.")
-        self._floor = settings.variance_floor
-        self._generation: np.ndarray | None = None  # a generation that has been drawn, and not yet scored
+        self._strategy = CrossEntropy(self.internals.run, self.fitness, read_vector(actor))
         self._has_learners = False
 
         self._n_learners = settings.population_size // 2 if settings.n_learners is None else settings.n_learners
@@ -95,21 +97,22 @@ class CEMRL(Agent):
         self._values = self.compile(self.policy.greedy_values)
 
     def iterate(self) -> None:
-        if self._generation is None:
-            self._generation = self._draw()
-            self._improve(self._generation[: self._n_learners])
-            self._hooks.mark_random_state()  # a save during the episodes keeps the members as they are now
+        strategy, actor = self._strategy, self.policy.actor
+        if (members := strategy.members) is None:
+            members = strategy.ask(read_vector(actor))
+            self._improve(members[: self._n_learners])
+            self.internals.run.keep_draws()  # a save during the episodes keeps the members as they are now
         played: list[Transitions] = []
-        scores = self.fitness(self._generation, played.append if self._n_learners else None)
+        scores = self.fitness(members, played.append if self._n_learners else None)
         for transitions in played:
             self._feed.add(transitions)
-        self._refit(self._generation, self.fitness.accept(scores, len(self._generation)))
-        self._generation = None
 
-    def _draw(self) -> np.ndarray:
-        settings = self.settings
-        noise = gaussian_noise(self.rng, settings.population_size, self.variance, settings.antithetic)
-        return self.fitness.repair(read_vector(self.policy.actor) + np.sqrt(self.variance) * noise)
+        fitness = self.fitness.accept(scores, len(members))
+        mean, metrics = strategy.tell(read_vector(actor), fitness)
+        write_vector(actor, mean)
+        if self._has_learners:
+            metrics["Metrics/learner_share_of_elites"] = float(np.mean(strategy.elites(fitness) < self._n_learners))
+        self.record_update(metrics)
 
     def _improve(self, members: np.ndarray) -> None:
         """Train the critic on each learner's policy in turn, and then all learners at once on the critic."""
@@ -127,7 +130,7 @@ class CEMRL(Agent):
 
         self.learners.matrix = members
         self.learner_optimizer.reset()
-        has_frozen_weights = self.fitness._has_frozen_weights
+        has_frozen_weights = self.fitness.has_frozen_weights
         for _ in range(steps):
             history.append(self._train_learners(self._feed.batch()["observations"], learning_rate))
             if has_frozen_weights:
@@ -161,31 +164,6 @@ class CEMRL(Agent):
         loss = self.settings.actor_loss(q_values)
         self.learner_optimizer.minimize(count * loss, learning_rate)  # each gets the gradient of its own mean
         return {"Loss/actor_loss": loss}
-
-    def _refit(self, members: np.ndarray, scores: np.ndarray) -> None:
-        settings = self.settings
-        elites = best_first(scores)[: settings.n_elites or len(members) // 2]
-        weights = np.log((len(elites) + 1) / np.arange(1, len(elites) + 1))
-        ties = scores[elites, None] == scores[elites]
-        weights = (ties @ weights / ties.sum(1) / weights.sum()).astype(np.float32)  # equals share their weight
-
-        old_mean, old_variance = read_vector(self.policy.actor), self.variance
-        mean = self.fitness.repair(weights @ members[elites])
-        write_vector(self.policy.actor, mean)
-        decay = settings.variance_floor_decay
-        self._floor = decay * self._floor + (1 - decay) * settings.final_variance_floor
-        spread = weights @ np.square(members[elites] - old_mean)
-        self.variance = spread / (len(elites) if settings.shrink_variance else 1) + np.float32(self._floor)
-
-        ratio = self.variance.astype(np.float64) / old_variance
-        metrics = {
-            "Metrics/divergence": 0.5
-            * float((ratio - 1 - np.log(ratio) + (mean - old_mean) ** 2 / old_variance).sum()),
-            "Metrics/entropy": 0.5 * float(np.log(2 * np.pi * np.e * self.variance).sum()),
-        }
-        if self._has_learners:
-            metrics["Metrics/learner_share_of_elites"] = float(np.mean(elites < self._n_learners))
-        self.record_update(metrics)
 
     def predict_values(self, observation: Any) -> np.ndarray:
         """Return the lowest critic's value of the mean policy's action."""

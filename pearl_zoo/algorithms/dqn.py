@@ -13,19 +13,19 @@ from gymnasium import spaces
 from torch import Tensor
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.agent.progress import mean_metrics
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, OffPolicySettings, TrainFreq
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.buffers.priorities import Priorities
 from pearl_zoo.errors import UsageError
+from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import QNetwork
 from pearl_zoo.models.distributions import masked
 from pearl_zoo.settings import Schedule, part, setting
 from pearl_zoo.settings.schedules import linear
 from pearl_zoo.signals import discrete_q_loss, td_target
-from pearl_zoo.signals.explorers import Exploration, with_random_actions
+from pearl_zoo.signals.explorers import Exploration
 from pearl_zoo.utils.arrays import on_host
 
 
@@ -69,6 +69,7 @@ class DQN(Agent):
         self.replay_buffer = make_replay_buffer(self)
         self._feed = ReplayFeed(self)
         self._exploration = Exploration(self, settings.explorer)
+        self.internals.runner.epsilon = lambda: self.exploration_rate
         self._priorities = Priorities(settings.buffer_size, settings.prioritized_replay_alpha)  # empty until used
         self._since_target_update = 0
         self._train = self.compile(self._gradient_step, train=True)
@@ -92,13 +93,10 @@ class DQN(Agent):
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         if self._feed.is_warming_up:
             return self.action_codec.uniform(self.rng, len(slots), masks), {}
+        runner = self.internals.runner
         if self.settings.explorer is None:
-            return self._flat_actions(observations, masks, self.rng), {}
-        return self._exploration(self._flat_actions(observations, masks, None), masks, slots), {}
-
-    def _flat_actions(self, features: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator | None) -> Any:
-        actions = self._act(features, masks, None)
-        return actions if rng is None else with_random_actions(self, actions, masks, self.exploration_rate, rng)
+            return runner.flat_actions(observations, masks, self.rng), {}
+        return self._exploration(runner.flat_actions(observations, masks, None), masks, slots), {}
 
     def observe(self, transitions: Transitions) -> None:
         self._feed.add(transitions)

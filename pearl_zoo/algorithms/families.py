@@ -27,6 +27,7 @@ class OnPolicySettings(Settings):
         "share_torso": False,
         **OPTIMIZER_KEYS,
     }
+    has_state_value_critic: ClassVar[bool] = True
     unsupported: ClassVar = {
         "rollout_buffer_class": (None, "Subclass the algorithm and set `rollout_buffer` in `setup`."),
         "rollout_buffer_kwargs": (None, "The rollout buffer has no options."),
@@ -40,17 +41,6 @@ class OnPolicySettings(Settings):
     sde_sample_freq: int = setting(-1, "Steps between draws of gSDE's noise; -1 draws once a rollout.", ge=-1)
     normalize_rewards: bool = setting(False, "Scale rewards by the spread of the discounted return.", fixed=True)
     critic_loss: Annotated[Callable[..., Tensor], part(value_loss)] = setting(value_loss, "(values, targets) -> loss.")
-
-
-class EvolutionSettings(Settings):
-    policy_defaults: ClassVar[dict[str, Any]] = {"activation_fn": nn.Tanh, "squash_output": False, "clip_mean": 0.0}
-    _workers_act: ClassVar[bool] = True
-
-    population_size: int = setting(64, "Members in a generation.", fixed=True, ge=2, le=10**7)
-    episodes_per_member: int = setting(1, "Episodes whose mean return is a member's fitness.", ge=1, le=10**4)
-    common_seeds: bool = setting(True, "All members of a generation meet the same episodes.")
-    alive_bonus: float = setting(0.0, "Taken off each step's reward in the fitness.", allow_inf_nan=False)
-    sample_actions: bool = setting(False, "Draw discrete actions from the softmax, not the best one.", fixed=True)
 
 
 def _buffer_class(kind: Any) -> Any:

@@ -7,9 +7,9 @@ import numpy as np
 from torch import Tensor
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.agent.progress import mean_metrics
 from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.buffers import RolloutBuffer, Transitions
+from pearl_zoo.logger import mean_metrics
 from pearl_zoo.settings import Schedule, part, setting
 from pearl_zoo.signals import clipped_loss, reverse_kl
 from pearl_zoo.signals.returns import explained_variance
@@ -38,7 +38,7 @@ class PPO(Agent):
     settings: PPOSettings
     saved = ("optimizer",)
     saved_with_replay = ("rollout_buffer", "_noise")
-    _takes_tensors = True
+    learns_from_tensors = True
 
     def setup(self) -> None:
         self.policy = self.networks.actor_critic(use_sde=self.settings.use_sde)

@@ -11,11 +11,11 @@ from pydantic import FiniteFloat, PlainValidator
 from torch import Tensor, nn
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.agent.progress import mean_metrics
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, Explorer, OffPolicySettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.engine import Optimizer
+from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import SquashedGaussianActor
 from pearl_zoo.settings import Schedule, part, setting
@@ -106,7 +106,9 @@ class SAC(Agent):
         if self._feed.is_warming_up and not (settings.use_sde and settings.use_sde_at_warmup):
             actions = self.action_codec.uniform(self.rng, len(slots))
         else:
-            actions = self._act(observations, None, self._noise.draw(slots, settings.sde_sample_freq))
+            actions = self.internals.runner.forward(
+                observations, None, self._noise.draw(slots, settings.sde_sample_freq)
+            )
         return self._exploration(actions, None, slots), {}
 
     def observe(self, transitions: Transitions) -> None:

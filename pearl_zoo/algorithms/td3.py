@@ -8,10 +8,10 @@ from gymnasium import spaces
 from torch import Tensor
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.agent.progress import mean_metrics
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, Explorer, OffPolicySettings
 from pearl_zoo.buffers import Transitions
+from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.settings import setting
 from pearl_zoo.signals.explorers import Exploration
@@ -56,7 +56,7 @@ class TD3(Agent):
         if self._feed.is_warming_up:
             actions = self.action_codec.uniform(self.rng, len(slots))
         else:
-            actions = self._act(observations, None, None)
+            actions = self.internals.runner.forward(observations, None, None)
         return self._exploration(actions, None, slots), {}
 
     def observe(self, transitions: Transitions) -> None:

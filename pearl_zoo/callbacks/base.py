@@ -1,6 +1,6 @@
 """The callback protocol, which is SB3's: callbacks of either library work with either, and nest in each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
 
@@ -50,6 +50,13 @@ class BaseCallback:
 
     def _children(self) -> list[Any]:
         return []
+
+    def descendants(self) -> Iterator["BaseCallback"]:
+        """Yield the callbacks of ours that run inside this one, at any depth."""
+        for child in self._children():
+            if isinstance(child, BaseCallback):
+                yield child
+                yield from child.descendants()
 
     def init_callback(self, model: Any) -> None:
         self.model = model

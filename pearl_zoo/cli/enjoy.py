@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     from pearl_zoo.zoo import trained
 
     print(f"Playing {origin}")
-    is_search = model._connection.task is not None
+    is_search = model.internals.envs.task is not None
     if is_search:  # its episodes are one step each, and all alike
         print(f"Solution: {model.predict(0, deterministic=True)[0]}")
     budget = args.n_timesteps or (1 if is_search else _DEFAULT_STEPS)

@@ -1,5 +1,6 @@
 """Environments of which workers hold copies, to play whole episodes on."""
 
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -37,7 +38,20 @@ class CopiedToWorkers(EnvList):
         self.reads_masks, self.pool = local.reads_masks, pool
         self.changes: list[Change] = []
         self.runs = 0
-        self.served: Any = None  # says whose work the pool is set up for
+        self._served: Any = None  # says whose work the pool is set up for
+
+    def serve(self, owner: object, describe: Callable[[], Callable[[], Any]], *version: int) -> None:
+        """Have each worker hold what `describe()` builds, unless it does so for this owner and version already."""
+        if self._served != (wanted := (weakref.ref(owner), *version)):
+            self.pool.serve(describe())
+            self._served = wanted
+
+    def score(self, common: Any, shares: list[Any], *, rests: bool) -> list[Any]:
+        """Return the workers' answer to each share. With `rests`, no more work is expected soon."""
+        results = self.pool.map("score", common, shares)
+        if rests:
+            self.rest()
+        return results
 
     def set_attr(self, name: str, value: Any, rows: Sequence[int]) -> None:
         self._require_all(rows)

@@ -8,6 +8,8 @@ import numpy as np
 
 from pearl_zoo.envs.batch import EnvBatch, Step
 
+MAX_REPLAYED_STEPS = 100_000  # an episode that never ends must not fill the memory
+
 # Both get the numbers of the episodes that are still running, in rising order.
 Act = Callable[[np.ndarray, np.ndarray, np.ndarray | None], np.ndarray]
 OnStep = Callable[[np.ndarray, Step, list["Episode"]], None]

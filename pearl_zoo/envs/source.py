@@ -1,4 +1,4 @@
-"""An agent's link to its environments: what it was given, how to build them again, and the batch in use."""
+"""Where an agent's environments come from: what it was given, how to build them again, and the batch in use."""
 
 from dataclasses import replace
 from typing import Any
@@ -12,13 +12,14 @@ from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.stepped_by_workers import SteppedByWorkers
 from pearl_zoo.envs.team_ids import is_team_id
+from pearl_zoo.envs.vec_env import VecEnvView
 from pearl_zoo.errors import UsageError
 from pearl_zoo.settings import Settings
 from pearl_zoo.spaces.structure import Spaces, same_layout
 from pearl_zoo.workers.pool import Pool
 
 
-class Connection:
+class EnvSource:
     recipe_class = Recipe
     spaces: Spaces
     task: Any  # a FunctionEnv, if the environment is one
@@ -62,6 +63,10 @@ class Connection:
         self._check_workers()
         return self.batch
 
+    def view(self) -> Any:
+        """Return the batch as users get it, or None if there is none yet."""
+        return None if self.batch is None else VecEnvView(self.batch)
+
     def rest(self) -> None:
         """A run is over. Workers that hold no episodes in progress may go."""
         if isinstance(self.batch, CopiedToWorkers):
@@ -90,7 +95,9 @@ class Connection:
     def recipe_for(self, env_id: str) -> Recipe:
         if self.recipe is not None and self.recipe.id == env_id.rpartition(":")[2]:
             return replace(self.recipe, id=env_id)
-        settings = self._settings
+        return self.recipe_from(env_id, self._settings)
+
+    def recipe_from(self, env_id: str, settings: Settings) -> Recipe:
         kwargs, wrappers = settings.env_kwargs or {}, settings.env_wrapper or []
         return self.recipe_class(env_id, kwargs, wrappers, settings.frame_stack, self.trusts_wrappers)
 
@@ -118,9 +125,9 @@ class Connection:
         is_function = isinstance(batch, EnvList) and first is not None and isinstance(first.unwrapped, FunctionEnv)
         self.task = first.unwrapped if first is not None and is_function else None
         self._against_workers = None
-        if self._settings._has_workers:
+        if self._settings.has_workers:
             self._hand_to_workers(batch)
-        elif self._settings._workers_act and self._settings.n_envs is None and not is_function:
+        elif self._settings.workers_act and self._settings.n_envs is None and not is_function:
             self._widen(batch)
         if isinstance(earlier, CopiedToWorkers | SteppedByWorkers) and earlier is not self.batch:
             earlier.pool.stop()
@@ -134,11 +141,11 @@ class Connection:
     def _hand_to_workers(self, batch: EnvBatch) -> None:
         """Put a batch with workers in the place of this one, or note why that cannot be. None starts yet."""
         settings = self._settings
-        kind, size = CopiedToWorkers if settings._workers_act else SteppedByWorkers, settings.n_workers
+        kind, size = CopiedToWorkers if settings.workers_act else SteppedByWorkers, settings.n_workers
         if isinstance(batch, kind) and (batch.pool.backend, batch.pool.size) == (settings.backend, size):
             return
-        is_search = settings._workers_act and self.task is not None
-        n_envs = (settings.n_envs or size) if settings._workers_act else batch.n_envs
+        is_search = settings.workers_act and self.task is not None
+        n_envs = (settings.n_envs or size) if settings.workers_act else batch.n_envs
         if not isinstance(batch, EnvList) or (batch.make is None and not is_search):
             self._against_workers = "workers build their own environments. Pass an id or a function that makes one"
         elif is_search and self.task.function is None:
@@ -148,7 +155,7 @@ class Connection:
         else:
             make = self.recipe.portable().make if self.from_id and self.recipe is not None else batch.make
             pool = Pool(settings.backend, size)
-            if settings._workers_act:
+            if settings.workers_act:
                 self.batch = CopiedToWorkers(batch, make, pool)
             else:
                 self.batch = SteppedByWorkers(batch, make, pool, replays=self.from_id)  # type: ignore[arg-type]

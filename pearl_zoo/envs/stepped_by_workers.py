@@ -10,7 +10,7 @@ import gymnasium as gym
 import numpy as np
 
 from pearl_zoo.envs.batch import EnvBatch, EnvList, Step, with_rows
-from pearl_zoo.envs.transitions import MAX_REPLAYED_STEPS
+from pearl_zoo.envs.episodes import MAX_REPLAYED_STEPS
 from pearl_zoo.errors import PearlWarning, WorkerError
 from pearl_zoo.workers.backend import LostError
 from pearl_zoo.workers.pool import Pool, report_loss

@@ -57,7 +57,7 @@ def export_onnx(model: Agent, path: str | os.PathLike[str], *, policy: str | Non
 
 
 def _single_agent(model: Agent, policy: str | None) -> Agent:
-    if model._connection.task is not None:
+    if model.internals.envs.task is not None:
         raise UsageError("A search on a function has no policy to export. Its result is `solution`.")
     if not hasattr(model, "agents_by_policy"):
         if policy is not None:
@@ -81,7 +81,7 @@ class _Predictor(nn.Module):
         self.leaves, self.scales_images = codec.leaves, codec.scale_images
         obeys_masks = model.settings.action_masking and not self.actions.is_continuous
         self.mask_position = codec.leaves.index(codec.mask_leaf) if obeys_masks and codec.mask_leaf else None
-        self.takes_masks = model._was_masked and self.mask_position is None
+        self.takes_masks = model.internals.runner.was_masked and self.mask_position is None
         self.action_dtype = _example((), self.actions.space.dtype).dtype
         self.constants = {name: torch.as_tensor(np.array(array)) for name, array in self._constants()}
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.envs.transitions import MAX_REPLAYED_STEPS
+from pearl_zoo.envs.episodes import MAX_REPLAYED_STEPS
 from pearl_zoo.errors import EnvError, UsageError
 from pearl_zoo.spaces.observations import MASK_KEY, copied
 

@@ -1,29 +1,32 @@
-"""A team in its model file: each policy is a whole agent's file, inside the team's."""
+"""From a team's model file, which holds a whole agent's file for each policy, back to the team."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from pearl_zoo.agent.loading import Filing, registered_class, restore_state, to_file, usable_settings
+from pearl_zoo.agent import Agent
+from pearl_zoo.agent.learner import Learner
+from pearl_zoo.agent.loading import Loader, registered_class, usable_settings
 from pearl_zoo.errors import UsageError
 from pearl_zoo.storage.model_file import ModelFile
 from pearl_zoo.storage.values import find_custom, from_data
 
+_BY_POLICY = ("per_policy", "opponents")
 
-class TeamFiling(Filing):
-    def weights(self, team: Any) -> dict[str, Any]:
-        return {}  # they are its members'
 
-    def complete(self, file: ModelFile, team: Any, include_replay: bool, policy_only: bool) -> None:
-        members = team._team_members()
-        files = [to_file(member, include_replay, policy_only or not learns) for _, member, learns in members]
-        for tier, tree in file.state.items():
-            tree["members"] = [own.state.get(tier) for own in files]
-        pairs = zip(members, files, strict=True)
-        listed = [{"name": name, "learns": learns, **own.manifest} for (name, _, learns), own in pairs]
-        file.manifest["members"] = {"algorithm": team.algorithm.algorithm_name, "policies": listed}
+class TeamLoader(Loader):
+    def frozen_opponents(self, device: str) -> dict[str, Agent] | None:
+        """Return those in the file, which never makes us read another, or None if the caller gave others."""
+        if "opponents" in self.supplied:
+            return None
+        return {name: Agent.load(member, device=device) for name, member, learns in self._members() if not learns}
 
-    def settings(self, file: ModelFile, supplied: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        settings, missing = super().settings(file, supplied)
+    @classmethod
+    def _own_objects(cls, agent: Learner) -> dict[str, Any]:
+        own = super()._own_objects(agent)
+        return {name: value for name, value in own.items() if name != "opponents"} | {"algorithm": agent.algorithm}
+
+    def _settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        file, supplied, (settings, missing) = self.file, self.supplied, super()._settings()
         if "opponents" in missing:  # they are in the file
             settings["opponents"] = from_data(missing.pop("opponents"))
         if "per_policy" in missing:
@@ -34,38 +37,27 @@ class TeamFiling(Filing):
             settings["algorithm"] = registered_class(file.manifest["members"]["algorithm"], file, way_out)
         return settings, missing
 
-    def restore_weights(self, team: Any, file: ModelFile, supplied: dict[str, Any], weights_only: bool) -> None:
-        stored = {name: member for name, member, _ in members_of(file)}
-        for name, learner, learns in team._team_members():
-            was_random = (file.manifest["settings"]["opponents"] or {}).get(name) == "random"
+    def _restore_weights(self, agent: Learner, weights_only: bool) -> None:
+        stored = {name: member for name, member, _ in self._members()}
+        for name, learner, learns in agent.internals.members:
+            was_random = (self.file.manifest["settings"]["opponents"] or {}).get(name) == "random"
             if not learns or was_random:
                 continue
             if name not in stored:
                 raise ValueError(f"it has the policies {list(stored)}, and no weights for {name!r}")
-            restore_state(learner, stored[name], {}, weights_only=weights_only)
-            learner._was_masked = bool(stored[name].manifest["env"]["gave_masks"])
+            Loader(stored[name], {}, {}).restore(learner, weights_only=weights_only)
             built_with = learner.settings.to_data()
             for key, data in stored[name].manifest["settings"].items():  # one may have been set on the learner itself
-                is_own = built_with.get(key, data) != data and not supplied.keys() & {key, "per_policy", "opponents"}
+                is_own = built_with.get(key, data) != data and self.supplied.keys().isdisjoint({key, *_BY_POLICY})
                 if is_own and not learner.settings.is_fixed(key) and find_custom(from_data(data)) is None:
                     setattr(learner, key, from_data(data))
 
-    def copy(self, team: Any, own_objects: dict[str, Any]) -> Any:
-        own_objects = {
-            name: value for name, value in own_objects.items() if name != "opponents"
-        }  # they are in the file
-        twin = super().copy(team, {**own_objects, "algorithm": team.algorithm})
-        for (_, copied, _), (_, member, _) in zip(twin._team_members(), team._team_members(), strict=True):
-            copied.settings = member.settings
-        return twin
-
-
-def members_of(file: ModelFile) -> Iterator[tuple[str, ModelFile, bool]]:
-    """Yield each policy of a team's file: its name, its own file, and whether it learns."""
-    for index, manifest in enumerate(file.manifest["members"]["policies"]):
-        tiers = {tier: tree["members"][index] for tier, tree in file.state.items()}
-        state = {tier: tree for tier, tree in tiers.items() if tree is not None}
-        yield manifest["name"], ModelFile(manifest, state, file.name), manifest["learns"]
+    def _members(self) -> Iterator[tuple[str, Any, bool]]:
+        """Yield each policy's name, its own file, and whether it learns."""
+        for index, manifest in enumerate(self.file.manifest["members"]["policies"]):
+            tiers = {tier: tree["members"][index] for tier, tree in self.file.state.items()}
+            state = {tier: tree for tier, tree in tiers.items() if tree is not None}
+            yield manifest["name"], ModelFile(manifest, state, self.file.name), manifest["learns"]
 
 
 def _own_settings(own: dict[str, Any], file_name: str) -> dict[str, Any]:

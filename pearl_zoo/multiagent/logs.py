@@ -1,24 +1,24 @@
 """Puts a learner's values into its team's log."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection
+from typing import Any
 
-if TYPE_CHECKING:
-    from pearl_zoo.multiagent.team import MultiAgent
+from pearl_zoo.agent.run_state import RunState
 
 
 class PolicyLogger:
     """With several learners each value is logged as `<key>/<policy>`, and their mean as `<key>`."""
 
-    def __init__(self, team: "MultiAgent", policy: str) -> None:
-        self._team, self._policy = team, policy
+    def __init__(self, team: RunState, policy: str, learners: Collection[str]) -> None:
+        self._team, self._policy, self._learners = team, policy, learners
 
     def record(self, key: str, value: Any, exclude: Any = None) -> None:
         logger = self._team.logger
-        if len(self._team.learners) == 1:
+        if len(self._learners) == 1:
             return logger.record(key, value, exclude)
         logger.record(f"{key}/{self._policy}", value, exclude)
         logged = logger.name_to_value
-        latest = [logged[name] for policy in self._team.learners if (name := f"{key}/{policy}") in logged]
+        latest = [logged[name] for policy in self._learners if (name := f"{key}/{policy}") in logged]
         return logger.record(key, sum(latest) / len(latest), exclude) if isinstance(value, float) else None
 
     def info(self, *words: object) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.errors import UsageError, suggest
+from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.multiagent.games import View
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
@@ -15,7 +16,7 @@ from pearl_zoo.spaces.structure import Spaces, children, same_layout
 
 
 class Role:
-    """Turns its agents' views into one batch. Without a model it acts at random."""
+    """Turns its agents' views into one batch. Without a runner it acts at random."""
 
     def __init__(self, name: str, agents: list[Any], spaces: Spaces, reads_masks: bool) -> None:
         self.name, self.agents = name, agents
@@ -23,7 +24,8 @@ class Role:
         self.codec = ObservationCodec(self.observation_space)
         self.action_codec = ActionCodec(self.action_space)
         self.seats = {agent: seat for seat, agent in enumerate(agents)}
-        self.model: Agent | None = None
+        self.model: Any = None  # the agent that the team's file holds for it
+        self.runner: PolicyRunner | None = None
         self.learns = False
         self._reads_masks = reads_masks and not self.action_codec.is_continuous
 
@@ -33,7 +35,7 @@ class Role:
                 f"The agent given for {self.name!r} has {model.observation_space} and {model.action_space}, but "
                 f"{self.agents[0]} has {self.observation_space} and {self.action_space}."
             )
-        self.model, self.learns = model, learns
+        self.model, self.runner, self.learns = model, model.internals.runner, learns
         self.codec, self.action_codec = model.observation_codec, model.action_codec
 
     def slots(self, views: Iterable[View]) -> np.ndarray:
@@ -68,9 +70,9 @@ class Role:
         self, packed: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator, deterministic: bool = False
     ) -> np.ndarray:
         """Return the environment's actions, without learning anything."""
-        if self.model is None:
+        if self.runner is None:
             return self.random_actions(len(packed), masks, rng)
-        return self.model._env_actions(packed, masks, None if deterministic else rng)
+        return self.runner.act(packed, masks, None if deterministic else rng)
 
     def predict(
         self, observations: list[Any], masks: list[Any], rng: np.random.Generator, deterministic: bool
@@ -89,8 +91,8 @@ class Role:
         return [part[0] if single else part for part, (_, single) in zip(parts, parsed, strict=True)]
 
     def _masks_for(self, packed: np.ndarray, given: Any) -> np.ndarray | None:
-        if self.model is not None:
-            return self.model._masks_for(packed, given)
+        if self.runner is not None:
+            return self.runner.masks_for(packed, given)
         if given is None and self._reads_masks and self.codec.mask_leaf is not None:
             given = self.codec.mask_leaf.of_packed(packed)
         return None if given is None else self.action_codec.parse_masks(given, len(packed))

@@ -3,69 +3,56 @@
 import copy
 from typing import Any
 
-import numpy as np
-
-from pearl_zoo.agent import Agent
-from pearl_zoo.signals.explorers import with_random_actions
+from pearl_zoo.models import Policy
+from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.storage.state import capture, restore
 
 
-class Snapshot:
-    def __init__(self, learner: Agent) -> None:
-        self._learner = learner
-        self.actor, self.normalizer = copy.deepcopy(learner.policy.actor), copy.deepcopy(learner.normalizer)
-        self.epsilon = 0.0
-        self._act = learner.compile(self._earlier_self)
-
-    def act(self, packed: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
-        features = self._learner.observation_codec.features(packed)
-        features = features if self.normalizer is None else self.normalizer(features)
-        actions = self._act(features, masks, self.actor.draw_noise(rng, len(packed)))
-        if self.epsilon:
-            actions = with_random_actions(self._learner, actions, masks, self.epsilon, rng)
-        return self._learner.action_codec.to_env(actions)
-
-    def _earlier_self(self, *inputs: Any) -> Any:
-        return self.actor(*inputs)
-
-    def load(self, actor: Any, normalizer: Any, epsilon: float) -> None:
-        self.epsilon = float(epsilon)
-        restore(self.actor, actor)
-        restore(self.normalizer, normalizer)
-
-
-class Pool:
+class OpponentPool:
     """The first self stays for good, as the rival that tries everything. The others are the latest."""
 
-    def __init__(self, learner: Agent, size: int) -> None:
-        self.snapshots: list[Snapshot] = []
+    def __init__(self, learner: PolicyRunner, size: int) -> None:
+        self.rivals: list[PolicyRunner] = []
         self._learner, self._size = learner, size
         self._additions = 0
         self._steps_since_addition = 0
 
     def advance(self, steps: int, interval: int) -> None:
         self._steps_since_addition += steps
-        if not self._size or (self.snapshots and (self._steps_since_addition < interval or self._size == 1)):
+        if not self._size or (self.rivals and (self._steps_since_addition < interval or self._size == 1)):
             return
-        learner = self._learner
-        if len(self.snapshots) < self._size:
-            self.snapshots.append(place := Snapshot(learner))
+        if len(self.rivals) < self._size:
+            self.rivals.append(rival := self._new_rival())
         else:
-            place = self.snapshots[1 + (self._additions - 1) % (self._size - 1)]
-        # A Q-network has no spread of its own, so it explores as it did at the time.
-        place.load(capture(learner.policy.actor), capture(learner.normalizer), getattr(learner, "exploration_rate", 0))
+            rival = self.rivals[1 + (self._additions - 1) % (self._size - 1)]
+        _load(rival, *capture(_state(self._learner)))
         self._additions += 1
         self._steps_since_addition = 0
 
+    def _new_rival(self) -> PolicyRunner:
+        own = self._learner
+        rival = PolicyRunner(own.observation_codec, own.action_codec, copy.deepcopy(own.normalizer), own.engine)
+        rival.policy, rival.forward.name = Policy(copy.deepcopy(own.policy.actor)), "earlier_self"
+        return rival
+
     def state_dict(self) -> dict[str, Any]:
-        return {
-            "snapshots": [[snapshot.actor, snapshot.normalizer, snapshot.epsilon] for snapshot in self.snapshots],
-            "additions": self._additions,
-            "steps": self._steps_since_addition,
-        }
+        snapshots = [_state(rival) for rival in self.rivals]
+        return {"snapshots": snapshots, "additions": self._additions, "steps": self._steps_since_addition}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.snapshots = [Snapshot(self._learner) for _ in state["snapshots"][: self._size]]
-        for snapshot, stored in zip(self.snapshots, state["snapshots"], strict=False):
-            snapshot.load(*stored)
+        self.rivals = [self._new_rival() for _ in state["snapshots"][: self._size]]
+        for rival, stored in zip(self.rivals, state["snapshots"], strict=False):
+            _load(rival, *stored)
         self._additions, self._steps_since_addition = int(state["additions"]), int(state["steps"])
+
+
+def _state(runner: PolicyRunner) -> list[Any]:
+    return [runner.policy.actor, runner.normalizer, 0.0 if runner.epsilon is None else runner.epsilon()]
+
+
+def _load(rival: PolicyRunner, actor: Any, normalizer: Any, epsilon: float) -> None:
+    """A Q-network goes on exploring as it did at the time."""
+    restore(rival.policy.actor, actor)
+    restore(rival.normalizer, normalizer)
+    chance = float(epsilon)
+    rival.epsilon = (lambda: chance) if chance else None

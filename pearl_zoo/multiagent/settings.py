@@ -79,7 +79,7 @@ class TeamSettings(Settings):
     def _check_team(self) -> Self:
         if self.frame_stack != 1:
             raise ValueError("frame_stack wraps Gymnasium environments only. Stack frames in a PettingZoo wrapper")
-        if self._has_workers:
+        if self.has_workers:
             raise ValueError("A team plays its games in one process. Leave n_workers and backend out")
         for policy, own in (self.per_policy or {}).items():
             for name in own.keys() & {*_TEAM_ONLY, *_SHARED}:

@@ -1,4 +1,4 @@
-"""A team's link to its environments."""
+"""Where a team's games come from."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,7 +7,7 @@ import gymnasium as gym
 from gymnasium import spaces
 
 from pearl_zoo.envs.recipe import Recipe, bare_id, unknown_id
-from pearl_zoo.envs.source import Connection
+from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.envs.team_ids import is_team_id, team_kind
 from pearl_zoo.errors import EnvError, MissingExtraError, UsageError, import_extra
 from pearl_zoo.multiagent.games import Games
@@ -38,11 +38,14 @@ class TeamRecipe(Recipe):
             raise EnvError(f"Cannot make {env_id} with env_kwargs={kwargs}: {error}") from error
 
 
-class TeamConnection(Connection):
+class GameSource(EnvSource):
     """Its spaces are Dicts with an entry for each possible agent."""
 
     recipe_class = TeamRecipe
     batch: Any
+
+    def view(self) -> Any:
+        return self.batch
 
     def _check_match(self, batch: Any) -> None:
         theirs = _spaces_of(batch)

@@ -1,31 +1,35 @@
 """The endless run of games that a team's step-by-step learners train on, and what it takes to resume it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from pearl_zoo.envs.transitions import MAX_REPLAYED_STEPS, Transitions
-from pearl_zoo.multiagent.episodes import Actions, Result, decide, grouped
+from pearl_zoo.agent.collector import Outcome
+from pearl_zoo.agent.run_state import RunState
+from pearl_zoo.envs.episodes import MAX_REPLAYED_STEPS
+from pearl_zoo.envs.transitions import Transitions
+from pearl_zoo.multiagent.central_critic import CentralStates
+from pearl_zoo.multiagent.episodes import Result, decide, grouped, step_locals
 from pearl_zoo.multiagent.games import Game, Games, View
 from pearl_zoo.multiagent.roles import Role
+from pearl_zoo.multiagent.runner import TeamRunner
+from pearl_zoo.multiagent.self_play import OpponentPool
 from pearl_zoo.storage.state import as_bytes, from_bytes
-
-if TYPE_CHECKING:
-    from pearl_zoo.multiagent.team import MultiAgent
 
 _NOTE = "note "
 
 
-class Table:
+class GameStream:
     """Asks each policy for its agents' actions, and hands each learner the transitions that they complete.
 
     An action waits in its slot until its outcome is known: at once in a parallel game, and at the agent's next
     turn in a turn-based one. So learners see real transitions only, whoever comes and goes.
     """
 
-    def __init__(self, team: "MultiAgent", envs: Games) -> None:
-        self.envs = envs
-        self._team = team
+    def __init__(
+        self, run: RunState, team: TeamRunner, central: CentralStates | None, pool: OpponentPool, envs: Games
+    ) -> None:
+        self.envs, self._run, self._team, self._central, self._pool = envs, run, team, central, pool
         self._games = envs.first(envs.n_envs)
         self._resets_seen = -1
         self._open_actions: dict[str, dict[str, np.ndarray]] = {}  # for each policy, columns by slot
@@ -41,20 +45,22 @@ class Table:
         for game in self._games:
             self._new_episode(game)
 
-    def step(self) -> tuple[Actions, list[list[View]]]:
-        """Step every game. Call `renew` once the outcomes have been used."""
-        team = self._team
+    def step(self) -> Outcome:
+        self._pool.advance(len(self._games), self._run.settings.pool_interval)
         actions = decide(self._games, self._player_of, self._act)
         outcomes = [game.step(actions[game]) for game in self._games]
         for game in self._games:
             self._look_at(game)
         by_player = grouped((view for views in outcomes for view in views), self._player_of)
-        for role in team._learning_roles:
-            if (role, None) in by_player:
-                team.learners[role.name]._absorb(self._transitions(role, by_player[role, None]))
-        return actions, outcomes
+        experience = [
+            (role.model.internals.trainee, self._transitions(role, by_player[role, None]))
+            for role in self._team.learning_roles
+            if (role, None) in by_player
+        ]
+        seen = step_locals(actions, outcomes)
+        return len(actions), experience, self._team.record(self._renew()), lambda: seen
 
-    def renew(self) -> list[Result]:
+    def _renew(self) -> list[Result]:
         """Start new episodes in the games that are over, and return how the learners did in the old ones."""
         results = []
         for game in self._games:
@@ -65,38 +71,38 @@ class Table:
         return results
 
     def _new_episode(self, game: Game) -> None:
-        team, rng = self._team, self._team._streams["env"]
+        rng = self._run.streams["env"]
         game.reset(int(rng.integers(2**31)))
         self._look_at(game)
         self._rivals[game.index] = None
-        if team._pool.snapshots and rng.random() < team.settings.pool_share:
-            self._rivals[game.index] = rng.integers([len(team._role_of), len(team._pool.snapshots)]).tolist()
+        if self._pool.rivals and rng.random() < self._run.settings.pool_share:
+            self._rivals[game.index] = rng.integers([len(self._team.role_of), len(self._pool.rivals)]).tolist()
 
     def _look_at(self, game: Game) -> None:
-        if self._team._central is not None:
-            self._team._central.look_at(game)
+        if self._central is not None:
+            self._central.look_at(game)
 
     def _rival_of(self, game: Game, agent: Any) -> int | None:
         rival = self._rivals[game.index]
-        return None if rival is None or self._team._role_of[agent].seats[agent] == rival[0] else rival[1]
+        return None if rival is None or self._team.role_of[agent].seats[agent] == rival[0] else rival[1]
 
     def _player_of(self, view: View) -> tuple[Role, int | None]:
-        return self._team._role_of[view.agent], self._rival_of(view.game, view.agent)
+        return self._team.role_of[view.agent], self._rival_of(view.game, view.agent)
 
     def _act(self, player: tuple[Role, int | None], views: list[View]) -> np.ndarray:
-        team, (role, rival) = self._team, player
+        role, rival = player
         packed, masks = role.read(views)
         if rival is not None:
-            return team._pool.snapshots[rival % len(team._pool.snapshots)].act(packed, masks, team.rng)
+            return self._pool.rivals[rival % len(self._pool.rivals)].act(packed, masks, self._run.rng)
         if not role.learns:
-            return role.act(packed, masks, team.rng)
-        learner, slots = team.learners[role.name], role.slots(views)
-        actions, notes = learner._decide(packed, masks, slots)
+            return role.act(packed, masks, self._run.rng)
+        learner, slots = role.model, role.slots(views)
+        actions, notes = learner.internals.trainee.decide(packed, masks, slots)
         columns = {"observations": packed, "actions": actions, **{_NOTE + name: note for name, note in notes.items()}}
         if masks is not None:
             columns["masks"] = masks
-        if learner.networks.state_size is not None and team._central is not None:
-            columns["states"] = team._central.read(role, views, packed, is_new=True)
+        if learner.networks.state_size is not None and self._central is not None:
+            columns["states"] = self._central.read(role, views, packed, is_new=True)
         held = self._open_actions.setdefault(role.name, {})
         if masks is None and "masks" in held:
             held["masks"][slots] = True
@@ -109,7 +115,7 @@ class Table:
     def _transitions(self, role: Role, views: list[View]) -> Transitions:
         slots, (packed, masks) = role.slots(views), role.read(views)
         held = {name: column[slots] for name, column in self._open_actions[role.name].items()}
-        central = self._team._central if "states" in held else None
+        central = self._central if "states" in held else None
         return Transitions(
             slots,
             held["observations"],
@@ -126,14 +132,12 @@ class Table:
             None if central is None else central.read(role, views, packed, is_new=False),
         )
 
-    def snapshot(self) -> dict[str, Any] | None:
-        if not self.is_running:
-            return None
+    def snapshot(self) -> dict[str, Any]:
         games = [
             {
                 "seed": game.seed,
                 "length": game.length,
-                "actions": [np.array(game.history.get(agent, [])) for agent in self._team._role_of],
+                "actions": [np.array(game.history.get(agent, [])) for agent in self._team.role_of],
                 "observations": self._fingerprint(game),
                 "rival": self._rivals[game.index],
             }
@@ -141,7 +145,7 @@ class Table:
         ]
         return {
             "games": games,
-            "open_actions": [self._open_actions.get(r.name, {}) for r in self._team._learning_roles],
+            "open_actions": [self._open_actions.get(r.name, {}) for r in self._team.learning_roles],
         }
 
     def resume(self, snapshot: dict[str, Any], *, replay: bool) -> str | None:
@@ -150,7 +154,7 @@ class Table:
             return "a team's episodes go on only by being replayed"
         if len(snapshot["games"]) != len(self._games):
             return f"they ran in {len(snapshot['games'])} environment(s), and now there are {len(self._games)}"
-        if len(snapshot["open_actions"]) != len(self._team.learners):
+        if len(snapshot["open_actions"]) != len(self._team.learning_roles):
             return "other policies learned in them"
         for game, saved in zip(self._games, snapshot["games"], strict=True):
             if saved["length"] > MAX_REPLAYED_STEPS:
@@ -158,8 +162,8 @@ class Table:
             if not self._replays(game, saved):
                 return f"{game.name} did not repeat them from the same seeds and actions"
             self._look_at(game)
-            self._rivals[game.index] = saved["rival"] if self._team._pool.snapshots else None
-        for role, columns in zip(self._team._learning_roles, snapshot["open_actions"], strict=True):
+            self._rivals[game.index] = saved["rival"] if self._pool.rivals else None
+        for role, columns in zip(self._team.learning_roles, snapshot["open_actions"], strict=True):
             held = self._open_actions[role.name] = {name: column.copy() for name, column in columns.items()}
             if held:
                 held["observations"] = from_bytes(held["observations"], role.codec.dtype)
@@ -168,7 +172,7 @@ class Table:
 
     def _replays(self, game: Game, saved: dict[str, Any]) -> bool:
         remaining = {
-            agent: list(actions)[::-1] for agent, actions in zip(self._team._role_of, saved["actions"], strict=True)
+            agent: list(actions)[::-1] for agent, actions in zip(self._team.role_of, saved["actions"], strict=True)
         }
         game.reset(saved["seed"])
         for _ in range(saved["length"]):
@@ -178,5 +182,5 @@ class Table:
         return np.array_equal(self._fingerprint(game), saved["observations"])
 
     def _fingerprint(self, game: Game) -> np.ndarray:
-        packed = (self._team._role_of[agent].read([view])[0] for agent, view in game.waiting.items())
+        packed = (self._team.role_of[agent].read([view])[0] for agent, view in game.waiting.items())
         return np.frombuffer(b"".join(as_bytes(rows).tobytes() for rows in packed), np.uint8)

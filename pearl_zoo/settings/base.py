@@ -71,7 +71,9 @@ class Settings(BaseModel):
     # SB3's arguments that we lack: the value that means "off", and the way out.
     unsupported: ClassVar[dict[str, tuple[Any, str]]] = {}
     # Whether workers play whole episodes with policies of their own, or only step environments for this process.
-    _workers_act: ClassVar[bool] = False
+    workers_act: ClassVar[bool] = False
+    # Whether the critic values states, so that a team can give it the whole state to read.
+    has_state_value_critic: ClassVar[bool] = False
 
     policy_kwargs: dict[str, Any] | None = setting(None, "Shape and parts of the networks.", fixed=True)
     seed: int | None = setting(None, "Seeds the agent's private random streams.", fixed=True, ge=0)
@@ -129,7 +131,7 @@ class Settings(BaseModel):
             raise UsageError(f"{name}={values.get(name)!r:.200} is not valid: {reason}") from None
 
     @property
-    def _has_workers(self) -> bool:
+    def has_workers(self) -> bool:
         return self.n_workers > 1 or self.backend != "process"
 
     @classmethod

@@ -7,19 +7,27 @@ and if it has `state_dict` and `load_state_dict` its state goes into the model f
 
 import copy
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.settings.schedules import parse_schedule
+from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.storage.state import capture, restore
 
-if TYPE_CHECKING:
-    from pearl_zoo.agent import Agent
-
 Masks = np.ndarray | None
+
+
+class Exploring(Protocol):
+    """What our explorers read of the agent."""
+
+    rng: np.random.Generator
+    action_codec: ActionCodec
+    num_timesteps: int
+    n_envs: int
+    _current_progress_remaining: float
 
 
 class UniformWarmUp:
@@ -28,7 +36,7 @@ class UniformWarmUp:
     def __init__(self, steps: int) -> None:
         self.steps = int(steps)
 
-    def __call__(self, agent: "Agent", actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
+    def __call__(self, agent: Exploring, actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
         if agent.num_timesteps >= self.steps:
             return actions
         return agent.action_codec.uniform(agent.rng, len(actions), masks)
@@ -43,11 +51,12 @@ class EpsilonGreedy:
     def __init__(self, epsilon: Any) -> None:
         self.epsilon = parse_schedule(epsilon)
 
-    def __call__(self, agent: "Agent", actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
-        return with_random_actions(agent, actions, masks, self._chance(agent), agent.rng)
+    def __call__(self, agent: Exploring, actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
+        return agent.action_codec.partly_random(actions, masks, self._chance(agent), agent.rng)
 
-    def _chance(self, agent: "Agent") -> float:
-        return self.epsilon(agent._current_progress_remaining) if callable(self.epsilon) else self.epsilon
+    def _chance(self, agent: Exploring) -> float:
+        remaining = agent._current_progress_remaining  # noqa: SLF001 (SB3's name)
+        return self.epsilon(remaining) if callable(self.epsilon) else self.epsilon
 
     def to_data(self) -> dict[str, Any]:
         return {"type": "epsilon-greedy", "epsilon": self.epsilon}
@@ -63,7 +72,7 @@ class PersistentEpsilonGreedy(EpsilonGreedy):
         super().__init__(epsilon)
         self._held: dict[int, tuple[np.ndarray, int]] = {}  # each slot's action, and its further steps
 
-    def __call__(self, agent: "Agent", actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
+    def __call__(self, agent: Exploring, actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
         codec, epsilon, actions = agent.action_codec, self._chance(agent), actions.copy()
         for row, slot in enumerate(slots.tolist()):
             action, steps = self._held.pop(slot, (actions[row], 0))
@@ -92,17 +101,6 @@ class PersistentEpsilonGreedy(EpsilonGreedy):
         return {**super().to_data(), "type": "persistent-epsilon-greedy"}
 
 
-def with_random_actions(
-    agent: "Agent", actions: np.ndarray, masks: Masks, epsilon: float, rng: np.random.Generator
-) -> np.ndarray:
-    draws = [rng.random()] if len(actions) == 1 else rng.random(len(actions)).tolist()  # the first is the faster
-    rows = [row for row, draw in enumerate(draws) if draw < epsilon]
-    if rows:
-        actions = actions.copy()
-        actions[rows] = agent.action_codec.uniform(rng, len(rows), None if masks is None else masks[rows])
-    return actions
-
-
 class NormalActionNoise:
     """Adds Gaussian noise to actions in [-1, 1]. `mean` and `sigma` are numbers, or one for each action."""
 
@@ -111,9 +109,10 @@ class NormalActionNoise:
         if not (np.isfinite(self.mean).all() and np.isfinite(self.sigma).all() and (self.sigma >= 0).all()):
             raise UsageError(f"Noise needs a finite mean and a sigma from 0 up, not {mean} and {sigma}.")
 
-    def __call__(self, agent: "Agent", actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
-        if not agent.action_codec.squashed or not {len(self.mean), len(self.sigma)} <= {1, actions.shape[1]}:
-            raise UsageError(f"{self.to_data()} does not fit {agent.action_space}: give one value, or one for each.")
+    def __call__(self, agent: Exploring, actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
+        codec = agent.action_codec
+        if not codec.squashed or not {len(self.mean), len(self.sigma)} <= {1, actions.shape[1]}:
+            raise UsageError(f"{self.to_data()} does not fit {codec.space}: give one value, or one for each.")
         return _clipped(actions + self._noise(agent.rng.standard_normal(actions.shape), slots))
 
     def _noise(self, standard: np.ndarray, slots: np.ndarray) -> np.ndarray:
@@ -176,10 +175,10 @@ def parse_explorer(value: Any) -> Any:
         except TypeError as error:
             raise ValueError(str(error)) from None
     if type(value).__module__.startswith("stable_baselines3."):
-        noise = getattr(value, "base_noise", value)
-        if hasattr(noise, "_theta"):
-            return OrnsteinUhlenbeckActionNoise(noise._mu, noise._sigma, noise._theta, noise._dt, noise.initial_noise)
-        return NormalActionNoise(noise._mu, noise._sigma)
+        noise = vars(getattr(value, "base_noise", value))
+        if "_theta" in noise:
+            return OrnsteinUhlenbeckActionNoise(*map(noise.get, ("_mu", "_sigma", "_theta", "_dt", "initial_noise")))
+        return NormalActionNoise(noise["_mu"], noise["_sigma"])
     if value is not None and (isinstance(value, type) or not callable(value)):
         raise ValueError('it should be an explorer such as NormalActionNoise(0, 0.1), or {"type": "normal", ...}')
     return value
@@ -192,7 +191,7 @@ class _SB3Noise:
         self._noise = noise
         self._copies: dict[int, Any] = {}
 
-    def __call__(self, agent: "Agent", actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
+    def __call__(self, agent: Exploring, actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
         for slot in set(slots.tolist()) - set(self._copies):
             self._copies[slot] = self._noise if agent.n_envs == 1 else copy.deepcopy(self._noise)
         return _clipped(actions + np.array([self._copies[slot]() for slot in slots.tolist()]).reshape(len(slots), -1))
@@ -212,7 +211,7 @@ def _for_one_agent(explorer: Any) -> Any:
 class Exploration:
     """The explorers of one agent, applied in order."""
 
-    def __init__(self, agent: "Agent", *explorers: Any) -> None:
+    def __init__(self, agent: Exploring, *explorers: Any) -> None:
         self._agent = agent
         self._explorers = [_for_one_agent(explorer) for explorer in explorers if explorer is not None]
         self._episodic = [explorer for explorer in self._explorers if hasattr(explorer, "end_episodes")]

@@ -99,6 +99,17 @@ class ActionCodec:
         picks = np.stack([group.argmax(1) for group in groups], 1)
         return picks.reshape(rows, *self.shape).astype(self.dtype)
 
+    def partly_random(
+        self, actions: np.ndarray, masks: np.ndarray | None, epsilon: float, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Replace each flat action by a uniform allowed one, with the chance `epsilon`."""
+        draws = [rng.random()] if len(actions) == 1 else rng.random(len(actions)).tolist()  # the first is the faster
+        rows = [row for row, draw in enumerate(draws) if draw < epsilon]
+        if rows:
+            actions = actions.copy()
+            actions[rows] = self.uniform(rng, len(rows), None if masks is None else masks[rows])
+        return actions
+
     def parse_masks(self, masks: Any, rows: int) -> np.ndarray:
         """Return `[rows, choices]` booleans. MultiDiscrete and MultiBinary list each entry's choices in turn."""
         if self.is_continuous:

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.agent import Agent
-from pearl_zoo.agent import loading as persistence
+from pearl_zoo.agent import Agent, saving
 from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, PearlWarning, UsageError, suggest
 from pearl_zoo.evaluation import episode_seeds, evaluate_policy
@@ -82,7 +81,7 @@ def publish(model: Agent, repo_id: str, *, private: bool = False, **given: Any) 
 
 
 def _files(model: Agent, repo_id: str, options: _Options) -> dict[str, bytes]:
-    file = persistence.to_file(model, include_replay=False, policy_only=False)
+    file = saving.to_file(model, include_replay=False, policy_only=False)
     _forget_this_machine(file.manifest)
     files, stored_env = file.members(), file.manifest["env"]
     log, env_id = _run_log(model, options.run_folder), _env_name(model, options.env)
@@ -108,7 +107,7 @@ def _files(model: Agent, repo_id: str, options: _Options) -> dict[str, bytes]:
         options.license,
         is_team=is_team,
         is_turn_based=is_team and _is_turn_based(model, options.env),
-        is_search=model._connection.task is not None,
+        is_search=model.internals.envs.task is not None,
         has_recipe=model.recipe is not None and find_custom(from_data(stored_env)) is None,
         is_seeded=entry["seed"] is not None,
         packages=_packages(model, log, options),
@@ -136,7 +135,7 @@ def _algorithm(model: Agent) -> type[Agent]:
 
 
 def _is_own_function(model: Agent) -> bool:
-    return model._connection.task is not None and model.recipe is None
+    return model.internals.envs.task is not None and model.recipe is None
 
 
 def _env_name(model: Agent, env: Any) -> str:
@@ -145,7 +144,7 @@ def _env_name(model: Agent, env: Any) -> str:
     if isinstance(env, str) or model.recipe is not None:
         name = bare_id(env if isinstance(env, str) else model.recipe.id)  # type: ignore[union-attr]
     else:
-        name = getattr(model._connection.batch, "name", type(env).__name__ if env is not None else "custom")
+        name = getattr(model.internals.envs.batch, "name", type(env).__name__ if env is not None else "custom")
     return " ".join(name.split())
 
 
@@ -165,10 +164,10 @@ def _run_log(model: Agent, folder: str | os.PathLike[str] | None) -> RunLog | No
         return log
     if written := model.logger.get_dir():
         return RunLog.read(Path(written))
-    leftovers = model._leftovers
-    if model.num_timesteps != leftovers.source_timesteps:
+    resume = model.internals.resume
+    if model.num_timesteps != resume.source_timesteps:
         return None
-    source = Path(leftovers.source)
+    source = Path(resume.source)
     for run in map(Run, source.parents[:2]):
         if run.config_file.is_file() and source in (run.model_file, run.best_model_file, *run.checkpoints()):
             return RunLog.read(run.folder)
@@ -227,8 +226,8 @@ def _video(model: Agent, options: _Options) -> dict[str, bytes]:
 def _curve(model: Agent, log: RunLog | None, title: str) -> dict[str, bytes]:
     """Draw the logs, or else the thinned curve that the agent itself keeps."""
     series = {"training": log.series("reward", "step"), "evaluation": log.series("eval", "step")} if log else {}
-    if series.get("training") is None and model._progress.curve:
-        steps, returns = np.array(model._progress.curve).T
+    if series.get("training") is None and model.internals.run.progress.curve:
+        steps, returns = np.array(model.internals.run.progress.curve).T
         series["training"] = steps, returns
     curves = {name: Curve.of([points]) for name, points in series.items() if points is not None}
     if not curves:

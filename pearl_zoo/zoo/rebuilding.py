@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from importlib import metadata
 
-from pearl_zoo.agent import loading as persistence
+from pearl_zoo.agent import saving
 from pearl_zoo.errors import UsageError
 from pearl_zoo.zoo import shipped
 from pearl_zoo.zoo.config import read_entry, resolve_config
@@ -61,4 +61,4 @@ def add_run(record: Record, run: TimedRun) -> ScoredRun:
 
 def _versions() -> dict[str, str]:
     installed = {name: found.version for name in sorted(_SIMULATORS) for found in metadata.distributions(name=name)}
-    return persistence.versions() | installed
+    return saving.versions() | installed

@@ -143,7 +143,7 @@ class SearchSpace:
 
     def __init__(self, model: Agent, n_timesteps: int) -> None:
         self._start = {**model.settings.to_data(), "n_timesteps": n_timesteps}
-        if model._connection.task is None:
+        if model.internals.envs.task is None:
             self._start["net_arch"] = (self._start["policy_kwargs"] or {}).get("net_arch") or _default_arch(model)
         else:  # a function has no observations, and no network
             del self._start["normalize_observations"]
@@ -169,7 +169,7 @@ def with_changes(entry: dict[str, Any], changes: dict[str, Any]) -> dict[str, An
 
 
 def _default_arch(model: Agent) -> list[int]:
-    learner = next((member for _, member, learns in model._team_members() if learns), model)
+    learner = next((member for _, member, learns in model.internals.members if learns), model)
     return learner.networks.widths("pi")
 
 

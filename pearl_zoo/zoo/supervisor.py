@@ -71,10 +71,10 @@ class _Evaluation(EvalCallback):
     def is_up_to_date(self) -> bool:
         """A rollout's update comes after its last step, so the count of steps alone cannot tell."""
         is_same_step = self.evaluations_timesteps[-1:] == [self.model.num_timesteps]
-        return is_same_step and self._iterations_scored == self.model._progress.iterations
+        return is_same_step and self._iterations_scored == self.model.internals.run.progress.iterations
 
     def evaluate(self) -> bool:
-        best_before, self._iterations_scored = self.best_mean_reward, self.model._progress.iterations
+        best_before, self._iterations_scored = self.best_mean_reward, self.model.internals.run.progress.iterations
         super().evaluate()
         mean, spread = self.last_mean_reward, np.std(self.evaluations_results[-1])
         is_enough = self._stop_reward is not None and mean >= self._stop_reward

@@ -15,33 +15,41 @@ def linear(**settings):
     return tiny("CEMRL", lambda: Constant(spaces.Box(-1, 1, (1,))), policy_kwargs={"net_arch": []}, **settings)
 
 
+def refitted(model, fitness):
+    model._strategy.members = np.array([[9, 9], [2, 0], [7, 7], [4, 1]], np.float32)
+    return model._strategy.tell(read_vector(model.policy.actor), fitness)[0]
+
+
 @pytest.mark.parametrize(("shrink_variance", "divisor"), [(True, 2), (False, 1)])
 def test_a_refit_by_hand(shrink_variance, divisor):
     model = linear(shrink_variance=shrink_variance)
     write_vector(model.policy.actor, np.array([1.0, 1.0]))
-    model._refit(np.array([[9, 9], [2, 0], [7, 7], [4, 1]], np.float32), np.array([-5.0, 3.0, -1.0, 8.0]))
+    mean = refitted(model, np.array([-5.0, 3.0, -1.0, 8.0]))
     best, second = np.log([3, 1.5]) / np.log(4.5)
     floor = 0.95 * 1e-3 + 0.05 * 1e-5
-    assert read_vector(model.policy.actor) == pytest.approx([4 * best + 2 * second, best])
+    assert mean == pytest.approx([4 * best + 2 * second, best])
     assert model.variance == pytest.approx(np.array([9 * best + second, second]) / divisor + floor)
 
 
 def test_tied_elites_share_their_weight():
     model = linear()
-    model._refit(np.array([[9, 9], [2, 0], [7, 7], [4, 1]], np.float32), np.array([0.0, 3.0, 0.0, 3.0]))
-    assert read_vector(model.policy.actor) == pytest.approx([3, 0.5])
+    mean = refitted(model, np.array([0.0, 3.0, 0.0, 3.0]))
+    assert mean == pytest.approx([3, 0.5])
 
 
 def test_members_are_antithetic_with_the_initial_variance():
     model = linear(population_size=4000, n_learners=0)
-    offsets = model._draw() - read_vector(model.policy.actor)
+    offsets = model._strategy.ask(read_vector(model.policy.actor)) - read_vector(model.policy.actor)
     assert offsets.mean(0) == pytest.approx([0, 0], abs=1e-6)
     assert offsets.var(0) == pytest.approx([1e-3, 1e-3], rel=0.1)
 
 
 def test_each_learner_steps_as_it_would_alone():
     model = tiny("CEMRL", policy_kwargs={"optimizer_class": "SGD"})
-    members, batch = model._draw()[:2], np.random.default_rng(0).standard_normal((8, 3), np.float32)
+    members, batch = (
+        model._strategy.ask(read_vector(model.policy.actor))[:2],
+        np.random.default_rng(0).standard_normal((8, 3), np.float32),
+    )
     model.learners.matrix = members
     model._train_learners(batch, 0.5)
     for member, stepped in zip(members, model.learners.matrix, strict=True):

@@ -2,8 +2,7 @@ import pytest
 import torch
 from stand_in_device import DEVICE, STAND_IN, StandIn
 
-from pearl_zoo import agent
-from pearl_zoo.agent import devices
+from pearl_zoo.agent import building, devices
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -11,7 +10,9 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CU
 @pytest.fixture
 def stand_in(monkeypatch):
     """Make the stand-in usable, and return the record of its transfers."""
-    monkeypatch.setattr(agent, "named_device", lambda name: DEVICE if name == STAND_IN else devices.named_device(name))
+    monkeypatch.setattr(
+        building, "named_device", lambda name: DEVICE if name == STAND_IN else devices.named_device(name)
+    )
     with StandIn() as transfers:
         yield transfers
 

@@ -10,7 +10,7 @@ import pytest
 import torch
 from toy_envs import ALGORITHMS, tiny, weights
 
-from pearl_zoo import A2C, DQN, PPO, SAC, TD3, AdamES, agent
+from pearl_zoo import A2C, DQN, PPO, SAC, TD3, AdamES
 from pearl_zoo.agent import devices
 from pearl_zoo.engine import Engine, graph
 from pearl_zoo.engine.trace import map_views, record, tensors_in
@@ -45,7 +45,7 @@ class GraphEngine(Engine):
 def graphs(monkeypatch):
     monkeypatch.setattr(graph, "_capture", capture)
     monkeypatch.setattr(graph, "_side_stream", lambda device: contextlib.nullcontext())
-    monkeypatch.setattr(agent, "Engine", GraphEngine)
+    monkeypatch.setattr(building, "Engine", GraphEngine)
 
 
 @pytest.mark.parametrize("name", ALGORITHMS)
@@ -142,5 +142,5 @@ def test_auto_takes_a_gpu_by_the_size_of_the_work(cls, settings, wants_gpu, monk
 
 def test_a_seed_gives_the_same_agent_when_auto_moves_it(monkeypatch):
     stayed = tiny("GA", device="cpu").learn(20)
-    monkeypatch.setattr(agent, "better_device", lambda model: torch.device("cpu"))
+    monkeypatch.setattr(building, "better_device", lambda model: torch.device("cpu"))
     assert np.array_equal(tiny("GA").learn(20).members, stayed.members)

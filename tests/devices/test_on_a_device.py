@@ -10,7 +10,7 @@ from stand_in_device import STAND_IN
 from toy_envs import ALGORITHMS, AnySpaces, Drift, Masked, actions_for, observations, tiny, weights
 
 import pearl_zoo
-from pearl_zoo import SAC, PearlError, agent, evaluate_policy
+from pearl_zoo import SAC, PearlError, evaluate_policy
 from pearl_zoo.callbacks import BaseCallback
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.utils.arrays import on_host

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from pearl_zoo import CEMRL, ES, GA, AdamES
+from pearl_zoo.evolution import Fitness
 from pearl_zoo.models import read_vector
 
 SETTINGS = {
@@ -27,13 +28,13 @@ def test_frozen_weights_stay_in_the_policy_and_in_every_member(algorithm, genera
     if generations_before:
         model.learn(GENERATION)
     model.policy.actor.torso.requires_grad_(False)
-    before, played, score = read_vector(model.policy.actor), [], model.fitness._score
+    before, played, score = read_vector(model.policy.actor), [], Fitness.__call__
 
-    def spy(members, *rest):
+    def spy(fitness, members, *rest, **options):
         played.append(members.copy())
-        return score(members, *rest)
+        return score(fitness, members, *rest, **options)
 
-    monkeypatch.setattr(model.fitness, "_score", spy)
+    monkeypatch.setattr(Fitness, "__call__", spy)
     after = read_vector(model.learn(3 * GENERATION).policy.actor)
 
     assert np.array_equal(after[:TORSO], before[:TORSO])

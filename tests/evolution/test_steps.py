@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pearl_zoo import ES, GA, AdamES, PearlError
-from pearl_zoo.algorithms import es
+from pearl_zoo.evolution.noise import SeededMembers
 
 NOISE = np.array([[1.0, 0], [0, 2], [-1, 1], [2, -1]])
 SEARCHES = [ES, AdamES, GA]
@@ -12,7 +12,7 @@ SEARCHES = [ES, AdamES, GA]
 
 @pytest.fixture
 def fixed_noise(monkeypatch):
-    monkeypatch.setattr(es.SeededMembers, "noise", lambda *args: NOISE)
+    monkeypatch.setattr(SeededMembers, "noise", lambda *args: NOISE)
 
 
 def search_of(cls, **settings):

@@ -38,7 +38,7 @@ def test_an_agent_loads_acts_and_has_the_settings_of_its_entry(record):
     assert model.settings.to_data() == type(model.settings).parse(config.settings).to_data()
     for player in model.learners.values() if isinstance(model, pearl_zoo.MultiAgent) else [model]:
         observation = player.observation_space.sample()
-        mask = {"action_masks": [True] * player.action_space.n} if player._was_masked else {}
+        mask = {"action_masks": [True] * player.action_space.n} if player.internals.runner.was_masked else {}
         assert player.predict(observation, deterministic=True, **mask)[0] in player.action_space
 
 

@@ -1,26 +1,26 @@
 """Many members acting at once, each in its own episode."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from pearl_zoo.evolution.noise import ActionNoise
 from pearl_zoo.models.population import Population
+from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.spaces.normalize import RunningMoments
+from pearl_zoo.utils.arrays import joined
 
-if TYPE_CHECKING:
-    from pearl_zoo.agent import Agent
+_MERGE_EVERY = 256  # steps whose observations wait, so that the normaliser's statistics come in large batches
 
 
-class Players:
+class PopulationRunner:
     """Seats the members whose episodes run in a Population, and closes the ranks as episodes end."""
 
-    def __init__(self, agent: "Agent") -> None:
-        self._agent = agent
+    def __init__(self, runner: PolicyRunner) -> None:
+        self.runner = runner
         self._population: Population | None = None
         self._sources: np.ndarray | None = None  # the row of the inputs that each seat gets
-        self._forward = agent.compile(self._population_act)
+        self._forward = runner.engine.compile(self._population_act)
 
     def begin(self, members: np.ndarray, owners: np.ndarray, seed: int, numbers: np.ndarray | None = None) -> None:
         """Episode i will be played by the member `owners[i]`.
@@ -28,7 +28,7 @@ class Players:
         Its sampled actions depend on `seed` and on `numbers[i]`, its place in a generation of which this is a share.
         """
         self._noise = ActionNoise(
-            self._agent.policy.actor, seed, np.arange(len(owners)) if numbers is None else numbers
+            self.runner.policy.actor, seed, np.arange(len(owners)) if numbers is None else numbers
         )
         self._members, self._owners = members, owners
         self._seated = self._seats = np.zeros(0, int)  # the seated episodes, and the seats of those still running
@@ -50,7 +50,7 @@ class Players:
 
     def _seat(self, episodes: np.ndarray) -> None:
         if self._population is None or len(self._population) < len(episodes):
-            self._population = Population(self._agent.policy.actor, len(episodes)).requires_grad_(False)
+            self._population = Population(self.runner.policy.actor, len(episodes)).requires_grad_(False)
             self._forward.invalidate()
         # Widths go down by halves, so there are few shapes to trace and under half of the work is wasted.
         width = len(self._population)
@@ -66,3 +66,38 @@ class Players:
     def _population_act(self, *inputs: Tensor | None) -> Tensor:
         assert self._population is not None
         return self._population(*(None if part is None else part.unsqueeze(1) for part in inputs)).squeeze(1)
+
+
+class ObservationTally:
+    """Collects a generation's observations for the normaliser, which must not move while members are compared."""
+
+    def __init__(self, runner: PolicyRunner) -> None:
+        self._runner = runner
+        self._waiting: list[np.ndarray] = []
+        self._total = RunningMoments(0 if runner.normalizer is None else len(runner.normalizer.mean), count=0)
+
+    def features(self, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        runner = self._runner
+        if masks is not None:
+            runner.was_masked = True
+        features = runner.observation_codec.features(packed)
+        if runner.normalizer is None:
+            return features
+        self._waiting.append(features)
+        if len(self._waiting) >= _MERGE_EVERY or features.nbytes > 2**17:
+            self._summarise()
+        return runner.normalizer(features)
+
+    def moments(self) -> tuple[np.ndarray, np.ndarray, float] | None:
+        """Return the mean, variance and count of all that was observed, if there is a normaliser to take them."""
+        self._summarise()
+        return (self._total.mean, self._total.variance, self._total.count) if self._total.count else None
+
+    def commit(self) -> None:
+        if (moments := self.moments()) is not None:
+            self._runner.normalizer.merge(*moments)  # type: ignore[union-attr]
+
+    def _summarise(self) -> None:
+        if self._waiting:
+            rows, self._waiting = joined(self._waiting), []
+            self._total.update(rows)

@@ -10,21 +10,24 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 import torch
-from torch import nn
 
-from pearl_zoo.agent import Agent
+from pearl_zoo.agent.step_locals import batch_locals
+from pearl_zoo.engine import Engine
 from pearl_zoo.envs.batch import MAX_DEFAULT_ENVS, EnvList, Step
 from pearl_zoo.envs.copied_to_workers import Change, CopiedToWorkers
 from pearl_zoo.envs.episodes import Episode
-from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.transitions import Transitions
-from pearl_zoo.evolution.evaluators.episodes import Moves, play_members
-from pearl_zoo.evolution.evaluators.population import Players
+from pearl_zoo.evolution.evaluators.base import Keep
+from pearl_zoo.evolution.evaluators.episodes import EpisodeEvaluator, Moves, play_members
+from pearl_zoo.evolution.evaluators.functions import FunctionEvaluator
+from pearl_zoo.evolution.evaluators.population import PopulationRunner
 from pearl_zoo.evolution.evaluators.shares import FunctionScorer, Share, deal
 from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.models import Policy
+from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.normalize import Normalizer
-from pearl_zoo.spaces.structure import Spaces
+from pearl_zoo.spaces.observations import ObservationCodec
 
 _FUNCTION_SHARES = 4  # for each worker, so that one with quick evaluations takes more of them
 
@@ -50,112 +53,92 @@ class _Played:
     moments: tuple[np.ndarray, np.ndarray, float] | None
 
 
-class Farm:
-    def __init__(self, agent: Agent) -> None:
-        self._agent = agent
-        self._token = object()  # stands for this farm without keeping it alive
-
-    def evaluate(
-        self, envs: CopiedToWorkers, task: FunctionEnv, members: np.ndarray | SeededMembers, owners: np.ndarray
-    ) -> np.ndarray:
-        """Return the function's value for each entry of `owners`."""
+class FunctionWorkers(FunctionEvaluator):
+    def _values(self, candidates: np.ndarray, members: np.ndarray | SeededMembers, owners: np.ndarray) -> np.ndarray:
+        envs, task = self._envs.require(), self._envs.task
         # Each `learn` sends the function anew, since what it closes over may have changed.
-        self._serve(envs, lambda: partial(FunctionScorer, task), len(envs.changes), envs.runs)
-        seeded, matrix = _as_sent(members)
+        envs.serve(self, lambda: partial(FunctionScorer, task), len(envs.changes), envs.runs)
+        seeded, matrix = (members, None) if isinstance(members, SeededMembers) else (None, members)
         shares = deal(envs.pool.size * (1 if task.vectorized else _FUNCTION_SHARES), owners, matrix)
-        return np.concatenate(self._map(envs, seeded, shares))[_order(shares)]
+        return np.concatenate(envs.score(seeded, shares, rests=not self._run.phase.is_learning))[_order(shares)]
 
-    def play(
-        self,
-        envs: CopiedToWorkers,
-        members: np.ndarray | SeededMembers,
-        owners: np.ndarray,
-        seeds: list[int],
-        keep: Callable[[Transitions], None] | None,
+
+class EpisodeWorkers(EpisodeEvaluator):
+    """Callbacks see one step of a generation, in which every episode ends."""
+
+    def _play(
+        self, members: np.ndarray, seeded: SeededMembers | None, owners: np.ndarray, seeds: list[int], keep: Keep
     ) -> tuple[list[Episode], np.ndarray]:
-        """Return the episodes and their returns. Callbacks see one step, in which every episode ends."""
-        agent, size, (seeded, matrix) = self._agent, envs.pool.size, _as_sent(members)
-        self._serve(envs, lambda: _EpisodeScorer.like(agent, envs))
-        n_envs = MAX_DEFAULT_ENVS if agent.settings.n_envs is None else math.ceil(agent.settings.n_envs / size)
-        generation = _Generation(
-            seeded, seeds[0], agent.normalizer, envs.changes, n_envs, agent.num_timesteps, keep is not None
+        run, runner, envs = self._run, self._runner, self._envs.require()
+        envs.serve(self, lambda: self._describe_worker(envs))
+        n_envs = MAX_DEFAULT_ENVS if run.settings.n_envs is None else math.ceil(run.settings.n_envs / envs.pool.size)
+        common = _Generation(
+            seeded, seeds[0], runner.normalizer, envs.changes, n_envs, run.num_timesteps, keep is not None
         )
-        shares = deal(size, owners, matrix, seeds)
-        parts: list[_Played] = self._map(envs, generation, shares)
+        shares = deal(envs.pool.size, owners, members if seeded is None else None, seeds)
+        parts: list[_Played] = envs.score(common, shares, rests=not run.phase.is_learning)
 
         order, unordered = _order(shares), [episode for part in parts for episode in part.episodes]
         episodes = [unordered[position] for position in order]
         returns = np.concatenate([part.returns for part in parts])[order]
-        agent.num_timesteps += sum(episode.length for episode in episodes)
+        run.num_timesteps += sum(episode.length for episode in episodes)
         for part in parts:
-            if agent.normalizer is not None and part.moments is not None:
-                agent.normalizer.merge(*part.moments)
+            if runner.normalizer is not None and part.moments is not None:
+                runner.normalizer.merge(*part.moments)
         played = _joined([part.transitions for part in parts])
-        agent._was_masked = agent._was_masked or played.masks is not None
+        runner.was_masked = runner.was_masked or played.masks is not None
         if keep is not None:
-            for transitions in _step_by_step(played, agent.settings.n_envs or MAX_DEFAULT_ENVS):
+            for transitions in _step_by_step(played, run.settings.n_envs or MAX_DEFAULT_ENVS):
                 keep(transitions)
         self._show(envs, played, episodes, returns)
         return episodes, returns
+
+    def _describe_worker(self, envs: CopiedToWorkers) -> Callable[[], "_EpisodeScorer"]:
+        runner, is_eager = self._runner, self._run.settings.engine == "eager"
+        policy, codecs = (
+            Policy(copy.deepcopy(runner.policy.actor).cpu()),
+            (runner.observation_codec, runner.action_codec),
+        )
+        assert envs.make is not None
+        return partial(_EpisodeScorer, policy, *codecs, envs.make, envs.reads_masks, is_eager)
 
     def _show(self, envs: CopiedToWorkers, played: Transitions, episodes: list[Episode], returns: np.ndarray) -> None:
         ends = np.flatnonzero(played.terminated | played.truncated)
         last, everyone = played.select(ends[np.argsort(played.slots[ends])]), list(range(len(episodes)))
         step = Step(last.next_observations, returns, last.terminated, last.truncated, None, last.infos, everyone)
-        actions = self._agent.action_codec.to_env(last.actions)
-        self._agent._hooks.step(envs, step, episodes, last.observations, actions, step.observations, {})
-
-    def _serve(self, envs: CopiedToWorkers, describe: Callable[[], Callable[[], Any]], *version: int) -> None:
-        if envs.served != (self._token, *version):
-            envs.pool.serve(describe())
-            envs.served = self._token, *version
-
-    def _map(self, envs: CopiedToWorkers, common: Any, shares: list[Share]) -> list[Any]:
-        results = envs.pool.map("score", common, shares)
-        if not self._agent._hooks.is_learning:
-            envs.rest()
-        return results
+        seen = last.observations, self._runner.action_codec.to_env(last.actions), step, episodes, step.observations
+        self._callbacks.offer_step(batch_locals(self._runner, envs, *seen))
 
 
-class _EpisodeScorer(Agent):
-    """In a worker: as much of the parent's agent as its members need to play."""
-
-    @classmethod
-    def like(cls, agent: Agent, envs: CopiedToWorkers) -> Callable[[], "_EpisodeScorer"]:
-        actor, codecs = copy.deepcopy(agent.policy.actor).cpu(), (agent.observation_codec, agent.action_codec)
-        assert envs.make is not None
-        return partial(cls, actor, codecs, envs.make, agent._connection.spaces, envs.reads_masks, agent.settings.engine)
+class _EpisodeScorer:
+    """In a worker: the environments, and a runner for the members that play in them."""
 
     def __init__(
         self,
-        actor: nn.Module,
-        codecs: tuple[Any, Any],
+        policy: Policy,
+        observations: ObservationCodec,
+        actions: ActionCodec,
         make: Callable[[], gym.Env],
-        spaces: Spaces,
         reads_masks: bool,
-        engine: str,
+        is_eager: bool,
     ) -> None:
         torch.set_num_threads(1)
-        self._actor, self._make = actor, make
-        super().__init__("MlpPolicy", spaces, device="cpu", engine=engine)
-        self.observation_codec, self.action_codec = codecs
+        self._runner = PolicyRunner(observations, actions, None, Engine(eager=is_eager))
+        self._runner.policy = policy.eval()
+        self._population, self._make = PopulationRunner(self._runner), make
         self._changes: list[Change] = []
         self._made: list[gym.Env] = []
         self._envs = EnvList(self._new_env(), 1, self._new_env)
-        self._envs.use_layout(spaces.observation_space)
+        self._envs.use_layout(observations.space)
         self._envs.reads_masks = reads_masks
-        self._players = Players(self)
-
-    def setup(self) -> None:
-        self.policy = Policy(self._actor)
 
     def score(self, generation: _Generation, share: Share) -> _Played:
         for change in generation.changes[len(self._changes) :]:
             for env in self._made:
                 change.apply(env)
-        self._changes, self.normalizer = generation.changes, generation.normalizer
+        self._changes, self._runner.normalizer = generation.changes, generation.normalizer
         self._envs.n_envs, self._envs.timesteps = min(len(share.numbers), generation.n_envs), generation.timesteps
-        self._players.begin(*share.members(generation.seeded), generation.noise_seed, share.numbers)
+        self._population.begin(*share.members(generation.seeded), generation.noise_seed, share.numbers)
         kept: list[Transitions] = []
 
         def on_step(running: np.ndarray, moves: Moves, step: Step, ended: list[Episode]) -> None:
@@ -164,7 +147,7 @@ class _EpisodeScorer(Agent):
                 kept.append(transitions if generation.keeps_all else transitions.select(np.array(step.ended)))
 
         assert share.seeds is not None
-        episodes, returns, seen = play_members(self, self._players, self._envs, share.seeds.tolist(), on_step)
+        episodes, returns, seen = play_members(self._population, self._envs, share.seeds.tolist(), on_step)
         return _Played(episodes, returns, _joined(kept), seen.moments())
 
     def close(self) -> None:
@@ -175,10 +158,6 @@ class _EpisodeScorer(Agent):
         for change in self._changes:
             change.apply(self._made[-1])
         return self._made[-1]
-
-
-def _as_sent(members: np.ndarray | SeededMembers) -> tuple[SeededMembers | None, np.ndarray | None]:
-    return (members, None) if isinstance(members, SeededMembers) else (None, members)
 
 
 def _order(shares: list[Share]) -> np.ndarray:

@@ -9,9 +9,8 @@ import numpy as np
 from gymnasium import spaces
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.agent.loading import _MALFORMED
 from pearl_zoo.agent.registry import algorithm_class
-from pearl_zoo.errors import PearlError, PearlWarning, UsageError
+from pearl_zoo.errors import MALFORMED, PearlError, PearlWarning, UsageError
 from pearl_zoo.export.sb3 import file as sb3_file
 from pearl_zoo.export.sb3 import settings as sb3_settings
 from pearl_zoo.export.sb3 import weights as sb3_weights
@@ -77,7 +76,8 @@ def _convert(file: SB3File, env: Any, vec_normalize: Any, overrides: dict[str, A
         sb3_weights.restore(agent, weights)
         if "optimizer_class" not in given_options and not sb3_weights.restore_moments(agent, file, list(weights)):
             lost.append("the optimiser's state")
-        agent.num_timesteps, agent._total_timesteps = int(data["num_timesteps"]), int(data["_total_timesteps"])
+        run = agent.internals.run
+        run.num_timesteps, run.total_timesteps = int(data["num_timesteps"]), int(data["_total_timesteps"])
     if vec_normalize:
         _adopt_statistics(agent, vec_normalize)
     return agent, [name for name in lost if name not in overrides]
@@ -89,7 +89,7 @@ def _blaming(file: SB3File) -> Iterator[None]:
         yield
     except PearlError:
         raise
-    except _MALFORMED as error:
+    except MALFORMED as error:
         raise sb3_file.damaged(file.name, error) from error
 
 
@@ -135,10 +135,10 @@ def _require_raw_observations(file: SB3File) -> None:
 
 
 def _adopt_statistics(agent: Agent, source: Any) -> None:
-    if agent._reward_scaler is not None:
+    if (scaler := agent.internals.trainee.reward_scaler) is not None:
         moments = source.ret_rms
         state = {"mean": moments.mean, "variance": moments.var, "count": moments.count}
-        agent._reward_scaler.load_state_dict({**agent._reward_scaler.state_dict(), **state})
+        scaler.load_state_dict({**scaler.state_dict(), **state})
     normalizer = agent.normalizer
     if normalizer is None:
         return

@@ -1,0 +1,60 @@
+"""Builds an agent: its parts, and then its algorithm's networks on the device that suits them."""
+
+from functools import partial
+from typing import Any
+
+import torch
+
+from pearl_zoo.agent.batch_stream import BatchStream
+from pearl_zoo.agent.callback_runner import CallbackRunner
+from pearl_zoo.agent.collector import Collector, Trainee
+from pearl_zoo.agent.devices import better_device, named_device
+from pearl_zoo.agent.internals import Internals
+from pearl_zoo.agent.learner import Learner
+from pearl_zoo.agent.run_state import RunState
+from pearl_zoo.engine import Engine
+from pearl_zoo.envs.source import EnvSource
+from pearl_zoo.errors import UsageError
+from pearl_zoo.models.builder import NetworkBuilder
+from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.settings.policy_options import PolicyOptions
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.normalize import Normalizer, RewardScaler
+from pearl_zoo.spaces.observations import ObservationCodec
+
+
+def build(agent: Learner, settings: Any, env: Any) -> None:
+    envs = EnvSource(env, settings)
+    _build_on(named_device(settings.device), agent, RunState(settings), envs)
+    # Only built networks tell their size.
+    if settings.device == "auto" and (device := better_device(agent)) is not None:
+        _build_on(device, agent, RunState(settings), envs)
+
+
+def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSource) -> None:
+    settings, spaces = run.settings, envs.spaces
+    options = PolicyOptions(**{**settings.policy_defaults, **(settings.policy_kwargs or {})})
+    observations = ObservationCodec(spaces.observation_space, scale_images=options.normalize_images)
+    if not isinstance(spaces.action_space, agent.action_spaces):
+        raise UsageError(
+            f"{type(agent).__name__} takes {' or '.join(kind.__name__ for kind in agent.action_spaces)} actions, "
+            f"not {spaces.action_space}. PPO, A2C, ES, AdamES and GA take the most kinds."
+        )
+    actions = ActionCodec(spaces.action_space, squashed=options.squash_output)
+    normalizer = Normalizer(observations.continuous_columns()) if settings.normalize_observations else None
+    reward_scaler = RewardScaler(envs.n_envs) if getattr(settings, "normalize_rewards", False) else None
+
+    engine = Engine(
+        device, eager=settings.engine == "eager", report=lambda text: run.logger.info(text), draw_seed=run.draw_seed
+    )
+    runner = PolicyRunner(observations, actions, normalizer, engine, settings.action_masking)
+    trainee, callbacks = Trainee(agent, runner, reward_scaler), CallbackRunner(agent, run.phase)
+    collector = Collector(run, envs, callbacks, trainee, partial(BatchStream, trainee, run.streams["env"]))
+    agent.internals = Internals(run, envs, runner, trainee, callbacks, collector)
+
+    agent.observation_space, agent.action_space = spaces.observation_space, spaces.action_space
+    agent.networks = NetworkBuilder(agent.policy_name, observations, actions, options)
+    agent.networks.device, agent.networks.state_size = device, spaces.state_size
+    with engine.private_torch_generator():
+        agent.setup()
+    agent.policy.to(device).eval()

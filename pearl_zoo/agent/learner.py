@@ -1,0 +1,181 @@
+"""An agent as its algorithm sees it: what a subclass declares and fills in, and what it may call."""
+
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+import torch
+
+from pearl_zoo.agent.internals import Internals
+from pearl_zoo.engine import Program
+from pearl_zoo.envs.transitions import Transitions
+from pearl_zoo.errors import DivergedError, UsageError
+from pearl_zoo.logger import Logger
+from pearl_zoo.models.builder import NetworkBuilder
+from pearl_zoo.models.networks import Policy
+from pearl_zoo.settings import Settings as BaseSettings
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.normalize import Normalizer
+from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.utils.descriptors import forwarded
+
+_DIVERGED_WEIGHT = 1e7  # no working network has one; bounded activations can keep the loss finite past it
+
+
+class Learner:
+    """A subclass declares its `Settings`, builds `self.policy` in `setup`, and names its other state in `saved`.
+
+    One that learns from single steps fills in `explore`, `observe`, `ready` and `update`. One that learns from
+    whole episodes overrides `iterate` instead.
+    """
+
+    Settings: ClassVar[type[BaseSettings]] = BaseSettings
+    algorithm_name: ClassVar[str] = "agent"
+    action_spaces: ClassVar[tuple[type[gym.Space], ...]] = (gym.Space,)
+    saved: ClassVar[tuple[str, ...]] = ()  # attributes that hold training state; their names are keys in the file
+    saved_with_replay: ClassVar[tuple[str, ...]] = ()  # attributes that hold experience
+    default_log_interval: ClassVar[int] = 1
+    logs_by_episode: ClassVar[bool] = False  # whether log_interval counts episodes, not iterations
+    learns_from_tensors: ClassVar[bool] = False  # whether observations may stay on the environment's device
+
+    internals: Internals
+    policy_name: str
+    observation_space: gym.Space
+    action_space: gym.Space
+    networks: NetworkBuilder
+
+    settings: Any = forwarded("internals.run.settings")
+    num_timesteps: int = forwarded("internals.run.num_timesteps")
+    rng: np.random.Generator = forwarded("internals.run.rng")
+    logger: Logger = forwarded("internals.run.logger")
+    n_envs: int = forwarded("internals.envs.n_envs")
+    device: torch.device = forwarded("networks.device")
+    policy: Policy = forwarded("internals.runner.policy")
+    normalizer: Normalizer | None = forwarded("internals.runner.normalizer")
+    observation_codec: ObservationCodec = forwarded("internals.runner.observation_codec")
+    action_codec: ActionCodec = forwarded("internals.runner.action_codec")
+    # SB3's private names, which callbacks written for it read.
+    _total_timesteps: int = forwarded("internals.run.total_timesteps")
+    _n_updates: int = forwarded("internals.run.n_updates")
+    _current_progress_remaining: float = forwarded("internals.run.progress_remaining")
+
+    # What an algorithm fills in
+
+    def setup(self) -> None:
+        """Build `self.policy`, optimisers, buffers and compiled functions."""
+        raise NotImplementedError
+
+    def explore(
+        self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
+    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Return flat actions for feature rows, and notes on each row, which come back to `observe`."""
+        raise NotImplementedError
+
+    def observe(self, transitions: Transitions) -> None:
+        """Take in what some earlier actions led to."""
+        raise NotImplementedError
+
+    def ready(self) -> bool:
+        """Whether it is time for `update`."""
+        raise NotImplementedError
+
+    def update(self) -> dict[str, float]:
+        """Learn from what was observed, and return values to log."""
+        raise NotImplementedError
+
+    def end_episodes(self) -> None:
+        """Forget whatever expects the episodes in progress to go on: they were dropped without a last step."""
+
+    def iterate(self) -> None:
+        """Step the environments until `ready`, then `update`."""
+        if self.internals.collector.collect(self.ready):
+            self.record_update(self.update())
+
+    # What an algorithm may call
+
+    def compile(self, function: Callable[..., Any], *, train: bool = False) -> Program:
+        """Return `function` on the engine's fastest path. Pass `train=True` if it takes gradients."""
+        return self.internals.runner.engine.compile(function, trains=self.policy if train else None)
+
+    def scheduled(self, name: str) -> float:
+        """Return the current value of a setting that is a number or a schedule."""
+        return self.internals.run.scheduled(name)
+
+    def features(self, packed: np.ndarray) -> np.ndarray:
+        """Return packed observations as the networks read them."""
+        return self.internals.runner.features(packed)
+
+    def scaled_rewards(self, rewards: np.ndarray) -> np.ndarray:
+        """Return rewards as `normalize_rewards` wants them."""
+        scaler = self.internals.trainee.reward_scaler
+        return rewards if scaler is None else scaler(rewards)
+
+    def record_update(self, metrics: dict[str, float]) -> None:
+        """Log the values of an update, and stop if it has diverged."""
+        if not metrics:
+            return
+        run = self.internals.run
+        run.n_updates += 1
+        for name, value in metrics.items():
+            if name.startswith("Loss/") and not math.isfinite(value):
+                raise _diverged(run.num_timesteps, f"{name} is {value}")
+            run.logger.record(name, value)
+        if run.n_updates < 64 or run.n_updates % 64 == 0:
+            check_weights(self.internals)
+
+    def _query(self, program: Program, observation: Any, *, masks: Any = ..., needs_critic: bool = False) -> Any:
+        """Run a program on a user's observation or batch, as `predict_values` and its kin do."""
+        if needs_critic and self.internals.resume.is_policy_only:
+            raise UsageError("This file holds the acting policy alone, so there is no trained critic to ask.")
+        if needs_critic and self.networks.state_size is not None:
+            raise UsageError("A centralised critic values the whole state, so one observation is not enough for it.")
+        runner = self.internals.runner
+        packed, single = runner.observation_codec.parse(observation)
+        results = program(runner.features(packed), *(() if masks is ... else (runner.masks_for(packed, masks),)))
+        return results[0] if single else results
+
+    # Settings read and write as attributes
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._setting_values():
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return self._setting_values()[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "lr_schedule":  # where SB3 keeps the learning rate that it really uses
+            name = "learning_rate"
+        before = self._setting_values()
+        if name not in before:
+            return object.__setattr__(self, name, value)
+        if self.settings.is_fixed(name):
+            raise UsageError(f"{name} cannot change on a built agent. Pass it to the constructor or to `load`.")
+        self.settings = self.settings.parse({**before, name: value})
+        self.internals.resume.missing.pop(name, None)
+        if before[name] != getattr(self.settings, name):
+            self._setting_changed(name)
+        return None
+
+    def _setting_values(self) -> dict[str, Any]:
+        return vars(self.internals.run.settings) if "internals" in vars(self) else {}
+
+    def _setting_changed(self, name: str) -> None:
+        # Schedules are inputs of the traces. Any other value may be a constant in them.
+        if not self.settings.is_schedule(name):
+            self.internals.runner.engine.invalidate()
+
+
+def check_weights(internals: Internals) -> None:
+    limit = _DIVERGED_WEIGHT if internals.envs.task is None else math.inf
+    for name, parameter in internals.runner.policy.named_parameters():
+        largest = float(np.abs(parameter.numpy(force=True)).max(initial=0))
+        if not largest < limit:
+            raise _diverged(internals.run.num_timesteps, f"{name} has reached {largest:.3g}")
+
+
+def _diverged(step: int, sign: str) -> DivergedError:
+    return DivergedError(
+        f"The update diverged at step {step}: {sign}. Lower the learning rate, or normalise observations and "
+        "rewards, and start again from a checkpoint."
+    )

@@ -1,0 +1,85 @@
+"""Where a run stands: its settings, counters, random streams, recent episodes and logs."""
+
+from typing import Any
+
+import numpy as np
+
+from pearl_zoo.agent.progress import Progress
+from pearl_zoo.logger import Logger, logger_for_learn
+from pearl_zoo.settings.schedules import evaluate_schedule
+
+
+class Phase:
+    """What a run is in the middle of. A generation that is cut short is played again, not entered halfway."""
+
+    def __init__(self) -> None:
+        self.is_learning = False
+        self.mid_rollout = False
+        self.rng_state: Any = None  # from which the iteration in progress would be repeated
+        self.generation_start: int | None = None  # the count of steps before the episodes that are running
+
+
+class RunState:
+    def __init__(self, settings: Any) -> None:
+        self.settings = settings
+        self.num_timesteps = 0
+        self.total_timesteps = 0
+        self.n_updates = 0
+        self.progress = Progress(settings.stats_window_size)
+        self.phase = Phase()
+        self.followers: list[RunState] = []  # a team's learners, whose schedules and warm-ups count its steps
+        self.logger = Logger()
+        self.has_users_logger = False
+        # A separate stream for each use, so that predicting or evaluating never changes training.
+        self.streams = {name: np.random.default_rng() for name in ("algorithm", "env", "predict", "torch")}
+        self.rng = self.streams["algorithm"]
+        self.seed(settings.seed)
+
+    @property
+    def progress_remaining(self) -> float:
+        return max(0.0, 1 - self.num_timesteps / self.total_timesteps) if self.total_timesteps else 1.0
+
+    def scheduled(self, name: str) -> float:
+        value = getattr(self.settings, name)
+        return evaluate_schedule(name, value, self.progress_remaining) if callable(value) else value
+
+    def seed(self, seed: int | None) -> None:
+        children = np.random.SeedSequence(seed).spawn(len(self.streams))
+        for stream, child in zip(self.streams.values(), children, strict=True):
+            stream.bit_generator.state = np.random.PCG64(child).state
+
+    def draw_seed(self) -> int:
+        """Return a seed for torch's generators, or for another agent."""
+        return int(self.streams["torch"].integers(2**63))
+
+    def advance(self, steps: int) -> None:
+        self.num_timesteps += steps
+        for follower in self.followers:
+            follower.num_timesteps, follower.total_timesteps = self.num_timesteps, self.total_timesteps
+
+    def start_afresh(self) -> None:
+        self.num_timesteps, self.phase.mid_rollout = 0, False
+        self.progress = Progress(self.settings.stats_window_size)
+
+    def open_logs(self, name: str, resume_from: int | None) -> None:
+        """Log as `verbose` and `tensorboard_log` say, unless the user has set a logger."""
+        if not self.has_users_logger:
+            self.logger = logger_for_learn(self.settings.verbose, self.settings.tensorboard_log, name, resume_from)
+
+    def close_logs(self) -> None:
+        if not self.has_users_logger:
+            self.logger.close()
+
+    def keep_draws(self) -> None:
+        """Say that all that was drawn so far is in the saved state, so a repeated generation goes on from here."""
+        self.phase.rng_state = self.rng.bit_generator.state
+
+    def begin_generation(self) -> None:
+        if self.phase.generation_start is None and self.phase.is_learning:
+            self.phase.generation_start = self.num_timesteps
+
+    def abandon_generation(self) -> None:
+        """Go back to the start of a generation that an error or Ctrl-C has cut short."""
+        if self.phase.generation_start is not None:
+            self.num_timesteps, self.rng.bit_generator.state = self.phase.generation_start, self.phase.rng_state
+            self.phase.generation_start = None

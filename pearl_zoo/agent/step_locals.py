@@ -1,0 +1,73 @@
+"""What a callback sees of a step, under SB3's names. Nothing is worked out until it is read."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from pearl_zoo.envs.batch import EnvBatch, Step
+from pearl_zoo.envs.episodes import Episode
+from pearl_zoo.envs.vec_env import sb3_infos
+from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.utils.arrays import on_host
+
+Makers = dict[str, Callable[[], Any]]
+
+
+class Locals(dict[str, Any]):
+    """A callback's `self.locals`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._makers: Makers = {}
+
+    def offer(self, makers: Makers) -> None:
+        for name in self._makers:
+            self.pop(name, None)
+        self._makers = makers
+
+    def __missing__(self, name: str) -> Any:
+        self[name] = self._makers[name]()
+        return self[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._makers or super().__contains__(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401 (that is this method)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def keys(self) -> Any:
+        return {**dict.fromkeys(super().keys()), **self._makers}.keys()
+
+    def items(self) -> Any:
+        return {name: self[name] for name in self.keys()}.items()
+
+
+def batch_locals(
+    runner: PolicyRunner,
+    envs: EnvBatch,
+    observations: np.ndarray,
+    actions: np.ndarray,
+    step: Step,
+    episodes: Sequence[Episode],
+    new_observations: np.ndarray,
+) -> Makers:
+    def infos() -> list[dict[str, Any]]:
+        rows = sb3_infos(envs, step)
+        for row, episode in zip(step.ended, episodes, strict=True):
+            rows[row].setdefault("episode", {"r": episode.reward, "l": episode.length})
+        return rows
+
+    return {
+        "rewards": lambda: step.rewards,
+        "dones": lambda: step.terminated | step.truncated,
+        "infos": infos,
+        "actions": lambda: on_host(actions),
+        "clipped_actions": lambda: on_host(actions),
+        "new_obs": lambda: envs.codec.unpack(new_observations),
+        "obs_tensor": lambda: torch.as_tensor(runner.features(observations)),
+    }

@@ -1,0 +1,72 @@
+"""One call of `learn`: the budget, the logs and the callbacks around an agent's iterations."""
+
+import math
+from numbers import Real
+from typing import Any
+
+from pearl_zoo.agent.learner import Learner, check_weights
+from pearl_zoo.errors import UsageError
+
+
+class Training:
+    def __init__(self, agent: Learner) -> None:
+        self._agent, self._internals = agent, agent.internals
+
+    def run(
+        self,
+        total_timesteps: int,
+        callback: Any,
+        log_interval: int | None,
+        log_name: str,
+        starts_afresh: bool,
+        progress_bar: bool,
+    ) -> None:
+        if not isinstance(total_timesteps, Real) or not 0 <= float(total_timesteps) < math.inf:
+            raise UsageError(f"total_timesteps must be a number from 0 up, not {total_timesteps!r}.")
+        run, callbacks = self._internals.run, self._internals.callbacks
+        self._internals.resume.check_trainable()
+        self._prepare(int(total_timesteps), starts_afresh)
+        run.open_logs(log_name, None if starts_afresh else run.num_timesteps)
+        run.progress.start_clock()
+        try:
+            callbacks.start(callback, int(total_timesteps), starts_afresh, progress_bar)
+            self._iterate(self._agent.default_log_interval if log_interval == -1 else log_interval)
+            callbacks.training_end()
+        finally:
+            run.abandon_generation()
+            callbacks.close()
+            self._internals.envs.rest()
+            run.progress.stop_clock()
+            run.close_logs()
+
+    def _prepare(self, budget: int, starts_afresh: bool) -> None:
+        internals, run = self._internals, self._internals.run
+        batch = internals.envs.require()
+        if starts_afresh:
+            run.start_afresh()
+            internals.collector.go_on_from(None)
+        run.total_timesteps = run.num_timesteps + budget
+        batch.timesteps = run.num_timesteps
+        batch.keeps_tensors = self._agent.learns_from_tensors and internals.runner.engine.takes_tensors
+
+    def _iterate(self, log_interval: int | None) -> None:
+        agent, run, callbacks = self._agent, self._internals.run, self._internals.callbacks
+        may_play_generations = type(agent).iterate is not Learner.iterate
+
+        while (run.num_timesteps < run.total_timesteps or run.phase.mid_rollout) and not callbacks.stopped:
+            logged = self._log_count()
+            callbacks.rollout_start()
+            if may_play_generations:
+                run.keep_draws()
+            agent.iterate()
+            if not run.phase.mid_rollout:
+                run.progress.iterations += 1
+                callbacks.iteration_end()
+            if log_interval and self._log_count() // log_interval > logged // log_interval:
+                agent.dump_logs()
+        check_weights(self._internals)
+
+    def _log_count(self) -> int:
+        """Return the count of what `log_interval` is measured in."""
+        progress = self._internals.run.progress
+        return progress.episodes if self._agent.logs_by_episode else progress.iterations

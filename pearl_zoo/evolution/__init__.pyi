@@ -1,0 +1,16 @@
+from .evaluators.shares import FunctionEnv as FunctionEnv
+from .fitness import Fitness as Fitness
+from .noise import gaussian_noise as gaussian_noise
+from .operators import gaussian_crossover as gaussian_crossover
+from .operators import gaussian_mutation as gaussian_mutation
+from .operators import one_point_crossover as one_point_crossover
+from .operators import reset_mutation as reset_mutation
+from .operators import roulette_selection as roulette_selection
+from .operators import tournament_selection as tournament_selection
+from .operators import truncation_selection as truncation_selection
+from .operators import uniform_crossover as uniform_crossover
+from .operators import uniform_mutation as uniform_mutation
+from .settings import EvolutionSettings as EvolutionSettings
+from .shaping import best_first as best_first
+from .shaping import centered_ranks as centered_ranks
+from .shaping import standardized as standardized

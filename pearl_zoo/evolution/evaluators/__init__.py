@@ -1,0 +1,1 @@
+"""Evaluators turn a matrix of members into their fitness: on a function or on episodes, here or in workers."""

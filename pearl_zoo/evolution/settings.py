@@ -1,0 +1,18 @@
+"""The settings that every evolutionary algorithm has."""
+
+from typing import Any, ClassVar
+
+from torch import nn
+
+from pearl_zoo.settings import Settings, setting
+
+
+class EvolutionSettings(Settings):
+    policy_defaults: ClassVar[dict[str, Any]] = {"activation_fn": nn.Tanh, "squash_output": False, "clip_mean": 0.0}
+    workers_act: ClassVar[bool] = True
+
+    population_size: int = setting(64, "Members in a generation.", fixed=True, ge=2, le=10**7)
+    episodes_per_member: int = setting(1, "Episodes whose mean return is a member's fitness.", ge=1, le=10**4)
+    common_seeds: bool = setting(True, "All members of a generation meet the same episodes.")
+    alive_bonus: float = setting(0.0, "Taken off each step's reward in the fitness.", allow_inf_nan=False)
+    sample_actions: bool = setting(False, "Draw discrete actions from the softmax, not the best one.", fixed=True)

@@ -1,0 +1,78 @@
+"""Observations in, actions out: all that it takes to act, and nothing that it takes to learn."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from pearl_zoo.engine import Engine
+from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.models.networks import Policy
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.normalize import Normalizer
+from pearl_zoo.spaces.observations import ObservationCodec
+
+
+class PolicyRunner:
+    """Agents, their workers and their opponents all act through one of these. Give it its `policy` before use."""
+
+    policy: Policy
+
+    def __init__(
+        self,
+        observation_codec: ObservationCodec,
+        action_codec: ActionCodec,
+        normalizer: Normalizer | None,
+        engine: Engine,
+        reads_masks: bool = True,
+    ) -> None:
+        self.observation_codec, self.action_codec = observation_codec, action_codec
+        self.normalizer, self.engine = normalizer, engine
+        self.reads_masks = reads_masks and not action_codec.is_continuous
+        self.was_masked = False  # whether training met action masks
+        # A Q-network has no spread of its own, so it samples by taking a random action with this chance.
+        self.epsilon: Callable[[], float] | None = None
+        self.forward = engine.compile(self._predict)
+
+    def features(self, packed: np.ndarray) -> np.ndarray:
+        """Return packed observations as the networks read them."""
+        features = self.observation_codec.features(packed)
+        return features if self.normalizer is None else self.normalizer(features)
+
+    def flat_actions(self, features: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator | None) -> Any:
+        """Return the most likely actions, or with `rng` sampled ones."""
+        if rng is not None and self.epsilon is not None:
+            return self.action_codec.partly_random(self.forward(features, masks, None), masks, self.epsilon(), rng)
+        draw_noise = None if rng is None else getattr(self.policy.actor, "draw_noise", None)
+        return self.forward(features, masks, None if draw_noise is None else draw_noise(rng, len(features)))
+
+    def act(self, packed: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator | None) -> np.ndarray:
+        """Return the same as the environment takes them."""
+        return self.action_codec.to_env(self.flat_actions(self.features(packed), masks, rng))
+
+    def predict(self, observation: Any, action_masks: Any, rng: np.random.Generator, deterministic: bool) -> Any:
+        """Answer a user's observation, or batch of them."""
+        packed, single = self.observation_codec.parse(observation)
+        actions = self.act(packed, self.masks_for(packed, action_masks), None if deterministic else rng)
+        return actions[0] if single else actions
+
+    def masks_for(self, packed: np.ndarray, given: Any) -> np.ndarray | None:
+        """Return the masks that a user gave, or else those inside the observations."""
+        if given is None:
+            leaf = self.observation_codec.mask_leaf
+            if leaf is None or not self.reads_masks:
+                if self.was_masked:
+                    message = "This agent was trained with action masks. Pass action_masks, or it may break the rules."
+                    warnings.warn(message, PearlWarning, stacklevel=4)
+                return None
+            given = leaf.of_packed(packed)
+        masks = self.action_codec.parse_masks(given, len(packed))
+        empty = self.action_codec.first_empty_mask(masks)
+        if empty is not None:
+            raise UsageError(f"The action mask of row {empty} allows no action. Ask only when the agent can act.")
+        return masks
+
+    def _predict(self, observations: Tensor, masks: Tensor | None, noise: Tensor | None) -> Any:
+        return self.policy.actor(observations, masks, noise)

@@ -1,0 +1,76 @@
+"""Gives each policy of a team its learner or its opponent, and refuses those that cannot train together."""
+
+import copy
+import os
+from dataclasses import replace
+from typing import Any
+
+from pearl_zoo.agent import Agent
+from pearl_zoo.agent.run_state import RunState
+from pearl_zoo.errors import PearlError, UsageError
+from pearl_zoo.multiagent.central_critic import CentralStates
+from pearl_zoo.multiagent.logs import PolicyLogger
+from pearl_zoo.multiagent.roles import Role, check_names
+from pearl_zoo.multiagent.source import GameSource
+from pearl_zoo.spaces.structure import Spaces
+
+
+def cast(
+    roles: list[Role],
+    algorithm: type[Agent],
+    policy: str,
+    run: RunState,
+    envs: GameSource,
+    central: CentralStates | None,
+    frozen: dict[str, Agent] | None,
+) -> dict[str, Agent]:
+    """Return the learners by the name of their policy. `frozen` holds the opponents, if a file brought them."""
+    settings, learners = run.settings, dict[str, Agent]()
+    for name in ("per_policy", "opponents"):
+        check_names(name, getattr(settings, name) or (), [role.name for role in roles], "policy")
+    for role in roles:
+        if (opponent := (settings.opponents or {}).get(role.name)) is not None:
+            if role.name in (settings.per_policy or {}):
+                raise UsageError(f"{role.name!r} is in both opponents and per_policy. It either learns or does not.")
+            if opponent != "random":
+                role.play_with(_frozen(role.name, opponent) if frozen is None else frozen[role.name], learns=False)
+            continue
+        kind, keywords = settings.of_learner(role.name, algorithm)
+        spaces = Spaces(role.observation_space, role.action_space, envs.n_envs * len(role.agents))
+        if central is not None and kind.Settings.has_state_value_critic:
+            spaces = replace(spaces, state_size=central.size_for(role))
+        try:
+            learner = kind(keywords.pop("policy", policy), spaces, **keywords, seed=run.draw_seed())
+        except PearlError as error:
+            raise type(error)(f"Policy {role.name!r}: {error}") from None
+        if envs.batch is not None and "replay_buffer" in learner.saved_with_replay:
+            learner.replay_buffer.reserve()
+        learner.set_logger(PolicyLogger(run, role.name, learners))
+        role.play_with(learner, learns=True)
+        learners[role.name] = learner
+    _check_together(list(learners.values()), settings, len(roles))
+    return learners
+
+
+def evolves(learner: Agent) -> bool:
+    return hasattr(learner, "ask")
+
+
+def _frozen(policy: str, opponent: Any) -> Agent:
+    model = Agent.load(opponent) if isinstance(opponent, str | os.PathLike) else opponent
+    if members := {member.name: member.agent for member in model.internals.members}:
+        check_names("opponents", [policy], members, "policy of the trained team")
+        model = members[policy]
+    return copy.deepcopy(model)
+
+
+def _check_together(learners: list[Agent], settings: Any, n_policies: int) -> None:
+    if not learners:
+        raise UsageError("Every policy is in `opponents`, so nobody would learn. Leave one out.")
+    evolving = list(map(evolves, learners))
+    if any(evolving) and (not all(evolving) or len({learner.population_size for learner in learners}) > 1):
+        raise UsageError("If one policy evolves, all that learn must, with one population_size. Or freeze them.")
+    if settings.centralized_critic and all(learner.networks.state_size is None for learner in learners):
+        raise UsageError("centralized_critic needs PPO or A2C. Leave it out for other algorithms.")
+    if settings.self_play and (n_policies > 1 or any(evolving)):
+        raise UsageError('self_play needs one policy for all agents (policies="shared") that learns by gradient.')

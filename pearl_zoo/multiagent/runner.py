@@ -1,0 +1,97 @@
+"""A team as it acts: each agent's observation goes to its role's policy."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from pearl_zoo.engine import Engine
+from pearl_zoo.envs.episodes import Episode
+from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.evaluation import action_stream
+from pearl_zoo.models import Policy
+from pearl_zoo.multiagent.episodes import Actions, Result, decide, play
+from pearl_zoo.multiagent.games import Game, Games, View
+from pearl_zoo.multiagent.roles import Role, check_names
+
+
+class TeamRunner:
+    """Stands where a single agent has its PolicyRunner."""
+
+    normalizer, was_masked = None, False  # each policy has its own
+
+    def __init__(self, roles: list[Role]) -> None:
+        self.roles = roles
+        self.role_of = {agent: role for role in roles for agent in role.agents}
+        self.learning_roles = [role for role in roles if role.learns]
+        self.scored_agents = [agent for role in self.learning_roles for agent in role.agents]
+        self.policy = Policy(nn.Module(), learners=nn.ModuleList(role.model.policy for role in self.learning_roles))
+        self.engine = Engine()
+
+    def predict(self, observation: Any, action_masks: Any, rng: np.random.Generator, deterministic: bool) -> Any:
+        action_masks = {} if action_masks is None else action_masks
+        for name, given in (("predict", observation), ("action_masks", action_masks)):
+            if not isinstance(given, dict):
+                raise UsageError(f"A team's {name} takes a dict by agent, as in {{{next(iter(self.role_of))!r}: ...}}.")
+            check_names(name, given, self.role_of, "agent")
+        actions: dict[Any, Any] = {}
+        for role in self.roles:
+            agents = [agent for agent in role.agents if agent in observation]
+            if agents:
+                masks = [action_masks.get(agent) for agent in agents]
+                answers = role.predict([observation[a] for a in agents], masks, rng, deterministic)
+                actions.update(zip(agents, answers, strict=True))
+        return {agent: actions[agent] for agent in observation}
+
+    def evaluate(
+        self, model: Any, batch: Games, seeds: range, deterministic: bool, render: bool, callback: Any
+    ) -> list[Episode]:
+        """In self-play the policy takes each seat in turn against random rivals: against itself it would score 0."""
+        agents = self.scored_agents
+
+        def scored(number: int) -> list[Any]:
+            return [agents[seeds[number] % len(agents)]] if model.settings.self_play else agents
+
+        def on_step(actions: Actions, outcomes: list[list[View]]) -> None:
+            if render:
+                batch.first(1)[0].env.render()
+            for game, views in zip(actions, outcomes, strict=True) if callback else ():
+                seen = {"reward": {v.agent: v.reward for v in views}, "info": {v.agent: v.info for v in views}}
+                callback({**seen, "done": not game.waiting, "i": game.index, "model": model}, {})
+
+        results = self.play(batch, seeds, deterministic, lambda number: set(agents) - set(scored(number)), on_step)
+        is_zero_sum = not any(result.mean(agents) for result in results)
+        if is_zero_sum and not model.settings.self_play and any(any(result.returns.values()) for result in results):
+            message = "The agents' returns cancel out, so the team's is always 0. Set self_play, or use agent_returns."
+            warnings.warn(message, PearlWarning, stacklevel=4)
+        return [Episode(result.mean(scored(number)), result.length) for number, result in enumerate(results)]
+
+    def play(
+        self,
+        batch: Games,
+        seeds: range,
+        deterministic: bool,
+        random_in: Callable[[int], Any],
+        on_step: Callable[[Actions, list[list[View]]], None],
+    ) -> list[Result]:
+        rng = action_stream(seeds)
+
+        def act(player: tuple[Role, bool], views: list[View]) -> np.ndarray:
+            (role, is_random), (packed, masks) = player, player[0].read(views)
+            if is_random:
+                return role.random_actions(len(views), masks, rng)
+            return role.act(packed, masks, rng, deterministic)
+
+        def act_in(first: int, games: list[Game]) -> Actions:
+            return decide(games, lambda v: (self.role_of[v.agent], v.agent in random_in(first + v.game.index)), act)
+
+        return play(batch, seeds, act_in, on_step)
+
+    def record(self, results: list[Result]) -> list[Episode]:
+        """Put finished games into each learner's own account, and return them as the team's episodes."""
+        for role in self.learning_roles:
+            present = [result for result in results if result.returns.keys() & role.seats]
+            role.model.internals.run.progress.add(Episode(r.mean(role.agents), r.length) for r in present)
+        return [Episode(result.mean(self.scored_agents), result.length) for result in results]

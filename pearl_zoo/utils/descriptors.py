@@ -1,0 +1,11 @@
+"""Attributes that live in another object."""
+
+from operator import attrgetter
+from typing import Any
+
+
+def forwarded(path: str) -> Any:
+    """Return a property that reads and writes the attribute at a dotted path from its object."""
+    owner, _, name = path.rpartition(".")
+    find_owner = attrgetter(owner)
+    return property(attrgetter(path), lambda self, value: setattr(find_owner(self), name, value), doc="")
