@@ -12,8 +12,8 @@ from PIL import Image
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.cli.arguments import positive_count
 from pearl_zoo.utils.files import atomic_write
-from pearl_zoo.zoo import figures
-from pearl_zoo.zoo.curves import Curve
+from pearl_zoo.zoo.plots import figures
+from pearl_zoo.zoo.plots.curves import Curve
 
 FUNCTIONS = ("Sphere", "Matyas", "Ackley", "Rastrigin")
 SWEEPS = {"learning_rate": (0.03, 0.1, 0.3, 1.0), "sigma": (0.3, 1.0, 3.0, 10.0), "population_size": (4, 10, 30, 100)}

@@ -10,12 +10,13 @@ from pathlib import Path
 
 import torch
 
+from pearl_zoo.benchmarks.pretrained.goals import read_goals
+from pearl_zoo.benchmarks.pretrained.results_page import update_page
+from pearl_zoo.benchmarks.pretrained.retraining import rebuild
 from pearl_zoo.errors import PearlError
-from pearl_zoo.zoo import shipped
-from pearl_zoo.zoo.interrupts import RunInterrupted
-from pearl_zoo.zoo.marks import read_goals
-from pearl_zoo.zoo.rebuilding import rebuild
-from pearl_zoo.zoo.results_page import update_page
+from pearl_zoo.zoo import package_data
+from pearl_zoo.zoo.pretrained import catalog
+from pearl_zoo.zoo.runs.interrupts import RunInterrupted
 
 PAGE = Path(__file__).parents[1] / "docs" / "zoo.md"
 
@@ -32,7 +33,7 @@ def main(argv: list[str] | None = None) -> None:
     goals = read_goals()
     chosen = [(algo, env) for algo, env in goals if algo in (args.algo or [algo]) and env in (args.env or [env])]
     if unmatched := {*(args.algo or ()), *(args.env or ())}.difference(*chosen):
-        parser.error(f"{shipped.goals_file()} has no such pair with {', '.join(sorted(unmatched))}")
+        parser.error(f"{package_data.goals_file()} has no such pair with {', '.join(sorted(unmatched))}")
     try:
         for algo, env in [] if args.table_only else chosen:
             goal = goals[algo, env]
@@ -40,7 +41,7 @@ def main(argv: list[str] | None = None) -> None:
                 outcome = f"{goal.show(run.score)} (mark {goal.show(goal.mark)}) in {run.cpu_seconds:.0f} CPU seconds"
                 print(f"{algo} on {env}, seed {run.seed}: {outcome}", flush=True)
     finally:
-        update_page(args.page, goals, shipped.records())
+        update_page(args.page, goals, catalog.records())
 
 
 if __name__ == "__main__":

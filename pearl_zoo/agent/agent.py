@@ -302,7 +302,7 @@ class Agent:
 
     def push_to_hub(self, repo_id: str, private: bool = False, **options: Any) -> str:
         """Publish the agent with a model card, and return where it went. docs/sharing.md lists the options."""
-        from pearl_zoo.zoo.publishing import publish
+        from pearl_zoo.zoo.publish.push import publish
 
         return publish(self, repo_id, private=private, **options)
 

@@ -5,7 +5,7 @@ import math
 from typing import TYPE_CHECKING
 
 from pearl_zoo.errors import UsageError
-from pearl_zoo.zoo.runs import DEFAULT_LOG_FOLDER
+from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
 
 if TYPE_CHECKING:
     from pearl_zoo.agent import Agent
@@ -76,23 +76,23 @@ def add_play_arguments(parser: argparse.ArgumentParser) -> None:
 
 def load_model(args: argparse.Namespace, *, needs_env: bool = True) -> "tuple[Agent, str]":
     """Return the agent that the flags choose, and a few words on where it came from."""
-    from pearl_zoo.zoo.values import parse_pairs
+    from pearl_zoo.zoo.config.literals import parse_pairs
 
     if (args.model is None) == (args.algo is None) or (args.algo and not args.env):
         raise UsageError("Choose an agent with --model FILE, or with --algo and --env.")
     env_kwargs = parse_pairs(args.env_kwargs)
 
-    from pearl_zoo.zoo import trained
-    from pearl_zoo.zoo.packages import import_packages
+    from pearl_zoo.zoo.config.gym_packages import import_packages
+    from pearl_zoo.zoo.playback import loading
 
     import_packages(args.gym_packages or [])
     if args.model is None:
         log_folder = args.log_folder or DEFAULT_LOG_FOLDER
-        source, origin = trained.find(args.algo, args.env, log_folder, best=args.load_best)
+        source, origin = loading.find(args.algo, args.env, log_folder, best=args.load_best)
     else:
-        source = origin = trained.choose(args.model, best=args.load_best)
+        source = origin = loading.choose(args.model, best=args.load_best)
     options = {"device": args.device or "auto", "trust_wrappers": args.trust_wrappers}
-    model = trained.load(source, args.env, env_kwargs, **options)
+    model = loading.load(source, args.env, env_kwargs, **options)
     if model.recipe is None and (needs_env or env_kwargs):
         raise UsageError(f"{source} was not trained on an environment with an id. Name one with --env.")
     return model, origin

@@ -6,13 +6,13 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
+from pearl_zoo.benchmarks.speed.workloads import OURS, PEERS, WORKLOADS
 from pearl_zoo.cli import benchmark_scores
 from pearl_zoo.cli.arguments import positive_count, positive_number
 from pearl_zoo.errors import MissingExtraError, install_hint
-from pearl_zoo.zoo.workloads import OURS, PEERS, WORKLOADS
 
 if TYPE_CHECKING:
-    from pearl_zoo.zoo.speed import Comparison
+    from pearl_zoo.benchmarks.speed.comparison import Comparison
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,20 +41,20 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _run_speed(args: argparse.Namespace) -> None:
-    from pearl_zoo.zoo import speed
+    from pearl_zoo.benchmarks.speed.comparison import compare, describe_machine, installed_rivals, obstacle
 
     names = args.workloads or [name for name, job in WORKLOADS.items() if job.device == "cpu"]
-    obstacles = {name: obstacle for name in names if (obstacle := speed.obstacle(name))}
+    obstacles = {name: missing for name in names if (missing := obstacle(name))}
     if obstacles and (args.workloads or not set(names) - set(obstacles)):
         raise MissingExtraError(next(iter(obstacles.values())))
     comparisons = []
     for name in names:
         print(obstacles.get(name, f"Timing {name}: {WORKLOADS[name].description}"), file=sys.stderr)
         if name not in obstacles:
-            for peer in sorted(set(WORKLOADS[name].rivals) - set(speed.rivals(name))):
+            for peer in sorted(set(WORKLOADS[name].rivals) - set(installed_rivals(name))):
                 print(f"  Leaving out {peer}. {install_hint(PEERS[peer][1])}", file=sys.stderr)
-            comparisons.append(speed.compare(name, args.repeats, args.scale, args.without))
-    machine = speed.describe_machine()
+            comparisons.append(compare(name, args.repeats, args.scale, args.without))
+    machine = describe_machine()
     if args.json:
         results = [{**dataclasses.asdict(each), "ratios": each.ratios, "gains": each.gains} for each in comparisons]
         print(json.dumps({"machine": machine, "scale": args.scale, "results": results}, indent=2))
@@ -68,21 +68,21 @@ def _print_table(comparisons: "list[Comparison]") -> None:
     import rich
     from rich.table import Column, Table
 
-    from pearl_zoo.zoo.speed import median
+    from pearl_zoo.benchmarks.speed.comparison import median
 
     headers = ["Steps/s", "Ours/this", "Start-up", "Peak MB", "Threads"]
     table = Table("Workload", "Library", *(Column(header, justify="right") for header in headers), box=None)
     for comparison in comparisons:
-        for contender, timings in comparison.timings.items():
-            timing, is_ours = median(timings), contender == OURS
+        for library, timings in comparison.timings.items():
+            timing, is_ours = median(timings), library == OURS
             table.add_row(
                 comparison.workload if is_ours else "",
-                contender,
+                library,
                 f"{timing.steps_per_second:,.0f}",
-                "" if is_ours else f"{comparison.ratios[contender]:.2f}x",
+                "" if is_ours else f"{comparison.ratios[library]:.2f}x",
                 f"{timing.startup_seconds:.1f} s",
                 f"{timing.peak_megabytes:.0f}",
-                str(comparison.threads.get(contender, "")),
+                str(comparison.threads.get(library, "")),
             )
     rich.print(table)
     for comparison in comparisons:

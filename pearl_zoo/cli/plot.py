@@ -44,11 +44,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pearl_zoo.zoo import figures, plots
+    from pearl_zoo.zoo.plots import figures
+    from pearl_zoo.zoo.plots.panels import make_panels
 
     files = figures.target_files(Path(args.save_path).expanduser(), args.save_types)
     flags = ("metric", "window", "interval", "titles", "legend", "xlabel", "ylabel", "log_x", "log_y")
-    panels = plots.make_panels(args.paths, x_axes=args.x_axis, **{name: getattr(args, name) for name in flags})
+    panels = make_panels(args.paths, x_axes=args.x_axis, **{name: getattr(args, name) for name in flags})
     figure = figures.draw(panels, args.num_cols)
     for panel in panels[:: len(args.x_axis)]:
         drawn = "; ".join(f"{name} ({curve.runs} run{'s' * (curve.runs > 1)})" for name, curve in panel.curves.items())

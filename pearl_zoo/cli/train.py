@@ -4,7 +4,7 @@ import argparse
 
 from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, count, positive_count, seed
 from pearl_zoo.errors import UsageError
-from pearl_zoo.zoo.runs import DEFAULT_LOG_FOLDER
+from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
 
 # Flags that set the config key of the same name.
 _KEY_FLAGS = (
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _start(args: argparse.Namespace) -> None:
-    from pearl_zoo.zoo.values import parse_pairs
+    from pearl_zoo.zoo.config.literals import parse_pairs
 
     if args.conf_file is None and not (args.algo and args.env):
         raise UsageError("Give --algo and --env, as in `pearl-zoo train --algo ppo --env CartPole-v1`.")
@@ -54,8 +54,8 @@ def _start(args: argparse.Namespace) -> None:
     if twice := flags.keys() & overrides.keys():
         raise UsageError(f"{min(twice)} is given twice: by its flag and in --hyperparams. Remove one.")
 
-    from pearl_zoo.zoo.config import resolve_config
-    from pearl_zoo.zoo.training import start_run
+    from pearl_zoo.zoo.config.run_config import resolve_config
+    from pearl_zoo.zoo.runs.training import start_run
 
     config = resolve_config(args.algo, args.env, args.conf_file, overrides | flags, env_kwargs)
     start_run(config, args.log_folder or DEFAULT_LOG_FOLDER, progress_bar=args.progress)
@@ -68,6 +68,6 @@ def _resume(args: argparse.Namespace) -> None:
                 f"--resume takes its settings from the run's config.yml. Leave out --{name.replace('_', '-')}."
             )
 
-    from pearl_zoo.zoo.training import resume_run
+    from pearl_zoo.zoo.runs.training import resume_run
 
     resume_run(args.resume, n_timesteps=args.n_timesteps, progress_bar=args.progress)

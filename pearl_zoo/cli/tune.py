@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, positive_count, positive_number, seed
 from pearl_zoo.errors import UsageError, import_extra
-from pearl_zoo.zoo.runs import DEFAULT_LOG_FOLDER, safe_name
+from pearl_zoo.utils.files import safe_name
+from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
 
 _DEFAULT_MINUTES = 20
 # Flags that set the config key of the same name.
@@ -43,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pearl_zoo.zoo.values import parse_pairs
+    from pearl_zoo.zoo.config.literals import parse_pairs
 
     if args.conf_file is None and not (args.algo and args.env):
         raise UsageError("Give --algo and --env, as in `pearl-zoo tune --algo ppo --env CartPole-v1`.")
@@ -53,8 +54,8 @@ def run(args: argparse.Namespace) -> None:
         raise UsageError(f"{min(twice)} is given twice: by its flag and in --hyperparams. Remove one.")
     import_extra("optuna", "tune")
 
-    from pearl_zoo.zoo.config import resolve_config
-    from pearl_zoo.zoo.tuning import Search, is_search_result, tune
+    from pearl_zoo.zoo.config.run_config import resolve_config
+    from pearl_zoo.zoo.tuning.study import Search, is_search_result, tune
 
     config = resolve_config(args.algo, args.env, args.conf_file, overrides | flags, env_kwargs)
     name = args.study_name or f"{config.options.algo}-{config.env}"

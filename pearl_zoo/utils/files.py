@@ -1,7 +1,8 @@
-"""Writes that either happen whole or leave the old file as it was."""
+"""File names, and writes that either happen whole or leave the old file as it was."""
 
 import contextlib
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,3 +32,8 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     finally:
         with contextlib.suppress(OSError):
             temporary.unlink()
+
+
+def safe_name(name: str) -> str:
+    """Return an id such as `ns/Env-v0` as one file name that every system takes."""
+    return re.sub(r"[^\w.+-]", "-", name).lstrip(".")[:100] or "-"

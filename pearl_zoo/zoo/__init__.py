@@ -1,1 +1,1 @@
-"""What the command line does: config files, runs, finding and scoring agents, benchmarks."""
+"""What the command line does: configs, runs, tuning, plots, playback, publishing and the pretrained agents."""

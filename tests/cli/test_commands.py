@@ -10,7 +10,7 @@ import pytest
 
 import pearl_zoo
 from pearl_zoo.cli import main
-from pearl_zoo.zoo import shipped
+from pearl_zoo.zoo import package_data
 
 TASK = ["--algo", "PPO", "--env", "CartPole-v1"]
 SMALL = ["-n", "1e2", "--seed", "0", "--eval-freq", "50", "--eval-episodes", "2", "--hyperparams", "n_envs:2"]
@@ -109,7 +109,7 @@ def test_enjoy_takes_the_newest_run_with_a_model_and_says_so(logs, run_folder, c
 
 
 def test_without_a_run_the_pretrained_agent_plays(run_folder, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(shipped, "_data_folder", lambda name: tmp_path / name)
+    monkeypatch.setattr(package_data, "_data_folder", lambda name: tmp_path / name)
     (tmp_path / "trained" / "ppo").mkdir(parents=True)
     shutil.copy(run_folder / "model.zip", tmp_path / "trained" / "ppo" / "CartPole-v1.zip")
     assert "the pretrained agent" in output_of(capsys, "enjoy", *TASK, "--no-render", "--n-episodes", 1)

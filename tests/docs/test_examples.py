@@ -6,7 +6,7 @@ import pytest
 from manual import ROOT, blocks, commands, cut_budgets, run_python
 
 from pearl_zoo import Agent, cli
-from pearl_zoo.zoo.config import resolve_config
+from pearl_zoo.zoo.config.run_config import resolve_config
 
 PAGES = [
     "README.md",

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 import stable_baselines3
+from hub_fixtures import hub  # noqa: F401 (it also keeps the test on loopback)
 from manual import commands, cut_budgets, run_python
-from sharing.conftest import hub  # noqa: F401 (it also keeps the test on loopback)
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 

@@ -12,10 +12,9 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.persistence import _MALFORMED
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.errors import PearlError, PearlWarning, UsageError
-from pearl_zoo.export.sb3 import file as sb3_file
-from pearl_zoo.export.sb3 import settings as sb3_settings
-from pearl_zoo.export.sb3 import weights as sb3_weights
-from pearl_zoo.export.sb3.file import SB3File
+from pearl_zoo.export.sb3.file import SB3File, damaged, read
+from pearl_zoo.export.sb3.settings import algorithm, fits, policy_kwargs, settings, space
+from pearl_zoo.export.sb3.weights import net_arch, renamed, restore, restore_moments
 from pearl_zoo.spaces.structure import Spaces, children, is_image
 from pearl_zoo.storage.model_file import Source
 
@@ -29,7 +28,7 @@ def from_sb3(
     `vec_normalize` is the VecNormalize of training, which you have loaded, or False to say that the agent saw raw
     observations. An `env` that is a VecNormalize serves as both. Further keywords replace settings.
     """
-    file = sb3_file.read(path, filename)
+    file = read(path, filename)
     if _is_vec_normalize(env):
         env, vec_normalize = env.venv, env if vec_normalize is None else vec_normalize
     if vec_normalize is None:
@@ -58,24 +57,24 @@ def _convert(file: SB3File, env: Any, vec_normalize: Any, overrides: dict[str, A
     """Return the agent, and what could not be read."""
     data, given_options = file.data, overrides.get("policy_kwargs") or {}
     with _blaming(file):
-        cls, weights = algorithm_class(sb3_settings.algorithm(file)), sb3_weights.renamed(file)
-        settings, lost = sb3_settings.settings(file, cls.Settings.model_fields)
-        options = {**sb3_settings.policy_kwargs(file, given_options), "net_arch": sb3_weights.net_arch(weights)}
+        cls, weights = algorithm_class(algorithm(file)), renamed(file)
+        values, lost = settings(file, cls.Settings.model_fields)
+        options = {**policy_kwargs(file, given_options), "net_arch": net_arch(weights)}
         if env is None or isinstance(env, str):
-            settings["n_envs"] = data["n_envs"]
+            values["n_envs"] = data["n_envs"]
         env = _stored_spaces(file) if env is None else env
     if vec_normalize:
-        settings.update(normalize_observations=vec_normalize.norm_obs, normalize_rewards=vec_normalize.norm_reward)
-    settings = {**settings, "action_masking": False, **overrides, "policy_kwargs": options}  # SB3 obeys no masks
+        values.update(normalize_observations=vec_normalize.norm_obs, normalize_rewards=vec_normalize.norm_reward)
+    values = {**values, "action_masking": False, **overrides, "policy_kwargs": options}  # SB3 obeys no masks
 
-    agent = cls("MlpPolicy", env, **settings)
+    agent = cls("MlpPolicy", env, **values)
     if any(leaf.is_image and len(leaf.space.shape or ()) == 2 for leaf in agent.observation_codec.leaves):
         options["normalize_images"] = False  # to SB3, a picture has three axes
-        agent = cls("MlpPolicy", env, **settings)
+        agent = cls("MlpPolicy", env, **values)
     with _blaming(file):
         _check_spaces(agent, file)
-        sb3_weights.restore(agent, weights)
-        if "optimizer_class" not in given_options and not sb3_weights.restore_moments(agent, file, list(weights)):
+        restore(agent, weights)
+        if "optimizer_class" not in given_options and not restore_moments(agent, file, list(weights)):
             lost.append("the optimiser's state")
         agent.num_timesteps, agent._total_timesteps = int(data["num_timesteps"]), int(data["_total_timesteps"])
     if vec_normalize:
@@ -90,11 +89,11 @@ def _blaming(file: SB3File) -> Iterator[None]:
     except PearlError:
         raise
     except _MALFORMED as error:
-        raise sb3_file.damaged(file.name, error) from error
+        raise damaged(file.name, error) from error
 
 
 def _stored_spaces(file: SB3File) -> Spaces:
-    observations, actions = (sb3_settings.space(file.data[name]) for name in ("observation_space", "action_space"))
+    observations, actions = (space(file.data[name]) for name in ("observation_space", "action_space"))
     if observations is None or actions is None:
         raise UsageError(f"{file.name} has its spaces only as a pickle. Pass the environment: from_sb3(path, env).")
     return Spaces(observations, actions, int(file.data["n_envs"]))
@@ -103,8 +102,8 @@ def _stored_spaces(file: SB3File) -> Spaces:
 def _check_spaces(agent: Agent, file: SB3File) -> None:
     for name in ("observation_space", "action_space"):
         summary, actual = file.data[name], getattr(agent, name)
-        if not sb3_settings.fits(summary, actual, with_bounds=name == "action_space"):
-            stored = sb3_settings.space(summary) or summary.get("spaces") or summary.get("_shape")
+        if not fits(summary, actual, with_bounds=name == "action_space"):
+            stored = space(summary) or summary.get("spaces") or summary.get("_shape")
             hint = " SB3 moves a picture's channels to the front." if is_image(actual) else ""
             raise UsageError(
                 f"The {name} of {file.name} is {stored!s:.300}, but the environment's is {actual}. Use the "

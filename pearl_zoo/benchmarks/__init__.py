@@ -1,0 +1,1 @@
+"""What measures the product: its speed, its scores and its pretrained agents."""

@@ -1,0 +1,1 @@
+"""Trains and scores the pretrained agents, for scripts/rebuild_zoo.py."""

@@ -1,0 +1,55 @@
+"""Writes the table of pretrained agents into a page of the manual, from their records."""
+
+import itertools
+from pathlib import Path
+from statistics import median
+
+from pearl_zoo.errors import UsageError
+from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.zoo.pretrained.records import Goal, Record
+
+START, END = "<!-- scripts/rebuild_zoo.py writes from here -->", "<!-- to here -->"
+Goals = dict[tuple[str, str], Goal]
+
+
+def update_page(page: Path, goals: Goals, records: list[Record]) -> None:
+    before, _, rest = (page.read_text("utf-8") if page.is_file() else "").partition(START)
+    _, found, after = rest.partition(END)
+    if not found:
+        raise UsageError(f"{page} has no place for the table. Add the two lines {START} and {END}.")
+    with atomic_write(page) as file:
+        file.write(f"{before}{START}\n{table(goals, records)}\n{END}{after}".encode())
+
+
+def table(goals: Goals, records: list[Record]) -> str:
+    by_pair = {(record.algo, record.env): record for record in records if (record.algo, record.env) in goals}
+    passing = [record for record in by_pair.values() if record.passes]
+    confirmed = [record for record in passing if len(record.runs) > 1]
+    steady = [record for record in confirmed if all(run.score >= record.goal.mark for run in record.runs)]
+    lines = [
+        f"{len(passing)} of the {len(goals)} pairs ({len(passing) / len(goals):.0%}) have an agent that reaches its "
+        f"mark, in {len({record.env for record in passing})} of the {len({env for _, env in goals})} environments.",
+        f"{len(confirmed)} of those entries ran on further seeds, and {len(steady)} reached the mark on every one.",
+        "",
+        "| Environment (mark) | Algorithm | Agent | Further seeds | Steps | CPU seconds | Earlier entries |",
+        "|---|---|--:|--:|--:|--:|--:|",
+    ]
+    for env, pairs in itertools.groupby(goals, key=lambda pair: pair[1]):
+        for row, pair in enumerate(pairs):
+            goal = goals[pair]
+            mark = goal.show(goal.mark).removesuffix(".0") + ("" if goal.measure == "return" else f" {goal.measure}")
+            cells = _cells(by_pair[pair]) if pair in by_pair else ["not trained: **miss**", "", "", "", ""]
+            lines.append(f"| {' | '.join(['' if row else f'`{env}` ({mark})', f'`{pair[0]}`', *cells])} |")
+    return "\n".join(lines)
+
+
+def _cells(record: Record) -> list[str]:
+    goal = record.goal
+    first, *others = (goal.show(run.score) + ("" if run.score >= goal.mark else " **miss**") for run in record.runs)
+    return [
+        first,
+        "; ".join(others) or ("one run" if record.is_complete else "one run so far"),
+        f"{median(run.steps for run in record.runs):,.0f}",
+        f"{median(run.cpu_seconds for run in record.runs):.0f}",
+        "; ".join(goal.show(run.score) for run in record.earlier_runs),
+    ]

@@ -1,0 +1,164 @@
+"""Each library on a workload, in its own usual way. Run as a module, it times one of them on one."""
+
+import functools
+import importlib
+import json
+import multiprocessing
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from pearl_zoo.benchmarks.speed.workloads import BARE, BARE_PAIR, ONE_PROCESS, OURS, WORKLOADS, Workload
+
+Work = Callable[[int], int]  # takes at least so many steps, and returns how many it took
+
+
+def build_model(workload: Workload, library: str, seed: int) -> Any:
+    """Return the agent of a library that has SB3's interface."""
+    settings = {"seed": seed, "device": workload.device, **workload.settings}
+    if library in (OURS, ONE_PROCESS):
+        from pearl_zoo.agent.registry import algorithm_class
+
+        if workload.n_envs > 1:  # otherwise evolution chooses its own number
+            settings["n_envs"] = workload.n_envs
+        if workload.n_workers and library == OURS:
+            settings["n_workers"] = workload.n_workers
+        env = _envpool(workload, seed) if workload.on_envpool else workload.env
+        return algorithm_class(workload.algo)("MlpPolicy", env, **settings)
+
+    from stable_baselines3.common.env_util import make_vec_env
+
+    env = make_vec_env(workload.env, workload.n_envs, seed=seed, env_kwargs={"render_mode": None})
+    if library == "ARS":
+        from sb3_contrib import ARS
+
+        pairs, net_arch = settings.pop("population_size") // 2, settings.pop("policy_kwargs")["net_arch"]
+        return ARS("MlpPolicy", env, n_delta=pairs, zero_policy=False, policy_kwargs={"net_arch": net_arch}, **settings)
+    if (library, workload.algo) == ("SBX", "DQN"):  # its defaults are not SB3's
+        settings |= {"policy_kwargs": {"net_arch": [64, 64]}, "target_update_interval": 10_000}
+    package = importlib.import_module({"SB3": "stable_baselines3", "SBX": "sbx"}[library])
+    return getattr(package, workload.algo)("MlpPolicy", env, **settings)
+
+
+def _work_of(workload: Workload, library: str, seed: int) -> Work:
+    if library == "EvoTorch":
+        return _evotorch(workload, seed)
+    if library in (BARE, BARE_PAIR):
+        return _bare(workload, seed) if library == BARE else _bare_pair(workload, seed)
+    return functools.partial(_predict if workload.predict_only else _learn, build_model(workload, library, seed))
+
+
+def _learn(model: Any, steps: int) -> int:
+    before = model.num_timesteps
+    model.learn(steps, reset_num_timesteps=False)
+    return model.num_timesteps - before
+
+
+def _predict(model: Any, calls: int) -> int:
+    observation = model.observation_space.sample()
+    for _ in range(calls):
+        model.predict(observation, deterministic=True)
+    return calls
+
+
+def _evotorch(workload: Workload, seed: int) -> Work:
+    """PGPE with a fixed spread, mirrored noise and Adam is AdamES. Without actors it starts no Ray."""
+    import torch
+    from evotorch.algorithms import PGPE
+    from evotorch.neuroevolution import VecGymNE
+
+    torch.manual_seed(seed)
+    first, second = workload.settings["policy_kwargs"]["net_arch"]
+    layers = f"Linear(obs_length, {first}) >> Tanh() >> Linear({first}, {second}) >> Tanh()"
+    problem = VecGymNE(f"gym::{workload.env}", f"{layers} >> Linear({second}, act_length)", num_actors=None)
+    search = PGPE(
+        problem,
+        popsize=workload.settings["population_size"],
+        center_learning_rate=0.02,
+        stdev_learning_rate=0,
+        stdev_init=0.05,
+        optimizer="adam",
+    )
+
+    def work(steps: int) -> int:
+        before = problem.interaction_count
+        while problem.interaction_count < before + steps:
+            search.step()
+        return int(problem.interaction_count - before)
+
+    return work
+
+
+def _envpool(workload: Workload, seed: int) -> Any:
+    import envpool
+
+    return envpool.make_gymnasium(workload.env, num_envs=workload.settings["population_size"], seed=seed)
+
+
+def _bare(workload: Workload, seed: int) -> Work:
+    """The environment alone, on random actions that were drawn beforehand."""
+    import gymnasium
+    import numpy as np
+
+    env = _envpool(workload, seed) if workload.on_envpool else gymnasium.make(workload.env)
+    width = workload.settings["population_size"] if workload.on_envpool else 1
+    env.action_space.seed(seed)
+    batches = [np.stack([env.action_space.sample() for _ in range(width)]) for _ in range(32)]
+    actions = batches if workload.on_envpool else [batch[0] for batch in batches]
+    env.reset()
+
+    def work(steps: int) -> int:
+        calls = -(-steps // width)
+        for call in range(calls):
+            _, _, terminated, truncated, _ = env.step(actions[call % len(actions)])
+            if not workload.on_envpool and (terminated or truncated):
+                env.reset()
+        return calls * width
+
+    return work
+
+
+def _bare_pair(workload: Workload, seed: int) -> Work:
+    context = multiprocessing.get_context("spawn")
+    pipes = [context.Pipe() for _ in range(2)]
+    for _, theirs in pipes:
+        context.Process(target=_serve_bare, args=(workload, seed, theirs), daemon=True).start()
+        theirs.close()
+
+    def work(steps: int) -> int:
+        for ours, _ in pipes:
+            ours.send(-(-steps // 2))
+        return sum(ours.recv() for ours, _ in pipes)
+
+    return work
+
+
+def _serve_bare(workload: Workload, seed: int, pipe: Any) -> None:
+    work = _bare(workload, seed)
+    while True:
+        pipe.send(work(pipe.recv()))
+
+
+def _peak_bytes() -> int:
+    if sys.platform == "win32":
+        import psutil
+
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def _time(workload: Workload, library: str, scale: float, seed: int) -> dict[str, float]:
+    work = _work_of(workload, library, seed)
+    work(workload.warm_up_steps)
+    ready_at, start = time.time(), time.perf_counter()
+    steps = work(max(1, round(workload.steps * scale)))
+    seconds = time.perf_counter() - start
+    return {"steps_per_second": steps / seconds, "ready_at": ready_at, "peak_bytes": _peak_bytes()}
+
+
+if __name__ == "__main__":
+    name, library, scale, seed = sys.argv[1:]
+    print(json.dumps(_time(WORKLOADS[name], library, float(scale), int(seed))))

@@ -1,0 +1,1 @@
+"""Loads trained agents, plays them and records videos."""

@@ -1,0 +1,88 @@
+"""Records an agent's episodes without a display, in Gymnasium and in PettingZoo."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pearl_zoo.agent import Agent
+from pearl_zoo.errors import EnvError, PearlError, UsageError
+from pearl_zoo.evaluation import evaluate_policy
+from pearl_zoo.export.video import video_writer
+
+_MODE = "rgb_array"
+_DEFAULT_FPS = 30
+_DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY")
+_OFFSCREEN = {"MUJOCO_GL": "egl", "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+
+
+class _LongEnough(Exception):
+    """Ends an episode from within its callback."""
+
+
+def can_record(model: Agent, env: Any = None) -> bool:
+    """Whether `env` renders pictures, or else whether the agent's own environment can."""
+    if env is not None:
+        return getattr(env, "render_mode", None) == _MODE and not hasattr(env, "num_envs")
+    with contextlib.closing(model.make_env()) as own:
+        return _MODE in own.metadata.get("render_modes", ())
+
+
+@contextlib.contextmanager
+def recording(model: Agent, path: Path, env: Any = None) -> Iterator[tuple[Any, Callable[..., None]]]:
+    """Yield an environment, and the callback for `evaluate_policy` that adds its picture to the video."""
+    if not can_record(model, env):
+        raise UsageError(
+            f'The environment has no render mode "{_MODE}", so there is nothing to film. Leave --video out.'
+        )
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_offscreen())
+        if env is None:
+            env = stack.enter_context(contextlib.closing(model.make_env(render_mode=_MODE)))
+        add_frame = stack.enter_context(video_writer(path, _frame_rate(env)))
+        yield env, lambda *step: add_frame(_picture(env))
+
+
+def record_episode(model: Agent, path: Path, env: Any, *, seed: int, deterministic: bool, max_seconds: float) -> None:
+    """Record one episode, or its start if it is long."""
+    with recording(model, path, env) as (stage, shoot), contextlib.suppress(_LongEnough):
+        frames_left = max_seconds * _frame_rate(stage)
+
+        def on_step(*step: Any) -> None:
+            nonlocal frames_left
+            shoot()
+            frames_left -= 1
+            if frames_left <= 0:
+                raise _LongEnough
+
+        evaluate_policy(model, stage, 1, deterministic, callback=on_step, seed=seed)
+
+
+def _frame_rate(env: Any) -> float:
+    return float(env.metadata.get("render_fps") or _DEFAULT_FPS)
+
+
+def _picture(env: Any) -> Any:
+    try:
+        return env.render()
+    except PearlError:
+        raise
+    except Exception as error:  # each renderer has errors of its own
+        needs_opengl = "mujoco" in sys.modules and "GL" in str(error).upper()
+        way_out = "Install EGL or OSMesa, and set MUJOCO_GL to egl or osmesa." if needs_opengl else "Fix its render()."
+        raise EnvError(f"The environment cannot render ({type(error).__name__}: {error!s:.300}). {way_out}") from error
+
+
+@contextlib.contextmanager
+def _offscreen() -> Iterator[None]:
+    """Renderers read these variables at their first picture, and by default look for a display."""
+    is_headless = sys.platform == "linux" and not any(map(os.getenv, _DISPLAYS))
+    ours = {name: value for name, value in _OFFSCREEN.items() if is_headless and name not in os.environ}
+    os.environ.update(ours)
+    try:
+        yield
+    finally:
+        for name in ours:
+            os.environ.pop(name, None)

@@ -1,0 +1,91 @@
+"""From runs to curves: which runs are seeds of one experiment, what to call it, and its mean and band."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pearl_zoo.zoo.plots.run_logs import RunLog
+
+_MAX_POINTS = 2000
+# Runs that differ only in these are repeats of one experiment.
+_NOT_THE_EXPERIMENT = {
+    *("seed", "device", "engine", "verbose", "gym_packages", "n_timesteps", "stop_reward", "log_interval"),
+    *("eval_freq", "eval_episodes", "final_episodes", "save_freq", "keep_checkpoints"),
+}
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The mean of some runs and a band around it. `counts` says how many of the `runs` reach each x."""
+
+    x: np.ndarray
+    mean: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    counts: np.ndarray
+    runs: int
+
+    @classmethod
+    def of(cls, series: Sequence[tuple[np.ndarray, np.ndarray]], window: int = 1, interval: str = "bounds") -> "Curve":
+        """Smooth each run, and interpolate all onto one grid. No run is extended beyond its own ends."""
+        x = np.unique(np.concatenate([own for own, _ in series]))
+        if len(x) > _MAX_POINTS:
+            ends = [own[at] for own, _ in series for at in (0, -1)]
+            x = np.union1d(x[np.linspace(0, len(x) - 1, _MAX_POINTS).astype(int)], ends)
+        rows = np.array([np.interp(x, own, _smoothed(y, window), left=np.nan, right=np.nan) for own, y in series])
+        mean, counts = np.nanmean(rows, 0), np.isfinite(rows).sum(0)
+        if interval == "bounds":
+            return cls(x, mean, np.nanmin(rows, 0), np.nanmax(rows, 0), counts, len(rows))
+        spread = np.nanstd(rows, 0)
+        return cls(x, mean, mean - spread, mean + spread, counts, len(rows))
+
+
+def _smoothed(values: np.ndarray, window: int) -> np.ndarray:
+    """Return the mean of each value and those before it, up to `window` in all."""
+    window = min(window, len(values))
+    return np.convolve(values, np.ones(window))[: len(values)] / np.minimum(np.arange(len(values)) + 1, window)
+
+
+def group_seeds(runs: Sequence[RunLog]) -> tuple[dict[str, list[RunLog]], str]:
+    """Return the runs of each experiment under a name that tells it from the others, and what all have in common."""
+    by_place: dict[tuple[str, ...], list[RunLog]] = {}
+    for run in runs:
+        by_place.setdefault(_place(run.folder), []).append(run)
+    places = list(by_place)
+    first = _shared_length(places)
+    last = _shared_length([place[first:][::-1] for place in places])
+    groups = {}
+    for place, members in by_place.items():
+        name = "/".join(place[first : len(place) - last]) or members[0].config.get("algo") or place[-1]
+        groups.update(_split_by_settings(str(name), members))
+    if last or len(places) == 1:
+        return groups, places[0][-1]
+    return groups, places[0][first - 1] if first else ""
+
+
+def _shared_length(places: list[tuple[str, ...]]) -> int:
+    columns = list(zip(*places, strict=False))
+    return next((at for at, column in enumerate(columns) if len(set(column)) > 1), len(columns))
+
+
+def _place(folder: Path) -> tuple[str, ...]:
+    """Return a run's path without what only counts repeats: a last `_3`, and folders such as `seed_3`."""
+    *parents, own = Path(os.path.abspath(folder)).parts  # noqa: PTH100 (a link keeps the name that the user gave it)
+    parts = [part for part in [*parents, own] if not re.fullmatch(r"(seed|run)[-_]?\d+", part, re.IGNORECASE)]
+    if parts[-1] == own:
+        parts[-1] = re.sub(r"([-_]seed[-_]?\d+)?(_\d+)?$|^\d+$", "", own, count=1)
+    return tuple(part for part in parts if part)
+
+
+def _split_by_settings(name: str, runs: list[RunLog]) -> dict[str, list[RunLog]]:
+    keys = dict.fromkeys(key for run in runs for key in run.config if key not in _NOT_THE_EXPERIMENT)
+    varied = [key for key in keys if any(run.config.get(key) != runs[0].config.get(key) for run in runs)]
+    groups: dict[str, list[RunLog]] = {}
+    for run in runs:
+        settings = [f"{key}={run.config.get(key)}" for key in varied]
+        groups.setdefault(", ".join([name, *settings]), []).append(run)
+    return groups

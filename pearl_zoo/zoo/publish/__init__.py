@@ -1,0 +1,1 @@
+"""Agents on the Hugging Face hub, with a model card."""

@@ -1,0 +1,190 @@
+"""The model card: a README.md with the hub's metadata. Whatever a user wrote appears in it as typed."""
+
+import re
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from huggingface_hub import EvalResult, ModelCardData
+
+from pearl_zoo.utils.files import safe_name
+
+CARD, CONFIG, CURVE = "README.md", "config.yml", "learning_curve.png"
+VIDEOS = MP4, GIF = "replay.mp4", "replay.gif"  # the hub plays a file of the first name beside the card
+_TASK = "reinforcement-learning"
+
+
+@dataclass(frozen=True)
+class Score:
+    mean: float
+    std: float
+    episodes: int
+    seed: int
+    deterministic: bool
+
+    def __str__(self) -> str:
+        return f"{self.mean:.2f} +/- {self.std:.2f}"
+
+
+@dataclass(frozen=True)
+class Card:
+    repo_id: str
+    algorithm: str
+    env_id: str
+    timesteps: int
+    versions: dict[str, str]
+    score: Score | None
+    config: str
+    files: Collection[str]
+    description: str | None = None
+    license: str | None = None
+    is_team: bool = False
+    is_turn_based: bool = False
+    is_search: bool = False  # on a function, with no environment
+    has_recipe: bool = True  # the file can rebuild the environment
+    is_seeded: bool = True
+    packages: Collection[str] = ()  # modules that register the environment or the algorithm
+    foreign_wrappers: Collection[str] = ()
+    own_objects: Collection[str] = ()  # settings that the file knows by name only
+
+    def render(self) -> str:
+        sections = [self._opening(), self._result(), self._usage(), self._training()]
+        blocks = [f"---\n{self._metadata()}\n---", *(block for section in sections for block in section if block)]
+        return "\n\n".join(blocks) + "\n"
+
+    def _metadata(self) -> str:
+        results = [
+            EvalResult(
+                task_type=_TASK,
+                task_name=_TASK,
+                dataset_type=safe_name(self.env_id),
+                dataset_name=self.env_id,
+                metric_type="mean_reward",
+                metric_name="mean_reward",
+                metric_value=str(self.score),
+                verified=False,
+            )
+        ]
+        tags = [self.env_id, "deep-reinforcement-learning", _TASK, "pearl-zoo", self.algorithm.lower()]
+        return ModelCardData(
+            library_name="pearl_zoo",
+            license=self.license,
+            pipeline_tag=_TASK,
+            tags=[*tags, *(["multi-agent", "pettingzoo"] if self.is_team else [])],
+            model_name=self.algorithm if self.score else None,
+            eval_results=results if self.score else None,
+        ).to_yaml()
+
+    def _opening(self) -> list[str]:
+        algorithm, env_id = _inline(self.algorithm), _inline(self.env_id)
+        kind = "A team" if self.is_team else "A solution" if self.is_search else "An agent"
+        return [
+            f"# {algorithm} on {env_id}",
+            f"{kind} for **{env_id}**, after {self.timesteps:,} steps of **{algorithm}**, published with pearl_zoo.",
+            *map(_paragraph, re.split(r"\n\s*\n", self.description or "")),
+        ]
+
+    def _result(self) -> list[str]:
+        blocks = []
+        if (score := self.score) is not None:
+            actions = "most likely" if score.deterministic else "sampled"
+            blocks.append(
+                f"**Mean return {score}** (mean and standard deviation) over {score.episodes} episodes from seed "
+                f"{score.seed} on, with the {actions} actions. It was measured when the agent was published."
+            )
+        if GIF in self.files:
+            blocks.append(f"![An episode]({GIF})")
+        if CURVE in self.files:
+            blocks.append(f"![The return during training]({CURVE})")
+        if MP4 in self.files:
+            blocks.append(f"[Watch an episode]({MP4})")
+        return ["## Result", *blocks] if blocks else []
+
+    def _usage(self) -> list[str]:
+        source = f"hf://{self.repo_id}"
+        consent = ", trust_wrappers=True" if self.foreign_wrappers and self.has_recipe else ""
+        lines = [
+            *(f"import {name}" for name in ["pearl_zoo", *self.packages]),
+            "",
+            f'model = pearl_zoo.load("{source}"{consent})',
+            *(["print(model.solution)"] if self.is_search else self._first_step()),
+        ]
+        blocks = ["## Use it", _code("\n".join(lines), "python")]
+        if self.has_recipe:
+            blocks.append(_code(self._command("enjoy", "--model", source, *self._flags()), "bash"))
+        if self.foreign_wrappers:
+            blocks.append(
+                f"The environment needs wrappers from outside Gymnasium: {_listed(self.foreign_wrappers)}. Trusting "
+                "them imports their modules, which runs their code. Acting alone needs none of them."
+            )
+        if self.own_objects:
+            blocks.append(
+                f"These settings held Python objects, which the files know by name only: {_listed(self.own_objects)}. "
+                "`load` and `learn` say which of them they need again, as `custom_objects`."
+            )
+        return blocks
+
+    def _first_step(self) -> list[str]:
+        env = "env = model.make_env()" if self.has_recipe else "env = ...  # the environment of training"
+        if self.is_turn_based:
+            turn = "{env.agent_selection: env.observe(env.agent_selection)}"
+            return [env, "env.reset()", f"actions, _ = model.predict({turn}, deterministic=True)"]
+        plural = "s" if self.is_team else ""
+        return [
+            env,
+            f"observation{plural}, info{plural} = env.reset()",
+            f"action{plural}, _ = model.predict(observation{plural}, deterministic=True)",
+        ]
+
+    def _training(self) -> list[str]:
+        blocks = ["## Training"]
+        if self.has_recipe and not self.own_objects:
+            folder = safe_name(self.repo_id.partition("/")[2])
+            consent = ["--trust-wrappers"] if self.foreign_wrappers else []
+            commands = [
+                self._command("pull", "--repo-id", self.repo_id, "--output", folder, *consent),
+                self._command("train", "--conf-file", f"{folder}/{CONFIG}", *self._package_flags()),
+            ]
+            seed = "the same settings and seed" if self.is_seeded else "the same settings, and a seed of its own"
+            blocks += [f"This trains a new agent with {seed}:", _code("\n".join(commands), "bash")]
+        versions = ", ".join(f"{name} {version}" for name, version in self.versions.items())
+        details = [f"<details><summary>{CONFIG}</summary>", _code(self.config, "yaml"), "</details>"]
+        return [*blocks, *details, f"Published with {_inline(versions)}."]
+
+    def _flags(self) -> list[str]:
+        return [*self._package_flags(), *(["--trust-wrappers"] if self.foreign_wrappers else [])]
+
+    def _package_flags(self) -> list[str]:
+        return ["--gym-packages", *self.packages] if self.packages else []
+
+    @staticmethod
+    def _command(*words: str) -> str:
+        return shlex.join(["pearl-zoo", *words])
+
+
+def _inline(text: str) -> str:
+    """Escape what Markdown, HTML or the hub's formulas would read. An underscore inside a word is harmless."""
+    return re.sub(
+        r"[\\`*\[\]<>&|~$#]|(?<![^\W_])_|_(?![^\W_])", lambda found: _escaped(found[0]), " ".join(text.split())
+    )
+
+
+def _escaped(character: str) -> str:
+    return {"<": "&lt;", ">": "&gt;", "&": "&amp;", "$": "&#36;", "[": "&#91;", "]": "&#93;"}.get(
+        character, "\\" + character
+    )
+
+
+def _paragraph(text: str) -> str:
+    """Keep its line breaks. At the start of a line, a few more signs would begin a list or a heading."""
+    lines = (re.sub(r"^([-+=:])|^(\d+)([.)])", r"\2\\\1\3", _inline(line)) for line in text.splitlines())
+    return "  \n".join(filter(None, lines))
+
+
+def _listed(names: Collection[str]) -> str:
+    return ", ".join(map(_inline, names))
+
+
+def _code(text: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

@@ -1,0 +1,117 @@
+"""Run folders: `<log folder>/<algo>/<env>_<k>/`."""
+
+import contextlib
+import os
+import re
+import shutil
+import sys
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pearl_zoo.errors import NotFoundError, StorageError, UsageError
+from pearl_zoo.utils.files import safe_name
+
+DEFAULT_LOG_FOLDER = "logs"
+
+
+@dataclass(frozen=True)
+class Run:
+    """The files of one training run."""
+
+    folder: Path
+
+    @property
+    def config_file(self) -> Path:
+        return self.folder / "config.yml"
+
+    @property
+    def model_file(self) -> Path:
+        return self.folder / "model.zip"
+
+    @property
+    def best_model_file(self) -> Path:
+        return self.folder / "best_model.zip"
+
+    @property
+    def checkpoint_folder(self) -> Path:
+        return self.folder / "checkpoints"
+
+    @property
+    def is_finished(self) -> bool:
+        return self.model_file.is_file()
+
+    def remove_partial_files(self) -> None:
+        """Delete what a kill left of the files that were being written."""
+        for file in [*self.folder.glob(".*.tmp"), *self.checkpoint_folder.glob(".*.tmp")]:
+            file.unlink()
+
+    def checkpoints(self) -> list[Path]:
+        """Return the checkpoints, newest first."""
+        files = [file for file in self.checkpoint_folder.glob("*.zip") if file.stem.isdecimal()]
+        return sorted(files, key=lambda file: int(file.stem), reverse=True)
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other processes from training in this folder. The lock ends with the process."""
+        if sys.platform == "win32":
+            yield
+            return
+        import fcntl
+
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise UsageError(f"Another process is training in {self.folder}. Stop it first.") from None
+            except OSError:
+                pass  # Some network file systems have no locks.
+            yield
+        finally:
+            os.close(descriptor)
+
+
+def create_run(log_folder: Path, algo: str, env_id: str, config_text: str) -> Run:
+    """Make the next run folder. It appears at once with its config, and nobody else gets the same one."""
+    parent = log_folder / safe_name(algo)
+    draft = Run(parent / f".new-{uuid.uuid4().hex}")
+    try:
+        draft.checkpoint_folder.mkdir(parents=True)
+        draft.config_file.write_text(config_text, encoding="utf-8")
+        while True:
+            number = max(_numbered(parent, env_id), default=0) + 1
+            folder = parent / f"{safe_name(env_id)}_{number}"
+            try:
+                return Run(draft.folder.rename(folder))
+            except OSError:
+                if not folder.exists():
+                    raise
+    except OSError as error:
+        shutil.rmtree(draft.folder, ignore_errors=True)
+        raise StorageError(
+            f"A run folder cannot be made in {parent}: {error.strerror}. Choose another log folder (-f)."
+        ) from error
+
+
+def open_run(folder: Path) -> Run:
+    """Return the run in `folder`."""
+    run = Run(folder)
+    if not run.config_file.is_file():
+        raise NotFoundError(
+            f"{folder} is not a run folder: it has no config.yml. Name one such as logs/ppo/CartPole-v1_1."
+        )
+    return run
+
+
+def find_runs(log_folder: Path, algo: str, env_id: str) -> list[Run]:
+    """Return the runs of an algorithm on an environment, newest first."""
+    folders = _numbered(log_folder / safe_name(algo), env_id)
+    return [Run(folders[number]) for number in sorted(folders, reverse=True)]
+
+
+def _numbered(parent: Path, env_id: str) -> dict[int, Path]:
+    # Some file systems ignore case, so names that differ only in case share one numbering.
+    pattern = re.compile(rf"{re.escape(safe_name(env_id))}_([0-9]+)", re.IGNORECASE)
+    return {int(match[1]): path for path in parent.glob("*") if (match := pattern.fullmatch(path.name))}

@@ -1,0 +1,90 @@
+"""The callback that looks after a run: evaluations, the best model, checkpoints and stopping."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pearl_zoo.callbacks import CallbackList, CheckpointCallback, EvalCallback
+from pearl_zoo.utils.text import score_text
+from pearl_zoo.zoo.config.run_config import RunConfig
+from pearl_zoo.zoo.runs.folders import Run
+from pearl_zoo.zoo.runs.interrupts import StopSignals
+
+Watch = Callable[[int, float], None]  # is told the step and the mean return of each evaluation
+
+
+class RunCallback(CallbackList):
+    """Evaluates before it saves, so that a checkpoint knows the best score up to its own step."""
+
+    def __init__(
+        self, run: Run, config: RunConfig, signals: StopSignals, say: Callable[[str], None], watch: Watch | None = None
+    ) -> None:
+        options = config.options
+        self.evaluation = _Evaluation(run, config, say, watch)
+        self.checkpoints = CheckpointCallback(
+            options.save_freq,
+            run.checkpoint_folder,
+            name_prefix="",
+            save_replay_buffer=True,
+            keep=options.keep_checkpoints,
+        )
+        super().__init__([self.evaluation, self.checkpoints])
+        self.was_interrupted = False
+        self._reached_stop_reward = False
+        self._signals = signals
+
+    def _on_step(self) -> bool:
+        if self._reached_stop_reward or self.was_interrupted:
+            return False
+        if not self.evaluation.on_step():
+            # No checkpoint here: a run resumed from it would train on past its stop.
+            self._reached_stop_reward = True
+            return False
+        if self._signals.received is not None:
+            self.checkpoints.save()
+            self.was_interrupted = True
+            return False
+        return self.checkpoints.on_step()
+
+    def _on_training_end(self) -> None:
+        if not (self._reached_stop_reward or self.was_interrupted or self.evaluation.is_up_to_date):
+            self.evaluation.evaluate()
+        super()._on_training_end()
+
+
+class _Evaluation(EvalCallback):
+    """Checkpoints keep its state under the name of this class."""
+
+    saved = (*EvalCallback.saved, "_iterations_scored")  # type: ignore[assignment]
+
+    def __init__(self, run: Run, config: RunConfig, say: Callable[[str], None], watch: Watch | None) -> None:
+        super().__init__(
+            config.env,
+            n_eval_episodes=config.options.eval_episodes,
+            eval_freq=config.options.eval_freq,
+            best_model_save_path=run.folder,
+            verbose=0,
+        )
+        self._stop_reward = config.options.stop_reward
+        self._say, self._watch = say, watch
+        self._iterations_scored = -1
+
+    @property
+    def is_up_to_date(self) -> bool:
+        """A rollout's update comes after its last step, so the count of steps alone cannot tell."""
+        is_same_step = self.evaluations_timesteps[-1:] == [self.model.num_timesteps]
+        return is_same_step and self._iterations_scored == self.model._progress.iterations
+
+    def evaluate(self) -> bool:
+        best_before, self._iterations_scored = self.best_mean_reward, self.model._progress.iterations
+        super().evaluate()
+        mean, spread = self.last_mean_reward, np.std(self.evaluations_results[-1])
+        is_enough = self._stop_reward is not None and mean >= self._stop_reward
+        remark = ", which reaches stop_reward" if is_enough else ", a new best" if mean > best_before else ""
+        self._say(f"Step {self.model.num_timesteps:,}: return {score_text(mean, float(spread))}{remark}")
+        if self._watch is not None:
+            self._watch(self.model.num_timesteps, mean)
+        return not is_enough
+
+    def _on_training_end(self) -> None:
+        self._evaluator.close()

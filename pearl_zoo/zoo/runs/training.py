@@ -1,0 +1,196 @@
+"""Starts and resumes runs."""
+
+import contextlib
+import dataclasses
+import functools
+import os
+import shlex
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pearl_zoo.agent import Agent
+from pearl_zoo.agent.registry import algorithm_class
+from pearl_zoo.envs.team_ids import is_team_id
+from pearl_zoo.errors import ModelFileError, PearlError, UsageError
+from pearl_zoo.evaluation import evaluate_policy
+from pearl_zoo.logger import configure
+from pearl_zoo.multiagent.team import MultiAgent
+from pearl_zoo.storage.values import find_custom, from_data, to_data
+from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.text import score_text
+from pearl_zoo.zoo.config.run_config import RunConfig, resolve_config
+from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER, Run, create_run, open_run
+from pearl_zoo.zoo.runs.interrupts import RunInterrupted, StopSignals
+from pearl_zoo.zoo.runs.run_callback import RunCallback, Watch
+
+Folder = str | os.PathLike[str]
+_OF_THE_MACHINE = ("device", "verbose", "n_workers", "backend")  # an edit in config.yml reaches a resumed run
+
+
+def train(
+    algo: str,
+    env: str,
+    *,
+    conf_file: Folder | None = None,
+    log_folder: Folder = DEFAULT_LOG_FOLDER,
+    env_kwargs: dict[str, Any] | None = None,
+    callback: Any = None,
+    progress_bar: bool = False,
+    **overrides: Any,
+) -> Agent:
+    """Do what `pearl-zoo train` does, in a new run folder under `log_folder`, and return the best model.
+
+    The settings are the tuned ones for the id `env`, or those in `conf_file`. Any key of a config entry, such
+    as `seed`, `n_timesteps` or `learning_rate`, may be given as a keyword. Ctrl-C and SIGTERM write a
+    checkpoint, then raise a KeyboardInterrupt whose message is the command that resumes the run.
+    """
+    if not (isinstance(algo, str) and isinstance(env, str)):
+        raise UsageError(
+            'train takes a name and an id, as in train("ppo", "CartPole-v1"), so that the run can be repeated. '
+            "Register your environment with gymnasium.register, or call `learn` on an agent."
+        )
+    config = resolve_config(algo, env, conf_file, overrides, env_kwargs)
+    return start_run(config, log_folder, callback=callback, progress_bar=progress_bar)
+
+
+def start_run(
+    config: RunConfig,
+    log_folder: Folder,
+    *,
+    callback: Any = None,
+    progress_bar: bool = False,
+    watch: Watch | None = None,
+) -> Agent:
+    """Train in a new run folder, and return the best model."""
+    model, options = new_model(config), config.options
+    config_text = config.to_yaml(model.settings.to_data())
+    run = create_run(Path(log_folder).expanduser(), options.algo, config.env, config_text)
+    opening = [
+        f"Training {options.algo} on {config.env} for {options.n_timesteps:,} steps, seed {model.seed}",
+        f"Settings: {config.origin}",
+        f"Run folder: {run.folder}",
+    ]
+    with run.locked():
+        try:
+            return _train(run, config, model, opening, callback, progress_bar, watch)
+        except PearlError:
+            if model.num_timesteps == 0:
+                shutil.rmtree(run.folder, ignore_errors=True)
+            raise
+
+
+def resume_run(folder: Folder, *, n_timesteps: int | None = None, progress_bar: bool = False) -> Agent:
+    """Continue a run from its newest whole checkpoint, up to its own budget or to `n_timesteps`."""
+    run = open_run(Path(folder).expanduser())
+    with run.locked():
+        config = resolve_config(None, None, run.config_file)
+        if run.is_finished and n_timesteps in (None, config.options.n_timesteps):
+            print(f"{run.folder} has finished. To train it further, give a larger budget with -n.")
+            return _report_best(run, config, print)
+        if run.is_finished and not run.checkpoints():
+            raise UsageError(f"{run.folder} finished without a checkpoint to go on from. Start a new run.")
+        model, opening = _newest_model(run, config)
+        if n_timesteps is not None:
+            config = _change_budget(run, config, model, n_timesteps)
+        run.remove_partial_files()
+        opening.append(f"Resuming {run.folder} from step {model.num_timesteps:,} of {config.options.n_timesteps:,}")
+        return _train(run, config, model, opening, None, progress_bar)
+
+
+def new_model(config: RunConfig) -> Agent:
+    if is_team_id(config.env):
+        return MultiAgent(config.options.algo, config.env, policy=config.options.policy, **config.settings)
+    return algorithm_class(config.options.algo)(config.options.policy, config.env, **config.settings)
+
+
+def _newest_model(run: Run, config: RunConfig) -> tuple[Agent, list[str]]:
+    """Return the agent to go on with, and what the user should know about it."""
+    notes = []
+    local = {key: config.settings[key] for key in _OF_THE_MACHINE if key in config.settings}
+    for checkpoint in run.checkpoints():
+        try:
+            # The run's own config.yml names the same wrappers, and that is the user's word.
+            model = Agent.load(checkpoint, config.env, trust_wrappers=True, **local)
+        except ModelFileError as error:
+            notes.append(f"Passing over a checkpoint. {error}")
+            continue
+        saved, written = model.settings.to_data(), model.Settings.parse(config.settings).to_data()
+        if edited := [key for key in saved if saved[key] != written.get(key)]:
+            notes.append(f"config.yml differs in {', '.join(edited)}. The checkpoint's values stay in use.")
+        return model, notes
+    if notes:
+        raise ModelFileError(
+            f"No checkpoint in {run.checkpoint_folder} can be read. Delete them to start the run again. {notes[0]}"
+        )
+    return new_model(config), notes
+
+
+def _change_budget(run: Run, config: RunConfig, model: Agent, n_timesteps: int) -> RunConfig:
+    if n_timesteps == config.options.n_timesteps:
+        return config
+    if n_timesteps <= model.num_timesteps:
+        raise UsageError(f"-n counts from the run's start, and it is at step {model.num_timesteps:,}. Give more.")
+    config = dataclasses.replace(config, options=config.options.model_copy(update={"n_timesteps": n_timesteps}))
+    run.model_file.unlink(missing_ok=True)
+    with atomic_write(run.config_file) as file:
+        file.write(config.to_yaml(config.settings).encode())
+    return config
+
+
+def _train(
+    run: Run,
+    config: RunConfig,
+    model: Agent,
+    opening: list[str],
+    callback: Any,
+    progress_bar: bool,
+    watch: Watch | None = None,
+) -> Agent:
+    options = config.options
+    formats = ["log", "csv", "tensorboard", *(["stdout"] if model.verbose else [])]
+    callbacks = [] if callback is None else callback if isinstance(callback, list | tuple) else [callback]
+    say = functools.partial(_say, model)
+    with (
+        contextlib.closing(model.get_env()),
+        contextlib.closing(configure(run.folder, formats, resume_from=model.num_timesteps)) as logger,
+    ):
+        model.set_logger(logger)
+        with StopSignals() as signals:
+            for line in opening:
+                say(line)
+            run_callback = RunCallback(run, config, signals, say, watch)
+            model.learn(
+                max(0, options.n_timesteps - model.num_timesteps),
+                [*callbacks, run_callback],
+                log_interval=options.log_interval,
+                reset_num_timesteps=False,
+                progress_bar=progress_bar,
+            )
+            if not run_callback.was_interrupted:
+                model.save(run.model_file)
+                if options.save_freq > 0:
+                    run_callback.checkpoints.save()
+        if signals.received is not None:
+            command = shlex.join(["pearl-zoo", "train", "--resume", str(run.folder)])
+            raise RunInterrupted(f"Stopped, and saved. To go on, run:\n  {command}", signals.received)
+        return _report_best(run, config, say)
+
+
+def _say(model: Agent, text: str) -> None:
+    """Write a line to the run's log and to the screen, which the logger reaches only when verbose."""
+    model.logger.info(text)
+    if not model.verbose:
+        print(text, flush=True)
+
+
+def _report_best(run: Run, config: RunConfig, say: Callable[[str], None]) -> Agent:
+    own_objects = {key: value for key, value in config.settings.items() if find_custom(from_data(to_data(value)))}
+    device = config.settings.get("device", "auto")
+    best = Agent.load(run.best_model_file, device=device, custom_objects=own_objects, trust_wrappers=True)
+    episodes = config.options.final_episodes
+    mean, spread = evaluate_policy(best, config.env, episodes, seed=0)
+    say(f"Best model, from step {best.num_timesteps:,}: {run.best_model_file}")
+    say(f"Mean return {score_text(mean, spread)} over {episodes} fresh episodes")
+    return best
