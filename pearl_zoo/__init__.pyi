@@ -31,8 +31,8 @@ from .settings import Schedule as Schedule
 from .settings import Settings as Settings
 from .settings import setting as setting
 from .settings.schedules import LinearSchedule as LinearSchedule
-from .zoo.pretrained.catalog import list_pretrained as list_pretrained
-from .zoo.pretrained.catalog import pretrained as pretrained
+from .zoo.pretrained import list_pretrained as list_pretrained
+from .zoo.pretrained import pretrained as pretrained
 from .zoo.runs.training import train as train
 
 __version__: str

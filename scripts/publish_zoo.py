@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pearl_zoo
 from pearl_zoo.utils.files import safe_name
-from pearl_zoo.zoo.pretrained import catalog
-from pearl_zoo.zoo.pretrained.records import Record
+from pearl_zoo.zoo import pretrained
+from pearl_zoo.zoo.pretrained import Record
 from pearl_zoo.zoo.seeds import FIRST_SCORING_EPISODE
 
 
@@ -42,7 +42,7 @@ def main(argv: list[str] | None = None) -> int:
     parser.add_argument("--dry-run", type=Path, metavar="FOLDER", help="write the files there, and use no network")
     args = parser.parse_args(argv)
 
-    chosen = [r for r in catalog.records() if r.algo in (args.algo or [r.algo]) and r.env in (args.env or [r.env])]
+    chosen = [r for r in pretrained.records() if r.algo in (args.algo or [r.algo]) and r.env in (args.env or [r.env])]
     if unmatched := {*(args.algo or ()), *(args.env or ())}.difference(*((r.algo, r.env) for r in chosen)):
         parser.error(f"no pretrained agent matches {', '.join(sorted(unmatched))}: see `pearl-zoo list`")
     failures = 0

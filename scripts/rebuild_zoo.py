@@ -14,8 +14,7 @@ from pearl_zoo.benchmarks.pretrained.goals import read_goals
 from pearl_zoo.benchmarks.pretrained.results_page import update_page
 from pearl_zoo.benchmarks.pretrained.retraining import rebuild
 from pearl_zoo.errors import PearlError
-from pearl_zoo.zoo import package_data
-from pearl_zoo.zoo.pretrained import catalog
+from pearl_zoo.zoo import package_data, pretrained
 from pearl_zoo.zoo.runs.interrupts import RunInterrupted
 
 PAGE = Path(__file__).parents[1] / "docs" / "zoo.md"
@@ -41,7 +40,7 @@ def main(argv: list[str] | None = None) -> None:
                 outcome = f"{goal.show(run.score)} (mark {goal.show(goal.mark)}) in {run.cpu_seconds:.0f} CPU seconds"
                 print(f"{algo} on {env}, seed {run.seed}: {outcome}", flush=True)
     finally:
-        update_page(args.page, goals, catalog.records())
+        update_page(args.page, goals, pretrained.records())
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ def load_model(args: argparse.Namespace, *, needs_env: bool = True) -> "tuple[Ag
     env_kwargs = parse_pairs(args.env_kwargs)
 
     from pearl_zoo.zoo.config.gym_packages import import_packages
-    from pearl_zoo.zoo.playback import loading
+    from pearl_zoo.zoo.runs import loading
 
     import_packages(args.gym_packages or [])
     if args.model is None:

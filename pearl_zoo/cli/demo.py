@@ -21,14 +21,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from pearl_zoo.zoo import playback
     from pearl_zoo.zoo.config.run_config import resolve_config
-    from pearl_zoo.zoo.playback import episodes
     from pearl_zoo.zoo.runs.training import start_run
 
     demo = DEMOS[args.agent]
     config = resolve_config(demo.algo, demo.env, overrides={**demo.overrides, "seed": args.seed})
     best = start_run(config, args.log_folder)
-    returns, _ = episodes.score(best, config.options.final_episodes, seed=0, deterministic=True)
+    returns, _ = playback.score(best, config.options.final_episodes, seed=0, deterministic=True)
     mean = sum(returns) / len(returns)
     outcome = f"it reached a mean return of {mean:.4g} on {demo.env}, and the goal is {demo.goal:g}."
     if not mean >= demo.goal:

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     model, origin = load_model(args)
 
-    from pearl_zoo.zoo.playback import episodes
+    from pearl_zoo.zoo import playback
 
     print(f"Playing {origin}")
     is_search = model._connection.task is not None
@@ -35,12 +35,12 @@ def run(args: argparse.Namespace) -> None:
         print(f"Solution: {model.predict(0, deterministic=True)[0]}")
     budget = args.n_timesteps or (1 if is_search else _DEFAULT_STEPS)
     window = not (args.no_render or is_search) and args.video is None
-    if window and (obstacle := episodes.why_no_window(model)):
+    if window and (obstacle := playback.why_no_window(model)):
         print(f"No window opens, as {obstacle}.")
         window = False
     returns, steps = [], 0
-    with episodes.stage(model, window, args.video) as (env, on_step):
-        for episode_return, length in episodes.play(model, env, on_step, args.seed, not args.stochastic):
+    with playback.stage(model, window, args.video) as (env, on_step):
+        for episode_return, length in playback.play(model, env, on_step, args.seed, not args.stochastic):
             returns.append(episode_return)
             steps += length
             print(f"Episode {len(returns)}: return {score_text(episode_return)} in {length} steps", flush=True)

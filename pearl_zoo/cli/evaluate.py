@@ -24,10 +24,10 @@ def run(args: argparse.Namespace) -> None:
     with contextlib.redirect_stdout(sys.stderr if args.json else sys.stdout):
         model, origin = load_model(args)
 
-        from pearl_zoo.zoo.playback import episodes
+        from pearl_zoo.zoo import playback
 
         print(f"Scoring {origin}")
-        returns, lengths = episodes.score(model, args.n_episodes, args.seed, not args.stochastic)
+        returns, lengths = playback.score(model, args.n_episodes, args.seed, not args.stochastic)
     if args.json:
         summary = {"mean_reward": fmean(returns), "std_reward": pstdev(returns), "episodes": len(returns)}
         print(json.dumps({**summary, "rewards": returns, "lengths": lengths}))

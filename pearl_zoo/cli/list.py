@@ -6,8 +6,8 @@ import json
 
 from pearl_zoo.agent.registry import built_in_spelling
 from pearl_zoo.errors import NotFoundError
-from pearl_zoo.zoo.pretrained import catalog
-from pearl_zoo.zoo.pretrained.records import Record
+from pearl_zoo.zoo import pretrained
+from pearl_zoo.zoo.pretrained import Record
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    records = sorted(filter(lambda record: _is_chosen(record, args), catalog.records()), key=lambda r: r.env.lower())
+    records = sorted(filter(lambda record: _is_chosen(record, args), pretrained.records()), key=lambda r: r.env.lower())
     if not records:
         raise NotFoundError("No pretrained agent matches. Leave out --algo and --env to see them all.")
     if args.json:

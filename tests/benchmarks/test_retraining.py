@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 
 import pearl_zoo
-from pearl_zoo.benchmarks.pretrained import goals, results_page, retraining, scoring
+from pearl_zoo.benchmarks.pretrained import goals, results_page, retraining
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models import read_vector
-from pearl_zoo.zoo import package_data
+from pearl_zoo.zoo import package_data, pretrained
 from pearl_zoo.zoo.config.yaml_files import dump_yaml
-from pearl_zoo.zoo.pretrained import catalog, records
-from pearl_zoo.zoo.pretrained.records import Goal
+from pearl_zoo.zoo.pretrained import Goal
 
 ENV = "CartPole-v1"
 ENTRY = {"n_timesteps": 100, "eval_episodes": 1, "population_size": 4, "policy_kwargs": {"net_arch": []}}
@@ -37,7 +36,7 @@ def write_entry(**changes):
 
 def rebuilt(page, *flags):
     script(["--algo", "ga", "--page", str(page), *flags])
-    (record,) = catalog.records()
+    (record,) = pretrained.records()
     return record
 
 
@@ -77,7 +76,7 @@ def test_a_revised_entry_gets_new_seeds_and_the_old_scores_stay_in_sight(page):
 
 
 def test_a_long_run_is_not_repeated(page, monkeypatch):
-    monkeypatch.setattr(records, "LONG_RUN_SECONDS", 0)
+    monkeypatch.setattr(pretrained, "LONG_RUN_SECONDS", 0)
     assert seeds(rebuilt(page).runs) == [1001]
     assert "| one run |" in page.read_text()
 
@@ -103,4 +102,4 @@ class Player:
 
 @pytest.mark.parametrize(("measure", "share"), [("wins", 0.25), ("unbeaten", 0.75)])
 def test_a_game_is_measured_from_the_worse_seat(measure, share):
-    assert scoring.measure(Player(), Goal(1, measure, 4))[0] == share
+    assert goals.measure(Player(), Goal(1, measure, 4))[0] == share

@@ -4,8 +4,7 @@ import pytest
 
 import pearl_zoo
 from pearl_zoo import evaluate_policy
-from pearl_zoo.benchmarks.pretrained.goals import read_goals
-from pearl_zoo.benchmarks.pretrained.scoring import measure
+from pearl_zoo.benchmarks.pretrained.goals import measure, read_goals
 
 pytestmark = pytest.mark.slow
 FRESH = 10_000

@@ -6,7 +6,7 @@ from statistics import median
 
 from pearl_zoo.errors import UsageError
 from pearl_zoo.utils.files import atomic_write
-from pearl_zoo.zoo.pretrained.records import Goal, Record
+from pearl_zoo.zoo.pretrained import Goal, Record
 
 START, END = "<!-- scripts/rebuild_zoo.py writes from here -->", "<!-- to here -->"
 Goals = dict[tuple[str, str], Goal]

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from importlib import metadata
 
 from pearl_zoo.agent import persistence
-from pearl_zoo.benchmarks.pretrained.scoring import measure
+from pearl_zoo.benchmarks.pretrained.goals import measure
 from pearl_zoo.errors import UsageError
 from pearl_zoo.zoo import package_data
 from pearl_zoo.zoo.config.run_config import read_entry, resolve_config
-from pearl_zoo.zoo.pretrained.records import CONFIRMATION_RUNS, Goal, Record, ScoredRun
+from pearl_zoo.zoo.pretrained import CONFIRMATION_RUNS, Goal, Record, ScoredRun
 from pearl_zoo.zoo.runs.timed_runs import TimedRun, timed_run
 from pearl_zoo.zoo.seeds import FIRST_CONFIRMATION_SEED
 

@@ -1,14 +1,21 @@
 """Writes the tables and the curves of the scores benchmark into its folder."""
 
+import contextlib
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from pearl_zoo.benchmarks.scores.baseline import random_score
 from pearl_zoo.benchmarks.scores.results import OURS, Result, write_text
+from pearl_zoo.benchmarks.scores.run import final_seeds
 from pearl_zoo.benchmarks.scores.tables import Tables
+from pearl_zoo.envs.build import as_batch
+from pearl_zoo.envs.episodes import play
+from pearl_zoo.envs.recipe import Recipe
+from pearl_zoo.utils.files import safe_name
 from pearl_zoo.zoo.plots import figures
 from pearl_zoo.zoo.plots.curves import Curve
 
@@ -40,3 +47,19 @@ def _panel(env: str, results: Sequence[Result], axis: str) -> figures.Panel:
             series.setdefault(name, []).append((np.array(getattr(result, axis), float), np.array(result.scores)))
     curves = {name: Curve.of(runs) for name, runs in series.items()}
     return figures.Panel(env, _AXES[axis], "Return of the checkpoint", curves, log_x=True)
+
+
+def random_score(folder: Path, env: str, episodes: int) -> float:
+    """Return the score of random actions, the zero of a normalised score. It is measured once, and kept."""
+    path = folder / "runs" / "random" / f"{safe_name(env)}.json"
+    with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
+        return float(json.loads(path.read_text("utf-8"))["score"])
+    with contextlib.closing(as_batch(Recipe(env))) as envs:
+        envs.action_space.seed(0)
+
+        def act(*_: Any) -> np.ndarray:
+            return np.array([envs.action_space.sample()])
+
+        score = float(play(envs, final_seeds(episodes), act)[1].mean())
+    write_text(path, json.dumps({"env": env, "episodes": episodes, "score": score}) + "\n")
+    return score

@@ -19,7 +19,7 @@ from pearl_zoo.storage import hub
 from pearl_zoo.storage.values import Custom, find_custom, from_data, to_data
 from pearl_zoo.zoo.config.run_config import RunOptions
 from pearl_zoo.zoo.config.yaml_files import dump_yaml
-from pearl_zoo.zoo.playback.recording import can_record, record_episode
+from pearl_zoo.zoo.playback import can_record, record_episode
 from pearl_zoo.zoo.plots import figures
 from pearl_zoo.zoo.plots.curves import Curve
 from pearl_zoo.zoo.plots.run_logs import RunLog

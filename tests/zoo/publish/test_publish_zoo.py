@@ -8,7 +8,7 @@ import pearl_zoo
 from pearl_zoo.models import read_vector
 from pearl_zoo.utils.text import score_text
 from pearl_zoo.zoo import package_data
-from pearl_zoo.zoo.pretrained.records import Record
+from pearl_zoo.zoo.pretrained import Record
 
 BIT_FLIP = "pearl_zoo/BitFlip-v0"
 TWO_AGENTS = ["me", "--algo", "her", "es", "--env", BIT_FLIP, "CartPole-v1", "--no-video"]

@@ -8,7 +8,7 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.errors import NotFoundError
 from pearl_zoo.zoo import package_data
-from pearl_zoo.zoo.pretrained import catalog
+from pearl_zoo.zoo.pretrained import alternatives
 from pearl_zoo.zoo.runs.folders import Run, find_runs
 
 
@@ -24,7 +24,7 @@ def find(algo: str, env_id: str, log_folder: str, *, best: bool) -> tuple[str, s
     raise NotFoundError(
         f"There is no model of {algo} on {env_id} in {log_folder}, and no pretrained one. Train one with "
         f"`pearl-zoo train --algo {algo} --env {env_id}`, or name the folder of your runs with -f. "
-        + catalog.alternatives(algo, env_id)
+        + alternatives(algo, env_id)
     )
 
 

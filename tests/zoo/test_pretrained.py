@@ -11,18 +11,16 @@ import pytest
 
 import pearl_zoo
 from pearl_zoo.benchmarks.pretrained import results_page
-from pearl_zoo.benchmarks.pretrained.goals import read_goals
+from pearl_zoo.benchmarks.pretrained.goals import measure, read_goals
 from pearl_zoo.benchmarks.pretrained.retraining import next_seed
-from pearl_zoo.benchmarks.pretrained.scoring import measure
 from pearl_zoo.cli import main
 from pearl_zoo.errors import NotFoundError
-from pearl_zoo.zoo import package_data
+from pearl_zoo.zoo import package_data, pretrained
 from pearl_zoo.zoo.config.run_config import read_entry, resolve_config
-from pearl_zoo.zoo.pretrained import catalog
 
 TRAINED = package_data.goals_file().parent
 GOALS = read_goals()
-each_record = pytest.mark.parametrize("record", catalog.records(), ids=lambda record: f"{record.algo}-{record.env}")
+each_record = pytest.mark.parametrize("record", pretrained.records(), ids=lambda record: f"{record.algo}-{record.env}")
 
 
 @pytest.fixture(autouse=True)
@@ -66,7 +64,7 @@ def test_the_files_are_those_listed_and_hold_policies_alone_within_the_limit():
 
 
 def test_the_manual_shows_the_records():
-    assert results_page.table(GOALS, catalog.records()) in (TRAINED.parent / "docs/zoo.md").read_text("utf-8")
+    assert results_page.table(GOALS, pretrained.records()) in (TRAINED.parent / "docs/zoo.md").read_text("utf-8")
 
 
 def test_keywords_go_to_load_and_names_are_as_lenient_as_elsewhere():
@@ -92,11 +90,11 @@ def test_list_shows_every_agent_and_every_miss_without_torch():
     command = [sys.executable, "-X", "importtime", "-m", "pearl_zoo", "list"]
     process = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
-    assert "pearl_zoo.zoo.pretrained.catalog" in imported
+    assert "pearl_zoo.zoo.pretrained" in imported
     assert "torch" not in imported
     rows = [line.split() for line in process.stdout.splitlines()[1:-1]]
     assert {(row[1], row[0]): row[-1] != "miss" for row in rows} == {
-        (record.algo, record.env): record.passes for record in catalog.records()
+        (record.algo, record.env): record.passes for record in pretrained.records()
     }
 
 

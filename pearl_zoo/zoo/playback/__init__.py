@@ -1,1 +1,0 @@
-"""Loads trained agents, plays them and records videos."""
