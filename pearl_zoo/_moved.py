@@ -61,7 +61,7 @@ MOVED = {
     "zoo.search_spaces": "zoo.tuning.search_spaces",
     "zoo.shared_folder": "zoo.publish.local_copy",
     "zoo.shipped": "zoo.pretrained zoo.package_data",
-    "zoo.speed": "benchmarks.speed.comparison",
+    "zoo.speed": "benchmarks.speed.comparison benchmarks.machine",
     "zoo.supervisor": "zoo.runs.run_callback",
     "zoo.timed_runs": "zoo.runs.timed_runs",
     "zoo.trained": "zoo.runs.loading zoo.playback",

@@ -1,17 +1,16 @@
-"""The `pearl-zoo` command. This package parses arguments and prints; the work is in `pearl_zoo.zoo`.
+"""The `pearl-zoo` command. This package parses arguments and prints; the work is in `zoo` and `benchmarks`.
 
 Each module here with a `run(args)` is a subcommand. Its docstring is its help, and `add_arguments(parser)`
 declares its flags. Imports that bring in torch belong inside `run`.
 """
 
 import argparse
-import contextlib
 import importlib
 import pkgutil
 import signal
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from pearl_zoo import __version__
 from pearl_zoo.errors import PearlError
@@ -27,7 +26,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     args = _parser().parse_args(argv)
     try:
-        with working_folder_on_path(), _plain_warnings():
+        with working_folder_on_path(), warnings.catch_warnings():
+            # The source line that raised a warning means nothing at a prompt.
+            warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)
             args.run(args)
     except PearlError as error:
         print(f"pearl-zoo {args.command}: error: {error}", file=sys.stderr)
@@ -38,14 +39,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _SIGNAL_STATUS_BASE + signal.SIGINT
     return 0
-
-
-@contextlib.contextmanager
-def _plain_warnings() -> Iterator[None]:
-    """Show warnings without the source line that raised them, which means nothing at a prompt."""
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)
-        yield
 
 
 def _parser() -> argparse.ArgumentParser:

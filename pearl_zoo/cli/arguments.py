@@ -2,13 +2,17 @@
 
 import argparse
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from pearl_zoo.errors import UsageError
+from pearl_zoo.zoo.config.gym_packages import import_packages
+from pearl_zoo.zoo.config.literals import parse_pairs
 from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
 
 if TYPE_CHECKING:
     from pearl_zoo.agent import Agent
+    from pearl_zoo.zoo.config.run_config import RunConfig
 
 
 def count(text: str) -> int:
@@ -30,6 +34,12 @@ def positive_number(text: str) -> float:
     return float(text)
 
 
+def finite_number(text: str) -> float:
+    if not math.isfinite(float(text)):
+        raise argparse.ArgumentTypeError(f"{text} is not a finite number")
+    return float(text)
+
+
 def seed(text: str) -> int | None:
     """As in the RL Zoo, a negative seed asks for a random one."""
     return int(text) if int(text) >= 0 else None
@@ -37,7 +47,6 @@ def seed(text: str) -> int | None:
 
 def add_pairs(parser: argparse.ArgumentParser, *flags: str, summary: str) -> None:
     """Add a flag that takes `key:value` pairs, for `parse_pairs`."""
-
     parser.add_argument(*flags, nargs="+", action="extend", default=[], metavar="KEY:VALUE", help=summary)
 
 
@@ -74,15 +83,30 @@ def add_play_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--stochastic", action="store_true", help="sample actions from the policy")
 
 
+def read_config(args: argparse.Namespace, key_flags: Sequence[str]) -> "RunConfig":
+    """Return the config that the flags describe. Each of `key_flags` sets the key of the same name."""
+    if args.conf_file is None and not (args.algo and args.env):
+        raise UsageError(f"Give --algo and --env, as in `pearl-zoo {args.command} --algo ppo --env CartPole-v1`.")
+    overrides, env_kwargs = parse_pairs(args.hyperparams), parse_pairs(args.env_kwargs)
+    flags = {key: value for key, value in values_of(args, key_flags).items() if value is not None}
+    if twice := flags.keys() & overrides.keys():
+        raise UsageError(f"{min(twice)} is given twice: by its flag and in --hyperparams. Remove one.")
+
+    from pearl_zoo.zoo.config.run_config import resolve_config
+
+    return resolve_config(args.algo, args.env, args.conf_file, overrides | flags, env_kwargs)
+
+
+def values_of(args: argparse.Namespace, flags: Sequence[str]) -> dict[str, Any]:
+    return {flag: getattr(args, flag) for flag in flags}
+
+
 def load_model(args: argparse.Namespace, *, needs_env: bool = True) -> "tuple[Agent, str]":
     """Return the agent that the flags choose, and a few words on where it came from."""
-    from pearl_zoo.zoo.config.literals import parse_pairs
-
     if (args.model is None) == (args.algo is None) or (args.algo and not args.env):
         raise UsageError("Choose an agent with --model FILE, or with --algo and --env.")
     env_kwargs = parse_pairs(args.env_kwargs)
 
-    from pearl_zoo.zoo.config.gym_packages import import_packages
     from pearl_zoo.zoo.runs import loading
 
     import_packages(args.gym_packages or [])

@@ -41,7 +41,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _run_speed(args: argparse.Namespace) -> None:
-    from pearl_zoo.benchmarks.speed.comparison import compare, describe_machine, installed_rivals, obstacle
+    from pearl_zoo.benchmarks.machine import describe_machine
+    from pearl_zoo.benchmarks.speed.comparison import compare, installed_rivals, obstacle
 
     names = args.workloads or [name for name, job in WORKLOADS.items() if job.device == "cpu"]
     obstacles = {name: missing for name in names if (missing := obstacle(name))}

@@ -2,12 +2,11 @@
 
 import argparse
 import importlib.util
-import math
 import sys
 from pathlib import Path
 from typing import Any
 
-from pearl_zoo.cli.arguments import positive_count, positive_number
+from pearl_zoo.cli.arguments import finite_number, positive_count, positive_number
 from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, install_hint
 
 
@@ -39,7 +38,7 @@ def add_parser(kinds: Any) -> None:
         "--rl-zoo", type=Path, metavar="FOLDER", help="the RL Zoo's YAML files (default: an installed rl_zoo3's)"
     )
     parser.add_argument("--eval-episodes", type=positive_count, default=10, help="for each checkpoint (default: 10)")
-    parser.add_argument("--pass-mark", type=_finite, metavar="RETURN", help="the mark of a single environment")
+    parser.add_argument("--pass-mark", type=finite_number, metavar="RETURN", help="the mark of a single environment")
     parser.add_argument("--scale", type=positive_number, default=1.0, help="multiplies every budget")
 
 
@@ -47,12 +46,6 @@ def _seed(text: str) -> int:
     if not 0 <= int(text) < 2**31:
         raise argparse.ArgumentTypeError(f"{text} is not a whole number from 0 to 2**31 - 1")
     return int(text)
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(float(text)):
-        raise argparse.ArgumentTypeError(f"{text} is not a finite number")
-    return float(text)
 
 
 def _run_scores(args: argparse.Namespace) -> None:

@@ -7,7 +7,6 @@ import json
 from pearl_zoo.agent.registry import built_in_spelling
 from pearl_zoo.errors import NotFoundError
 from pearl_zoo.zoo import pretrained
-from pearl_zoo.zoo.pretrained import Record
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    records = sorted(filter(lambda record: _is_chosen(record, args), pretrained.records()), key=lambda r: r.env.lower())
+    records = [record for record in pretrained.records() if built_in_spelling(args.algo or record.algo) == record.algo]
+    records = sorted((r for r in records if args.env.lower() in r.env.lower()), key=lambda r: r.env.lower())
     if not records:
         raise NotFoundError("No pretrained agent matches. Leave out --algo and --env to see them all.")
     if args.json:
@@ -37,8 +37,3 @@ def run(args: argparse.Namespace) -> None:
         )
     Console(width=120).print(table)  # a narrow terminal must not cut an id short
     print(f"To watch one: pearl-zoo enjoy --algo {records[0].algo} --env {records[0].env}")
-
-
-def _is_chosen(record: Record, args: argparse.Namespace) -> bool:
-    algo = built_in_spelling(args.algo or record.algo)
-    return algo == record.algo and args.env.lower() in record.env.lower()

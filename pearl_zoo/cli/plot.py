@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pearl_zoo.cli.arguments import positive_count
+from pearl_zoo.cli.arguments import positive_count, values_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
 
     files = figures.target_files(Path(args.save_path).expanduser(), args.save_types)
     flags = ("metric", "window", "interval", "titles", "legend", "xlabel", "ylabel", "log_x", "log_y")
-    panels = make_panels(args.paths, x_axes=args.x_axis, **{name: getattr(args, name) for name in flags})
+    panels = make_panels(args.paths, x_axes=args.x_axis, **values_of(args, flags))
     figure = figures.draw(panels, args.num_cols)
     for panel in panels[:: len(args.x_axis)]:
         drawn = "; ".join(f"{name} ({curve.runs} run{'s' * (curve.runs > 1)})" for name, curve in panel.curves.items())

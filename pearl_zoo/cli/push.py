@@ -2,7 +2,7 @@
 
 import argparse
 
-from pearl_zoo.cli.arguments import add_model_arguments, add_play_arguments, count, load_model
+from pearl_zoo.cli.arguments import add_model_arguments, add_play_arguments, count, load_model, values_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,16 +28,10 @@ def run(args: argparse.Namespace) -> None:
     place = model.push_to_hub(
         args.repo_id,
         args.private,
-        token=args.token,
-        commit_message=args.commit_message,
-        description=args.description,
-        license=args.license,
         n_eval_episodes=args.n_episodes,
         deterministic=not args.stochastic,
-        seed=args.seed,
         video=not args.no_video,
-        run_folder=args.run_folder,
         gym_packages=args.gym_packages or (),
-        dry_run=args.dry_run,
+        **values_of(args, ("token", "commit_message", "description", "license", "seed", "run_folder", "dry_run")),
     )
     print(f"Published at {place}" if args.dry_run is None else f"Wrote {place}. Nothing was uploaded.")

@@ -2,22 +2,12 @@
 
 import argparse
 
-from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, count, positive_count, seed
+from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, count, positive_count, read_config, seed
 from pearl_zoo.errors import UsageError
 from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
 
-# Flags that set the config key of the same name.
-_KEY_FLAGS = (
-    "n_timesteps",
-    "seed",
-    "device",
-    "verbose",
-    "eval_freq",
-    "eval_episodes",
-    "save_freq",
-    "log_interval",
-    "gym_packages",
-)
+# Flags that set the config key of the same name. A resumed run takes none of them.
+_KEY_FLAGS = ("seed", "device", "verbose", "eval_freq", "eval_episodes", "save_freq", "log_interval", "gym_packages")
 _FLAGS_OF_A_NEW_RUN = ("algo", "env", "conf_file", "log_folder", "hyperparams", "env_kwargs", *_KEY_FLAGS)
 
 
@@ -37,37 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.resume is None:
-        _start(args)
+    config = read_config(args, ("n_timesteps", *_KEY_FLAGS)) if args.resume is None else None
+    if config is None and (given := [name for name in _FLAGS_OF_A_NEW_RUN if getattr(args, name) not in (None, [])]):
+        flag = given[0].replace("_", "-")
+        raise UsageError(f"--resume takes its settings from the run's config.yml. Leave out --{flag}.")
+
+    from pearl_zoo.zoo.runs.training import resume_run, start_run
+
+    if config is None:
+        resume_run(args.resume, n_timesteps=args.n_timesteps, progress_bar=args.progress)
     else:
-        _resume(args)
-
-
-def _start(args: argparse.Namespace) -> None:
-    from pearl_zoo.zoo.config.literals import parse_pairs
-
-    if args.conf_file is None and not (args.algo and args.env):
-        raise UsageError("Give --algo and --env, as in `pearl-zoo train --algo ppo --env CartPole-v1`.")
-    overrides = parse_pairs(args.hyperparams)
-    env_kwargs = parse_pairs(args.env_kwargs)
-    flags = {key: getattr(args, key) for key in _KEY_FLAGS if getattr(args, key) is not None}
-    if twice := flags.keys() & overrides.keys():
-        raise UsageError(f"{min(twice)} is given twice: by its flag and in --hyperparams. Remove one.")
-
-    from pearl_zoo.zoo.config.run_config import resolve_config
-    from pearl_zoo.zoo.runs.training import start_run
-
-    config = resolve_config(args.algo, args.env, args.conf_file, overrides | flags, env_kwargs)
-    start_run(config, args.log_folder or DEFAULT_LOG_FOLDER, progress_bar=args.progress)
-
-
-def _resume(args: argparse.Namespace) -> None:
-    for name in _FLAGS_OF_A_NEW_RUN:
-        if name != "n_timesteps" and getattr(args, name) not in (None, []):
-            raise UsageError(
-                f"--resume takes its settings from the run's config.yml. Leave out --{name.replace('_', '-')}."
-            )
-
-    from pearl_zoo.zoo.runs.training import resume_run
-
-    resume_run(args.resume, n_timesteps=args.n_timesteps, progress_bar=args.progress)
+        start_run(config, args.log_folder or DEFAULT_LOG_FOLDER, progress_bar=args.progress)

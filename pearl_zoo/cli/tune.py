@@ -2,18 +2,24 @@
 
 import argparse
 import functools
-import math
 import shlex
 from pathlib import Path
 
-from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, positive_count, positive_number, seed
+from pearl_zoo.cli.arguments import (
+    add_pairs,
+    add_task_arguments,
+    finite_number,
+    positive_count,
+    positive_number,
+    read_config,
+    seed,
+    values_of,
+)
 from pearl_zoo.errors import UsageError, import_extra
 from pearl_zoo.utils.files import safe_name
 from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
 
 _DEFAULT_MINUTES = 20
-# Flags that set the config key of the same name.
-_KEY_FLAGS = ("n_timesteps", "device", "gym_packages")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", "--n-timesteps", type=positive_count, help="the most transitions in a run")
     parser.add_argument("--search", nargs="+", metavar="SETTING", help="vary these alone (default: all that can be)")
     parser.add_argument("--n-seeds", type=positive_count, default=2, help="runs in each trial (default: 2)")
-    parser.add_argument("--target", type=_finite, help="a higher return is worth no more (default: stop_reward)")
+    parser.add_argument("--target", type=finite_number, help="a higher return is worth no more (default: stop_reward)")
     parser.add_argument(
         "--time-weight",
         type=_share,
@@ -44,20 +50,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pearl_zoo.zoo.config.literals import parse_pairs
-
-    if args.conf_file is None and not (args.algo and args.env):
-        raise UsageError("Give --algo and --env, as in `pearl-zoo tune --algo ppo --env CartPole-v1`.")
-    overrides, env_kwargs = parse_pairs(args.hyperparams), parse_pairs(args.env_kwargs)
-    flags = {key: getattr(args, key) for key in _KEY_FLAGS if getattr(args, key) is not None}
-    if twice := flags.keys() & overrides.keys():
-        raise UsageError(f"{min(twice)} is given twice: by its flag and in --hyperparams. Remove one.")
     import_extra("optuna", "tune")
+    config = read_config(args, ("n_timesteps", "device", "gym_packages"))
 
-    from pearl_zoo.zoo.config.run_config import resolve_config
     from pearl_zoo.zoo.tuning.study import Search, is_search_result, tune
 
-    config = resolve_config(args.algo, args.env, args.conf_file, overrides | flags, env_kwargs)
     name = args.study_name or f"{config.options.algo}-{config.env}"
     folder = Path(args.log_folder or DEFAULT_LOG_FOLDER).expanduser() / "tuning"
     output = Path(args.output).expanduser() if args.output else folder / f"{safe_name(name)}.yml"
@@ -70,21 +67,12 @@ def run(args: argparse.Namespace) -> None:
         study_name=name,
         output=output,
         names=args.search,
-        n_seeds=args.n_seeds,
-        target=args.target,
-        time_weight=args.time_weight,
-        n_trials=args.n_trials,
         minutes=args.minutes or (None if args.n_trials else _DEFAULT_MINUTES),
         sampler_seed=args.seed,
+        **values_of(args, ("n_seeds", "target", "time_weight", "n_trials")),
     )
     tune(search, args.n_jobs, functools.partial(print, flush=True))
     print(f"To train with it, run:\n  {shlex.join(['pearl-zoo', 'train', '--conf-file', str(output)])}")
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(float(text)):
-        raise argparse.ArgumentTypeError(f"{text} is not a finite number")
-    return float(text)
 
 
 def _share(text: str) -> float:

@@ -1,11 +1,8 @@
 """Writes `predict(deterministic=True)` as an ONNX graph: from the environment's observations to its actions."""
 
-import contextlib
 import copy
-import logging
 import math
 import os
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,7 +14,8 @@ from torch import Tensor, nn
 from pearl_zoo.agent import Agent
 from pearl_zoo.errors import UsageError, import_extra
 from pearl_zoo.spaces.observations import MASK_KEY, Leaf
-from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.files import write_file
+from pearl_zoo.utils.quiet import quiet
 
 _OPSET = 18
 _IR_VERSION = 8  # the oldest that has this opset, so that older runtimes open the file
@@ -47,8 +45,7 @@ def export_onnx(model: Agent, path: str | os.PathLike[str], *, policy: str | Non
         _make_mask_optional(proto.graph, onnx)
     proto.ir_version = _IR_VERSION
     onnx.checker.check_model(proto)
-    with atomic_write(Path(path).expanduser()) as file:
-        file.write(proto.SerializeToString())
+    write_file(Path(path).expanduser(), proto.SerializeToString())
     values = {**inputs, "action": predictor(*inputs.values())}
     return {
         name: f"{value.numpy().dtype} [{', '.join(['batch', *map(str, value.shape[1:])])}]"
@@ -88,11 +85,9 @@ class _Predictor(nn.Module):
     def _constants(self) -> Iterator[tuple[str, np.ndarray]]:
         for index, leaf in enumerate(self.leaves):
             if (categories := leaf.categories()) is not None:
-                yield f"entries{index}", np.repeat(np.arange(len(categories[1])), categories[1])
-                yield (
-                    f"values{index}",
-                    np.concatenate([start + np.arange(n) for start, n in zip(*categories, strict=True)]),
-                )
+                starts, sizes = categories
+                yield f"entries{index}", np.repeat(np.arange(len(sizes)), sizes)
+                yield f"values{index}", np.concatenate(list(map(np.arange, sizes))) + np.repeat(starts, sizes)
         if (normalizer := self.normalizer) is not None:
             # The mean in two float32 parts keeps the precision of float64, which many runtimes lack.
             mean = np.where(normalizer.columns, normalizer.mean, 0)
@@ -118,10 +113,8 @@ class _Predictor(nn.Module):
         return self._to_env(self.actor(self._normalized(features), masks, None))
 
     def _features(self, index: int, leaf: Leaf, values: Tensor) -> Tensor:
-        if f"entries{index}" in self.constants:
-            return (
-                values.long().index_select(1, self.constants[f"entries{index}"]) == self.constants[f"values{index}"]
-            ).float()
+        if (entries := self.constants.get(f"entries{index}")) is not None:
+            return (values.long().index_select(1, entries) == self.constants[f"values{index}"]).float()
         return values.float() / 255 if leaf.is_image and self.scales_images else values.float()
 
     def _normalized(self, features: Tensor) -> Tensor:
@@ -150,7 +143,7 @@ def _example(shape: tuple[int, ...], dtype: Any) -> Tensor:
 
 def _trace(predictor: _Predictor, inputs: dict[str, Tensor]) -> Any:
     try:
-        with _quiet_exporter():
+        with quiet("torch.onnx"):  # it reports its own deprecations, and each operator of torchvision that it lacks
             program = torch.onnx.export(
                 predictor,
                 tuple(inputs.values()),
@@ -175,19 +168,6 @@ def _trace(predictor: _Predictor, inputs: dict[str, Tensor]) -> Any:
     for part in parts:
         del part.metadata_props[:]  # stack traces, with the paths of this machine
     return proto
-
-
-@contextlib.contextmanager
-def _quiet_exporter() -> Iterator[None]:
-    """It reports its own deprecations, and each operator of torchvision that it goes without."""
-    log = logging.getLogger("torch.onnx")
-    level = log.level
-    log.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        log.setLevel(level)
 
 
 def _make_mask_optional(graph: Any, onnx: Any) -> None:

@@ -32,20 +32,8 @@ _FLOAT = "$float"
 
 Buffer = bytes | memoryview
 Source = str | os.PathLike[str] | IO[bytes]
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    safetensors.SafetensorError,
-    EOFError,
-    LookupError,
-    MemoryError,
-    NotImplementedError,
-    OSError,
-    OverflowError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-)
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError)
+_DAMAGE = (*ZIP_DAMAGE, safetensors.SafetensorError, MemoryError, OverflowError)
 
 
 @dataclass
@@ -178,16 +166,20 @@ def _read_zip(source: Path | IO[bytes], name: str) -> dict[str, bytes]:
         for member in archive.infolist():
             if member.filename not in MEMBERS or names.count(member.filename) > 1:
                 raise ModelFileError(f"{name} is refused: it holds {member.filename!r:.200}, which no model does.")
-            too_large = member.file_size > max(MAX_EXPANSION * member.compress_size, 2**20)
-            if too_large or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            if may_explode(member):
                 raise ModelFileError(
                     f"{name} is refused: {member.filename} may expand to far more than its size. If you zipped "
                     "it yourself, do so without compression."
                 )
-        return {member.filename: _read_member(archive, member) for member in archive.infolist()}
+        return {member.filename: read_member(archive, member) for member in archive.infolist()}
 
 
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+def may_explode(member: zipfile.ZipInfo) -> bool:
+    too_large = member.file_size > max(MAX_EXPANSION * member.compress_size, 2**20)
+    return too_large or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     with archive.open(member) as file:
         return file.read(member.file_size + 1)  # without a size, a false header could inflate gigabytes
 

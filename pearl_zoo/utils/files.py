@@ -37,3 +37,9 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 def safe_name(name: str) -> str:
     """Return an id such as `ns/Env-v0` as one file name that every system takes."""
     return re.sub(r"[^\w.+-]", "-", name).lstrip(".")[:100] or "-"
+
+
+def write_file(path: Path, content: bytes | str) -> None:
+    """Write the file whole, or not at all. Text becomes UTF-8."""
+    with atomic_write(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)

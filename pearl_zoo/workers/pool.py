@@ -83,7 +83,7 @@ class Pool:
         """Stop the workers unless more work comes soon."""
         with self._lock:
             if self._crew is not None and self._timer is None:
-                self._timer = threading.Timer(IDLE_SECONDS, _stop_if_resting, [weakref.ref(self)])
+                self._timer = threading.Timer(IDLE_SECONDS, _call_if_alive, [weakref.WeakMethod(self._stop_if_resting)])
                 self._timer.daemon = True
                 self._timer.start()
 
@@ -94,6 +94,11 @@ class Pool:
             if self._crew is not None:
                 self._crew = None
                 self._stop_crew()
+
+    def _stop_if_resting(self) -> None:
+        with self._lock:
+            if self._timer is threading.current_thread():  # it was not woken while we waited for the lock
+                self.stop()
 
     def _wake(self) -> None:
         if self._timer is not None:
@@ -160,11 +165,9 @@ def report_loss(error: LostError, count: int) -> None:
     warnings.warn(f"A worker died ({error}). A new one takes over its work.", PearlWarning, stacklevel=3)
 
 
-def _stop_if_resting(reference: "weakref.ref[Pool]") -> None:
-    if (pool := reference()) is not None:
-        with pool._lock:
-            if pool._timer is threading.current_thread():  # it was not woken while we waited for the lock
-                pool.stop()
+def _call_if_alive(reference: weakref.WeakMethod) -> None:
+    if (method := reference()) is not None:
+        method()
 
 
 def _opened(replies: dict[int, bytes | LostError]) -> dict[int, Any]:

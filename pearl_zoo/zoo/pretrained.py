@@ -3,15 +3,13 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
+from pearl_zoo import agent
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.errors import NotFoundError, suggest
-from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.files import write_file
 from pearl_zoo.zoo.package_data import pretrained_file, record_files
-
-if TYPE_CHECKING:
-    from pearl_zoo.agent import Agent
 
 CONFIRMATION_RUNS = 3
 LONG_RUN_SECONDS = 300  # a run that takes this long is not repeated
@@ -72,19 +70,16 @@ class Record:
         return cls(**{**data, **runs, "goal": Goal(**data["goal"])})
 
     def write(self, path: Path) -> None:
-        with atomic_write(path) as file:
-            file.write(json.dumps(asdict(self), indent=1).encode() + b"\n")
+        write_file(path, json.dumps(asdict(self), indent=1) + "\n")
 
 
-def pretrained(algo: str, env_id: str, **options: Any) -> "Agent":
+def pretrained(algo: str, env_id: str, **options: Any) -> "agent.Agent":
     """Return the agent that ships with the package. Keywords, such as `env` and `device`, go to `load`."""
-    from pearl_zoo.agent import Agent
-
     algo = algorithm_class(algo).algorithm_name
     file = pretrained_file(algo, str(env_id))
     if not file.is_file():
         raise NotFoundError(f"There is no pretrained {algo} agent for {env_id!r}. {alternatives(algo, env_id)}")
-    return Agent.load(file, **options)
+    return agent.Agent.load(file, **options)
 
 
 def list_pretrained() -> list[tuple[str, str]]:

@@ -20,7 +20,7 @@ def timed(monkeypatch):
             return comparison.Timing(next(speeds), 1.0, 300.0)
 
         monkeypatch.setattr(comparison, "_measure", measure)
-        monkeypatch.setattr(comparison, "_usable_cores", lambda: 4)
+        monkeypatch.setattr(comparison, "usable_cores", lambda: 4)
         monkeypatch.setattr(importlib.util, "find_spec", lambda name: None if name in missing else name)
         assert main(["benchmark", "speed", *arguments.split()]) == status
         return calls

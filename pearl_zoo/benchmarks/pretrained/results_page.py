@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import median
 
 from pearl_zoo.errors import UsageError
-from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.files import write_file
 from pearl_zoo.zoo.pretrained import Goal, Record
 
 START, END = "<!-- scripts/rebuild_zoo.py writes from here -->", "<!-- to here -->"
@@ -17,8 +17,7 @@ def update_page(page: Path, goals: Goals, records: list[Record]) -> None:
     _, found, after = rest.partition(END)
     if not found:
         raise UsageError(f"{page} has no place for the table. Add the two lines {START} and {END}.")
-    with atomic_write(page) as file:
-        file.write(f"{before}{START}\n{table(goals, records)}\n{END}{after}".encode())
+    write_file(page, f"{before}{START}\n{table(goals, records)}\n{END}{after}")
 
 
 def table(goals: Goals, records: list[Record]) -> str:

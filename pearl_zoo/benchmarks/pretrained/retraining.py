@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from importlib import metadata
 
 from pearl_zoo.agent import persistence
+from pearl_zoo.benchmarks.machine import versions
 from pearl_zoo.benchmarks.pretrained.goals import measure
 from pearl_zoo.errors import UsageError
 from pearl_zoo.zoo import package_data
@@ -53,12 +53,7 @@ def add_run(record: Record, run: TimedRun) -> ScoredRun:
     scored = ScoredRun(model.seed, run.steps, model.num_timesteps, round(run.cpu_seconds, 1), *figures)
     if not record.runs:
         model.save(package_data.pretrained_file(record.algo, record.env), policy_only=True)
-        record.versions = _versions()
+        record.versions = persistence.versions() | versions(sorted(_SIMULATORS))
     record.runs.append(scored)
     record.write(package_data.record_file(record.algo, record.env))
     return scored
-
-
-def _versions() -> dict[str, str]:
-    installed = {name: found.version for name in sorted(_SIMULATORS) for found in metadata.distributions(name=name)}
-    return persistence.versions() | installed

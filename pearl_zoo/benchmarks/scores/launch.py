@@ -12,7 +12,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pearl_zoo.benchmarks.scores import run
-from pearl_zoo.benchmarks.scores.results import Job, read_result, store_result, stored_result
+from pearl_zoo.benchmarks.scores.results import Job, read_result, stored_result
+from pearl_zoo.utils.files import write_file
 from pearl_zoo.utils.threads import ONE_THREAD
 from pearl_zoo.zoo.runs.interrupts import RunInterrupted, StopSignals
 
@@ -33,7 +34,7 @@ def run_missing(jobs: Sequence[Job], folder: Path, at_once: int, say: Callable[[
                 time.sleep(_POLL_SECONDS)
                 for process in [each for each in running if each.has_ended()]:
                     if result := read_result(process.result_file):
-                        store_result(folder, result)
+                        write_file(result.job.file_in(folder), result.to_json())
                         say(f"{process.job}: {result.final_score:.1f} after {result.seconds[-1]:.0f} s")
                     elif signals.received is None:
                         failed.append(process.job)

@@ -4,7 +4,7 @@ import copy
 import functools
 import operator
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -12,20 +12,6 @@ from pearl_zoo.benchmarks.scores.results import Job
 from pearl_zoo.errors import UsageError
 
 _SCHEDULED = ("learning_rate", "clip_range", "clip_range_vf")
-
-
-class Learner(Protocol):
-    model: Any
-
-    def learn(self, steps: int, on_step: Callable[..., bool]) -> None: ...
-
-    def snapshot(self) -> Any:
-        """Return a copy of the weights and of the observations' statistics."""
-
-    def restore(self, snapshot: Any) -> None: ...
-
-    def act(self, observations: Any, masks: np.ndarray | None) -> np.ndarray:
-        """Return the deterministic actions for a batch of raw observations."""
 
 
 class OurLearner:
@@ -42,12 +28,14 @@ class OurLearner:
         self.model.learn(steps, EveryNTimesteps(1, ConvertCallback(on_step)))
 
     def snapshot(self) -> Any:
+        """Return a copy of the weights and of the observations' statistics."""
         return self.model.get_parameters()
 
     def restore(self, snapshot: Any) -> None:
         self.model.set_parameters(snapshot)
 
     def act(self, observations: Any, masks: np.ndarray | None) -> np.ndarray:
+        """Return the deterministic actions for a batch of raw observations."""
         masks = masks if self.model.action_masking else None
         return self.model.predict(observations, deterministic=True, action_masks=masks)[0]
 
@@ -87,6 +75,9 @@ class SB3Learner:
         if self._normalizer is not None:
             observations = self._normalizer.normalize_obs(observations)
         return self.model.predict(observations, deterministic=True)[0]
+
+
+Learner = OurLearner | SB3Learner
 
 
 def _sb3_arguments(settings: dict[str, Any], action_shape: Any) -> dict[str, Any]:

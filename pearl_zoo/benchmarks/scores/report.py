@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from pearl_zoo.benchmarks.scores.results import OURS, Result, write_text
+from pearl_zoo.benchmarks.scores.results import OURS, Result
 from pearl_zoo.benchmarks.scores.run import final_seeds
 from pearl_zoo.benchmarks.scores.tables import Tables
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.episodes import play
 from pearl_zoo.envs.recipe import Recipe
-from pearl_zoo.utils.files import safe_name
+from pearl_zoo.utils.files import safe_name, write_file
 from pearl_zoo.zoo.plots import figures
 from pearl_zoo.zoo.plots.curves import Curve
 
@@ -27,8 +27,8 @@ def write_report(folder: Path, results: Sequence[Result], marks: Mapping[str, fl
     episodes = {result.job.env: result.job.final_episodes for result in results}
     tables = Tables(results, marks, {env: random_score(folder, env, count) for env, count in episodes.items()})
     markdown = tables.markdown()
-    write_text(folder / "scores.md", markdown)
-    write_text(folder / "scores.csv", tables.csv())
+    write_file(folder / "scores.md", markdown)
+    write_file(folder / "scores.csv", tables.csv())
     for axis in _AXES:
         figure = figures.draw([_panel(env, results, axis) for env in episodes], num_cols=2)
         for axes, env in zip(figure.axes, episodes, strict=True):
@@ -61,5 +61,5 @@ def random_score(folder: Path, env: str, episodes: int) -> float:
             return np.array([envs.action_space.sample()])
 
         score = float(play(envs, final_seeds(episodes), act)[1].mean())
-    write_text(path, json.dumps({"env": env, "episodes": episodes, "score": score}) + "\n")
+    write_file(path, json.dumps({"env": env, "episodes": episodes, "score": score}) + "\n")
     return score

@@ -4,9 +4,9 @@ import dataclasses
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from pearl_zoo.utils.files import atomic_write, safe_name
+from pearl_zoo.utils.files import safe_name
 
 OURS = "pearl_zoo"
 SB3 = "sb3"
@@ -26,6 +26,9 @@ class Job:
     scale: float
     eval_episodes: int
     final_episodes: int
+
+    def file_in(self, folder: Path) -> Path:
+        return result_file(folder, self.library, self.algo, self.env, self.seed)
 
     def __str__(self) -> str:
         return f"{self.library} {self.algo} on {self.env}, seed {self.seed}"
@@ -54,11 +57,6 @@ class Result:
         lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in dataclasses.asdict(self).items()]
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        fields = json.loads(text)
-        return cls(**{**fields, "job": Job(**fields["job"])})
-
 
 def result_file(folder: Path, library: str, algo: str, env: str, seed: int) -> Path:
     return folder / "runs" / library / f"{safe_name(algo)}_{safe_name(env)}_{seed}.json"
@@ -67,24 +65,12 @@ def result_file(folder: Path, library: str, algo: str, env: str, seed: int) -> P
 def read_result(path: Path) -> Result | None:
     """Return None for a file that is missing or damaged: its run is then done again."""
     try:
-        return Result.from_json(path.read_text("utf-8"))
+        fields = json.loads(path.read_text("utf-8"))
+        return Result(**{**fields, "job": Job(**fields["job"])})
     except (OSError, ValueError, TypeError, KeyError):
         return None
 
 
 def stored_result(folder: Path, job: Job) -> Result | None:
-    result = read_result(_file_of(folder, job))
+    result = read_result(job.file_in(folder))
     return result if result is not None and result.job == job else None
-
-
-def store_result(folder: Path, result: Result) -> None:
-    write_text(_file_of(folder, result.job), result.to_json())
-
-
-def write_text(path: Path, text: str) -> None:
-    with atomic_write(path) as file:
-        file.write(text.encode())
-
-
-def _file_of(folder: Path, job: Job) -> Path:
-    return result_file(folder, job.library, job.algo, job.env, job.seed)

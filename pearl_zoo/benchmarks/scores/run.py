@@ -60,7 +60,7 @@ def measure(job: Job, learner: Learner, launched_at: float) -> Result:
     chosen = max(range(len(scores)), key=lambda at: (scores[at], at))
     final = returns(snapshots[chosen], final_seeds(job.final_episodes))
 
-    from pearl_zoo.benchmarks.speed.comparison import describe_machine
+    from pearl_zoo.benchmarks.machine import describe_machine
 
     curve = list(steps), list(seconds), list(cpu_seconds), scores
     return Result(job, *curve, steps[chosen], _rounded(final.mean()), _rounded(final.std()), describe_machine())

@@ -43,11 +43,7 @@ class Tables:
 
     def _csv_row(self, run: Result) -> dict[str, object]:
         job, at = run.job, run.reaches(self.marks[run.job.env])
-        clocks: dict[str, Sequence[float]] = {
-            "steps": run.steps,
-            "seconds": run.seconds,
-            "cpu_seconds": run.cpu_seconds,
-        }
+        clocks = {name: getattr(run, name) for name in ("steps", "seconds", "cpu_seconds")}
         return {
             **{name: getattr(job, name) for name in ("library", "algo", "env", "seed")},
             **{name: getattr(run, name) for name in ("final_score", "final_spread", "chosen_step")},

@@ -4,7 +4,6 @@ import importlib.metadata
 import importlib.util
 import json
 import os
-import platform
 import site
 import statistics
 import subprocess
@@ -12,20 +11,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
-import psutil
-
+from pearl_zoo.benchmarks.machine import usable_cores
 from pearl_zoo.benchmarks.speed import libraries
 from pearl_zoo.benchmarks.speed.workloads import BARE, BARE_PAIR, ONE_PROCESS, OURS, PEERS, WORKLOADS
 from pearl_zoo.errors import PearlError, install_hint
 from pearl_zoo.utils.threads import THREAD_VARIABLES
-
-_PACKAGES = (
-    *("pearl-zoo", "torch", "numpy", "gymnasium"),
-    *("stable-baselines3", "sb3-contrib", "sbx-rl", "jax", "evotorch", "envpool"),
-)
 
 
 @dataclass(frozen=True)
@@ -63,11 +56,7 @@ class Comparison:
 
 def median(timings: list[Timing]) -> Timing:
     """Return the median of each figure."""
-    return Timing(
-        statistics.median(timing.steps_per_second for timing in timings),
-        statistics.median(timing.startup_seconds for timing in timings),
-        statistics.median(timing.peak_megabytes for timing in timings),
-    )
+    return Timing(*map(statistics.median, zip(*map(astuple, timings), strict=True)))
 
 
 def obstacle(name: str) -> str | None:
@@ -95,30 +84,12 @@ def compare(name: str, repeats: int = 3, scale: float = 1.0, without: Container[
     for seed in range(repeats):
         for library, turns in timings.items():
             if library in PEERS and library not in threads:
-                trials = {count: _measure(name, library, scale, seed, count) for count in sorted({1, _usable_cores()})}
+                trials = {count: _measure(name, library, scale, seed, count) for count in sorted({1, usable_cores()})}
                 threads[library] = max(trials, key=lambda count: trials[count].steps_per_second)
                 turns.append(trials[threads[library]])
             else:
                 turns.append(_measure(name, library, scale, seed, threads.get(library)))
     return Comparison(name, timings, threads)
-
-
-def describe_machine() -> dict[str, str]:
-    """Return the system and the package versions that timings depend on."""
-    machine = {
-        "system": f"{platform.system()} {platform.machine()}",
-        "cores": str(_usable_cores()),
-        "python": platform.python_version(),
-    }
-    for package in _PACKAGES:
-        if installed := next(iter(importlib.metadata.distributions(name=package)), None):
-            machine[package] = installed.version
-    return machine
-
-
-def _usable_cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
 def _measure(name: str, library: str, scale: float, seed: int, threads: int | None = None) -> Timing:

@@ -10,19 +10,24 @@ import os
 import pickle
 import re
 import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import torch
 
 from pearl_zoo.errors import ModelFileError, NotFoundError, PearlError, UsageError, suggest
-from pearl_zoo.storage.model_file import MANIFEST, MAX_EXPANSION, Source, with_zip_suffix
+from pearl_zoo.storage.model_file import (
+    MANIFEST,
+    ZIP_DAMAGE,
+    Source,
+    may_explode,
+    read_member,
+    with_zip_suffix,
+)
 
 _DATA, _WEIGHTS = "data", "policy.pth"
 _STATISTICS = re.compile(r"vec_?normalize.*\.pkl$", re.IGNORECASE)
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ def read(source: Source, filename: str | None = None) -> SB3File:
             raise ValueError(f"it lacks {_DATA} or {_WEIGHTS}")
     except PearlError:
         raise
-    except _DAMAGE as error:
+    except ZIP_DAMAGE as error:
         raise damaged(name, error) from error
     if tensors["policy"] is None:
         raise ModelFileError(
@@ -99,7 +104,7 @@ def _holds_weights(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return _WEIGHTS in archive.namelist()
-    except _DAMAGE:
+    except ZIP_DAMAGE:
         return False
 
 
@@ -113,12 +118,9 @@ def _statistics_near(file: Path) -> Path | None:
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:
     member = archive.getinfo(name)
-    too_large = member.file_size > max(MAX_EXPANSION * member.compress_size, 2**20)
-    if too_large or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    if may_explode(member):
         raise ValueError(f"{name} may expand to far more than its size")
-    file: IO[bytes]
-    with archive.open(member) as file:
-        return file.read(member.file_size + 1)
+    return read_member(archive, member)
 
 
 def _without_pickle(fields: dict[str, Any]) -> dict[str, Any]:

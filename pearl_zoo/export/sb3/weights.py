@@ -28,6 +28,7 @@ _PLACES = {
     r"critic\.qf(\d+)\.": r"critic.\1.stack.",
     r"critic_target\.qf(\d+)\.": r"critic_target.network.\1.stack.",
 }
+_STACKED = re.compile(r"^(.*)\.stack\.(\d+)\.(\w+)$")
 # SB3's member, our attribute, and the start that the names of its parameters have in our policy.
 _OPTIMIZERS = (
     ("policy.optimizer", "optimizer", ""),
@@ -46,17 +47,13 @@ def renamed(file: SB3File) -> dict[str, Tensor]:
         if pattern is None:
             raise not_an_mlp(file)
         weights[re.sub(f"^{pattern}", _PLACES[pattern], name)] = tensor
-    stacked = {name: re.fullmatch(r"(.*)\.stack\.(\d+)\.(\w+)", name) for name in weights}
-    last_layers = {found[1]: found[2] for found in stacked.values() if found}
+    last_layers = {found[1]: found[2] for found in map(_STACKED.match, weights) if found}
 
-    def placed(name: str) -> str:
-        found = stacked[name]
-        if found is None:
-            return name
+    def placed(found: re.Match[str]) -> str:
         network, layer, kind = found.groups()
         return f"{network}.head.{kind}" if layer == last_layers[network] else f"{network}.torso.{layer}.{kind}"
 
-    weights = {placed(name): tensor for name, tensor in weights.items()}
+    weights = {_STACKED.sub(placed, name): tensor for name, tensor in weights.items()}
     log_ent_coef = (file.tensors.get("pytorch_variables") or {}).get("log_ent_coef")
     return weights if log_ent_coef is None else {**weights, "log_ent_coef": log_ent_coef.detach().reshape(())}
 

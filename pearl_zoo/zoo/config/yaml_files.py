@@ -1,7 +1,7 @@
 """YAML as people write it, read into plain data within fixed limits.
 
-PyYAML parses the text, but the values are built here. Its own rules are those of YAML 1.1, where `1e-4` is
-text and `010` is eight, and it lets duplicate keys and exponentially growing aliases through.
+PyYAML's SafeLoader follows YAML 1.1, where `1e-4` is text and `010` is eight, and it lets duplicate keys and
+exponentially growing aliases through. So the loader here is its BaseLoader, with rules of our own.
 """
 
 import math
@@ -33,6 +33,7 @@ _WORDS: dict[str, Any] = {
     **dict.fromkeys([".nan", ".NaN"], math.nan),
 }
 _TAGGED_TYPES = {"int": (int,), "float": (int, float), "bool": (bool,), "null": (type(None),)}
+_ALLOWED_TAGS = {"mapping": ["map"], "sequence": ["seq"], "scalar": [_UNQUOTED, "str", *_TAGGED_TYPES]}
 
 
 def read_yaml(path: Path) -> Any:
@@ -52,8 +53,7 @@ def parse_yaml(content: bytes | str, source: str) -> Any:
     if len(content) > MAX_BYTES:
         raise UsageError(f"{source} is larger than the limit of {MAX_BYTES // 1024} KiB for a config.")
     try:
-        root = yaml.compose(content, _Composer)
-        return None if root is None else _Builder().build(root)
+        return yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
         raise UsageError(_describe(error, content, source)) from None
     except yaml.reader.ReaderError as error:
@@ -91,10 +91,10 @@ def _refuse(problem: str, mark: Any) -> NoReturn:
     raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
 
 
-class _Composer(yaml.BaseLoader):
-    """Parses text into nodes, and marks the scalars that have neither quotes nor a tag."""
+class _Loader(yaml.BaseLoader):
+    """Each use of an alias becomes a copy, and counts towards the limits."""
 
-    _depth = 0
+    _depth = _values = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         self._depth += 1
@@ -104,48 +104,35 @@ class _Composer(yaml.BaseLoader):
         self._depth -= 1
         return node
 
-
-_Composer.add_implicit_resolver(_UNQUOTED, re.compile(""), None)
-
-
-class _Builder:
-    """Turns nodes into data. Each use of an alias becomes a copy, and counts towards the limits."""
-
-    def __init__(self) -> None:
-        self._values = 0
-
-    def build(self, node: yaml.Node, depth: int = 1) -> Any:
+    def construct_object(self, node: Any, deep: bool = True) -> Any:
         self._values += 1
         if self._values > MAX_VALUES:
             _refuse(f"there are more values than the limit of {MAX_VALUES:,}", node.start_mark)
-        if depth > MAX_DEPTH:
+        if node in self.recursive_objects or len(self.recursive_objects) >= MAX_DEPTH:  # these are its ancestors
             _refuse(f"aliases nest values deeper than the limit of {MAX_DEPTH}", node.start_mark)
-        kind = node.tag.removeprefix(_STANDARD)
-        if isinstance(node, yaml.MappingNode) and kind == "map":
-            return self._mapping(node, depth)
-        if isinstance(node, yaml.SequenceNode) and kind == "seq":
-            return [self.build(item, depth + 1) for item in node.value]
-        if isinstance(node, yaml.ScalarNode) and kind in (_UNQUOTED, "str", *_TAGGED_TYPES):
-            return self._scalar(node, kind)
-        _refuse(f"the tag {kind!r} is not allowed here. Write plain data", node.start_mark)
+        if (tag := node.tag.removeprefix(_STANDARD)) not in _ALLOWED_TAGS[node.id]:
+            _refuse(f"the tag {tag!r} is not allowed here. Write plain data", node.start_mark)
+        self.constructed_objects.clear()  # or an alias would share its anchor's object
+        return super().construct_object(node, deep)
 
-    def _scalar(self, node: yaml.ScalarNode, kind: str) -> Any:
-        if kind == "str":
-            return node.value
+    def construct_scalar(self, node: Any) -> Any:
+        tag = node.tag.removeprefix(_STANDARD)
         try:
-            value = parse_word(node.value)
+            value = node.value if tag == "str" else parse_word(node.value)
         except UsageError as error:
             _refuse(str(error), node.start_mark)
-        if kind != _UNQUOTED and not isinstance(value, _TAGGED_TYPES[kind]):
-            _refuse(f"{node.value!r} does not fit its tag !!{kind}", node.start_mark)
-        return float(value) if kind == "float" else value
+        if not isinstance(value, _TAGGED_TYPES.get(tag, object)):
+            _refuse(f"{node.value!r} does not fit its tag !!{tag}", node.start_mark)
+        return float(value) if tag == "float" else value
 
-    def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[Any, Any]:
-        inherited: dict[Any, Any] = {}
-        own: dict[Any, Any] = {}
+    def construct_mapping(self, node: Any, deep: bool = True) -> dict[Any, Any]:
+        inherited, own = dict[Any, Any](), dict[Any, Any]()
         for key_node, value_node in node.value:
-            key, mark = self._key(key_node), key_node.start_mark
-            value = self.build(value_node, depth + 1)
+            mark = key_node.start_mark
+            if not isinstance(key_node, yaml.ScalarNode):
+                _refuse("a key must be a name, not a list or a mapping", mark)
+            key, value = self.construct_object(key_node), self.construct_object(value_node)
+            key = key if type(key) is int else key_node.value
             if key == "<<" and key_node.tag == _UNQUOTED:
                 for parent in value if isinstance(value, list) else [value]:
                     if not isinstance(parent, dict):
@@ -154,19 +141,13 @@ class _Builder:
             elif key in own:
                 _refuse(f"the key {key!r} appears twice. Remove one", mark)
             elif node.flow_style and value_node.tag == _UNQUOTED and not value_node.value:
-                _refuse(
-                    f"{key!r} has no value. Put a space after each colon, and write decimals with a point",
-                    mark,
-                )
+                _refuse(f"{key!r} has no value. Put a space after each colon, and write decimals with a point", mark)
             else:
                 own[key] = value
         return inherited | own
 
-    def _key(self, node: yaml.Node) -> Any:
-        if not isinstance(node, yaml.ScalarNode):
-            _refuse("a key must be a name, not a list or a mapping", node.start_mark)
-        key = self.build(node)
-        return key if type(key) is int else node.value
+
+_Loader.add_implicit_resolver(_UNQUOTED, re.compile(""), None)  # marks the scalars with neither quotes nor a tag
 
 
 def _describe(error: yaml.MarkedYAMLError, content: bytes | str, source: str) -> str:

@@ -68,8 +68,7 @@ def group_seeds(runs: Sequence[RunLog]) -> tuple[dict[str, list[RunLog]], str]:
 
 
 def _shared_length(places: list[tuple[str, ...]]) -> int:
-    columns = list(zip(*places, strict=False))
-    return next((at for at, column in enumerate(columns) if len(set(column)) > 1), len(columns))
+    return len(os.path.commonprefix(places))  # noqa: RUF071 (it compares whole parts here)
 
 
 def _place(folder: Path) -> tuple[str, ...]:

@@ -75,10 +75,8 @@ def make_panels(
 
 
 def _that_logged(metric: str, runs: list[RunLog], x_axes: Sequence[str]) -> list[RunLog]:
-    usable: list[RunLog] = []
-    others: list[RunLog] = []
-    for run in runs:
-        (usable if all(run.series(metric, x_axis) is not None for x_axis in x_axes) else others).append(run)
+    others = [run for run in runs if any(run.series(metric, x_axis) is None for x_axis in x_axes)]
+    usable = [run for run in runs if run not in others]
     places = ", ".join(str(run.folder) for run in others[:3]) + (", ..." if len(others) > 3 else "")
     if not usable:
         tags = sorted({tag for run in runs for tag in run.points})

@@ -10,7 +10,7 @@ from pearl_zoo.envs.recipe import stock_wrapper
 from pearl_zoo.errors import PearlError, PearlWarning, UsageError
 from pearl_zoo.storage import hub
 from pearl_zoo.storage.model_file import MANIFEST, MEMBERS
-from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.files import write_file
 from pearl_zoo.zoo.config.yaml_files import parse_yaml
 from pearl_zoo.zoo.publish.model_card import CARD, CONFIG, CURVE, VIDEOS
 
@@ -29,8 +29,7 @@ def writable(folder: str | os.PathLike[str]) -> Path:
 def write(folder: Path, files: Mapping[str, bytes]) -> None:
     """Write the files, and remove what is left of an earlier agent's."""
     for name, content in files.items():
-        with atomic_write(folder / name) as file:
-            file.write(content)
+        write_file(folder / name, content)
     for name in set(NAMES) - set(files):
         (folder / name).unlink(missing_ok=True)
 

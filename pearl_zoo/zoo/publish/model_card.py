@@ -12,6 +12,9 @@ from pearl_zoo.utils.files import safe_name
 CARD, CONFIG, CURVE = "README.md", "config.yml", "learning_curve.png"
 VIDEOS = MP4, GIF = "replay.mp4", "replay.gif"  # the hub plays a file of the first name beside the card
 _TASK = "reinforcement-learning"
+# What Markdown, HTML or the hub's formulas would read. An underscore inside a word is harmless.
+_MARKUP = re.compile(r"[\\`*\[\]<>&|~$#]|(?<![^\W_])_|_(?![^\W_])")
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "$": "&#36;", "[": "&#91;", "]": "&#93;"}
 
 
 @dataclass(frozen=True)
@@ -111,7 +114,9 @@ class Card:
         ]
         blocks = ["## Use it", _code("\n".join(lines), "python")]
         if self.has_recipe:
-            blocks.append(_code(self._command("enjoy", "--model", source, *self._flags()), "bash"))
+            blocks.append(
+                _code(_command("enjoy", "--model", source, *self._package_flags(), *self._consent_flags()), "bash")
+            )
         if self.foreign_wrappers:
             blocks.append(
                 f"The environment needs wrappers from outside Gymnasium: {_listed(self.foreign_wrappers)}. Trusting "
@@ -140,10 +145,9 @@ class Card:
         blocks = ["## Training"]
         if self.has_recipe and not self.own_objects:
             folder = safe_name(self.repo_id.partition("/")[2])
-            consent = ["--trust-wrappers"] if self.foreign_wrappers else []
             commands = [
-                self._command("pull", "--repo-id", self.repo_id, "--output", folder, *consent),
-                self._command("train", "--conf-file", f"{folder}/{CONFIG}", *self._package_flags()),
+                _command("pull", "--repo-id", self.repo_id, "--output", folder, *self._consent_flags()),
+                _command("train", "--conf-file", f"{folder}/{CONFIG}", *self._package_flags()),
             ]
             seed = "the same settings and seed" if self.is_seeded else "the same settings, and a seed of its own"
             blocks += [f"This trains a new agent with {seed}:", _code("\n".join(commands), "bash")]
@@ -151,28 +155,19 @@ class Card:
         details = [f"<details><summary>{CONFIG}</summary>", _code(self.config, "yaml"), "</details>"]
         return [*blocks, *details, f"Published with {_inline(versions)}."]
 
-    def _flags(self) -> list[str]:
-        return [*self._package_flags(), *(["--trust-wrappers"] if self.foreign_wrappers else [])]
-
     def _package_flags(self) -> list[str]:
         return ["--gym-packages", *self.packages] if self.packages else []
 
-    @staticmethod
-    def _command(*words: str) -> str:
-        return shlex.join(["pearl-zoo", *words])
+    def _consent_flags(self) -> list[str]:
+        return ["--trust-wrappers"] if self.foreign_wrappers else []
+
+
+def _command(*words: str) -> str:
+    return shlex.join(["pearl-zoo", *words])
 
 
 def _inline(text: str) -> str:
-    """Escape what Markdown, HTML or the hub's formulas would read. An underscore inside a word is harmless."""
-    return re.sub(
-        r"[\\`*\[\]<>&|~$#]|(?<![^\W_])_|_(?![^\W_])", lambda found: _escaped(found[0]), " ".join(text.split())
-    )
-
-
-def _escaped(character: str) -> str:
-    return {"<": "&lt;", ">": "&gt;", "&": "&amp;", "$": "&#36;", "[": "&#91;", "]": "&#93;"}.get(
-        character, "\\" + character
-    )
+    return _MARKUP.sub(lambda found: _ENTITIES.get(found[0], "\\" + found[0]), " ".join(text.split()))
 
 
 def _paragraph(text: str) -> str:

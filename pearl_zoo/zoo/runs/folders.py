@@ -16,27 +16,17 @@ from pearl_zoo.utils.files import safe_name
 DEFAULT_LOG_FOLDER = "logs"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Run:
     """The files of one training run."""
 
     folder: Path
 
-    @property
-    def config_file(self) -> Path:
-        return self.folder / "config.yml"
-
-    @property
-    def model_file(self) -> Path:
-        return self.folder / "model.zip"
-
-    @property
-    def best_model_file(self) -> Path:
-        return self.folder / "best_model.zip"
-
-    @property
-    def checkpoint_folder(self) -> Path:
-        return self.folder / "checkpoints"
+    def __post_init__(self) -> None:
+        self.config_file = self.folder / "config.yml"
+        self.model_file = self.folder / "model.zip"
+        self.best_model_file = self.folder / "best_model.zip"
+        self.checkpoint_folder = self.folder / "checkpoints"
 
     @property
     def is_finished(self) -> bool:

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import functools
 import os
 import shlex
 import shutil
@@ -18,7 +17,7 @@ from pearl_zoo.evaluation import evaluate_policy
 from pearl_zoo.logger import configure
 from pearl_zoo.multiagent.team import MultiAgent
 from pearl_zoo.storage.values import find_custom, from_data, to_data
-from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.files import write_file
 from pearl_zoo.utils.text import score_text
 from pearl_zoo.zoo.config.run_config import RunConfig, resolve_config
 from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER, Run, create_run, open_run
@@ -134,8 +133,7 @@ def _change_budget(run: Run, config: RunConfig, model: Agent, n_timesteps: int) 
         raise UsageError(f"-n counts from the run's start, and it is at step {model.num_timesteps:,}. Give more.")
     config = dataclasses.replace(config, options=config.options.model_copy(update={"n_timesteps": n_timesteps}))
     run.model_file.unlink(missing_ok=True)
-    with atomic_write(run.config_file) as file:
-        file.write(config.to_yaml(config.settings).encode())
+    write_file(run.config_file, config.to_yaml(config.settings))
     return config
 
 
@@ -151,7 +149,12 @@ def _train(
     options = config.options
     formats = ["log", "csv", "tensorboard", *(["stdout"] if model.verbose else [])]
     callbacks = [] if callback is None else callback if isinstance(callback, list | tuple) else [callback]
-    say = functools.partial(_say, model)
+
+    def say(text: str) -> None:
+        model.logger.info(text)
+        if not model.verbose:  # or the logger has printed it
+            print(text, flush=True)
+
     with (
         contextlib.closing(model.get_env()),
         contextlib.closing(configure(run.folder, formats, resume_from=model.num_timesteps)) as logger,
@@ -176,13 +179,6 @@ def _train(
             command = shlex.join(["pearl-zoo", "train", "--resume", str(run.folder)])
             raise RunInterrupted(f"Stopped, and saved. To go on, run:\n  {command}", signals.received)
         return _report_best(run, config, say)
-
-
-def _say(model: Agent, text: str) -> None:
-    """Write a line to the run's log and to the screen, which the logger reaches only when verbose."""
-    model.logger.info(text)
-    if not model.verbose:
-        print(text, flush=True)
 
 
 def _report_best(run: Run, config: RunConfig, say: Callable[[str], None]) -> Agent:

@@ -3,23 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any
+
+from optuna import Trial
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.algorithms.cemrl import CEMRLSettings
 from pearl_zoo.algorithms.dqn import DQNSettings
 from pearl_zoo.algorithms.families import EvolutionSettings, OnPolicySettings, ReplaySettings
-
-if TYPE_CHECKING:
-    from optuna import Trial
-
-
-class Range(Protocol):
-    """A setting's range. The draw 0 always stands for the starting value."""
-
-    def draw(self, trial: "Trial", name: str) -> float: ...
-
-    def value_at(self, start: Any, draw: Any) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -29,7 +20,7 @@ class Size:
     doublings: float = 2
     most: float = math.inf
 
-    def draw(self, trial: "Trial", name: str) -> float:
+    def draw(self, trial: Trial, name: str) -> float:
         return trial.suggest_float(name, -self.doublings, self.doublings)
 
     def value_at(self, start: Any, draw: float) -> Any:
@@ -58,10 +49,10 @@ class Count:
     up: int = 1
     least: int = 1
 
-    def draw(self, trial: "Trial", name: str) -> int:
+    def draw(self, trial: Trial, name: str) -> int:
         return trial.suggest_int(name, -self.down, self.up)
 
-    def value_at(self, start: Any, draw: int) -> Any:
+    def value_at(self, start: Any, draw: Any) -> Any:
         if isinstance(start, dict):
             return {key: self.value_at(item, draw) for key, item in start.items()}
         if isinstance(start, list):  # layer widths, or train_freq with its unit
@@ -73,7 +64,7 @@ class Count:
 class Lookahead(Count):
     """The steps of a replayed return. One step stays one, because HER and Dyna-Q allow no more."""
 
-    def value_at(self, start: Any, draw: int) -> Any:
+    def value_at(self, start: Any, draw: Any) -> Any:
         return start if start == 1 else super().value_at(start, draw)
 
 
@@ -83,13 +74,14 @@ class Choice:
 
     options: Sequence[Any]
 
-    def draw(self, trial: "Trial", name: str) -> int:
+    def draw(self, trial: Trial, name: str) -> int:
         return trial.suggest_categorical(name, range(len(self.options) + 1))
 
-    def value_at(self, start: Any, draw: int) -> Any:
+    def value_at(self, start: Any, draw: Any) -> Any:
         return [start, *self.options][draw]
 
 
+Range = Size | Count | Choice  # in each, the draw 0 stands for the starting value
 _SWITCH = Choice([False, True])
 # Each family's ranges apply to the algorithms whose settings derive from it, as far as they have the setting.
 _RANGES: dict[type, dict[str, Range]] = {

@@ -1,10 +1,10 @@
 """Searches for better settings with Optuna. All that a search knows is in its storage, so any process can join it."""
 
 import contextlib
+import functools
 import math
 import multiprocessing
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
@@ -20,7 +20,8 @@ from optuna.trial import FrozenTrial, TrialState
 from pearl_zoo.agent import Agent
 from pearl_zoo.errors import DivergedError, StorageError, UsageError, suggest
 from pearl_zoo.evaluation import evaluate_policy
-from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.files import write_file
+from pearl_zoo.utils.quiet import quiet
 from pearl_zoo.utils.text import score_text
 from pearl_zoo.zoo.config.run_config import RunConfig
 from pearl_zoo.zoo.config.yaml_files import dump_yaml
@@ -35,6 +36,8 @@ _UNPRUNED_TRIALS = 2
 _SLOWDOWN_LIMIT = 4  # times the starting entry's slowest run
 _HEADLINE = "The best of"
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
+# Its lines show the draws, where ours show the settings.
+_quiet_optuna = functools.partial(quiet, "optuna", optuna.exceptions.ExperimentalWarning)
 
 
 @dataclass(frozen=True)
@@ -122,8 +125,7 @@ class _Worker:
         lines += [f"Start: {_outcome(trial)}" for trial in self._trials(TrialState.COMPLETE) if _is_start(trial)][:1]
         lines += [f"Best: {_outcome(best)}", "These seeds chose the entry, so confirm it on others."]
         entry = with_changes(search.entry, best.user_attrs["changes"])
-        with atomic_write(search.output) as file:
-            file.write(("".join(f"# {line}\n" for line in lines) + dump_yaml({search.env: entry})).encode())
+        write_file(search.output, ("".join(f"# {line}\n" for line in lines) + dump_yaml({search.env: entry})))
         return "\n".join(lines)
 
     def _try(self, trial: optuna.Trial) -> float:
@@ -222,19 +224,6 @@ def _join(search: Search, say: Callable[[str], None], number: int) -> None:
     torch.set_num_threads(1)  # the process is our own
     with _quiet_optuna():
         _Worker(search, say, number).work()
-
-
-@contextlib.contextmanager
-def _quiet_optuna() -> Iterator[None]:
-    """Its lines show the draws, where ours show the settings."""
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
-            yield
-    finally:
-        optuna.logging.set_verbosity(verbosity)
 
 
 def _is_start(trial: FrozenTrial) -> bool:

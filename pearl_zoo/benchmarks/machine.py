@@ -1,0 +1,29 @@
+"""The system and the package versions that a measurement depends on."""
+
+import os
+import platform
+from collections.abc import Iterable
+from importlib import metadata
+
+import psutil
+
+_PACKAGES = (
+    *("pearl-zoo", "torch", "numpy", "gymnasium"),
+    *("stable-baselines3", "sb3-contrib", "sbx-rl", "jax", "evotorch", "envpool"),
+)
+
+
+def describe_machine() -> dict[str, str]:
+    system = f"{platform.system()} {platform.machine()}"
+    return {"system": system, "cores": str(usable_cores()), "python": platform.python_version(), **versions(_PACKAGES)}
+
+
+def versions(packages: Iterable[str]) -> dict[str, str]:
+    """Return the version of each of these that is installed."""
+    found = {name: next(iter(metadata.distributions(name=name)), None) for name in packages}
+    return {name: package.version for name, package in found.items() if package}
+
+
+def usable_cores() -> int:
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
