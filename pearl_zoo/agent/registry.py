@@ -60,4 +60,4 @@ def team_class() -> type[Any]:
 
 def publisher() -> Callable[..., str]:
     """Publishing scores, films and plots an agent, which is the zoo's work."""
-    return pkgutil.resolve_name("pearl_zoo.zoo.publishing:publish")
+    return pkgutil.resolve_name("pearl_zoo.zoo.publish.push:publish")

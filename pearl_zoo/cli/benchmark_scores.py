@@ -2,12 +2,11 @@
 
 import argparse
 import importlib.util
-import math
 import sys
 from pathlib import Path
 from typing import Any
 
-from pearl_zoo.cli.arguments import positive_count, positive_number
+from pearl_zoo.cli.arguments import finite_number, positive_count, positive_number
 from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, install_hint
 
 
@@ -39,7 +38,7 @@ def add_parser(kinds: Any) -> None:
         "--rl-zoo", type=Path, metavar="FOLDER", help="the RL Zoo's YAML files (default: an installed rl_zoo3's)"
     )
     parser.add_argument("--eval-episodes", type=positive_count, default=10, help="for each checkpoint (default: 10)")
-    parser.add_argument("--pass-mark", type=_finite, metavar="RETURN", help="the mark of a single environment")
+    parser.add_argument("--pass-mark", type=finite_number, metavar="RETURN", help="the mark of a single environment")
     parser.add_argument("--scale", type=positive_number, default=1.0, help="multiplies every budget")
 
 
@@ -49,18 +48,12 @@ def _seed(text: str) -> int:
     return int(text)
 
 
-def _finite(text: str) -> float:
-    if not math.isfinite(float(text)):
-        raise argparse.ArgumentTypeError(f"{text} is not a finite number")
-    return float(text)
-
-
 def _run_scores(args: argparse.Namespace) -> None:
-    from pearl_zoo.zoo.scores import rl_zoo
-    from pearl_zoo.zoo.scores.launch import run_missing
-    from pearl_zoo.zoo.scores.plan import Plan, choose_pairs, pass_marks
-    from pearl_zoo.zoo.scores.report import write_report
-    from pearl_zoo.zoo.scores.results import SB3, stored_result
+    from pearl_zoo.benchmarks.scores import rl_zoo
+    from pearl_zoo.benchmarks.scores.launch import run_missing
+    from pearl_zoo.benchmarks.scores.plan import Plan, choose_pairs, pass_marks
+    from pearl_zoo.benchmarks.scores.report import write_report
+    from pearl_zoo.benchmarks.scores.results import SB3, stored_result
 
     folder, zoo_folder = args.folder.expanduser(), rl_zoo.find_folder(args.rl_zoo)
     pairs = choose_pairs(args.algos, args.envs)

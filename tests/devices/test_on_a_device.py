@@ -24,7 +24,7 @@ class TensorEnv(gym.vector.VectorWrapper):
 
     def __init__(self, env, device):
         super().__init__(env)
-        self.device, self._buffer = torch.empty(0, device=agent.named_device(device)).device, None
+        self.device, self._buffer = torch.empty(0, device=building.named_device(device)).device, None
 
     def reset(self, *, seed=None, options=None):
         observation, infos = self.env.reset(
@@ -71,7 +71,7 @@ def test_every_algorithm_learns_resumes_and_comes_back_to_the_cpu(name, device, 
     there, here = (tiny(name, device=where, normalize_observations=True).learn(30) for where in (device, "cpu"))
     there.save(tmp_path / "half", include_replay=True)
     there = pearl_zoo.load(tmp_path / "half", device=device).learn(20, reset_num_timesteps=False)
-    assert {parameter.device.type for parameter in there.policy.parameters()} == {agent.named_device(device).type}
+    assert {parameter.device.type for parameter in there.policy.parameters()} == {building.named_device(device).type}
     assert_alike(there, here.learn(20, reset_num_timesteps=False))
     if device == "cuda":
         assert set(there.engine_paths.values()) <= {"a CUDA graph", "not run yet"}
@@ -174,5 +174,5 @@ def test_actions_on_the_device_are_those_of_the_space(device):
     ]
     for space, actions in cases:
         for codec in (ActionCodec(space), ActionCodec(space, squashed=True)):
-            converted = on_host(codec.to_env(torch.tensor(actions, device=agent.named_device(device))))
+            converted = on_host(codec.to_env(torch.tensor(actions, device=building.named_device(device))))
             np.testing.assert_array_equal(converted, codec.to_env(actions), strict=True)
