@@ -1,5 +1,5 @@
-from .evaluators.shares import FunctionEnv as FunctionEnv
 from .fitness import Fitness as Fitness
+from .fitness import FunctionEnv as FunctionEnv
 from .noise import gaussian_noise as gaussian_noise
 from .operators import gaussian_crossover as gaussian_crossover
 from .operators import gaussian_mutation as gaussian_mutation

@@ -11,7 +11,7 @@ import torch
 from toy_envs import ALGORITHMS, tiny, weights
 
 from pearl_zoo import A2C, DQN, PPO, SAC, TD3, AdamES
-from pearl_zoo.agent import devices
+from pearl_zoo.agent import building, devices
 from pearl_zoo.engine import Engine, graph
 from pearl_zoo.engine.trace import map_views, record, tensors_in
 

@@ -11,6 +11,7 @@ from toy_envs import ALGORITHMS, AnySpaces, Drift, Masked, actions_for, observat
 
 import pearl_zoo
 from pearl_zoo import SAC, PearlError, evaluate_policy
+from pearl_zoo.agent import building
 from pearl_zoo.callbacks import BaseCallback
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.utils.arrays import on_host

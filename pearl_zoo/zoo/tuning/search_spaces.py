@@ -10,7 +10,8 @@ from optuna import Trial
 from pearl_zoo.agent import Agent
 from pearl_zoo.algorithms.cemrl import CEMRLSettings
 from pearl_zoo.algorithms.dqn import DQNSettings
-from pearl_zoo.algorithms.families import EvolutionSettings, OnPolicySettings, ReplaySettings
+from pearl_zoo.algorithms.families import OnPolicySettings, ReplaySettings
+from pearl_zoo.evolution import EvolutionSettings
 
 
 @dataclass(frozen=True)
