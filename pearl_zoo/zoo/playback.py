@@ -98,8 +98,8 @@ def score(model: Agent, episodes: int, seed: int | None, deterministic: bool) ->
 def stage(model: Agent, window: bool, video: str | None) -> Iterator[tuple[Any, Callable[..., None] | None]]:
     """Yield the agent's own environment, and what to call after each of its steps."""
     if video is not None:
-        with recording(model, Path(video).expanduser()) as filmed:
-            yield filmed
+        with recording(model, Path(video).expanduser()) as recorded:
+            yield recorded
     else:
         with contextlib.closing(model.make_env(render_mode="human" if window else None)) as env:
             yield env, None

@@ -118,10 +118,10 @@ class _Loader(yaml.BaseLoader):
     def construct_scalar(self, node: Any) -> Any:
         tag = node.tag.removeprefix(_STANDARD)
         try:
-            value = node.value if tag == "str" else parse_word(node.value)
+            value: Any = node.value if tag == "str" else parse_word(node.value)
         except UsageError as error:
             _refuse(str(error), node.start_mark)
-        if not isinstance(value, _TAGGED_TYPES.get(tag, object)):
+        if tag in _TAGGED_TYPES and not isinstance(value, _TAGGED_TYPES[tag]):
             _refuse(f"{node.value!r} does not fit its tag !!{tag}", node.start_mark)
         return float(value) if tag == "float" else value
 
