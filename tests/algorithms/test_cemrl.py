@@ -66,3 +66,32 @@ def test_zero_learners_give_plain_cem():
     assert "Metrics/learner_share_of_elites" not in model.logger.name_to_value
     with pytest.raises(UsageError, match="cannot exceed population_size"):
         linear(n_learners=5)
+
+
+def test_the_target_critic_follows_the_critic_by_tau():
+    model = linear(gradient_steps=1, tau=0.25, learning_rate=0.1).learn(20)  # the first generation fills the buffer
+    old = read_vector(model.policy.critic)
+    model.learn(1, reset_num_timesteps=False)
+
+    step = read_vector(model.policy.critic) - old
+    assert np.abs(step).max() > 0.05
+    np.testing.assert_allclose(read_vector(model.policy.critic_target), old + 0.25 * step, atol=1e-6)
+
+
+def test_the_critic_values_each_learners_policy_in_turn():
+    seen = []
+
+    def noting(q_values, targets):
+        seen.append(float(targets[0]))
+        return q_values.sum()
+
+    # Nothing moves at this learning rate, so the learners play the actions that the targets were worked out for.
+    still = {"learning_rate": 0.0, "target_policy_noise": 0.0, "engine": "eager"}
+    model = linear(gradient_steps=2, gamma=0.5, initial_variance=0.1, critic_loss=noting, **still).learn(40)
+
+    actions = model.replay_buffer.last(20)["actions"]
+    with torch.no_grad():
+        of_members = 1 + 0.5 * model.policy.critic(torch.ones(20, 1), torch.tensor(actions)).amin(0).unique()
+    matches = np.isclose(np.array(seen)[:, None], of_members.numpy(), rtol=0, atol=1e-6)
+    assert matches.sum(1).tolist() == [1, 1]
+    assert matches.any(0).sum() == 2

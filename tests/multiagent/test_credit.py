@@ -145,3 +145,21 @@ def test_nan_names_the_agent_the_step_and_the_field(field, message):
 
     with pytest.raises(PearlError, match=f"Environment 0 .* gave unit_1 {message}"):
         MultiAgent(PPO, Broken(), **TINY).learn(4)
+
+
+def test_ppo_returns_stop_at_a_time_limit_within_the_rollout():
+    seen = []
+
+    def noting(values, targets):
+        seen.extend(targets.tolist())
+        return values.sum()
+
+    settings = {"n_steps": 14, "n_epochs": 1, "gamma": 1.0, "gae_lambda": 1.0, "critic_loss": noting, "engine": "eager"}
+    others = {"unit_1": "random", "unit_2": "random"}
+    team = MultiAgent(PPO, ComeAndGo, policies="independent", opponents=others, **settings, **TINY)
+    head = team.learners["unit_0"].policy.critic.head
+    head.weight.data.zero_()
+    head.bias.data.fill_(1000)
+    team.learn(14)  # two episodes
+
+    assert sorted(seen) == sorted([sum(range(t + 1, 8)) + 1000 for t in range(7)] * 2)

@@ -235,3 +235,16 @@ def test_knights_archers_zombies_trains_and_plays_as_agents_die():
     assert team.agents_by_policy == {"archer": ["archer_0", "archer_1"], "knight": ["knight_0", "knight_1"]}
     assert team.ep_info_buffer
     assert evaluate_policy(team, env, 1, return_episode_rewards=True, seed=0)[1][0] > 10
+
+
+@pytest.mark.parametrize("stop", [45, 55, 65])
+def test_a_resumed_pool_replaces_its_oldest_rival_next(stop, tmp_path):
+    def player():
+        pool = {"self_play": True, "pool_size": 4, "pool_share": 1.0, "pool_interval": 10}
+        return MultiAgent(A2C, "classic/tictactoe-v3", learning_rate=0.1, n_steps=2, **pool, **TINY)
+
+    stopped = player()
+    stopped.learn(150, lambda *_: stopped.num_timesteps < stop).save(tmp_path / "team", include_replay=True)
+    resumed = MultiAgent.load(tmp_path / "team").learn(150 - stop, reset_num_timesteps=False)
+
+    np.testing.assert_array_equal(weights(resumed), weights(player().learn(150)))

@@ -103,3 +103,11 @@ def test_sampled_evaluations_repeat_with_their_seed():
 def test_help_shows_each_classs_own_first_arguments():
     assert list(inspect.signature(MultiAgent).parameters)[:2] == ["algorithm", "env"]
     assert list(inspect.signature(PPO).parameters)[:2] == ["policy", "env"]
+
+
+def test_sampled_actions_go_on_where_they_were(tmp_path):
+    model, states = PPO("MlpPolicy", "Pendulum-v1", seed=0), np.zeros((8, 3), np.float32)
+    model.predict(states)
+    model.save(tmp_path / "agent")
+
+    np.testing.assert_array_equal(pearl_zoo.load(tmp_path / "agent").predict(states)[0], model.predict(states)[0])
