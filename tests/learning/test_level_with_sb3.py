@@ -10,6 +10,9 @@ import pearl_zoo
 pytestmark = pytest.mark.slow
 POINTS = 4
 ZOO_PENDULUM = {"n_steps": 1024, "gamma": 0.9, "learning_rate": 1e-3, "use_sde": True, "sde_sample_freq": 4}
+# How far our mean may lag behind SB3's in each quarter, and the least that it must end at. By the spreads in
+# docs/results.md each allowance is three standard errors of the difference or more, and the end is 471 or -214.
+LIMITS = {"CartPole-v1": ([5, 45, 80, 40], 430), "Pendulum-v1": ([65, 70, 50, 35], -250)}
 
 
 def curve(model, steps):
@@ -41,3 +44,7 @@ def test_ppo_curves_are_level_with_sb3s(env, steps, n_envs, settings):
     # At every point, the gap stays under a fifth of all that SB3 gains over the run.
     ours, theirs = np.mean(ours, 0), np.mean(theirs, 0)
     assert np.abs(ours - theirs).max() < 0.2 * (theirs[-1] - theirs[0])
+    # That alone would let Pendulum end at -400.
+    lags, least = LIMITS[env]
+    np.testing.assert_array_less(theirs - ours, lags)
+    assert ours[-1] > least

@@ -32,7 +32,7 @@ def test_the_listener_follows_the_speaker(tmp_path):
         for agents in ([], ["speaker_0", "listener_0"], ["speaker_0"])
     )
     print(f"learned {learned:.1f}, random {random:.1f}, with a random speaker {deaf:.1f}")
-    assert learned > 0.5 * random
+    assert learned > -15  # docs/zoo.md: without its speaker a trained listener gets -17
     assert learned > deaf + 3
 
 
@@ -43,7 +43,7 @@ def test_both_sides_of_tag_do_better_than_chance_against_the_other(tmp_path):
     for agents in team.agents_by_policy.values():
         random = team.agent_returns(n_eval_episodes=200, seed=FRESH, random_agents=agents)[agents[0]].mean()
         print(f"{agents}: learned {both[agents[0]].mean():.1f}, random {random:.1f}")
-        assert both[agents[0]].mean() > random + 5
+        assert both[agents[0]].mean() > random + 10  # docs/zoo.md has a lead of 22 for each side
 
 
 def test_mappo_spreads_out(tmp_path):
@@ -51,5 +51,5 @@ def test_mappo_spreads_out(tmp_path):
     team = trained("mpe/simple_spread-v4", tmp_path, centralized_critic=True, **schedule)
     score = evaluate_policy(team, "mpe/simple_spread-v4", 200, seed=FRESH)[0]
     print(f"{score:.2f} from step {team.num_timesteps}")
-    assert team.num_timesteps <= 3_000_000
-    assert score >= -10.5
+    assert team.centralized_critic
+    assert score >= -10.5  # docs/zoo.md has -9.7 with a standard error of 0.3, and -27.1 for random actions
