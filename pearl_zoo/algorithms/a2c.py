@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from torch import Tensor
 
+from pearl_zoo._signatures import A2CSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.buffers import RolloutBuffer, Transitions
@@ -27,7 +28,7 @@ class A2CSettings(OnPolicySettings):
     )
 
 
-class A2C(Agent):
+class A2C(A2CSignature, Agent):
     """Takes one policy-gradient step on each short rollout."""
 
     Settings: ClassVar = A2CSettings

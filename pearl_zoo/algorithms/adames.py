@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+from pearl_zoo._signatures import AdamESSignature
 from pearl_zoo.algorithms.es import ES, SearchSettings
 from pearl_zoo.settings import setting
 
@@ -11,7 +12,7 @@ class AdamESSettings(SearchSettings):
     beta2: float = setting(0.999, "The decay of Adam's mean squared gradient.", fixed=True, ge=0, lt=1)
 
 
-class AdamES(ES):
+class AdamES(AdamESSignature, ES):
     """ES with momentum, and with a step size that adapts to each parameter."""
 
     Settings: ClassVar = AdamESSettings

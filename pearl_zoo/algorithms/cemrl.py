@@ -11,6 +11,7 @@ from gymnasium import spaces
 from pydantic import model_validator
 from torch import Tensor, nn
 
+from pearl_zoo._signatures import CEMRLSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, ReplaySettings
@@ -59,7 +60,7 @@ class CEMRLSettings(DeterministicPolicySettings, ReplaySettings, EvolutionSettin
         return self
 
 
-class CEMRL(Agent):
+class CEMRL(CEMRLSignature, Agent):
     """Draws members from a diagonal Gaussian, lets some of them climb a shared critic, and refits to the best.
 
     Every member's episode feeds one replay buffer. The policy is the Gaussian's mean.

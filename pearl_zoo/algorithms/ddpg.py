@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+from pearl_zoo._signatures import DDPGSignature
 from pearl_zoo.algorithms.td3 import TD3, NoisyActorSettings
 
 
@@ -14,7 +15,7 @@ class DDPGSettings(NoisyActorSettings):
     target_noise_clip: ClassVar[float] = 0.0
 
 
-class DDPG(TD3):
+class DDPG(DDPGSignature, TD3):
     """TD3 without its three remedies: one critic, an actor step for every critic step, and no target smoothing."""
 
     Settings: ClassVar = DDPGSettings

@@ -12,6 +12,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
+from pearl_zoo._signatures import DQNSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, OffPolicySettings, TrainFreq
@@ -51,7 +52,7 @@ class DQNSettings(OffPolicySettings):
     )
 
 
-class DQN(Agent):
+class DQN(DQNSignature, Agent):
     """Learns the value of each discrete action from replayed transitions. An `explorer` replaces epsilon-greedy."""
 
     Settings: ClassVar[type[DQNSettings]] = DQNSettings

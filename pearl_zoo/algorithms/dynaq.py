@@ -7,6 +7,7 @@ from pydantic import PositiveInt, model_validator
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from pearl_zoo._signatures import DynaQSignature
 from pearl_zoo.algorithms.dqn import DQN, DQNSettings
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.errors import UsageError
@@ -47,7 +48,7 @@ class WorldModel(nn.Module):
         return outputs[:, :-1] * self.scales.sqrt(), outputs[:, -1]
 
 
-class DynaQ(DQN):
+class DynaQ(DynaQSignature, DQN):
     """DQN that also plans: from visited states it tries random actions in the model, and learns from the result.
 
     Imagined transitions are used at once and dropped, so the replay buffer holds real ones only.

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import AfterValidator, model_validator
 
+from pearl_zoo._signatures import ESSignature
 from pearl_zoo.engine.optimizer import Optimizer, stored_form
 from pearl_zoo.evolution import EvolutionSettings
 from pearl_zoo.evolution.search import Search
@@ -37,7 +38,7 @@ class ESSettings(SearchSettings):
     optimizer_kwargs: dict[str, Any] | None = setting(None, "Its options, such as momentum.", fixed=True)
 
 
-class ES(Search):
+class ES(ESSignature, Search):
     """Scores noisy copies of the policy, and moves it towards the better ones. The policy is the search's mean."""
 
     Settings: ClassVar[type[SearchSettings]] = ESSettings

@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
+from pearl_zoo._signatures import GASignature
 from pearl_zoo.evolution import EvolutionSettings
 from pearl_zoo.evolution.search import Search
 from pearl_zoo.evolution.strategies.ga import CROSSOVERS, MUTATIONS, SELECTIONS, Breeding, Operator
@@ -31,7 +32,7 @@ class GASettings(EvolutionSettings):
     init_std: float = setting(0.5, "The spread of the first generation, around 0 or x0.", fixed=True, ge=0)
 
 
-class GA(Search):
+class GA(GASignature, Search):
     """Breeds each generation from the fitter members of the last. The policy is the last generation's best.
 
     Elites are scored again in every generation, so one lucky score does not keep a member on top.

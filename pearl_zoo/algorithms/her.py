@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, PlainValidator
 
+from pearl_zoo._signatures import HERSignature
 from pearl_zoo.agent import Agent, registry
 from pearl_zoo.algorithms.dqn import DQN
 from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer
@@ -51,7 +52,7 @@ class HERSettings(Settings):
         return kind, {**options, **(self.replay_buffer_kwargs or {})}
 
 
-class HER(Agent):
+class HER(HERSignature, Agent):
     """Learns from sparse rewards by replaying episodes as if what they reached had been the goal.
 
     `HER(policy, env, model_class=SAC)` is a SAC, and the same as `SAC(..., replay_buffer_class=HerReplayBuffer)`.
@@ -59,13 +60,13 @@ class HER(Agent):
 
     Settings: ClassVar[Any] = HERSettings
 
-    def __new__(cls, *args: Any, settings: Settings | None = None, **keywords: Any) -> Any:
+    def __new__(cls, *args: Any, settings: Settings | None = None, **keywords: Any) -> Self:
         chosen = keywords.get("model_class", getattr(settings, "model_class", DQN))
         return super().__new__(_combined(_learner(chosen).algorithm_name) if cls is HER else cls)
 
 
 @functools.cache
-def _combined(learner_name: str) -> type[HER]:
+def _combined(learner_name: str) -> Any:
     learner = registry.algorithm_class(learner_name)
     settings = type(f"HER{learner.__name__}Settings", (HERSettings, learner.Settings), {"__module__": __name__})
     namespace = {"Settings": settings, "algorithm_name": "her", "__doc__": learner.__doc__, "__module__": __name__}

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from torch import Tensor
 
+from pearl_zoo._signatures import PPOSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.buffers import RolloutBuffer, Transitions
@@ -31,7 +32,7 @@ class PPOSettings(OnPolicySettings):
     )
 
 
-class PPO(Agent):
+class PPO(PPOSignature, Agent):
     """Collects a rollout, then takes several passes of clipped policy-gradient steps over it."""
 
     Settings: ClassVar = PPOSettings

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from pydantic import FiniteFloat, PlainValidator
 from torch import Tensor, nn
 
+from pearl_zoo._signatures import SACSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, Explorer, OffPolicySettings
@@ -69,7 +70,7 @@ class SACSettings(OffPolicySettings):
     )
 
 
-class SAC(Agent):
+class SAC(SACSignature, Agent):
     """A stochastic actor maximises return and entropy together, as twin critics judge them."""
 
     Settings: ClassVar[type[SACSettings]] = SACSettings

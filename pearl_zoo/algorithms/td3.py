@@ -7,6 +7,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
+from pearl_zoo._signatures import TD3Signature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, Explorer, OffPolicySettings
@@ -28,7 +29,7 @@ class TD3Settings(NoisyActorSettings):
     target_noise_clip: float = setting(0.5, "The limit on that noise.", ge=0)
 
 
-class TD3(Agent):
+class TD3(TD3Signature, Agent):
     """A deterministic actor climbs one critic, while the smaller of two target critics guards against optimism."""
 
     Settings: ClassVar[type[NoisyActorSettings]] = TD3Settings

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pearl_zoo._signatures import MultiAgentSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.collector import Collector, Trainee
@@ -28,7 +29,7 @@ from pearl_zoo.spaces.structure import Spaces
 from pearl_zoo.utils.descriptors import forwarded
 
 
-class MultiAgent(Agent):
+class MultiAgent(MultiAgentSignature, Agent):
     """A team of policies, each an ordinary agent of `algorithm`. Keywords other than those below go to it.
 
     `predict` takes `{agent: observation}` and returns `{agent: action}`; masks are by agent too. A timestep is one
@@ -43,7 +44,7 @@ class MultiAgent(Agent):
     _loader, _training = TeamLoader, TeamTraining
     _frozen_in_file: dict[str, Agent] | None = None
 
-    def __init__(
+    def _assemble(
         self,
         algorithm: type[Agent] | str,
         env: Any = None,
@@ -76,6 +77,9 @@ class MultiAgent(Agent):
         members = [Member(role.name, role.model, role.learns) for role in roles if role.model is not None]
         self.internals = Internals(run, envs, runner, trainee, callbacks, collector, members=members)
         self._evolution = TeamEvolution(run, runner, callbacks) if evolves(lead) else None
+
+    if not TYPE_CHECKING:  # editors read the signature with every setting in it instead
+        __init__ = _assemble
 
     @classmethod
     def _blank(cls, loader: Any, spaces: Spaces, settings: dict[str, Any]) -> "MultiAgent":

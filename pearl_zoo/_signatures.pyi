@@ -1,0 +1,2248 @@
+# Generated from the Settings classes by scripts/make_stubs.py. To change it or to merge it, run `make stubs`.
+# fmt: off
+# ruff: noqa
+# mypy: disable-error-code="override, misc"
+
+from collections.abc import Callable
+from collections.abc import Sequence
+from gymnasium.spaces.space import Space
+from numpy import ndarray
+from pearl_zoo.agent.agent import Agent
+from pearl_zoo.algorithms.dqn import DQN
+from pearl_zoo.algorithms.es import ES
+from pearl_zoo.algorithms.td3 import TD3
+from pearl_zoo.evolution.search import Search
+from pearl_zoo.multiagent.settings import TeamSettings
+from pearl_zoo.settings.base import Settings
+from torch import Tensor
+from typing import Annotated
+from typing import Any
+from typing import Literal
+from typing import Protocol
+from typing import Self
+from typing import overload
+
+class _HasOwnSettings(Protocol):
+    """A user's subclass that says `Settings = ...`, whose further keywords we cannot know.
+
+    Our own classes declare `Settings` as a ClassVar, which does not match this.
+    """
+
+    Settings: Any
+
+class A2CSignature(Agent):
+    gamma: float
+    """The discount on each step's future."""
+    ent_coef: float
+    """The weight of the entropy bonus."""
+    vf_coef: float
+    """The weight of the critic's loss."""
+    max_grad_norm: float
+    """Longer gradients are scaled down to this norm."""
+    use_sde: bool
+    """Explore with gSDE's smooth, state-dependent noise."""
+    sde_sample_freq: int
+    """Steps between draws of gSDE's noise; -1 draws once a rollout."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(values, targets) -> loss."""
+    learning_rate: float | Callable[[float], float] | Any
+    """The step size, or a schedule of the progress remaining."""
+    n_steps: int
+    """Steps of each environment between two updates."""
+    gae_lambda: float
+    """GAE's trade of bias (0) against variance (1)."""
+    rms_prop_eps: float
+    """RMSprop's epsilon."""
+    use_rms_prop: bool
+    """RMSprop rather than Adam, unless policy_kwargs chooses."""
+    normalize_advantage: bool
+    """Standardise the advantages of each rollout."""
+    actor_loss: Callable[..., Tensor] | Any
+    """(log_probs, advantages) -> loss."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        ent_coef: Annotated[float, 'The weight of the entropy bonus.'] = 0.0,
+        vf_coef: Annotated[float, "The weight of the critic's loss."] = 0.5,
+        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
+        use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
+        sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.0007,
+        n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 5,
+        gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 1.0,
+        rms_prop_eps: Annotated[float, "RMSprop's epsilon."] = 1e-05,
+        use_rms_prop: Annotated[bool, 'RMSprop rather than Adam, unless policy_kwargs chooses.'] = True,
+        normalize_advantage: Annotated[bool, 'Standardise the advantages of each rollout.'] = False,
+        actor_loss: Annotated[Callable[..., Tensor] | Any, '(log_probs, advantages) -> loss.'] = ...,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+        rollout_buffer_class: Annotated[Literal[None], 'Not supported. Subclass the algorithm and set `rollout_buffer` in `setup`.'] = None,
+        rollout_buffer_kwargs: Annotated[Literal[None], 'Not supported. The rollout buffer has no options.'] = None,
+    ) -> None:
+        """Takes one policy-gradient step on each short rollout.
+
+        Args:
+            gamma: The discount on each step's future.
+            ent_coef: The weight of the entropy bonus.
+            vf_coef: The weight of the critic's loss.
+            max_grad_norm: Longer gradients are scaled down to this norm.
+            use_sde: Explore with gSDE's smooth, state-dependent noise.
+            sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            critic_loss: (values, targets) -> loss.
+            learning_rate: The step size, or a schedule of the progress remaining.
+            n_steps: Steps of each environment between two updates.
+            gae_lambda: GAE's trade of bias (0) against variance (1).
+            rms_prop_eps: RMSprop's epsilon.
+            use_rms_prop: RMSprop rather than Adam, unless policy_kwargs chooses.
+            normalize_advantage: Standardise the advantages of each rollout.
+            actor_loss: (log_probs, advantages) -> loss.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class AdamESSignature(ES):
+    population_size: int
+    """Members in a generation."""
+    episodes_per_member: int
+    """Episodes whose mean return is a member's fitness."""
+    common_seeds: bool
+    """All members of a generation meet the same episodes."""
+    alive_bonus: float
+    """Taken off each step's reward in the fitness."""
+    sample_actions: bool
+    """Draw discrete actions from the softmax, not the best one."""
+    learning_rate: float | Callable[[float], float] | Any
+    """The step size, or a schedule of the progress remaining."""
+    sigma: float | Callable[[float], float] | Any
+    """The standard deviation of the noise on each parameter; may be a schedule."""
+    antithetic: bool
+    """Try each noise vector with both signs."""
+    fitness_shaping: str | Callable[[ndarray], ndarray] | Any
+    """"rank", "standardize", "none", or a function from fitness to weights."""
+    weight_decay: float
+    """Each step shrinks the mean by learning_rate times this share."""
+    beta1: float
+    """The decay of Adam's mean gradient."""
+    beta2: float
+    """The decay of Adam's mean squared gradient."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        population_size: Annotated[int, 'Members in a generation.'] = 64,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.02,
+        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The standard deviation of the noise on each parameter; may be a schedule.'] = 0.05,
+        antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
+        fitness_shaping: Annotated[str | Callable[[ndarray], ndarray] | Any, '"rank", "standardize", "none", or a function from fitness to weights.'] = 'rank',
+        weight_decay: Annotated[float, 'Each step shrinks the mean by learning_rate times this share.'] = 0.0,
+        beta1: Annotated[float, "The decay of Adam's mean gradient."] = 0.9,
+        beta2: Annotated[float, "The decay of Adam's mean squared gradient."] = 0.999,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """ES with momentum, and with a step size that adapts to each parameter.
+
+        Args:
+            population_size: Members in a generation.
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            learning_rate: The step size, or a schedule of the progress remaining.
+            sigma: The standard deviation of the noise on each parameter; may be a schedule.
+            antithetic: Try each noise vector with both signs.
+            fitness_shaping: "rank", "standardize", "none", or a function from fitness to weights.
+            weight_decay: Each step shrinks the mean by learning_rate times this share.
+            beta1: The decay of Adam's mean gradient.
+            beta2: The decay of Adam's mean squared gradient.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+    @overload
+    @classmethod
+    def from_function(
+        cls,
+        f: Callable[[ndarray], Any] | None,
+        x0: Any = None,
+        *,
+        space: Space | None = None,
+        bounds: tuple[Any, Any] | None = None,
+        minimize: bool = False,
+        vectorized: bool = False,
+        population_size: Annotated[int, 'Members in a generation.'] = 64,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.02,
+        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The standard deviation of the noise on each parameter; may be a schedule.'] = 0.05,
+        antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
+        fitness_shaping: Annotated[str | Callable[[ndarray], ndarray] | Any, '"rank", "standardize", "none", or a function from fitness to weights.'] = 'rank',
+        weight_decay: Annotated[float, 'Each step shrinks the mean by learning_rate times this share.'] = 0.0,
+        beta1: Annotated[float, "The decay of Adam's mean gradient."] = 0.9,
+        beta2: Annotated[float, "The decay of Adam's mean squared gradient."] = 0.999,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> Self:
+        """Search for the best argument of `f`, starting from `x0`, or anywhere in `space`.
+
+        `f` gets one candidate, or with `vectorized` all of them, and may be None for `ask` and `tell`. `bounds` is
+        `(low, high)`, each a number or an array. One evaluation is one timestep.
+
+        Args:
+            population_size: Members in a generation.
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            learning_rate: The step size, or a schedule of the progress remaining.
+            sigma: The standard deviation of the noise on each parameter; may be a schedule.
+            antithetic: Try each noise vector with both signs.
+            fitness_shaping: "rank", "standardize", "none", or a function from fitness to weights.
+            weight_decay: Each step shrinks the mean by learning_rate times this share.
+            beta1: The decay of Adam's mean gradient.
+            beta2: The decay of Adam's mean squared gradient.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    @classmethod
+    def from_function(cls: type[_HasOwnSettings], *args: Any, **settings: Any) -> Self: ...
+
+class CEMRLSignature(Agent):
+    population_size: int
+    """Members in a generation."""
+    episodes_per_member: int
+    """Episodes whose mean return is a member's fitness."""
+    common_seeds: bool
+    """All members of a generation meet the same episodes."""
+    alive_bonus: float
+    """Taken off each step's reward in the fitness."""
+    sample_actions: bool
+    """Draw discrete actions from the softmax, not the best one."""
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Transitions that the replay buffer keeps."""
+    learning_starts: int
+    """Transitions of plain CEM before the first gradient step."""
+    batch_size: int
+    """Transitions in a gradient step."""
+    tau: float
+    """How far a target network moves to its source in one update."""
+    gamma: float
+    """The discount on each step's future."""
+    gradient_steps: int
+    """Steps of the critic, and of each learner, in a generation; -1 is one for each new transition."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    replay_buffer_class: Any
+    """HerReplayBuffer, or your own subclass of ReplayBuffer."""
+    replay_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    optimize_memory_usage: bool
+    """No effect: each observation is always stored once."""
+    actor_loss: Callable[..., Tensor] | Any
+    """(q_values) -> loss."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(q_values [critics, batch], targets) -> loss."""
+    n_learners: int | None
+    """Members that take gradient steps. None is half of them, and 0 gives plain CEM."""
+    n_elites: int | None
+    """The best members, which refit the Gaussian. None is half."""
+    antithetic: bool
+    """Try each noise vector with both signs."""
+    initial_variance: float
+    """The Gaussian's first variance in each parameter."""
+    variance_floor: float
+    """Added to the refitted variance, at first."""
+    final_variance_floor: float
+    """What that floor decays to."""
+    variance_floor_decay: float
+    """The share of the way that is left after a generation."""
+    shrink_variance: bool
+    """Divide the refitted variance by n_elites, as the authors' program does."""
+    target_policy_noise: float
+    """TD3's target smoothing. 0, with n_critics=1, is DDPG's critic."""
+    target_noise_clip: float
+    """The limit on that noise."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        population_size: Annotated[int, 'Members in a generation.'] = 10,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.001,
+        buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
+        learning_starts: Annotated[int, 'Transitions of plain CEM before the first gradient step.'] = 10000,
+        batch_size: Annotated[int, 'Transitions in a gradient step.'] = 100,
+        tau: Annotated[float, 'How far a target network moves to its source in one update.'] = 0.005,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gradient_steps: Annotated[int, 'Steps of the critic, and of each learner, in a generation; -1 is one for each new transition.'] = -1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
+        replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values) -> loss.'] = ...,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss.'] = ...,
+        n_learners: Annotated[int | None, 'Members that take gradient steps. None is half of them, and 0 gives plain CEM.'] = None,
+        n_elites: Annotated[int | None, 'The best members, which refit the Gaussian. None is half.'] = None,
+        antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
+        initial_variance: Annotated[float, "The Gaussian's first variance in each parameter."] = 0.001,
+        variance_floor: Annotated[float, 'Added to the refitted variance, at first.'] = 0.001,
+        final_variance_floor: Annotated[float, 'What that floor decays to.'] = 1e-05,
+        variance_floor_decay: Annotated[float, 'The share of the way that is left after a generation.'] = 0.95,
+        shrink_variance: Annotated[bool, "Divide the refitted variance by n_elites, as the authors' program does."] = True,
+        target_policy_noise: Annotated[float, "TD3's target smoothing. 0, with n_critics=1, is DDPG's critic."] = 0.2,
+        target_noise_clip: Annotated[float, 'The limit on that noise.'] = 0.5,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Draws members from a diagonal Gaussian, lets some of them climb a shared critic, and refits to the best.
+
+        Every member's episode feeds one replay buffer. The policy is the Gaussian's mean.
+
+        Args:
+            population_size: Members in a generation.
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Transitions that the replay buffer keeps.
+            learning_starts: Transitions of plain CEM before the first gradient step.
+            batch_size: Transitions in a gradient step.
+            tau: How far a target network moves to its source in one update.
+            gamma: The discount on each step's future.
+            gradient_steps: Steps of the critic, and of each learner, in a generation; -1 is one for each new transition.
+            n_steps: Rewards in a target before it falls back on the critic.
+            replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
+            replay_buffer_kwargs: Keywords for that class.
+            optimize_memory_usage: No effect: each observation is always stored once.
+            actor_loss: (q_values) -> loss.
+            critic_loss: (q_values [critics, batch], targets) -> loss.
+            n_learners: Members that take gradient steps. None is half of them, and 0 gives plain CEM.
+            n_elites: The best members, which refit the Gaussian. None is half.
+            antithetic: Try each noise vector with both signs.
+            initial_variance: The Gaussian's first variance in each parameter.
+            variance_floor: Added to the refitted variance, at first.
+            final_variance_floor: What that floor decays to.
+            variance_floor_decay: The share of the way that is left after a generation.
+            shrink_variance: Divide the refitted variance by n_elites, as the authors' program does.
+            target_policy_noise: TD3's target smoothing. 0, with n_critics=1, is DDPG's critic.
+            target_noise_clip: The limit on that noise.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class DDPGSignature(TD3):
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Transitions that the replay buffer keeps."""
+    learning_starts: int
+    """Transitions collected before the first gradient step."""
+    batch_size: int
+    """Transitions in a gradient step."""
+    tau: float
+    """How far a target network moves to its source in one update."""
+    gamma: float
+    """The discount on each step's future."""
+    gradient_steps: int
+    """Gradient steps in each update; -1 takes one for each new transition."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    replay_buffer_class: Any
+    """HerReplayBuffer, or your own subclass of ReplayBuffer."""
+    replay_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    optimize_memory_usage: bool
+    """No effect: each observation is always stored once."""
+    train_freq: int | tuple[int, str] | Any
+    """Steps of the batch of environments between updates, or (n, "episode")."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    explorer: Any
+    """(agent, actions, masks, slots) -> the actions to try."""
+    actor_loss: Callable[..., Tensor] | Any
+    """(q_values) -> loss."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(q_values [critics, batch], targets) -> loss."""
+    action_noise: Any
+    """NormalActionNoise or OrnsteinUhlenbeckActionNoise."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.001,
+        buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
+        learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
+        batch_size: Annotated[int, 'Transitions in a gradient step.'] = 256,
+        tau: Annotated[float, 'How far a target network moves to its source in one update.'] = 0.005,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
+        replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values) -> loss.'] = ...,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss.'] = ...,
+        action_noise: Annotated[Any, 'NormalActionNoise or OrnsteinUhlenbeckActionNoise.'] = None,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """TD3 without its three remedies: one critic, an actor step for every critic step, and no target smoothing.
+
+        Args:
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Transitions that the replay buffer keeps.
+            learning_starts: Transitions collected before the first gradient step.
+            batch_size: Transitions in a gradient step.
+            tau: How far a target network moves to its source in one update.
+            gamma: The discount on each step's future.
+            gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
+            n_steps: Rewards in a target before it falls back on the critic.
+            replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
+            replay_buffer_kwargs: Keywords for that class.
+            optimize_memory_usage: No effect: each observation is always stored once.
+            train_freq: Steps of the batch of environments between updates, or (n, "episode").
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            explorer: (agent, actions, masks, slots) -> the actions to try.
+            actor_loss: (q_values) -> loss.
+            critic_loss: (q_values [critics, batch], targets) -> loss.
+            action_noise: NormalActionNoise or OrnsteinUhlenbeckActionNoise.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class DQNSignature(Agent):
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Transitions that the replay buffer keeps."""
+    learning_starts: int
+    """Transitions collected before the first gradient step."""
+    batch_size: int
+    """Transitions in a gradient step."""
+    tau: float
+    """How far the target network moves in one update; 1 copies."""
+    gamma: float
+    """The discount on each step's future."""
+    gradient_steps: int
+    """Gradient steps in each update; -1 takes one for each new transition."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    replay_buffer_class: Any
+    """HerReplayBuffer, or your own subclass of ReplayBuffer."""
+    replay_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    optimize_memory_usage: bool
+    """No effect: each observation is always stored once."""
+    train_freq: int | tuple[int, str] | Any
+    """Steps of the batch of environments between updates, or (n, "episode")."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    explorer: Any
+    """(agent, actions, masks, slots) -> the actions to try."""
+    target_update_interval: int
+    """Transitions between updates of the target network."""
+    exploration_fraction: float
+    """The share of the run over which epsilon falls."""
+    exploration_initial_eps: float
+    """The chance of a random action at first."""
+    exploration_final_eps: float
+    """The chance of a random action in the end."""
+    max_grad_norm: float
+    """Longer gradients are scaled down to this norm."""
+    double_q: bool
+    """The online network picks the next action, against overestimation."""
+    dueling: bool
+    """Learn a state value and advantages in separate heads."""
+    prioritized_replay: bool
+    """Replay transitions with a large error more often."""
+    prioritized_replay_alpha: float
+    """How much the error counts; 0 is uniform."""
+    prioritized_replay_beta: float
+    """The first strength of the bias correction; ends at 1."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(q_values, targets) -> loss; prioritised replay adds its weights as a third argument."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0001,
+        buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
+        learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
+        batch_size: Annotated[int, 'Transitions in a gradient step.'] = 32,
+        tau: Annotated[float, 'How far the target network moves in one update; 1 copies.'] = 1.0,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
+        replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 4,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        target_update_interval: Annotated[int, 'Transitions between updates of the target network.'] = 10000,
+        exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
+        exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = 0.05,
+        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 10.0,
+        double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
+        dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
+        prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
+        prioritized_replay_alpha: Annotated[float, 'How much the error counts; 0 is uniform.'] = 0.6,
+        prioritized_replay_beta: Annotated[float, 'The first strength of the bias correction; ends at 1.'] = 0.4,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, targets) -> loss; prioritised replay adds its weights as a third argument.'] = ...,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Learns the value of each discrete action from replayed transitions. An `explorer` replaces epsilon-greedy.
+
+        Args:
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Transitions that the replay buffer keeps.
+            learning_starts: Transitions collected before the first gradient step.
+            batch_size: Transitions in a gradient step.
+            tau: How far the target network moves in one update; 1 copies.
+            gamma: The discount on each step's future.
+            gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
+            n_steps: Rewards in a target before it falls back on the critic.
+            replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
+            replay_buffer_kwargs: Keywords for that class.
+            optimize_memory_usage: No effect: each observation is always stored once.
+            train_freq: Steps of the batch of environments between updates, or (n, "episode").
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            explorer: (agent, actions, masks, slots) -> the actions to try.
+            target_update_interval: Transitions between updates of the target network.
+            exploration_fraction: The share of the run over which epsilon falls.
+            exploration_initial_eps: The chance of a random action at first.
+            exploration_final_eps: The chance of a random action in the end.
+            max_grad_norm: Longer gradients are scaled down to this norm.
+            double_q: The online network picks the next action, against overestimation.
+            dueling: Learn a state value and advantages in separate heads.
+            prioritized_replay: Replay transitions with a large error more often.
+            prioritized_replay_alpha: How much the error counts; 0 is uniform.
+            prioritized_replay_beta: The first strength of the bias correction; ends at 1.
+            critic_loss: (q_values, targets) -> loss; prioritised replay adds its weights as a third argument.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class DynaQSignature(DQN):
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Transitions that the replay buffer keeps."""
+    learning_starts: int
+    """Transitions collected before the first gradient step."""
+    batch_size: int
+    """Transitions in a gradient step."""
+    tau: float
+    """How far the target network moves in one update; 1 copies."""
+    gamma: float
+    """The discount on each step's future."""
+    gradient_steps: int
+    """Gradient steps in each update; -1 takes one for each new transition."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    replay_buffer_class: Any
+    """HerReplayBuffer, or your own subclass of ReplayBuffer."""
+    replay_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    optimize_memory_usage: bool
+    """No effect: each observation is always stored once."""
+    train_freq: int | tuple[int, str] | Any
+    """Steps of the batch of environments between updates, or (n, "episode")."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    explorer: Any
+    """(agent, actions, masks, slots) -> the actions to try."""
+    target_update_interval: int
+    """Transitions between updates of the target network."""
+    exploration_fraction: float
+    """The share of the run over which epsilon falls."""
+    exploration_initial_eps: float
+    """The chance of a random action at first."""
+    exploration_final_eps: float
+    """The chance of a random action in the end."""
+    max_grad_norm: float
+    """Longer gradients are scaled down to this norm."""
+    double_q: bool
+    """The online network picks the next action, against overestimation."""
+    dueling: bool
+    """Learn a state value and advantages in separate heads."""
+    prioritized_replay: bool
+    """Replay transitions with a large error more often."""
+    prioritized_replay_alpha: float
+    """How much the error counts; 0 is uniform."""
+    prioritized_replay_beta: float
+    """The first strength of the bias correction; ends at 1."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(q_values, targets) -> loss; prioritised replay adds its weights as a third argument."""
+    planning_steps: int
+    """Gradient steps on imagined transitions after each on real ones."""
+    planning_starts: int
+    """Gradient steps that the model takes before it is trusted."""
+    model_arch: list[int] | Any
+    """The model's hidden layers."""
+    model_learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size for the model; may be a schedule."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0001,
+        buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
+        learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
+        batch_size: Annotated[int, 'Transitions in a gradient step.'] = 32,
+        tau: Annotated[float, 'How far the target network moves in one update; 1 copies.'] = 1.0,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
+        replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 4,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        target_update_interval: Annotated[int, 'Transitions between updates of the target network.'] = 10000,
+        exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
+        exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = 0.05,
+        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 10.0,
+        double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
+        dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
+        prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
+        prioritized_replay_alpha: Annotated[float, 'How much the error counts; 0 is uniform.'] = 0.6,
+        prioritized_replay_beta: Annotated[float, 'The first strength of the bias correction; ends at 1.'] = 0.4,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, targets) -> loss; prioritised replay adds its weights as a third argument.'] = ...,
+        planning_steps: Annotated[int, 'Gradient steps on imagined transitions after each on real ones.'] = 1,
+        planning_starts: Annotated[int, 'Gradient steps that the model takes before it is trusted.'] = 500,
+        model_arch: Annotated[Sequence[int], "The model's hidden layers."] = ...,
+        model_learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size for the model; may be a schedule."] = 0.001,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """DQN that also plans: from visited states it tries random actions in the model, and learns from the result.
+
+        Imagined transitions are used at once and dropped, so the replay buffer holds real ones only.
+
+        Args:
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Transitions that the replay buffer keeps.
+            learning_starts: Transitions collected before the first gradient step.
+            batch_size: Transitions in a gradient step.
+            tau: How far the target network moves in one update; 1 copies.
+            gamma: The discount on each step's future.
+            gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
+            n_steps: Rewards in a target before it falls back on the critic.
+            replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
+            replay_buffer_kwargs: Keywords for that class.
+            optimize_memory_usage: No effect: each observation is always stored once.
+            train_freq: Steps of the batch of environments between updates, or (n, "episode").
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            explorer: (agent, actions, masks, slots) -> the actions to try.
+            target_update_interval: Transitions between updates of the target network.
+            exploration_fraction: The share of the run over which epsilon falls.
+            exploration_initial_eps: The chance of a random action at first.
+            exploration_final_eps: The chance of a random action in the end.
+            max_grad_norm: Longer gradients are scaled down to this norm.
+            double_q: The online network picks the next action, against overestimation.
+            dueling: Learn a state value and advantages in separate heads.
+            prioritized_replay: Replay transitions with a large error more often.
+            prioritized_replay_alpha: How much the error counts; 0 is uniform.
+            prioritized_replay_beta: The first strength of the bias correction; ends at 1.
+            critic_loss: (q_values, targets) -> loss; prioritised replay adds its weights as a third argument.
+            planning_steps: Gradient steps on imagined transitions after each on real ones.
+            planning_starts: Gradient steps that the model takes before it is trusted.
+            model_arch: The model's hidden layers.
+            model_learning_rate: Adam's step size for the model; may be a schedule.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class ESSignature(Search):
+    population_size: int
+    """Members in a generation."""
+    episodes_per_member: int
+    """Episodes whose mean return is a member's fitness."""
+    common_seeds: bool
+    """All members of a generation meet the same episodes."""
+    alive_bonus: float
+    """Taken off each step's reward in the fitness."""
+    sample_actions: bool
+    """Draw discrete actions from the softmax, not the best one."""
+    learning_rate: float | Callable[[float], float] | Any
+    """The step size, or a schedule of the progress remaining."""
+    sigma: float | Callable[[float], float] | Any
+    """The standard deviation of the noise on each parameter; may be a schedule."""
+    antithetic: bool
+    """Try each noise vector with both signs."""
+    fitness_shaping: str | Callable[[ndarray], ndarray] | Any
+    """"rank", "standardize", "none", or a function from fitness to weights."""
+    weight_decay: float
+    """Each step shrinks the mean by learning_rate times this share."""
+    optimizer_class: Any
+    """The torch optimiser, or its name, that follows the gradient."""
+    optimizer_kwargs: dict[str, Any] | None
+    """Its options, such as momentum."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        population_size: Annotated[int, 'Members in a generation.'] = 64,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.02,
+        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The standard deviation of the noise on each parameter; may be a schedule.'] = 0.05,
+        antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
+        fitness_shaping: Annotated[str | Callable[[ndarray], ndarray] | Any, '"rank", "standardize", "none", or a function from fitness to weights.'] = 'rank',
+        weight_decay: Annotated[float, 'Each step shrinks the mean by learning_rate times this share.'] = 0.0,
+        optimizer_class: Annotated[Any, 'The torch optimiser, or its name, that follows the gradient.'] = 'SGD',
+        optimizer_kwargs: Annotated[dict[str, Any] | None, 'Its options, such as momentum.'] = None,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Scores noisy copies of the policy, and moves it towards the better ones. The policy is the search's mean.
+
+        Args:
+            population_size: Members in a generation.
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            learning_rate: The step size, or a schedule of the progress remaining.
+            sigma: The standard deviation of the noise on each parameter; may be a schedule.
+            antithetic: Try each noise vector with both signs.
+            fitness_shaping: "rank", "standardize", "none", or a function from fitness to weights.
+            weight_decay: Each step shrinks the mean by learning_rate times this share.
+            optimizer_class: The torch optimiser, or its name, that follows the gradient.
+            optimizer_kwargs: Its options, such as momentum.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+    @overload
+    @classmethod
+    def from_function(
+        cls,
+        f: Callable[[ndarray], Any] | None,
+        x0: Any = None,
+        *,
+        space: Space | None = None,
+        bounds: tuple[Any, Any] | None = None,
+        minimize: bool = False,
+        vectorized: bool = False,
+        population_size: Annotated[int, 'Members in a generation.'] = 64,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.02,
+        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The standard deviation of the noise on each parameter; may be a schedule.'] = 0.05,
+        antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
+        fitness_shaping: Annotated[str | Callable[[ndarray], ndarray] | Any, '"rank", "standardize", "none", or a function from fitness to weights.'] = 'rank',
+        weight_decay: Annotated[float, 'Each step shrinks the mean by learning_rate times this share.'] = 0.0,
+        optimizer_class: Annotated[Any, 'The torch optimiser, or its name, that follows the gradient.'] = 'SGD',
+        optimizer_kwargs: Annotated[dict[str, Any] | None, 'Its options, such as momentum.'] = None,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> Self:
+        """Search for the best argument of `f`, starting from `x0`, or anywhere in `space`.
+
+        `f` gets one candidate, or with `vectorized` all of them, and may be None for `ask` and `tell`. `bounds` is
+        `(low, high)`, each a number or an array. One evaluation is one timestep.
+
+        Args:
+            population_size: Members in a generation.
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            learning_rate: The step size, or a schedule of the progress remaining.
+            sigma: The standard deviation of the noise on each parameter; may be a schedule.
+            antithetic: Try each noise vector with both signs.
+            fitness_shaping: "rank", "standardize", "none", or a function from fitness to weights.
+            weight_decay: Each step shrinks the mean by learning_rate times this share.
+            optimizer_class: The torch optimiser, or its name, that follows the gradient.
+            optimizer_kwargs: Its options, such as momentum.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    @classmethod
+    def from_function(cls: type[_HasOwnSettings], *args: Any, **settings: Any) -> Self: ...
+
+class GASignature(Search):
+    population_size: int
+    """Members in a generation."""
+    episodes_per_member: int
+    """Episodes whose mean return is a member's fitness."""
+    common_seeds: bool
+    """All members of a generation meet the same episodes."""
+    alive_bonus: float
+    """Taken off each step's reward in the fitness."""
+    sample_actions: bool
+    """Draw discrete actions from the softmax, not the best one."""
+    selection: str | Callable[..., ndarray] | Any
+    """"truncation", "tournament", "roulette", or (fitness, count, rng) -> indices."""
+    selection_share: float
+    """The share of members in a tournament, or kept by truncation."""
+    crossover: str | Callable[..., ndarray] | Any
+    """"one_point", "uniform", "gaussian", "none", or (parents, rng) -> children."""
+    mutation: str | Callable[..., ndarray] | None | Any
+    """"gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian"."""
+    mutation_rate: float | None
+    """The share of genes that mutate. None is one gene a child for reset, else all."""
+    sigma: float | Callable[[float], float] | Any
+    """The size of a mutation; may be a schedule."""
+    elitism: float
+    """The share of the best members that go on unchanged."""
+    init_std: float
+    """The spread of the first generation, around 0 or x0."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        population_size: Annotated[int, 'Members in a generation.'] = 64,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        selection: Annotated[str | Callable[..., ndarray] | Any, '"truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.'] = 'tournament',
+        selection_share: Annotated[float, 'The share of members in a tournament, or kept by truncation.'] = 0.2,
+        crossover: Annotated[str | Callable[..., ndarray] | Any, '"one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.'] = 'one_point',
+        mutation: Annotated[str | Callable[..., ndarray] | Any | None, '"gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".'] = None,
+        mutation_rate: Annotated[float | None, 'The share of genes that mutate. None is one gene a child for reset, else all.'] = None,
+        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The size of a mutation; may be a schedule.'] = 0.1,
+        elitism: Annotated[float, 'The share of the best members that go on unchanged.'] = 0.1,
+        init_std: Annotated[float, 'The spread of the first generation, around 0 or x0.'] = 0.5,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Breeds each generation from the fitter members of the last. The policy is the last generation's best.
+
+        Elites are scored again in every generation, so one lucky score does not keep a member on top.
+
+        Args:
+            population_size: Members in a generation.
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            selection: "truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.
+            selection_share: The share of members in a tournament, or kept by truncation.
+            crossover: "one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.
+            mutation: "gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".
+            mutation_rate: The share of genes that mutate. None is one gene a child for reset, else all.
+            sigma: The size of a mutation; may be a schedule.
+            elitism: The share of the best members that go on unchanged.
+            init_std: The spread of the first generation, around 0 or x0.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+    @overload
+    @classmethod
+    def from_function(
+        cls,
+        f: Callable[[ndarray], Any] | None,
+        x0: Any = None,
+        *,
+        space: Space | None = None,
+        bounds: tuple[Any, Any] | None = None,
+        minimize: bool = False,
+        vectorized: bool = False,
+        population_size: Annotated[int, 'Members in a generation.'] = 64,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        selection: Annotated[str | Callable[..., ndarray] | Any, '"truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.'] = 'tournament',
+        selection_share: Annotated[float, 'The share of members in a tournament, or kept by truncation.'] = 0.2,
+        crossover: Annotated[str | Callable[..., ndarray] | Any, '"one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.'] = 'one_point',
+        mutation: Annotated[str | Callable[..., ndarray] | Any | None, '"gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".'] = None,
+        mutation_rate: Annotated[float | None, 'The share of genes that mutate. None is one gene a child for reset, else all.'] = None,
+        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The size of a mutation; may be a schedule.'] = 0.1,
+        elitism: Annotated[float, 'The share of the best members that go on unchanged.'] = 0.1,
+        init_std: Annotated[float, 'The spread of the first generation, around 0 or x0.'] = 0.5,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> Self:
+        """Search for the best argument of `f`, starting from `x0`, or anywhere in `space`.
+
+        `f` gets one candidate, or with `vectorized` all of them, and may be None for `ask` and `tell`. `bounds` is
+        `(low, high)`, each a number or an array. One evaluation is one timestep.
+
+        Args:
+            population_size: Members in a generation.
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            selection: "truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.
+            selection_share: The share of members in a tournament, or kept by truncation.
+            crossover: "one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.
+            mutation: "gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".
+            mutation_rate: The share of genes that mutate. None is one gene a child for reset, else all.
+            sigma: The size of a mutation; may be a schedule.
+            elitism: The share of the best members that go on unchanged.
+            init_std: The spread of the first generation, around 0 or x0.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    @classmethod
+    def from_function(cls: type[_HasOwnSettings], *args: Any, **settings: Any) -> Self: ...
+
+class HERSignature(Agent):
+    model_class: Any
+    """DQN, SAC, TD3 or DDPG. All of its settings apply too."""
+    n_sampled_goal: int
+    """Transitions with a new goal for each with the real one."""
+    goal_selection_strategy: Literal['future', 'final', 'episode'] | Any
+    """New goals are reached later in the episode, at its end, or anywhere in it."""
+    copy_info_dict: bool
+    """Keep each step's info for compute_reward."""
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Transitions that the replay buffer keeps."""
+    learning_starts: int
+    """Transitions collected before the first gradient step."""
+    batch_size: int
+    """Transitions in a gradient step."""
+    tau: float
+    """How far the target network moves in one update; 1 copies."""
+    gamma: float
+    """The discount on each step's future."""
+    gradient_steps: int
+    """Gradient steps in each update; -1 takes one for each new transition."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    replay_buffer_class: Any
+    """HerReplayBuffer, or your own subclass of ReplayBuffer."""
+    replay_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    optimize_memory_usage: bool
+    """No effect: each observation is always stored once."""
+    train_freq: int | tuple[int, str] | Any
+    """Steps of the batch of environments between updates, or (n, "episode")."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    explorer: Any
+    """(agent, actions, masks, slots) -> the actions to try."""
+    target_update_interval: int
+    """Transitions between updates of the target network."""
+    exploration_fraction: float
+    """The share of the run over which epsilon falls."""
+    exploration_initial_eps: float
+    """The chance of a random action at first."""
+    exploration_final_eps: float
+    """The chance of a random action in the end."""
+    max_grad_norm: float
+    """Longer gradients are scaled down to this norm."""
+    double_q: bool
+    """The online network picks the next action, against overestimation."""
+    dueling: bool
+    """Learn a state value and advantages in separate heads."""
+    prioritized_replay: bool
+    """Replay transitions with a large error more often."""
+    prioritized_replay_alpha: float
+    """How much the error counts; 0 is uniform."""
+    prioritized_replay_beta: float
+    """The first strength of the bias correction; ends at 1."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(q_values, targets) -> loss; prioritised replay adds its weights as a third argument."""
+    action_noise: Any
+    """Noise on top of the policy's own."""
+    ent_coef: str | float | Any
+    """The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there."""
+    target_entropy: Literal['auto'] | float
+    """The entropy to hold; "auto" is -1 for each action."""
+    use_sde: bool
+    """Explore with gSDE's smooth, state-dependent noise."""
+    sde_sample_freq: int
+    """Steps between draws of gSDE's noise; -1 draws after each update."""
+    use_sde_at_warmup: bool
+    """Warm up with gSDE rather than with uniform actions."""
+    actor_loss: Callable[..., Tensor] | Any
+    """(q_values, log_probs, ent_coef) -> loss."""
+    policy_delay: int
+    """Critic steps for each step of the actor and the targets."""
+    target_policy_noise: float
+    """The noise that smooths the target's action."""
+    target_noise_clip: float
+    """The limit on that noise."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        model_class: Annotated[Any, 'DQN, SAC, TD3 or DDPG. All of its settings apply too.'] = ...,
+        n_sampled_goal: Annotated[int, 'Transitions with a new goal for each with the real one.'] = 4,
+        goal_selection_strategy: Annotated[Literal['future', 'final', 'episode'] | Any, 'New goals are reached later in the episode, at its end, or anywhere in it.'] = 'future',
+        copy_info_dict: Annotated[bool, "Keep each step's info for compute_reward."] = False,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = ...,
+        buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
+        learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
+        batch_size: Annotated[int, 'Transitions in a gradient step.'] = ...,
+        tau: Annotated[float, 'How far the target network moves in one update; 1 copies.'] = ...,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
+        replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = ...,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        target_update_interval: Annotated[int, 'Transitions between updates of the target network.'] = ...,
+        exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
+        exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = 0.05,
+        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 10.0,
+        double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
+        dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
+        prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
+        prioritized_replay_alpha: Annotated[float, 'How much the error counts; 0 is uniform.'] = 0.6,
+        prioritized_replay_beta: Annotated[float, 'The first strength of the bias correction; ends at 1.'] = 0.4,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, targets) -> loss; prioritised replay adds its weights as a third argument.'] = ...,
+        action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
+        ent_coef: Annotated[str | float | Any, 'The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
+        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each action.'] = 'auto',
+        use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
+        sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
+        use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
+        actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, log_probs, ent_coef) -> loss.'] = ...,
+        policy_delay: Annotated[int, 'Critic steps for each step of the actor and the targets.'] = 2,
+        target_policy_noise: Annotated[float, "The noise that smooths the target's action."] = 0.2,
+        target_noise_clip: Annotated[float, 'The limit on that noise.'] = 0.5,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Learns from sparse rewards by replaying episodes as if what they reached had been the goal.
+
+        `HER(policy, env, model_class=SAC)` is a SAC, and the same as `SAC(..., replay_buffer_class=HerReplayBuffer)`.
+
+        Args:
+            model_class: DQN, SAC, TD3 or DDPG. All of its settings apply too.
+            n_sampled_goal: Transitions with a new goal for each with the real one.
+            goal_selection_strategy: New goals are reached later in the episode, at its end, or anywhere in it.
+            copy_info_dict: Keep each step's info for compute_reward.
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Transitions that the replay buffer keeps.
+            learning_starts: Transitions collected before the first gradient step.
+            batch_size: Transitions in a gradient step.
+            tau: How far the target network moves in one update; 1 copies.
+            gamma: The discount on each step's future.
+            gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
+            n_steps: Rewards in a target before it falls back on the critic.
+            replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
+            replay_buffer_kwargs: Keywords for that class.
+            optimize_memory_usage: No effect: each observation is always stored once.
+            train_freq: Steps of the batch of environments between updates, or (n, "episode").
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            explorer: (agent, actions, masks, slots) -> the actions to try.
+            target_update_interval: Transitions between updates of the target network.
+            exploration_fraction: The share of the run over which epsilon falls.
+            exploration_initial_eps: The chance of a random action at first.
+            exploration_final_eps: The chance of a random action in the end.
+            max_grad_norm: Longer gradients are scaled down to this norm.
+            double_q: The online network picks the next action, against overestimation.
+            dueling: Learn a state value and advantages in separate heads.
+            prioritized_replay: Replay transitions with a large error more often.
+            prioritized_replay_alpha: How much the error counts; 0 is uniform.
+            prioritized_replay_beta: The first strength of the bias correction; ends at 1.
+            critic_loss: (q_values, targets) -> loss; prioritised replay adds its weights as a third argument.
+            action_noise: Noise on top of the policy's own.
+            ent_coef: The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there.
+            target_entropy: The entropy to hold; "auto" is -1 for each action.
+            use_sde: Explore with gSDE's smooth, state-dependent noise.
+            sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
+            use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
+            actor_loss: (q_values, log_probs, ent_coef) -> loss.
+            policy_delay: Critic steps for each step of the actor and the targets.
+            target_policy_noise: The noise that smooths the target's action.
+            target_noise_clip: The limit on that noise.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class PPOSignature(Agent):
+    gamma: float
+    """The discount on each step's future."""
+    ent_coef: float
+    """The weight of the entropy bonus."""
+    vf_coef: float
+    """The weight of the critic's loss."""
+    max_grad_norm: float
+    """Longer gradients are scaled down to this norm."""
+    use_sde: bool
+    """Explore with gSDE's smooth, state-dependent noise."""
+    sde_sample_freq: int
+    """Steps between draws of gSDE's noise; -1 draws once a rollout."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(values, targets) -> loss."""
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    n_steps: int
+    """Steps of each environment between two updates."""
+    batch_size: int
+    """Transitions in a minibatch."""
+    n_epochs: int
+    """Passes over each rollout."""
+    gae_lambda: float
+    """GAE's trade of bias (0) against variance (1)."""
+    clip_range: float | Callable[[float], float] | Any
+    """How far from 1 the probability ratio can gain; may be a schedule."""
+    clip_range_vf: float | Callable[[float], float] | None | Any
+    """The same limit on a value's change, in units of reward."""
+    normalize_advantage: bool
+    """Standardise the advantages of each minibatch."""
+    target_kl: float | None
+    """End an update early when the KL exceeds 1.5 times this."""
+    actor_loss: Callable[..., Tensor] | Any
+    """(log_probs, old_log_probs, advantages, clip_range) -> loss."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        ent_coef: Annotated[float, 'The weight of the entropy bonus.'] = 0.0,
+        vf_coef: Annotated[float, "The weight of the critic's loss."] = 0.5,
+        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
+        use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
+        sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
+        n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 2048,
+        batch_size: Annotated[int, 'Transitions in a minibatch.'] = 64,
+        n_epochs: Annotated[int, 'Passes over each rollout.'] = 10,
+        gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 0.95,
+        clip_range: Annotated[float | Callable[[float], float] | str | dict[str, float], 'How far from 1 the probability ratio can gain; may be a schedule.'] = 0.2,
+        clip_range_vf: Annotated[float | Callable[[float], float] | str | dict[str, float] | None, "The same limit on a value's change, in units of reward."] = None,
+        normalize_advantage: Annotated[bool, 'Standardise the advantages of each minibatch.'] = True,
+        target_kl: Annotated[float | None, 'End an update early when the KL exceeds 1.5 times this.'] = None,
+        actor_loss: Annotated[Callable[..., Tensor] | Any, '(log_probs, old_log_probs, advantages, clip_range) -> loss.'] = ...,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+        rollout_buffer_class: Annotated[Literal[None], 'Not supported. Subclass the algorithm and set `rollout_buffer` in `setup`.'] = None,
+        rollout_buffer_kwargs: Annotated[Literal[None], 'Not supported. The rollout buffer has no options.'] = None,
+    ) -> None:
+        """Collects a rollout, then takes several passes of clipped policy-gradient steps over it.
+
+        Args:
+            gamma: The discount on each step's future.
+            ent_coef: The weight of the entropy bonus.
+            vf_coef: The weight of the critic's loss.
+            max_grad_norm: Longer gradients are scaled down to this norm.
+            use_sde: Explore with gSDE's smooth, state-dependent noise.
+            sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            critic_loss: (values, targets) -> loss.
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            n_steps: Steps of each environment between two updates.
+            batch_size: Transitions in a minibatch.
+            n_epochs: Passes over each rollout.
+            gae_lambda: GAE's trade of bias (0) against variance (1).
+            clip_range: How far from 1 the probability ratio can gain; may be a schedule.
+            clip_range_vf: The same limit on a value's change, in units of reward.
+            normalize_advantage: Standardise the advantages of each minibatch.
+            target_kl: End an update early when the KL exceeds 1.5 times this.
+            actor_loss: (log_probs, old_log_probs, advantages, clip_range) -> loss.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class SACSignature(Agent):
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Transitions that the replay buffer keeps."""
+    learning_starts: int
+    """Transitions collected before the first gradient step."""
+    batch_size: int
+    """Transitions in a gradient step."""
+    tau: float
+    """How far a target network moves to its source in one update."""
+    gamma: float
+    """The discount on each step's future."""
+    gradient_steps: int
+    """Gradient steps in each update; -1 takes one for each new transition."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    replay_buffer_class: Any
+    """HerReplayBuffer, or your own subclass of ReplayBuffer."""
+    replay_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    optimize_memory_usage: bool
+    """No effect: each observation is always stored once."""
+    train_freq: int | tuple[int, str] | Any
+    """Steps of the batch of environments between updates, or (n, "episode")."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    explorer: Any
+    """(agent, actions, masks, slots) -> the actions to try."""
+    action_noise: Any
+    """Noise on top of the policy's own."""
+    ent_coef: str | float | Any
+    """The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there."""
+    target_update_interval: int
+    """Gradient steps between updates of the target critics."""
+    target_entropy: Literal['auto'] | float
+    """The entropy to hold; "auto" is -1 for each action."""
+    use_sde: bool
+    """Explore with gSDE's smooth, state-dependent noise."""
+    sde_sample_freq: int
+    """Steps between draws of gSDE's noise; -1 draws after each update."""
+    use_sde_at_warmup: bool
+    """Warm up with gSDE rather than with uniform actions."""
+    actor_loss: Callable[..., Tensor] | Any
+    """(q_values, log_probs, ent_coef) -> loss."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(q_values [critics, batch], targets) -> loss, of which SAC takes half."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
+        buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
+        learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
+        batch_size: Annotated[int, 'Transitions in a gradient step.'] = 256,
+        tau: Annotated[float, 'How far a target network moves to its source in one update.'] = 0.005,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
+        replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
+        ent_coef: Annotated[str | float | Any, 'The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
+        target_update_interval: Annotated[int, 'Gradient steps between updates of the target critics.'] = 1,
+        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each action.'] = 'auto',
+        use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
+        sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
+        use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
+        actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, log_probs, ent_coef) -> loss.'] = ...,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss, of which SAC takes half.'] = ...,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """A stochastic actor maximises return and entropy together, as twin critics judge them.
+
+        Args:
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Transitions that the replay buffer keeps.
+            learning_starts: Transitions collected before the first gradient step.
+            batch_size: Transitions in a gradient step.
+            tau: How far a target network moves to its source in one update.
+            gamma: The discount on each step's future.
+            gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
+            n_steps: Rewards in a target before it falls back on the critic.
+            replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
+            replay_buffer_kwargs: Keywords for that class.
+            optimize_memory_usage: No effect: each observation is always stored once.
+            train_freq: Steps of the batch of environments between updates, or (n, "episode").
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            explorer: (agent, actions, masks, slots) -> the actions to try.
+            action_noise: Noise on top of the policy's own.
+            ent_coef: The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there.
+            target_update_interval: Gradient steps between updates of the target critics.
+            target_entropy: The entropy to hold; "auto" is -1 for each action.
+            use_sde: Explore with gSDE's smooth, state-dependent noise.
+            sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
+            use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
+            actor_loss: (q_values, log_probs, ent_coef) -> loss.
+            critic_loss: (q_values [critics, batch], targets) -> loss, of which SAC takes half.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class TD3Signature(Agent):
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Transitions that the replay buffer keeps."""
+    learning_starts: int
+    """Transitions collected before the first gradient step."""
+    batch_size: int
+    """Transitions in a gradient step."""
+    tau: float
+    """How far a target network moves to its source in one update."""
+    gamma: float
+    """The discount on each step's future."""
+    gradient_steps: int
+    """Gradient steps in each update; -1 takes one for each new transition."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    replay_buffer_class: Any
+    """HerReplayBuffer, or your own subclass of ReplayBuffer."""
+    replay_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    optimize_memory_usage: bool
+    """No effect: each observation is always stored once."""
+    train_freq: int | tuple[int, str] | Any
+    """Steps of the batch of environments between updates, or (n, "episode")."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    explorer: Any
+    """(agent, actions, masks, slots) -> the actions to try."""
+    actor_loss: Callable[..., Tensor] | Any
+    """(q_values) -> loss."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(q_values [critics, batch], targets) -> loss."""
+    action_noise: Any
+    """NormalActionNoise or OrnsteinUhlenbeckActionNoise."""
+    policy_delay: int
+    """Critic steps for each step of the actor and the targets."""
+    target_policy_noise: float
+    """The noise that smooths the target's action."""
+    target_noise_clip: float
+    """The limit on that noise."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.001,
+        buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
+        learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
+        batch_size: Annotated[int, 'Transitions in a gradient step.'] = 256,
+        tau: Annotated[float, 'How far a target network moves to its source in one update.'] = 0.005,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
+        replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values) -> loss.'] = ...,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss.'] = ...,
+        action_noise: Annotated[Any, 'NormalActionNoise or OrnsteinUhlenbeckActionNoise.'] = None,
+        policy_delay: Annotated[int, 'Critic steps for each step of the actor and the targets.'] = 2,
+        target_policy_noise: Annotated[float, "The noise that smooths the target's action."] = 0.2,
+        target_noise_clip: Annotated[float, 'The limit on that noise.'] = 0.5,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """A deterministic actor climbs one critic, while the smaller of two target critics guards against optimism.
+
+        Args:
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Transitions that the replay buffer keeps.
+            learning_starts: Transitions collected before the first gradient step.
+            batch_size: Transitions in a gradient step.
+            tau: How far a target network moves to its source in one update.
+            gamma: The discount on each step's future.
+            gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
+            n_steps: Rewards in a target before it falls back on the critic.
+            replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
+            replay_buffer_kwargs: Keywords for that class.
+            optimize_memory_usage: No effect: each observation is always stored once.
+            train_freq: Steps of the batch of environments between updates, or (n, "episode").
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            explorer: (agent, actions, masks, slots) -> the actions to try.
+            actor_loss: (q_values) -> loss.
+            critic_loss: (q_values [critics, batch], targets) -> loss.
+            action_noise: NormalActionNoise or OrnsteinUhlenbeckActionNoise.
+            policy_delay: Critic steps for each step of the actor and the targets.
+            target_policy_noise: The noise that smooths the target's action.
+            target_noise_clip: The limit on that noise.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class MultiAgentSignature(Agent):
+    policies: Any
+    """"shared", "independent" or {agent: policy}. None shares among agents of one name prefix and equal spaces."""
+    per_policy: Any
+    """Settings of single policies, with "algorithm" and "policy" among them."""
+    opponents: Any
+    """Policies that do not learn: "random", or a trained agent or its file, which stays frozen."""
+    centralized_critic: bool
+    """The critic of PPO or A2C sees the whole state (MAPPO)."""
+    self_play: bool
+    """One policy plays itself, and is scored against random rivals."""
+    pool_size: int
+    """Earlier selves that self-play keeps as rivals."""
+    pool_share: float
+    """The share of self-play's games against an earlier self."""
+    pool_interval: int
+    """Steps between two additions to that pool."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'eager']
+    """"eager" runs plain PyTorch, for debugging."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    def __init__(
+        self,
+        algorithm: type[Agent] | str,
+        env: Any = None,
+        *,
+        policy: str = 'MlpPolicy',
+        settings: TeamSettings | None = None,
+        policies: Annotated[Any, '"shared", "independent" or {agent: policy}. None shares among agents of one name prefix and equal spaces.'] = None,
+        per_policy: Annotated[Any, 'Settings of single policies, with "algorithm" and "policy" among them.'] = None,
+        opponents: Annotated[Any, 'Policies that do not learn: "random", or a trained agent or its file, which stays frozen.'] = None,
+        centralized_critic: Annotated[bool, 'The critic of PPO or A2C sees the whole state (MAPPO).'] = False,
+        self_play: Annotated[bool, 'One policy plays itself, and is scored against random rivals.'] = False,
+        pool_size: Annotated[int, 'Earlier selves that self-play keeps as rivals.'] = 8,
+        pool_share: Annotated[float, "The share of self-play's games against an earlier self."] = 0.5,
+        pool_interval: Annotated[int, 'Steps between two additions to that pool.'] = 20000,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+        **settings_of_the_algorithm: Any,
+    ) -> None:
+        """A team of policies, each an ordinary agent of `algorithm`. Keywords other than those below go to it.
+
+        `predict` takes `{agent: observation}` and returns `{agent: action}`; masks are by agent too. A timestep is one
+        step of the environment: all agents' actions in a parallel one, one move in a turn-based one. The team's return
+        is the mean over the agents that learn.
+
+        Args:
+            policies: "shared", "independent" or {agent: policy}. None shares among agents of one name prefix and equal spaces.
+            per_policy: Settings of single policies, with "algorithm" and "policy" among them.
+            opponents: Policies that do not learn: "random", or a trained agent or its file, which stays frozen.
+            centralized_critic: The critic of PPO or A2C sees the whole state (MAPPO).
+            self_play: One policy plays itself, and is scored against random rivals.
+            pool_size: Earlier selves that self-play keeps as rivals.
+            pool_share: The share of self-play's games against an earlier self.
+            pool_interval: Steps between two additions to that pool.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            action_masking: Obey the action masks that the environment gives.
+        """
