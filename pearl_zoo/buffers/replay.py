@@ -163,10 +163,19 @@ class ReplayBuffer:
         return tail
 
     def _grow_tails(self) -> None:
-        old = len(self._tails)
-        added = np.zeros((old // 4 + 4, *self._tails.shape[1:]), self._tails.dtype)
-        self._tails = np.concatenate([self._tails, added])
-        self._free_tails = list(range(len(self._tails) - 1, old - 1, -1))
+        """Add a quarter, up to one tail for each row, which episodes of one step need."""
+        old, *shape = self._tails.shape
+        new = old + max(1, min(old // 4 + 4, self.buffer_size - old))
+        require_memory(
+            (new - old) * np.dtype((self._tails.dtype, tuple(shape))).itemsize,
+            f"Keeping the last observations of {new - old:,} more episodes in the replay buffer",
+            "Lower buffer_size: episodes this short take up to twice the usual memory.",
+        )
+        try:
+            self._tails.resize((new, *shape))  # in place, since a copy would need the memory twice
+        except ValueError:  # something else refers to the array
+            self._tails = np.concatenate([self._tails, np.zeros((new - old, *shape), self._tails.dtype)])
+        self._free_tails = list(range(new - 1, old - 1, -1))
 
     def _keep_masks(self) -> None:
         self._layout["next_masks"] = ((self._mask_size,), bool)

@@ -1,5 +1,7 @@
 """What the replay buffer costs, and how an agent feeds from it."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from gymnasium import spaces
@@ -8,7 +10,11 @@ from toy_envs import AnySpaces, Constant, Counting, tiny
 
 import pearl_zoo
 from pearl_zoo.buffers import ReplayBuffer
+from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.utils.memory import allowance
 
 SCREEN, BUTTONS = spaces.Box(0, 255, (84, 84, 4), np.uint8), spaces.Discrete(4)
 
@@ -37,6 +43,35 @@ def test_images_take_at_most_55_percent_of_sb3s_memory():
     stored = buffer.all()
     assert stored["observations"].dtype == np.uint8
     assert np.array_equal(stored["next_observations"], stored["observations"] + 1)
+
+
+def test_episodes_of_one_step_stay_within_the_estimate():
+    buffer = ReplayBuffer(300, ObservationCodec(SCREEN), ActionCodec(BUTTONS))
+    screen, zero, ended = np.ones((1, *SCREEN.shape), np.uint8), np.zeros(1, int), np.ones(1, bool)
+    step = Transitions(zero, screen, zero, zero, screen, ended, ~ended)
+    tracemalloc.start()
+    try:
+        for _ in range(700):
+            buffer.add(step)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert buffer.nbytes == pytest.approx(2 * 300 * 84 * 84 * 4, rel=0.001)  # no two observations are shared
+    assert peak < 1.01 * buffer.nbytes
+
+
+def test_tails_grow_while_a_state_dict_is_held():
+    model = tiny("DQN", Screens(BUTTONS, length=1), buffer_size=50, learning_starts=10**6).learn(3)
+    held = model.replay_buffer.state_dict()["tails"][:3]
+    assert (model.learn(50).replay_buffer.all()["next_observations"] == 1).all()
+    assert (held == 1).all()
+
+
+def test_tails_that_cannot_fit_are_refused():
+    model = tiny("DQN", Screens(BUTTONS, length=1), buffer_size=50, learning_starts=10**6).learn(4)
+    with allowance(1000), pytest.raises(UsageError, match="last observations of 5 more episodes"):
+        model.learn(1)
+    assert len(model.learn(1).replay_buffer) == 5
 
 
 def test_memory_is_flat_once_the_buffer_is_full():
