@@ -90,7 +90,7 @@ class A2CSignature(Agent):
     @overload
     def __init__(
         self,
-        policy: str = 'MlpPolicy',
+        policy: str | type = 'MlpPolicy',
         env: Any = None,
         *,
         settings: Settings | None = None,
@@ -218,7 +218,7 @@ class AdamESSignature(ES):
     @overload
     def __init__(
         self,
-        policy: str = 'MlpPolicy',
+        policy: str | type = 'MlpPolicy',
         env: Any = None,
         *,
         settings: Settings | None = None,
@@ -446,7 +446,7 @@ class CEMRLSignature(Agent):
     @overload
     def __init__(
         self,
-        policy: str = 'MlpPolicy',
+        policy: str | type = 'MlpPolicy',
         env: Any = None,
         *,
         settings: Settings | None = None,
@@ -610,7 +610,7 @@ class DDPGSignature(TD3):
     @overload
     def __init__(
         self,
-        policy: str = 'MlpPolicy',
+        policy: str | type = 'MlpPolicy',
         env: Any = None,
         *,
         settings: Settings | None = None,
@@ -766,7 +766,7 @@ class DQNSignature(Agent):
     @overload
     def __init__(
         self,
-        policy: str = 'MlpPolicy',
+        policy: str | type = 'MlpPolicy',
         env: Any = None,
         *,
         settings: Settings | None = None,
@@ -946,7 +946,7 @@ class DynaQSignature(DQN):
     @overload
     def __init__(
         self,
-        policy: str = 'MlpPolicy',
+        policy: str | type = 'MlpPolicy',
         env: Any = None,
         *,
         settings: Settings | None = None,
@@ -1102,7 +1102,7 @@ class ESSignature(Search):
     @overload
     def __init__(
         self,
-        policy: str = 'MlpPolicy',
+        policy: str | type = 'MlpPolicy',
         env: Any = None,
         *,
         settings: Settings | None = None,
@@ -1300,7 +1300,7 @@ class GASignature(Search):
     @overload
     def __init__(
         self,
-        policy: str = 'MlpPolicy',
+        policy: str | type = 'MlpPolicy',
         env: Any = None,
         *,
         settings: Settings | None = None,
@@ -1556,7 +1556,7 @@ class HERSignature(Agent):
     @overload
     def __init__(
         self,
-        policy: str = 'MlpPolicy',
+        policy: str | type = 'MlpPolicy',
         env: Any = None,
         *,
         settings: Settings | None = None,
@@ -1744,7 +1744,7 @@ class PPOSignature(Agent):
     @overload
     def __init__(
         self,
-        policy: str = 'MlpPolicy',
+        policy: str | type = 'MlpPolicy',
         env: Any = None,
         *,
         settings: Settings | None = None,
@@ -1900,7 +1900,7 @@ class SACSignature(Agent):
     @overload
     def __init__(
         self,
-        policy: str = 'MlpPolicy',
+        policy: str | type = 'MlpPolicy',
         env: Any = None,
         *,
         settings: Settings | None = None,
@@ -2058,7 +2058,7 @@ class TD3Signature(Agent):
     @overload
     def __init__(
         self,
-        policy: str = 'MlpPolicy',
+        policy: str | type = 'MlpPolicy',
         env: Any = None,
         *,
         settings: Settings | None = None,

@@ -1,8 +1,9 @@
 """Errors for what a user got wrong. Each message names the cause and the way out."""
 
+import contextlib
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 
 # What code raises on data that is not shaped as it expects, such as that of a damaged file.
@@ -56,6 +57,17 @@ class WorkerError(PearlError, RuntimeError):
 
 class PearlWarning(UserWarning):
     """Something went on in a way that the user may not expect."""
+
+
+@contextlib.contextmanager
+def blaming(damaged: Callable[[str, Exception], PearlError], file_name: str) -> Iterator[None]:
+    """Report what malformed data raises inside the block as damage to that file."""
+    try:
+        yield
+    except PearlError:
+        raise
+    except MALFORMED as error:
+        raise damaged(file_name, error) from error
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:

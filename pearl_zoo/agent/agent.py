@@ -11,6 +11,7 @@ from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.training import Training
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.errors import UsageError
+from pearl_zoo.models.builder import policy_name
 from pearl_zoo.settings import Settings as BaseSettings
 from pearl_zoo.settings.help_text import describe_settings
 from pearl_zoo.spaces.structure import Spaces
@@ -29,9 +30,14 @@ class Agent(Learner):
     _training: ClassVar[type[Training]] = Training
 
     def __init__(
-        self, policy: str = "MlpPolicy", env: Any = None, *, settings: BaseSettings | None = None, **keywords: Any
+        self,
+        policy: str | type = "MlpPolicy",
+        env: Any = None,
+        *,
+        settings: BaseSettings | None = None,
+        **keywords: Any,
     ) -> None:
-        self.policy_name = policy
+        self.policy_name = policy_name(policy)
         build(self, self.Settings.parse({**dict(settings or ()), **keywords}), env)
 
     def __init_subclass__(cls, abstract: bool = False) -> None:

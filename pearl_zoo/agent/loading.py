@@ -1,8 +1,7 @@
 """From a model file back to an agent."""
 
-import contextlib
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -14,7 +13,7 @@ from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.saving import ACTOR, to_file
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import bare_id
-from pearl_zoo.errors import MALFORMED, PearlError, UsageError
+from pearl_zoo.errors import MALFORMED, PearlError, UsageError, blaming
 from pearl_zoo.spaces.structure import Spaces, space_from_data
 from pearl_zoo.storage import model_file
 from pearl_zoo.storage.model_file import ModelFile, Source
@@ -55,7 +54,7 @@ def read(source: Source | ModelFile) -> ModelFile:
 
 def class_for(cls: Any, file: ModelFile) -> Any:
     """Return the class of the agent in a file, which must be `cls` or a subclass."""
-    with _blaming(file):
+    with blaming(model_file.damaged, file.name):
         name = file.manifest["algorithm"]
     if name is None:
         raise UsageError(f"{file.name} holds a replay buffer, not an agent. Use model.load_replay_buffer.")
@@ -87,12 +86,12 @@ class Loader:
         self, file: ModelFile, overrides: dict[str, Any], custom_objects: dict[str, Any], trust_wrappers: bool = False
     ) -> None:
         self.file, self._custom_objects, self._trust_wrappers = file, custom_objects, trust_wrappers
-        with _blaming(file):
+        with blaming(model_file.damaged, file.name):
             self.supplied = _supplied(dict(file.manifest["settings"]), custom_objects, overrides)
 
     def load(self, build: Build) -> Any:
         file, supplied = self.file, self.supplied
-        with _blaming(file):
+        with blaming(model_file.damaged, file.name):
             settings, missing = self._settings()
         try:
             with allowance(_BASE_ALLOWANCE + 200 * nbytes(file.state)):
@@ -167,16 +166,6 @@ class Loader:
             wrappers = settings.env_wrapper if "env_wrapper" in self.supplied else from_data(env["wrappers"])
             checked = settings.parse({"env_kwargs": kwargs, "env_wrapper": wrappers, "frame_stack": env["frame_stack"]})
             envs.recipe, envs.from_id = envs.recipe_from(bare_id(env["id"]), checked), bool(env["from_id"])
-
-
-@contextlib.contextmanager
-def _blaming(file: ModelFile) -> Iterator[None]:
-    try:
-        yield
-    except PearlError:
-        raise
-    except MALFORMED as error:
-        raise model_file.damaged(file.name, error) from error
 
 
 def _supplied(stored: dict[str, Any], custom_objects: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:

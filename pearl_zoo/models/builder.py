@@ -23,6 +23,13 @@ from pearl_zoo.utils.memory import require_memory
 POLICIES = ("MlpPolicy", "CnnPolicy", "MultiInputPolicy")
 
 
+def policy_name(policy: Any) -> str:
+    """Return the name that one of SB3's stock policy classes stands for. Anything else is left as it is."""
+    if not (isinstance(policy, type) and policy.__module__.startswith("stable_baselines3.")):
+        return policy
+    return next((name for name in POLICIES if name.removesuffix("Policy") in policy.__name__), "MlpPolicy")
+
+
 def mlp(in_features: int, widths: Sequence[int], activation: Callable[[], nn.Module]) -> nn.Sequential:
     sizes = list(itertools.pairwise([in_features, *map(int, widths)]))
     # Gradients, optimiser state and target copies come on top of the weights.

@@ -1,8 +1,6 @@
 """Turns an agent that Stable-Baselines3 saved into one of ours. SB3 need not be installed."""
 
-import contextlib
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,7 @@ from gymnasium import spaces
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.registry import algorithm_class
-from pearl_zoo.errors import MALFORMED, PearlError, PearlWarning, UsageError
+from pearl_zoo.errors import PearlWarning, UsageError, blaming
 from pearl_zoo.export.sb3.file import SB3File, damaged, read
 from pearl_zoo.export.sb3.settings import algorithm, fits, policy_kwargs, settings, space
 from pearl_zoo.export.sb3.weights import net_arch, renamed, restore, restore_moments
@@ -55,7 +53,7 @@ def from_sb3(
 def _convert(file: SB3File, env: Any, vec_normalize: Any, overrides: dict[str, Any]) -> tuple[Agent, list[str]]:
     """Return the agent, and what could not be read."""
     data, given_options = file.data, overrides.get("policy_kwargs") or {}
-    with _blaming(file):
+    with blaming(damaged, file.name):
         cls, weights = algorithm_class(algorithm(file)), renamed(file)
         values, lost = settings(file, cls.Settings.model_fields)
         options = {**policy_kwargs(file, given_options), "net_arch": net_arch(weights)}
@@ -70,7 +68,7 @@ def _convert(file: SB3File, env: Any, vec_normalize: Any, overrides: dict[str, A
     if any(leaf.is_image and len(leaf.space.shape or ()) == 2 for leaf in agent.observation_codec.leaves):
         options["normalize_images"] = False  # to SB3, a picture has three axes
         agent = cls("MlpPolicy", env, **values)
-    with _blaming(file):
+    with blaming(damaged, file.name):
         _check_spaces(agent, file)
         restore(agent, weights)
         if "optimizer_class" not in given_options and not restore_moments(agent, file, list(weights)):
@@ -80,16 +78,6 @@ def _convert(file: SB3File, env: Any, vec_normalize: Any, overrides: dict[str, A
     if vec_normalize:
         _adopt_statistics(agent, vec_normalize)
     return agent, [name for name in lost if name not in overrides]
-
-
-@contextlib.contextmanager
-def _blaming(file: SB3File) -> Iterator[None]:
-    try:
-        yield
-    except PearlError:
-        raise
-    except MALFORMED as error:
-        raise damaged(file.name, error) from error
 
 
 def _stored_spaces(file: SB3File) -> Spaces:
