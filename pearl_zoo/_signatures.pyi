@@ -1,7 +1,7 @@
 # Generated from the Settings classes by scripts/make_stubs.py. To change it or to merge it, run `make stubs`.
 # fmt: off
 # ruff: noqa
-# mypy: disable-error-code="override, misc"
+# mypy: disable-error-code="override, misc, type-var"
 
 from collections.abc import Callable
 from collections.abc import Sequence

@@ -20,7 +20,7 @@ HEADER = """\
 # Generated from the Settings classes by scripts/make_stubs.py. To change it or to merge it, run `make stubs`.
 # fmt: off
 # ruff: noqa
-# mypy: disable-error-code="override, misc"
+# mypy: disable-error-code="override, misc, type-var"
 """
 OWN_SETTINGS = '''\
 class _HasOwnSettings(Protocol):
