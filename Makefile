@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Test processes run side by side, so each gets one thread.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
 
-.PHONY: quickstart test test-slow lint stubs
+.PHONY: quickstart test test-slow test-lowest lint stubs
 
 quickstart: $(VENV)/.installed
 	$(BIN)/pearl-zoo train --algo ppo --env CartPole-v1 --seed 0 --progress
@@ -15,6 +15,13 @@ test: lint
 
 test-slow: $(VENV)/.installed-dev
 	$(PYTEST) -m slow
+
+# The quick tests, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv .venv-lowest
+	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/constraints.txt
+	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/constraints.txt --editable ".[dev]"
+	$(subst $(BIN),.venv-lowest/bin,$(PYTEST))
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -81,6 +81,8 @@ class A2CSignature(Agent):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -121,6 +123,7 @@ class A2CSignature(Agent):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -157,6 +160,7 @@ class A2CSignature(Agent):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -209,6 +213,8 @@ class AdamESSignature(ES):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -246,6 +252,7 @@ class AdamESSignature(ES):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -277,6 +284,7 @@ class AdamESSignature(ES):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -318,6 +326,7 @@ class AdamESSignature(ES):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -352,6 +361,7 @@ class AdamESSignature(ES):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -437,6 +447,8 @@ class CEMRLSignature(Agent):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -490,6 +502,7 @@ class CEMRLSignature(Agent):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -539,6 +552,7 @@ class CEMRLSignature(Agent):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -601,6 +615,8 @@ class DDPGSignature(TD3):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -643,6 +659,7 @@ class DDPGSignature(TD3):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -679,6 +696,7 @@ class DDPGSignature(TD3):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -757,6 +775,8 @@ class DQNSignature(Agent):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -807,6 +827,7 @@ class DQNSignature(Agent):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -851,6 +872,7 @@ class DQNSignature(Agent):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -937,6 +959,8 @@ class DynaQSignature(DQN):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -991,6 +1015,7 @@ class DynaQSignature(DQN):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -1041,6 +1066,7 @@ class DynaQSignature(DQN):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -1093,6 +1119,8 @@ class ESSignature(Search):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -1130,6 +1158,7 @@ class ESSignature(Search):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -1161,6 +1190,7 @@ class ESSignature(Search):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -1202,6 +1232,7 @@ class ESSignature(Search):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -1236,6 +1267,7 @@ class ESSignature(Search):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -1291,6 +1323,8 @@ class GASignature(Search):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -1329,6 +1363,7 @@ class GASignature(Search):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -1363,6 +1398,7 @@ class GASignature(Search):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -1405,6 +1441,7 @@ class GASignature(Search):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -1440,6 +1477,7 @@ class GASignature(Search):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -1547,6 +1585,8 @@ class HERSignature(Agent):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -1611,6 +1651,7 @@ class HERSignature(Agent):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -1671,6 +1712,7 @@ class HERSignature(Agent):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -1735,6 +1777,8 @@ class PPOSignature(Agent):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -1778,6 +1822,7 @@ class PPOSignature(Agent):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -1817,6 +1862,7 @@ class PPOSignature(Agent):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -1891,6 +1937,8 @@ class SACSignature(Agent):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -1939,6 +1987,7 @@ class SACSignature(Agent):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -1981,6 +2030,7 @@ class SACSignature(Agent):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -2049,6 +2099,8 @@ class TD3Signature(Agent):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -2094,6 +2146,7 @@ class TD3Signature(Agent):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -2133,6 +2186,7 @@ class TD3Signature(Agent):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.
@@ -2177,6 +2231,8 @@ class MultiAgentSignature(Agent):
     """Keywords for an environment made from an id."""
     env_wrapper: list[Any] | None | Any
     """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
     frame_stack: int
     """How many recent observations the policy sees."""
     normalize_observations: bool
@@ -2210,6 +2266,7 @@ class MultiAgentSignature(Agent):
         backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
         env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
         env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
@@ -2242,6 +2299,7 @@ class MultiAgentSignature(Agent):
             backend: "ray" runs the workers on a Ray cluster.
             env_kwargs: Keywords for an environment made from an id.
             env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
             action_masking: Obey the action masks that the environment gives.

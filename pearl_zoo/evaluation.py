@@ -1,17 +1,24 @@
 """Scores a policy on whole episodes."""
 
+import warnings
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
-from pearl_zoo.envs.batch import EnvBatch, Step
+from pearl_zoo.envs.batch import EnvBatch, Step, layers
 from pearl_zoo.envs.build import as_batch
-from pearl_zoo.envs.episodes import Episode, play
+from pearl_zoo.envs.episodes import Episode, EpisodeLimit, play
+from pearl_zoo.envs.monitors import is_monitor
 from pearl_zoo.envs.recipe import Recipe
-from pearl_zoo.errors import UsageError
+from pearl_zoo.envs.vec_env import VecEnvView
+from pearl_zoo.envs.wrapper_state import freeze, has_learned_nothing, write_state
+from pearl_zoo.errors import PearlWarning, UsageError
 
 _MAX_SIDE_BY_SIDE = 16
+_REWARD_WRAPPERS = (gym.RewardWrapper, gym.wrappers.NormalizeReward)
 
 
 def evaluate_policy(
@@ -25,14 +32,20 @@ def evaluate_policy(
     return_episode_rewards: bool = False,
     warn: bool = True,
     seed: int | None = None,
+    max_episode_steps: int | None = None,
 ) -> Any:
     """Return the mean and standard deviation of the return, or with `return_episode_rewards` returns and lengths.
 
     `model` is one of ours or anything with SB3's `predict`. `env` is anything that an agent takes; the id that
     the model was trained on brings its keywords and wrappers along. Episode i starts from `seed + i`. `callback`
-    gets `reward`, `done`, `info` and `i` after each step. `warn` has no effect, as no Monitor is needed.
+    gets `reward`, `done`, `info` and `i` after each step. `max_episode_steps` cuts episodes off. `warn` is about
+    wrappers that hide the environment's own rewards.
     """
-    evaluator = Evaluator(model, env, 1 if render or callback else n_eval_episodes)
+    if max_episode_steps is not None and not (isinstance(max_episode_steps, Integral) and max_episode_steps > 0):
+        raise UsageError(f"max_episode_steps must be a whole number from 1 up, not {max_episode_steps!r}.")
+    evaluator = Evaluator(model, env, 1 if render or callback else n_eval_episodes, max_episode_steps, warn=warn)
+    if seed is None and isinstance(env, VecEnvView):
+        seed = env.draw_seed()
     try:
         episodes = evaluator.play(n_eval_episodes, seed, deterministic, render, callback)
     finally:
@@ -50,16 +63,27 @@ def evaluate_policy(
 class Evaluator:
     """Keeps a model's evaluation environments between evaluations."""
 
-    def __init__(self, model: Any, env: Any, side_by_side: int) -> None:
-        self._model = model
-        self._is_ours = hasattr(model, "internals")
-        count = max(1, min(side_by_side, _MAX_SIDE_BY_SIDE))
+    def __init__(
+        self, model: Any, env: Any, side_by_side: int, max_episode_steps: int | None = None, *, warn: bool = False
+    ) -> None:
+        self._model, self._is_by_id = model, isinstance(env, str)
+        self._source = model.internals.envs if hasattr(model, "internals") else None
         self._envs: EnvBatch
-        if self._is_ours:
-            # A function may hand out one and the same environment, so only an id is built several times.
-            self._envs = model.internals.envs.open_matching(env, default_n_envs=count if isinstance(env, str) else 1)
+        if self._source is None:
+            self._envs = as_batch(Recipe(env) if self._is_by_id else env)
         else:
-            self._envs = as_batch(Recipe(env) if isinstance(env, str) else env)
+            # Any other environment may carry something from one reset to the next, so one of them plays all episodes.
+            are_alike = self._is_by_id and self._source.recipe_for(env).forgets_episodes
+            count = max(1, min(side_by_side, _MAX_SIDE_BY_SIDE)) if are_alike else 1
+            self._envs = self._source.open_matching(env, default_n_envs=count)
+            max_episode_steps = max_episode_steps or model.settings.max_episode_steps
+        self.limit = EpisodeLimit(max_episode_steps)
+        is_another = (
+            self._source is not None and isinstance(self._envs, EnvBatch) and self._envs is not self._source.batch
+        )
+        self._follows_training = is_another and has_learned_nothing(self._envs)
+        if warn and isinstance(self._envs, EnvBatch):
+            _warn_of_changed_rewards(self._envs)
 
     def play(
         self,
@@ -72,12 +96,16 @@ class Evaluator:
         model, envs = self._model, self._envs
         seeds = episode_seeds(count, seed)
         if not isinstance(envs, EnvBatch):  # a team's games
-            return model.internals.runner.evaluate(model, envs, seeds, deterministic, render, callback)
+            return model.internals.runner.evaluate(model, envs, seeds, deterministic, render, callback, self.limit)
+        if self._source is not None and self._follows_training and (learned := self._source.learned_state()):
+            write_state(envs, learned, first_only=True)
+            if self._is_by_id:
+                freeze(envs)
         rng = None if deterministic else action_stream(seeds)
         states: dict[int, Any] = {}  # of a recurrent model from another library
 
         def act(numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
-            if self._is_ours:
+            if self._source is not None:
                 return model.internals.runner.act(observations, masks, rng)
             actions = []
             for row, number in enumerate(numbers.tolist()):
@@ -90,17 +118,29 @@ class Evaluator:
                 actions.append(action[0])
             return np.array(actions)
 
-        def on_step(numbers: np.ndarray, step: Step, ended: list[Episode]) -> None:
+        def on_step(numbers: np.ndarray, step: Step, ended: dict[int, Episode]) -> None:
             if render:
                 envs.render()
             for row, number in enumerate(numbers.tolist() if callback else ()):
                 seen = {"reward": step.rewards[row], "done": row in step.ended, "info": step.infos[row]}
                 callback({**seen, "i": number % envs.n_envs, "model": model}, {})  # type: ignore[misc]
 
-        return play(envs, seeds, act, on_step if render or callback else None)[0]
+        return play(envs, seeds, act, on_step if render or callback else None, self.limit)[0]
 
     def close(self) -> None:
         self._envs.close()
+
+
+def _warn_of_changed_rewards(envs: EnvBatch) -> None:
+    first = envs.first_env()
+    changing = [layer for layer in layers(first) if isinstance(layer, _REWARD_WRAPPERS)] if first else []
+    if changing and not any(map(is_monitor, layers(changing[-1]))):
+        warnings.warn(
+            f"These returns are sums of what {type(changing[-1]).__name__} makes of the rewards. For the "
+            "environment's own, put gymnasium.wrappers.RecordEpisodeStatistics beneath it.",
+            PearlWarning,
+            stacklevel=4,
+        )
 
 
 def action_stream(seeds: range) -> np.random.Generator:

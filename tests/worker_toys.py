@@ -1,5 +1,6 @@
 """What the tests of workers give them to run. It imports no torch, so that those workers start quickly."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -56,6 +57,27 @@ class Fragile(gym.Env):
 
 
 gym.register("toy/Fragile-v0", Fragile, disable_env_checker=True)
+
+
+class Hangs(gym.Wrapper):
+    """At its ninth step it sends SIGTERM to `pid` and hangs, once. The first one built does so only `in_training`."""
+
+    built = 0
+
+    def __init__(self, env, pid, marker, in_training):
+        super().__init__(env)
+        self.pid, self.marker, self.steps = pid, Path(marker), 0
+        self.is_faulty, Hangs.built = in_training or Hangs.built > 0, Hangs.built + 1
+
+    def step(self, action):
+        self.steps += 1
+        if self.is_faulty and self.steps == 9:
+            with contextlib.suppress(FileExistsError):
+                self.marker.touch(exist_ok=False)
+                if self.pid:
+                    os.kill(self.pid, signal.SIGTERM)
+                time.sleep(600)
+        return self.env.step(action)
 
 
 def start_script(folder, code, **env):

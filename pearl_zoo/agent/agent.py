@@ -2,10 +2,14 @@
 
 import copy
 from collections import deque
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+
+import cloudpickle
 
 from pearl_zoo.agent import loading, registry, replay, saving
+from pearl_zoo.agent.attributes import for_constructor
 from pearl_zoo.agent.building import build
+from pearl_zoo.agent.copying import Snapshot, packed_env
 from pearl_zoo.agent.devices import resolved_for
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.training import Training
@@ -16,11 +20,14 @@ from pearl_zoo.settings import Settings as BaseSettings
 from pearl_zoo.settings.help_text import describe_settings
 from pearl_zoo.spaces.structure import Spaces
 from pearl_zoo.storage.model_file import Source
+from pearl_zoo.storage.state import state_of
 
 if TYPE_CHECKING:
     from builtins import classmethod as class_only
 else:
     class_only = loading.ClassOnly
+
+Loaded = TypeVar("Loaded", bound="Agent")  # Jedi does not resolve Self in a class method
 
 
 class Agent(Learner):
@@ -85,6 +92,7 @@ class Agent(Learner):
     def set_random_seed(self, seed: int | None = None) -> None:
         """Restart the agent's private random streams. No global generator is touched."""
         self.internals.run.seed(seed)
+        self.internals.envs.seed_view(seed)
 
     # Files
 
@@ -107,7 +115,7 @@ class Agent(Learner):
 
     @class_only
     def load(
-        cls,
+        cls: type[Loaded],
         path: Source,
         env: Any = None,
         device: Any = "auto",
@@ -118,7 +126,7 @@ class Agent(Learner):
         trust_wrappers: bool = False,
         replay_episodes: bool = False,
         **overrides: Any,
-    ) -> Self:
+    ) -> Loaded:
         """Open a saved agent. Further keywords replace its settings.
 
         `custom_objects` supplies again the functions and classes that the file knows by name only. Without
@@ -129,7 +137,7 @@ class Agent(Learner):
         overrides["device"] = resolved_for(device, env)
         file = loading.read(path)
         cls = loading.class_for(cls, file)
-        agent: Self = cls._loader(file, overrides, custom_objects or {}, trust_wrappers).load(cls._blank)
+        agent: Loaded = cls._loader(file, overrides, custom_objects or {}, trust_wrappers).load(cls._blank)
         if env is not None:
             agent.internals.envs.connect(env)
         collector = agent.internals.collector
@@ -140,11 +148,29 @@ class Agent(Learner):
 
     @classmethod
     def _blank(cls, loader: Any, spaces: Spaces, settings: dict[str, Any]) -> Self:
-        return cls(loader.file.manifest["policy"], spaces, **settings)
+        return cls(loader.file.manifest["policy"], spaces, **{**for_constructor(cls, loader.attributes), **settings})
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Return an independent agent. It shares no environment: one with an id is rebuilt when needed."""
-        return self._loader.duplicate(self, self._blank)
+        return self._from_snapshot(Snapshot.of(self, self._loader.own_objects(self)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Let multiprocessing and joblib send the agent. Files are written by `save`, and hold no pickle."""
+        snapshot = Snapshot.of(self, self._loader.own_objects(self))
+        return Agent._from_bytes, (cloudpickle.dumps(snapshot), packed_env(self))
+
+    @staticmethod
+    def _from_bytes(snapshot: bytes, env: bytes | None) -> Any:
+        agent = Agent._from_snapshot(cloudpickle.loads(snapshot))
+        if env is not None:
+            agent.set_env(cloudpickle.loads(env), force_reset=bool(agent.internals.members))
+        return agent
+
+    @staticmethod
+    def _from_snapshot(snapshot: Snapshot) -> Any:
+        cls = snapshot.kind
+        loader = cls._loader(snapshot.file, snapshot.settings, {"function": snapshot.function})
+        return snapshot.fill(loader.load(cls._blank))
 
     def push_to_hub(self, repo_id: str, private: bool = False, **options: Any) -> str:
         """Publish the agent with a model card, and return where it went. docs/sharing.md lists the options."""
@@ -161,7 +187,7 @@ class Agent(Learner):
     def get_parameters(self) -> dict[str, Any]:
         """Return copies of the weights (`"policy"`, a state dict) and of the normaliser's statistics."""
         parts = {"policy": self.policy, "normalizer": self.normalizer}
-        return {name: copy.deepcopy(part.state_dict()) for name, part in parts.items() if part is not None}
+        return {name: copy.deepcopy(state_of(part)) for name, part in parts.items() if part is not None}
 
     def set_parameters(self, load_path_or_dict: Any, exact_match: bool = True, device: Any = "auto") -> None:
         """Take the weights from what `get_parameters` returns, or from a model file."""
@@ -189,11 +215,7 @@ class Agent(Learner):
 
     def make_env(self, **env_kwargs: Any) -> Any:
         """Build a new environment like that of training. Keywords, such as `render_mode`, go to it."""
-        if self.recipe is None:
-            raise UsageError("This agent was not trained on an environment with an id. Pass the environment itself.")
-        if env_kwargs.get("render_mode", "") is None:
-            del env_kwargs["render_mode"]  # not every environment takes the keyword
-        return self.recipe.make(**env_kwargs)
+        return self.internals.envs.make_one(**env_kwargs)
 
     @property
     def env(self) -> Any:

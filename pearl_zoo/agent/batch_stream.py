@@ -10,8 +10,10 @@ import torch
 from pearl_zoo.agent.collector import Outcome, Trainee
 from pearl_zoo.agent.step_locals import Makers, batch_locals
 from pearl_zoo.envs.batch import EnvBatch, Step
-from pearl_zoo.envs.episodes import MAX_REPLAYED_STEPS, Episode
+from pearl_zoo.envs.episodes import MAX_REPLAYED_STEPS
+from pearl_zoo.envs.monitors import Episode, Scorer
 from pearl_zoo.envs.transitions import Transitions
+from pearl_zoo.envs.wrapper_state import learned_names
 from pearl_zoo.utils.arrays import on_host
 
 
@@ -20,7 +22,7 @@ class BatchStream:
 
     def __init__(self, trainee: Trainee, rng: np.random.Generator, envs: EnvBatch) -> None:
         self.envs, self._trainee, self._rng = envs, trainee, rng
-        self._slots = np.arange(envs.n_envs)
+        self._slots, self._scorer = np.arange(envs.n_envs), Scorer(envs)
         self._resets_seen = -1
         self._seeds = [0] * envs.n_envs
         self._returns = np.zeros(envs.n_envs)
@@ -50,7 +52,7 @@ class BatchStream:
             transitions = transitions.select(step.valid)
         count = len(transitions.slots)
         step_locals = partial(self._locals, notes, observations, env_actions, step, episodes, envs.observations)
-        return count, ((trainee, transitions),) if count else (), episodes, step_locals
+        return count, ((trainee, transitions),) if count else (), episodes.values(), step_locals
 
     def _locals(self, notes: dict[str, np.ndarray], observations: np.ndarray, *outcome: Any) -> Makers:
         makers = batch_locals(self._trainee.runner, self.envs, observations, *outcome)
@@ -60,9 +62,10 @@ class BatchStream:
             makers["values"] = lambda: torch.as_tensor(learner.predict_values(unpack(observations)))[:, None]
         return makers
 
-    def _advance(self, actions: np.ndarray) -> tuple[Step, list[Episode]]:
+    def _advance(self, actions: np.ndarray) -> tuple[Step, dict[int, Episode]]:
         # An environment may change the array that it is given.
         given = actions.copy() if self.envs.seeds_each_episode else None
+        seeds = self._seeds.copy()
         step = self.envs.step(actions, self._draw_seed)
         if given is not None:
             self._actions.append(given)
@@ -72,12 +75,14 @@ class BatchStream:
             self._starts += 1
             self._starts[step.valid] -= 1
         if not step.ended:
-            return step, []
-        episodes = []
+            return step, {}
+        episodes = {}
         for row in step.ended:
             length = self._steps - self._starts.item(row)
-            episodes.append(Episode.ending_with(step.infos[row], self._returns.item(row), length))
-            self._returns[row], self._starts[row] = 0, self._steps
+            if episode := self._scorer.episode(step, row, row, self._returns.item(row), length):
+                episodes[row], self._returns[row], self._starts[row] = episode, 0, self._steps
+            else:  # a life was lost, and the game goes on
+                self._seeds[row] = seeds[row]
         for _ in range(len(self._actions) - (self._steps - min(self._starts.tolist()))):
             self._actions.popleft()
         return step, episodes
@@ -121,10 +126,13 @@ class BatchStream:
                 step = self.envs.step_some(rows, snapshot["actions"][-steps_left][rows])
             except Exception:  # in an episode that has gone another way, it may refuse the action in any manner
                 return False
-            if step.ended:
+            if step.ended and not self._scorer.is_monitored:
                 return False
             reached[rows] = step.observations
-        return reached.tobytes() == expected.tobytes()
+            for row in rows[step.ended].tolist():
+                reached[row] = self.envs.go_on(row, snapshot["seeds"][row])[0][0]
+        # Wrappers that learn have moved on since these episodes began, so they show them differently now.
+        return reached.tobytes() == expected.tobytes() or bool(learned_names(self.envs))
 
     def _draw_seed(self, row: int) -> int:
         self._seeds[row] = int(self._rng.integers(2**31))

@@ -24,11 +24,17 @@ from pearl_zoo.spaces.observations import ObservationCodec
 
 
 def build(agent: Learner, settings: Any, env: Any) -> None:
-    envs = EnvSource(env, settings)
+    if torch.get_default_dtype() != torch.float32:
+        raise UsageError(
+            f"torch's default dtype is {torch.get_default_dtype()}, and agents work in float32. Call "
+            "torch.set_default_dtype(torch.float32) before you build or load one."
+        )
+    envs, users = EnvSource(env, settings), set(vars(agent))
     _build_on(named_device(settings.device), agent, RunState(settings), envs)
     # Only built networks tell their size.
     if settings.device == "auto" and (device := better_device(agent)) is not None:
         _build_on(device, agent, RunState(settings), envs)
+    agent.internals.built_attributes = {name: value for name, value in vars(agent).items() if name not in users}
 
 
 def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSource) -> None:
@@ -41,6 +47,8 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
             f"not {spaces.action_space}. PPO, A2C, ES, AdamES and GA take the most kinds."
         )
     actions = ActionCodec(spaces.action_space, squashed=options.squash_output)
+    if envs.batch is not None:  # an agent that is loaded only to act may have any
+        actions.require_real_bounds()
     normalizer = Normalizer(observations.continuous_columns()) if settings.normalize_observations else None
     reward_scaler = RewardScaler(envs.n_envs) if getattr(settings, "normalize_rewards", False) else None
 

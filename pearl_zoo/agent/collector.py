@@ -1,7 +1,7 @@
 """The one loop that steps environments for learners, whether a single agent's or a team's."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -48,7 +48,7 @@ class Trainee:
 
 
 # The timesteps taken, each learner's new transitions, the episodes that ended, and what callbacks would see.
-Outcome = tuple[int, Sequence[tuple[Trainee, Transitions]], Sequence[Episode], Callable[[], Makers]]
+Outcome = tuple[int, Sequence[tuple[Trainee, Transitions]], Collection[Episode], Callable[[], Makers]]
 
 
 class EpisodeStream(Protocol):
@@ -138,7 +138,8 @@ class Collector:
         obstacle: str | None = "they are replayed only on environments made from an id, or with replay_episodes=True"
         if replay or self.envs_are_mid_episode:
             try:
-                obstacle = stream.resume(saved, replay=replay)
+                with self._envs.wrappers_unchanged():
+                    obstacle = stream.resume(saved, replay=replay)
             except MALFORMED as error:  # from a damaged record, or from an environment that has changed
                 obstacle = f"replaying them failed with {error!r:.200}"
         stream.envs.timesteps = self._run.num_timesteps

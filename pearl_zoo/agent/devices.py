@@ -20,6 +20,8 @@ def named_device(name: str) -> torch.device:
     device = torch.device("cpu" if name == "auto" else name)
     if device.type != "cpu" and not torch.get_device_module(device).is_available():
         raise UsageError(f'device="{name}" is not available on this machine or in this torch. Use "cpu" or "auto".')
+    if device.type != "cpu" and (device.index or 0) >= (count := torch.get_device_module(device).device_count()):
+        raise UsageError(f'device="{name}" does not exist: this machine has {count}, counted from 0.')
     return device
 
 

@@ -57,3 +57,4 @@ class Internals:
     collector: Collector
     resume: ResumeState = field(default_factory=ResumeState)
     members: list[Member] = field(default_factory=list)
+    built_attributes: dict[str, Any] = field(default_factory=dict)  # what building has put on the agent

@@ -1,23 +1,22 @@
 """From a model file back to an agent."""
 
-import copy
 from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from pearl_zoo.agent import registry
+from pearl_zoo.agent import attributes, registry
 from pearl_zoo.agent.internals import ResumeState
 from pearl_zoo.agent.learner import Learner
-from pearl_zoo.agent.saving import ACTOR, to_file
+from pearl_zoo.agent.saving import ACTOR, ATTRIBUTES, WRAPPERS
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.errors import MALFORMED, PearlError, UsageError, blaming
 from pearl_zoo.spaces.structure import Spaces, space_from_data
 from pearl_zoo.storage import model_file
 from pearl_zoo.storage.model_file import ModelFile, Source
-from pearl_zoo.storage.state import is_finite, nbytes, restore
+from pearl_zoo.storage.state import is_finite, load_weights, nbytes, restore
 from pearl_zoo.storage.values import find_custom, from_data, to_data
 from pearl_zoo.utils.memory import allowance, require_memory
 
@@ -88,6 +87,7 @@ class Loader:
         self.file, self._custom_objects, self._trust_wrappers = file, custom_objects, trust_wrappers
         with blaming(model_file.damaged, file.name):
             self.supplied = _supplied(dict(file.manifest["settings"]), custom_objects, overrides)
+            self.attributes = dict(file.state["policy"].get(ATTRIBUTES, {}))
 
     def load(self, build: Build) -> Any:
         file, supplied = self.file, self.supplied
@@ -112,17 +112,8 @@ class Loader:
         return agent
 
     @classmethod
-    def duplicate(cls, agent: Learner, build: Build) -> Any:
-        """Return a twin, whose settings are the agent's own objects and not what a file makes of them."""
-        file, envs = copy.deepcopy(to_file(agent, include_replay=True, policy_only=False)), agent.internals.envs
-        twin = cls(file, cls._own_objects(agent), {"function": envs.task and envs.task.function}).load(build)
-        twin.internals.envs.recipe, twin.internals.envs.trusts_wrappers = envs.recipe, envs.trusts_wrappers
-        for copied, member in zip(twin.internals.members, agent.internals.members, strict=True):
-            copied.agent.settings = member.agent.settings
-        return twin
-
-    @classmethod
-    def _own_objects(cls, agent: Learner) -> dict[str, Any]:
+    def own_objects(cls, agent: Learner) -> dict[str, Any]:
+        """Return a live agent's settings for its copy, which need not go through a file."""
         left_out = {"seed", *agent.internals.resume.missing}  # a seed would restart the streams
         return {name: value for name, value in agent.settings if name not in left_out}
 
@@ -132,6 +123,8 @@ class Loader:
         run.num_timesteps, run.total_timesteps = int(manifest["num_timesteps"]), int(manifest["total_timesteps"])
         internals.runner.was_masked = bool(manifest["env"]["gave_masks"])
         self._restore_weights(agent, weights_only)
+        internals.envs.wrapper_state = dict(state["policy"].get(WRAPPERS, {}))
+        attributes.restore(agent, self.attributes)
         internals.resume.is_policy_only = "training" not in state
         if weights_only:  # the rest is kept, so that saving again loses nothing
             internals.resume.unused_state = {tier: tree for tier, tree in state.items() if tier != "policy"}
@@ -146,6 +139,8 @@ class Loader:
             restore(run.progress, training["progress"])
             internals.callbacks.load_state_dict(training["callbacks"])
             run.n_updates = int(training["updates"])
+            if "logs" in training:
+                run.load_log_state(training["logs"])
         if "replay" in state:
             _restore_attributes(agent, agent.saved_with_replay, state["replay"]["algorithm"])
             internals.collector.go_on_from(state["replay"]["episodes"])
@@ -226,11 +221,11 @@ def _require_room_for(space: dict[str, Any]) -> None:
 
 
 def restore_weights(agent: Learner, state: dict[str, Any]) -> None:
-    acting = dict(state["policy"])
+    acting = {name: part for name, part in state["policy"].items() if name not in (WRAPPERS, ATTRIBUTES)}
     statistics = acting.pop("normalizer")
     if (statistics is None) != (agent.normalizer is None):
         raise ValueError(f"the weights were trained with normalize_observations={statistics is not None}")
-    if not is_finite(state["policy"]):
+    if not is_finite([acting, statistics]):
         raise ValueError("the weights hold NaN or infinity")
     restore(agent.normalizer, statistics)
     if "training" in state:
@@ -252,7 +247,7 @@ def set_parameters(agent: Learner, source: Any, exact_match: bool) -> None:
             return restore_weights(agent, read(source).state)
         if source.keys() - backup.keys() or (exact_match and source.keys() != backup.keys()):
             raise ValueError(f"it has {sorted(source)}, and the agent {sorted(backup)}")
-        agent.policy.load_state_dict(source.get("policy", {}), strict=exact_match)
+        load_weights(agent.policy, source.get("policy", {}), strict=exact_match)
         if "normalizer" in source:
             restore(agent.normalizer, source["normalizer"])
     except PearlError:

@@ -1,5 +1,6 @@
 """An off-policy learner's replay buffer: building it, its own file, when to learn and from which batch."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,13 @@ from pearl_zoo.agent.saving import versions
 from pearl_zoo.buffers.hindsight import HerReplayBuffer
 from pearl_zoo.buffers.on_device import DeviceReplayBuffer
 from pearl_zoo.buffers.replay import Batch, ReplayBuffer
+from pearl_zoo.envs.episodes import LONG_EPISODE, EpisodeLimit
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import MALFORMED, UsageError
+from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import same_layout, space_to_data
 from pearl_zoo.storage.model_file import ModelFile, Source
-from pearl_zoo.storage.state import capture, restore
+from pearl_zoo.storage.state import capture, from_bytes, restore
 
 
 def make_replay_buffer(agent: Learner) -> ReplayBuffer:
@@ -47,15 +50,29 @@ def load_buffer(agent: Learner, path: Source, end_episodes: bool) -> None:
     _require_buffer(agent)
     file, buffer = read(path), make_replay_buffer(agent)
     try:
-        if not same_layout(stored_space(file.manifest["observation_space"]), agent.observation_space):
+        space, state = stored_space(file.manifest["observation_space"]), file.state["replay"]["algorithm"]
+        if not same_layout(space, agent.observation_space):
             raise ValueError("its observations are those of another space")
-        restore(buffer, file.state["replay"]["algorithm"]["replay_buffer"])
+        restore(buffer, _repacked(state["replay_buffer"], ObservationCodec(space), agent.observation_codec))
     except MALFORMED as error:
         message = f"{file.name} holds no replay buffer that fits, and the agent's is unchanged: {error}"
         raise UsageError(message) from error
     if end_episodes:
         buffer.end_episodes()
     agent.replay_buffer = buffer
+
+
+def _repacked(state: Any, stored: ObservationCodec, ours: ObservationCodec) -> Any:
+    """Equal Dict spaces may order their keys differently, and so lay out the bytes of an observation differently."""
+    if not isinstance(state, dict) or stored.dtype == ours.dtype or not ours.nested:
+        return state
+
+    def convert(name: str, value: Any) -> Any:
+        if name not in ("observations", "next_observations", "tails"):
+            return _repacked(value, stored, ours)
+        return ours.pack_batch(stored.unpack(from_bytes(value, stored.dtype)), len(value))
+
+    return {name: convert(name, value) for name, value in state.items()}
 
 
 def _require_buffer(agent: Learner) -> None:
@@ -88,7 +105,20 @@ class ReplayFeed:
 
     def is_due(self) -> bool:
         period = self._period()
-        return self._new_transitions >= period if period else self._new_episodes >= self._agent.settings.train_freq[0]
+        if period:
+            return self._new_transitions >= period
+        return self._new_episodes >= self._agent.settings.train_freq[0] or self._is_episode_endless()
+
+    def _is_episode_endless(self) -> bool:
+        """An update that waits for an episode's end must not wait for ever."""
+        steps, rest = divmod(self._new_transitions, self._agent.n_envs)
+        if rest or self._new_episodes or steps < LONG_EPISODE:
+            return False
+        batch = self._agent.internals.envs.batch
+        env: Any = (
+            ("the team's game",) if batch is None else (batch.name, partial(batch.has_attr, "_max_episode_steps"))
+        )
+        return EpisodeLimit().is_reached(steps, *env)
 
     def _period(self) -> int:
         """Return the transitions from one update to the next, or 0 if updates follow episodes."""

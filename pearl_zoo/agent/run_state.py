@@ -16,6 +16,7 @@ class Phase:
         self.is_learning = False
         self.mid_rollout = False
         self.rng_state: Any = None  # from which the iteration in progress would be repeated
+        self.logged: int | None = None  # what log_interval had counted when the iteration in progress began
         self.generation_start: int | None = None  # the count of steps before the episodes that are running
 
 
@@ -30,6 +31,7 @@ class RunState:
         self.followers: list[RunState] = []  # a team's learners, whose schedules and warm-ups count its steps
         self.logger = Logger()
         self.has_users_logger = False
+        self._loaded_logs: dict[str, Any] | None = None  # from a file, until there is a logger to go on with
         # A separate stream for each use, so that predicting or evaluating never changes training.
         self.streams = {name: np.random.default_rng() for name in ("algorithm", "env", "predict", "torch")}
         self.rng = self.streams["algorithm"]
@@ -58,13 +60,29 @@ class RunState:
             follower.num_timesteps, follower.total_timesteps = self.num_timesteps, self.total_timesteps
 
     def start_afresh(self) -> None:
-        self.num_timesteps, self.phase.mid_rollout = 0, False
+        self.num_timesteps, self.phase.mid_rollout, self.phase.logged, self._loaded_logs = 0, False, None, None
         self.progress = Progress(self.settings.stats_window_size)
 
     def open_logs(self, name: str, resume_from: int | None) -> None:
         """Log as `verbose` and `tensorboard_log` say, unless the user has set a logger."""
+        state, self._loaded_logs = self._loaded_logs or {}, None
         if not self.has_users_logger:
-            self.logger = logger_for_learn(self.settings.verbose, self.settings.tensorboard_log, name, resume_from)
+            verbose, root = self.settings.verbose, self.settings.tensorboard_log
+            self.logger = logger_for_learn(verbose, root, name, resume_from, state.get("rows_at_step"))
+        if state and isinstance(self.logger, Logger):
+            self.logger.take_on(state["unwritten"])
+
+    def log_state(self) -> dict[str, Any]:
+        """Return what it takes for a resumed run to write the very rows that this one will."""
+        state = self._loaded_logs or {"unwritten": [], "rows_at_step": None}
+        if self._loaded_logs is None and isinstance(self.logger, Logger):
+            step, rows = self.logger.latest
+            saved_step = self.num_timesteps if self.phase.generation_start is None else self.phase.generation_start
+            state = {"unwritten": self.logger.unwritten(), "rows_at_step": rows if step == saved_step else 0}
+        return {**state, "logged": self.phase.logged}
+
+    def load_log_state(self, state: dict[str, Any]) -> None:
+        self._loaded_logs, self.phase.logged = state, state["logged"]
 
     def close_logs(self) -> None:
         if not self.has_users_logger:

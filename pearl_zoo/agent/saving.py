@@ -1,21 +1,23 @@
 """What of an agent goes into its model file. docs/model-file.md describes the format."""
 
+import warnings
 from typing import Any
 
 import gymnasium
 import numpy as np
 import torch
 
+from pearl_zoo.agent import attributes
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.envs.recipe import bare_id
-from pearl_zoo.errors import DivergedError
+from pearl_zoo.errors import DivergedError, PearlWarning
 from pearl_zoo.spaces.structure import space_to_data
 from pearl_zoo.storage.model_file import ModelFile
 from pearl_zoo.storage.state import capture, is_finite
 from pearl_zoo.storage.values import to_exact_data
 from pearl_zoo.utils.version import VERSION
 
-ACTOR = "actor."
+ACTOR, WRAPPERS, ATTRIBUTES = "actor.", "wrappers", "attributes"
 
 
 def versions() -> dict[str, str]:
@@ -32,7 +34,7 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool) -> ModelFil
         num_timesteps, streams["algorithm"] = run.phase.generation_start, run.phase.rng_state
 
     acting = {name: array for name, array in weights.items() if name.startswith(ACTOR)}
-    state = {"policy": {**acting, "normalizer": capture(agent.normalizer)}}
+    state = {"policy": {**acting, "normalizer": capture(agent.normalizer), **_for_acting(agent)}}
     if not policy_only and not resume.is_policy_only:
         state["training"] = {
             "networks": {name: array for name, array in weights.items() if name not in acting},
@@ -42,6 +44,7 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool) -> ModelFil
             "progress": capture(run.progress),
             "callbacks": internals.callbacks.state_dict(),
             "updates": run.n_updates,
+            "logs": run.log_state(),
         }
         if include_replay:
             state["replay"] = {
@@ -63,6 +66,16 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool) -> ModelFil
     if internals.members:
         manifest["members"] = _add_members(agent, state, include_replay, policy_only)
     return ModelFile(manifest, state | {tier: tree for tier, tree in resume.unused_state.items() if tier in state})
+
+
+def _for_acting(agent: Learner) -> dict[str, Any]:
+    """Return what the wrappers have learned and the user's own attributes, where there are any."""
+    envs = agent.internals.envs
+    if (wrapper := envs.unsaved_wrapper()) is not None:
+        message = f"The statistics of {wrapper} are not in the model file, and the agent needs them to act."
+        warnings.warn(f"{message} Use normalize_observations=True in its place.", PearlWarning, stacklevel=4)
+    parts = {WRAPPERS: envs.learned_state(), ATTRIBUTES: attributes.to_save(agent)}
+    return {name: part for name, part in parts.items() if part}
 
 
 def _env_to_data(agent: Learner) -> dict[str, Any]:

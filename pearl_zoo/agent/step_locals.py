@@ -1,6 +1,6 @@
 """What a callback sees of a step, under SB3's names. Nothing is worked out until it is read."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -53,12 +53,12 @@ def batch_locals(
     observations: np.ndarray,
     actions: np.ndarray,
     step: Step,
-    episodes: Sequence[Episode],
+    episodes: dict[int, Episode],
     new_observations: np.ndarray,
 ) -> Makers:
     def infos() -> list[dict[str, Any]]:
         rows = sb3_infos(envs, step)
-        for row, episode in zip(step.ended, episodes, strict=True):
+        for row, episode in episodes.items():
             rows[row].setdefault("episode", {"r": episode.reward, "l": episode.length})
         return rows
 

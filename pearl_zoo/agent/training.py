@@ -53,8 +53,11 @@ class Training:
         agent, run, callbacks = self._agent, self._internals.run, self._internals.callbacks
         may_play_generations = type(agent).iterate is not Learner.iterate
 
+        if not run.phase.mid_rollout:  # a generation's checkpoint comes before its row
+            self._log_if_due(log_interval)
         while (run.num_timesteps < run.total_timesteps or run.phase.mid_rollout) and not callbacks.stopped:
-            logged = self._log_count()
+            if run.phase.logged is None:
+                run.phase.logged = self._log_count()
             callbacks.rollout_start()
             if may_play_generations:
                 run.keep_draws()
@@ -62,9 +65,14 @@ class Training:
             if not run.phase.mid_rollout:
                 run.progress.iterations += 1
                 callbacks.iteration_end()
-            if log_interval and self._log_count() // log_interval > logged // log_interval:
-                agent.dump_logs()
+            self._log_if_due(log_interval)
         check_weights(self._internals)
+
+    def _log_if_due(self, log_interval: int | None) -> None:
+        phase = self._internals.run.phase
+        logged, phase.logged = phase.logged, None
+        if log_interval and logged is not None and self._log_count() // log_interval > logged // log_interval:
+            self._agent.dump_logs()
 
     def _log_count(self) -> int:
         """Return the count of what `log_interval` is measured in."""

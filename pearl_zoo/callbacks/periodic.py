@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pearl_zoo.callbacks.base import EventCallback, goes_on
+from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.errors import UsageError
 from pearl_zoo.evaluation import Evaluator
 from pearl_zoo.utils.files import atomic_write
@@ -138,7 +139,7 @@ class EvalCallback(_Periodic):
         self.eval_env, self.callback_on_new_best = eval_env, callback_on_new_best
         self.n_eval_episodes, self.eval_freq, self.seed = n_eval_episodes, eval_freq, seed
         self.log_path, self.best_model_save_path = log_path, best_model_save_path
-        self.deterministic, self.render = deterministic, render
+        self.deterministic, self.render, self.warn = deterministic, render, warn
         self._goes_on = True
         self.best_mean_reward = self.last_mean_reward = -math.inf
         self.evaluations_timesteps: list[int] = []
@@ -149,22 +150,32 @@ class EvalCallback(_Periodic):
         return [child for child in (self.callback_on_new_best, self.callback) if child is not None]
 
     def _init_callback(self) -> None:
-        self._evaluator = Evaluator(self.model, self.eval_env, 1 if self.render else self.n_eval_episodes)
+        side_by_side = 1 if self.render else self.n_eval_episodes
+        self._evaluator = Evaluator(self.model, self.eval_env, side_by_side, warn=self.warn)
 
     def _on_training_start(self) -> None:
         super()._on_training_start()
         # A checkpoint may have been written just before an evaluation that was due at the same step.
-        self._goes_on = self.parent is not None or not self._is_due(self.eval_freq) or self.evaluate()
+        self._goes_on = self.parent is not None or self._evaluate_if_due()
 
     def _on_step(self) -> bool:
-        return self._goes_on and (not self._is_due(self.eval_freq) or self.evaluate())
+        return self._goes_on and self._evaluate_if_due()
+
+    def _evaluate_if_due(self) -> bool:
+        trigger, done = self.last_time_trigger, len(self.evaluations_timesteps)
+        try:
+            return not self._is_due(self.eval_freq) or self.evaluate()
+        except BaseException:
+            if len(self.evaluations_timesteps) == done:  # it is still due when the run goes on
+                self.last_time_trigger = trigger
+            raise
 
     def evaluate(self) -> bool:
         """Evaluate now, and return whether training should go on."""
         steps = self.model.num_timesteps
         root = self.model.seed if self.seed is None else self.seed
         seed = None if root is None else int(np.random.default_rng([root, steps, 1]).integers(2**30, 2**31))
-        episodes = self._evaluator.play(self.n_eval_episodes, seed, self.deterministic, self.render)
+        episodes = self._play(seed)
         rewards, lengths = [episode.reward for episode in episodes], [episode.length for episode in episodes]
         self.last_mean_reward = mean = float(np.mean(rewards))
         self.evaluations_timesteps.append(steps)
@@ -175,11 +186,17 @@ class EvalCallback(_Periodic):
         proceed = True
         if mean >= self.best_mean_reward:  # of equals, the one that has trained longest is the steadiest
             is_new_best, self.best_mean_reward = mean > self.best_mean_reward, mean
-            if self.best_model_save_path is not None:
-                self.model.save(Path(self.best_model_save_path, "best_model.zip"))
+            self._save_best()
             if is_new_best and self.callback_on_new_best is not None:
                 proceed = goes_on(self.callback_on_new_best.on_step())
         return self._on_event() and proceed
+
+    def _play(self, seed: int | None) -> list[Episode]:
+        return self._evaluator.play(self.n_eval_episodes, seed, self.deterministic, self.render)
+
+    def _save_best(self) -> None:
+        if self.best_model_save_path is not None:
+            self.model.save(Path(self.best_model_save_path, "best_model.zip"))
 
     def _log(self, steps: int, successes: list[bool]) -> None:
         rewards, lengths = self.evaluations_results[-1], self.evaluations_length[-1]

@@ -2,7 +2,6 @@
 
 import argparse
 import functools
-import shlex
 from pathlib import Path
 
 from pearl_zoo.cli.arguments import (
@@ -17,6 +16,7 @@ from pearl_zoo.cli.arguments import (
 )
 from pearl_zoo.errors import UsageError, import_extra
 from pearl_zoo.utils.files import safe_name
+from pearl_zoo.utils.text import command_line
 from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
 
 _DEFAULT_MINUTES = 20
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
         **values_of(args, ("n_seeds", "target", "time_weight", "n_trials")),
     )
     tune(search, args.n_jobs, functools.partial(print, flush=True))
-    print(f"To train with it, run:\n  {shlex.join(['pearl-zoo', 'train', '--conf-file', str(output)])}")
+    print(f"To train with it, run:\n  {command_line(['pearl-zoo', 'train', '--conf-file', str(output)])}")
 
 
 def _share(text: str) -> float:

@@ -2,13 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from pearl_zoo.envs.old_api import explain_old_api, old_api_error
 from pearl_zoo.errors import EnvError, UsageError
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import MASK_KEY, ObservationCodec, norm
@@ -59,7 +60,11 @@ class EnvBatch(ABC):
 
     @abstractmethod
     def step_some(self, rows: np.ndarray, actions: np.ndarray) -> Step:
-        """Step the environments in `rows`. One that has ended must not be named again before `reset`."""
+        """Step the environments in `rows`. One that has ended must not be named again before it is reset."""
+
+    def go_on(self, row: int, seed: int) -> tuple[np.ndarray, np.ndarray | None]:
+        """Reset an environment that `step_some` has ended, unless it has done so. Return what to act on next."""
+        return self.observations[[row]], None if self.masks is None else self.masks[[row]]
 
     @abstractmethod
     def get_attr(self, name: str) -> list[Any]:
@@ -91,6 +96,10 @@ class EnvBatch(ABC):
     def first_env(self) -> gym.Env | None:
         """Return one of the environments, if they are plain ones that nothing wraps as a batch."""
         return None
+
+    def outer_wrappers(self) -> list[Any]:
+        """Return the wrappers around the batch as a whole."""
+        return []
 
     def use_layout(self, space: gym.Space) -> None:
         """Pack observations as an agent built for `space` does, whose keys may come in another order."""
@@ -175,6 +184,9 @@ class EnvList(EnvBatch):
     def step_some(self, rows: np.ndarray, actions: np.ndarray) -> Step:
         return self._step_rows(rows.tolist(), actions)
 
+    def go_on(self, row: int, seed: int) -> tuple[np.ndarray, np.ndarray | None]:
+        return self._reset_rows([row], [seed])
+
     def get_attr(self, name: str) -> list[Any]:
         return [env.get_wrapper_attr(name) for env in self.envs]
 
@@ -213,32 +225,43 @@ class EnvList(EnvBatch):
         return self._envs[:count]
 
     def _reset_rows(self, rows: Sequence[int], seeds: Sequence[int]) -> tuple[np.ndarray, np.ndarray | None]:
-        results = [self._envs[row].reset(seed=int(seed)) for row, seed in zip(rows, seeds, strict=True)]
-        if not (isinstance(results[0], tuple) and len(results[0]) == 2 and isinstance(results[0][1], dict)):
-            raise EnvError(f"{self.name}.reset() must return (observation, info), as Gymnasium asks.")
-        observations, infos = zip(*results, strict=True)
+        try:
+            results = [self._envs[row].reset(seed=int(seed)) for row, seed in zip(rows, seeds, strict=True)]
+        except (TypeError, ValueError) as error:
+            explain_old_api(self.name, error, in_reset=True)
+            raise
+        if not (isinstance(results[0], tuple) and len(results[0]) == 2 and isinstance(results[0][1], dict | None)):
+            raise old_api_error(self.name, "its reset() must return (observation, info), and does not")
+        observations, infos = [result[0] for result in results], [result[1] or {} for result in results]
         packed = self._checked(self._pack(observations), None, rows)
         return packed, self._masks(packed, self._given_masks(rows, infos), (), rows)
 
     def _step_rows(self, rows: Sequence[int], actions: np.ndarray) -> Step:
         envs = self._envs
-        results = [envs[row].step(actions[at]) for at, row in enumerate(rows)]  # an array is slow to iterate over
+        try:
+            results = [envs[row].step(actions[at]) for at, row in enumerate(rows)]  # an array is slow to iterate over
+        except ValueError as error:
+            explain_old_api(self.name, error)
+            raise
         try:
             observations, rewards, terminated, truncated, infos = zip(*results, strict=True)
             reward_array = np.array(rewards, np.float64)
             if reward_array.ndim > 1:
                 reward_array = reward_array.reshape(len(results))
-        except (ValueError, TypeError):
+            if any(terminated) or any(truncated):
+                ended = [at for at in range(len(results)) if terminated[at] or truncated[at]]
+                flags = np.array(list(map(bool, terminated))), np.array(list(map(bool, truncated)))
+            else:
+                none = np.zeros(len(results), bool)
+                ended, flags = [], (none, none.copy())
+        except (ValueError, TypeError) as error:
+            explain_old_api(self.name, error)
             raise EnvError(
                 f"{self.name}.step() must return (observation, reward, terminated, truncated, info), with one "
-                "number as the reward, as Gymnasium asks."
+                "number as the reward and one value in each flag, as Gymnasium asks."
             ) from None
-        if any(terminated) or any(truncated):
-            ended = [at for at in range(len(results)) if terminated[at] or truncated[at]]
-            flags = np.array(terminated, bool), np.array(truncated, bool)
-        else:
-            none = np.zeros(len(results), bool)
-            ended, flags = [], (none, none.copy())
+        if None in infos:
+            infos = tuple(info or {} for info in infos)
         packed = self._checked(self._pack(observations), reward_array, rows)
         masks = self._masks(packed, self._given_masks(rows, infos), ended, rows) if self.reads_masks else None
         return Step(packed, reward_array, *flags, masks, infos, ended)
@@ -263,8 +286,16 @@ class EnvList(EnvBatch):
         return None
 
 
-def with_rows(array: np.ndarray, rows: list[int], values: Any) -> np.ndarray:
-    changed = array.copy()
+def layers(env: Any) -> Iterator[Any]:
+    """Yield an environment's wrappers from the outside in, and then the environment itself."""
+    yield env
+    for name in ("env", "venv", "aec_env"):
+        if hasattr(inner := vars(env).get(name), "unwrapped") and env.unwrapped is not env:
+            yield from layers(inner)
+
+
+def with_rows(array: Any, rows: list[int], values: Any) -> np.ndarray:
+    changed = array.copy() if isinstance(array, np.ndarray) else array.clone()
     changed[rows] = values
     return changed
 

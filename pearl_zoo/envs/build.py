@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium as gym
 
 from pearl_zoo.envs.batch import EnvBatch, EnvList
+from pearl_zoo.envs.old_api import old_api_error
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.vec_env import VecEnvView
 from pearl_zoo.envs.vector import GymnasiumVector, SB3Vector
@@ -20,6 +21,7 @@ def as_batch(
     default_n_envs: int = 1,
     frame_stack: int = 1,
     stacked_space: gym.Space | None = None,
+    max_episode_steps: int | None = None,
 ) -> EnvBatch:
     """Wrap a recipe, an environment, a function that makes one, or a vector environment.
 
@@ -31,7 +33,11 @@ def as_batch(
 
     def stacked(single: Any) -> gym.Env:
         if not isinstance(single, gym.Env):
-            raise UsageError(_not_an_environment(single))
+            raise _not_an_environment(single)
+        if type(single.observation_space).__module__.startswith("gym."):
+            raise old_api_error(type(single.unwrapped).__name__, "its spaces are those of the package gym")
+        if max_episode_steps is not None:
+            single = gym.wrappers.TimeLimit(single, max_episode_steps)
         return FrameStack(single, frame_stack) if needs_stacking(single.observation_space) else single
 
     if isinstance(env, Recipe):
@@ -53,7 +59,8 @@ def as_batch(
 
 
 def _is_vector(env: Any) -> bool:
-    return isinstance(env, EnvBatch | VecEnvView | gym.vector.VectorEnv) or hasattr(type(env), "step_wait")
+    is_sb3s = hasattr(type(env), "step_wait") and not hasattr(type(env), "reset_wait")  # the old Gym's have both
+    return is_sb3s or isinstance(env, EnvBatch | VecEnvView | gym.vector.VectorEnv)
 
 
 def _as_vector(env: Any) -> EnvBatch:
@@ -62,10 +69,12 @@ def _as_vector(env: Any) -> EnvBatch:
     return GymnasiumVector(env) if isinstance(env, gym.vector.VectorEnv) else SB3Vector(env)
 
 
-def _not_an_environment(value: Any) -> str:
+def _not_an_environment(value: Any) -> Exception:
     if hasattr(value, "possible_agents"):
-        return "This is a PettingZoo environment. Train on it with MultiAgent(PPO, env)."
-    return (
+        return UsageError("This is a PettingZoo environment. Train on it with MultiAgent(PPO, env).")
+    if hasattr(value, "reset") and hasattr(value, "step"):
+        return old_api_error(type(value).__name__, "it is no gymnasium.Env")
+    return UsageError(
         f"`env` is {type(value).__name__}, not an environment. Pass an id, a gymnasium.Env, a function that makes "
         "one, a Gymnasium VectorEnv or an SB3 VecEnv."
     )

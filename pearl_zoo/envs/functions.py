@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from pearl_zoo.errors import UsageError
-from pearl_zoo.spaces.structure import LEAVES
+from pearl_zoo.spaces.structure import LEAVES, is_bounded
 
 
 class FunctionEnv(gym.Env):
@@ -34,7 +34,7 @@ class FunctionEnv(gym.Env):
         self.is_discrete = not np.issubdtype(space.dtype, np.floating)
         self.has_x0 = x0 is not None
         if x0 is None:
-            bounded = np.isfinite(self.low) & np.isfinite(self.high)
+            bounded = is_bounded(self.low, self.high)
             x0 = self.repair(np.where(bounded, self.low, 0) / 2 + np.where(bounded, self.high, 0) / 2)
         try:
             self.x0 = np.broadcast_to(np.array(x0, np.float64).ravel(), self.low.shape).copy()

@@ -10,13 +10,16 @@ import gymnasium as gym
 
 from pearl_zoo.envs import TASKS
 from pearl_zoo.envs import wrappers as own_wrappers
+from pearl_zoo.envs.monitors import RawScore
+from pearl_zoo.envs.old_api import explain_old_api
 from pearl_zoo.envs.team_ids import team_specs
 from pearl_zoo.errors import EnvError, MissingExtraError, PearlError, import_extra, install_hint, suggest
 from pearl_zoo.storage.values import Custom, find_custom
 
 _ROBOTICS = re.compile("Fetch|HandReach|HandManipulate|PointMaze|AntMaze|AdroitHand|FrankaKitchen")
+_STOCK_PACKAGES = ("gymnasium.envs.", "gymnasium_robotics.", "pearl_zoo.")
 # They only watch, so a rebuilt environment does without them.
-_OBSERVERS = {"Monitor", "RecordEpisodeStatistics", "RecordVideo", "HumanRendering", "RenderCollection"}
+_OBSERVERS = {"Monitor", "RecordEpisodeStatistics", "RecordVideo", "HumanRendering", "RenderCollection", "RawScore"}
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,13 @@ class Recipe:
         ]
         return cls(spec.id, kwargs, wrappers)
 
+    @property
+    def forgets_episodes(self) -> bool:
+        """Whether an episode is known to depend on its seed alone, and not on the resets before it."""
+        spec = gym.registry.get(TASKS.get(self.id, self.id))
+        is_stock = spec is not None and str(spec.entry_point).startswith(_STOCK_PACKAGES)
+        return not self.wrappers and (is_stock or self.id.startswith(("mpe/", "classic/")))
+
     def make(self, **kwargs: Any) -> gym.Env:
         """Build one environment. `kwargs` go to it on top of the recipe's own."""
         lost = find_custom([self.kwargs, self.wrappers])
@@ -62,12 +72,20 @@ class Recipe:
             )
         steps = [self._wrapper(entry) for entry in self.wrappers]
         env = self._unwrapped({**self.kwargs, **kwargs})
+        env = RawScore(env) if steps and isinstance(env, gym.Env) else env
         for name, wrap, options in steps:
             try:
                 env = wrap(env, **options)
             except (TypeError, ValueError, AssertionError) as error:
                 raise EnvError(f"The wrapper {name} with {options} does not fit {self.id}: {error}") from error
         return own_wrappers.FrameStack(env, self.frame_stack) if self.frame_stack > 1 else env
+
+    def wrapper_names(self) -> list[str]:
+        entries = (next(iter(entry)) if isinstance(entry, dict) else entry for entry in self.wrappers)
+        names = (
+            entry.name if isinstance(entry, Custom) else getattr(entry, "__name__", str(entry)) for entry in entries
+        )
+        return [name.rpartition(".")[2] for name in names]
 
     def portable(self) -> "Recipe":
         """Return a recipe for workers, which do not run the user's script and so cannot find its wrappers by name."""
@@ -130,6 +148,7 @@ def _make(env_id: str, kwargs: dict[str, Any]) -> gym.Env:
     except gym.error.Error as error:
         raise EnvError(f"Cannot make {env_id}: {error}") from error
     except TypeError as error:
+        explain_old_api(env_id, error)
         raise EnvError(f"Cannot make {env_id} with env_kwargs={kwargs}: {error}") from error
 
 

@@ -1,11 +1,14 @@
 """Where an agent's environments come from: what it was given, how to build them again, and the batch in use."""
 
+import contextlib
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
 
-from pearl_zoo.envs.batch import EnvBatch, EnvList
+from pearl_zoo.envs.batch import EnvBatch, EnvList, layers
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.copied_to_workers import CopiedToWorkers
 from pearl_zoo.envs.functions import FunctionEnv
@@ -13,10 +16,13 @@ from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.stepped_by_workers import SteppedByWorkers
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.envs.vec_env import VecEnvView
+from pearl_zoo.envs.wrapper_state import WrapperState, has_learned_nothing, learned_names, read_state, write_state
 from pearl_zoo.errors import UsageError
 from pearl_zoo.settings import Settings
 from pearl_zoo.spaces.structure import Spaces, same_layout
 from pearl_zoo.workers.pool import Pool
+
+_HARMLESS = re.compile("Reward|Monitor|Record|Render|TimeLimit|OrderEnforcing|EnvChecker|RawScore|^FrameStack$")
 
 
 class EnvSource:
@@ -29,8 +35,10 @@ class EnvSource:
         self.batch: EnvBatch | None = None
         self.from_id = False  # we built the environments ourselves, so episodes may be replayed on them
         self.trusts_wrappers = True
-        self._settings = settings
-        self._given: Any = None
+        self.wrapper_state: WrapperState = {}  # from a file, for the environments that are yet to come
+        self._settings, self._seed = settings, settings.seed
+        self._view: VecEnvView | None = None
+        self.given: Any = None
         self._against_workers: str | None = None  # an agent that is loaded only to act need not hear it
         if isinstance(env, Spaces):
             self.spaces, self.task = env, env.task
@@ -65,7 +73,54 @@ class EnvSource:
 
     def view(self) -> Any:
         """Return the batch as users get it, or None if there is none yet."""
-        return None if self.batch is None else VecEnvView(self.batch)
+        if self.batch is not None and (self._view is None or self._view.batch is not self.batch):
+            self._view = VecEnvView(self.batch, self._seed)
+        return self._view
+
+    def seed_view(self, seed: int | None) -> None:
+        self._seed, self._view = seed, None
+
+    def learned_state(self) -> WrapperState:
+        """Return what the wrappers of training have learned."""
+        is_here = isinstance(self.batch, EnvBatch) and not isinstance(self.batch, CopiedToWorkers)
+        return read_state(self.batch) if is_here else self.wrapper_state  # type: ignore[arg-type]
+
+    def unsaved_wrapper(self) -> str | None:
+        """Name a wrapper whose learned state is out of our reach, if there is one."""
+        if isinstance(self.batch, CopiedToWorkers) and (names := learned_names(self.batch)):
+            return f"the workers' wrapper that holds {names[0]}"
+        outer = self.batch.outer_wrappers() if isinstance(self.batch, EnvBatch) else ()
+        return next((f"the vector wrapper {type(layer).__name__}" for layer in outer if "obs_rms" in vars(layer)), None)
+
+    def converting_wrappers(self) -> list[str]:
+        """Name the wrappers of training that may change observations or actions."""
+        names = [] if self.recipe is None else self.recipe.wrapper_names()
+        if isinstance(self.batch, EnvBatch) and not self.from_id:
+            first = self.batch.first_env()
+            wrappers = [*self.batch.outer_wrappers(), *(list(layers(first))[:-1] if first else ())]
+            names = [type(wrapper).__name__ for wrapper in wrappers]
+        return [name for name in names if not _HARMLESS.search(name)]
+
+    @contextlib.contextmanager
+    def wrappers_unchanged(self) -> Iterator[None]:
+        """Undo what the wrappers learn inside the block."""
+        state = self.learned_state()
+        try:
+            yield
+        finally:
+            if state and self.batch is not None:
+                write_state(self.batch, state)
+
+    def make_one(self, **env_kwargs: Any) -> Any:
+        """Build a new environment like those of training, whose wrappers know what theirs do."""
+        if self.recipe is None:
+            raise UsageError("This agent was not trained on an environment with an id. Pass the environment itself.")
+        if env_kwargs.get("render_mode", "") is None:
+            del env_kwargs["render_mode"]  # not every environment takes the keyword
+        env = self.recipe.make(**env_kwargs)
+        if state := self.learned_state():
+            write_state(EnvList(env), state)
+        return env
 
     def rest(self) -> None:
         """A run is over. Workers that hold no episodes in progress may go."""
@@ -74,7 +129,7 @@ class EnvSource:
 
     def open_matching(self, env: Any, n_envs: int | None = None, default_n_envs: int = 1) -> Any:
         """Return a batch for `env`, whose spaces must be the agent's."""
-        if self.batch is not None and env is self._given and not _makes_envs(env):
+        if self.batch is not None and env is self.given and not _makes_envs(env):
             return self.batch  # through the same batch, training notices that its episodes were ended
         batch = self._open(env, n_envs, default_n_envs, self.spaces.observation_space)
         self._check_match(batch)
@@ -99,6 +154,8 @@ class EnvSource:
 
     def recipe_from(self, env_id: str, settings: Settings) -> Recipe:
         kwargs, wrappers = settings.env_kwargs or {}, settings.env_wrapper or []
+        if settings.max_episode_steps is not None and self.recipe_class is Recipe:
+            kwargs = {**kwargs, "max_episode_steps": settings.max_episode_steps}
         return self.recipe_class(env_id, kwargs, wrappers, settings.frame_stack, self.trusts_wrappers)
 
     def _open(self, env: Any, n_envs: int | None, default_n_envs: int, stacked_space: gym.Space | None) -> EnvBatch:
@@ -110,17 +167,20 @@ class EnvSource:
             default_n_envs=default_n_envs,
             frame_stack=self._settings.frame_stack,
             stacked_space=stacked_space,
+            max_episode_steps=self._settings.max_episode_steps,
         )
         batch.reads_masks = batch.reads_masks and self._settings.action_masking
         return batch
 
     def _adopt(self, env: Any, batch: EnvBatch) -> None:
-        first, earlier = batch.first_env(), self.batch
+        if self._settings.max_episode_steps is not None and not batch.seeds_each_episode:
+            raise UsageError("max_episode_steps cannot wrap a vector environment. Give each of its own a TimeLimit.")
+        first, earlier, learned = batch.first_env(), self.batch, self.learned_state()
         if isinstance(env, str | Recipe):
             self.recipe = self.recipe_for(env) if isinstance(env, str) else env
         else:
             self.recipe = None if first is None else Recipe.of(first)
-        self.batch, self._given, self.from_id = batch, env, isinstance(env, str | Recipe)
+        self.batch, self.given, self.from_id = batch, env, isinstance(env, str | Recipe)
         self.spaces = Spaces(batch.observation_space, batch.action_space, batch.n_envs)
         is_function = isinstance(batch, EnvList) and first is not None and isinstance(first.unwrapped, FunctionEnv)
         self.task = first.unwrapped if first is not None and is_function else None
@@ -129,6 +189,8 @@ class EnvSource:
             self._hand_to_workers(batch)
         elif self._settings.workers_act and self._settings.n_envs is None and not is_function:
             self._widen(batch)
+        if learned and not isinstance(self.batch, CopiedToWorkers) and has_learned_nothing(self.batch):
+            write_state(self.batch, learned)
         if isinstance(earlier, CopiedToWorkers | SteppedByWorkers) and earlier is not self.batch:
             earlier.pool.stop()
 

@@ -95,6 +95,9 @@ class SteppedByWorkers(EnvBatch):
         joined_masks = self._joined_masks(masks, observations)
         return Step(packed, np.concatenate(rewards), terminated_, truncated_, joined_masks, joined_infos, ended)
 
+    def go_on(self, row: int, seed: int) -> tuple[np.ndarray, np.ndarray | None]:
+        return self._reset_rows([int(row)], [seed])
+
     def get_attr(self, name: str) -> list[Any]:
         parts = self._ask("get_attr", dict.fromkeys(range(self.pool.size), (name,)))
         return [value for part in parts for value in part]

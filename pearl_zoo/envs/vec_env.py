@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
+from pearl_zoo.envs.batch import EnvBatch, EnvList, Step, layers
 from pearl_zoo.errors import UsageError
 from pearl_zoo.spaces.observations import single_observation
 from pearl_zoo.utils.arrays import on_host
@@ -20,10 +20,10 @@ class VecEnvView:
     A Gymnasium vector environment in the NextStep mode still spends a step on each reset.
     """
 
-    def __init__(self, batch: EnvBatch) -> None:
+    def __init__(self, batch: EnvBatch, seed: int | None = None) -> None:
         self.batch = batch
         self.observation_space, self.action_space = batch.observation_space, batch.action_space
-        self._rng = np.random.default_rng()
+        self.seed(seed)
         sb3 = sys.modules.get("stable_baselines3.common.vec_env")
         if sb3 is not None:
             sb3.VecEnv.register(VecEnvView)  # so that SB3's own functions take it for one
@@ -42,14 +42,14 @@ class VecEnvView:
         self._rng = np.random.default_rng(seed)
 
     def reset(self) -> Any:
-        self.batch.reset([self._draw_seed(row) for row in range(self.num_envs)])
+        self.batch.reset([self.draw_seed(row) for row in range(self.num_envs)])
         return self.batch.codec.unpack(self.batch.observations)
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         if not self.batch.resets:
             raise UsageError("Call reset() before step().")
         self.batch.resets += 1
-        step = self.batch.step(np.asarray(actions), self._draw_seed)
+        step = self.batch.step(np.asarray(actions), self.draw_seed)
         observations = self.batch.codec.unpack(self.batch.observations)
         return observations, step.rewards, step.terminated | step.truncated, sb3_infos(self.batch, step)
 
@@ -72,14 +72,16 @@ class VecEnvView:
     def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
         if not isinstance(self.batch, EnvList):
             return [False] * len(self._rows(indices))
-        return [_is_wrapped(self.envs[row], wrapper_class) for row in self._rows(indices)]
+        return [
+            any(isinstance(layer, wrapper_class) for layer in layers(self.envs[row])) for row in self._rows(indices)
+        ]
 
     def _rows(self, indices: Indices) -> Sequence[int]:
         if indices is None:
             return range(self.num_envs)
         return list(indices) if isinstance(indices, Iterable) else [indices]
 
-    def _draw_seed(self, row: int) -> int:
+    def draw_seed(self, row: int = 0) -> int:
         return int(self._rng.integers(2**31))
 
 
@@ -94,7 +96,3 @@ def sb3_infos(batch: EnvBatch, step: Step) -> list[dict[str, Any]]:
             "TimeLimit.truncated": bool(step.truncated[row] and not step.terminated[row]),
         }
     return infos
-
-
-def _is_wrapped(env: Any, wrapper_class: type) -> bool:
-    return isinstance(env, wrapper_class) or (hasattr(env, "env") and _is_wrapped(env.env, wrapper_class))

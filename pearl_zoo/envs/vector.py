@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from gymnasium import Env
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
+from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
-from pearl_zoo.envs.batch import EnvBatch, Step
+from pearl_zoo.envs.batch import EnvBatch, Step, layers
+from pearl_zoo.envs.old_api import explain_old_api
 from pearl_zoo.errors import EnvError, UsageError
 from pearl_zoo.spaces.observations import MASK_KEY
 from pearl_zoo.utils.arrays import beside, is_tensor, joined, on_host
@@ -90,7 +92,11 @@ class GymnasiumVector(_SelfResetting):
         if self._wraps_envs:
             seed = [int(seeds[row % len(seeds)]) for row in range(self.n_envs)]
         # EnvPool takes a seed only when it is made.
-        observations, infos = self._driver.reset() if self._is_envpool else self._driver.reset(seed=seed)
+        try:
+            observations, infos = self._driver.reset() if self._is_envpool else self._driver.reset(seed=seed)
+        except (TypeError, ValueError) as error:
+            explain_old_api(self.name, error, in_reset=True)
+            raise
         if self._driver is self._env and (tensor := _first_tensor(observations)) is not None:
             observations, infos = self._bridge_to(tensor.device).after_reset(observations, infos)
         self.resetting = None
@@ -106,33 +112,53 @@ class GymnasiumVector(_SelfResetting):
     def _step(self, actions: np.ndarray) -> Step:
         if not self.resets and self._driver is self._env and type(self.device).__module__ == "torch":
             self._bridge_to(self.device)  # its episodes go on from a file, so no reset has shown its tensors
-        batch, rewards, terminated, truncated, infos = self._driver.step(actions)
-        rewards, terminated, truncated = np.array(rewards, float), np.array(terminated, bool), np.array(truncated, bool)
+        try:
+            batch, rewards, terminated, truncated, infos = self._driver.step(actions)
+        except ValueError as error:
+            explain_old_api(self.name, error)
+            raise
+        rewards = np.array(rewards, float).ravel()
+        terminated, truncated = np.array(terminated, bool).ravel(), np.array(truncated, bool).ravel()
         done = terminated | truncated
         ended = done.nonzero()[0].tolist()
         self.observations = self._read(batch, rewards)
         self.masks = self._read_masks(infos, ended)
-        rows = _LazyInfos(self.n_envs, _InfoRows(infos))
+        rows = _LazyInfos(self.n_envs, _rows_of(infos))
         step = Step(self.observations, rewards, terminated, truncated, self.masks, rows, ended)
         if self._mode is AutoresetMode.NEXT_STEP:
             # The step after an episode's last one only resets, and is no transition.
             step.valid = None if self.resetting is None else np.flatnonzero(~self.resetting)
             self.resetting = done if ended else None
         elif ended and self._mode is AutoresetMode.SAME_STEP:
-            rows.cache.update(zip(ended, map(_InfoRows(infos.get("final_info", {})), ended), strict=True))
-            self._put_last(step, [infos["final_obs"][row] for row in ended])
+            last = [rows[row]["final_obs"] for row in ended]
+            for row in ended:  # a monitor around the whole batch reports beside the new episode's info
+                report = {key: value for key, value in rows[row].items() if key == "episode"}
+                rows.cache[row] = {**report, **rows[row].get("final_info", {})}
+            self._put_last(step, last)
         elif ended:
-            batch, reset_infos = self._driver.reset(options={"reset_mask": done})
+            batch, reset_infos = self._reset_ended(done)
             self.observations = self._read(batch)
             masks = self._read_masks(reset_infos, np.flatnonzero(~done).tolist())
             self.masks = None if masks is None or step.masks is None else np.where(done[:, None], masks, step.masks)
         return step
 
-    def _read_masks(self, infos: dict[str, Any], may_be_empty: Sequence[int]) -> np.ndarray | None:
+    def _reset_ended(self, done: np.ndarray) -> tuple[Any, Any]:
+        """Gymnasium's vector monitor never gets to see the mask, and would forget the episodes that go on."""
+        monitors = [layer for layer in layers(self._env) if isinstance(layer, RecordEpisodeStatistics)]
+        sums = [(monitor.episode_returns * ~done, monitor.episode_lengths * ~done) for monitor in monitors]
+        result = self._driver.reset(options={"reset_mask": done})
+        for monitor, kept in zip(monitors, sums, strict=True):
+            monitor.episode_returns, monitor.episode_lengths = kept
+        return result
+
+    def _read_masks(self, infos: Any, may_be_empty: Sequence[int]) -> np.ndarray | None:
         given: Any = None
+        infos = infos or {}
         if self.reads_masks and self._has_mask_method:
             inner = self._env.unwrapped
             given = inner.call("action_masks") if self._wraps_envs else on_host(inner.action_masks())
+        elif self.reads_masks and isinstance(infos, list):
+            given = self._masks_in(infos) if self.masks is not None or any(MASK_KEY in row for row in infos) else None
         elif self.reads_masks and (MASK_KEY in infos or self.masks is not None):
             only_masks = {key: infos[key] for key in (MASK_KEY, f"_{MASK_KEY}") if key in infos}
             given = self._masks_in(list(map(_InfoRows(only_masks), range(self.n_envs))))
@@ -159,6 +185,9 @@ class GymnasiumVector(_SelfResetting):
         results = self._env.unwrapped.call(name, *args, **kwargs)
         return [results[row] for row in rows]
 
+    def outer_wrappers(self) -> list[Any]:
+        return list(layers(self._env))[:-1]
+
     def render(self) -> Any:
         frames = self._env.render()
         return None if frames is None else frames[0]
@@ -184,12 +213,21 @@ class SB3Vector(_SelfResetting):
     def reset(self, seeds: Sequence[int]) -> None:
         self.resets += 1
         self._env.seed(int(seeds[0]) % 2**31)
-        self.observations = self._read(self._env.reset())
+        try:
+            observations = self._env.reset()
+        except (TypeError, ValueError) as error:
+            explain_old_api(self.name, error, in_reset=True)
+            raise
+        self.observations = self._read(observations)
         self.masks = self._read_masks(self._env.unwrapped.reset_infos)
 
     def _step(self, actions: np.ndarray) -> Step:
-        batch, rewards, done, infos = self._env.step(actions)
-        rewards, done = np.array(rewards, float), np.array(done, bool)
+        try:
+            batch, rewards, done, infos = self._env.step(actions)
+        except ValueError as error:
+            explain_old_api(self.name, error)
+            raise
+        rewards, done = np.array(rewards, float).ravel(), np.array(done, bool).ravel()
         truncated = done & [info.get("TimeLimit.truncated", False) for info in infos]
         ended = np.flatnonzero(done).tolist()
         self.observations = self._read(batch, rewards)
@@ -217,7 +255,10 @@ class SB3Vector(_SelfResetting):
         return self._env.has_attr(name)
 
     def set_attr(self, name: str, value: Any, rows: Sequence[int]) -> None:
-        self._env.set_attr(name, value, list(rows))
+        if self.has_attr("set_wrapper_attr"):  # SB3's own method would only shadow an attribute of an inner wrapper
+            self._env.env_method("set_wrapper_attr", name, value, indices=list(rows))
+        else:
+            self._env.set_attr(name, value, list(rows))
 
     def call(self, name: str, rows: Sequence[int], *args: Any, **kwargs: Any) -> list[Any]:
         return self._env.env_method(name, *args, indices=list(rows), **kwargs)
@@ -258,6 +299,10 @@ def _first_tensor(value: Any) -> Any:
     return next((tensor for tensor in found if tensor is not None), None)
 
 
+def _rows_of(infos: Any) -> Callable[[int], dict[str, Any]]:
+    return infos.__getitem__ if isinstance(infos, list) else _InfoRows(infos or {})  # DictInfoToList gives a list
+
+
 class _InfoRows:
     """Called with a row, returns its info. Gymnasium batches infos by key, and marks under `_key` the rows with it."""
 
@@ -272,5 +317,5 @@ class _InfoRows:
         return [
             (key, _InfoRows(value) if isinstance(value, dict) else value.__getitem__, self._infos.get(f"_{key}"))
             for key, value in self._infos.items()
-            if not str(key).startswith("_") and (isinstance(value, dict) or np.ndim(value))
+            if not str(key).startswith("_") and (isinstance(value, dict | list | tuple) or np.ndim(value))
         ]

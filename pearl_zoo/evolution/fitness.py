@@ -20,6 +20,7 @@ from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.evolution.operators import Bounds
 from pearl_zoo.models.actors import VectorActor
 from pearl_zoo.models.population import read_vector
+from pearl_zoo.spaces.structure import is_bounded
 
 
 class Fitness:
@@ -44,7 +45,11 @@ class Fitness:
 
     @property
     def bounds(self) -> Bounds | None:
-        return None if self.task is None else (self.task.low, self.task.high)
+        """The limits of a function's arguments, with infinity in the place of whatever stands in for it."""
+        if self.task is None:
+            return None
+        low, high = self.task.low, self.task.high
+        return np.where(is_bounded(low, 0), low, -np.inf), np.where(is_bounded(0, high), high, np.inf)
 
     @property
     def x0(self) -> np.ndarray | None:

@@ -23,8 +23,21 @@ def tournament_selection(fitness: np.ndarray, count: int, rng: np.random.Generat
     """For each pair, draw `share` of the members, three at least, and take the best two of them."""
     ranking = _ranking(fitness, rng)[: max(1, np.count_nonzero(~np.isnan(fitness)))]
     size = min(len(ranking), max(3, round(share * len(fitness))))
-    places = [np.resize(np.sort(rng.choice(len(ranking), size, replace=False)), 2) for _ in range((count + 1) // 2)]
-    return ranking[np.array(places, int).ravel()[:count]]
+    pairs = (count + 1) // 2
+    first = _best_place(np.full(pairs, len(ranking)), size, rng)
+    second = first if size == 1 else first + 1 + _best_place(len(ranking) - first - 1, size - 1, rng)
+    return ranking[np.stack([first, second], 1).ravel()[:count]]
+
+
+def _best_place(fields: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Return the best of `size` distinct places in each field, without drawing the others.
+
+    All of them lie among the last m of n places with the chance C(m, size) / C(n, size), which is inverted here.
+    """
+    m = np.arange(size + 1, fields.max(initial=size) + 1)
+    log_ways = np.concatenate([[0.0], np.cumsum(np.log(m / (m - size)))])  # log C(m, size), from m = size
+    wanted = log_ways[fields - size] - rng.standard_exponential(len(fields))
+    return fields - size - log_ways.searchsorted(wanted)
 
 
 def roulette_selection(fitness: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -16,7 +16,7 @@ from pearl_zoo.models import Actor, Policy, read_vector, write_vector
 from pearl_zoo.settings.policy_options import PolicyOptions
 from pearl_zoo.storage.state import capture, restore
 
-_RECIPE_SETTINGS = ("env_kwargs", "env_wrapper", "frame_stack")
+_RECIPE_SETTINGS = ("env_kwargs", "env_wrapper", "frame_stack", "max_episode_steps")
 
 
 class Search(Agent, abstract=True):
@@ -113,6 +113,7 @@ class Search(Agent, abstract=True):
         settings["device"] = resolved_for(settings.get("device", "auto"), env)
         search = cls(agent.policy_name, agent.internals.envs.spaces, **{**inherited, **settings})
         search.internals.envs.trusts_wrappers = agent.internals.envs.trusts_wrappers
+        search.internals.envs.wrapper_state = agent.internals.envs.learned_state()
         if settings.keys().isdisjoint(_RECIPE_SETTINGS):
             search.internals.envs.recipe = agent.recipe
         search.set_env(agent.recipe.id if env is None and agent.recipe is not None else env)

@@ -3,6 +3,7 @@
 import copy
 import math
 import os
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.errors import UsageError, import_extra
+from pearl_zoo.errors import PearlWarning, UsageError, import_extra
 from pearl_zoo.spaces.observations import MASK_KEY, Leaf
 from pearl_zoo.utils.files import write_file
 from pearl_zoo.utils.quiet import quiet
@@ -32,6 +33,7 @@ def export_onnx(model: Agent, path: str | os.PathLike[str], *, policy: str | Non
     import_extra("onnxscript", "onnx")
     if Path(path).suffix.lower() != ".onnx":  # which also keeps it from replacing the model file
         raise UsageError(f"An ONNX file's name ends in .onnx, and {str(path)!r} does not. Try 'agent.onnx'.")
+    _warn_of_wrappers(model)
     model = _single_agent(model, policy)
     predictor = _Predictor(model).eval()
     inputs = {
@@ -51,6 +53,16 @@ def export_onnx(model: Agent, path: str | os.PathLike[str], *, policy: str | Non
         name: f"{value.numpy().dtype} [{', '.join(['batch', *map(str, value.shape[1:])])}]"
         for name, value in values.items()
     }
+
+
+def _warn_of_wrappers(model: Agent) -> None:
+    if names := model.internals.envs.converting_wrappers():
+        warnings.warn(
+            f"The agent was trained under {', '.join(names)}, which the graph does not hold. It takes observations "
+            "as they come out of the wrappers, and gives actions as they go into them: apply the same around it.",
+            PearlWarning,
+            stacklevel=3,
+        )
 
 
 def _single_agent(model: Agent, policy: str | None) -> Agent:

@@ -160,7 +160,11 @@ class VectorActor(nn.Module):
         self._first = None if actions.is_continuous else np.ravel(getattr(actions.space, "start", 0)).tolist()
 
     def forward(self, observations: Tensor, masks: Tensor | None = None, noise: Tensor | None = None) -> Tensor:
-        vector = self.vector if self._first is None else self.vector.round().long() - torch.tensor(self._first)
+        vector = (
+            self.vector
+            if self._first is None
+            else self.vector.round().long() - torch.tensor(self._first, device=self.vector.device)
+        )
         return vector.reshape(self._shape).expand(len(observations), *self._shape)
 
 

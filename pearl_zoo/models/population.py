@@ -1,6 +1,7 @@
 """Many networks of one shape as a `[members, parameters]` matrix, with one forward pass for all."""
 
 import copy
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -43,6 +44,7 @@ class Population(nn.Module):
         require_memory(size * vector.nbytes, f"A population of {size:,}", "Use fewer members or a smaller network.")
         self.weights = nn.Parameter(vector.repeat(size, 1))
         self._template = [copy.deepcopy(template).eval()]  # in a list, to keep it out of our parameters
+        self._is_batchable = True
 
     @classmethod
     def of(cls, build: Callable[[], nn.Module], size: int) -> "Population":
@@ -78,7 +80,8 @@ class Population(nn.Module):
         """Return the members' outputs as `[members, batch, ...]`.
 
         Inputs are `[members, batch, ...]`, and with fewer rows than members only the first members run. If
-        `shared`, they are `[batch, ...]` and every member gets the same.
+        `shared`, they are `[batch, ...]` and every member gets the same. Members with a layer that cannot be
+        batched run in turn.
         """
         rows = len(self) if shared else len(next(part for part in inputs if part is not None))
         parts = self.weights[:rows].split([shape.numel() for shape in self._shapes.values()], 1)
@@ -87,8 +90,17 @@ class Population(nn.Module):
         def one_member(parameters: dict[str, Tensor], *own_inputs: Any) -> Tensor:
             return torch.func.functional_call(self._template[0], parameters, own_inputs)
 
-        batched = tuple(None if shared or part is None else 0 for part in inputs)
-        return torch.vmap(one_member, in_dims=(0, *batched))(named, *inputs)
+        if self._is_batchable:
+            batched = tuple(None if shared or part is None else 0 for part in inputs)
+            try:
+                return torch.vmap(one_member, in_dims=(0, *batched))(named, *inputs)
+            except RuntimeError as error:  # a recurrent layer, for one
+                if not re.search("vmap|[Bb]atching rule|have storage", str(error)):
+                    raise
+                self._is_batchable = False
+        own_inputs = ([part if shared or part is None else part[row] for part in inputs] for row in range(rows))
+        members = ({name: part[row] for name, part in named.items()} for row in range(rows))
+        return torch.stack([one_member(member, *own) for member, own in zip(members, own_inputs, strict=True)])
 
     def _as_network(self, vector: Tensor) -> nn.Module:
         network = copy.deepcopy(self._template[0])

@@ -41,6 +41,8 @@ def cast(
             spaces = replace(spaces, state_size=central.size_for(role))
         try:
             learner = kind(keywords.pop("policy", policy), spaces, **keywords, seed=run.draw_seed())
+            if envs.batch is not None:
+                learner.action_codec.require_real_bounds()
         except PearlError as error:
             raise type(error)(f"Policy {role.name!r}: {error}") from None
         if envs.batch is not None and "replay_buffer" in learner.saved_with_replay:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from pearl_zoo.envs.episodes import EpisodeLimit
 from pearl_zoo.multiagent.games import Game, Games, View
 
 Key = TypeVar("Key", bound=Hashable)
@@ -45,6 +46,7 @@ def play(
     seeds: Sequence[int],
     act: Callable[[int, list[Game]], Actions],
     on_step: Callable[[Actions, list[list[View]]], None],
+    limit: EpisodeLimit,
 ) -> list[Result]:
     """Play an episode for each seed, in waves. `act` gets the running games, and the number of game 0's episode."""
     results = []
@@ -55,7 +57,12 @@ def play(
             game.reset(int(seeds[first + game.index]))
         while running:
             actions = act(first, running)
-            on_step(actions, [game.step(actions[game]) for game in running])
+            outcomes = [game.step(actions[game]) for game in running]
+            if limit.is_reached(running[0].length, batch.name):
+                outcomes = [
+                    g.cut_off(views) if g.waiting else views for g, views in zip(running, outcomes, strict=True)
+                ]
+            on_step(actions, outcomes)
             running = [game for game in running if game.waiting]
         results += [Result(game.returns, game.length) for game in wave]
     return results

@@ -9,9 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from pearl_zoo.envs.batch import layers
 from pearl_zoo.envs.episodes import MAX_REPLAYED_STEPS
 from pearl_zoo.errors import EnvError, UsageError
 from pearl_zoo.spaces.observations import MASK_KEY, copied
+
+_OLD = "One written for the old Gym API needs porting."
 
 
 @dataclass(slots=True)
@@ -35,8 +38,9 @@ class View:
 class Game(ABC):
     """One environment. `waiting` holds the agents that must act now, and is empty once the episode is over."""
 
-    def __init__(self, env: Any, index: int, name: str) -> None:
-        self.env, self.index, self.name = env, index, name
+    def __init__(self, env: Any, index: int, name: str, max_steps: int | None = None) -> None:
+        self.env, self.index, self.name, self._max_steps = env, index, name, max_steps
+        self.has_idle_agents = any(map(_fakes_parallel, layers(env)))  # whose masks may be empty
         self.waiting: dict[Any, View] = {}
         self.returns: dict[Any, float] = {}
         self.length = 0
@@ -58,7 +62,19 @@ class Game(ABC):
         if self.length <= MAX_REPLAYED_STEPS:
             for agent, action in actions.items():
                 self.history.setdefault(agent, []).append(action.copy())
-        return self._step(actions)
+        views = self._step(actions)
+        return self.cut_off(views) if self.waiting and self.length == self._max_steps else views
+
+    def cut_off(self, views: list[View]) -> list[View]:
+        """End the episode by a time limit, after the step that gave `views`. Return them with all open outcomes."""
+        views = [*views, *self._open_outcomes()]
+        for view in views:
+            view.truncated = view.truncated or not view.terminated
+        self.waiting = {}
+        return views
+
+    def _open_outcomes(self) -> list[View]:
+        return []
 
     @abstractmethod
     def _reset(self) -> None: ...
@@ -96,7 +112,7 @@ class Game(ABC):
         except TypeError as error:
             if "seed" not in str(error):
                 raise
-            raise EnvError(f"{self.name} must have reset(self, seed=None, options=None): {error}") from error
+            raise EnvError(f"{self.name} must have reset(self, seed=None, options=None): {error}. {_OLD}") from error
 
     def fault(self, agent: Any, what: str) -> EnvError:
         return EnvError(
@@ -137,7 +153,7 @@ class ParallelGame(Game):
     def _dicts(self, result: Any, method: str, *names: str) -> tuple[Any, ...]:
         is_tuple = isinstance(result, tuple) and len(result) == len(names)
         if not (is_tuple and all(isinstance(part, Mapping) for part in result)):
-            raise EnvError(f"{self.name}.{method}() must return ({', '.join(names)}), each a dict by agent.")
+            raise EnvError(f"{self.name}.{method}() must return ({', '.join(names)}), each a dict by agent. {_OLD}")
         return result
 
     def observations(self) -> dict[Any, Any]:
@@ -183,6 +199,11 @@ class TurnGame(Game):
             raise self.fault(self._awaiting_outcome.pop(), "no last turn with its termination")
         return outcomes
 
+    def _open_outcomes(self) -> list[View]:
+        env, agents = self.env, [agent for agent in self.env.agents if agent in self._awaiting_outcome]
+        earned = env._cumulative_rewards  # noqa: SLF001 (PettingZoo's; `last` tells them for one agent only)
+        return [self._view(a, env.observe(a), earned[a], env.terminations[a], True, env.infos[a]) for a in agents]
+
     def observations(self) -> dict[Any, Any]:
         return self._before_leaving | {agent: copied(self.env.observe(agent)) for agent in self.env.agents}
 
@@ -192,6 +213,11 @@ def _entry(by_agent: Mapping[Any, Any], agent: Any, default: Any) -> Any:
         return by_agent[agent]  # `get` would pass over a defaultdict's default
     except KeyError:
         return default
+
+
+def _fakes_parallel(env: Any) -> bool:
+    """PettingZoo's turn_based_aec_to_parallel asks all agents for an action, and drops all but one."""
+    return type(env).__name__ == "turn_based_aec_to_parallel_wrapper"
 
 
 def _mask_method(env: Any) -> Any:
@@ -205,7 +231,9 @@ def _mask_method(env: Any) -> Any:
 class Games:
     """A batch of games, built as they are first needed. It is what a team's `get_env()` returns."""
 
-    def __init__(self, first: Any, n_envs: int = 1, make: Callable[[], Any] | None = None) -> None:
+    def __init__(
+        self, first: Any, n_envs: int = 1, make: Callable[[], Any] | None = None, max_steps: int | None = None
+    ) -> None:
         if not hasattr(first, "possible_agents"):
             raise UsageError(
                 f"`env` is {type(first).__name__}, which has no possible_agents. Pass a PettingZoo id, a Parallel or "
@@ -215,8 +243,9 @@ class Games:
         self.name = getattr(first, "metadata", {}).get("name") or type(first.unwrapped).__name__
         self.resets = 0  # lets a trainer notice that someone else has played in them
         self.timesteps = 0
-        self._kind = TurnGame if hasattr(type(first), "agent_iter") else ParallelGame
-        self._games: list[Game] = [self._kind(first, 0, self.name)]
+        self._max_steps = max_steps
+        self._games: list[Game] = []
+        self._add(first)
 
     @property
     def num_envs(self) -> int:
@@ -232,8 +261,13 @@ class Games:
             env = self.make()
             if env.unwrapped is self._games[0].env.unwrapped:
                 raise UsageError("The function given as `env` returned the same environment twice. Build a new one.")
-            self._games.append(self._kind(env, len(self._games), self.name))
+            self._add(env)
         return self._games[:count]
+
+    def _add(self, env: Any) -> None:
+        env = env.aec_env if _fakes_parallel(env) else env
+        kind = TurnGame if hasattr(type(env), "agent_iter") else ParallelGame
+        self._games.append(kind(env, len(self._games), self.name, self._max_steps))
 
     def close(self) -> None:
         for game in self._games:

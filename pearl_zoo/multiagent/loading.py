@@ -21,8 +21,8 @@ class TeamLoader(Loader):
         return {name: Agent.load(member, device=device) for name, member, learns in self._members() if not learns}
 
     @classmethod
-    def _own_objects(cls, agent: Learner) -> dict[str, Any]:
-        own = super()._own_objects(agent)
+    def own_objects(cls, agent: Learner) -> dict[str, Any]:
+        own = super().own_objects(agent)
         return {name: value for name, value in own.items() if name != "opponents"} | {"algorithm": agent.algorithm}
 
     def _settings(self) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -58,7 +58,7 @@ class Role:
             return packed, None
         masks = self.action_codec.parse_masks(given, len(views))
         while (row := self.action_codec.first_empty_mask(masks)) is not None:
-            if not views[row].is_done:
+            if not (views[row].is_done or views[row].game.has_idle_agents):
                 raise views[row].game.fault(views[row].agent, "a mask that allows no action")
             masks[row] = True
         return packed, masks

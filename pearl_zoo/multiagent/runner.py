@@ -8,7 +8,7 @@ import numpy as np
 from torch import nn
 
 from pearl_zoo.engine import Engine
-from pearl_zoo.envs.episodes import Episode
+from pearl_zoo.envs.episodes import Episode, EpisodeLimit
 from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.evaluation import action_stream
 from pearl_zoo.models import Policy
@@ -46,7 +46,14 @@ class TeamRunner:
         return {agent: actions[agent] for agent in observation}
 
     def evaluate(
-        self, model: Any, batch: Games, seeds: range, deterministic: bool, render: bool, callback: Any
+        self,
+        model: Any,
+        batch: Games,
+        seeds: range,
+        deterministic: bool,
+        render: bool,
+        callback: Any,
+        limit: EpisodeLimit,
     ) -> list[Episode]:
         """In self-play the policy takes each seat in turn against random rivals: against itself it would score 0."""
         agents = self.scored_agents
@@ -61,7 +68,9 @@ class TeamRunner:
                 seen = {"reward": {v.agent: v.reward for v in views}, "info": {v.agent: v.info for v in views}}
                 callback({**seen, "done": not game.waiting, "i": game.index, "model": model}, {})
 
-        results = self.play(batch, seeds, deterministic, lambda number: set(agents) - set(scored(number)), on_step)
+        results = self.play(
+            batch, seeds, deterministic, lambda number: set(agents) - set(scored(number)), on_step, limit
+        )
         is_zero_sum = not any(result.mean(agents) for result in results)
         if is_zero_sum and not model.settings.self_play and any(any(result.returns.values()) for result in results):
             message = "The agents' returns cancel out, so the team's is always 0. Set self_play, or use agent_returns."
@@ -75,6 +84,7 @@ class TeamRunner:
         deterministic: bool,
         random_in: Callable[[int], Any],
         on_step: Callable[[Actions, list[list[View]]], None],
+        limit: EpisodeLimit,
     ) -> list[Result]:
         rng = action_stream(seeds)
 
@@ -87,7 +97,7 @@ class TeamRunner:
         def act_in(first: int, games: list[Game]) -> Actions:
             return decide(games, lambda v: (self.role_of[v.agent], v.agent in random_in(first + v.game.index)), act)
 
-        return play(batch, seeds, act_in, on_step)
+        return play(batch, seeds, act_in, on_step, limit)
 
     def record(self, results: list[Result]) -> list[Episode]:
         """Put finished games into each learner's own account, and return them as the team's episodes."""

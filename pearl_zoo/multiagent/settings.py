@@ -13,7 +13,7 @@ from pearl_zoo.storage.values import Custom
 
 # They describe the environment or the run, which only the team has.
 _TEAM_ONLY = (
-    *("n_envs", "n_workers", "backend", "env_kwargs", "env_wrapper", "frame_stack"),
+    *("n_envs", "n_workers", "backend", "env_kwargs", "env_wrapper", "frame_stack", "max_episode_steps"),
     *("tensorboard_log", "verbose", "seed"),
 )
 # Every learner has these, and they must agree.

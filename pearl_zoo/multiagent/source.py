@@ -57,13 +57,13 @@ class GameSource(EnvSource):
         if isinstance(env, str | Recipe):
             env = (self.recipe_for(env) if isinstance(env, str) else env).make
         if callable(env):
-            return Games(env(), n_envs or default_n_envs, env)
+            return Games(env(), n_envs or default_n_envs, env, self._settings.max_episode_steps)
         if n_envs not in (None, 1):
             raise UsageError(f"n_envs={n_envs} needs an id, or a function that makes an environment, as `env`.")
-        return Games(env)
+        return Games(env, max_steps=self._settings.max_episode_steps)
 
     def _adopt(self, env: Any, batch: Any) -> None:
-        self.batch, self._given, self.from_id, self.task = batch, env, isinstance(env, str | Recipe), None
+        self.batch, self.given, self.from_id, self.task = batch, env, isinstance(env, str | Recipe), None
         self.recipe = self.recipe_for(env) if isinstance(env, str) else env if self.from_id else None
         known = getattr(self, "spaces", None)
         self.spaces = _spaces_of(batch) if known is None else replace(known, n_slots=batch.n_envs)

@@ -12,8 +12,10 @@ from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.collector import Collector, Trainee
 from pearl_zoo.agent.internals import Internals, Member
 from pearl_zoo.agent.run_state import RunState
+from pearl_zoo.envs.episodes import EpisodeLimit
 from pearl_zoo.errors import PearlError, UsageError
 from pearl_zoo.evaluation import episode_seeds
+from pearl_zoo.models.builder import policy_name
 from pearl_zoo.multiagent.casting import cast, evolves
 from pearl_zoo.multiagent.central_critic import CentralStates
 from pearl_zoo.multiagent.evolution import TeamEvolution
@@ -53,7 +55,8 @@ class MultiAgent(MultiAgentSignature, Agent):
         settings: Settings | None = None,
         **keywords: Any,
     ) -> None:
-        self.algorithm, self.policy_name = learner_class(algorithm), policy
+        users = set(vars(self))
+        self.algorithm, self.policy_name = learner_class(algorithm), policy_name(policy)
         self.Settings = team_settings(self.algorithm)
         chosen = self.Settings.parse({**dict(settings or ()), **keywords})
         run, envs = RunState(chosen), GameSource(env, chosen)
@@ -77,6 +80,7 @@ class MultiAgent(MultiAgentSignature, Agent):
         members = [Member(role.name, role.model, role.learns) for role in roles if role.model is not None]
         self.internals = Internals(run, envs, runner, trainee, callbacks, collector, members=members)
         self._evolution = TeamEvolution(run, runner, callbacks) if evolves(lead) else None
+        self.internals.built_attributes = {name: value for name, value in vars(self).items() if name not in users}
 
     if not TYPE_CHECKING:  # editors read the signature with every setting in it instead
         __init__ = _assemble
@@ -105,7 +109,8 @@ class MultiAgent(MultiAgentSignature, Agent):
         else:
             batch = self.internals.envs.open_matching(self.recipe if env is None else env)
         try:
-            results = self._team.play(batch, seeds, deterministic, lambda number: random_agents, lambda *step: None)
+            limit = EpisodeLimit(self.settings.max_episode_steps)
+            results = self._team.play(batch, seeds, deterministic, lambda _: random_agents, lambda *step: None, limit)
         finally:
             if isinstance(env, str) or (env is None and self.recipe is not None):
                 batch.close()

@@ -93,6 +93,9 @@ class Settings(BaseModel):
     env_wrapper: Annotated[list[Any] | None, PlainValidator(_wrapper_list)] = setting(
         None, "Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.", fixed=True
     )
+    max_episode_steps: int | None = setting(
+        None, "A time limit for episodes, in place of an id's own.", fixed=True, ge=1
+    )
     frame_stack: int = setting(1, "How many recent observations the policy sees.", fixed=True, ge=1, le=1024)
     normalize_observations: bool = setting(False, "Standardise Box observations by running statistics.", fixed=True)
     action_masking: bool = setting(True, "Obey the action masks that the environment gives.", fixed=True)

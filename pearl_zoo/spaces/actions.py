@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from pearl_zoo.errors import DivergedError, UsageError
-from pearl_zoo.spaces.structure import LEAVES
+from pearl_zoo.spaces.structure import LEAVES, is_bounded
 from pearl_zoo.utils.arrays import beside
 
 _NAN_ACTION = "The policy gave a NaN action: training diverged. Lower the learning rate."
@@ -50,11 +50,20 @@ class ActionCodec:
         if not self.squashed:
             return
         if not space.is_bounded():
-            raise UsageError(
-                f"The action space {space} has an infinite bound, but this policy squashes its actions into the "
-                "bounds. Give the Box finite ones, as in Box(-1.0, 1.0, shape), or use PPO or A2C."
-            )
+            raise self._unbounded()
         self.centre, self.radius = self.high / 2 + self.low / 2, self.high / 2 - self.low / 2
+
+    def require_real_bounds(self) -> None:
+        """Refuse to train a squashing policy on bounds that only stand in for infinity."""
+        if self.squashed and not is_bounded(self.low, self.high).all():
+            raise self._unbounded()
+
+    def _unbounded(self) -> UsageError:
+        return UsageError(
+            f"The action space {self.space} has an infinite bound, or one so large that it stands for infinity, but "
+            "this policy squashes its actions into the bounds. Give the Box real ones, as in Box(-1.0, 1.0, shape), "
+            "or use PPO or A2C."
+        )
 
     def to_env(self, actions: np.ndarray) -> np.ndarray:
         """Return a batch of actions that the space contains."""
@@ -89,7 +98,7 @@ class ActionCodec:
         """Draw flat actions uniformly among the allowed ones."""
         if self.is_continuous:
             low, high = (-1.0, 1.0) if self.squashed else (self.low, self.high)
-            if not self.squashed and not (np.isfinite(low).all() and np.isfinite(high).all()):
+            if not self.squashed and not is_bounded(low, high).all():
                 return rng.standard_normal((rows, self.size), np.float32)
             return rng.uniform(low, high, (rows, self.size)).astype(np.float32)
         if masks is None and not self.shape:

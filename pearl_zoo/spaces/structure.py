@@ -51,6 +51,12 @@ def is_image(space: Space) -> bool:
     )
 
 
+def is_bounded(low: Any, high: Any) -> np.ndarray:
+    """Mark the entries whose bounds are real ones, and no stand-ins for infinity such as 1e30 or a dtype's limit."""
+    sizes = np.maximum(np.abs(np.asarray(low, float)), np.abs(np.asarray(high, float)))
+    return (sizes < 1e10) & ~np.isin(sizes, (float(np.finfo(np.float16).max), 2**31 - 1, 2**31))
+
+
 def is_channels_last(space: Space) -> bool:
     shape = space.shape or ()
     return len(shape) == 3 and shape[2] < shape[0] and shape[2] <= shape[1]
@@ -60,7 +66,7 @@ def same_layout(ours: Space, theirs: Space) -> bool:
     """Whether observations of one space can be read as those of the other. A Box's bounds may differ."""
     if isinstance(ours, spaces.Box) and isinstance(theirs, spaces.Box):
         return ours.shape == theirs.shape and (ours.dtype == theirs.dtype or _both_float(ours, theirs))
-    if children(ours) and type(ours) is type(theirs):
+    if children(ours) and children(theirs) and isinstance(ours, spaces.Dict) == isinstance(theirs, spaces.Dict):
         parts, others = dict(children(ours)), dict(children(theirs))
         return parts.keys() == others.keys() and all(same_layout(parts[key], others[key]) for key in parts)
     return ours == theirs

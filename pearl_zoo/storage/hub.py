@@ -13,6 +13,7 @@ from huggingface_hub.utils import validate_repo_id
 
 from pearl_zoo.errors import NotFoundError, PearlError, StorageError, UsageError
 from pearl_zoo.storage.model_file import MANIFEST, MEMBERS
+from pearl_zoo.utils.files import write_file
 
 SCHEME = "hf://"
 _PATIENCE = 10.0  # seconds; the client itself would wait for ever on a network that drops packets
@@ -64,7 +65,7 @@ def fetch(address: Address, patterns: Collection[str], token: str | None = None)
     options = {"repo_id": address.repo_id, "revision": address.revision, "allow_patterns": list(patterns)}
     with _explained(address, "download", "Nothing usable is in the cache, so try again when it answers."):
         try:
-            api.repo_info(address.repo_id, revision=address.revision, timeout=_PATIENCE)
+            commit = str(api.repo_info(address.repo_id, revision=address.revision, timeout=_PATIENCE).sha)
         except _FAILURES as error:
             if not _is_outage(error):
                 raise
@@ -72,7 +73,12 @@ def fetch(address: Address, patterns: Collection[str], token: str | None = None)
                 return Path(api.snapshot_download(**options, local_files_only=True))  # type: ignore[call-overload]
             except errors.LocalEntryNotFoundError:
                 raise error from None
-        return Path(api.snapshot_download(**options))  # type: ignore[call-overload]
+        # The client would point the cached branch at the new commit before it has the files.
+        folder = Path(api.snapshot_download(**{**options, "revision": commit}))  # type: ignore[call-overload]
+        if commit != address.revision:
+            with contextlib.suppress(StorageError):  # a cache may be read-only
+                write_file(folder.parents[1] / "refs" / address.revision, commit)
+        return folder
 
 
 def write_token(token: str | None) -> str:

@@ -13,6 +13,24 @@ import torch
 from pearl_zoo.storage.containers import decode, encode
 
 _ARRAY = "$array"
+_COMPILED = "_orig_mod."
+
+
+def state_of(value: Any) -> Any:
+    """Return `value.state_dict()`, with a module's names as they were before any `torch.compile`."""
+    state = value.state_dict()
+    return {name.replace(_COMPILED, ""): part for name, part in state.items()} if _is_compiled(value, state) else state
+
+
+def _is_compiled(value: Any, state: Any) -> bool:
+    return isinstance(value, torch.nn.Module) and any(_COMPILED in name for name in state)
+
+
+def load_weights(module: torch.nn.Module, weights: dict[str, Any], strict: bool = True) -> None:
+    """Undo `state_of`, whichever parts are compiled now."""
+    own = {name.replace(_COMPILED, ""): name for name in module.state_dict()}
+    plain = {name.replace(_COMPILED, ""): torch.as_tensor(part) for name, part in weights.items()}
+    module.load_state_dict({own.get(name, name): part for name, part in plain.items()}, strict)
 
 
 def capture(value: Any) -> Any:
@@ -21,7 +39,7 @@ def capture(value: Any) -> Any:
     if isinstance(value, np.random.Generator):
         return value.bit_generator.state
     if hasattr(value, "state_dict"):
-        return capture(value.state_dict())
+        return capture(state_of(value))
     if isinstance(value, dict):
         return {capture(key): capture(item) for key, item in value.items()}
     if isinstance(value, list | deque):
@@ -34,7 +52,7 @@ def capture(value: Any) -> Any:
 def restore(current: Any, stored: Any) -> Any:
     """Return `current` with the stored state in it. Tensors change in place, so traces stay valid."""
     if isinstance(current, torch.nn.Module):
-        current.load_state_dict({name: torch.as_tensor(array) for name, array in stored.items()})
+        load_weights(current, stored)
     elif isinstance(current, torch.Tensor | np.ndarray):
         if tuple(current.shape) != stored.shape:
             raise ValueError(f"an array has shape {stored.shape} where {tuple(current.shape)} is needed")

@@ -1,7 +1,17 @@
-"""How scores appear in messages."""
+"""How scores and commands appear in messages."""
+
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
 
 
 def score_text(mean: float, spread: float | None = None) -> str:
     """Two decimals, or two digits for a score near zero, as a search's is close to its optimum."""
     shown = (f"{x:.2g}" if 0 < abs(x) < 0.1 else f"{x + 0:.2f}" for x in (mean, spread) if x is not None)
     return " +/- ".join(shown)
+
+
+def command_line(words: Sequence[str]) -> str:
+    """Quote a command for this system's shell."""
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

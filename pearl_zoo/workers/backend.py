@@ -22,10 +22,10 @@ class Backend(Protocol):
         """If the worker is dead, `receive` will say so."""
 
     def ready(self, workers: list[Any]) -> list[Any]:
-        """Sleep until some of these have replied or died, and return those."""
+        """Sleep until some of these have replied or died, and return those, or none after about a second."""
 
     def receive(self, worker: Any) -> bytes:
-        """Wait for the reply, or raise LostError."""
+        """Return the reply of a worker that is ready, or raise LostError."""
 
     def stop(self, idle: list[Any], busy: list[Any]) -> None:
         """Let the idle workers close what they serve, and kill the others."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import time
 import warnings
 import weakref
 from collections import Counter, deque
@@ -16,6 +17,7 @@ from pearl_zoo.workers.ray_actors import RayActors
 
 BACKENDS: dict[str, Callable[[], Backend]] = {"process": Processes, "ray": RayActors}
 MAX_LOSSES = 3  # of one piece of work, which by then is likely to be what kills them
+SILENT_SECONDS = 10.0  # after which a worker is reported, unless others took a tenth as long before
 IDLE_SECONDS = 10.0  # a few times the cost of starting again
 
 
@@ -146,9 +148,11 @@ class Pool:
         return reply
 
     def _gather(self, indices: list[int]) -> dict[int, bytes | LostError]:
+        assert self._crew is not None
         replies: dict[int, bytes | LostError] = {}
         for index in indices:
             try:
+                self._crew.wait_for([self._crew.workers[index]])
                 replies[index] = self._receive(index)
             except LostError as error:
                 replies[index] = error
@@ -181,6 +185,8 @@ class _Crew:
         self.backend = backend
         self.workers: dict[int, Any] = {}
         self.busy: set[int] = set()
+        self._patience = SILENT_SECONDS
+        self._has_answered = False
 
     def send(self, index: int, request: bytes) -> None:
         self.busy.add(index)
@@ -188,7 +194,20 @@ class _Crew:
 
     def ready(self) -> list[int]:
         index_of = {self.workers[index]: index for index in self.busy}
-        return [index_of[worker] for worker in self.backend.ready(list(index_of))]
+        return [index_of[worker] for worker in self.wait_for(list(index_of))]
+
+    def wait_for(self, workers: list[Any]) -> list[Any]:
+        started, has_warned = time.monotonic(), False
+        patience = self._patience if self._has_answered else 6 * SILENT_SECONDS  # the first wait is that for a start
+        while not (ready := self.backend.ready(workers)):
+            if not has_warned and (waited := time.monotonic() - started) > patience:
+                has_warned = True
+                message = f"A worker has not answered for {waited:.0f} s. If its work is not that slow, it hangs:"
+                warnings.warn(f"{message} stop the run, and try it without n_workers.", PearlWarning, stacklevel=2)
+        if self._has_answered:
+            self._patience = max(self._patience, 10 * (time.monotonic() - started))
+        self._has_answered = True
+        return ready
 
     def receive(self, index: int) -> bytes:
         try:

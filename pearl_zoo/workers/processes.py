@@ -59,7 +59,7 @@ class Processes:
         by_pipe, poller = {worker.pipe.fileno(): worker for worker in workers}, select.poll()
         for pipe in by_pipe:
             poller.register(pipe, select.POLLIN)
-        while not (events := poller.poll(1000)):
+        if not (events := poller.poll(1000)):
             for worker in workers:
                 if worker.process.poll() is not None and not worker.pipe.poll():
                     worker.pipe.close()  # a child of the dead worker holds its end open
@@ -68,7 +68,6 @@ class Processes:
 
     def receive(self, worker: _Worker) -> bytes:
         try:
-            self.ready([worker])
             return worker.pipe.recv_bytes()
         except (EOFError, OSError):
             with contextlib.suppress(subprocess.TimeoutExpired):

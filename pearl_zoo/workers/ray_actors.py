@@ -9,15 +9,17 @@ import importlib.util
 import os
 import sys
 import time
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
-from pearl_zoo.errors import MissingExtraError, UsageError, import_extra, install_hint
+from pearl_zoo.errors import MissingExtraError, PearlWarning, UsageError, import_extra, install_hint
 from pearl_zoo.workers.backend import GRACE_SECONDS, LostError
 from pearl_zoo.workers.messages import Host
 
 _WITHOUT_RAY = 'To stay on this machine, use backend="process"; `load` takes it, and n_workers, too.'
 _SECONDS_FOR_CPUS = 10.0  # Ray counts those of killed actors as free only after a while
+_SECONDS_TO_GROW = 600.0
 
 
 @dataclass(eq=False)
@@ -37,18 +39,28 @@ class RayActors:
         ray = self._connect()
         if not all_at_once:
             return
-        cpus = int(ray.cluster_resources().get("CPU", 0))
-        if count > cpus:
-            raise UsageError(f"n_workers={count} must all run at once, and Ray has {cpus} CPUs. Lower n_workers.")
-        deadline = time.monotonic() + _SECONDS_FOR_CPUS
-        while (free := int(ray.available_resources().get("CPU", 0))) < count:
-            if time.monotonic() > deadline:
-                raise UsageError(
-                    f"n_workers={count} must all run at once, and {free} of Ray's {cpus} CPUs are free. An agent "
-                    "holds its actors until its get_env().close()."
-                )
-            gc.collect()  # an agent that was dropped lets go of its actors only then
-            time.sleep(0.5)
+        # A request is what makes a cluster that scales itself grow. One on the loopback address cannot.
+        request = ray.util.placement_group([{"CPU": 1}] * count)
+        is_local = ray.get_runtime_context().gcs_address.startswith(("127.", "localhost"))
+        started, has_warned = time.monotonic(), False
+        try:
+            while not request.wait(0.5):
+                gc.collect()  # an agent that was dropped lets go of its actors only then
+                waited = time.monotonic() - started
+                if waited > (_SECONDS_FOR_CPUS if is_local else _SECONDS_TO_GROW):
+                    raise UsageError(f"{self._shortage(count)} Lower n_workers.")
+                if waited > _SECONDS_FOR_CPUS and not has_warned:
+                    has_warned = True
+                    warnings.warn(
+                        f"{self._shortage(count)} Waiting for the cluster to grow.", PearlWarning, stacklevel=2
+                    )
+        finally:
+            ray.util.remove_placement_group(request)
+
+    def _shortage(self, count: int) -> str:
+        cpus, free = (int(of().get("CPU", 0)) for of in (self._ray.cluster_resources, self._ray.available_resources))
+        held = f"{free} of Ray's {cpus} CPUs are free. An agent holds its actors until its get_env().close()."
+        return f"n_workers={count} must all run at once, and {f'Ray has {cpus} CPUs.' if count > cpus else held}"
 
     def start(self) -> _Worker:
         ray = self._connect()
@@ -64,7 +76,7 @@ class RayActors:
         if stale := [worker for worker in workers if worker.session != session]:
             return stale
         by_reply = {worker.reply: worker for worker in workers}
-        self._ray.wait(list(by_reply))
+        self._ray.wait(list(by_reply), timeout=1)
         return [by_reply[reply] for reply in self._ray.wait(list(by_reply), num_returns=len(workers), timeout=0)[0]]
 
     def receive(self, worker: _Worker) -> bytes:

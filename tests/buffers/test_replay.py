@@ -71,7 +71,7 @@ def test_tails_that_cannot_fit_are_refused():
     model = tiny("DQN", Screens(BUTTONS, length=1), buffer_size=50, learning_starts=10**6).learn(4)
     with allowance(1000), pytest.raises(UsageError, match="last observations of 5 more episodes"):
         model.learn(1)
-    assert len(model.learn(1).replay_buffer) == 5
+    assert len(model.learn(2).replay_buffer) == 6
 
 
 def test_memory_is_flat_once_the_buffer_is_full():

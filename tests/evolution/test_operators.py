@@ -1,3 +1,7 @@
+import copy
+import itertools
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -126,3 +130,18 @@ def test_the_rate_is_a_share_of_genes_and_sigma_their_change(mutate, mean, std, 
 def test_reset_draws_whole_genes_evenly_between_the_bounds(rng):
     genes = ev.reset_mutation(np.ones((100, 100), int), rng, rate=1, bounds=(1, 4))
     assert np.bincount(genes.ravel()) / genes.size == pytest.approx([0, 0.25, 0.25, 0.25, 0.25], abs=0.02)
+
+
+def test_tournaments_have_the_chances_of_drawn_ones(rng):
+    pairs = ev.tournament_selection(-np.arange(8.0), 200_000, rng, share=0.5).reshape(-1, 2)
+    exact = Counter(members[:2] for members in itertools.combinations(range(8), 4))
+    seen = Counter(map(tuple, pairs.tolist()))
+    assert seen.keys() == exact.keys()
+    assert max(abs(seen[pair] / len(pairs) - exact[pair] / 70) for pair in exact) < 0.005
+
+
+def test_tournaments_draw_two_numbers_a_pair_however_large(rng):
+    reference = copy.deepcopy(rng)
+    ev.tournament_selection(np.arange(20_000.0), 20_000, rng)
+    reference.permutation(20_000), reference.standard_exponential(20_000)
+    assert rng.random() == reference.random()

@@ -2,6 +2,7 @@ import base64
 import io
 import json
 import pickle
+import re
 import subprocess
 import sys
 import zipfile
@@ -323,3 +324,64 @@ def test_what_cannot_be_imported_is_refused_by_name():
     ):
         with pytest.raises(UsageError, match=f"The {space}_space of"):
             from_sb3("sb3.zip", env, **own)
+
+
+ZOO_CONFIG = """\
+!!python/object/apply:collections.OrderedDict
+- - - buffer_size
+    - 5000
+  - - learning_rate
+    - 0.002
+  - - n_envs
+    - 2
+  - - train_freq
+    - - 1
+      - episode
+"""
+
+
+def test_an_agent_that_the_rl_zoo_published_trains_with_its_own_settings():
+    trained(sb3.SAC, "Pendulum-v1")
+    sb3.SAC.load("sb3.zip", buffer_size=1).save("sb3.zip")
+    with pytest.warns(PearlWarning, match="uses the default: buffer_size"):
+        assert from_sb3("sb3").buffer_size == 1_000_000
+    Path("config.yml").write_text(ZOO_CONFIG)
+    ours = from_sb3("sb3", "Pendulum-v1")
+    assert (ours.buffer_size, ours.learning_rate, ours.n_envs, ours.train_freq) == (5000, 0.002, 2, (1, "episode"))
+
+
+@pytest.mark.parametrize("shared", [1, 2])
+@pytest.mark.filterwarnings("ignore:.*sharing of the first layers")
+def test_the_shared_layers_of_version_1(shared):
+    theirs = trained(sb3.PPO, "CartPole-v1", policy_kwargs={"net_arch": [8, 6]})
+
+    def as_version_1(content):
+        old, file = {}, io.BytesIO()
+        for name, tensor in torch.load(io.BytesIO(content)).items():
+            if found := re.fullmatch(r"mlp_extractor\.(\w+)_net\.(\d)\.(\w+)", name):
+                own = int(found[2]) - 2 * shared
+                name = (
+                    f"mlp_extractor.{found[1]}_net.{own}.{found[3]}" if own >= 0 else name.replace(found[1], "shared")
+                )
+            old.setdefault(name, tensor)
+        torch.save(old, file)
+        return file.getvalue()
+
+    rewritten("policy.pth", as_version_1)
+    rewritten("policy.optimizer.pth", lambda _: (torch.save({"state": {}}, file := io.BytesIO()), file.getvalue())[1])
+    ours = from_sb3("sb3")
+    assert_same_actions(theirs, ours, ROUNDING)
+    assert (ours.policy.actor.torso is ours.policy.critic.torso) == (shared == 2)
+
+
+def test_the_statistics_of_version_1_need_the_old_package():
+    trained(sb3.PPO, VecNormalize(make_vec_env("CartPole-v1")))
+    rewritten("_stable_baselines3_version", lambda _: b"1.5.0")
+    with pytest.raises(UsageError, match="pip install gym shimmy"):
+        from_sb3("sb3")
+
+
+def test_the_order_of_a_dicts_keys_does_not_matter():
+    parts = [("a", spaces.Box(0, 1, (2,))), ("b", spaces.Box(-1, 1, (3,)))]
+    theirs = trained(sb3.PPO, Sampler(spaces.Dict(parts)), policy="MultiInputPolicy")
+    assert_same_actions(theirs, from_sb3("sb3", Sampler(spaces.Dict(parts[::-1]))), ROUNDING)

@@ -14,7 +14,7 @@ import pytest
 from toy_envs import same, tiny, weights
 from worker_toys import Fragile, die_once, is_alive, output_of, start_script, wait_until, workers
 
-from pearl_zoo import GA, AdamES, PearlError, PearlWarning
+from pearl_zoo import ES, GA, PPO, AdamES, PearlError, PearlWarning
 from pearl_zoo.workers import pool
 
 
@@ -241,3 +241,15 @@ def test_a_run_with_workers_stops_at_ctrl_c_and_resumes(tmp_path):
     output = output_of(script)
     assert "Resuming" in output
     assert "worker died" not in output
+
+
+@pytest.mark.parametrize("algorithm", [PPO, ES])
+@pytest.mark.filterwarnings("error::pearl_zoo.PearlWarning")
+def test_a_hung_worker_is_reported(algorithm, tmp_path, monkeypatch):
+    wrapper = {"worker_toys.Hangs": {"pid": None, "marker": str(tmp_path / "hung"), "in_training": True}}
+    model = algorithm("MlpPolicy", "Pendulum-v1", env_wrapper=[wrapper], n_envs=2, n_workers=2)
+    monkeypatch.setattr(
+        "pearl_zoo.workers.pool._Crew._patience", property(lambda _: 0.5, lambda *_: None), raising=False
+    )
+    with pytest.raises(PearlWarning, match=r"has not answered.*without n_workers"):
+        model.learn(100)

@@ -20,7 +20,7 @@ from pearl_zoo.evolution.noise import SeededMembers
 
 # The observations, the flat actions, the masks, and the actions as the environments took them.
 Moves = tuple[np.ndarray, np.ndarray, np.ndarray | None, np.ndarray]
-OnStep = Callable[[np.ndarray, Moves, Step, list[Episode]], None]
+OnStep = Callable[[np.ndarray, Moves, Step, dict[int, Episode]], None]
 
 
 class EpisodeEvaluator(Evaluator):
@@ -44,7 +44,7 @@ class EpisodeEvaluator(Evaluator):
         self._widen(envs, len(seeds))
         self._population.begin(members, owners, seeds[0])
 
-        def on_step(running: np.ndarray, moves: Moves, step: Step, ended: list[Episode]) -> None:
+        def on_step(running: np.ndarray, moves: Moves, step: Step, ended: dict[int, Episode]) -> None:
             observations, actions, masks, env_actions = moves
             run.num_timesteps += len(running)
             if keep is not None:

@@ -103,10 +103,11 @@ class EpisodeWorkers(EpisodeEvaluator):
         return partial(_EpisodeScorer, policy, *codecs, envs.make, envs.reads_masks, is_eager)
 
     def _show(self, envs: CopiedToWorkers, played: Transitions, episodes: list[Episode], returns: np.ndarray) -> None:
-        ends = np.flatnonzero(played.terminated | played.truncated)
-        last, everyone = played.select(ends[np.argsort(played.slots[ends])]), list(range(len(episodes)))
+        ends = len(played) - 1 - np.unique(played.slots[::-1], return_index=True)[1]
+        last, everyone = played.select(ends), list(range(len(episodes)))
         step = Step(last.next_observations, returns, last.terminated, last.truncated, None, last.infos, everyone)
-        seen = last.observations, self._runner.action_codec.to_env(last.actions), step, episodes, step.observations
+        actions = self._runner.action_codec.to_env(last.actions)
+        seen = last.observations, actions, step, dict(enumerate(episodes)), step.observations
         self._callbacks.offer_step(batch_locals(self._runner, envs, *seen))
 
 
@@ -141,10 +142,10 @@ class _EpisodeScorer:
         self._population.begin(*share.members(generation.seeded), generation.noise_seed, share.numbers)
         kept: list[Transitions] = []
 
-        def on_step(running: np.ndarray, moves: Moves, step: Step, ended: list[Episode]) -> None:
+        def on_step(running: np.ndarray, moves: Moves, step: Step, ended: dict[int, Episode]) -> None:
             if generation.keeps_all or ended:
                 transitions = Transitions.of(share.numbers[running], *moves[:3], step)
-                kept.append(transitions if generation.keeps_all else transitions.select(np.array(step.ended)))
+                kept.append(transitions if generation.keeps_all else transitions.select(np.array(list(ended))))
 
         assert share.seeds is not None
         episodes, returns, seen = play_members(self._population, self._envs, share.seeds.tolist(), on_step)

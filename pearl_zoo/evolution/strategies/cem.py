@@ -35,8 +35,8 @@ class CrossEntropy(Strategy):
         settings, members, elites = self.run.settings, self.members, self.elites(fitness)
         assert members is not None
         weights = np.log((len(elites) + 1) / np.arange(1, len(elites) + 1))
-        ties = fitness[elites, None] == fitness[elites]
-        weights = (ties @ weights / ties.sum(1) / weights.sum()).astype(np.float32)  # equals share their weight
+        _, ties, counts = np.unique(fitness[elites], return_inverse=True, return_counts=True)
+        weights = ((np.bincount(ties, weights) / counts)[ties] / weights.sum()).astype(np.float32)  # equals share
 
         mean, old_variance = self.space.repair(weights @ members[elites]), self.variance
         decay = settings.variance_floor_decay

@@ -10,7 +10,7 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.errors import PearlWarning, UsageError, blaming
 from pearl_zoo.export.sb3.file import SB3File, damaged, read
-from pearl_zoo.export.sb3.settings import algorithm, fits, policy_kwargs, settings, space
+from pearl_zoo.export.sb3.settings import algorithm, fits, key_order, n_envs, policy_kwargs, settings, space
 from pearl_zoo.export.sb3.weights import net_arch, renamed, restore, restore_moments
 from pearl_zoo.spaces.structure import Spaces, children, is_image
 from pearl_zoo.storage.model_file import Source
@@ -42,8 +42,8 @@ def from_sb3(
     agent, lost = _convert(file, env, vec_normalize, overrides)
     if lost:
         warnings.warn(
-            f"{file.name} has this only as a pickle, so further training uses the default: {', '.join(lost)}. "
-            "Acting is not affected. Give a setting as a keyword of from_sb3 to choose its value.",
+            f"{file.name} lacks this, or has it only as a pickle, so further training uses the default: "
+            f"{', '.join(lost)}. Acting is not affected. Give a setting as a keyword to choose its value.",
             PearlWarning,
             stacklevel=2,
         )
@@ -57,8 +57,17 @@ def _convert(file: SB3File, env: Any, vec_normalize: Any, overrides: dict[str, A
         cls, weights = algorithm_class(algorithm(file)), renamed(file)
         values, lost = settings(file, cls.Settings.model_fields)
         options = {**policy_kwargs(file, given_options), "net_arch": net_arch(weights)}
+        if weights.get("actor.torso.0.weight", 1) is weights.get("critic.torso.0.weight"):  # SB3 1.x shared layers
+            if all(
+                weights.get(name.replace("actor.", "critic.")) is weights.get(name.replace("critic.", "actor."))
+                for name in weights
+                if ".torso." in name
+            ):
+                options["share_torso"] = True
+            else:
+                lost.append("the sharing of the first layers, which actor and critic now have a copy of")
         if env is None or isinstance(env, str):
-            values["n_envs"] = data["n_envs"]
+            values["n_envs"] = n_envs(file)
         env = _stored_spaces(file) if env is None else env
     if vec_normalize:
         values.update(normalize_observations=vec_normalize.norm_obs, normalize_rewards=vec_normalize.norm_reward)
@@ -70,6 +79,11 @@ def _convert(file: SB3File, env: Any, vec_normalize: Any, overrides: dict[str, A
         agent = cls("MlpPolicy", env, **values)
     with blaming(damaged, file.name):
         _check_spaces(agent, file)
+        if isinstance(own := agent.observation_space, spaces.Dict):
+            in_order = spaces.Dict([(key, own[key]) for key in key_order(data["observation_space"])])
+            if list(in_order) != list(own):
+                agent = cls("MlpPolicy", Spaces(in_order, agent.action_space, agent.n_envs), **values)
+                agent.set_env(env)
         restore(agent, weights)
         if "optimizer_class" not in given_options and not restore_moments(agent, file, list(weights)):
             lost.append("the optimiser's state")
@@ -113,11 +127,15 @@ def _require_raw_observations(file: SB3File) -> None:
     else:
         sign = f"comes with {file.statistics_file.name}" if file.statistics_file else None
     if sign:
+        old = (
+            " SB3 1.x wrote it, so opening it takes the old package: pip install gym shimmy."
+            * file.version.startswith("1.")
+        )
         raise UsageError(
             f"{file.name} {sign}, and would act wrongly without those statistics. They are a pickle, which "
             f"pearl_zoo never opens. If you trust it, pass vec_normalize=VecNormalize.load("
-            f"{str(file.statistics_file or 'vec_normalize.pkl')!r}, venv). If this agent saw raw observations, pass "
-            "vec_normalize=False."
+            f"{str(file.statistics_file or 'vec_normalize.pkl')!r}, venv).{old} If this agent saw raw observations, "
+            "pass vec_normalize=False."
         )
 
 

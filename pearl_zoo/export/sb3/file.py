@@ -4,6 +4,7 @@ Its `data` is JSON in which each Python object is a pickle with a readable summa
 are used. Its `.pth` files go through torch's restricted loader, which builds tensors and plain containers alone.
 """
 
+import contextlib
 import io
 import json
 import os
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import yaml
 
 from pearl_zoo.errors import ModelFileError, NotFoundError, PearlError, UsageError, suggest
 from pearl_zoo.storage.model_file import (
@@ -26,7 +28,7 @@ from pearl_zoo.storage.model_file import (
     with_zip_suffix,
 )
 
-_DATA, _WEIGHTS = "data", "policy.pth"
+_DATA, _WEIGHTS, _VERSION = "data", "policy.pth", "_stable_baselines3_version"
 _STATISTICS = re.compile(r"vec_?normalize.*\.pkl$", re.IGNORECASE)
 
 
@@ -36,6 +38,8 @@ class SB3File:
     data: dict[str, Any]
     tensors: dict[str, Any]  # by member name without ".pth"; None for one that the restricted loader refuses
     statistics_file: Path | None  # a pickled VecNormalize that lies nearby
+    zoo_config: dict[str, Any]  # the RL Zoo's config.yml, if it lies nearby, with every value as text
+    version: str
 
 
 def read(source: Source, filename: str | None = None) -> SB3File:
@@ -48,6 +52,7 @@ def read(source: Source, filename: str | None = None) -> SB3File:
             if MANIFEST in members:
                 raise ModelFileError(f"{name} was saved by pearl_zoo. Open it with pearl_zoo.load.")
             data = json.loads(_member(archive, _DATA), object_hook=_without_pickle)
+            version = _member(archive, _VERSION).decode() if _VERSION in members else ""
             tensors = {
                 member.removesuffix(".pth"): _tensors(_member(archive, member))
                 for member in members
@@ -63,7 +68,8 @@ def read(source: Source, filename: str | None = None) -> SB3File:
         raise ModelFileError(
             f"{name} is refused: its {_WEIGHTS} holds more than tensors, and loading it could run code."
         )
-    return SB3File(name, data, tensors, _statistics_near(place) if isinstance(place, Path) else None)
+    nearby = (_statistics_near(place), _config_near(place)) if isinstance(place, Path) else (None, {})
+    return SB3File(name, data, tensors, *nearby, version)
 
 
 def damaged(name: str, error: Exception) -> ModelFileError:
@@ -77,7 +83,7 @@ def _locate(source: str | os.PathLike[str], filename: str | None) -> Path:
     if isinstance(source, str) and source.startswith("hf://"):
         from pearl_zoo.storage import hub
 
-        folder = hub.fetch(hub.Address.parse(source), [filename or "*.zip", "*[Nn]ormalize*.pkl"])
+        folder = hub.fetch(hub.Address.parse(source), [filename or "*.zip", "*[Nn]ormalize*.pkl", "config.yml"])
         return _choose(folder, source, filename)
     path = Path(source).expanduser()
     for candidate in (with_zip_suffix(path) if path.name else path, path):
@@ -114,6 +120,16 @@ def _statistics_near(file: Path) -> Path | None:
     if file.stem == "best_model" or file.stem.startswith("rl_model_"):
         folders += file.parent.glob("*/")
     return next((path for folder in folders for path in folder.glob("*.pkl") if _STATISTICS.search(path.name)), None)
+
+
+def _config_near(file: Path) -> dict[str, Any]:
+    """The RL Zoo writes an OrderedDict with Python's tags. PyYAML's BaseLoader ignores them, and builds plain text."""
+    for path in (file.with_suffix("") / "config.yml", file.parent / "config.yml"):
+        with contextlib.suppress(OSError, yaml.YAMLError, RecursionError, LookupError, TypeError, ValueError):
+            with path.open("rb") as config:
+                (pairs,) = yaml.load(config.read(2**16), yaml.BaseLoader)
+            return dict(pairs)
+    return {}
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

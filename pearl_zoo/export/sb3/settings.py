@@ -18,6 +18,7 @@ _IDLE_POLICY_KEYS = {"net_arch", "use_sde", "share_features_extractor", "feature
 _FLAT_EXTRACTORS = [f"stable_baselines3.common.torch_layers.{name}Extractor" for name in ("Flatten", "Combined")]
 _NUMBER = r"(?:np\.float\d+\()?([-+.\de]+)\)?"
 _UNREADABLE = object()
+_SET_FOR_PUBLISHING, _SCHEDULES = {"buffer_size", "train_freq"}, {"learning_rate", "clip_range"}
 
 
 def algorithm(file: SB3File) -> str:
@@ -40,13 +41,32 @@ def settings(file: SB3File, names: Collection[str]) -> tuple[dict[str, Any], lis
     data = file.data
     values = {name: _value(data[name]) for name in names if name in data and name not in _NOT_TAKEN}
     if "train_freq" in values:
-        values["train_freq"] = _train_freq(data)
+        values["train_freq"] = _train_freq(data, n_envs(file))
     if values.get("replay_buffer_class", ...) is None:  # for n-step returns, SB3 repeats two settings there
         values["replay_buffer_kwargs"] = None
     if "_stats_window_size" in data:
         values["stats_window_size"] = data["_stats_window_size"]
+    if values.get("buffer_size") == 1:  # the RL Zoo saves an agent again like this, to publish it
+        values.update(buffer_size=_UNREADABLE)
+    values.update(_from_zoo_config(file, names))
     lost = [name for name, value in values.items() if value is _UNREADABLE]
     return {name: value for name, value in values.items() if name not in lost}, lost
+
+
+def _from_zoo_config(file: SB3File, names: Collection[str]) -> dict[str, Any]:
+    """Return the settings of training that the RL Zoo's loading may have replaced in the zip."""
+    known = {name: file.zoo_config[name] for name in file.zoo_config.keys() & {*_SET_FOR_PUBLISHING, *_SCHEDULES}}
+
+    def parsed(text: Any) -> Any:
+        if isinstance(text, list) and len(text) == 2:
+            return [parsed(str(text[0])[:30]), str(text[1])[:30]]
+        return float(text) if re.fullmatch(_NUMBER, str(text)) else str(text)[:30]
+
+    return {name: parsed(text) for name, text in known.items() if name in names}
+
+
+def n_envs(file: SB3File) -> int:
+    return int(float(file.zoo_config.get("n_envs", file.data["n_envs"])))
 
 
 def policy_kwargs(file: SB3File, given: dict[str, Any]) -> dict[str, Any]:
@@ -71,9 +91,7 @@ def policy_kwargs(file: SB3File, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def not_an_mlp(file: SB3File) -> UsageError:
-    return UsageError(
-        f"{file.name} has a CNN, a features extractor of its own or shared layers. from_sb3 takes MLP policies only."
-    )
+    return UsageError(f"{file.name} has a CNN or a features extractor of its own. from_sb3 takes MLP policies only.")
 
 
 def space(summary: dict[str, Any]) -> Space | None:
@@ -98,14 +116,19 @@ def space(summary: dict[str, Any]) -> Space | None:
 
 def fits(summary: dict[str, Any], actual: Space, *, with_bounds: bool) -> bool:
     """Whether an environment's space is the stored one, as far as the summary tells."""
-    if _class_name(summary[_TYPE]).rpartition(".")[2] != type(actual).__name__:
+    if _class_name(summary[_TYPE]).rpartition(".")[2] not in [kind.__name__ for kind in type(actual).__mro__]:
         return False
-    if isinstance(actual, spaces.Dict):  # the order of the keys is that of the network's inputs
-        return re.findall(r"'([^']*)'[:,] [A-Z]", summary["spaces"]) == list(actual)
+    if isinstance(actual, spaces.Dict):
+        return sorted(key_order(summary)) == sorted(actual)
     stored = space(summary)
     if stored is None or (isinstance(actual, spaces.Box) and not with_bounds):
         return _shape(summary) == actual.shape
     return stored == actual
+
+
+def key_order(summary: dict[str, Any]) -> list[str]:
+    """Return the keys of a Dict space, in the order of the network's inputs."""
+    return re.findall(r"'([^']*)'[:,] [A-Z]", summary["spaces"])
 
 
 def _shape(summary: dict[str, Any]) -> tuple[int, ...]:
@@ -155,11 +178,11 @@ def _noise(summary: dict[str, Any]) -> Any:
     return {**noise, **{name: summary[f"_{name}"] for name in ("theta", "dt") if f"_{name}" in summary}}
 
 
-def _train_freq(data: dict[str, Any]) -> Any:
+def _train_freq(data: dict[str, Any], envs: int) -> Any:
     """Its summary is empty, so find the period that gives the recorded number of gradient steps."""
     if data["gradient_steps"] < 0:
         return 1  # with one step for each transition, the period changes only how they are grouped
-    steps, warm_up = (data[name] // data["n_envs"] for name in ("num_timesteps", "learning_starts"))
+    steps, warm_up = (data[name] // envs for name in ("num_timesteps", "learning_starts"))
     rounds = data["_n_updates"] // (data["gradient_steps"] or 1)
     if not rounds or steps <= warm_up:
         return _UNREADABLE

@@ -28,6 +28,7 @@ _PLACES = {
     r"critic\.qf(\d+)\.": r"critic.\1.stack.",
     r"critic_target\.qf(\d+)\.": r"critic_target.network.\1.stack.",
 }
+_SHARED, _OWN = "mlp_extractor.shared_net.", re.compile(r"mlp_extractor\.(policy|value)_net\.")
 _STACKED = re.compile(r"^(.*)\.stack\.(\d+)\.(\w+)$")
 # SB3's member, our attribute, and the start that the names of its parameters have in our policy.
 _OPTIMIZERS = (
@@ -42,7 +43,7 @@ _MOMENTS = {"mean": ("exp_avg", "momentum_buffer"), "square": ("exp_avg_sq", "sq
 def renamed(file: SB3File) -> dict[str, Tensor]:
     """Return the weights under our names, in SB3's order."""
     weights = {}
-    for name, tensor in file.tensors["policy"].items():
+    for name, tensor in _unshared(file.tensors["policy"]).items():
         pattern = next((pattern for pattern in _PLACES if re.match(pattern, name)), None)
         if pattern is None:
             raise not_an_mlp(file)
@@ -58,9 +59,26 @@ def renamed(file: SB3File) -> dict[str, Tensor]:
     return weights if log_ent_coef is None else {**weights, "log_ent_coef": log_ent_coef.detach().reshape(())}
 
 
+def _unshared(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """SB3 1.x has layers that come before both the actor's and the critic's own. Put them at the start of each."""
+    shared = {name.removeprefix(_SHARED): tensor for name, tensor in weights.items() if name.startswith(_SHARED)}
+
+    def moved(name: str) -> str:  # a layer has two tensors, and takes two places with its activation
+        name = (
+            re.sub(r"(?<=_net\.)\d+", lambda found: str(int(found[0]) + len(shared)), name)
+            if _OWN.match(name)
+            else name
+        )
+        return name.replace(".shared_net.", ".policy_net.")
+
+    critics = {f"mlp_extractor.value_net.{name}": tensor for name, tensor in shared.items()}
+    return {**{moved(name): tensor for name, tensor in weights.items()}, **critics}
+
+
 def net_arch(weights: dict[str, Tensor]) -> Any:
     def widths(torso: str) -> list[int]:
-        return [len(tensor) for name, tensor in weights.items() if name.startswith(torso) and tensor.ndim == 2]
+        layers = {name: tensor for name, tensor in weights.items() if name.startswith(torso) and tensor.ndim == 2}
+        return [len(layers[name]) for name in sorted(layers, key=lambda name: int(name.split(".")[-2]))]
 
     if "critic.head.weight" in weights:
         return {"pi": widths("actor.torso."), "vf": widths("critic.torso.")}

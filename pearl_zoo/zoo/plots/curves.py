@@ -46,8 +46,11 @@ class Curve:
 
 def _smoothed(values: np.ndarray, window: int) -> np.ndarray:
     """Return the mean of each value and those before it, up to `window` in all."""
-    window = min(window, len(values))
-    return np.convolve(values, np.ones(window))[: len(values)] / np.minimum(np.arange(len(values)) + 1, window)
+    if window == 1:
+        return values
+    sums = np.cumsum(values, dtype=np.longdouble)
+    sums[window:] -= sums[:-window].copy()
+    return (sums / np.minimum(np.arange(len(values)) + 1, window)).astype(float)
 
 
 def group_seeds(runs: Sequence[RunLog]) -> tuple[dict[str, list[RunLog]], str]:

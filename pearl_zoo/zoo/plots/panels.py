@@ -79,7 +79,7 @@ def _that_logged(metric: str, runs: list[RunLog], x_axes: Sequence[str]) -> list
     usable = [run for run in runs if run not in others]
     places = ", ".join(str(run.folder) for run in others[:3]) + (", ..." if len(others) > 3 else "")
     if not usable:
-        tags = sorted({tag for run in runs for tag in run.points})
+        tags = sorted({tag for run in runs for tag in run.tags})
         present = [name for name, own in METRICS.items() if not set(own).isdisjoint(tags)] + tags
         way_out = f"--metric takes what is there: {', '.join(present)}." if tags else "Nothing is logged there yet."
         raise UsageError(f"No run has values of {metric!r} by {' and '.join(x_axes)} in {places}. {way_out}")

@@ -1,9 +1,11 @@
 """Finds runs in folders, ours and Stable-Baselines3's, and reads what they logged."""
 
-import csv
-import io
+import contextlib
+import functools
+import math
 import os
-from collections import defaultdict
+from array import array
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ import numpy as np
 
 from pearl_zoo.errors import NotFoundError, PearlError, StorageError
 from pearl_zoo.logger import STEP_KEY
+from pearl_zoo.logger.csv_file import open_table
 from pearl_zoo.zoo.config.yaml_files import read_yaml
 from pearl_zoo.zoo.runs.folders import Run
 
@@ -32,27 +35,30 @@ _EVENTS = "events.out.tfevents."
 Points = dict[str, list[tuple[float, float, float]]]  # for each tag: step, seconds and value
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RunLog:
-    """One run. `config` is its entry in config.yml, or empty."""
+    """One run. `config` is its entry in config.yml, or empty. A column is read when it is first asked for."""
 
     folder: Path
     config: dict[str, Any]
-    points: Points
+    tags: Collection[str]
+    _points_of: Callable[[str], np.ndarray]  # rows of step, seconds and value
 
     @classmethod
     def read(cls, folder: Path) -> "RunLog":
-        try:
-            return cls(folder, _read_config(folder), _read_csv(folder / _CSV) or _read_events(folder))
-        except (OSError, csv.Error) as error:
-            raise StorageError(f"Cannot read the logs in {folder}: {error}. Leave that run out.") from error
+        with _reading(folder):
+            if tags := _csv_tags(folder / _CSV):
+                return cls(folder, _read_config(folder), tags, functools.cache(functools.partial(_read_csv, folder)))
+            points = _read_events(folder)
+        return cls(folder, _read_config(folder), list(points), lambda tag: np.array(points[tag]))
 
     def series(self, metric: str, x_axis: str) -> tuple[np.ndarray, np.ndarray] | None:
         """Return rising x and the finite values of a metric or a tag, or None if the run has none."""
-        tag = next((tag for tag in METRICS.get(metric, (metric,)) if tag in self.points), None)
+        tags = (tag for tag in METRICS.get(metric, (metric,)) if tag in self.tags)
+        tag = next((tag for tag in tags if len(self._points_of(tag))), None)
         if tag is None:
             return None
-        steps, seconds, values = np.array(self.points[tag]).T
+        steps, seconds, values = self._points_of(tag).T
         x = steps if x_axis == "step" else seconds
         usable = np.isfinite(x) & np.isfinite(values)
         if not usable.any():
@@ -91,22 +97,31 @@ def _read_config(folder: Path) -> dict[str, Any]:
     return entry if isinstance(entry, dict) else {}
 
 
-def _read_csv(path: Path) -> Points:
-    points: Points = defaultdict(list)
-    text = path.read_text("utf-8", errors="replace") if path.is_file() else ""
-    for row in csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1])):  # a running job may be within a line
-        numbers = {tag: number for tag, cell in row.items() if (number := _number(cell)) is not None}
-        if STEP_KEY in numbers:
-            for tag, value in numbers.items():
-                points[tag].append((numbers[STEP_KEY], numbers.get(_SECONDS_KEY, np.nan), value))
-    return dict(points)
-
-
-def _number(cell: Any) -> float | None:
+@contextlib.contextmanager
+def _reading(folder: Path) -> Iterator[None]:
     try:
-        return float(cell)
-    except (TypeError, ValueError):
-        return None
+        yield
+    except OSError as error:
+        raise StorageError(f"Cannot read the logs in {folder}: {error}. Leave that run out.") from error
+
+
+def _csv_tags(path: Path) -> list[str]:
+    if not path.is_file():
+        return []
+    with open_table(path) as table:
+        return table.columns if next(iter(table), None) else []
+
+
+def _read_csv(folder: Path, tag: str) -> np.ndarray:
+    numbers = array("d")
+    with _reading(folder), open_table(folder / _CSV) as table:
+        step, value = table.columns.index(STEP_KEY), table.columns.index(tag)
+        seconds = table.columns.index(_SECONDS_KEY) if _SECONDS_KEY in table.columns else None
+        for row in table:
+            if row[value]:
+                elapsed = math.nan if seconds is None else table.number(row, seconds)
+                numbers.extend((table.number(row, step), elapsed, table.number(row, value)))
+    return np.frombuffer(numbers).reshape(-1, 3)
 
 
 def _read_events(folder: Path) -> Points:

@@ -160,7 +160,7 @@ def _run_log(model: Agent, folder: str | os.PathLike[str] | None) -> RunLog | No
     """Return the logs of the agent's training: those named, those it wrote, or those of the run that it came from."""
     if folder is not None:
         log = RunLog.read(Path(folder).expanduser())
-        if not log.points:
+        if not log.tags:
             raise NotFoundError(f"There are no logs in {folder}. Name a run's own folder, or leave run_folder out.")
         return log
     if written := model.logger.get_dir():

@@ -2,8 +2,12 @@
 
 import contextlib
 import signal
+import sys
 import threading
+from collections.abc import Callable
 from typing import Self
+
+PATIENCE_SECONDS = 3.0
 
 
 class RunInterrupted(KeyboardInterrupt):
@@ -14,10 +18,18 @@ class RunInterrupted(KeyboardInterrupt):
         self.signal_number = signal_number
 
 
+class Stalled(BaseException):
+    """Breaks off a step or an evaluation that has kept a request to stop waiting."""
+
+
 class StopSignals(contextlib.ExitStack):
-    """Notes the first signal that arrives inside the `with` block. A second one acts as it usually does."""
+    """Notes the first signal that arrives inside the `with` block. A second one acts as it usually does.
+
+    A few seconds after the first, `Stalled` is raised as soon as `may_break_off` allows it.
+    """
 
     received: int | None = None
+    may_break_off: Callable[[], bool] = staticmethod(lambda: False)
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
@@ -30,3 +42,13 @@ class StopSignals(contextlib.ExitStack):
     def _note(self, number: int, frame: object) -> None:
         self.received = number
         self.close()
+        if sys.platform != "win32" and signal.getsignal(signal.SIGALRM) is not None:
+            self.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, self._insist))
+            self.callback(
+                signal.setitimer, signal.ITIMER_REAL, *signal.setitimer(signal.ITIMER_REAL, PATIENCE_SECONDS, 0.5)
+            )
+
+    def _insist(self, number: int, frame: object) -> None:
+        if self.may_break_off():
+            self.close()
+            raise Stalled

@@ -3,26 +3,28 @@
 import contextlib
 import dataclasses
 import os
-import shlex
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.envs.team_ids import is_team_id
-from pearl_zoo.errors import ModelFileError, PearlError, UsageError
-from pearl_zoo.evaluation import evaluate_policy
+from pearl_zoo.errors import ModelFileError, PearlError, StorageError, UsageError
+from pearl_zoo.evaluation import Evaluator
 from pearl_zoo.logger import configure
 from pearl_zoo.multiagent.team import MultiAgent
+from pearl_zoo.storage import model_file
 from pearl_zoo.storage.values import find_custom, from_data, to_data
 from pearl_zoo.utils.files import write_file
-from pearl_zoo.utils.text import score_text
+from pearl_zoo.utils.text import command_line, score_text
 from pearl_zoo.zoo.config.run_config import RunConfig, resolve_config
 from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER, Run, create_run, open_run
-from pearl_zoo.zoo.runs.interrupts import RunInterrupted, StopSignals
-from pearl_zoo.zoo.runs.run_callback import RunCallback, Watch
+from pearl_zoo.zoo.runs.interrupts import RunInterrupted, Stalled, StopSignals
+from pearl_zoo.zoo.runs.run_callback import RunCallback, Watch, evaluation_limit
 
 Folder = str | os.PathLike[str]
 _OF_THE_MACHINE = ("device", "verbose", "n_workers", "backend")  # an edit in config.yml reaches a resumed run
@@ -73,6 +75,7 @@ def start_run(
     ]
     with run.locked():
         try:
+            _open_logs(run, model)
             return _train(run, config, model, opening, callback, progress_bar, watch)
         except PearlError:
             if model.num_timesteps == 0:
@@ -88,12 +91,20 @@ def resume_run(folder: Folder, *, n_timesteps: int | None = None, progress_bar: 
         if run.is_finished and n_timesteps in (None, config.options.n_timesteps):
             print(f"{run.folder} has finished. To train it further, give a larger budget with -n.")
             return _report_best(run, config, print)
-        if run.is_finished and not run.checkpoints():
-            raise UsageError(f"{run.folder} finished without a checkpoint to go on from. Start a new run.")
         model, opening = _newest_model(run, config)
-        if n_timesteps is not None:
-            config = _change_budget(run, config, model, n_timesteps)
-        run.remove_partial_files()
+        if run.is_finished and model.num_timesteps < (
+            steps := model_file.read(run.model_file).manifest["num_timesteps"]
+        ):
+            raise UsageError(
+                f"{run.folder} finished at step {steps:,} without a checkpoint to go on from there. Start a new run."
+            )
+        budgeted = config if n_timesteps is None else _with_budget(config, model, n_timesteps)
+        _open_logs(run, model)  # before any file changes, as this may be refused
+        with _writing_to(run):
+            if budgeted is not config:
+                run.model_file.unlink(missing_ok=True)  # the checkpoint holds the same and more
+                write_file(run.config_file, (config := budgeted).to_yaml(config.settings))
+            run.remove_partial_files()
         opening.append(f"Resuming {run.folder} from step {model.num_timesteps:,} of {config.options.n_timesteps:,}")
         return _train(run, config, model, opening, None, progress_bar)
 
@@ -126,15 +137,28 @@ def _newest_model(run: Run, config: RunConfig) -> tuple[Agent, list[str]]:
     return new_model(config), notes
 
 
-def _change_budget(run: Run, config: RunConfig, model: Agent, n_timesteps: int) -> RunConfig:
+def _with_budget(config: RunConfig, model: Agent, n_timesteps: int) -> RunConfig:
     if n_timesteps == config.options.n_timesteps:
         return config
     if n_timesteps <= model.num_timesteps:
         raise UsageError(f"-n counts from the run's start, and it is at step {model.num_timesteps:,}. Give more.")
-    config = dataclasses.replace(config, options=config.options.model_copy(update={"n_timesteps": n_timesteps}))
-    run.model_file.unlink(missing_ok=True)
-    write_file(run.config_file, config.to_yaml(config.settings))
-    return config
+    return dataclasses.replace(config, options=config.options.model_copy(update={"n_timesteps": n_timesteps}))
+
+
+def _open_logs(run: Run, model: Agent) -> None:
+    formats = ["csv", "log", "tensorboard", *(["stdout"] if model.verbose else [])]
+    rows = model.internals.run.log_state()["rows_at_step"]
+    model.set_logger(configure(run.folder, formats, resume_from=model.num_timesteps, rows_at_step=rows))
+
+
+@contextlib.contextmanager
+def _writing_to(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except PearlError:
+        raise
+    except OSError as error:
+        raise StorageError(f"Cannot write in {run.folder}: {error.strerror}. Copy it to where you may.") from error
 
 
 def _train(
@@ -147,7 +171,6 @@ def _train(
     watch: Watch | None = None,
 ) -> Agent:
     options = config.options
-    formats = ["log", "csv", "tensorboard", *(["stdout"] if model.verbose else [])]
     callbacks = [] if callback is None else callback if isinstance(callback, list | tuple) else [callback]
 
     def say(text: str) -> None:
@@ -155,28 +178,27 @@ def _train(
         if not model.verbose:  # or the logger has printed it
             print(text, flush=True)
 
-    with (
-        contextlib.closing(model.get_env()),
-        contextlib.closing(configure(run.folder, formats, resume_from=model.num_timesteps)) as logger,
-    ):
-        model.set_logger(logger)
+    with contextlib.closing(model.get_env()), contextlib.closing(model.logger):
         with StopSignals() as signals:
             for line in opening:
                 say(line)
             run_callback = RunCallback(run, config, signals, say, watch)
-            model.learn(
-                max(0, options.n_timesteps - model.num_timesteps),
-                [*callbacks, run_callback],
-                log_interval=options.log_interval,
-                reset_num_timesteps=False,
-                progress_bar=progress_bar,
-            )
+            try:
+                model.learn(
+                    max(0, options.n_timesteps - model.num_timesteps),
+                    [*callbacks, run_callback],
+                    log_interval=options.log_interval,
+                    reset_num_timesteps=False,
+                    progress_bar=progress_bar,
+                )
+            except Stalled:
+                run_callback.interrupt()
             if not run_callback.was_interrupted:
                 model.save(run.model_file)
-                if options.save_freq > 0:
+                if options.save_freq > 0 or run.checkpoints():
                     run_callback.checkpoints.save()
         if signals.received is not None:
-            command = shlex.join(["pearl-zoo", "train", "--resume", str(run.folder)])
+            command = command_line(["pearl-zoo", "train", "--resume", str(run.folder)])
             raise RunInterrupted(f"Stopped, and saved. To go on, run:\n  {command}", signals.received)
         return _report_best(run, config, say)
 
@@ -186,7 +208,10 @@ def _report_best(run: Run, config: RunConfig, say: Callable[[str], None]) -> Age
     device = config.settings.get("device", "auto")
     best = Agent.load(run.best_model_file, device=device, custom_objects=own_objects, trust_wrappers=True)
     episodes = config.options.final_episodes
-    mean, spread = evaluate_policy(best, config.env, episodes, seed=0)
+    with contextlib.closing(Evaluator(best, config.env, episodes)) as evaluator:
+        evaluator.limit = evaluation_limit(config)
+        returns = [episode.reward for episode in evaluator.play(episodes, seed=0, deterministic=True)]
+    mean, spread = float(np.mean(returns)), float(np.std(returns))
     say(f"Best model, from step {best.num_timesteps:,}: {run.best_model_file}")
     say(f"Mean return {score_text(mean, spread)} over {episodes} fresh episodes")
     return best

@@ -14,7 +14,7 @@ from typing import Any
 
 import optuna
 import torch
-from optuna.storages.journal import JournalFileBackend, JournalStorage
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from pearl_zoo.agent import Agent
@@ -32,6 +32,7 @@ from pearl_zoo.zoo.tuning.search_spaces import SearchSpace, with_changes
 from pearl_zoo.zoo.tuning.trials import Objective, TrialRunner
 
 _RANDOM_TRIALS = 5  # before the sampler follows the results
+_LOCK_SECONDS = 5  # after which a lock counts as that of a killed process
 _UNPRUNED_TRIALS = 2
 _SLOWDOWN_LIMIT = 4  # times the starting entry's slowest run
 _HEADLINE = "The best of"
@@ -189,10 +190,10 @@ def _open_study(search: Search) -> optuna.Study:
     try:
         storage: Any = search.storage
         if "://" not in storage:
-            journal = Path(storage).expanduser()
+            journal = Path(storage).expanduser().absolute()
             journal.parent.mkdir(parents=True, exist_ok=True)
             _check_is_journal(journal)
-            storage = JournalStorage(JournalFileBackend(str(journal)))
+            storage = JournalStorage(JournalFileBackend(str(journal), _lock_of(journal)))
         return optuna.create_study(
             storage=storage, study_name=search.study_name, direction="maximize", pruner=pruner, load_if_exists=True
         )
@@ -201,6 +202,14 @@ def _open_study(search: Search) -> optuna.Study:
             f"The study's storage cannot be opened: {str(error).partition(chr(10))[0]}. Give --storage a journal "
             "file, or a database URL such as sqlite:///studies.db."
         ) from error
+
+
+def _lock_of(journal: Path) -> JournalFileOpenLock:
+    """Optuna's usual lock is a symbolic link, which Windows refuses, and on which it waits for ever if it dangles."""
+    left_by_a_kill = journal.with_name(f"{journal.name}.lock")
+    if left_by_a_kill.is_symlink():
+        left_by_a_kill.unlink(missing_ok=True)
+    return JournalFileOpenLock(str(journal), grace_period=_LOCK_SECONDS)
 
 
 def _check_is_journal(path: Path) -> None:

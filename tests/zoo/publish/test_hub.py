@@ -284,3 +284,14 @@ def test_no_other_name_in_a_download_imports_a_module(agent, hub, monkeypatch, c
         assert "would import their_tasks" in command("pull", "me/agent", "--output", "copy")
         assert "Mean return 5.00" in command("eval", "--model", "hf://me/agent")
     assert not Path("imported").exists()
+
+
+def test_an_update_that_breaks_off_leaves_the_cached_agent(agent, hub):
+    agent.push_to_hub("me/agent", **QUICK)
+    earlier = pearl_zoo.load("hf://me/agent")
+    tiny_ppo(seed=5).push_to_hub("me/agent", **QUICK)
+    hub.failures["policy.safetensors"] = 400
+    with pytest.raises(StorageError):
+        pearl_zoo.load("hf://me/agent")
+    hub.stop()
+    assert_same_actions(earlier, pearl_zoo.load("hf://me/agent"))

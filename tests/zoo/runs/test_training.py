@@ -1,18 +1,28 @@
+import contextlib
 import csv
+import errno
+import itertools
+import os
 import random
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 import torch
 from toy_games import SIGNS
+from worker_toys import Hangs
 
 import pearl_zoo
-from pearl_zoo.errors import ModelFileError, PearlError, UsageError
+from pearl_zoo.callbacks import CheckpointCallback
+from pearl_zoo.errors import ModelFileError, PearlError, StorageError, UsageError
+from pearl_zoo.logger import Logger
+from pearl_zoo.utils.text import command_line
 from pearl_zoo.zoo.config.run_config import RunConfig, resolve_config
 from pearl_zoo.zoo.config.yaml_files import dump_yaml
+from pearl_zoo.zoo.runs import interrupts
 from pearl_zoo.zoo.runs.folders import find_runs
 from pearl_zoo.zoo.runs.interrupts import RunInterrupted
 from pearl_zoo.zoo.runs.training import resume_run, start_run
@@ -71,17 +81,17 @@ def curve(run, column):
         return [(int(row["time/total_timesteps"]), float(row[column])) for row in csv.DictReader(file) if row[column]]
 
 
-def assert_same_result(run, reference, kills=0):
+def assert_same_result(run, reference):
     for name in ("model.zip", "best_model.zip"):
         ours, theirs = (pearl_zoo.load(each.folder / name) for each in (run, reference))
         assert ours.num_timesteps == theirs.num_timesteps
         torch.testing.assert_close(ours.get_parameters(), theirs.get_parameters(), rtol=0, atol=0)
-    assert curve(run, "eval/mean_reward") == curve(reference, "eval/mean_reward")
-    # A kill may lose or repeat the one row at its checkpoint's own step.
-    points, expected = (curve(each, "rollout/ep_rew_mean") for each in (run, reference))
-    assert [step for step, _ in points] == sorted(step for step, _ in points)
-    assert set(points) <= set(expected)
-    assert abs(len(points) - len(expected)) <= kills
+    assert rows(run) == rows(reference)
+
+
+def rows(run):
+    with (run.folder / "progress.csv").open() as file:
+        return [{**row, "time/fps": None, "time/time_elapsed": None} for row in csv.DictReader(file)]
 
 
 @pytest.fixture(scope="module")
@@ -218,7 +228,7 @@ def test_a_finished_run_goes_on_with_a_larger_budget(tmp_path):
 
 @pytest.mark.parametrize(
     ("algo", "kills"),
-    [("ppo", 3), *(pytest.param(algo, 8, marks=pytest.mark.slow) for algo in ENTRIES)],
+    [("ppo", 2), *(pytest.param(algo, 20, marks=pytest.mark.slow) for algo in ENTRIES)],
 )
 def test_a_run_killed_at_random_moments_ends_with_the_same_bits(tmp_path, algo, kills):
     budget, rng = 12_000, random.Random(kills)
@@ -242,4 +252,105 @@ def test_a_run_killed_at_random_moments_ends_with_the_same_bits(tmp_path, algo, 
         arguments = ["--resume", newest_run(tmp_path, algo).folder]
 
     resume_run(newest_run(tmp_path, algo).folder)
-    assert_same_result(newest_run(tmp_path, algo), newest_run(tmp_path / "whole", algo), kills)
+    assert_same_result(newest_run(tmp_path, algo), newest_run(tmp_path / "whole", algo))
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("algo", ["ppo", "a2c", "dqn", "adames"])
+@pytest.mark.parametrize("save_freq", [64, 300])
+def test_a_kill_just_after_each_checkpoint_or_the_next_row_changes_no_row(tmp_path, monkeypatch, algo, save_freq):
+    options = {"save_freq": save_freq, "n_timesteps": 640, "engine": "eager"}
+    whole, _ = train(tmp_path / "whole", algo, **options)
+    save, dump, saved, at_once = CheckpointCallback.save, Logger.dump, [], itertools.cycle([True, False])
+
+    def saving(self):
+        saved.append(save(self))
+        if next(at_once):
+            saved.clear()
+            raise Killed
+
+    def dumping(self, step):
+        dump(self, step)
+        if saved:
+            saved.clear()
+            raise Killed
+
+    monkeypatch.setattr(CheckpointCallback, "save", saving)
+    monkeypatch.setattr(Logger, "dump", dumping)
+    with pytest.raises(Killed):
+        train(tmp_path, algo, **options)
+    while not newest_run(tmp_path, algo).is_finished:
+        with contextlib.suppress(Killed):
+            resume_run(newest_run(tmp_path, algo).folder)
+    assert_same_result(newest_run(tmp_path, algo), whole)
+
+
+def test_no_model_is_replaced_by_a_less_trained_one(tmp_path):
+    with pytest.raises(RunInterrupted):
+        train(tmp_path, save_freq=0, callback=signal_at(200))
+    run = newest_run(tmp_path)
+    resume_run(run.folder)
+    final = run.model_file.read_bytes()
+    with pytest.raises(UsageError, match="at step 1,024"):
+        resume_run(run.folder, n_timesteps=500)
+    run.checkpoints()[0].unlink()
+    with pytest.raises(UsageError, match="finished at step 1,024 without a checkpoint"):
+        resume_run(run.folder, n_timesteps=2000)
+    assert run.model_file.read_bytes() == final
+
+
+def test_the_best_model_outlives_a_resume_from_before_it(tmp_path):
+    with pytest.raises(RunInterrupted):
+        train(tmp_path, callback=signal_at(950))
+    run = newest_run(tmp_path)
+    best = run.best_model_file.read_bytes()
+    for checkpoint in run.checkpoints():
+        checkpoint.unlink()
+    run.config_file.write_text(run.config_file.read_text().replace("max_episode_steps: 30", "max_episode_steps: 3"))
+    resume_run(run.folder)
+    assert run.best_model_file.read_bytes() == best
+
+
+def test_a_refused_resume_changes_nothing(tmp_path, monkeypatch):
+    run, _ = train(tmp_path, n_timesteps=64)
+    log = run.folder / "progress.csv"
+    log.write_text(log.read_text().replace(",", ";"))
+    before = {file: file.read_bytes() for file in run.folder.rglob("*.*")}
+    with pytest.raises(UsageError, match=r"progress\.csv cannot be read"):
+        resume_run(run.folder, n_timesteps=500)
+
+    opened = Path.open
+
+    def read_only(path, mode="r", *args, **options):
+        if "r" not in mode:
+            raise OSError(errno.EROFS, "Read-only file system")
+        return opened(path, mode, *args, **options)
+
+    monkeypatch.setattr(Path, "open", read_only)
+    with pytest.raises(StorageError, match="Read-only file system"):
+        resume_run(run.folder, n_timesteps=500)
+    assert before == {file: file.read_bytes() for file in run.folder.rglob("*.*")}
+
+
+@pytest.mark.parametrize("place", ["evaluation", "step", "worker"])
+def test_sigterm_gets_a_checkpoint_while_something_hangs(tmp_path, monkeypatch, place):
+    monkeypatch.setattr(interrupts, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(Hangs, "built", 0)
+    wrapper = {"pid": os.getpid(), "marker": str(tmp_path / "hung"), "in_training": place != "evaluation"}
+    options = {"env_wrapper": [{"worker_toys.Hangs": wrapper}], "n_timesteps": 400, "n_envs": 1}
+    options |= {"n_envs": 2, "n_workers": 2} if place == "worker" else {}
+    with pytest.raises(RunInterrupted, match="Stopped, and saved"):
+        train(tmp_path, **options)
+    run = newest_run(tmp_path)
+    assert run.checkpoints()[0].stem == {"evaluation": "300", "step": "8", "worker": "16"}[place]
+    if place != "worker":
+        resume_run(run.folder)
+        assert [step for step, _ in curve(run, "eval/mean_reward")] == [300, 416]
+
+
+def test_the_resume_command_is_quoted_for_the_systems_shell(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert command_line(["pearl-zoo", r"my runs\ppo", r"logs\ppo"]) == r'pearl-zoo "my runs\ppo" logs\ppo'

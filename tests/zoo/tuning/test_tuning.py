@@ -1,6 +1,7 @@
 import itertools
 import math
 import signal
+from pathlib import Path
 
 import optuna
 import pytest
@@ -182,3 +183,10 @@ def test_every_algorithm_has_a_space_whose_corners_are_valid_entries(algo, env):
 def test_the_length_of_a_replayed_return_is_searched(algo, env):
     space = SearchSpace(new_model(resolve_config(algo, env, overrides={"n_steps": 4})), 1000)
     assert [space.changes({"n_steps": draw}) for draw in (-1, 1)] == [{"n_steps": 2}, {"n_steps": 8}]
+
+
+def test_a_lock_that_a_kill_left_does_not_hang_the_search():
+    Path(JOURNAL).parent.mkdir(parents=True)
+    Path(f"{JOURNAL}.lock").symlink_to(JOURNAL)  # relative to the link's folder, so it dangles
+    tune("--n-trials", "2")
+    assert Path(OUTPUT).is_file()

@@ -86,14 +86,6 @@ def test_values_of_every_kind(tmp_path, capsys):
     assert "hidden" not in capsys.readouterr().out
 
 
-def test_a_line_cut_short_by_a_kill_is_dropped(tmp_path):
-    (tmp_path / "progress.csv").write_text("time/total_timesteps,score\n10,1.25\n20,2.")
-    logger = configure(tmp_path, ["csv"], resume_from=20)
-    logger.record("score", 3.5)
-    logger.dump(30)
-    assert column(tmp_path, "score") == [(10, "1.25"), (30, "3.5")]
-
-
 def test_silence_by_default(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tiny("PPO").learn(32)

@@ -1,0 +1,72 @@
+"""The attributes that a user or a subclass has put on an agent. Plain ones are saved without being declared."""
+
+import inspect
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+
+from pearl_zoo.agent.learner import Learner
+from pearl_zoo.errors import PearlWarning
+from pearl_zoo.storage.state import capture
+
+_OURS = {"internals", "policy_name", "agents_by_policy", "_frozen_in_file"}
+_CHANGEABLE = (list, dict, set, np.ndarray, torch.Tensor, torch.nn.Module, torch.optim.Optimizer)
+
+
+def to_save(agent: Learner) -> dict[str, Any]:
+    """Return the plain attributes that building the agent would not bring back, and warn of other lost state."""
+    declared, built, plain = {*_OURS, *agent.saved, *agent.saved_with_replay}, agent.internals.built_attributes, {}
+    for name, value in vars(agent).items():
+        if name in declared or (name in built and value is built[name] and not isinstance(value, _CHANGEABLE)):
+            continue
+        if _is_plain(value):
+            plain[name] = capture(value)
+        elif _is_lost_state(value, agent):
+            message = f"The attribute {name!r} is not in the model file. To keep it, declare it in the agent's class"
+            way_out = f"saved = (*{type(agent).__mro__[1].__name__}.saved, {name!r})"
+            warnings.warn(f"{message}: {way_out}.", PearlWarning, stacklevel=5)
+    return plain
+
+
+def for_constructor(cls: type, stored: dict[str, Any]) -> dict[str, Any]:
+    """Return those that a subclass takes as arguments of the same name: they may shape what it builds."""
+    own = (
+        inspect.signature(vars(kind)["__init__"])
+        for kind in cls.__mro__
+        if _is_users(kind) and "__init__" in vars(kind)
+    )
+    names = {name for signature in own for name in list(signature.parameters)[1:]} - {"policy", "env", "settings"}
+    return {name: value for name, value in stored.items() if name in names}
+
+
+def restore(agent: Learner, stored: dict[str, Any]) -> None:
+    for name, value in stored.items():
+        # A file must not put its data in the place of a method or a part of the agent.
+        is_free = name not in _OURS and _is_plain(inspect.getattr_static(agent, name, None))
+        if is_free and name not in agent.Settings.model_fields:
+            setattr(agent, name, value)
+
+
+def _is_plain(value: Any) -> bool:
+    if type(value) in (list, tuple, set):
+        return all(map(_is_plain, value))
+    if type(value) is dict:
+        return all(map(_is_plain, (*value, *value.values())))
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype.kind in "biuf"
+    return value is None or type(value) in (bool, int, float, str)
+
+
+def _is_lost_state(value: Any, agent: Learner) -> bool:
+    if not _is_users(type(value)):
+        return False
+    in_policy = {id(tensor) for tensor in agent.policy.state_dict(keep_vars=True).values()}
+    if isinstance(value, torch.nn.Module):
+        return any(id(tensor) not in in_policy for tensor in value.state_dict(keep_vars=True).values())
+    return id(value) not in in_policy and (isinstance(value, torch.Tensor) or hasattr(value, "state_dict"))
+
+
+def _is_users(kind: type) -> bool:
+    return kind is not object and not kind.__module__.startswith("pearl_zoo.")

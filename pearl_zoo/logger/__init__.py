@@ -1,0 +1,176 @@
+"""Logs as tables on the screen, text, CSV and TensorBoard, behind the interface of SB3's logger."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from pearl_zoo.errors import PearlError, StorageError, UsageError, suggest
+from pearl_zoo.logger.csv_file import STEP_KEY as STEP_KEY
+from pearl_zoo.logger.csv_file import CsvOutput
+from pearl_zoo.logger.outputs import Output, TextOutput
+
+
+class Logger:
+    """Collects values with `record`, and writes them as one row with `dump`. Make one with `configure`."""
+
+    def __init__(self, folder: str | None = None, output_formats: Sequence[Output] = ()) -> None:
+        self.dir = folder
+        self.output_formats = list(output_formats)
+        self.name_to_value: dict[str, Any] = defaultdict(float)
+        self._counts: dict[str, int] = defaultdict(int)
+        self._excluded: dict[str, tuple[str, ...]] = {}
+        self.latest: tuple[int | None, int | None] = None, None  # a step, and the count of its rows if that is known
+
+    def record(self, key: str, value: Any, exclude: str | Iterable[str] | None = None) -> None:
+        """Set a value for the next row. `exclude` names outputs that do not get it."""
+        self.name_to_value[key] = value
+        if exclude is not None:
+            self._excluded[key] = (exclude,) if isinstance(exclude, str) else tuple(exclude)
+
+    def record_mean(self, key: str, value: float | None, exclude: str | Iterable[str] | None = None) -> None:
+        """Like `record`, but the row gets the mean of all values since the last one."""
+        if value is not None:
+            self._counts[key] += 1
+            mean = self.name_to_value[key]
+            self.record(key, mean + (value - mean) / self._counts[key], exclude)
+
+    def dump(self, step: int = 0) -> None:
+        if any("csv" not in self._excluded.get(key, ()) for key in self.name_to_value):
+            rows = self.latest[1] if step == self.latest[0] else 0
+            self.latest = step, None if rows is None else rows + 1
+        for output in self.output_formats:
+            values = {
+                key: value.item() if getattr(value, "ndim", None) == 0 else value
+                for key, value in self.name_to_value.items()
+                if output.name not in self._excluded.get(key, ())
+            }
+            if values:
+                self._guarded(output.write, values, step)
+        for record in (self.name_to_value, self._counts, self._excluded):
+            record.clear()
+
+    def info(self, *words: object) -> None:
+        """Write a message to the screen and the text log, where those are in use."""
+        for output in self.output_formats:
+            self._guarded(output.write_text, " ".join(map(str, words)))
+
+    log = warn = error = info
+
+    def debug(self, *words: object) -> None:
+        """Drop the message, as SB3's logger does at its default level."""
+
+    def get_dir(self) -> str | None:
+        return self.dir
+
+    def close(self) -> None:
+        for output in self.output_formats:
+            output.close()
+
+    def unwritten(self) -> list[list[Any]]:
+        """Return the numbers and texts that wait for the next row, for `take_on`."""
+        values = {key: v.item() if getattr(v, "ndim", None) == 0 else v for key, v in self.name_to_value.items()}
+        return [
+            [key, value, self._counts.get(key, 0), list(self._excluded.get(key, ()))]
+            for key, value in values.items()
+            if isinstance(value, int | float | str)
+        ]
+
+    def take_on(self, unwritten: list[list[Any]]) -> None:
+        for key, value, count, excluded in unwritten:
+            self.record(key, value, excluded)
+            self._counts[key] = count
+
+    def _guarded(self, write: Any, *args: Any) -> None:
+        try:
+            write(*args)
+        except (BrokenPipeError, PearlError):
+            raise
+        except OSError as error:
+            raise _unwritable(self.dir, error) from error
+
+
+def mean_metrics(history: list[dict[str, float]], extras: dict[str, float]) -> dict[str, float]:
+    """Average each value over the gradient steps that gave it. Without any steps there is nothing to log."""
+    if len(history) < 2:
+        return {**history[0], **extras} if history else {}
+    names = dict.fromkeys(name for metrics in history for name in metrics)
+    columns = {name: [metrics[name] for metrics in history if name in metrics] for name in names}
+    return {**{name: sum(values) / len(values) for name, values in columns.items()}, **extras}
+
+
+def configure(
+    folder: str | os.PathLike[str] | None = None,
+    format_strings: Sequence[str] | None = None,
+    *,
+    resume_from: int | None = None,
+    rows_at_step: int | None = None,
+) -> Logger:
+    """Make a logger for `set_logger`, with any of the formats "stdout", "log", "csv" and "tensorboard".
+
+    With `resume_from` the folder's logs go on from that step, and what they held beyond it is dropped: also the
+    rows at that step after the first `rows_at_step`. Without it, an earlier `progress.csv` gets a number.
+    """
+    path = Path(folder or ".")
+    makers = {
+        "stdout": lambda: TextOutput(None),
+        "log": lambda: TextOutput(path / "train.log"),
+        "csv": lambda: CsvOutput(path / "progress.csv", resume_from, rows_at_step),
+        "tensorboard": lambda: _tensorboard(path, resume_from),
+    }
+    if format_strings is None:
+        format_strings = ["stdout"] if folder is None else ["stdout", "log", "csv"]
+    for name in format_strings:
+        if name not in makers:
+            raise UsageError(f"There is no log format {name!r}. {suggest(name, makers)}")
+        if name != "stdout" and folder is None:
+            raise UsageError(f"The log format {name!r} needs a folder. Pass one as the first argument.")
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StorageError(f"Cannot make the log folder {path}: {error.strerror}. Choose another.") from error
+    try:
+        logger = Logger(None if folder is None else str(path), [makers[name]() for name in format_strings])
+    except PearlError:
+        raise
+    except OSError as error:
+        raise _unwritable(path, error) from error
+    logger.latest = resume_from, rows_at_step
+    return logger
+
+
+def _tensorboard(folder: Path, resume_from: int | None) -> Output:
+    from pearl_zoo.logger.tensorboard_file import TensorBoardOutput
+
+    return TensorBoardOutput(folder, resume_from)
+
+
+def _unwritable(folder: object, error: OSError) -> StorageError:
+    return StorageError(f"Cannot write the logs in {folder}: {error.strerror or error}. Mend that, then go on.")
+
+
+def logger_for_learn(
+    verbose: int, root: str | None, name: str, resume_from: int | None, rows_at_step: int | None = None
+) -> Logger:
+    """Make the logger of one `learn` call, in `<root>/<name>_<k>`. A run that goes on keeps the last k."""
+    screen = ["stdout"] if verbose else []
+    if root is None:
+        return configure(None, screen)
+    base = Path(root, name)
+    suffixes = (path.name.removeprefix(f"{base.name}_") for path in base.parent.glob("*_*"))
+    last = max((int(suffix) for suffix in suffixes if suffix.isdecimal()), default=0)
+    folder = _claim_folder(base, last + 1) if resume_from is None else f"{base}_{max(last, 1)}"
+    return configure(folder, [*screen, "log", "csv", "tensorboard"], resume_from=resume_from, rows_at_step=rows_at_step)
+
+
+def _claim_folder(base: Path, number: int) -> str:
+    """Create the first free `<base>_<k>`, so that runs which start at once never share one."""
+    try:
+        Path(f"{base}_{number}").mkdir(parents=True)
+    except FileExistsError:
+        if base.parent.is_dir():
+            return _claim_folder(base, number + 1)
+    except OSError:
+        pass  # `configure` meets the same fault, and reports it
+    return f"{base}_{number}"
