@@ -10,32 +10,35 @@ import torch
 from torch import Tensor
 
 from pearl_zoo.engine.results import to_caller
-from pearl_zoo.engine.trace import UntraceableError, WeightWatch, map_tensors, record
+from pearl_zoo.engine.trace import Trace, UntraceableError, map_tensors, record
 
 _ALIGNMENT = 16  # bytes; cuBLAS picks slower kernels for operands that are aligned less well
 _REFUSED = ("rnn", "resize_", "set_")
 
 
 class Graph:
-    """Replays `call(*arguments)` on new values. It serves one call at a time."""
+    """Replays `call(arguments)` on new values. It serves one call at a time."""
 
     path = "a CUDA graph"
 
     def __init__(
-        self, call: Callable[..., Any], arguments: Sequence[Any], values: Sequence[Any], device: torch.device
+        self,
+        call: Callable[[Sequence[Any]], Any],
+        arguments: Sequence[Any],
+        values: Sequence[Any],
+        device: torch.device,
     ) -> None:
         """`arguments` are `values` as the function takes them, with tensors on `device`."""
         given_as_tensors = [at for at, value in enumerate(values) if isinstance(value, Tensor)]
         from_host = {at: x for at, x in enumerate(arguments) if isinstance(x, Tensor) and at not in given_as_tensors}
         self._upload = _Upload(from_host, device)
         self._on_device = {at: arguments[at].clone(memory_format=torch.contiguous_format) for at in given_as_tensors}
-        fixed = {**dict(enumerate(arguments)), **self._upload.tensors, **self._on_device}.values()
+        fixed = list({**dict(enumerate(arguments)), **self._upload.tensors, **self._on_device}.values())
         self._fill(values)
-        watch, self._memory_in_use = _rehearse(lambda: call(*fixed), device)
-        self.is_stale = watch.has_changed
+        self._memory_in_use = [tensor.untyped_storage() for tensor in rehearse(lambda: call(fixed), device).externals]
         try:
             # A result that kept its history would tie the weights' gradient nodes to this capture's stream.
-            self._replay, self._result = _capture(lambda: map_tensors(Tensor.detach, call(*fixed)), device)
+            self._replay, self._result = _capture(lambda: map_tensors(Tensor.detach, call(fixed)), device)
         except RuntimeError as error:
             cause = str(error.__context__ or error).partition("\n")[0]
             raise UntraceableError(f"CUDA could not capture it: {cause}") from error
@@ -77,18 +80,13 @@ class _Upload:
             self._device.copy_(self._host)
 
 
-def _rehearse(function: Callable[[], Any], device: torch.device) -> tuple[WeightWatch, list[torch.UntypedStorage]]:
-    """Trace the function, and return the watch on its weights and the outside memory that a graph must keep alive.
-
-    Tracing shows whether Python would have to run again, and undoes its writes. It is also the warm-up, in which
-    CUDA's libraries set up what they may not during a capture.
-    """
+def rehearse(function: Callable[[], Any], device: torch.device) -> Trace:
+    """Trace the function. That is also the warm-up, in which CUDA's libraries set up what they may not in a capture."""
     with _side_stream(device):
-        record(function, _REFUSED)
         trace = record(function, _REFUSED)
     if any(tensor.device.type != device.type for tensor in trace.externals):
         raise UntraceableError("it reads a tensor that lies on the host")
-    return WeightWatch(trace), [tensor.untyped_storage() for tensor in trace.externals]
+    return trace
 
 
 @contextlib.contextmanager

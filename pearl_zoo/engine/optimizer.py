@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from pearl_zoo.errors import UsageError, suggest
 
@@ -101,12 +101,16 @@ class Optimizer:
         self._rule = _RULES.get(self._name or "")
         self._state: State = {}
         self._torch: torch.optim.Optimizer | None = None
+        self._networks: nn.Module | None = None
+        self._names: list[str | None] = []  # of the parameters, in those networks
+        self._layers: tuple[str, ...] = ()  # prefixes of the names of which it trains all
         if self._rule is not None and set(self._options) <= set(inspect.signature(self._rule).parameters):
             _check_options(self._name, options)
+            count_dtype = torch.float32 if self.gradient.device.type == "mps" else torch.float64  # mps has no float64
             self._state = {
-                "count": self.gradient.new_zeros((), dtype=torch.float64),
+                "count": self.gradient.new_zeros((), dtype=count_dtype),
                 "mean": torch.zeros_like(self.gradient),
-                "square": torch.full_like(self.gradient, float(self._name == "RMSpropTFLike")),
+                "square": torch.full_like(self.gradient, self._first_value("square")),
             }
             return
         try:
@@ -114,6 +118,30 @@ class Optimizer:
             self._torch = factory(self.parameters, lr=1.0, **options)
         except (TypeError, ValueError, AttributeError) as error:
             raise UsageError(f"The optimiser {kind} does not take optimizer_kwargs={options}: {error}") from None
+
+    def attach(self, networks: nn.Module) -> None:
+        """Note where in `networks` the parameters lie, for `follow_weights`."""
+        names = {parameter: name for name, parameter in networks.named_parameters()}
+        self._networks, self._names, own = networks, list(map(names.get, self.parameters)), set(self.parameters)
+        layers = {name: set(layer.parameters()) for name, layer in networks.named_modules()}
+        self._layers = tuple(name and f"{name}." for name, weights in layers.items() if weights and weights <= own)
+
+    def follow_weights(self) -> None:
+        """Train what now lies in the parameters' places, and what was added to their layers. Moments carry over."""
+        if self._networks is None:
+            return
+        live = dict(self._networks.named_parameters(remove_duplicate=False))
+        names = {weight: name for name, weight in live.items() if name.startswith(self._layers) or name in self._names}
+        origins: dict[Tensor, int | None] = {}  # the old order is kept, because that is the order in files
+        for at, (parameter, name) in enumerate(zip(self.parameters, self._names, strict=True)):
+            successor = parameter if name is None or parameter in names else live.get(name)
+            if successor is not None:
+                origins.setdefault(successor, at if successor.numel() == self._sizes[at] else None)
+        origins.update({weight: None for weight in names if weight not in origins})
+        pairs = zip(origins.items(), self.parameters, strict=False)
+        if len(origins) != len(self.parameters) or any(new is not old or at is None for (new, at), old in pairs):
+            self._move_to(origins)
+            self._names = list(map(names.get, origins))
 
     def minimize(
         self, loss: Tensor, learning_rate: Tensor | float, max_grad_norm: Tensor | float | None = None
@@ -153,15 +181,17 @@ class Optimizer:
     def reset(self) -> None:
         """Forget all moments, as a new optimiser would."""
         for name, tensor in self._state.items():
-            tensor.fill_(float(name == "square" and self._name == "RMSpropTFLike"))
+            tensor.fill_(self._first_value(name))
         if self._torch is not None:
             self._torch.state.clear()
 
     def state_dict(self) -> dict[str, Any]:
+        self.follow_weights()
         state = self._state if self._torch is None else self._torch.state_dict()["state"]
         return {"kind": self._kind, **{str(key): value for key, value in state.items()}} if state else {}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.follow_weights()
         state = dict(state)
         if state.pop("kind", self._kind) != self._kind:  # `load` was given another optimiser
             return
@@ -179,9 +209,28 @@ class Optimizer:
             return str(self._name)
         return " ".join([type(self._torch).__name__, "with", *sorted(self._options)])
 
+    def _move_to(self, origins: dict[Tensor, int | None]) -> None:
+        """Take new parameters. Each gets the moments of the old one at the given index, or fresh ones."""
+        old_parameters, old_sizes = self.parameters, self._sizes
+        self.parameters, self._sizes = list(origins), [parameter.numel() for parameter in origins]
+        self.gradient = self.gradient.new_zeros(sum(self._sizes))
+        for name in self._state.keys() - {"count"}:
+            old_parts = self._state[name].split(old_sizes)
+            self._state[name] = torch.full_like(self.gradient, self._first_value(name))
+            for part, at in zip(self._state[name].split(self._sizes), origins.values(), strict=True):
+                if at is not None:
+                    part.copy_(old_parts[at])
+        if self._torch is not None:
+            moments = {new: self._torch.state[old_parameters[at]] for new, at in origins.items() if at is not None}
+            self._torch.param_groups[0]["params"] = list(self.parameters)
+            self._torch.state.clear()
+            self._torch.state.update({parameter: state for parameter, state in moments.items() if state})
+
+    def _first_value(self, name: str) -> float:
+        return float(name == "square" and self._name == "RMSpropTFLike")
+
     def _per_parameter(self, flat: Tensor) -> list[Tensor]:
-        # `detach` shows each parameter to the tracer, so that it notices when a frozen one is thawed.
-        return [part.view_as(p.detach()) for part, p in zip(flat.split(self._sizes), self.parameters, strict=True)]
+        return [part.view(p.shape) for part, p in zip(flat.split(self._sizes), self.parameters, strict=True)]
 
     def _free_parts(self, flat: Tensor) -> list[tuple[Tensor, Tensor]]:
         pairs = zip(self.parameters, self._per_parameter(flat), strict=True)

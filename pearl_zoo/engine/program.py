@@ -1,32 +1,40 @@
-"""A tensor-only function, callable on NumPy arrays, on the fastest path that can run it."""
+"""A tensor-only function, callable on NumPy arrays, on the fastest path that gives what plain PyTorch would."""
 
 import contextlib
 import math
 import threading
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
-from pearl_zoo.engine.graph import Graph
-from pearl_zoo.engine.plan import Plan
+from pearl_zoo.engine.backend import MAX_ROWS, MAX_VALUES, backend_for
+from pearl_zoo.engine.guard import Read
+from pearl_zoo.engine.optimizer import Optimizer
 from pearl_zoo.engine.results import to_caller
-from pearl_zoo.engine.trace import UntraceableError, record
+from pearl_zoo.engine.trace import UntraceableError
+from pearl_zoo.engine.variant import Traceable, Variant
+from pearl_zoo.engine.watcher import SideEffectError
+from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.utils.arrays import joined, on_host
 
+_Key = tuple[Any, ...]  # the names and kinds of a call's arguments
 _FLOATS = (float, np.floating)
-_MAX_PLANS = 64  # one for each combination of input shapes
-# Beyond these the overhead no longer counts, and a plan's buffers would.
-_MAX_TRACED_ROWS, _MAX_TRACED_VALUES = 8192, 2**22
+_MAX_VARIANTS, _MAX_KEPT_ROWS = 64, MAX_ROWS  # the oldest traces make way, as each has buffers for its rows
+# A trace that serves fewer calls than this is a setback, and so is a side effect. After a run of them, it stays eager.
+_WORTHWHILE_CALLS, _MAX_SETBACKS = 64, 6
+_MAX_QUERY_SHAPES, _MAX_QUERY_ROWS = 3, 256
 
 
 class Program:
     """Calls `function` with tensors in place of arrays and floats, and returns arrays in place of tensors.
 
-    The function is traced once for each combination of shapes, and replayed from then on. So its Python code
-    does not run again: whatever changes between calls must be an argument, or a tensor changed in place.
+    The function is traced once for each combination of shapes, and its Python does not run again while all that it
+    read stays the same. A function whose Python has effects of its own runs eagerly, after one warning.
     Arguments other than arrays and floats (None, booleans, integers) reach it as they are and select a trace.
     It may return None, a tensor, or a flat tuple or dict of tensors; scalars come back as Python numbers.
     If any argument is a tensor already, the other results stay tensors, on the device.
@@ -35,26 +43,49 @@ class Program:
     def __init__(self, function: Callable[..., Any], engine: "Engine", *, trains: nn.Module | None) -> None:
         self._function = function
         self._engine = engine
+        self._lock = engine.lock
         self._trains = trains
-        self._plans: dict[tuple[Any, ...], Plan | Graph] = {}
-        self._lock = threading.Lock()  # a plan's buffers serve one call at a time
-        self._eager_reason = engine.eager_reason
+        self._variants: dict[_Key, Variant] = {}
+        self._setbacks: Counter[_Key] = Counter()
+        self._queried: set[_Key] = set()
+        self._eager_reason: str | None = None
+        self._paths: list[str] = []
         self.name = getattr(function, "__name__", type(function).__name__).strip("_")
-        self.path = "not run yet"
+
+    @property
+    def path(self) -> str:
+        """Each way in which it has run, in the order of first use."""
+        return "; then ".join(self._paths) or "not run yet"
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         values = (*args, *kwargs.values()) if kwargs else args
-        key = (*kwargs, *[(x.shape, x.dtype) if type(x) is np.ndarray else _signature(x) for x in values])
+        kinds = [*kwargs]
+        for value in values:  # quicker than a comprehension
+            kinds.append((value.shape, value.dtype) if type(value) is np.ndarray else _signature(value))
+        key = tuple(kinds)
         with self._lock:
-            plan = self._plans.get(key)
-            if plan is None or plan.is_stale():
-                plan = self._prepare(key, values, tuple(kwargs))
-            return self._run_eagerly(values, tuple(kwargs)) if plan is None else plan(values)
+            variant = self._variants.get(key)
+            if variant is not None and (variant.holds() or variant.catch_up()):
+                variant.calls += 1
+                if variant.calls != variant.compare_at:
+                    return variant.run(values)
+            return self._call_slowly(key, values, tuple(kwargs))
+
+    def query(self, *args: Any) -> Any:
+        """Call it on a user's batch, which may have any size. Only the first few small sizes repay compiling."""
+        rows = len(args[0])
+        if rows > 1 and (key := (rows, *map(type, args))) not in self._queried:
+            if rows > _MAX_QUERY_ROWS or len(self._queried) >= _MAX_QUERY_SHAPES:
+                with self._lock:
+                    reason = self._eager_reason or self._engine.backend.refusal(args)
+                    return self._run_eagerly(args, (), reason or "a batch is large, or of a new size")
+            self._queried.add(key)
+        return self(*args)
 
     def map_rows(self, rows: np.ndarray) -> np.ndarray:
         """Call a row-by-row function on any number of rows, through a few fixed shapes. The result is an array."""
-        is_wide = math.prod(rows.shape[1:]) * _MAX_TRACED_ROWS > _MAX_TRACED_VALUES
-        chunk, results = 256 if is_wide or self._engine.device.type == "cpu" else _MAX_TRACED_ROWS, []
+        is_wide = math.prod(rows.shape[1:]) * MAX_ROWS > MAX_VALUES
+        chunk, results = 256 if is_wide else self._engine.backend.rows_at_once, []
         for start in range(0, len(rows), chunk):
             count = min(chunk, len(rows) - start)
             padded = rows[start + np.arange(1 << (count - 1).bit_length()) % count]
@@ -62,42 +93,84 @@ class Program:
         return on_host(joined(results))
 
     def invalidate(self) -> None:
-        """Forget the traces, because a Python value that the function reads has changed."""
-        self._plans.clear()
+        """Forget the traces."""
+        with self._lock:
+            self._variants.clear()
 
-    def _prepare(self, key: tuple[Any, ...], values: Sequence[Any], names: Sequence[str]) -> Plan | Graph | None:
-        """Return the fast path for arguments like these, or None if they must run eagerly."""
-        if self._eager_reason is not None:
-            self._announce(f"eager: {self._eager_reason}")
-            return None
-        device, uses_graphs = self._engine.device, self._engine.uses_graphs
-        if not all(map(_suits_a_graph if uses_graphs else _suits_the_replay, values)):
-            return None
+    def _call_slowly(self, key: _Key, values: Sequence[Any], names: Sequence[str]) -> Any:
+        """Make or check the trace for arguments like these, and run on it or else eagerly."""
+        old = self._variants.pop(key, None)
+        if self._trains is not None:
+            self._engine.follow_weights()
+        if reason := self._eager_reason or self._engine.backend.refusal(values):
+            return self._run_eagerly(values, names, reason)
         try:
-            with self._mode():
-                arguments, call = self._as_tensors(values), self._with_names(names)
-                if uses_graphs:
-                    plan: Plan | Graph = Graph(call, arguments, values, device)
-                else:
-                    plan = Plan(record(lambda: call(*arguments)), arguments)
-        except UntraceableError as reason:
-            self._eager_reason = str(reason)
-            return self._prepare(key, values, names)
-        if len(self._plans) >= _MAX_PLANS:
-            del self._plans[next(iter(self._plans))]
-        self._plans[key] = plan
-        self._announce(plan.path)
-        return plan
+            variant = self._checked_variant(key, old, values, names)
+        except Exception as error:
+            failure = error.with_traceback(None)
+        else:
+            self._announce(variant.path)
+            return variant.run(values)
+        reason = str(failure).partition("\n")[0]
+        if not isinstance(failure, UntraceableError | SideEffectError | _UnsteadyError):
+            reason = f"tracing it failed ({type(failure).__name__}: {reason})"
+        result = self._run_eagerly(values, names, reason)  # if the error is the function's own, it is raised here
+        self._setbacks[key] += 1
+        if not isinstance(failure, SideEffectError) or self._setbacks[key] >= _MAX_SETBACKS:  # initialisation ends
+            self._eager_reason, self._paths = reason, [f"eager: {reason}"]
+            self._variants.clear()
+            if not isinstance(failure, UntraceableError):  # an operator that the fast path lacks is no surprise
+                self._engine.warn(self.name, reason, was_stale=isinstance(failure, _StaleError))
+        return result
 
-    def _run_eagerly(self, values: Sequence[Any], names: Sequence[str]) -> Any:
-        with self._mode(), self._engine.private_torch_generator(self._trains is not None):
-            result = self._with_names(names)(*self._as_tensors(values))
+    def _checked_variant(self, key: _Key, old: Variant | None, values: Sequence[Any], names: Sequence[str]) -> Variant:
+        backend = self._engine.backend
+        varying: list[Read] = []
+        if old is not None and old.calls == old.compare_at and old.catch_up():
+            if not old.repeats(self._traceable(values, names), backend):
+                raise _StaleError(
+                    f"its Python did something else in call {old.calls} than in the first, for a reason that cannot "
+                    "be seen, and the calls between repeated the first"
+                )
+            self._variants[key] = old
+            return old
+        if old is not None:
+            self._setbacks[key] = self._setbacks[key] + 1 if old.calls < _WORTHWHILE_CALLS else 0
+            if self._setbacks[key] >= _MAX_SETBACKS:
+                raise _UnsteadyError(f"{old.changed[0].name} keeps changing")
+            varying = old.varying()
+        try:
+            variant = Variant(self._traceable(values, names), values, backend, varying)
+        except Exception:
+            if not varying:
+                raise
+            variant = Variant(self._traceable(values, names), values, backend, [])  # some code wants true numbers
+        variant.calls = 1
+        self._variants[key] = variant
+        while len(self._variants) > _MAX_VARIANTS or sum(map(_rows, self._variants)) > _MAX_KEPT_ROWS + _rows(key):
+            del self._variants[next(iter(self._variants))]
+        return variant
+
+    def _traceable(self, values: Sequence[Any], names: Sequence[str]) -> Traceable:
+        roots = [self._function, *(value for value in values if not isinstance(value, np.ndarray | torch.Tensor))]
+        with torch.inference_mode(False):
+            arguments = self._as_tensors(values)
+        return Traceable(self._with_names(names), arguments, roots, self._mode, self._trains is not None)
+
+    def _run_eagerly(self, values: Sequence[Any], names: Sequence[str], reason: str) -> Any:
+        try:
+            with self._mode(), self._engine.private_torch_generator(self._trains is not None):
+                result = self._with_names(names)(self._as_tensors(values))
+        except RuntimeError:
+            self._engine.check_float32()
+            raise
+        self._announce(f"eager: {reason}")
         return to_caller(result, as_tensors=any(isinstance(value, torch.Tensor) for value in values))
 
-    def _with_names(self, names: Sequence[str]) -> Callable[..., Any]:
-        """Return the function as one that takes its last arguments by position, not by these names."""
+    def _with_names(self, names: Sequence[str]) -> Callable[[Sequence[Any]], Any]:
+        """Return the function as one that takes a list of arguments, the last of which have these names."""
 
-        def call(*arguments: Any) -> Any:
+        def call(arguments: Sequence[Any]) -> Any:
             count = len(arguments) - len(names)
             return self._function(*arguments[:count], **dict(zip(names, arguments[count:], strict=True)))
 
@@ -127,13 +200,21 @@ class Program:
                     module.eval()
 
     def _announce(self, path: str) -> None:
-        if path != self.path:
-            self.path = path
+        if path not in self._paths:
+            self._paths.append(path)
             self._engine.report(f"Engine: {self.name} runs as {path}")
 
 
+class _UnsteadyError(Exception):
+    """No trace of the function serves for long."""
+
+
+class _StaleError(_UnsteadyError):
+    """A trace had gone out of date unnoticed."""
+
+
 class Engine:
-    """Makes the programs of one agent, for one device."""
+    """Makes the programs of one agent, for one device. They run one at a time, whichever threads call them."""
 
     def __init__(
         self,
@@ -146,18 +227,17 @@ class Engine:
         self.device = torch.device(device)
         self.report = report
         self.programs: list[Program] = []
+        self.backend = backend_for(self.device, eager=eager)
+        self.lock = threading.RLock()  # programs share weights and the modules' training mode
         self._draw_seed = draw_seed
-        self.eager_reason = None
-        self.uses_graphs = self.device.type == "cuda"
-        if eager:
-            self.eager_reason = 'engine="eager" was asked for'
-        elif self.device.type not in ("cpu", "cuda"):
-            self.eager_reason = f"the fast paths are for the CPU and CUDA, not for {self.device}"
+        self._networks = nn.Module()
+        self._optimizers: list[Optimizer] = []
+        self._warned: set[bool] = set()
 
     @property
     def takes_tensors(self) -> bool:
-        """Whether tensors suit it as well as arrays do. The CPU's replay wants arrays."""
-        return self.uses_graphs or self.eager_reason is not None
+        """Whether tensors suit it as well as arrays do. Compiled code on the CPU wants arrays."""
+        return self.backend.takes_tensors
 
     def compile(self, function: Callable[..., Any], *, trains: nn.Module | None = None) -> Program:
         """Wrap `function`. It runs with gradients, and `trains` in training mode, only if that is given."""
@@ -167,6 +247,35 @@ class Engine:
     def invalidate(self) -> None:
         for program in self.programs:
             program.invalidate()
+
+    def track(self, networks: nn.Module, optimizers: Iterable[Optimizer]) -> None:
+        """Keep these optimisers on the weights that `networks` has, also after some are replaced or added."""
+        self._networks, self._optimizers = networks, list(optimizers)
+        for optimizer in self._optimizers:
+            optimizer.attach(networks)
+
+    def follow_weights(self) -> None:
+        for optimizer in self._optimizers:
+            optimizer.follow_weights()
+
+    def check_float32(self) -> None:
+        for name, weight in self._networks.named_parameters():
+            if weight.is_floating_point() and weight.dtype != torch.float32:
+                raise UsageError(
+                    f"The weight {name} is {weight.dtype}, but networks are given float32. Call `policy.float()`, "
+                    "and leave torch's default dtype at float32."
+                )
+
+    def warn(self, name: str, reason: str, *, was_stale: bool) -> None:
+        """Say that a fast path is lost. One cause often reaches several programs, so only the first is named."""
+        if was_stale not in self._warned:
+            self._warned.add(was_stale)
+            warnings.warn(
+                f"`{name}` runs as plain PyTorch from now on, which is slower, because {reason}. "
+                '`engine_paths` shows how each function runs; engine="eager" avoids this warning.',
+                PearlWarning,
+                stacklevel=4,
+            )
 
     @contextlib.contextmanager
     def private_torch_generator(self, enabled: bool = True) -> Iterator[None]:
@@ -189,11 +298,6 @@ def _signature(value: Any) -> Any:
     return (value.shape, value.dtype) if isinstance(value, np.ndarray | torch.Tensor) else value
 
 
-def _suits_a_graph(value: Any) -> bool:
-    return math.prod(getattr(value, "shape", ())) <= _MAX_TRACED_VALUES
-
-
-def _suits_the_replay(value: Any) -> bool:
-    if isinstance(value, np.ndarray):
-        return value.size <= _MAX_TRACED_VALUES and (not value.ndim or len(value) <= _MAX_TRACED_ROWS)
-    return not isinstance(value, torch.Tensor)
+def _rows(key: _Key) -> int:
+    shapes = [part[0] for part in key if isinstance(part, tuple) and part and isinstance(part[0], tuple)]
+    return max((shape[0] for shape in shapes if shape), default=0)

@@ -35,7 +35,7 @@ class Block:
     external: bool  # it existed before the trace (a weight, an input), and may change between calls
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed; a frozen class is several times slower to make
 class View:
     """A tensor's place in a block, in elements."""
 
@@ -48,6 +48,25 @@ class View:
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    def expanded(self, shape: tuple[int, ...]) -> "View":
+        """Return it broadcast to `shape`. Its own axes of length 1 get the stride 0."""
+        strides = [0 if length == 1 else stride for length, stride in zip(self.shape, self.strides, strict=True)]
+        return View(self.block, self.offset, shape, (*[0] * (len(shape) - len(strides)), *strides), self.dtype)
+
+    def unsqueezed(self, dim: int) -> "View":
+        at = dim % (len(self.shape) + 1)
+        shape, strides = (*self.shape[:at], 1, *self.shape[at:]), (*self.strides[:at], 0, *self.strides[at:])
+        return View(self.block, self.offset, shape, strides, self.dtype)
+
+    def sliced(self, dim: int, start: int, stop: int, step: int = 1) -> "View":
+        shape, strides, kept = list(self.shape), list(self.strides), range(self.shape[dim])[start:stop:step]
+        shape[dim], strides[dim] = len(kept), strides[dim] * step
+        return View(self.block, self.offset + kept.start * self.strides[dim], tuple(shape), tuple(strides), self.dtype)
+
+    def tensor(self) -> torch.Tensor:
+        empty = torch.empty(0, dtype=self.dtype, device=self.block.storage.device)
+        return empty.set_(self.block.storage, self.offset, self.shape, self.strides)
 
 
 @dataclass
@@ -109,7 +128,7 @@ class _Recorder(TorchDispatchMode):
 
     def view(self, tensor: torch.Tensor, *, fresh: bool = False) -> View:
         if tensor.dtype not in _DTYPES or tensor.layout != torch.strided:
-            raise UntraceableError(f"the replay has no {tensor.layout} tensors of {tensor.dtype}")
+            raise UntraceableError(f"the compiler has no {tensor.layout} tensors of {tensor.dtype}")
         storage = tensor.untyped_storage()
         block = self._blocks.get(storage.data_ptr())
         if block is None:
@@ -188,7 +207,7 @@ def _check_replayable(operator: Any, args: Sequence[Any], refused: Sequence[str]
         if tag in operator.tags:
             raise UntraceableError(f"{reason} ({name})")
     if any(part in name for part in refused):
-        raise UntraceableError(f"the replay has no {name}")
+        raise UntraceableError(f"the compiler has no {name}")
 
 
 def _written_views(operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[View]:

@@ -13,6 +13,7 @@ from toy_envs import ALGORITHMS, tiny, weights
 from pearl_zoo import A2C, DQN, PPO, SAC, TD3, AdamES
 from pearl_zoo.agent import building, devices
 from pearl_zoo.engine import Engine, graph
+from pearl_zoo.engine.backend import GraphBackend
 from pearl_zoo.engine.trace import map_views, record, tensors_in
 
 ROWS = np.arange(6, dtype=np.float32).reshape(3, 2)
@@ -38,7 +39,8 @@ def capture(function, device):
 class GraphEngine(Engine):
     def __init__(self, *args, **kwargs):
         super().__init__(*args, **kwargs)
-        self.uses_graphs = True
+        if not kwargs.get("eager"):
+            self.backend = GraphBackend(self.device)
 
 
 @pytest.fixture
@@ -92,7 +94,8 @@ def test_a_graph_keeps_what_it_reads_alive(graphs):
     outside = [torch.ones(2)]
     program, storage = GraphEngine().compile(lambda rows: rows * outside[0]), weakref.ref(outside[0].untyped_storage())
     program(ROWS)
-    (captured,) = program._plans.values()
+    (variant,) = program._variants.values()
+    captured = variant.run.__self__
     outside[0] = captured._replay = None  # the stand-in for the capture holds it too, as CUDA's does not
     gc.collect()
     assert storage() is not None

@@ -34,7 +34,7 @@ def paths(model):
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_every_algorithm_under_a_changing_learning_rate(name):
     schedule = {} if name == "GA" else {"learning_rate": "lin_3e-3"}
-    assert train_both(name, **schedule) == {"replay"}
+    assert train_both(name, **schedule) == {"native code"}
 
 
 @pytest.mark.parametrize(
@@ -50,12 +50,12 @@ def test_every_algorithm_under_a_changing_learning_rate(name):
     ],
 )
 def test_options_stay_on_the_fast_path(name, env, settings):
-    assert train_both(name, env, **settings) == {"replay"}
+    assert train_both(name, env, **settings) == {"native code"}
 
 
 def test_binary_actions():
     found = train_both("PPO", lambda: Masked("info", spaces.MultiBinary(3)), ent_coef=0.01, learning_rate=3e-3)
-    assert all(path.startswith("replay") for path in found)
+    assert all(path.startswith("native code") for path in found)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_binary_actions():
 )
 def test_other_activations(activation):
     found = train_both("PPO", steps=64, learning_rate=3e-3, policy_kwargs={"activation_fn": activation})
-    assert all(path.startswith("replay") for path in found)
+    assert all(path.startswith("native code") for path in found)
 
 
 def torso_with(layer):
@@ -73,7 +73,7 @@ def torso_with(layer):
 @pytest.mark.parametrize("name", ["PPO", "SAC", "ES", "CEMRL"])
 def test_layer_norm(name):
     found = train_both(name, steps=80, learning_rate=3e-3, policy_kwargs=torso_with(lambda: nn.LayerNorm(8)))
-    assert all(path.startswith("replay") for path in found)
+    assert all(path.startswith("native code") for path in found)
 
 
 @pytest.mark.parametrize("name", ["PPO", "DQN", "SAC"])

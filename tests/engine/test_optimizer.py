@@ -13,14 +13,14 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.storage.state import capture
 
 CASES = [
-    (optim.Adam, {}, "replay"),
-    (optim.Adam, {"betas": (0.5, 0.9), "eps": 1e-2, "weight_decay": 0.1}, "replay"),
-    (optim.AdamW, {}, "replay"),
-    (optim.AdamW, {"weight_decay": 0.5}, "replay"),
-    (optim.RMSprop, {"alpha": 0.9, "eps": 1e-2, "weight_decay": 0.1}, "replay"),
-    (RMSpropTFLike, {"eps": 1e-2}, "replay"),
-    (optim.SGD, {}, "replay"),
-    (optim.SGD, {"momentum": 0.9, "weight_decay": 0.1}, "replay"),
+    (optim.Adam, {}, "native code"),
+    (optim.Adam, {"betas": (0.5, 0.9), "eps": 1e-2, "weight_decay": 0.1}, "native code"),
+    (optim.AdamW, {}, "native code"),
+    (optim.AdamW, {"weight_decay": 0.5}, "native code"),
+    (optim.RMSprop, {"alpha": 0.9, "eps": 1e-2, "weight_decay": 0.1}, "native code"),
+    (RMSpropTFLike, {"eps": 1e-2}, "native code"),
+    (optim.SGD, {}, "native code"),
+    (optim.SGD, {"momentum": 0.9, "weight_decay": 0.1}, "native code"),
     (optim.Adam, {"amsgrad": True}, "eager"),
     (optim.SGD, {"momentum": 0.9, "nesterov": True}, "eager"),
     (optim.Adagrad, {}, "eager"),

@@ -1,15 +1,16 @@
-"""Rewrites of a trace must save work, and only where the result stays the same."""
+"""The compiler's passes must save work, and only where the result stays the same."""
 
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
-from pearl_zoo.engine import Engine, Optimizer, kernels
+from pearl_zoo.engine import Engine, Optimizer
+from pearl_zoo.engine.compiler.ir import blocks_of
 
 
 def both_ways(function, shape=(40, 40), state=lambda: torch.zeros(2, 40, 40)):
-    """Check the results and the outside state against eager PyTorch, and return the length of the plan."""
+    """Check the results and the outside state against eager PyTorch."""
     rng, states = np.random.default_rng(0), (state(), state())
     fast, eager = (
         Engine(eager=is_eager).compile(lambda x, outside=outside: function(x, outside))
@@ -19,16 +20,59 @@ def both_ways(function, shape=(40, 40), state=lambda: torch.zeros(2, 40, 40)):
         x = rng.standard_normal(shape)
         np.testing.assert_allclose(fast(x), eager(x), rtol=1e-4, atol=1e-4)
         np.testing.assert_allclose(*states, rtol=1e-4, atol=1e-4)
-    (plan,) = fast._plans.values()
-    return len(plan)
+    assert fast.path.startswith("native code")
 
 
-def test_a_repeat_runs_once():
-    assert both_ways(lambda x, _: x.exp().tanh() + x.exp().tanh()) == 3
+def operations(plan):
+    """Return what each statement computes and writes."""
+    return [[step.op for step in each.code if step.op not in ("load", "const")] for each in plan.chain.statements]
 
 
-def test_a_result_goes_straight_to_where_it_is_copied():
-    assert both_ways(lambda x, outside: (outside[1].copy_(x @ x), x)[1]) == 1
+def test_a_chain_is_one_pass_and_a_repeat_runs_once(plans):
+    both_ways(lambda x, _: x.exp().tanh() + x.exp().tanh())
+    assert operations(plans[0]) == [["exp", "tanh", "add", "store"]]
+
+
+def test_constants_and_dead_code_do_not_run(plans):
+    both_ways(lambda x, _: (x.sum(0), x + torch.arange(40.0).exp().log())[1])
+    assert operations(plans[0]) == [["add", "store"]]
+
+
+def test_a_product_goes_straight_to_where_it_is_copied(plans):
+    both_ways(lambda x, outside: (outside[1].copy_(x @ x), x)[1])
+    assert operations(plans[0]) == [["product", "store"]]
+
+
+def test_bias_and_activation_join_the_product(plans):
+    both_ways(lambda x, _: torch.addmm(x[0], x, x).tanh())
+    assert operations(plans[0]) == [["product", "add", "tanh", "store"]]
+
+
+def test_clipping_adam_and_polyak_are_one_pass_over_each_weight(plans):
+    def stepper(is_eager):
+        weights = [nn.Parameter(torch.ones(size)) for size in ((70, 70), (70,), (1,), (3, 70))]
+        targets, optimizer = [torch.zeros_like(weight) for weight in weights], Optimizer(weights)
+
+        def step(gradient):
+            optimizer.gradient.copy_(gradient)
+            optimizer.step(0.1, 5.0)
+            return tuple(target.lerp_(weight, 0.1) for target, weight in zip(targets, weights, strict=True))
+
+        return Engine(eager=is_eager).compile(step)
+
+    fast, eager = stepper(False), stepper(True)
+    for gradient in np.random.default_rng(0).standard_normal((3, 74 * 70 + 1)):
+        for mine, expected in zip(fast(gradient), eager(gradient), strict=True):
+            np.testing.assert_allclose(mine, expected, atol=1e-6)
+    sizes = sorted(statement.size for statement in plans[0].chain.statements if statement.size > 1)
+    assert sizes == [70, 210, 4900, 74 * 70 + 1]  # the last is the norm
+
+
+def test_buffers_are_used_again(plans):
+    both_ways(lambda x, _: torch.linalg.matrix_power(x.tanh() / 6, 64))
+    written = [block for statement in plans[0].chain.statements for block in blocks_of(statement)[1]]
+    assert len(written) > 5
+    assert len({block.storage.data_ptr() for block in written}) == 2
 
 
 def written_between(x, outside):
@@ -68,74 +112,25 @@ def overtaken(x, outside):
         lambda x, outside: (outside[0].add_(x), outside[0].copy_(outside[0] @ x.tanh() / 9), x)[2],
         lambda x, outside: (outside.copy_(x.exp()), x)[1],
         lambda x, outside: (outside[0, :20].copy_(x.exp()[:20]), x)[1],
+        lambda x, _: (lambda y: y - y.mean(0))(x.exp()),
+        lambda x, _: (lambda y: y.sum(0) + y.sum(1))(x.exp()),
+        lambda x, outside: outside[0].add_(x).T + outside[0].mul_(0.5),
+        lambda x, outside: outside.view(-1)[1:].add_(1)[:-1] * outside.view(-1)[:-2].mul_(0.5),
+        lambda x, outside: outside[0].copy_(outside[0].T @ x).add_(x).tanh_(),
         written_between,
         used_afterwards,
         overtaken,
     ],
 )
 def test_where_a_rewrite_would_be_wrong(function):
-    assert both_ways(function) > 0
+    both_ways(function)
 
 
-@pytest.mark.parametrize("activation", [nn.ReLU, nn.Tanh])
-@pytest.mark.parametrize(("rows", "width", "path"), [(250, 64, "replay"), (200, 160, "on torch's threads")])
-def test_products_that_are_split_or_left_to_torch(rows, width, path, activation):
-    def trainer(is_eager):
-        torch.manual_seed(0)
-        layers = nn.Linear(3, width), activation(), nn.Linear(width, width), activation(), nn.Linear(width, 1)
-        network = nn.Sequential(*layers)
-        optimizer = Optimizer(network.parameters(), eps=1e-4)
+@pytest.mark.parametrize("start", [0, 1, 4000, 8000 - 30])
+def test_a_long_map_that_is_cut_where_others_read_it(start):
+    def function(x, outside):
+        whole = outside.mul_(0.5).add_(x)
+        part = whole[start : start + 30].mul_(3)
+        return whole * part.sum() + whole[7] + whole[10:5000].tanh().sum()
 
-        def step(x):
-            optimizer.minimize((network(x) - x.sum(1, True)).square().mean(), 1e-3, 1.0)
-            return network(x)
-
-        return Engine(eager=is_eager).compile(step, trains=network)
-
-    fast, eager, rng = trainer(False), trainer(True), np.random.default_rng(0)
-    for _ in range(4):
-        x = rng.standard_normal((rows, 3))
-        np.testing.assert_allclose(fast(x), eager(x), atol=2e-5)
-    assert fast.path.endswith(path)
-
-
-def test_small_differences_between_large_logits_survive():
-    program = Engine().compile(lambda logits: logits.log_softmax(-1))
-    assert np.exp(program(np.array([[4e6, 4e6, -1e8]]))[0]) == pytest.approx([0.5, 0.5, 0])
-
-
-def test_an_overflow_shows_in_the_values_whatever_numpy_is_set_to():
-    program = Engine().compile(torch.exp)
-    with np.errstate(all="raise"):
-        assert program(np.array([1000.0])) == np.inf
-        assert np.geterr()["over"] == "raise"
-
-
-@pytest.mark.parametrize("by_sigmoid", [False, True])
-def test_tanh_on_large_arrays(by_sigmoid, monkeypatch):
-    monkeypatch.setattr(kernels, "_TANH_IS_SLOW", by_sigmoid)
-    x = np.float32([*np.linspace(-20, 20, 69_996), 0, np.inf, -3e38, np.nan]).reshape(70, 1000)
-    result = Engine().compile(torch.tanh)(x)
-    np.testing.assert_allclose(result, np.tanh(x.astype(float)), rtol=0, atol=2e-7)
-    assert result[-1, -4:-1].tolist() == [0, 1, -1]
-
-
-@pytest.mark.parametrize("row", [[1.0, -2, 3], [-np.inf, 0, 0], [np.nan, 0, 900], [np.inf, 0, 0], [3e38, -3e38, 0]])
-def test_one_short_row_as_torch_has_it(row):
-    def chosen(logits, index):
-        return logits.log_softmax(-1), logits.log_softmax(-1).gather(-1, index)
-
-    arguments = np.array([row]), np.array([[1]])
-    for ours, expected in zip(
-        *(Engine(eager=eager).compile(chosen)(*arguments) for eager in (False, True)), strict=True
-    ):
-        np.testing.assert_allclose(ours, expected, rtol=1e-6)
-
-
-@pytest.mark.parametrize("pair", [(3.0, 0.0), (-2.0, 0.5), (3e38, 9.0), (0.0, 0.0), (0.1, 0.7), (0.0, -1.0)])
-def test_single_numbers_as_torch_has_them(pair):
-    def arithmetic(x, y):
-        return x + y, x - y, x * y, x / y, -x, x.sqrt(), x**y, x.double() ** (999 * y)
-
-    ours, expected = (Engine(eager=eager).compile(arithmetic)(*pair) for eager in (False, True))
-    np.testing.assert_allclose(ours, expected, rtol=1e-6)
+    both_ways(function, (8000,), lambda: torch.zeros(8000))

@@ -10,19 +10,13 @@ from pearl_zoo.engine import Engine
 ROWS = np.arange(6, dtype=np.float32).reshape(3, 2)
 
 
-def test_python_runs_once_for_each_shape_and_flag_and_floats_are_inputs():
-    calls = []
-
-    def scale(rows, factor, negate):
-        calls.append(rows.shape)
-        return -rows * factor if negate else rows * factor
-
-    program = Engine().compile(scale)
+def test_one_trace_for_each_shape_and_flag_and_floats_are_inputs(plans):
+    program = Engine().compile(lambda rows, factor, negate: -rows * factor if negate else rows * factor)
     for factor in (2.0, 3.0, np.float32(4)):
         assert np.array_equal(program(ROWS, factor, False), ROWS * factor)
         assert np.array_equal(program(ROWS[:2], factor, False), ROWS[:2] * factor)
         assert np.array_equal(program(ROWS, factor, True), -ROWS * factor)
-    assert len(calls) == 3
+    assert len(plans) == 3
 
 
 def test_results_and_arguments_are_the_callers_own():
@@ -69,12 +63,13 @@ def test_the_first_call_writes_once(traceable):
     assert [program(1.0), program(2.0)] == [1.0, 3.0]
 
 
-def test_an_error_in_the_function_undoes_its_writes():
+def test_an_error_in_the_function_is_raised_as_in_plain_pytorch():
     total = torch.zeros(())
     program = Engine().compile(lambda amount: total.add_(amount) + {}["missing"])
     with pytest.raises(KeyError):
         program(1.0)
-    assert total == 0
+    assert total == 1
+    assert program.path == "not run yet"
 
 
 def test_weights_that_change_or_move_are_followed():

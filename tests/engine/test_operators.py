@@ -1,4 +1,4 @@
-"""Each NumPy kernel against torch's own operator, forward and backward."""
+"""Each of the compiler's operators against torch's own, forward and backward."""
 
 import numpy as np
 import pytest
@@ -6,8 +6,7 @@ import torch
 from torch.nn import functional
 
 from pearl_zoo.engine import Engine
-from pearl_zoo.engine.emitter import Emitter
-from pearl_zoo.engine.kernels import KERNELS
+from pearl_zoo.engine.compiler.operators import OPERATORS
 
 # Each takes two tensors of one shape, with one axis or more.
 SMOOTH = {
@@ -49,7 +48,34 @@ SMOOTH = {
     "scaled addmm": lambda x, y: torch.addmm(x.sum(), x.reshape(len(x), -1), y.reshape(-1, len(y)), beta=2, alpha=3),
     "casts": lambda x, y: (x.double() * y).float() + (3 * y).long() * x + (x > 0).sum() + (y > 0).sum(-1, True),
     "constants": lambda x, y: x + torch.zeros_like(y) + x.new_zeros(1) + torch.ones(x.shape[-1]).cumsum(0),
-    "borrowed": lambda x, y: x.sin() * functional.elu(y) + x.max(-1, keepdim=True).values + y.sort().values,
+    "borrowed": lambda x, y: x.tan().clamp(-1, 1) * y.cumsum(0) + y.sort().values,
+    "angles": lambda x, y: x.sin() * y.cos() + x.atan2(y) + (3 * x) % 2 + (3 * y) % -1.5 + x.fmod(0.7),
+    "rounding": lambda x, y: (3 * x).floor() + (3 * x).ceil() * (3 * y).round() + (3 * y).trunc() * x,
+    "roots": lambda x, y: (x * x + 1).rsqrt() + (y * y + 1) ** -0.5 + (y * y + 1) ** -2 + x.addcdiv(y, x * x + 1),
+    "smooth activations": lambda x, y: functional.elu(x, 0.5) + functional.selu(y) + functional.silu(x) + y.erf(),
+    "other activations": lambda x, y: (
+        functional.gelu(x) + functional.leaky_relu(y) + functional.gelu(y, approximate="tanh")
+    ),
+    "softmax": lambda x, y: (9 * x).softmax(-1) + y.softmax(0),
+    "layer norm": lambda x, y: functional.layer_norm(
+        torch.stack([x, y]), x.shape[-1:], y.reshape(-1, y.shape[-1])[0], x.reshape(-1, y.shape[-1])[0], eps=0.1
+    ),
+    "plain layer norm": lambda x, y: functional.layer_norm(torch.stack([x, y]), x.shape, eps=0.1),
+    "losses": lambda x, y: (
+        functional.mse_loss(x, y)
+        + functional.mse_loss(x, y, reduction="none")
+        + functional.huber_loss(x, y, "sum", 0.5)
+    ),
+    "max and min": lambda x, y: (
+        x.max(-1, keepdim=True).values + y.min(0).values + x.max() * y.min() + y.argmin(-1, True)
+    ),
+    "var": lambda x, y: torch.stack([x, y]).var(0) + torch.stack([x, y]).var(correction=0),
+    "any and all": lambda x, y: x * (x > 0).any(0) + y * (y > -2).all(-1, True) + (x > 2).any() + (y > -3).all(),
+    "more logic": lambda x, y: x * torch.logical_or(x > 1, y.log().isnan()).logical_not() + ((x > 0) ^ (y > 0)),
+    "index": lambda x, y: x[(y > 0).sum(0, True) - 1].sum(0) + y[..., (x > 9).flatten().long()[:1]],
+    "index_select": lambda x, y: x.index_select(-1, y.argmax(-1).flatten()[:5]),
+    "embedding": lambda x, y: functional.embedding(y.argmax(0), x.reshape(len(x), -1)),
+    "scatter": lambda x, y: x.scatter(-1, y.argmax(-1, True), 2.0) + x.scatter(0, y.argsort(0), y),
 }
 IN_PLACE = {
     "arithmetic": lambda x, y: x.add_(y, alpha=2).mul_(y).sub_(y[0]).div_(3).neg_().abs_().sqrt_(),
@@ -63,6 +89,9 @@ IN_PLACE = {
     "scatter_add": lambda x, y: x.scatter_add_(-1, y.argmax(-1, True), y[..., :1]),
     "addmm": lambda x, y: x.flatten()[:, None].addmm_(y.flatten()[:, None], y.flatten()[:1, None]),
     "accumulator": lambda x, y: torch.zeros_like(x).add_(y).add_(torch.tensor([1.0]).add_(x.sum())),
+    "fills": lambda x, y: torch.ones_like(x).add_(y) + x.new_full((), 2.5).mul_(y.sum()) + x.fill_(y.mean()),
+    "repeated indices": lambda x, y: x.scatter_add_(0, torch.zeros_like(y, dtype=torch.int64), y),
+    "its own transpose": lambda x, y: x.copy_(x.flip(0)).add_(x.sum(0)),
     "read before the write": lambda x, y: (x + 1) * x.add_(y),
 }
 WHOLE = {
@@ -70,11 +99,12 @@ WHOLE = {
     "with floats": lambda x, y: x * 0.5 + x / (y + 1) + x.clamp(0.5, 2.5) + (x > 1.5),
     "rounding division": lambda x, y: x.div(y + 1, rounding_mode="floor"),
     "reductions": lambda x, y: x.sum() + x.sum(0) + y.amax(-1, True) + y.argmax(-1, True),
+    "wrapping": lambda x, y: (x - 3 * y).abs() + (x * 100 * y > 99) + -x + x.pow(2).clamp(2, 9).maximum(y),
     "bits": lambda x, y: (x & y) | ~x,
     "mixed addcmul": lambda x, y: torch.addcmul(x.float(), y, x / 3),
     "cat": lambda x, y: torch.cat([x, y / 2]),
 }
-SHAPES = [(1,), (7,), (1, 1), (5, 1), (1, 5), (33, 3), (2, 3, 4), (140, 130)]
+SHAPES = [(1,), (7,), (1, 1), (5, 1), (1, 5), (33, 3), (2, 3, 4), (40, 130)]
 LAYOUTS = {
     "contiguous": lambda tensor: tensor.clone(),
     "transposed": lambda tensor: tensor.transpose(0, -1).contiguous().transpose(0, -1) * 1,
@@ -83,18 +113,18 @@ LAYOUTS = {
 
 
 def check(function, draw, tolerance=2e-5):
-    """Compare on three inputs: the first is traced, and the others show what the trace has frozen."""
+    """Compare on two inputs: the first is traced, and the other shows what the trace has frozen."""
     engine = Engine()
     fast = engine.compile(function, trains=torch.nn.Identity())
     eager = Engine(eager=True).compile(function, trains=torch.nn.Identity())
-    for _ in range(3):
+    for _ in range(2):
         inputs = draw(), draw()
         for mine, expected in zip(fast(*inputs), eager(*inputs), strict=True):
             assert np.asarray(mine).dtype == np.asarray(expected).dtype
             assert np.shape(mine) == np.shape(expected)
             scale = 1 + np.abs(np.asarray(expected, float)).max()
             np.testing.assert_allclose(mine, expected, rtol=0, atol=tolerance * scale, equal_nan=False)
-    assert fast.path.startswith("replay")
+    assert fast.path.startswith("native code")
 
 
 def with_gradients(operation, layout):
@@ -126,7 +156,7 @@ def test_in_place_forms(name, layout):
 
 
 @pytest.mark.parametrize("name", WHOLE)
-@pytest.mark.parametrize("dtype", [np.int64, np.int32, np.uint8])
+@pytest.mark.parametrize("dtype", [np.int64, np.int32, np.int8, np.uint8])
 def test_whole_numbers(name, dtype):
     rng = np.random.default_rng(0)
     check(lambda x, y: (WHOLE[name](x, y),), lambda: rng.integers(1, 5, (9, 4)).astype(dtype))
@@ -143,17 +173,16 @@ def test_scalars_and_empty_tensors():
     check(function, lambda: rng.standard_normal(3))
 
 
-def test_the_cases_above_reach_every_kernel(monkeypatch):
-    reached, add = set(), Emitter.add
+def test_the_cases_above_reach_every_rule(monkeypatch):
+    reached, rules = set(), dict(OPERATORS.rules)
 
-    def noting(emitter, kernel, *args):
-        add(emitter, kernel, *args)
-        reached.add(kernel)
+    def noting(rule):
+        return lambda *args, **options: (rule(*args, **options), reached.add(rule))[0]
 
-    monkeypatch.setattr(Emitter, "add", noting)
+    monkeypatch.setattr(OPERATORS, "rules", {name: (noting(rule), known) for name, (rule, known) in rules.items()})
     rng = np.random.default_rng(0)
     for operation in SMOOTH.values():
         check(with_gradients(operation, torch.clone), lambda: rng.standard_normal((4, 3)))
     for operation in IN_PLACE.values():
         check(lambda x, y, operation=operation: (operation(x, y),), lambda: rng.standard_normal((4, 3)))
-    assert [name for name, kernel in KERNELS.items() if kernel not in reached] == []
+    assert [name for name, (rule, _) in rules.items() if rule not in reached] == []

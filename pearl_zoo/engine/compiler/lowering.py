@@ -1,0 +1,162 @@
+"""Turns the operators of a trace into statements. The operators themselves are defined in `operators`."""
+
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from pearl_zoo.engine.compiler.expressions import Expr, UnsupportedError, assign, load
+from pearl_zoo.engine.compiler.ir import Access, Instruction, Map, Product, TorchCall, allocate
+from pearl_zoo.engine.trace import Block, Node, View
+
+Rule = Callable[..., Expr | None]
+_LAYOUT_OPTIONS = {"dtype", "layout", "device", "pin_memory", "memory_format", "non_blocking"}  # the output shows them
+# Multiplications in one product. From here the BLAS gains more from its threads, or its blocking, than a call costs.
+_FOR_THE_BLAS, _FOR_MANY_THREADS, _MANY_THREADS = 2**28, 2**23, 4
+
+
+class Code:
+    """Collects the statements for one operator."""
+
+    def __init__(self, outputs: list[View]) -> None:
+        self.outputs = outputs
+        self.statements: list[Map] = []
+
+    def store(self, target: View, value: Expr, op: str = "store", offset: Expr | None = None) -> Expr:
+        """Write `value` to `target`, and return it as read from there."""
+        if target.size:
+            statement = assign(target, value, op, offset)
+            written = statement.code[-1].detail
+            if any(step.detail.block is target.block and step.detail != written for step in statement.accesses):
+                raise UnsupportedError  # one point might read what another has written
+            self.statements.append(statement)
+        return load(target)
+
+    def store_reduced(self, target: View, value: Expr) -> None:
+        """Write the outcome of reductions to a target that may lack their axes of length 1."""
+        self.store(with_unit_axes(target, _shape_of(value)), value)
+
+    def compute(self, value: Expr) -> Expr:
+        """Work a value out once, rather than again at each point that it is broadcast to."""
+        return self.store(allocate(_shape_of(value), value.dtype), value)
+
+    def reduce(self, op: str, value: Expr, dims: int | Sequence[int] | None, into: View | None = None) -> Expr:
+        """Return the "add", "max" or "min" of `value` over `dims`, which stay as axes of length 1."""
+        shape = _shape_of(value)
+        axes = reduced_axes(shape, dims)
+        kept = [1 if axis in axes else length for axis, length in enumerate(shape)]
+        target = allocate(kept, value.dtype) if into is None else with_unit_axes(into, kept)
+        self.store(target.expanded(shape), value, f"reduce_{op}" if target.size < math.prod(shape) else "store")
+        return load(target)
+
+    def product(self, left: View, right: View, into: View | None = None) -> Expr:
+        """Return the product of two matrices, or of two batches of them."""
+        (m, k), n = left.shape[-2:], right.shape[-1]
+        limit = _FOR_MANY_THREADS if torch.get_num_threads() >= _MANY_THREADS else _FOR_THE_BLAS
+        if left.dtype != torch.float32 or m * k * n >= limit:
+            raise UnsupportedError
+        if k == 1:
+            return load(left) * load(right) if into is None else self.store(into, load(left) * load(right))
+        target = into or allocate((*left.shape[:-1], n), left.dtype)
+        left, right, out = (view if len(view.shape) == 3 else view.unsqueezed(0) for view in (left, right, target))
+        access = Access(out.block, out.dtype, out.offset, out.expanded(out.shape).strides)
+        code = [Instruction("product", out.dtype), Instruction("store", out.dtype, (0,), access)]
+        self.statements.append(Map(out.shape, code, Product(left, right)))
+        return load(target)
+
+    def positions(self, shape: Sequence[int], dim: int) -> Expr:
+        """Return each point's index along `dim`."""
+        numbers = torch.arange(shape[dim], device="cpu")
+        trailing = len(shape) - dim % len(shape) - 1
+        block = Block(numbers.untyped_storage(), external=False)
+        return load(View(block, 0, (shape[dim], *[1] * trailing), (1, *[0] * trailing), torch.int64))
+
+
+def reduced_axes(shape: Sequence[int], dims: int | Sequence[int] | None) -> set[int]:
+    listed = [dims] if isinstance(dims, int) else dims
+    return {dim % len(shape) for dim in listed} if listed and shape else set(range(len(shape)))
+
+
+def with_unit_axes(view: View, shape: Sequence[int]) -> View:
+    """Return a view in a shape that differs from its own only by axes of length 1."""
+    strides = iter([stride for length, stride in zip(view.shape, view.strides, strict=True) if length != 1])
+    spread = tuple([0 if length == 1 else next(strides) for length in shape])
+    return View(view.block, view.offset, tuple(shape), spread, view.dtype)
+
+
+class OperatorTable:
+    """Torch's operators by name. "max.dim" names one overload; "add" stands for all of them, and for `add_`."""
+
+    def __init__(self) -> None:
+        self.rules: dict[str, tuple[Rule, set[str]]] = {}
+
+    def define(self, *names: str) -> Callable[[Rule], Rule]:
+        """Register `rule(code, out, *arguments)`, which gets views, and returns the value of `out` or stores it."""
+
+        def register(rule: Rule) -> Rule:
+            self.rules.update(dict.fromkeys(names, (rule, set(inspect.signature(rule).parameters))))
+            return rule
+
+        return register
+
+    def pointwise(self, name: str, formula: Callable[..., Expr], *, conditions: Sequence[int] = ()) -> None:
+        """Register a formula for one element. Its tensors arrive in one type, except those at `conditions`."""
+
+        def rule(_code: Code, out: View, *args: Any, **options: Any) -> Expr:
+            dtype = _working_type([arg for at, arg in enumerate(args) if at not in conditions], out)
+            operands = [load(arg).to(dtype) if isinstance(arg, View) else arg for arg in args]
+            for at in conditions:
+                operands[at] = load(args[at])
+            return formula(*operands, **options)
+
+        self.rules[name] = rule, set(inspect.signature(formula).parameters)
+
+    def lower(self, nodes: Sequence[Node]) -> list[Map | TorchCall]:
+        statements: list[Map | TorchCall] = []
+        for node in nodes:
+            try:
+                statements += self._statements(node)
+            except UnsupportedError:
+                statements.append(TorchCall(node))
+        return statements
+
+    def _statements(self, node: Node) -> list[Map]:
+        if node.outputs and not any(view.size for view in node.outputs):
+            return []
+        name = node.name.removesuffix("_")
+        rule, known = self.rules.get(node.operator.__name__) or self.rules.get(name) or (None, set())
+        options = {key: value for key, value in node.kwargs.items() if key not in _LAYOUT_OPTIONS}
+        has_empty_input = name != "cat" and not all(view.size for view in node.inputs)
+        if rule is None or has_empty_input or not options.keys() <= known:
+            raise UnsupportedError
+        code = Code(node.outputs)
+        value = rule(code, node.outputs[0], *node.args, **options)
+        if value is not None:
+            code.store(node.outputs[0], value)
+        return code.statements
+
+
+def _shape_of(value: Expr) -> tuple[int, ...]:
+    return np.broadcast_shapes(*{view.shape for view in value.views()})
+
+
+def _working_type(operands: Sequence[Any], out: View) -> torch.dtype:
+    """Return the type in which torch computes. All whole numbers and booleans are worked on as int64."""
+    views = [operand for operand in operands if isinstance(operand, View)]
+    floats = [view for view in views if view.dtype.is_floating_point]
+    if floats:  # a tensor without axes gives way to one that has them
+        deciding = [view for view in floats if view.shape] or floats
+        return torch.float64 if any(view.dtype == torch.float64 for view in deciding) else torch.float32
+    if out.dtype.is_floating_point or any(isinstance(operand, float) for operand in operands):
+        if out.dtype not in (torch.float32, torch.bool):
+            raise UnsupportedError
+        return torch.float32
+    types = {view.dtype for view in views} - {torch.bool}
+    if types - {torch.int64}:  # torch would wrap a number or a lone value round into the narrow type
+        numbers = [operand for operand in operands if isinstance(operand, int)]
+        if len(types) > 1 or not all(0 <= number < 128 for number in numbers):
+            raise UnsupportedError
+    return torch.int64

@@ -1,0 +1,142 @@
+"""Checks, before each call, that the Python values which a trace was made from are still there."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+MISSING: Any = object()
+_NUMBERS = (int, float, np.floating, np.integer)
+_PLAIN = (*_NUMBERS, str, bytes, range, slice)
+
+
+def item(owner: Any, key: Any) -> Any:
+    if isinstance(owner, dict):
+        return dict.get(owner, key, MISSING)
+    return owner[key] if -len(owner) <= key < len(owner) else MISSING
+
+
+def attribute(owner: Any, name: str) -> Any:
+    try:
+        return getattr(owner, name, MISSING)
+    except ValueError:  # an empty closure cell
+        return MISSING
+
+
+def class_attribute(owner: type, name: str) -> Any:
+    return vars(owner).get(name, MISSING)
+
+
+def outline(owner: Any, _: None) -> Any:
+    """Return what there is to a container besides its items."""
+    if isinstance(owner, np.ndarray):
+        return owner.shape, owner.tobytes()
+    return list(owner) if isinstance(owner, dict | set) else len(owner)
+
+
+def address(tensor: Any, _: None) -> int:
+    return tensor.data_ptr()
+
+
+@dataclass(slots=True)
+class Read:
+    """`get(owner, key)` gave `value`."""
+
+    get: Callable[[Any, Any], Any]
+    owner: Any
+    key: Any
+    value: Any
+    label: str  # how and where the code spells it
+    can_change: bool = True  # otherwise it is checked only when something else has changed
+    input_index: int | None = None  # its place among the program's varying numbers, if it is one
+
+    @property
+    def name(self) -> str:
+        is_spelled = not isinstance(self.key, str) or self.key in self.label or self.get is attribute
+        return self.label if is_spelled else f"{self.key!r} of {self.label}"
+
+    def is_current(self) -> bool:
+        value = self.get(self.owner, self.key)
+        return value is self.value or (self.get in (outline, address) and value == self.value)
+
+    def put(self, value: Any) -> None:
+        if self.get is item:
+            self.owner[self.key] = value
+        else:
+            setattr(self.owner, self.key, value)
+
+
+class Guard:
+    """`holds()` is the quick check, of identity alone. Where it fails, `catch_up` finds out whether that matters."""
+
+    def __init__(self, reads: Sequence[Read]) -> None:
+        """An object must be the value of a read before it is the owner of one."""
+        self.reads = list(reads)
+        self._is_record = [is_record(read.value) for read in reads]
+        self._names: dict[str, Any] = {}
+        for at in range(len(reads)):
+            self._publish(at)
+        # Straight-line code is three times as quick as a loop over the reads. No text of the user's enters it.
+        tests = "".join(f" and {_test(read, at)}" for at, read in enumerate(reads) if read.can_change)
+        exec(f"def holds():\n try: return True{tests}\n except Exception: return False", self._names)
+        self.holds: Callable[[], bool] = self._names["holds"]
+
+    def catch_up(self) -> list[Read]:
+        """Bring the reads up to date, and return those whose value now differs in a way that code could tell.
+
+        A record that was replaced, as the settings are by each change, counts by the values read from it.
+        """
+        successors: dict[int, Any] = {}
+        updates, changed = [], []
+        for at, read in enumerate(self.reads):
+            owner, old = successors.get(id(read.owner), read.owner), read.value
+            new = read.get(owner, read.key)
+            if read.get is outline or read.get is address:
+                is_same = new == old
+            elif self._is_record[at]:
+                is_same = type(new) is type(old) and successors.setdefault(id(old), new) is new
+            else:
+                is_same = new is old or (type(new) is type(old) and isinstance(new, _PLAIN) and repr(new) == repr(old))
+            if not is_same:
+                changed.append(read)
+            if new is not old or owner is not read.owner:
+                updates.append((at, owner, new))
+        for at, owner, new in updates:
+            self.reads[at].owner, self.reads[at].value = owner, new
+            self._publish(at)
+        return changed
+
+    def _publish(self, at: int) -> None:
+        read = self.reads[at]
+        self._names.update({f"get{at}": read.get, f"o{at}": read.owner, f"k{at}": read.key, f"v{at}": read.value})
+
+
+def is_record(value: Any) -> bool:
+    """Whether a value stands for its contents, as containers, dataclasses and pydantic's models do."""
+    kind = type(value)
+    is_model = hasattr(kind, "__dataclass_fields__") or hasattr(kind, "__pydantic_fields__")
+    return issubclass(kind, dict | list | tuple) or (is_model and kind.__eq__ is not object.__eq__)
+
+
+def holds_a_number(read: Read) -> bool:
+    """Whether a read gave a number, from a place where another can be put."""
+    is_place = read.get in (item, attribute, class_attribute) and not isinstance(read.owner, tuple)
+    return is_place and isinstance(read.value, _NUMBERS) and not isinstance(read.value, bool)
+
+
+def _test(read: Read, at: int) -> str:
+    """Return an expression that is true while the read is current."""
+    owner, key, value = f"o{at}", f"k{at}", f"v{at}"
+    if read.get is item and type(read.owner) in (dict, OrderedDict):
+        return f"{key} not in {owner}" if read.value is MISSING else f"{owner}[{key}] is {value}"
+    if read.get is item and type(read.owner) is list and read.value is not MISSING:
+        return f"{owner}[{key}] is {value}"
+    if read.get is attribute and read.value is not MISSING:
+        return f"getattr({owner}, {key}) is {value}"
+    if read.get is address:
+        return f"{owner}.data_ptr() == {value}"
+    if read.get is outline and type(read.owner) in (dict, OrderedDict):
+        return f"[*{owner}] == {value}" if read.value else f"not {owner}"
+    return f"get{at}({owner}, {key}) {'==' if read.get is outline else 'is'} {value}"

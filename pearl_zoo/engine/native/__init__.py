@@ -1,0 +1,5 @@
+"""The back end for the CPU: statements become LLVM IR, which llvmlite compiles in this process.
+
+`maps` and `products` write the kernels, with `assembly` and `functions`. `jit` compiles each kernel once, `chain`
+links kernels to their buffers, and `plan` moves a caller's arguments in and its results out.
+"""

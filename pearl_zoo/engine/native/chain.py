@@ -1,0 +1,144 @@
+"""Links kernels to their buffers, as a chain of records that one native call runs from end to end.
+
+A kernel returns the record to go on with. It returns null to hand over to Python: at the end, for an operator that
+torch must run, or because an index is out of range. So a new chain of known kernels compiles nothing.
+"""
+
+import ctypes
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pearl_zoo.engine.compiler.ir import Break, Loop, Map, Statement, TorchCall
+from pearl_zoo.engine.native.assembly import FIRST_ARGUMENT, NEXT, Function
+from pearl_zoo.engine.native.jit import Jit, Kernel, source_of
+from pearl_zoo.engine.native.maps import address_of, map_launch
+from pearl_zoo.engine.native.products import product_launch, transpose_launch
+from pearl_zoo.engine.trace import Node, map_views, tensors_in
+
+_LONG_CALL = 200_000  # elements and multiplications; a shorter call keeps the GIL, which can take long to get back
+
+
+class OutOfRangeError(IndexError, RuntimeError):
+    """Torch raises the one or the other, depending on the operator."""
+
+
+class _Control(NamedTuple):
+    """The kernels that compute nothing."""
+
+    job: str
+
+    def write(self, name: str) -> tuple[str, set[str]]:
+        f = Function(1)
+        if self.job == "run":  # returns the record at which it stopped
+            f.do("br label %next")
+            f.do("next: %current = phi ptr [%record, %entry], [%following, %next]")
+            f.do(f"%following = call ptr {f.value('load ptr, ptr %current')}(ptr %current)")
+            f.do(f"br i1 {f.value('icmp eq ptr %following, null')}, label %stopped, label %next")
+            f.do("stopped: ret ptr %current")
+        elif self.job == "halt":
+            f.do("ret ptr null")
+        elif self.job == "pass":
+            f.go_on()
+        else:  # "branch"
+            is_set = f.value(f"icmp ne i8 {f.value('load i8, ptr ' + f.argument('ptr'))}, 0")
+            f.do(f"br i1 {is_set}, label %taken, label %passed")
+            f.do("taken:")
+            f.do(f"ret ptr {f.argument('ptr')}")
+            f.do("passed:")
+            f.go_on()
+        return f.text(name), f.declarations
+
+
+class _Jump(NamedTuple):
+    """Stands for a record's address."""
+
+    record: int
+
+
+class Chain:
+    """Statements made ready to run. It keeps their memory alive."""
+
+    def __init__(self, statements: Sequence[Statement], jit: Jit) -> None:
+        self.statements, self.jit = statements, jit
+        self._records: list[list[Any]] = []
+        self._work = 0
+        calls: dict[int, Callable[[], None]] = {}
+        self._link(statements, calls, [])
+        self._add(_Control("halt"))
+
+        words = [word for record in self._records for word in record]
+        self._kernels: list[Kernel] = [_Control("run"), *(word for word in words if hasattr(word, "write"))]
+        run, *addresses = jit.addresses(self._kernels)
+        self._table, found = np.zeros(len(words), np.int64), iter(addresses)
+        starts = list(
+            itertools.accumulate((8 * len(record) for record in self._records), initial=self._table.ctypes.data)
+        )
+        self._table[:] = [
+            word if isinstance(word, int) else starts[word.record] if isinstance(word, _Jump) else next(found)
+            for word in words
+        ]
+        self._first, self._last = starts[0], starts[-2]
+        self._calls = {starts[at]: (call, starts[at + 1]) for at, call in calls.items()}
+        prototype = ctypes.CFUNCTYPE if self._work >= _LONG_CALL else ctypes.PYFUNCTYPE
+        self._run = prototype(ctypes.c_void_p, ctypes.c_void_p)(run)
+
+    def run(self) -> None:
+        stop = self._run(self._first)
+        while stop != self._last:
+            if stop not in self._calls:
+                raise OutOfRangeError("An index is out of range. Check the data that a gather or a lookup is given.")
+            call, following = self._calls[stop]
+            call()
+            stop = self._run(following)
+
+    def source(self) -> str:
+        """Return the LLVM IR of its kernels."""
+        kernels = dict.fromkeys((type(kernel), kernel) for kernel in self._kernels)
+        return source_of((f"{kind.__name__.strip('_')}{at}", kernel) for at, (kind, kernel) in enumerate(kernels))
+
+    def _add(self, kernel: Kernel, arguments: Sequence[Any] = ()) -> list[Any]:
+        self._records.append([kernel, _Jump(len(self._records) + 1), *arguments])
+        return self._records[-1]
+
+    def _link(
+        self, statements: Sequence[Statement], calls: dict[int, Callable[[], None]], exits: list[list[Any]]
+    ) -> None:
+        """`exits` collects the records that leave the innermost loop."""
+        processor = self.jit.processor
+        for statement in statements:
+            if isinstance(statement, Map):
+                launch = product_launch if statement.product else transpose_launch
+                self._add(*(launch(statement, processor) or map_launch(statement, processor)))
+                self._work += statement.size * (statement.product.left.shape[2] if statement.product else 8)
+            elif isinstance(statement, TorchCall):
+                calls[len(self._records)] = _torch_call(statement.node)
+                self._add(_Control("halt"))
+            elif isinstance(statement, Break):
+                exits.append(self._add(_Control("branch"), [address_of(statement.condition), None]))
+            else:
+                self._link_loop(statement, calls)
+
+    def _link_loop(self, loop: Loop, calls: dict[int, Callable[[], None]]) -> None:
+        top, self._work = len(self._records), _LONG_CALL
+        exits: list[list[Any]] = []
+        self._link(loop.body, calls, exits)
+        self._add(_Control("pass"))[NEXT] = _Jump(top)
+        for record in exits:
+            record[FIRST_ARGUMENT + 1] = _Jump(len(self._records))
+
+
+def _torch_call(node: Node) -> Callable[[], None]:
+    args, kwargs = map_views(lambda view: view.tensor(), (node.args, node.kwargs))
+    outputs = [] if node.in_place else [view.tensor() for view in node.outputs]
+    if node.name in ("mm", "bmm", "addmm", "baddbmm") and outputs:  # large, so worth saving the copy
+        return functools.partial(node.operator.overloadpacket.out, *args, **kwargs, out=outputs[0])
+
+    def call() -> None:
+        for output, value in zip(outputs, tensors_in(node.operator(*args, **kwargs)), strict=False):
+            output.copy_(value)
+
+    return call

@@ -1,0 +1,73 @@
+"""A trace as native code, with fixed buffers for its arguments and results."""
+
+import itertools
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from pearl_zoo.engine.compiler.fusion import fused
+from pearl_zoo.engine.compiler.ir import TorchCall, listing
+from pearl_zoo.engine.compiler.memory import share_buffers
+from pearl_zoo.engine.compiler.operators import OPERATORS
+from pearl_zoo.engine.compiler.pruning import pruned
+from pearl_zoo.engine.native.chain import Chain
+from pearl_zoo.engine.native.jit import current_jit
+from pearl_zoo.engine.native.products import arranged
+from pearl_zoo.engine.trace import Trace, map_views
+
+_DUMP_VARIABLE = "PEARL_ZOO_DUMP"
+_dump_numbers = itertools.count(1)
+
+
+class Plan:
+    """A trace made ready to run again and again. It serves one call at a time."""
+
+    def __init__(self, trace: Trace, arguments: Sequence[Any]) -> None:
+        """`arguments` are what the traced function was called with."""
+        jit, trace = current_jit(), pruned(trace)
+        results = trace.results()
+        statements = fused(arranged(OPERATORS.lower(trace.nodes), jit.processor), results)
+        share_buffers(statements, results)
+        self.chain = Chain(statements, jit)
+        self.result = trace.result
+        self.inputs = {at: x.detach() for at, x in enumerate(arguments) if isinstance(x, torch.Tensor)}
+        borrowed = sorted({statement.node.name for statement in statements if isinstance(statement, TorchCall)})
+        self.path = "native code" + (f", with torch's {', '.join(borrowed)}" if borrowed else "")
+        self._buffers = [(at, tensor.numpy()) for at, tensor in self.inputs.items()]
+        self._run = self.chain.run
+        self._read_result = _result_reader(map_views(lambda view: view.tensor().numpy(), trace.result))
+        if folder := os.environ.get(_DUMP_VARIABLE):
+            _dump(self.chain, Path(folder))
+
+    def __call__(self, values: Sequence[Any]) -> Any:
+        for position, buffer in self._buffers:
+            buffer[...] = values[position]
+        self._run()
+        return self._read_result()
+
+
+def _result_reader(result: Any) -> Callable[[], Any]:
+    """Return a function that copies the arrays of a result, and gives its scalars as Python numbers."""
+    if isinstance(result, dict):
+        named = {name: _result_reader(part) for name, part in result.items()}.items()
+        return lambda: {name: read() for name, read in named}
+    if isinstance(result, tuple):
+        readers = [_result_reader(part) for part in result]
+        if len(readers) == 2:  # actions with their log-probabilities, at every step
+            first, second = readers
+            return lambda: (first(), second())
+        return lambda: tuple([read() for read in readers])
+    if not isinstance(result, np.ndarray):
+        return lambda: result
+    return result.copy if result.ndim else result.item
+
+
+def _dump(chain: Chain, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    stem, source = f"{os.getpid()}-{next(_dump_numbers)}", chain.source()
+    for suffix, text in {"txt": listing(chain.statements), "ll": source, "s": chain.jit.assembly(source)}.items():
+        (folder / f"{stem}.{suffix}").write_text(text, encoding="utf-8")

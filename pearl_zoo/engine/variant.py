@@ -1,0 +1,80 @@
+"""One trace of a function, for arguments of one kind, with all that tells whether it still serves."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pearl_zoo.engine.backend import Backend
+from pearl_zoo.engine.fingerprint import Fingerprint
+from pearl_zoo.engine.guard import Guard, Read, holds_a_number
+from pearl_zoo.engine.trace import Trace
+from pearl_zoo.engine.varying import Inputs
+from pearl_zoo.engine.watcher import Watcher
+
+_FIRST_COMPARISON, _WIDENING = 2, 32  # a user's code is traced again at calls 2, 64, 2,048 and so on
+
+
+class Traceable:
+    """A call to be traced: `function(arguments)`, within `mode()`. `roots` are the objects that it starts from."""
+
+    def __init__(
+        self,
+        function: Callable[[Sequence[Any]], Any],
+        arguments: Sequence[Any],
+        roots: Sequence[Any],
+        mode: Callable[[], contextlib.AbstractContextManager[None]],
+        with_gradients: bool,
+    ) -> None:
+        self.function, self.arguments, self.mode = function, arguments, mode
+        self._roots, self._with_gradients = roots, with_gradients
+
+    def trace(self, backend: Backend, inputs: Inputs) -> tuple[Trace, Watcher]:
+        """Run it in a way that leaves no mark, on tensors or on Python's objects."""
+        watcher = Watcher(*self._roots, with_gradients=self._with_gradients)
+
+        def watched() -> Any:
+            with watcher.watching():
+                return self.function(self.arguments)
+
+        with self.mode(), inputs.standing_in():
+            return backend.trace(watched), watcher
+
+
+class Variant:
+    """`run(values)` gives what the function would, while `holds()` or else `catch_up()` says so."""
+
+    def __init__(self, call: Traceable, values: Sequence[Any], backend: Backend, varying: Sequence[Read]) -> None:
+        """The numbers at the places `varying` become inputs."""
+        self._inputs = inputs = Inputs(varying)
+        trace, watcher = call.trace(backend, inputs)
+        self._guard = Guard(watcher.reads())
+        self._fingerprint = Fingerprint(trace, call.arguments) if watcher.ran_users_code else None
+
+        def function(arguments: Sequence[Any]) -> Any:
+            with inputs.standing_in():
+                return call.function(arguments)
+
+        with call.mode():
+            executable = backend.build(trace, function, call.arguments, values)
+        self.run, self.path, self.holds = executable.__call__, executable.path, self._guard.holds
+        self.changed: list[Read] = []
+        self.calls = 0
+        self.compare_at = _FIRST_COMPARISON if watcher.ran_users_code else -1
+
+    def catch_up(self) -> bool:
+        """Take in what has changed since the last call, and return whether the trace still serves."""
+        self.changed = self._guard.catch_up()
+        return not self.changed or self._inputs.update(self.changed)
+
+    def varying(self) -> list[Read]:
+        """Return the places of the numbers that have been seen to change."""
+        changed = set(map(id, self.changed))
+        reads = [read for read in self._guard.reads if read.input_index is not None or id(read) in changed]
+        return list(filter(holds_a_number, reads))
+
+    def repeats(self, call: Traceable, backend: Backend) -> bool:
+        """Whether a new trace does the same. This catches what the guard cannot see, such as state inside C code."""
+        assert self._fingerprint is not None
+        self.compare_at *= _WIDENING
+        trace, _ = call.trace(backend, Inputs(self.varying()))
+        return self._fingerprint.matches(Fingerprint(trace, call.arguments))

@@ -1,0 +1,160 @@
+"""Makes an input of a number that a function reads from its surroundings, once that number has changed.
+
+While the function is traced, a stand-in lies in the number's place. Python's arithmetic on it is noted, to be done
+again for each new value. Where it meets a tensor, it becomes a tensor. Whatever else is asked of it, as by an `if`,
+becomes a condition, and the trace serves while the answers stay the same.
+"""
+
+import contextlib
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from numbers import Number
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils._python_dispatch import _disable_current_modes
+
+from pearl_zoo.engine.guard import Read
+
+_Formula = Callable[[Sequence[Any]], Any]  # from the values of all the inputs
+
+_ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
+_COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
+# These give the same bits for a number and for a tensor that holds it, so a resumed run equals an unbroken one.
+_TAKE_TENSORS = {
+    *(side + name for name in ("add", "sub", "mul", "div", "truediv") for side in ("", "r", "i")),
+    *(*_COMPARISONS, "lerp", "clamp", "clip", "clamp_min", "clamp_max"),
+}
+
+
+class Inputs:
+    """The varying numbers of one trace."""
+
+    def __init__(self, places: Sequence[Read]) -> None:
+        self.values = [place.value for place in places]
+        self._places = places
+        self._conditions: list[tuple[_Formula, Any]] = []
+        self._formulas: list[_Formula] = []
+        self._tensors: list[Tensor] = []  # one for each formula
+
+    @contextlib.contextmanager
+    def standing_in(self) -> Iterator[None]:
+        self._conditions, self._formulas = [], []
+        stand_ins = [Varying(self, operator.itemgetter(at), at) for at in range(len(self._places))]
+        try:
+            for place, stand_in in zip(self._places, stand_ins, strict=True):
+                place.put(stand_in)
+            yield
+        finally:
+            for place, stand_in, value in zip(self._places, stand_ins, self.values, strict=True):
+                if place.get(place.owner, place.key) is stand_in:
+                    place.put(value)
+
+    def update(self, changed: Sequence[Read]) -> bool:
+        """Take new values, and return whether the trace serves for them."""
+        for read in changed:
+            if read.input_index is None or type(read.value) is not type(self.values[read.input_index]):
+                return False
+            self.values[read.input_index] = read.value
+        try:
+            if any(formula(self.values) != answer for formula, answer in self._conditions):
+                return False
+            for formula, tensor in zip(self._formulas, self._tensors, strict=True):
+                tensor.fill_(float(formula(self.values)))
+        except (ArithmeticError, TypeError, RuntimeError):  # the function itself will show what that means
+            return False
+        return True
+
+    def answer(self, formula: _Formula) -> Any:
+        """Return a formula's value, on the condition that it stays the same."""
+        self._conditions.append((formula, formula(self.values)))
+        return self._conditions[-1][1]
+
+    def tensor(self, formula: _Formula, dtype: torch.dtype, device: torch.device) -> Tensor:
+        """Return a tensor that always holds a formula's value. A second run of the function gets the same ones."""
+        self._formulas.append(formula)
+        if len(self._tensors) < len(self._formulas):
+            with _disable_current_modes():  # to the tracer it must look like a weight, not like a constant
+                self._tensors.append(torch.full((), float(formula(self.values)), dtype=dtype, device=device))
+        return self._tensors[len(self._formulas) - 1]
+
+
+class Varying:
+    """The stand-in for a number. It is no subclass of `float`, whose value C code could take unseen."""
+
+    def __init__(self, inputs: Inputs, formula: _Formula, input_index: int | None = None) -> None:
+        self.inputs, self.formula, self.input_index = inputs, formula, input_index
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:  # for `isinstance`
+        return type(self.formula(self.inputs.values))
+
+    def derive(self, function: Callable[..., Any], *operands: Any) -> Any:
+        if not all(isinstance(operand, Number) for operand in operands):
+            return NotImplemented
+        parts = [_formula(operand) for operand in operands]
+        result = Varying(self.inputs, lambda values: function(*[part(values) for part in parts]))
+        result.formula(self.inputs.values)  # a division by zero is an error here and now
+        return result
+
+    def decide(self, function: Callable[..., Any], *operands: Any) -> Any:
+        result = self.derive(function, *operands)
+        return result if result is NotImplemented else self.inputs.answer(result.formula)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.inputs.answer(self.formula), name)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.inputs.answer(self.formula), spec)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
+        if method != "__call__" or options:
+            return NotImplemented
+        result = self.derive(ufunc, *operands)
+        return result if isinstance(result, Number) or result is NotImplemented else self.decide(ufunc, *operands)
+
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        operands = [*args, *kwargs.values()]
+        tensors = [operand for operand in operands if isinstance(operand, Tensor)]
+        numbers = [operand for operand in operands if type(operand) is cls]
+        convert: Callable[[Any], Any] = _fixed
+        if function.__name__.strip("_") in _TAKE_TENSORS and tensors and numbers and set(kwargs) <= {"min", "max"}:
+            like, inputs = tensors[0], numbers[0].inputs
+            if like.is_floating_point() or all(isinstance(number, float) for number in numbers):
+                dtype = like.dtype if like.is_floating_point() else torch.get_default_dtype()
+
+                def convert(operand: Any) -> Any:
+                    is_number = isinstance(operand, Number)
+                    return inputs.tensor(_formula(operand), dtype, like.device) if is_number else operand
+
+        return function(*map(convert, args), **{name: convert(operand) for name, operand in kwargs.items()})
+
+
+def _formula(number: Any) -> _Formula:
+    return number.formula if type(number) is Varying else lambda values: number
+
+
+def _fixed(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_fixed, value))
+    return value.inputs.answer(value.formula) if type(value) is Varying else value
+
+
+def _define_operators() -> None:
+    def define(name: str, method: Callable[..., Any], function: Callable[..., Any], order: int = 1) -> None:
+        setattr(Varying, f"__{name}__", lambda *operands: method(operands[0], function, *operands[::order]))
+
+    for name in (*_ARITHMETIC, "neg", "pos", "abs"):
+        define(name, Varying.derive, getattr(operator, name))
+    for name in _ARITHMETIC:
+        define(f"r{name}", Varying.derive, getattr(operator, name), order=-1)
+    for name in (*_COMPARISONS, "index"):
+        define(name, Varying.decide, getattr(operator, name))
+    for function in (bool, int, float, round, hash, repr, str):
+        define(function.__name__, Varying.decide, function)
+
+
+_define_operators()
