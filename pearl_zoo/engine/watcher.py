@@ -338,8 +338,7 @@ class Watcher:
         elif (
             id(owner) in self._known
             or isinstance(owner, ModuleType | type)
-            or (name == "data"
-            and isinstance(owner, Tensor))
+            or (name == "data" and isinstance(owner, Tensor))
         ):
             self._refuse_assignment(name)
 

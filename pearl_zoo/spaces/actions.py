@@ -61,7 +61,7 @@ class ActionCodec:
     def _unbounded(self) -> UsageError:
         return UsageError(
             f"The action space {self.space} has an infinite bound, or one so large that it stands for infinity, but "
-            "this policy squashes its actions into the bounds. Give the Box real ones, as in Box(-1.0, 1.0, shape), "
+            "this policy squashes its actions into the bounds. Give the Box finite ones, as in Box(-1.0, 1.0, shape), "
             "or use PPO or A2C."
         )
 

@@ -138,11 +138,11 @@ def test_a_users_own_environment_and_wrappers_from_train_to_eval(tmp_path, capsy
     assert main(["train", *task, *SMALL, "env_wrapper:[my_pole.Doubled,my_pole.Impatient]"]) == 143
     resume_command = capsys.readouterr().err.splitlines()[-1].split()
     assert resume_command == ["pearl-zoo", "train", "--resume", str(Path("logs/ppo/mine-Pole-v0_1"))]
-    assert "Mean return 10.00" in output_of(capsys, *resume_command[1:])
+    assert "Mean return 5.00" in output_of(capsys, *resume_command[1:])  # the environment's own, not doubled
 
     assert main(["eval", *task]) == 2
     assert "--trust-wrappers" in capsys.readouterr().err
-    assert json.loads(output_of(capsys, "eval", *task, "--trust-wrappers", "--json"))["mean_reward"] == 10
+    assert json.loads(output_of(capsys, "eval", *task, "--trust-wrappers", "--json"))["mean_reward"] == 5
     assert sys.path == path_before
 
 

@@ -1,4 +1,5 @@
 import base64
+import contextlib
 import io
 import json
 import pickle
@@ -229,7 +230,7 @@ def test_vec_normalize_of_a_dict():
     expected = theirs.predict(statistics.normalize_obs(observations))[0]
     np.testing.assert_allclose(from_sb3("sb3.zip", statistics).predict(observations)[0], expected, atol=ROUNDING)
     with pytest.raises(UsageError, match="observation_space"):
-        from_sb3("sb3.zip", Sampler(spaces.Dict(list(space.items())[::-1]), LOPSIDED))
+        from_sb3("sb3.zip", Sampler(spaces.Dict(list(space.items())[:2]), LOPSIDED))
 
 
 def test_from_the_hub(hub):
@@ -351,7 +352,6 @@ def test_an_agent_that_the_rl_zoo_published_trains_with_its_own_settings():
 
 
 @pytest.mark.parametrize("shared", [1, 2])
-@pytest.mark.filterwarnings("ignore:.*sharing of the first layers")
 def test_the_shared_layers_of_version_1(shared):
     theirs = trained(sb3.PPO, "CartPole-v1", policy_kwargs={"net_arch": [8, 6]})
 
@@ -369,7 +369,8 @@ def test_the_shared_layers_of_version_1(shared):
 
     rewritten("policy.pth", as_version_1)
     rewritten("policy.optimizer.pth", lambda _: (torch.save({"state": {}}, file := io.BytesIO()), file.getvalue())[1])
-    ours = from_sb3("sb3")
+    with pytest.warns(PearlWarning, match="sharing of the first") if shared == 1 else contextlib.nullcontext():
+        ours = from_sb3("sb3")
     assert_same_actions(theirs, ours, ROUNDING)
     assert (ours.policy.actor.torso is ours.policy.critic.torso) == (shared == 2)
 

@@ -27,7 +27,9 @@ _INSTRUCTIONS = {
 }
 _INTRINSICS = {
     **{name: name for name in ("sqrt", "floor", "ceil", "trunc", "copysign")},
-    **{"abs": "fabs", "fma": "fmuladd", "round": "rint"},
+    "abs": "fabs",
+    "fma": "fmuladd",
+    "round": "rint",
 }
 
 

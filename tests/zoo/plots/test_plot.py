@@ -178,7 +178,7 @@ def test_our_runs_and_sb3s_overlay(plot):
     [
         (["-p", "nowhere"], "There is no folder nowhere"),
         (["-p", "logs", "empty"], "There are no runs in empty"),
-        (["-p", "broken"], "Nothing is logged there yet"),
+        (["-p", "broken"], "broken/progress.csv cannot be read"),
         (["-p", "logs", "--metric", "critic"], "what is there: reward, Reward/episode_reward, time/time_elapsed"),
         (["-p", "logs", "--titles", "two", "words"], "one title for each -p"),
         (["-p", "logs", "--legend", "a", "b", "c"], "dqn; ppo"),

@@ -241,9 +241,9 @@ def test_publishing_leaves_the_agent_as_it_was():
 
 
 def test_the_keywords_and_stock_wrappers_of_the_environment_travel(command):
-    wrapper = {"gymnasium.wrappers.ClipReward": {"max_reward": 3}}
+    wrapper = {"gymnasium.wrappers.TimeLimit": {"max_episode_steps": 3}}
     tiny_ppo(env_kwargs={"reward": 7}, env_wrapper=[wrapper], frame_stack=2).push_to_hub("me/agent", **QUICK)
-    assert "Mean return 15.00" in command("eval", "--model", "hf://me/agent")
+    assert "Mean return 21.00" in command("eval", "--model", "hf://me/agent")
 
 
 def test_a_foreign_wrapper_is_imported_only_with_consent(hub, monkeypatch, command):
@@ -267,7 +267,7 @@ def test_a_foreign_wrapper_is_imported_only_with_consent(hub, monkeypatch, comma
 
     command("pull", "me/agent", "--output", "copy", "--trust-wrappers")
     assert Path("copy/config.yml").exists()
-    assert "Mean return 10.00" in command("eval", "--model", "hf://me/agent", "--trust-wrappers")
+    assert "Mean return 5.00" in command("eval", "--model", "hf://me/agent", "--trust-wrappers")
     assert Path("imported").exists()
     del sys.modules["their_wrappers"]
 
