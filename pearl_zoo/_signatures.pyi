@@ -65,8 +65,8 @@ class A2CSignature(Agent):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -114,7 +114,7 @@ class A2CSignature(Agent):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -151,7 +151,7 @@ class A2CSignature(Agent):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -197,8 +197,8 @@ class AdamESSignature(ES):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -243,7 +243,7 @@ class AdamESSignature(ES):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -275,7 +275,7 @@ class AdamESSignature(ES):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -317,7 +317,7 @@ class AdamESSignature(ES):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -352,7 +352,7 @@ class AdamESSignature(ES):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -431,8 +431,8 @@ class CEMRLSignature(Agent):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -493,7 +493,7 @@ class CEMRLSignature(Agent):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -543,7 +543,7 @@ class CEMRLSignature(Agent):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -599,8 +599,8 @@ class DDPGSignature(TD3):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -650,7 +650,7 @@ class DDPGSignature(TD3):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -687,7 +687,7 @@ class DDPGSignature(TD3):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -759,8 +759,8 @@ class DQNSignature(Agent):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -818,7 +818,7 @@ class DQNSignature(Agent):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -863,7 +863,7 @@ class DQNSignature(Agent):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -943,8 +943,8 @@ class DynaQSignature(DQN):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -1006,7 +1006,7 @@ class DynaQSignature(DQN):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1057,7 +1057,7 @@ class DynaQSignature(DQN):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1103,8 +1103,8 @@ class ESSignature(Search):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -1149,7 +1149,7 @@ class ESSignature(Search):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1181,7 +1181,7 @@ class ESSignature(Search):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1223,7 +1223,7 @@ class ESSignature(Search):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1258,7 +1258,7 @@ class ESSignature(Search):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1307,8 +1307,8 @@ class GASignature(Search):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -1354,7 +1354,7 @@ class GASignature(Search):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1389,7 +1389,7 @@ class GASignature(Search):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1432,7 +1432,7 @@ class GASignature(Search):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1468,7 +1468,7 @@ class GASignature(Search):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1569,8 +1569,8 @@ class HERSignature(Agent):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -1642,7 +1642,7 @@ class HERSignature(Agent):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1703,7 +1703,7 @@ class HERSignature(Agent):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1761,8 +1761,8 @@ class PPOSignature(Agent):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -1813,7 +1813,7 @@ class PPOSignature(Agent):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1853,7 +1853,7 @@ class PPOSignature(Agent):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1921,8 +1921,8 @@ class SACSignature(Agent):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -1978,7 +1978,7 @@ class SACSignature(Agent):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -2021,7 +2021,7 @@ class SACSignature(Agent):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -2083,8 +2083,8 @@ class TD3Signature(Agent):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -2137,7 +2137,7 @@ class TD3Signature(Agent):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -2177,7 +2177,7 @@ class TD3Signature(Agent):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -2215,8 +2215,8 @@ class MultiAgentSignature(Agent):
     """Shape and parts of the networks."""
     seed: int | None
     """Seeds the agent's private random streams."""
-    engine: Literal['auto', 'eager']
-    """"eager" runs plain PyTorch, for debugging."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -2257,7 +2257,7 @@ class MultiAgentSignature(Agent):
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
-        engine: Annotated[Literal['auto', 'eager'], '"eager" runs plain PyTorch, for debugging.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -2290,7 +2290,7 @@ class MultiAgentSignature(Agent):
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
-            engine: "eager" runs plain PyTorch, for debugging.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.

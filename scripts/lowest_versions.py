@@ -7,5 +7,5 @@ from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text("utf-8"))["project"]
 for requirement in chain(project["dependencies"], *project["optional-dependencies"].values()):
-    if bound := re.fullmatch(r"([\w.-]+)>=([\w.]+)", requirement):
+    if bound := re.fullmatch(r"([\w.-]+)>=([\w.]+)(;.*)?", requirement):
         print(f"{bound[1]}=={bound[2]}")

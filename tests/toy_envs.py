@@ -30,7 +30,7 @@ _TINY = {
 def tiny(name, env=None, policy="MlpPolicy", **settings):
     """An agent that makes several updates within 60 steps, by default on a task that suits it."""
     policy_kwargs = {"net_arch": [8], **settings.pop("policy_kwargs", {})}
-    settings = {"seed": 0, **_TINY[name], "policy_kwargs": policy_kwargs, **settings}
+    settings = {"seed": 0, "engine": "compiled", **_TINY[name], "policy_kwargs": policy_kwargs, **settings}
     return getattr(pearl_zoo, name)(policy, env_id(name) if env is None else env, **settings)
 
 

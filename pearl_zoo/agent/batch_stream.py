@@ -2,14 +2,16 @@
 
 from collections import deque
 from functools import partial
+from operator import add
 from typing import Any
 
 import numpy as np
-import torch
 
+from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.agent.collector import Outcome, Trainee
-from pearl_zoo.agent.step_locals import Makers, batch_locals
-from pearl_zoo.envs.batch import EnvBatch, Step
+from pearl_zoo.agent.step_locals import last_step_locals, learner_locals
+from pearl_zoo.agent.stretch import Pace, Stretch
+from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
 from pearl_zoo.envs.episodes import MAX_REPLAYED_STEPS
 from pearl_zoo.envs.monitors import Episode, Scorer
 from pearl_zoo.envs.transitions import Transitions
@@ -24,11 +26,13 @@ class BatchStream:
         self.envs, self._trainee, self._rng = envs, trainee, rng
         self._slots, self._scorer = np.arange(envs.n_envs), Scorer(envs)
         self._resets_seen = -1
-        self._seeds = [0] * envs.n_envs
-        self._returns = np.zeros(envs.n_envs)
+        self._seeds, self._drawn = [0] * envs.n_envs, [0] * envs.n_envs  # of each episode, and of each last reset
+        self._returns = [0.0] * envs.n_envs
         self._steps = 0
         self._starts = np.zeros(envs.n_envs, np.int64)  # the count of steps before each episode
         self._actions: deque[np.ndarray] = deque(maxlen=MAX_REPLAYED_STEPS)
+        self._pace = Pace() if type(envs) is EnvList else None
+        self.failure: BaseException | None = None
 
     @property
     def is_running(self) -> bool:
@@ -36,61 +40,103 @@ class BatchStream:
 
     def restart(self) -> None:
         self.envs.reset([self._draw_seed(row) for row in range(self.envs.n_envs)])
-        self._resets_seen = self.envs.resets
-        self._returns, self._starts[:] = np.zeros_like(self._returns), self._steps
+        self._resets_seen, self._seeds = self.envs.resets, self._drawn.copy()
+        self._returns, self._starts[:] = [0.0] * len(self._slots), self._steps
         self._actions.clear()
 
-    def step(self) -> Outcome:
+    def step(self, limit: int) -> Outcome:
+        trainee, pace = self._trainee, self._pace
+        if limit > 1 and pace is not None and trainee.acts_ahead and not trainee.runner.engine.is_too_soon():
+            assert trainee.behaviour is not None
+            if (behaviour := trainee.behaviour(self._slots, min(limit, pace.steps))) is not None:
+                pace.start()
+                outcome = self._stretch(behaviour)
+                pace.stop(outcome[0] // len(self._slots))
+                return outcome
+        return self._single_step()
+
+    def _single_step(self) -> Outcome:
         envs, trainee = self.envs, self._trainee
         observations, masks = envs.observations, envs.masks
         actions, notes = trainee.decide(observations, masks, self._slots)
         env_actions = trainee.runner.action_codec.to_env(actions)
-        step, episodes = self._advance(env_actions)
+        given = env_actions.copy() if envs.seeds_each_episode else None  # an environment may change what it is given
+        step = envs.step(env_actions, self._draw_seed)
+        if given is not None:
+            self._actions.append(given)
+        episodes = self._account_for(step)
         transitions = Transitions.of(self._slots, observations, actions, masks, step)
         transitions.notes = notes
         if step.valid is not None:
             transitions = transitions.select(step.valid)
         count = len(transitions.slots)
-        step_locals = partial(self._locals, notes, observations, env_actions, step, episodes, envs.observations)
-        return count, ((trainee, transitions),) if count else (), episodes.values(), step_locals
+        seen = partial(
+            learner_locals, trainee, envs, notes, observations, env_actions, step, episodes, envs.observations
+        )
+        return count, ((trainee, transitions),) if count else (), episodes.values(), seen
 
-    def _locals(self, notes: dict[str, np.ndarray], observations: np.ndarray, *outcome: Any) -> Makers:
-        makers = batch_locals(self._trainee.runner, self.envs, observations, *outcome)
-        if "log_probs" in notes:
-            learner, unpack = self._trainee.learner, self.envs.codec.unpack
-            makers["log_probs"] = lambda: torch.as_tensor(notes["log_probs"])
-            makers["values"] = lambda: torch.as_tensor(learner.predict_values(unpack(observations)))[:, None]
-        return makers
+    def _stretch(self, behaviour: Behaviour) -> Outcome:
+        """Take the steps that the behaviour is for, with as little as possible between them."""
+        envs: Any = self.envs
+        trainee, stretch, width = self._trainee, Stretch(behaviour, self._slots), len(self._slots)
+        to_env, look_at, draw_seed = trainee.runner.action_codec.to_env, trainee.look_at, self._draw_seed
+        noise, is_on_policy = behaviour.noise, behaviour.is_on_policy
+        act: Any = None
+        episodes: list[Episode] = []
+        latest: dict[int, Episode] = {}
+        try:
+            for start in range(0, len(noise), width):
+                observations, masks = envs.observations, envs.masks
+                arguments = look_at(observations, masks), masks, noise[start : start + width]
+                act = act or behaviour.act.repeater(len(noise) // width, *arguments)
+                result = act(arguments)
+                env_actions = to_env(result[0] if is_on_policy else result)
+                given = env_actions.copy()
+                step = envs.step_quickly(env_actions, draw_seed)
+                self._actions.append(given)
+                if type(step) is tuple:
+                    stretch.rewards += step[0]
+                    stretch.infos += step[1]
+                    self._returns, following, latest = list(map(add, self._returns, step[0])), envs.observations, {}
+                    self._steps += 1
+                else:
+                    stretch.add_event(masks, step)
+                    following, latest = step.observations, self._account_for(step)
+                    episodes += latest.values()
+                    act = act if (masks is None) == (envs.masks is None) else None
+                stretch.moves.append((observations, arguments[0], result, following))
+        except BaseException as error:
+            if not stretch.moves:
+                raise
+            self.failure = error
+            del stretch.rewards[len(stretch.moves) * width :], stretch.infos[len(stretch.moves) * width :]
+        transitions = stretch.transitions()
+        seen = partial(last_step_locals, trainee, envs, transitions, latest)
+        return len(transitions.slots), ((trainee, transitions),), episodes, seen
 
-    def _advance(self, actions: np.ndarray) -> tuple[Step, dict[int, Episode]]:
-        # An environment may change the array that it is given.
-        given = actions.copy() if self.envs.seeds_each_episode else None
-        seeds = self._seeds.copy()
-        step = self.envs.step(actions, self._draw_seed)
-        if given is not None:
-            self._actions.append(given)
-        self._returns = self._returns + step.rewards
+    def _account_for(self, step: Step) -> dict[int, Episode]:
+        """Count a step, and return the episodes that it has ended, by row."""
+        self._returns = list(map(add, self._returns, step.rewards.tolist()))
         self._steps += 1
         if step.valid is not None:  # the other environments have spent it on a reset
             self._starts += 1
             self._starts[step.valid] -= 1
         if not step.ended:
-            return step, {}
+            return {}
         episodes = {}
         for row in step.ended:
             length = self._steps - self._starts.item(row)
-            if episode := self._scorer.episode(step, row, row, self._returns.item(row), length):
-                episodes[row], self._returns[row], self._starts[row] = episode, 0, self._steps
-            else:  # a life was lost, and the game goes on
-                self._seeds[row] = seeds[row]
+            if episode := self._scorer.episode(step, row, row, self._returns[row], length):
+                episodes[row], self._returns[row], self._starts[row] = episode, 0.0, self._steps
+                self._seeds[row] = self._drawn[row]  # after a lost life the game goes on, and so does its seed
         for _ in range(len(self._actions) - (self._steps - min(self._starts.tolist()))):
             self._actions.popleft()
-        return step, episodes
+        return episodes
 
     def snapshot(self) -> dict[str, Any]:
         return {
             "seeds": list(self._seeds),
-            "returns": self._returns,
+            "returns": np.array(self._returns),
             "lengths": self._steps - self._starts,
             "actions": np.array(self._actions),
             "observations": on_host(self.envs.observations),
@@ -113,7 +159,7 @@ class BatchStream:
                 return f"{envs.name} did not repeat them from the same seeds and actions"
         envs.observations, envs.masks, envs.resetting = observations, snapshot["masks"], snapshot.get("resetting")
         self._resets_seen, self._seeds = envs.resets, list(snapshot["seeds"])
-        self._returns, self._starts = snapshot["returns"], self._steps - lengths
+        self._returns, self._starts = snapshot["returns"].tolist(), self._steps - lengths
         self._actions = deque(actions, maxlen=MAX_REPLAYED_STEPS)
         return None
 
@@ -135,5 +181,5 @@ class BatchStream:
         return reached.tobytes() == expected.tobytes() or bool(learned_names(self.envs))
 
     def _draw_seed(self, row: int) -> int:
-        self._seeds[row] = int(self._rng.integers(2**31))
-        return self._seeds[row]
+        self._drawn[row] = int(self._rng.integers(2**31))
+        return self._drawn[row]

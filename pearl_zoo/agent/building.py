@@ -12,7 +12,7 @@ from pearl_zoo.agent.devices import better_device, named_device
 from pearl_zoo.agent.internals import Internals
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.run_state import RunState
-from pearl_zoo.engine import Engine
+from pearl_zoo.engine import Engine, Optimizer
 from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models.builder import NetworkBuilder
@@ -53,7 +53,11 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
     reward_scaler = RewardScaler(envs.n_envs) if getattr(settings, "normalize_rewards", False) else None
 
     engine = Engine(
-        device, eager=settings.engine == "eager", report=lambda text: run.logger.info(text), draw_seed=run.draw_seed
+        device,
+        eager=settings.engine == "eager",
+        report=lambda text: run.logger.info(text),
+        draw_seed=run.draw_seed,
+        is_too_soon=run.is_too_young_to_compile,
     )
     runner = PolicyRunner(observations, actions, normalizer, engine, settings.action_masking)
     trainee, callbacks = Trainee(agent, runner, reward_scaler), CallbackRunner(agent, run.phase)
@@ -66,3 +70,4 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
     with engine.private_torch_generator():
         agent.setup()
     agent.policy.to(device).eval()
+    engine.track(agent.policy, [part for part in vars(agent).values() if isinstance(part, Optimizer)])

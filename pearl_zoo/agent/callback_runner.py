@@ -1,6 +1,7 @@
 """The agent's side of the callbacks: when they run, what they see, and the state that they keep in its file."""
 
 import copy
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -50,8 +51,16 @@ class CallbackRunner:
         if self.are_listening:
             self._callback.on_rollout_start()
 
-    def offer_step(self, makers: Makers) -> None:
+    def patience(self, width: int) -> int:
+        """Return how many steps of so many environments may be taken before a callback has to see one."""
+        if not self.are_listening:
+            return sys.maxsize
+        return max(1, -(-self._callback.timesteps_until_due(self._model.num_timesteps) // width))
+
+    def offer_step(self, makers: Makers, skipped: int = 0) -> None:
         """Show the callbacks a step. In a generation they see it once `release_step` is called."""
+        if skipped:
+            self._callback.count_skipped(skipped)
         self._locals.offer(makers)
         self._step_is_held = self.are_listening
         if self._phase.generation_start is None:

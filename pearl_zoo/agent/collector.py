@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.agent.step_locals import Makers
@@ -22,10 +23,16 @@ class Trainee:
 
     def __init__(self, learner: Any, runner: PolicyRunner, reward_scaler: RewardScaler | None) -> None:
         self.learner, self.runner, self.reward_scaler = learner, runner, reward_scaler
+        # Given the slots and a limit on the steps, it returns how the learner will act until its next update.
+        self.behaviour: Callable[[np.ndarray, int], Behaviour | None] | None = None
+        self.acts_ahead = False  # whether that may be used in this run
 
     def decide(
         self, packed: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        return self.learner.explore(self.look_at(packed, masks), masks, slots)
+
+    def look_at(self, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
         runner = self.runner
         features = runner.observation_codec.features(packed)
         if runner.normalizer is not None:
@@ -33,13 +40,26 @@ class Trainee:
             features = runner.normalizer(features)
         if masks is not None:
             runner.was_masked = True
-        return self.learner.explore(features, masks, slots)
+        return features
 
     def absorb(self, transitions: Transitions) -> None:
-        if self.reward_scaler is not None:
-            done = transitions.terminated | transitions.truncated
-            self.reward_scaler.observe(transitions.slots, transitions.rewards, done, self.learner.settings.gamma)
+        if self.reward_scaler is not None and transitions.scaled_rewards is None:
+            transitions.scaled_rewards = self._scaled(self.reward_scaler, transitions)
         self.learner.observe(transitions)
+
+    def rewards_of(self, transitions: Transitions) -> np.ndarray:
+        """Return rewards as `normalize_rewards` wanted them when they were earned."""
+        scaled = transitions.scaled_rewards
+        return self.learner.scaled_rewards(transitions.rewards) if scaled is None else scaled
+
+    def _scaled(self, scaler: RewardScaler, transitions: Transitions) -> np.ndarray:
+        slots, rewards, gamma = transitions.slots, transitions.rewards, self.learner.settings.gamma
+        done, width, scaled = transitions.terminated | transitions.truncated, len(slots) // transitions.steps, []
+        for start in range(0, len(slots), width):
+            step = slice(start, start + width)
+            scaler.observe(slots[step], rewards[step], done[step], gamma)
+            scaled.append(scaler(rewards[step]))
+        return np.concatenate(scaled)
 
     def drop_episodes(self) -> None:
         if self.reward_scaler is not None:
@@ -55,6 +75,7 @@ class EpisodeStream(Protocol):
     """An endless run of episodes in some environments, and what it takes to resume them."""
 
     envs: Any
+    failure: BaseException | None
 
     @property
     def is_running(self) -> bool:
@@ -62,8 +83,11 @@ class EpisodeStream(Protocol):
 
     def restart(self) -> None: ...
 
-    def step(self) -> Outcome:
-        """Ask for actions, step every environment, and start new episodes where one has ended."""
+    def step(self, limit: int) -> Outcome:
+        """Ask for actions, step every environment, and start new episodes where one has ended: 1 to `limit` times.
+
+        An error after some of the steps is left in `failure`, so that those are not lost.
+        """
 
     def snapshot(self) -> dict[str, Any]: ...
 
@@ -98,14 +122,19 @@ class Collector:
         run.phase.mid_rollout = True
         self._running_stream()
         while not is_ready():
-            steps, experience, episodes, step_locals = self._running_stream().step()
+            stream = self._running_stream()
+            width = stream.envs.n_envs
+            steps, experience, episodes, step_locals = stream.step(callbacks.patience(width))
             run.advance(steps)
             for trainee, transitions in experience:
                 trainee.absorb(transitions)
             if episodes:
                 run.progress.add(episodes)
+            if (failure := stream.failure) is not None:
+                stream.failure = None
+                raise failure
             if callbacks.are_listening:
-                callbacks.offer_step(step_locals())
+                callbacks.offer_step(step_locals(), skipped=max(0, steps // width - 1))
                 if callbacks.stopped:
                     return False
         callbacks.rollout_end()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, ClassVar
 
 import gymnasium as gym
@@ -52,7 +53,7 @@ class Learner:
     logger: Logger = forwarded("internals.run.logger")
     n_envs: int = forwarded("internals.envs.n_envs")
     device: torch.device = forwarded("networks.device")
-    policy: Policy = forwarded("internals.runner.policy")
+    policy: Policy = property(attrgetter("internals.runner.policy"), lambda self, new: self.internals.runner.take(new))  # type: ignore[assignment]
     normalizer: Normalizer | None = forwarded("internals.runner.normalizer")
     observation_codec: ObservationCodec = forwarded("internals.runner.observation_codec")
     action_codec: ActionCodec = forwarded("internals.runner.action_codec")
@@ -97,7 +98,8 @@ class Learner:
 
     def compile(self, function: Callable[..., Any], *, train: bool = False) -> Program:
         """Return `function` on the engine's fastest path. Pass `train=True` if it takes gradients."""
-        return self.internals.runner.engine.compile(function, trains=self.policy if train else None)
+        runner = self.internals.runner
+        return runner.engine.compile(runner.late_bound(function), trains=self.policy if train else None, may_wait=True)
 
     def scheduled(self, name: str) -> float:
         """Return the current value of a setting that is a number or a schedule."""
@@ -133,7 +135,7 @@ class Learner:
             raise UsageError("A centralised critic values the whole state, so one observation is not enough for it.")
         runner = self.internals.runner
         packed, single = runner.observation_codec.parse(observation)
-        results = program(runner.features(packed), *(() if masks is ... else (runner.masks_for(packed, masks),)))
+        results = program.query(runner.features(packed), *(() if masks is ... else (runner.masks_for(packed, masks),)))
         return results[0] if single else results
 
     # Settings read and write as attributes
@@ -161,9 +163,7 @@ class Learner:
         return vars(self.internals.run.settings) if "internals" in vars(self) else {}
 
     def _setting_changed(self, name: str) -> None:
-        # Schedules are inputs of the traces. Any other value may be a constant in them.
-        if not self.settings.is_schedule(name):
-            self.internals.runner.engine.invalidate()
+        """The engine notices a change by itself. A team has to hand it on."""
 
 
 def check_weights(internals: Internals) -> None:

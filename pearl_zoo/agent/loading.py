@@ -139,6 +139,7 @@ class Loader:
             restore(run.progress, training["progress"])
             internals.callbacks.load_state_dict(training["callbacks"])
             run.n_updates = int(training["updates"])
+            run.has_compiled = run.has_compiled or bool(training.get("has_compiled"))
             if "logs" in training:
                 run.load_log_state(training["logs"])
         if "replay" in state:

@@ -1,5 +1,6 @@
 """An off-policy learner's replay buffer: building it, its own file, when to learn and from which batch."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,8 @@ from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import same_layout, space_to_data
 from pearl_zoo.storage.model_file import ModelFile, Source
 from pearl_zoo.storage.state import capture, from_bytes, restore
+
+_VALUES_AT_ONCE, _STEPS_AT_ONCE = 2**17, 64  # so that a draw stays in the cache, and Ctrl-C never waits long
 
 
 def make_replay_buffer(agent: Learner) -> ReplayBuffer:
@@ -84,13 +87,13 @@ class ReplayFeed:
     """Fills `agent.replay_buffer`, keeps the rhythm of `train_freq` and `gradient_steps`, and draws batches."""
 
     def __init__(self, agent: Learner) -> None:
-        self._agent = agent
+        self._agent, self._run, self._envs = agent, agent.internals.run, agent.internals.envs
         self._new_transitions = 0
         self._new_episodes = 0
 
     @property
     def is_warming_up(self) -> bool:
-        return self._agent.num_timesteps < self._agent.settings.learning_starts
+        return self._run.num_timesteps < self._run.settings.learning_starts
 
     def add(self, transitions: Transitions) -> None:
         self._agent.replay_buffer.add(transitions)
@@ -109,6 +112,11 @@ class ReplayFeed:
             return self._new_transitions >= period
         return self._new_episodes >= self._agent.settings.train_freq[0] or self._is_episode_endless()
 
+    def steps_until_due(self, limit: int) -> int:
+        """Return how many steps of all environments can be taken as one, up to `limit`: none in the warm-up."""
+        period = 0 if self.is_warming_up else self._period()
+        return period and min(limit, -((self._new_transitions - period) // self._agent.n_envs))
+
     def _is_episode_endless(self) -> bool:
         """An update that waits for an episode's end must not wait for ever."""
         steps, rest = divmod(self._new_transitions, self._agent.n_envs)
@@ -122,9 +130,10 @@ class ReplayFeed:
 
     def _period(self) -> int:
         """Return the transitions from one update to the next, or 0 if updates follow episodes."""
-        frequency = getattr(self._agent.settings, "train_freq", (1, "episode"))
-        count, unit = (frequency, "step") if isinstance(frequency, int) else frequency
-        return count * self._agent.n_envs if unit == "step" else 0
+        frequency = getattr(self._run.settings, "train_freq", (1, "episode"))
+        if type(frequency) is int:
+            return frequency * self._envs.n_envs
+        return frequency[0] * self._envs.n_envs if frequency[1] == "step" else 0
 
     def take_gradient_steps(self) -> int:
         """Return how many gradient steps the new transitions have earned, and start counting afresh."""
@@ -139,17 +148,32 @@ class ReplayFeed:
             return 0
         return new if settings.gradient_steps < 0 else settings.gradient_steps
 
-    def batch(self, rows: np.ndarray | None = None) -> Batch:
-        """Return a uniform sample, or the given rows, as the networks read them."""
+    def runs_of_batches(self) -> Iterator[tuple[int, Batch]]:
+        """Yield the batches that the new transitions have earned, for `Program.scan`: a count, and the rows of all."""
+        agent, steps = self._agent, self.take_gradient_steps()
+        values = agent.settings.batch_size * agent.observation_codec.size
+        # Hindsight changes the goals of a share of each draw, and a user's buffer may have its own rules too.
+        at_once = (
+            max(1, min(_VALUES_AT_ONCE // values, _STEPS_AT_ONCE)) if type(agent.replay_buffer) is ReplayBuffer else 1
+        )
+        for first in range(0, steps, at_once):
+            count = min(at_once, steps - first)
+            yield count, self.batch(count=count)
+
+    def batch(self, rows: np.ndarray | None = None, count: int = 1) -> Batch:
+        """Return `count` uniform samples end to end, or the given rows, as the networks read them."""
         agent, settings = self._agent, self._agent.settings
         buffer, how = agent.replay_buffer, (agent.rng, settings.n_steps, settings.gamma)
         if isinstance(buffer, DeviceReplayBuffer):
-            batch = buffer.read_on_device(rows, settings.batch_size, *how)
+            batch = buffer.read_on_device(rows, count * settings.batch_size, *how)
         else:
-            batch = buffer.sample(settings.batch_size, *how) if rows is None else buffer.read(rows, *how)
+            batch = buffer.sample(count * settings.batch_size, *how) if rows is None else buffer.read(rows, *how)
         del batch["terminated"]  # it is in the discounts
-        batch["observations"] = agent.features(batch["observations"])
-        batch["next_observations"] = agent.features(batch["next_observations"])
+        features = agent.features
+        batch["observations"], batch["next_observations"] = (
+            features(batch["observations"]),
+            features(batch["next_observations"]),
+        )
         batch["rewards"] = agent.scaled_rewards(batch["rewards"])
         return batch
 

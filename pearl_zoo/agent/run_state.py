@@ -8,6 +8,8 @@ from pearl_zoo.agent.progress import Progress
 from pearl_zoo.logger import Logger, logger_for_learn
 from pearl_zoo.settings.schedules import evaluate_schedule
 
+_EAGER_STEPS = 128  # plain PyTorch loses about as much in these as compiling takes
+
 
 class Phase:
     """What a run is in the middle of. A generation that is cut short is played again, not entered halfway."""
@@ -26,6 +28,7 @@ class RunState:
         self.num_timesteps = 0
         self.total_timesteps = 0
         self.n_updates = 0
+        self.has_compiled = settings.engine == "compiled"
         self.progress = Progress(settings.stats_window_size)
         self.phase = Phase()
         self.followers: list[RunState] = []  # a team's learners, whose schedules and warm-ups count its steps
@@ -40,6 +43,11 @@ class RunState:
     @property
     def progress_remaining(self) -> float:
         return max(0.0, 1 - self.num_timesteps / self.total_timesteps) if self.total_timesteps else 1.0
+
+    def is_too_young_to_compile(self) -> bool:
+        """Whether it may yet end before compiling has paid. The budget has no say, as a run may go on past it."""
+        self.has_compiled = self.has_compiled or self.num_timesteps >= _EAGER_STEPS or self.n_updates >= _EAGER_STEPS
+        return not self.has_compiled
 
     def scheduled(self, name: str) -> float:
         value = getattr(self.settings, name)
@@ -60,6 +68,7 @@ class RunState:
             follower.num_timesteps, follower.total_timesteps = self.num_timesteps, self.total_timesteps
 
     def start_afresh(self) -> None:
+        self.is_too_young_to_compile()  # which remembers the answer for the steps so far
         self.num_timesteps, self.phase.mid_rollout, self.phase.logged, self._loaded_logs = 0, False, None, None
         self.progress = Progress(self.settings.stats_window_size)
 

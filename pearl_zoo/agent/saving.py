@@ -44,6 +44,7 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool) -> ModelFil
             "progress": capture(run.progress),
             "callbacks": internals.callbacks.state_dict(),
             "updates": run.n_updates,
+            "has_compiled": not run.is_too_young_to_compile(),
             "logs": run.log_state(),
         }
         if include_replay:

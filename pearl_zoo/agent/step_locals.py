@@ -8,6 +8,7 @@ import torch
 
 from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.episodes import Episode
+from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.envs.vec_env import sb3_infos
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.utils.arrays import on_host
@@ -71,3 +72,25 @@ def batch_locals(
         "new_obs": lambda: envs.codec.unpack(new_observations),
         "obs_tensor": lambda: torch.as_tensor(runner.features(observations)),
     }
+
+
+def learner_locals(
+    trainee: Any, envs: EnvBatch, notes: dict[str, np.ndarray], observations: np.ndarray, *outcome: Any
+) -> Makers:
+    """Return `batch_locals`, and what an on-policy learner adds to them."""
+    makers = batch_locals(trainee.runner, envs, observations, *outcome)
+    if "log_probs" in notes:
+        unpack = envs.codec.unpack
+        makers["log_probs"] = lambda: torch.as_tensor(notes["log_probs"])
+        makers["values"] = lambda: torch.as_tensor(trainee.learner.predict_values(unpack(observations)))[:, None]
+    return makers
+
+
+def last_step_locals(trainee: Any, envs: EnvBatch, transitions: Transitions, episodes: dict[int, Episode]) -> Makers:
+    """Return the same for the last of several steps."""
+    last = transitions if transitions.steps == 1 else transitions.select(np.arange(-envs.n_envs, 0))
+    ended = np.flatnonzero(last.terminated | last.truncated).tolist()
+    infos = [{} for _ in last.slots] if last.infos is None else last.infos
+    step = Step(last.next_observations, last.rewards, last.terminated, last.truncated, last.next_masks, infos, ended)
+    actions = trainee.runner.action_codec.to_env(last.actions)
+    return learner_locals(trainee, envs, last.notes, last.observations, actions, step, episodes, envs.observations)

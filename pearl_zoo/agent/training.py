@@ -4,6 +4,7 @@ import math
 from numbers import Real
 from typing import Any
 
+from pearl_zoo.agent.behaviour import has_stock_hooks
 from pearl_zoo.agent.learner import Learner, check_weights
 from pearl_zoo.errors import UsageError
 
@@ -47,6 +48,7 @@ class Training:
             internals.collector.go_on_from(None)
         run.total_timesteps = run.num_timesteps + budget
         batch.timesteps = run.num_timesteps
+        internals.trainee.acts_ahead = internals.trainee.behaviour is not None and has_stock_hooks(self._agent)
         batch.keeps_tensors = self._agent.learns_from_tensors and internals.runner.engine.takes_tensors
 
     def _iterate(self, log_interval: int | None) -> None:

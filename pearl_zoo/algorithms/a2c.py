@@ -8,6 +8,7 @@ from torch import Tensor
 
 from pearl_zoo._signatures import A2CSignature
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.buffers import RolloutBuffer, Transitions
 from pearl_zoo.engine import Optimizer
@@ -49,6 +50,7 @@ class A2C(A2CSignature, Agent):
         self.rollout_buffer = RolloutBuffer(self.observation_codec.dtype)
         self._noise = SamplingNoise(self.policy.actor, self.rng)
         self._sample = self.compile(self.policy.act)
+        self.internals.trainee.behaviour = self._behaviour
         self._values = self.compile(self.policy.values)
         self._probabilities = self.compile(self.policy.probabilities)
         self._train = self.compile(self._gradient_step, train=True)
@@ -59,8 +61,12 @@ class A2C(A2CSignature, Agent):
         actions, log_probs = self._sample(observations, masks, self._noise.draw(slots, self.settings.sde_sample_freq))
         return actions, {"observations": observations, "log_probs": log_probs}
 
+    def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour:
+        steps = min(limit, self.rollout_buffer.steps_until(self.settings.n_steps * len(slots), len(slots)))
+        return Behaviour(self._sample, self._noise.draw(slots, self.settings.sde_sample_freq, steps), is_on_policy=True)
+
     def observe(self, transitions: Transitions) -> None:
-        self.rollout_buffer.add(transitions, self.scaled_rewards(transitions.rewards))
+        self.rollout_buffer.add(transitions, self.internals.trainee.rewards_of(transitions))
 
     def ready(self) -> bool:
         return len(self.rollout_buffer) >= self.settings.n_steps * self.n_envs

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from pearl_zoo._signatures import DQNSignature
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, OffPolicySettings, TrainFreq
 from pearl_zoo.buffers import Transitions
@@ -61,6 +62,7 @@ class DQN(DQNSignature, Agent):
     saved: ClassVar[tuple[str, ...]] = ("optimizer", "_since_target_update")
     saved_with_replay = ("replay_buffer", "_feed", "_exploration", "_priorities")
     default_log_interval, logs_by_episode = 4, True
+    _plans = False  # whether `_learn_from_replay` does more than one gradient step
 
     def setup(self) -> None:
         settings = self.settings
@@ -73,6 +75,8 @@ class DQN(DQNSignature, Agent):
         self.internals.runner.epsilon = lambda: self.exploration_rate
         self._priorities = Priorities(settings.buffer_size, settings.prioritized_replay_alpha)  # empty until used
         self._since_target_update = 0
+        self._act = self.compile(self._epsilon_greedy)
+        self.internals.trainee.behaviour = self._behaviour
         self._train = self.compile(self._gradient_step, train=True)
         self._update_target = self.compile(self._follow)
         self._q_values = self.compile(q_network.q_values)
@@ -81,9 +85,7 @@ class DQN(DQNSignature, Agent):
     @property
     def exploration_rate(self) -> float:
         """Epsilon at this point of the run."""
-        settings = self.settings
-        fall = settings.exploration_initial_eps, settings.exploration_final_eps, settings.exploration_fraction
-        return linear(*fall, self._current_progress_remaining) if self._total_timesteps else 0.0
+        return self._epsilon_at(self.num_timesteps)
 
     @exploration_rate.setter
     def exploration_rate(self, value: float) -> None:
@@ -94,10 +96,33 @@ class DQN(DQNSignature, Agent):
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         if self._feed.is_warming_up:
             return self.action_codec.uniform(self.rng, len(slots), masks), {}
-        runner = self.internals.runner
         if self.settings.explorer is None:
-            return runner.flat_actions(observations, masks, self.rng), {}
-        return self._exploration(runner.flat_actions(observations, masks, None), masks, slots), {}
+            return self._act(observations, masks, self._draws(len(slots), self.exploration_rate)), {}
+        return self._exploration(self.internals.runner.forward(observations, masks, None), masks, slots), {}
+
+    def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour | None:
+        steps, width, now = self._feed.steps_until_due(limit), len(slots), self.num_timesteps
+        if not steps or self.settings.explorer is not None:
+            return None
+        epsilon: Any = self._epsilon_at(now)
+        if epsilon != self.settings.exploration_final_eps:
+            epsilon = np.repeat([self._epsilon_at(now + step * width) for step in range(steps)], width)
+        return Behaviour(self._act, self._draws(steps * width, epsilon))
+
+    def _epsilon_at(self, timestep: int) -> float:
+        settings, total = self.settings, self._total_timesteps
+        fall = settings.exploration_initial_eps, settings.exploration_final_eps, settings.exploration_fraction
+        return linear(*fall, max(0.0, 1 - timestep / total)) if total else 0.0
+
+    def _draws(self, rows: int, epsilon: Any) -> np.ndarray:
+        """Return for each row a number that is negative with the chance epsilon, and a random score for each action."""
+        draws = self.rng.random((rows, 1 + self.action_codec.size))
+        draws[:, 0] -= epsilon
+        return draws
+
+    def _epsilon_greedy(self, observations: Tensor, masks: Tensor | None, draws: Tensor) -> Tensor:
+        at_random = masked(draws[:, 1:], masks).argmax(-1)
+        return torch.where(draws[:, 0] < 0, at_random, self.policy.actor(observations, masks, None))
 
     def observe(self, transitions: Transitions) -> None:
         self._feed.add(transitions)
@@ -105,8 +130,8 @@ class DQN(DQNSignature, Agent):
         self._since_target_update += len(transitions.slots)
         n_envs = self.n_envs
         period = max(self.settings.target_update_interval // n_envs, 1) * n_envs
-        if self._since_target_update >= period:
-            self._since_target_update %= period
+        while self._since_target_update >= period:
+            self._since_target_update -= period
             self._update_target()
 
     def ready(self) -> bool:
@@ -118,7 +143,11 @@ class DQN(DQNSignature, Agent):
 
     def update(self) -> dict[str, float]:
         learning_rate = self.scheduled("learning_rate")
-        history = [self._learn_from_replay(learning_rate) for _ in range(self._feed.take_gradient_steps())]
+        if self.settings.prioritized_replay or self._plans:
+            history = [self._learn_from_replay(learning_rate) for _ in range(self._feed.take_gradient_steps())]
+        else:  # no batch depends on the step before it
+            runs = self._feed.runs_of_batches()
+            history = [{"Loss/critic_loss": self._train.scan(*run, learning_rate=learning_rate)[0]} for run in runs]
         extras = {"train/learning_rate": learning_rate, "rollout/exploration_rate": self.exploration_rate}
         return mean_metrics(history, extras)
 

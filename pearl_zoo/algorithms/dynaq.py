@@ -56,7 +56,7 @@ class DynaQ(DynaQSignature, DQN):
 
     Settings: ClassVar = DynaQSettings
     settings: DynaQSettings
-    algorithm_name = "dynaq"
+    algorithm_name, _plans = "dynaq", True
     saved = (*DQN.saved, "model_optimizer", "_model_steps")
 
     def setup(self) -> None:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from pearl_zoo._signatures import PPOSignature
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.buffers import RolloutBuffer, Transitions
 from pearl_zoo.logger import mean_metrics
@@ -45,12 +46,14 @@ class PPO(PPOSignature, Agent):
         self.policy = self.networks.actor_critic(use_sde=self.settings.use_sde)
         self.optimizer = self.networks.optimizer(self.policy.parameters(), eps=1e-5)
         self.rollout_buffer = RolloutBuffer(self.observation_codec.dtype)
-        self._noise = SamplingNoise(self.policy.actor, self.rng, self.settings.n_steps)
+        self._noise = SamplingNoise(self.policy.actor, self.rng)
         self._sample = self.compile(self.policy.act)
+        self.internals.trainee.behaviour = self._behaviour
         self._values = self.compile(self.policy.values)
         self._probabilities = self.compile(self.policy.probabilities)
+        self._train = self.compile(self._gradient_step, train=True)
         self._gradient = self.compile(self._loss_gradient, train=True)
-        self._descend = self.compile(self.optimizer.step)
+        self._descend = self.compile(self.optimizer.step, train=True)
 
     def explore(
         self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
@@ -59,8 +62,12 @@ class PPO(PPOSignature, Agent):
         actions, log_probs = self._sample(observations, masks, noise)
         return actions, {"observations": observations, "log_probs": log_probs}
 
+    def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour:
+        steps = min(limit, self.rollout_buffer.steps_until(self.settings.n_steps * len(slots), len(slots)))
+        return Behaviour(self._sample, self._noise.draw(slots, self.settings.sde_sample_freq, steps), is_on_policy=True)
+
     def observe(self, transitions: Transitions) -> None:
-        self.rollout_buffer.add(transitions, self.scaled_rewards(transitions.rewards))
+        self.rollout_buffer.add(transitions, self.internals.trainee.rewards_of(transitions))
 
     def ready(self) -> bool:
         return len(self.rollout_buffer) >= self.settings.n_steps * self.n_envs
@@ -80,15 +87,25 @@ class PPO(PPOSignature, Agent):
         learning_rate, clip_range = self.scheduled("learning_rate"), self.scheduled("clip_range")
         clips = {"clip_range": clip_range, "clip_range_vf": self.scheduled("clip_range_vf")}
 
-        history = []
-        for minibatch in self.rollout_buffer.minibatches(rollout, settings.batch_size, settings.n_epochs, self.rng):
-            history.append(self._gradient(**minibatch, **clips))
-            if settings.target_kl is not None and history[-1]["Metrics/divergence"] > 1.5 * settings.target_kl:
-                break
-            self._descend(learning_rate, settings.max_grad_norm)
+        epochs = rollout, settings.batch_size, settings.n_epochs, self.rng
+        if settings.target_kl is None:
+            runs = self.rollout_buffer.runs_of_minibatches(*epochs)
+            history = [self._train.scan(count, rows, learning_rate=learning_rate, **clips) for count, rows in runs]
+        else:
+            history = []
+            for minibatch in self.rollout_buffer.minibatches(*epochs):
+                history.append(self._gradient(**minibatch, **clips))
+                if history[-1]["Metrics/divergence"] > 1.5 * settings.target_kl:
+                    break
+                self._descend(learning_rate, settings.max_grad_norm)
         fit = explained_variance(rollout["values"], rollout["returns"])
         extras = {"train/explained_variance": fit, "train/learning_rate": learning_rate, "train/clip_range": clip_range}
         return mean_metrics(history, extras)
+
+    def _gradient_step(self, learning_rate: Tensor, **minibatch: Any) -> dict[str, Tensor]:
+        metrics = self._loss_gradient(**minibatch)
+        self.optimizer.step(learning_rate, self.settings.max_grad_norm)
+        return metrics
 
     def _loss_gradient(
         self,

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from pearl_zoo._signatures import SACSignature
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, Explorer, OffPolicySettings
 from pearl_zoo.buffers import Transitions
@@ -97,6 +98,8 @@ class SAC(SACSignature, Agent):
         self._exploration = Exploration(self, settings.action_noise, settings.explorer)
         self._noise = SamplingNoise(actor, self.rng)
         self._gradient_steps = 0
+        self._act = self.compile(self._sample)
+        self.internals.trainee.behaviour = self._behaviour
         self._train = self.compile(self._gradient_step, train=True)
         self._values = self.compile(self.policy.greedy_values)
 
@@ -107,10 +110,17 @@ class SAC(SACSignature, Agent):
         if self._feed.is_warming_up and not (settings.use_sde and settings.use_sde_at_warmup):
             actions = self.action_codec.uniform(self.rng, len(slots))
         else:
-            actions = self.internals.runner.forward(
-                observations, None, self._noise.draw(slots, settings.sde_sample_freq)
-            )
+            actions = self._act(observations, None, self._noise.draw(slots, settings.sde_sample_freq))
         return self._exploration(actions, None, slots), {}
+
+    def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour | None:
+        settings, steps = self.settings, self._feed.steps_until_due(limit)
+        if not steps or settings.action_noise is not None or settings.explorer is not None:
+            return None
+        return Behaviour(self._act, self._noise.draw(slots, settings.sde_sample_freq, steps))
+
+    def _sample(self, observations: Tensor, masks: None, noise: Tensor) -> Tensor:
+        return self.policy.actor(observations, masks, noise)
 
     def observe(self, transitions: Transitions) -> None:
         self._feed.add(transitions)
@@ -126,15 +136,17 @@ class SAC(SACSignature, Agent):
     def update(self) -> dict[str, float]:
         settings, learning_rate, history = self.settings, self.scheduled("learning_rate"), []
         self._noise.expire()
-        for _ in range(self._feed.take_gradient_steps()):
-            if settings.use_sde:  # one matrix serves the whole step
-                noise = next_noise = self.policy.actor.draw_noise(self.rng, 1)[0]
+        for count, batches in self._feed.runs_of_batches():
+            if settings.use_sde:  # one matrix serves a whole step
+                noise = next_noise = np.concatenate(self.policy.actor.draw_noise(self.rng, count))
             else:
-                noise, next_noise = (self.policy.actor.draw_noise(self.rng, settings.batch_size) for _ in range(2))
-            inputs = {"noise": noise, "next_noise": next_noise, "learning_rate": learning_rate}
-            with_target = self._gradient_steps % settings.target_update_interval == 0
-            history.append(self._train(**self._feed.batch(), **inputs, with_target=with_target))
-            self._gradient_steps += 1
+                draws = self.policy.actor.draw_noise(self.rng, 2 * count * settings.batch_size)
+                noise, next_noise = draws[: len(draws) // 2], draws[len(draws) // 2 :]
+            steps = range(self._gradient_steps, self._gradient_steps + count)
+            with_target = [step % settings.target_update_interval == 0 for step in steps]
+            pieces = {**batches, "noise": noise, "next_noise": next_noise, "with_target": with_target}
+            history.append(self._train.scan(count, pieces, learning_rate=learning_rate))
+            self._gradient_steps += count
         return mean_metrics(history, {"train/learning_rate": learning_rate})
 
     def _gradient_step(

@@ -65,22 +65,31 @@ class ReplayBuffer:
             self._keep_masks()
         if not self._columns:
             self.reserve()
-        columns = self._columns
-        for at, slot in enumerate(transitions.slots.tolist()):
-            terminated, truncated = transitions.terminated.item(at), transitions.truncated.item(at)
-            row = self.count % self.buffer_size
-            observation = transitions.observations[at]
-            tail = self._link(row, slot, observation)
-            self._tails[tail] = transitions.next_observations[at]
-            columns["observations"][row] = observation
-            columns["actions"][row] = transitions.actions[at]
-            columns["rewards"][row] = transitions.rewards.item(at)
-            columns["terminated"][row] = terminated
-            if "next_masks" in columns:
-                columns["next_masks"][row] = True if transitions.next_masks is None else transitions.next_masks[at]
+        start, count = self.count % self.buffer_size, len(transitions.slots)
+        if start + count > self.buffer_size:  # the ring wraps round
+            for rows in np.split(np.arange(count), [self.buffer_size - start]):
+                ReplayBuffer.add(self, transitions.select(rows))
+            return
+        observations, following = transitions.observations, transitions.next_observations
+        flags = zip(
+            transitions.slots.tolist(), transitions.terminated.tolist(), transitions.truncated.tolist(), strict=True
+        )
+        self._write(slice(start, start + count), transitions)
+        for at, (slot, terminated, truncated) in enumerate(flags):
+            tail = self._link(start + at, slot, observations[at])
+            self._tails[tail] = following[at]
             if not (terminated or truncated):
                 self._latest[slot] = self.count
             self.count += 1
+
+    def _write(self, rows: slice, transitions: Transitions) -> None:
+        columns = self._columns
+        columns["observations"][rows] = transitions.observations
+        columns["actions"][rows] = transitions.actions
+        columns["rewards"][rows] = transitions.rewards
+        columns["terminated"][rows] = transitions.terminated
+        if "next_masks" in columns:
+            columns["next_masks"][rows] = True if transitions.next_masks is None else transitions.next_masks
 
     def end_episodes(self) -> None:
         """The episodes in progress will not go on, so nothing may link to their last rows."""
@@ -126,7 +135,7 @@ class ReplayBuffer:
             "rewards": rewards,
             "next_observations": next_observations,
             "terminated": terminated,
-            "discounts": np.where(terminated, 0, discounts),
+            "discounts": ~terminated * discounts,
         }
         if "next_masks" in columns:
             batch["next_masks"] = columns["next_masks"].take(ends, 0)

@@ -1,5 +1,6 @@
 """The steps that an on-policy algorithm collects between two updates."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,7 +12,7 @@ from pearl_zoo.storage.state import from_bytes
 from pearl_zoo.utils.arrays import joined
 
 Columns = dict[str, np.ndarray]
-_STEPS_TO_JOIN = 64
+_STEPS_TO_JOIN, _VALUES_AT_ONCE = 64, 2**17
 
 
 class RolloutBuffer:
@@ -28,6 +29,10 @@ class RolloutBuffer:
         self._parts: list[Columns] = []
         self._latest: list[Columns] = []  # single steps, which are joined while they are still in the cache
         self._size = 0
+
+    def steps_until(self, size: int, width: int) -> int:
+        """Return how many more steps of `width` rows bring it to `size` rows."""
+        return -((self._size - size) // width)
 
     def add(self, transitions: Transitions, rewards: np.ndarray) -> None:
         """Keep the transitions with their notes, which must hold the `observations` as the actor saw them."""
@@ -101,14 +106,25 @@ class RolloutBuffer:
     @staticmethod
     def minibatches(rollout: Columns, size: int, epochs: int, rng: np.random.Generator) -> Iterator[Columns]:
         """Go through a rollout `epochs` times, each in a new order. That of a single batch does not matter."""
+        for count, rows in RolloutBuffer.runs_of_minibatches(rollout, size, epochs, rng):
+            length = len(rows["actions"]) // count
+            yield from (_rows(rows, slice(at * length, (at + 1) * length)) for at in range(count))
+
+    @staticmethod
+    def runs_of_minibatches(
+        rollout: Columns, size: int, epochs: int, rng: np.random.Generator
+    ) -> Iterator[tuple[int, Columns]]:
+        """Yield the same for `Program.scan`: a number of minibatches of one size, and their rows end to end."""
         count = len(rollout["actions"])
-        if size >= count:
-            yield from [rollout] * epochs
-            return
-        for _ in range(epochs):
-            shuffled = _rows(rollout, rng.permutation(count))
-            for start in range(0, count, size):
-                yield _rows(shuffled, slice(start, start + size))
+        size, whole = min(size, count), count - count % min(size, count)
+        values = sum(math.prod(column.shape) for column in rollout.values())
+        at_once = 1 if whole < count else max(1, _VALUES_AT_ONCE // values)
+        for first in range(0, epochs, at_once):
+            passes = range(min(at_once, epochs - first))
+            order = np.concatenate([rng.permutation(count) if size < count else np.arange(count) for _ in passes])
+            yield len(passes) * whole // size, _rows(rollout, order[: len(passes) * whole])
+            if whole < count:
+                yield 1, _rows(rollout, order[whole:])
 
     def state_dict(self) -> dict[str, Any]:
         return self.all()
@@ -129,4 +145,6 @@ def _joined(parts: list[Columns]) -> Columns:
 
 
 def _rows(columns: Columns, rows: Any) -> Columns:
+    if type(rows) is np.ndarray:  # `take` is the quicker
+        return {name: x.take(rows, 0) if type(x) is np.ndarray else x[rows] for name, x in columns.items()}
     return {name: column[rows] for name, column in columns.items()}

@@ -1,5 +1,6 @@
 """The callback protocol, which is SB3's: callbacks of either library work with either, and nest in each other."""
 
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
@@ -50,6 +51,18 @@ class BaseCallback:
 
     def _children(self) -> list[Any]:
         return []
+
+    def _timesteps_until_due(self, now: int) -> int:
+        """Our own callbacks say how long `_on_step` has nothing to do, so that many steps can be taken at once."""
+        return 1
+
+    def timesteps_until_due(self, now: int) -> int:
+        hooks = (getattr(self, name) for name in ("on_step", "_on_step"))
+        is_stock = all(getattr(hook, "__module__", "").startswith("pearl_zoo.") for hook in hooks)
+        return self._timesteps_until_due(now) if is_stock else 1
+
+    def count_skipped(self, steps: int) -> None:
+        self.n_calls += steps
 
     def descendants(self) -> Iterator["BaseCallback"]:
         """Yield the callbacks of ours that run inside this one, at any depth."""
@@ -129,6 +142,15 @@ class CallbackList(BaseCallback):
 
     def _children(self) -> list[Any]:
         return self.callbacks
+
+    def _timesteps_until_due(self, now: int) -> int:
+        waits = (child.timesteps_until_due(now) if isinstance(child, BaseCallback) else 1 for child in self.callbacks)
+        return min(waits, default=sys.maxsize)
+
+    def count_skipped(self, steps: int) -> None:
+        super().count_skipped(steps)
+        for child in self.callbacks:
+            child.count_skipped(steps)
 
     def _on_rollout_start(self) -> None:
         for child in self.callbacks:

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,9 @@ class _Periodic(EventCallback):
         if self.n_calls == 0 or self.last_time_trigger > self.num_timesteps:
             self.last_time_trigger = self.num_timesteps
 
+    def _wait_for(self, frequency: int, now: int) -> int:
+        return (self.last_time_trigger // frequency + 1) * frequency - now if frequency > 0 else sys.maxsize
+
     def _is_due(self, frequency: int) -> bool:
         if frequency <= 0 or self.num_timesteps // frequency <= self.last_time_trigger // frequency:
             return False
@@ -44,6 +48,9 @@ class EveryNTimesteps(_Periodic):
     def __init__(self, n_steps: int, callback: Any) -> None:
         super().__init__(callback, 0)
         self.n_steps = n_steps
+
+    def _timesteps_until_due(self, now: int) -> int:
+        return self._wait_for(self.n_steps, now)
 
     def _on_step(self) -> bool:
         return not self._is_due(self.n_steps) or self._on_event()
@@ -82,6 +89,9 @@ class CheckpointCallback(_Periodic):
             raise UsageError(f"keep must be 1 or more, or None to keep every checkpoint, not {keep}.")
         self.save_freq, self.save_path, self.name_prefix = save_freq, save_path, name_prefix
         self.save_replay_buffer, self.keep = save_replay_buffer, keep
+
+    def _timesteps_until_due(self, now: int) -> int:
+        return self._wait_for(self.save_freq, now)
 
     def _on_step(self) -> bool:
         if self._is_due(self.save_freq):
@@ -157,6 +167,9 @@ class EvalCallback(_Periodic):
         super()._on_training_start()
         # A checkpoint may have been written just before an evaluation that was due at the same step.
         self._goes_on = self.parent is not None or self._evaluate_if_due()
+
+    def _timesteps_until_due(self, now: int) -> int:
+        return self._wait_for(self.eval_freq, now) if self._goes_on else 1
 
     def _on_step(self) -> bool:
         return self._goes_on and self._evaluate_if_due()

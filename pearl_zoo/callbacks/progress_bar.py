@@ -1,5 +1,6 @@
 """The bar behind `learn(progress_bar=True)`."""
 
+import sys
 import time
 from statistics import fmean
 
@@ -26,6 +27,9 @@ class ProgressBarCallback(BaseCallback):
         self._task = self._bar.add_task("", total=total, completed=self.num_timesteps)
         self._bar.start()
         self._next_draw = 0.0
+
+    def _timesteps_until_due(self, now: int) -> int:
+        return sys.maxsize  # it is called after each stretch of steps, and those are short
 
     def _on_step(self) -> bool:
         if time.monotonic() >= self._next_draw:

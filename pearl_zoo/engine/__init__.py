@@ -1,9 +1,9 @@
 """Runs tensor-only functions fast. It knows no algorithm.
 
-With small networks the time goes to framework overhead, not to arithmetic. So a function is run once under
-a tracer (`trace`), the record is pruned (`passes`) and given fixed buffers (`plan`), and each operator becomes a
-NumPy call on them (`kernels`). On a GPU it is captured instead (`graph`). `Program` is the door to them all, and
-runs the function eagerly when it must.
+With small networks the time goes to framework overhead, not to arithmetic. So a function is run once under a tracer
+(`trace`), while `watcher` notes the Python values that it reads. `compiler` turns the record into a few fused loops,
+and `native` turns those into machine code. On a GPU it is captured instead (`graph`). `Program` is the door to them
+all: it checks before each call that the trace still serves (`guard`), and runs the function eagerly when it must.
 """
 
 from pearl_zoo.engine.optimizer import Optimizer

@@ -26,11 +26,15 @@ class Executable(Protocol):
     def __call__(self, values: Sequence[Any]) -> Any:
         """Run on the caller's arrays and floats, and return results that are the caller's own."""
 
+    def scan(self, scanned: tuple[int, ...]) -> Callable[[Sequence[Any], int], Any] | None:
+        """Return what runs it on each of so many pieces of the arguments at these positions, if that is quicker."""
+
 
 class Backend(Protocol):
     """Turns a function and example arguments into an `Executable`, or raises `UntraceableError`."""
 
     takes_tensors: bool  # whether tensors suit it as well as arrays do
+    is_native: bool  # whether it makes machine code for this processor
     rows_at_once: int  # how many rows of a long array are best handed to one call
 
     def refusal(self, values: Sequence[Any]) -> str | None:
@@ -48,7 +52,7 @@ class Backend(Protocol):
 class EagerBackend:
     """Leaves every call to plain PyTorch."""
 
-    takes_tensors = True
+    takes_tensors, is_native = True, False
 
     def __init__(self, reason: str, rows_at_once: int) -> None:
         self._reason = reason
@@ -69,7 +73,7 @@ class EagerBackend:
 class CpuBackend:
     """Compiles a trace to native code."""
 
-    takes_tensors = False
+    takes_tensors, is_native = False, True
     rows_at_once = 256
 
     def refusal(self, values: Sequence[Any]) -> str | None:
@@ -91,7 +95,7 @@ class CpuBackend:
 class GraphBackend:
     """Captures a function as a CUDA graph."""
 
-    takes_tensors = True
+    takes_tensors, is_native = True, False
     rows_at_once = MAX_ROWS
 
     def __init__(self, device: torch.device) -> None:

@@ -14,21 +14,21 @@ class Fingerprint:
     def __init__(self, trace: Trace, arguments: Sequence[Any]) -> None:
         given = {x.untyped_storage().data_ptr(): at for at, x in enumerate(arguments) if isinstance(x, torch.Tensor)}
         numbers: dict[Block, int] = {}
-        self._outside: list[torch.UntypedStorage] = []
+        self.outside: list[torch.UntypedStorage] = []
 
         def describe(view: View) -> Any:
             storage = view.block.storage
             if view.block not in numbers and view.block.external and storage.data_ptr() not in given:
-                self._outside.append(storage)
+                self.outside.append(storage)
             number = numbers.setdefault(view.block, len(numbers))
             return number, given.get(storage.data_ptr()), view.offset, view.shape, view.strides
 
         calls = [(node.operator, node.args, node.kwargs, node.outputs) for node in trace.nodes]
-        self._text = repr(map_views(describe, (calls, trace.result)))
+        self.text = repr(map_views(describe, (calls, trace.result)))
 
     def matches(self, other: "Fingerprint") -> bool:
-        is_alike = self._text == other._text and len(self._outside) == len(other._outside)
-        return is_alike and all(map(_is_same, self._outside, other._outside))
+        is_alike = self.text == other.text and len(self.outside) == len(other.outside)
+        return is_alike and all(map(_is_same, self.outside, other.outside))
 
 
 def _is_same(one: torch.UntypedStorage, other: torch.UntypedStorage) -> bool:

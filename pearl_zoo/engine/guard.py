@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from pearl_zoo.engine.native.lookups import Lookups, item_row, length_row
+
 MISSING: Any = object()
 _NUMBERS = (int, float, np.floating, np.integer)
+_SPELLED = ("requires_grad", "_backward_hooks")
 _PLAIN = (*_NUMBERS, str, bytes, range, slice)
 
 
@@ -71,16 +74,20 @@ class Read:
 class Guard:
     """`holds()` is the quick check, of identity alone. Where it fails, `catch_up` finds out whether that matters."""
 
-    def __init__(self, reads: Sequence[Read]) -> None:
+    def __init__(self, reads: Sequence[Read], natively: bool) -> None:
         """An object must be the value of a read before it is the owner of one."""
         self.reads = list(reads)
         self._is_record = [is_record(read.value) for read in reads]
-        self._names: dict[str, Any] = {}
-        for at in range(len(reads)):
+        checked = [at for at, read in enumerate(reads) if read.can_change]
+        rows = {at: row for at in checked if natively and (row := _row(reads[at]))}
+        self._row_of = {at: number for number, at in enumerate(rows)}
+        self._lookups = Lookups(list(rows.values())) if rows else None
+        self._names: dict[str, Any] = {"lookups": self._lookups and self._lookups.check}
+        for at in checked:
             self._publish(at)
         # Straight-line code is three times as quick as a loop over the reads. No text of the user's enters it.
-        tests = "".join(f" and {_test(read, at)}" for at, read in enumerate(reads) if read.can_change)
-        exec(f"def holds():\n try: return True{tests}\n except Exception: return False", self._names)
+        tests = ["lookups()" if rows else "True", *(_test(reads[at], at) for at in checked if at not in rows)]
+        exec(f"def holds():\n try: return bool({' and '.join(tests)})\n except Exception: return False", self._names)
         self.holds: Callable[[], bool] = self._names["holds"]
 
     def catch_up(self) -> list[Read]:
@@ -110,7 +117,11 @@ class Guard:
 
     def _publish(self, at: int) -> None:
         read = self.reads[at]
-        self._names.update({f"get{at}": read.get, f"o{at}": read.owner, f"k{at}": read.key, f"v{at}": read.value})
+        if self._lookups is not None and at in self._row_of:
+            # What no row can check must always fail, and leave the answer to `catch_up`.
+            self._lookups.table[self._row_of[at]] = _row(read) or length_row(self._names, 0)
+        else:
+            self._names.update({f"get{at}": read.get, f"o{at}": read.owner, f"k{at}": read.key, f"v{at}": read.value})
 
 
 def is_record(value: Any) -> bool:
@@ -126,6 +137,15 @@ def holds_a_number(read: Read) -> bool:
     return is_place and isinstance(read.value, _NUMBERS) and not isinstance(read.value, bool)
 
 
+def _row(read: Read) -> list[int] | None:
+    """Return the native form of a read from a dict, unless the order of its keys matters."""
+    if type(read.owner) not in (dict, OrderedDict):
+        return None
+    if read.get is item:
+        return item_row(read.owner, read.key, read.value, is_missing=read.value is MISSING)
+    return length_row(read.owner, len(read.value)) if read.get is outline and len(read.value) < 2 else None
+
+
 def _test(read: Read, at: int) -> str:
     """Return an expression that is true while the read is current."""
     owner, key, value = f"o{at}", f"k{at}", f"v{at}"
@@ -133,6 +153,8 @@ def _test(read: Read, at: int) -> str:
         return f"{key} not in {owner}" if read.value is MISSING else f"{owner}[{key}] is {value}"
     if read.get is item and type(read.owner) is list and read.value is not MISSING:
         return f"{owner}[{key}] is {value}"
+    if read.get is attribute and read.key in _SPELLED:
+        return f"{owner}.{read.key} is {value}"
     if read.get is attribute and read.value is not MISSING:
         return f"getattr({owner}, {key}) is {value}"
     if read.get is address:

@@ -126,8 +126,9 @@ class Optimizer:
         layers = {name: set(layer.parameters()) for name, layer in networks.named_modules()}
         self._layers = tuple(name and f"{name}." for name, weights in layers.items() if weights and weights <= own)
 
-    def follow_weights(self) -> None:
+    def follow_weights(self, networks: nn.Module | None = None) -> None:
         """Train what now lies in the parameters' places, and what was added to their layers. Moments carry over."""
+        self._networks = self._networks if networks is None else networks
         if self._networks is None:
             return
         live = dict(self._networks.named_parameters(remove_duplicate=False))

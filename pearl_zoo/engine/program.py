@@ -15,7 +15,7 @@ from torch import nn
 from pearl_zoo.engine.backend import MAX_ROWS, MAX_VALUES, backend_for
 from pearl_zoo.engine.guard import Read
 from pearl_zoo.engine.optimizer import Optimizer
-from pearl_zoo.engine.results import to_caller
+from pearl_zoo.engine.results import joined_results, to_caller
 from pearl_zoo.engine.trace import UntraceableError
 from pearl_zoo.engine.variant import Traceable, Variant
 from pearl_zoo.engine.watcher import SideEffectError
@@ -28,6 +28,7 @@ _MAX_VARIANTS, _MAX_KEPT_ROWS = 64, MAX_ROWS  # the oldest traces make way, as e
 # A trace that serves fewer calls than this is a setback, and so is a side effect. After a run of them, it stays eager.
 _WORTHWHILE_CALLS, _MAX_SETBACKS = 64, 6
 _MAX_QUERY_SHAPES, _MAX_QUERY_ROWS = 3, 256
+_TOO_SOON = "the run is too short so far to repay compiling"
 
 
 class Program:
@@ -40,9 +41,12 @@ class Program:
     If any argument is a tensor already, the other results stay tensors, on the device.
     """
 
-    def __init__(self, function: Callable[..., Any], engine: "Engine", *, trains: nn.Module | None) -> None:
+    def __init__(
+        self, function: Callable[..., Any], engine: "Engine", trains: nn.Module | None, may_wait: bool
+    ) -> None:
         self._function = function
         self._engine = engine
+        self._may_wait = may_wait
         self._lock = engine.lock
         self._trains = trains
         self._variants: dict[_Key, Variant] = {}
@@ -59,10 +63,7 @@ class Program:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         values = (*args, *kwargs.values()) if kwargs else args
-        kinds = [*kwargs]
-        for value in values:  # quicker than a comprehension
-            kinds.append((value.shape, value.dtype) if type(value) is np.ndarray else _signature(value))
-        key = tuple(kinds)
+        key = _key(values, kwargs)
         with self._lock:
             variant = self._variants.get(key)
             if variant is not None and (variant.holds() or variant.catch_up()):
@@ -71,14 +72,50 @@ class Program:
                     return variant.run(values)
             return self._call_slowly(key, values, tuple(kwargs))
 
+    def scan(self, count: int, pieces: dict[str, Any], /, **fixed: Any) -> Any:
+        """Call it `count` times, each with the next piece of the rows of each array in `pieces`, and join the results.
+
+        A list in `pieces` holds a value for each call. Scalar results become arrays, unless there is only one call.
+        """
+        if list in map(type, pieces.values()):
+            fixed |= {name: piece[0] for name, piece in pieces.items() if type(piece) is list and len(set(piece)) == 1}
+            pieces = {name: piece for name, piece in pieces.items() if name not in fixed}
+        if count == 1:
+            return self(**pieces, **fixed)
+        results, done = [], 0
+        while done < count:
+            first = {name: _cut(piece, count, done, done + 1) for name, piece in pieces.items()} | fixed
+            with self._lock:
+                variant = None if list in map(type, pieces.values()) else self._serving(first.values(), first)
+                loop = variant and variant.scan(tuple(range(len(pieces))))
+                if variant and loop and (steps := variant.take_calls(count - done)):
+                    rest = [_cut(piece, count, done, done + steps) for piece in pieces.values()]
+                    results.append(loop([*rest, *fixed.values()], steps))
+                    done += steps
+                    continue
+            results.append(self(**first))
+            done += 1
+        return joined_results(results)
+
+    def repeater(self, count: int, *args: Any) -> Callable[[Sequence[Any]], Any]:
+        """Return a quicker way to make the next `count` calls, each with a tuple of arguments like these.
+
+        It checks nothing, so nobody may change the function's surroundings or call the program meanwhile.
+        """
+        with self._lock:
+            variant = self._serving(args, ())
+            if variant is not None and not 0 <= variant.compare_at <= variant.calls + count:
+                variant.take_calls(count)
+                return variant.run
+        return lambda values: self(*values)
+
     def query(self, *args: Any) -> Any:
         """Call it on a user's batch, which may have any size. Only the first few small sizes repay compiling."""
         rows = len(args[0])
         if rows > 1 and (key := (rows, *map(type, args))) not in self._queried:
             if rows > _MAX_QUERY_ROWS or len(self._queried) >= _MAX_QUERY_SHAPES:
                 with self._lock:
-                    reason = self._eager_reason or self._engine.backend.refusal(args)
-                    return self._run_eagerly(args, (), reason or "a batch is large, or of a new size")
+                    return self._run_eagerly(args, (), self._refusal(args) or "a batch is large, or of a new size")
             self._queried.add(key)
         return self(*args)
 
@@ -92,17 +129,20 @@ class Program:
             results.append(self(padded)[:count])
         return on_host(joined(results))
 
-    def invalidate(self) -> None:
-        """Forget the traces."""
-        with self._lock:
-            self._variants.clear()
+    def _serving(self, values: Iterable[Any], names: Iterable[str]) -> Variant | None:
+        variant = self._variants.get(_key(values, names))
+        return variant if variant is not None and (variant.holds() or variant.catch_up()) else None
+
+    def _refusal(self, values: Sequence[Any]) -> str | None:
+        reason = self._eager_reason or self._engine.backend.refusal(values)
+        return reason or (_TOO_SOON if self._may_wait and self._engine.is_too_soon() else None)
 
     def _call_slowly(self, key: _Key, values: Sequence[Any], names: Sequence[str]) -> Any:
         """Make or check the trace for arguments like these, and run on it or else eagerly."""
         old = self._variants.pop(key, None)
         if self._trains is not None:
             self._engine.follow_weights()
-        if reason := self._eager_reason or self._engine.backend.refusal(values):
+        if reason := self._refusal(values):
             return self._run_eagerly(values, names, reason)
         try:
             variant = self._checked_variant(key, old, values, names)
@@ -189,7 +229,7 @@ class Program:
 
     @contextlib.contextmanager
     def _mode(self) -> Iterator[None]:
-        module = self._trains
+        module = self._engine.networks if self._trains is self._engine.first_networks else self._trains
         with torch.inference_mode(False), torch.set_grad_enabled(module is not None):
             if module is not None:
                 module.train()
@@ -201,6 +241,7 @@ class Program:
 
     def _announce(self, path: str) -> None:
         if path not in self._paths:
+            self._paths = [earlier for earlier in self._paths if not earlier.endswith(_TOO_SOON)]
             self._paths.append(path)
             self._engine.report(f"Engine: {self.name} runs as {path}")
 
@@ -223,14 +264,15 @@ class Engine:
         eager: bool = False,
         report: Callable[[str], None] = lambda message: None,
         draw_seed: Callable[[], int] | None = None,
+        is_too_soon: Callable[[], bool] = lambda: False,
     ) -> None:
         self.device = torch.device(device)
-        self.report = report
+        self.report, self.is_too_soon = report, is_too_soon
         self.programs: list[Program] = []
         self.backend = backend_for(self.device, eager=eager)
         self.lock = threading.RLock()  # programs share weights and the modules' training mode
         self._draw_seed = draw_seed
-        self._networks = nn.Module()
+        self.networks = self.first_networks = nn.Module()
         self._optimizers: list[Optimizer] = []
         self._warned: set[bool] = set()
 
@@ -239,27 +281,29 @@ class Engine:
         """Whether tensors suit it as well as arrays do. Compiled code on the CPU wants arrays."""
         return self.backend.takes_tensors
 
-    def compile(self, function: Callable[..., Any], *, trains: nn.Module | None = None) -> Program:
-        """Wrap `function`. It runs with gradients, and `trains` in training mode, only if that is given."""
-        self.programs.append(Program(function, self, trains=trains))
-        return self.programs[-1]
+    def compile(
+        self, function: Callable[..., Any], *, trains: nn.Module | None = None, may_wait: bool = False
+    ) -> Program:
+        """Wrap `function`. It runs with gradients, and `trains` in training mode, only if that is given.
 
-    def invalidate(self) -> None:
-        for program in self.programs:
-            program.invalidate()
+        With `may_wait` it runs eagerly for as long as `is_too_soon` says so.
+        """
+        self.programs.append(Program(function, self, trains, may_wait))
+        return self.programs[-1]
 
     def track(self, networks: nn.Module, optimizers: Iterable[Optimizer]) -> None:
         """Keep these optimisers on the weights that `networks` has, also after some are replaced or added."""
-        self._networks, self._optimizers = networks, list(optimizers)
+        self.networks = self.first_networks = networks
+        self._optimizers = list(optimizers)
         for optimizer in self._optimizers:
             optimizer.attach(networks)
 
     def follow_weights(self) -> None:
         for optimizer in self._optimizers:
-            optimizer.follow_weights()
+            optimizer.follow_weights(self.networks)
 
     def check_float32(self) -> None:
-        for name, weight in self._networks.named_parameters():
+        for name, weight in self.networks.named_parameters():
             if weight.is_floating_point() and weight.dtype != torch.float32:
                 raise UsageError(
                     f"The weight {name} is {weight.dtype}, but networks are given float32. Call `policy.float()`, "
@@ -290,6 +334,19 @@ class Engine:
                 with torch.cuda.device(gpu):
                     torch.cuda.manual_seed(seed)
             yield
+
+
+def _key(values: Iterable[Any], names: Iterable[str]) -> _Key:
+    kinds: list[Any] = [*names]
+    for value in values:  # quicker than a comprehension
+        kinds.append((value.shape, value.dtype) if type(value) is np.ndarray else _signature(value))
+    return tuple(kinds)
+
+
+def _cut(whole: Any, count: int, start: int, stop: int) -> Any:
+    """Return the pieces from `start` to `stop` of `count` equal ones."""
+    size = len(whole) // count
+    return whole[start] if type(whole) is list else whole[start * size : stop * size]
 
 
 def _signature(value: Any) -> Any:

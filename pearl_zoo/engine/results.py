@@ -1,10 +1,13 @@
 """What a function returned as tensors, in the form that its caller gets."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 
 from pearl_zoo.engine.trace import tensors_in
+from pearl_zoo.utils.arrays import joined
 
 
 def to_caller(result: Any, *, as_tensors: bool) -> Any:
@@ -22,3 +25,16 @@ def to_caller(result: Any, *, as_tensors: bool) -> Any:
     if isinstance(result, tuple):
         return tuple(map(convert, result))
     return None if result is None else convert(result)
+
+
+def joined_results(results: Sequence[Any]) -> Any:
+    """Join the results of several calls along their rows. A key may be missing from some."""
+    first = results[0]
+    if isinstance(first, dict):
+        names = dict.fromkeys(name for result in results for name in result)
+        return {name: joined_results([result[name] for result in results if name in result]) for name in names}
+    if isinstance(first, tuple):
+        return tuple(map(joined_results, zip(*results, strict=True)))
+    if first is None or (len(results) == 1 and np.ndim(first)):
+        return first
+    return joined([part if np.ndim(part) else np.array([part]) for part in results])

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 import torch
@@ -20,7 +19,6 @@ _REFUSED_TAGS = {
 # Convolutions are bound by arithmetic, where torch is faster. The others write where their schema says not.
 _REFUSED_NAMES = ("convolution", "batch_norm", "rnn", "resize_", "set_")
 _FROM_LISTS = ("tensor", "as_tensor", "asarray", "new_tensor")
-_address, _is_free = torch.Tensor.data_ptr, attrgetter("requires_grad")
 
 
 class UntraceableError(Exception):
@@ -96,21 +94,6 @@ class Trace:
 
     def results(self) -> set[Block]:
         return {view.block for view in _leaves(View, self.result)}
-
-
-class WeightWatch:
-    """Notices when a trace's weights have moved, as `parameter.data = ...` makes them, or were frozen or thawed."""
-
-    def __init__(self, trace: Trace) -> None:
-        self._weights = [tensor for tensor in trace.externals if isinstance(tensor, torch.nn.Parameter)]
-        learns = any(view.block.external for node in trace.nodes for view in node.outputs)
-        self._addresses = list(map(_address, self._weights))
-        self._free = list(map(_is_free, self._weights)) if learns else None
-
-    def has_changed(self) -> bool:
-        if self._addresses != list(map(_address, self._weights)):
-            return True
-        return self._free is not None and self._free != list(map(_is_free, self._weights))
 
 
 class _Recorder(TorchDispatchMode):

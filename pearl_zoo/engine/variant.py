@@ -47,7 +47,7 @@ class Variant:
         """The numbers at the places `varying` become inputs."""
         self._inputs = inputs = Inputs(varying)
         trace, watcher = call.trace(backend, inputs)
-        self._guard = Guard(watcher.reads())
+        self._guard = Guard(watcher.reads(), natively=backend.is_native)
         self._fingerprint = Fingerprint(trace, call.arguments) if watcher.ran_users_code else None
 
         def function(arguments: Sequence[Any]) -> Any:
@@ -57,14 +57,25 @@ class Variant:
         with call.mode():
             executable = backend.build(trace, function, call.arguments, values)
         self.run, self.path, self.holds = executable.__call__, executable.path, self._guard.holds
+        self.scan = executable.scan
         self.changed: list[Read] = []
-        self.calls = 0
+        self.calls, self._is_outdated = 0, False
         self.compare_at = _FIRST_COMPARISON if watcher.ran_users_code else -1
 
     def catch_up(self) -> bool:
         """Take in what has changed since the last call, and return whether the trace still serves."""
+        if self._is_outdated:
+            return False
         self.changed = self._guard.catch_up()
-        return not self.changed or self._inputs.update(self.changed)
+        if self.changed and not self._inputs.update(self.changed):
+            self._is_outdated, self.holds = True, lambda: False  # the guard now knows the new values
+        return not self._is_outdated
+
+    def take_calls(self, count: int) -> int:
+        """Count up to so many further calls, as far as the next comparison with a new trace. Return how many."""
+        count = count if self.compare_at < 0 else min(count, self.compare_at - self.calls - 1)
+        self.calls += count
+        return count
 
     def varying(self) -> list[Read]:
         """Return the places of the numbers that have been seen to change."""

@@ -78,7 +78,7 @@ class Watcher:
     def watching(self) -> Iterator[None]:
         previous, collects = sys.gettrace(), gc.isenabled()
         gc.disable()  # finalisers would pass for the function's own code
-        sys._getframe().f_trace_opcodes = True
+        sys._getframe().f_trace_opcodes = True  # noqa: SLF001 (Python's; from 3.12 on, some frame must ask first)
         sys.settrace(self._on_call)
         try:
             yield
@@ -262,6 +262,8 @@ class Watcher:
                 return self._note(guard.attribute, owner, name)
             if name == "__class__":
                 return kind
+            if isinstance(inherited, property) and isinstance(inherited.fget, operator.attrgetter):
+                return self._along(owner, inherited.fget.__reduce__()[1][0])  # it runs no code that we could follow
             if (hasattr(owner, "__dict__") and not hasattr(type(inherited), "__set__")) or name == "__dict__":
                 own = self._note(guard.attribute, owner, "__dict__", can_change=False)
                 if name == "__dict__":
@@ -279,6 +281,11 @@ class Watcher:
                 break
         self._know(inherited)
         return _UNKNOWN if inherited is MISSING or hasattr(type(inherited), "__get__") else inherited
+
+    def _along(self, owner: Any, path: str) -> Any:
+        for name in path.split("."):
+            owner = self._attribute(owner, name) if id(owner) in self._known else _UNKNOWN
+        return owner
 
     def _know(self, value: Any) -> None:
         """Take `value` for something that outlives the call."""

@@ -15,6 +15,7 @@ from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import MASK_KEY, ObservationCodec, norm
 
 MAX_DEFAULT_ENVS = 256
+_NUMBERS = {float, int, np.float64, np.float32}
 
 
 @dataclass(slots=True)
@@ -172,7 +173,34 @@ class EnvList(EnvBatch):
         self.observations, self.masks = self._reset_rows(range(len(seeds)), seeds)
 
     def step(self, actions: np.ndarray, draw_seed: Callable[[int], int]) -> Step:
-        step = self._step_rows(range(self.n_envs), actions)
+        rows = range(self.n_envs)
+        return self._restarted(self._read(rows, self._results(rows, actions)), draw_seed)
+
+    def step_quickly(
+        self, actions: np.ndarray, draw_seed: Callable[[int], int]
+    ) -> Step | tuple[list[float], list[Any]]:
+        """Do as `step` does. If nothing but observations and rewards came of it, return only rewards and infos."""
+        rows = range(self.n_envs)
+        results = self._results(rows, actions)
+        observations, rewards, infos = [], [], []
+        try:
+            for observation, reward, terminated, truncated, info in results:
+                if terminated or truncated or type(reward) not in _NUMBERS or MASK_KEY in info:
+                    break
+                observations.append(observation)
+                rewards.append(float(reward))
+                infos.append(info)
+            else:
+                packed = self.codec.pack(observations)
+                if self.masks is None and math.isfinite(sum(rewards)) and self.codec.find_fault(packed) is None:
+                    self.observations = packed
+                    self.timesteps += len(rewards)
+                    return rewards, infos
+        except (TypeError, ValueError):
+            pass  # the careful way tells what is wrong, if anything is
+        return self._restarted(self._read(rows, results), draw_seed)
+
+    def _restarted(self, step: Step, draw_seed: Callable[[int], int]) -> Step:
         self.observations, self.masks = step.observations, step.masks
         if step.ended:
             observations, masks = self._reset_rows(step.ended, [draw_seed(row) for row in step.ended])
@@ -182,7 +210,8 @@ class EnvList(EnvBatch):
         return step
 
     def step_some(self, rows: np.ndarray, actions: np.ndarray) -> Step:
-        return self._step_rows(rows.tolist(), actions)
+        listed = rows.tolist()
+        return self._read(listed, self._results(listed, actions))
 
     def go_on(self, row: int, seed: int) -> tuple[np.ndarray, np.ndarray | None]:
         return self._reset_rows([row], [seed])
@@ -236,13 +265,15 @@ class EnvList(EnvBatch):
         packed = self._checked(self._pack(observations), None, rows)
         return packed, self._masks(packed, self._given_masks(rows, infos), (), rows)
 
-    def _step_rows(self, rows: Sequence[int], actions: np.ndarray) -> Step:
+    def _results(self, rows: Sequence[int], actions: np.ndarray) -> list[Any]:
         envs = self._envs
         try:
-            results = [envs[row].step(actions[at]) for at, row in enumerate(rows)]  # an array is slow to iterate over
+            return [envs[row].step(actions[at]) for at, row in enumerate(rows)]  # an array is slow to iterate over
         except ValueError as error:
             explain_old_api(self.name, error)
             raise
+
+    def _read(self, rows: Sequence[int], results: list[Any]) -> Step:
         try:
             observations, rewards, terminated, truncated, infos = zip(*results, strict=True)
             reward_array = np.array(rewards, np.float64)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pearl_zoo.errors import PearlError, StorageError, UsageError, suggest
 from pearl_zoo.logger.csv_file import STEP_KEY as STEP_KEY
 from pearl_zoo.logger.csv_file import CsvOutput
@@ -91,13 +93,13 @@ class Logger:
             raise _unwritable(self.dir, error) from error
 
 
-def mean_metrics(history: list[dict[str, float]], extras: dict[str, float]) -> dict[str, float]:
-    """Average each value over the gradient steps that gave it. Without any steps there is nothing to log."""
-    if len(history) < 2:
-        return {**history[0], **extras} if history else {}
+def mean_metrics(history: list[dict[str, Any]], extras: dict[str, float]) -> dict[str, float]:
+    """Average each value over the gradient steps that gave it, singly or as an array. With none, nothing is logged."""
+    if len(history) == 1 and np.ndarray not in map(type, history[0].values()):
+        return {**history[0], **extras}
     names = dict.fromkeys(name for metrics in history for name in metrics)
-    columns = {name: [metrics[name] for metrics in history if name in metrics] for name in names}
-    return {**{name: sum(values) / len(values) for name, values in columns.items()}, **extras}
+    columns = {name: np.hstack([metrics[name] for metrics in history if name in metrics]) for name in names}
+    return {**{name: float(column.mean(dtype=float)) for name, column in columns.items()}, **extras} if history else {}
 
 
 def configure(

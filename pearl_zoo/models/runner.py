@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from torch import Tensor
+from torch import Tensor, nn
 
 from pearl_zoo.engine import Engine
 from pearl_zoo.errors import PearlWarning, UsageError
@@ -36,17 +36,43 @@ class PolicyRunner:
         self.epsilon: Callable[[], float] | None = None
         self.forward = engine.compile(self._predict)
 
+    def take(self, policy: Policy) -> None:
+        """Act by this policy from now on, and let the optimisers train it. The engine stands in for `torch.compile`."""
+        self.policy = self.engine.networks = getattr(policy, "_orig_mod", policy)
+        self.engine.follow_weights()
+
+    def late_bound(self, function: Any) -> Any:
+        """Return a method of one of the policy's modules as one of whichever module is in that place at each call."""
+        owner = getattr(function, "__self__", None)
+        modules = self.policy.named_modules() if isinstance(owner, nn.Module) and hasattr(self, "policy") else ()
+        place = next((name for name, module in modules if module is owner), None)
+        if place is None or getattr(owner, function.__name__, None) != function:
+            return function
+        path = (*filter(None, place.split(".")), function.__name__)
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            found: Any = self.policy
+            for name in path:
+                found = getattr(found, name)
+            return found(*args, **kwargs)
+
+        call.__name__ = function.__name__
+        return call
+
     def features(self, packed: np.ndarray) -> np.ndarray:
         """Return packed observations as the networks read them."""
         features = self.observation_codec.features(packed)
         return features if self.normalizer is None else self.normalizer(features)
 
-    def flat_actions(self, features: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator | None) -> Any:
-        """Return the most likely actions, or with `rng` sampled ones."""
+    def flat_actions(
+        self, features: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator | None, is_query: bool = False
+    ) -> Any:
+        """Return the most likely actions, or with `rng` sampled ones. A user's query may have any number of rows."""
+        forward = self.forward.query if is_query else self.forward
         if rng is not None and self.epsilon is not None:
-            return self.action_codec.partly_random(self.forward(features, masks, None), masks, self.epsilon(), rng)
+            return self.action_codec.partly_random(forward(features, masks, None), masks, self.epsilon(), rng)
         draw_noise = None if rng is None else getattr(self.policy.actor, "draw_noise", None)
-        return self.forward(features, masks, None if draw_noise is None else draw_noise(rng, len(features)))
+        return forward(features, masks, None if draw_noise is None else draw_noise(rng, len(features)))
 
     def act(self, packed: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator | None) -> np.ndarray:
         """Return the same as the environment takes them."""
@@ -55,7 +81,8 @@ class PolicyRunner:
     def predict(self, observation: Any, action_masks: Any, rng: np.random.Generator, deterministic: bool) -> Any:
         """Answer a user's observation, or batch of them."""
         packed, single = self.observation_codec.parse(observation)
-        actions = self.act(packed, self.masks_for(packed, action_masks), None if deterministic else rng)
+        masks, features = self.masks_for(packed, action_masks), self.features(packed)
+        actions = self.action_codec.to_env(self.flat_actions(features, masks, None if deterministic else rng, True))
         return actions[0] if single else actions
 
     def masks_for(self, packed: np.ndarray, given: Any) -> np.ndarray | None:

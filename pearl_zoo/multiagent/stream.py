@@ -32,6 +32,7 @@ class GameStream:
         self.envs, self._run, self._team, self._central, self._pool = envs, run, team, central, pool
         self._games = envs.first(envs.n_envs)
         self._resets_seen = -1
+        self.failure: BaseException | None = None
         self._open_actions: dict[str, dict[str, np.ndarray]] = {}  # for each policy, columns by slot
         # For a game against an earlier self: the seat of the one agent that learns, and the rival's place in the pool.
         self._rivals: list[list[int] | None] = [None] * envs.n_envs
@@ -45,7 +46,7 @@ class GameStream:
         for game in self._games:
             self._new_episode(game)
 
-    def step(self) -> Outcome:
+    def step(self, limit: int) -> Outcome:
         self._pool.advance(len(self._games), self._run.settings.pool_interval)
         actions = decide(self._games, self._player_of, self._act)
         outcomes = [game.step(actions[game]) for game in self._games]

@@ -80,7 +80,9 @@ class Settings(BaseModel):
     device: Annotated[str, PlainValidator(_device)] = setting(
         "auto", 'Where the networks live; "auto" takes a GPU only for large ones.', fixed=True
     )
-    engine: Literal["auto", "eager"] = setting("auto", '"eager" runs plain PyTorch, for debugging.', fixed=True)
+    engine: Literal["auto", "compiled", "eager"] = setting(
+        "auto", '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.', fixed=True
+    )
     verbose: int = setting(0, "1 prints the log tables while learning.", ge=0)
     tensorboard_log: Annotated[
         str | None, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)

@@ -10,35 +10,30 @@ from pearl_zoo.models.actors import Actor
 class SamplingNoise:
     """Fresh at every step, or, for gSDE, held in each slot until it expires."""
 
-    def __init__(self, actor: Actor, rng: np.random.Generator, rows_ahead: int = 0) -> None:
-        """Fresh noise is drawn for up to `rows_ahead` rows at once, as a draw costs more than its numbers do."""
-        self._actor, self._rng, self._rows_ahead = actor, rng, min(rows_ahead, 256)
-        self._ahead: Any = ()
+    def __init__(self, actor: Actor, rng: np.random.Generator) -> None:
+        self._actor, self._rng = actor, rng
         self._holds = getattr(actor, "use_sde", False)
         self._noise: dict[int, Any] = {}
         self._uses: dict[int, int] = {}
 
-    def draw(self, slots: np.ndarray, renew_every: int = -1) -> np.ndarray | None:
+    def draw(self, slots: np.ndarray, renew_every: int = -1, steps: int = 1) -> Any:
+        """Return the noise of so many steps of these slots. It is the same as that of as many single draws."""
         if not self._holds:
-            count, ahead = len(slots), self._ahead
-            if len(ahead) < count:
-                ahead = self._actor.draw_noise(self._rng, max(count, self._rows_ahead))
-            self._ahead = ahead[count:]
-            return ahead[:count]
-        for slot in slots.tolist():
+            return self._actor.draw_noise(self._rng, steps * len(slots))
+        held = []
+        for slot in slots.tolist() * steps:
             if slot not in self._noise or 0 < renew_every <= self._uses[slot]:
                 self._noise[slot], self._uses[slot] = self._actor.draw_noise(self._rng, 1), 0
             self._uses[slot] += 1
-        return np.concatenate([self._noise[slot] for slot in slots.tolist()])
+            held.append(self._noise[slot])
+        return np.concatenate(held)
 
     def expire(self) -> None:
-        self._noise, self._uses, self._ahead = {}, {}, ()
+        self._noise, self._uses = {}, {}
 
     def state_dict(self) -> dict[str, Any]:
-        held = [[slot, noise, self._uses[slot]] for slot, noise in self._noise.items()]
-        return {"held": held, **({"ahead": self._ahead} if len(self._ahead) else {})}
+        return {"held": [[slot, noise, self._uses[slot]] for slot, noise in self._noise.items()]}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._noise = {slot: noise for slot, noise, _ in state["held"]}
         self._uses = {slot: uses for slot, _, uses in state["held"]}
-        self._ahead = state.get("ahead", ())

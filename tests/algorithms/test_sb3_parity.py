@@ -154,7 +154,7 @@ def share_a_batch(ours, theirs):
     actions, rewards = ours.action_codec.uniform(rng, BATCH), 3 * rng.standard_normal(BATCH, np.float32)
     terminated, truncated = rng.random((2, BATCH)) < 0.3
     ours.replay_buffer.add(Transitions(np.arange(BATCH), before, actions, rewards, after, terminated, truncated))
-    ours.replay_buffer.sample = lambda size, *options: ours.replay_buffer.read(np.arange(size), *options)
+    ours.replay_buffer.sample = lambda size, *options: ours.replay_buffer.read(np.arange(size) % BATCH, *options)
     ours.num_timesteps = 1000
     columns = before, actions.reshape(BATCH, -1), after, terminated[:, None].astype(np.float32), rewards[:, None]
     theirs.replay_buffer.sample = lambda *_, **__: ReplayBufferSamples(*map(torch.tensor, columns))
@@ -163,12 +163,18 @@ def share_a_batch(ours, theirs):
 class TorchNoise:
     """Gives our agent the normal values that SB3 draws from torch's generator after the same seed."""
 
+    def __init__(self, in_pairs):
+        self.in_pairs = in_pairs
+
     def standard_normal(self, shape, dtype):
-        return torch.empty(shape).normal_().numpy()
+        if len(shape) != 2 or not self.in_pairs:
+            return torch.empty(shape).normal_().numpy()
+        draws = [torch.empty(BATCH, shape[1]).normal_() for _ in range(shape[0] // BATCH)]
+        return torch.cat(draws[::2] + draws[1::2]).numpy()  # SB3 draws for the next observations after each step's own
 
 
 def train_both(ours, theirs, steps):
-    ours.rng = TorchNoise()
+    ours.rng = TorchNoise(in_pairs=isinstance(ours, pearl_zoo.SAC))
     ours._feed.take_gradient_steps = lambda: steps
     torch.manual_seed(1)
     metrics = ours.update()

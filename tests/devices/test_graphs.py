@@ -53,7 +53,7 @@ def graphs(monkeypatch):
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_every_algorithm_under_a_changing_learning_rate(name, graphs):
     schedule = {} if name == "GA" else {"learning_rate": "lin_3e-3"}
-    captured, eager = (tiny(name, engine=engine, **schedule).learn(48) for engine in ("auto", "eager"))
+    captured, eager = (tiny(name, engine=engine, **schedule).learn(48) for engine in ("compiled", "eager"))
     assert set(captured.engine_paths.values()) - {"not run yet"} == {"a CUDA graph"}
     ours, expected = weights(captured), weights(eager)
     for key in expected:

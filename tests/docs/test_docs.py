@@ -44,7 +44,7 @@ def test_both_algorithms_learn_on_the_fast_engine(tutorial):
     exec(blocks("new-algorithm.md", "python")[2], names)
     for model in (pearl_zoo.load("awr"), names["search"]):
         assert pearl_zoo.evaluate_policy(model, "CartPole-v1", seed=0)[0] > 300  # chance is about 22
-    assert names["model"].engine_paths["gradient_step"] == "replay"
+    assert names["model"].engine_paths["gradient_step"] == "native code"
 
 
 def test_the_command_line_and_the_yaml_know_them(tutorial, capsys):

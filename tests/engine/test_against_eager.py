@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:This agent was trained with acti
 
 
 def train_both(name, env=None, steps=200, **settings):
-    fast, eager = (tiny(name, env, engine=engine, **settings) for engine in ("auto", "eager"))
+    fast, eager = (tiny(name, env, engine=engine, **settings) for engine in ("compiled", "eager"))
     start = weights(fast)
     fast.learn(steps), eager.learn(steps)
     assert fast.num_timesteps == eager.num_timesteps

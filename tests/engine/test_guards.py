@@ -47,7 +47,7 @@ def compare(story):
     """Run `story(engine)`, which returns an agent, on both paths. Return both agents, and the fast one's warnings."""
     agents, actions = [], []
     with pearl_warnings() as messages:
-        for engine in ("auto", "eager"):
+        for engine in ("compiled", "eager"):
             np.random.seed(0), random.seed(0)
             globals().update(STRENGTH=1.0, CALLS=0)
             agents.append(story(engine))
@@ -224,7 +224,7 @@ def test_counters_in_a_closure_and_on_a_class():
 def test_printing_happens_in_every_call(capsys):
     compare(lambda engine: ppo(engine, lambda: Layer(lambda self, x: print(engine) or x)).learn(16))
     lines = capsys.readouterr().out.split()
-    assert lines.count("auto") == lines.count("eager") > 16
+    assert lines.count("compiled") == lines.count("eager") > 16
 
 
 @pytest.mark.parametrize("export", [lambda x: x.numpy(), np.asarray, lambda x: np.array(x.detach().tolist())])
@@ -273,7 +273,7 @@ def test_state_that_no_guard_can_see_is_found_by_tracing_again():
         return model
 
     with pytest.warns(PearlWarning, match="did something else in call"):
-        model = go_on(story("auto"), 64)
+        model = go_on(story("compiled"), 64)
     assert model.engine_paths["act"].startswith("eager: ")
 
 
@@ -384,7 +384,7 @@ def test_pruning():
 
 
 def test_dropout_raised_from_zero_draws_anew_in_each_call():
-    model = ppo("auto", lambda: nn.Dropout(0.0)).learn(16)
+    model = ppo("compiled", lambda: nn.Dropout(0.0)).learn(16)
     assert is_fast(model)
     model.policy.actor.torso[1].p = 0.5
     assert any("draws random numbers" in path for path in go_on(model).engine_paths.values())
@@ -447,7 +447,7 @@ def test_a_changing_number_costs_one_trace(use, plans):
     assert not messages
     count = len(plans)
     plans.clear()
-    annealed("auto", USES[use], FALLING[:2]).predict(observations(fast), deterministic=True)
+    annealed("compiled", USES[use], FALLING[:2]).predict(observations(fast), deterministic=True)
     assert count == len(plans)
 
 
@@ -507,7 +507,7 @@ def test_a_debugger_gets_its_trace_function_back():
     previous, debugger = sys.gettrace(), lambda *arguments: None
     sys.settrace(debugger)
     try:
-        ppo("auto").learn(16)
+        ppo("compiled").learn(16)
         assert sys.gettrace() is debugger
     finally:
         sys.settrace(previous)

@@ -72,7 +72,7 @@ SMOOTH = {
     "var": lambda x, y: torch.stack([x, y]).var(0) + torch.stack([x, y]).var(correction=0),
     "any and all": lambda x, y: x * (x > 0).any(0) + y * (y > -2).all(-1, True) + (x > 2).any() + (y > -3).all(),
     "more logic": lambda x, y: x * torch.logical_or(x > 1, y.log().isnan()).logical_not() + ((x > 0) ^ (y > 0)),
-    "index": lambda x, y: x[(y > 0).sum(0, True) - 1].sum(0) + y[..., (x > 9).flatten().long()[:1]],
+    "index": lambda x, y: x[(y > 0).sum(0).flatten() - 1].sum(0) + y[..., (x > 9).flatten().long()[:1]],
     "index_select": lambda x, y: x.index_select(-1, y.argmax(-1).flatten()[:5]),
     "embedding": lambda x, y: functional.embedding(y.argmax(0), x.reshape(len(x), -1)),
     "scatter": lambda x, y: x.scatter(-1, y.argmax(-1, True), 2.0) + x.scatter(0, y.argsort(0), y),

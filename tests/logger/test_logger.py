@@ -34,7 +34,7 @@ def test_the_three_logs_agree(name, tmp_path):
         rows = np.array(column(folder, tag), float)
         assert len(rows) == text.count(tag) > 0
         np.testing.assert_allclose(curve(folder, tag), rows, rtol=1e-6)
-    assert "runs as replay" in text
+    assert "runs as native code" in text
 
 
 def test_a_resumed_run_shows_one_curve(tmp_path):

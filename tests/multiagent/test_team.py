@@ -46,7 +46,7 @@ def test_every_algorithm_learns_opposite_policies_on_the_fast_path(name, tmp_pat
 
     assert evaluate_policy(loaded, SIGNS, 10, seed=0) == (5.0, 0.0)  # random play gets 2.5
     assert all(type(learner) is algorithm for learner in team.learners.values())
-    assert set(team.engine_paths.values()) == {"replay", "not run yet"}
+    assert set(team.engine_paths.values()) == {"native code", "not run yet"}
     np.testing.assert_array_equal(weights(loaded), weights(team))
 
 

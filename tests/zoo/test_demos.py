@@ -36,7 +36,7 @@ def test_parallel_dqn_predicts_with_the_average_of_two_different_networks(tmp_pa
 
     settings = {"train_freq": 20, "gradient_steps": 3, "policy_kwargs": {"net_arch": [8]}, "seed": 0}
     trained = ParallelDQN("MlpPolicy", "CartPole-v1", **settings).learn(40)
-    assert trained.engine_paths["gradient_step"].startswith("replay")
+    assert trained.engine_paths["gradient_step"].startswith("native code")
     trained.save(tmp_path / "agent")
     model = pearl_zoo.load(tmp_path / "agent")
     first, second = model.policy.members.matrix

@@ -116,7 +116,16 @@ class Break:
     condition: View  # one boolean
 
 
-Statement = Map | TorchCall | Loop | Break
+@dataclass(slots=True)
+class Transfer:
+    """Copies a contiguous view from the address in `cursor`, or to it, and moves the cursor on by as much."""
+
+    view: View
+    cursor: View  # one int64
+    is_inward: bool
+
+
+Statement = Map | TorchCall | Loop | Break | Transfer
 
 
 def blocks_of(statement: Map | TorchCall) -> tuple[list[Block], list[Block]]:
@@ -183,6 +192,8 @@ def listing(statements: Sequence[Statement]) -> str:
             yield from (f"    {line}" for inner in statement.body for line in lines(inner))
         elif isinstance(statement, Break):
             yield f"break if {place(statement.condition)}"
+        elif isinstance(statement, Transfer):
+            yield f"{'read' if statement.is_inward else 'write'} the next {place(statement.view)}"
         elif isinstance(statement, TorchCall):
             yield f"torch {statement.node.operator}"
         else:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pearl_zoo.engine.compiler.ir import Break, Loop, Map, Statement, TorchCall
+from pearl_zoo.engine.compiler.ir import Break, Loop, Map, Statement, TorchCall, Transfer
 from pearl_zoo.engine.native.assembly import FIRST_ARGUMENT, NEXT, Function
 from pearl_zoo.engine.native.jit import Jit, Kernel, source_of
 from pearl_zoo.engine.native.maps import address_of, map_launch
@@ -42,6 +42,13 @@ class _Control(NamedTuple):
         elif self.job == "halt":
             f.do("ret ptr null")
         elif self.job == "pass":
+            f.go_on()
+        elif self.job in ("read", "write"):
+            buffer, cursor, size = f.argument("ptr"), f.argument("ptr"), f.argument()
+            outside = f.value(f"load ptr, ptr {cursor}")
+            ends = [("ptr", end) for end in ((buffer, outside) if self.job == "read" else (outside, buffer))]
+            f.call("void", "llvm.memcpy.p0.p0.i64", *ends, ("i64", size), ("i1", 0))
+            f.do(f"store ptr {f.offset(outside, 'i8', size)}, ptr {cursor}")
             f.go_on()
         else:  # "branch"
             is_set = f.value(f"icmp ne i8 {f.value('load i8, ptr ' + f.argument('ptr'))}, 0")
@@ -117,6 +124,11 @@ class Chain:
             elif isinstance(statement, TorchCall):
                 calls[len(self._records)] = _torch_call(statement.node)
                 self._add(_Control("halt"))
+            elif isinstance(statement, Transfer):
+                view, job = statement.view, "read" if statement.is_inward else "write"
+                self._add(
+                    _Control(job), [address_of(view), address_of(statement.cursor), view.size * view.dtype.itemsize]
+                )
             elif isinstance(statement, Break):
                 exits.append(self._add(_Control("branch"), [address_of(statement.condition), None]))
             else:

@@ -294,7 +294,7 @@ def _varying(code: Sequence[Instruction], axis: int | None) -> list[bool]:
     for step in code:
         strides = getattr(step.detail, "strides", step.detail) if step.op == "load" else None
         is_source = step.op == "product" or (strides is not None and axis is not None and strides[axis] != 0)
-        varies.append(is_source or any([varies[arg] for arg in step.args]))
+        varies.append(is_source or any(varies[arg] for arg in step.args))
     return varies
 
 

@@ -51,7 +51,6 @@ class PopulationRunner:
     def _seat(self, episodes: np.ndarray) -> None:
         if self._population is None or len(self._population) < len(episodes):
             self._population = Population(self.runner.policy.actor, len(episodes)).requires_grad_(False)
-            self._forward.invalidate()
         # Widths go down by halves, so there are few shapes to trace and under half of the work is wasted.
         width = len(self._population)
         while width > 1 and (width + 1) // 2 >= len(episodes):

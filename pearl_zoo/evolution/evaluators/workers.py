@@ -167,7 +167,7 @@ def _order(shares: list[Share]) -> np.ndarray:
 
 
 def _joined(parts: Sequence[Transitions]) -> Transitions:
-    columns: dict[str, Any] = {"infos": [info for part in parts for info in part.infos], "notes": {}}
+    columns: dict[str, Any] = {"infos": [info for part in parts for info in part.infos], "notes": {}, "steps": 1}
     for name in {column.name for column in fields(Transitions)} - columns.keys():
         values = [getattr(part, name) for part in parts]
         sample = next((value for value in values if value is not None), None)
