@@ -121,7 +121,15 @@ class Varying:
         tensors = [operand for operand in operands if isinstance(operand, Tensor)]
         numbers = [operand for operand in operands if type(operand) is cls]
         convert: Callable[[Any], Any] = _fixed
-        if function.__name__.strip("_") in _TAKE_TENSORS and tensors and numbers and set(kwargs) <= {"min", "max"}:
+        name = function.__name__.strip("_")
+        has_gradient = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
+        if (
+            name in _TAKE_TENSORS
+            and not (name == "lerp" and has_gradient)
+            and tensors
+            and numbers
+            and set(kwargs) <= {"min", "max"}
+        ):
             like, inputs = tensors[0], numbers[0].inputs
             if like.is_floating_point() or all(isinstance(number, float) for number in numbers):
                 dtype = like.dtype if like.is_floating_point() else torch.get_default_dtype()
@@ -130,7 +138,7 @@ class Varying:
                     is_number = isinstance(operand, Number)
                     return inputs.tensor(_formula(operand), dtype, like.device) if is_number else operand
 
-        return function(*map(convert, args), **{name: convert(operand) for name, operand in kwargs.items()})
+        return function(*map(convert, args), **{key: convert(operand) for key, operand in kwargs.items()})
 
 
 def _formula(number: Any) -> _Formula:

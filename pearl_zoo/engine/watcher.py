@@ -43,7 +43,8 @@ _IMPURE_MODULES = {
 }
 _IMPURE_BUILTINS = (print, open, input, breakpoint, eval, exec, globals)
 _EXPORTS = ("numpy", "tolist", "data_ptr")
-_MODES = ("training", "requires_grad", "grad")  # code switches these off and on again, so only their rest counts
+# Code switches these off and on again, so only their rest counts. The last two are a cache of recurrent layers.
+_MODES = ("training", "requires_grad", "grad", "_flat_weights", "_flat_weight_refs")
 _MODULE_TABLES = ("_parameters", "_buffers", "_modules")
 _CONTAINERS = (dict, list, tuple, set, deque, np.ndarray)
 

@@ -15,11 +15,16 @@ class SamplingNoise:
         self._holds = getattr(actor, "use_sde", False)
         self._noise: dict[int, Any] = {}
         self._uses: dict[int, int] = {}
+        self._ahead: Any = ()  # rows that a file has brought along, which come first
 
     def draw(self, slots: np.ndarray, renew_every: int = -1, steps: int = 1) -> Any:
         """Return the noise of so many steps of these slots. It is the same as that of as many single draws."""
         if not self._holds:
-            return self._actor.draw_noise(self._rng, steps * len(slots))
+            count = steps * len(slots)
+            if not len(self._ahead):
+                return self._actor.draw_noise(self._rng, count)
+            kept, self._ahead = self._ahead[:count], self._ahead[count:]
+            return np.concatenate([kept, self._actor.draw_noise(self._rng, count - len(kept))])
         held = []
         for slot in slots.tolist() * steps:
             if slot not in self._noise or 0 < renew_every <= self._uses[slot]:
@@ -32,8 +37,10 @@ class SamplingNoise:
         self._noise, self._uses = {}, {}
 
     def state_dict(self) -> dict[str, Any]:
-        return {"held": [[slot, noise, self._uses[slot]] for slot, noise in self._noise.items()]}
+        held = [[slot, noise, self._uses[slot]] for slot, noise in self._noise.items()]
+        return {"held": held, **({"ahead": self._ahead} if len(self._ahead) else {})}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._noise = {slot: noise for slot, noise, _ in state["held"]}
         self._uses = {slot: uses for slot, _, uses in state["held"]}
+        self._ahead = state.get("ahead", ())

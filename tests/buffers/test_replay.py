@@ -109,7 +109,7 @@ def test_the_number_of_gradient_steps(settings, expected):
 def test_the_target_interval_counts_transitions(n_envs, expected):
     model, updates = tiny("DQN", n_envs=n_envs), []
     model._update_target = lambda: updates.append(model.num_timesteps)
-    model.learn(48)
+    model.learn(48, lambda *_: True)  # step by step
     assert updates == expected
 
 

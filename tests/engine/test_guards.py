@@ -4,6 +4,7 @@
 
 import collections
 import contextlib
+import copy
 import dataclasses
 import functools
 import itertools
@@ -12,6 +13,7 @@ import random
 import sys
 import types
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -20,8 +22,9 @@ from torch import nn
 from torch.nn.utils import parametrize, prune
 from toy_envs import observations, tiny, weights
 
+import pearl_zoo
 from pearl_zoo.engine import Engine
-from pearl_zoo.errors import PearlWarning
+from pearl_zoo.errors import PearlWarning, UsageError
 
 STRENGTH = 1.0
 CALLS = 0
@@ -435,7 +438,7 @@ USES = {
     "arithmetic": lambda errors, c: errors * (1 - c["beta"] ** 2 / 3) * min(c["beta"], 1.0) * np.exp(-c["beta"]),
     "clamp": lambda errors, c: errors.clamp(0.01, c["beta"]) + torch.clamp(errors, min=c["beta"]),
     "comparison": lambda errors, c: (errors > c["beta"]) * c["beta"] * errors,
-    "lerp": lambda errors, c: errors.lerp(errors.square(), c["beta"]),
+    "lerp": lambda errors, c: errors * errors.detach().lerp(errors.detach().square(), c["beta"]),
     "branch": lambda errors, c: errors * c["beta"] if c["beta"] and isinstance(c["beta"], float) else errors,
 }
 
@@ -445,10 +448,7 @@ def test_a_changing_number_costs_one_trace(use, plans):
     fast, _, messages = compare(lambda engine: annealed(engine, USES[use], FALLING))
     assert is_fast(fast), fast.engine_paths
     assert not messages
-    count = len(plans)
-    plans.clear()
-    annealed("compiled", USES[use], FALLING[:2]).predict(observations(fast), deterministic=True)
-    assert count == len(plans)
+    assert sum(isinstance(plan.result, dict) for plan in plans) == 2  # before the first change, and for all after it
 
 
 @pytest.mark.parametrize("use", USES)
@@ -511,3 +511,84 @@ def test_a_debugger_gets_its_trace_function_back():
         assert sys.gettrace() is debugger
     finally:
         sys.settrace(previous)
+
+
+@pytest.mark.parametrize(("name", "setting"), [("PPO", "ent_coef"), ("DQN", "exploration_final_eps"), ("SAC", "tau")])
+def test_a_setting_that_a_callback_changes_at_each_step(name, setting, plans):
+    def story(engine):
+        model = tiny(name, engine=engine)
+
+        def anneal(*_):
+            setattr(model, setting, 1 / (10 + model.num_timesteps))
+
+        model.learn(48, anneal)
+        counts.append(sum(isinstance(plan.result, dict | tuple) for plan in plans))
+        return go_on(model, 48, callback=anneal)
+
+    counts = []
+    assert is_fast(compare(story)[0])
+    assert counts[0] == counts[1]
+
+
+# Weights that are replaced
+
+
+def assigned(model):
+    model.policy.load_state_dict({name: 0.9 * x for name, x in model.policy.state_dict().items()}, assign=True)
+
+
+def new_parameter(model):
+    model.policy.actor.head.weight = nn.Parameter(torch.full_like(model.policy.actor.head.weight, 0.1))
+
+
+def copied(part):
+    def replace(model):
+        owner = {"policy": model, "actor": model.policy, "head": model.policy.actor}[part]
+        setattr(owner, part, copy.deepcopy(getattr(owner, part)))
+
+    return replace
+
+
+@pytest.mark.parametrize("name", ["PPO", "DQN", "SAC"])
+@pytest.mark.parametrize("change", [assigned, new_parameter, *map(copied, ("policy", "actor", "head"))])
+def test_new_weights_act_learn_and_are_saved(name, change, tmp_path):
+    def story(engine):
+        model = tiny(name, engine=engine).learn(32)
+        model.predict(observations(model)), model.predict_values(observations(model))
+        change(model)
+        before = model.policy.actor.head.weight.detach().clone()
+        assert not torch.equal(go_on(model, 32).policy.actor.head.weight, before)
+        return model
+
+    fast, _, messages = compare(story)
+    fast.save(tmp_path / "agent")
+    loaded, batch = pearl_zoo.load(tmp_path / "agent"), observations(fast)
+    assert np.array_equal(fast.predict_values(batch), loaded.predict_values(batch))
+    assert is_fast(fast)
+    assert not messages
+
+
+def test_weights_of_another_dtype_are_named():
+    model = tiny("PPO").learn(16)
+    model.policy.double()
+    for use in (lambda: model.predict(observations(model)), lambda: model.learn(16)):
+        with pytest.raises(UsageError, match=r"float64.*policy\.float\(\)"):
+            use()
+
+
+def test_predict_from_a_thread_while_batch_norm_learns():
+    model = ppo("compiled", lambda: nn.BatchNorm1d(8))
+    with ThreadPoolExecutor(1) as pool:
+        learning, answers = pool.submit(model.learn, 160), []
+        while not learning.done():
+            answers.append(model.predict(np.zeros(3))[0])
+    learning.result()
+    assert {answer.shape for answer in answers} == {(2,)}
+
+
+def test_predict_on_many_batch_sizes_keeps_few_traces(plans):
+    model = tiny("PPO")
+    for rows in (*range(1, 20), *range(3990, 4000)):
+        assert len(model.predict(observations(model, rows))[0]) == rows
+    assert len(plans) == 4
+    assert model.engine_paths["predict"] == "native code; then eager: a batch is large, or of a new size"

@@ -99,3 +99,40 @@ def test_the_callers_autograd_mode_does_not_matter():
         assert program(2.0) == 12
     with torch.no_grad():
         assert program(1.0) == 6
+
+
+@pytest.mark.parametrize("eager", [False, True])
+def test_a_scan_is_so_many_calls(eager):
+    def make():
+        total = torch.zeros(2)
+
+        def step(rows, factor, negate):
+            total.mul_(factor).add_(-rows.sum(0) if negate else rows.sum(0))
+            return {"total": total[None], "first": rows[:, 0], "norm": total.norm()}
+
+        return Engine(eager=eager).compile(step)
+
+    rows = np.random.default_rng(0).random((300, 2))
+    for flags in ([True] * 100, [True, False] * 50):
+        single, scanned = make(), make().scan(100, {"rows": rows, "negate": flags}, factor=0.5)
+        calls = [single(rows[3 * at : 3 * at + 3], 0.5, flags[at]) for at in range(100)]
+        assert np.array_equal(scanned["total"], np.concatenate([call["total"] for call in calls]))
+        assert np.array_equal(scanned["first"], rows[:, 0].astype(np.float32))
+        assert np.array_equal(scanned["norm"], [call["norm"] for call in calls])
+
+
+def test_a_scan_of_a_function_that_changes_its_argument():
+    program = Engine().compile(lambda rows, shift: rows + shift.add_(1))
+    assert program.scan(99, {"rows": np.zeros(99)}, shift=1.0).tolist() == [2] * 99
+
+
+def test_an_index_out_of_range_in_a_scan_is_an_exception():
+    table = torch.arange(3.0)
+    with pytest.raises(IndexError):
+        Engine().compile(lambda index: table[index]).scan(90, {"index": np.r_[[1] * 89, 3]})
+
+
+def test_an_input_over_the_limit_shows_in_the_path():
+    program = Engine().compile(lambda rows: rows.sum())
+    assert (program(np.ones(3)), program(np.ones(9000))) == (3, 9000)
+    assert program.path == "native code; then eager: an argument has over 8192 rows"

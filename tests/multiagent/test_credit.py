@@ -42,8 +42,8 @@ def test_ppo_returns_follow_each_agent_and_bootstrap_only_at_the_time_limit():
     learner = team.learners["unit"]
     learner.policy.critic.head.weight.data.zero_()
     learner.policy.critic.head.bias.data.fill_(1000)
-    gradient = learner._gradient
-    learner._gradient = lambda **batch: seen.append(batch) or gradient(**batch)
+    scan = learner._train.scan
+    learner._train.scan = lambda count, batch, **fixed: seen.append(batch) or scan(count, batch, **fixed)
     team.learn(7)
 
     (batch,) = seen

@@ -35,7 +35,7 @@ def test_parallel_dqn_predicts_with_the_average_of_two_different_networks(tmp_pa
     from pearl_zoo.zoo.parallel_dqn import ParallelDQN
 
     settings = {"train_freq": 20, "gradient_steps": 3, "policy_kwargs": {"net_arch": [8]}, "seed": 0}
-    trained = ParallelDQN("MlpPolicy", "CartPole-v1", **settings).learn(40)
+    trained = ParallelDQN("MlpPolicy", "CartPole-v1", engine="compiled", **settings).learn(40)
     assert trained.engine_paths["gradient_step"].startswith("native code")
     trained.save(tmp_path / "agent")
     model = pearl_zoo.load(tmp_path / "agent")
