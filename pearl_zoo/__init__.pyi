@@ -21,6 +21,7 @@ from .algorithms.ppo import PPO as PPO
 from .algorithms.sac import SAC as SAC
 from .algorithms.td3 import TD3 as TD3
 from .buffers import HerReplayBuffer as HerReplayBuffer
+from .envs.compiled.interface import TensorEnv as TensorEnv
 from .errors import PearlError as PearlError
 from .errors import PearlWarning as PearlWarning
 from .evaluation import evaluate_policy as evaluate_policy

@@ -10,6 +10,7 @@ import numpy as np
 
 from pearl_zoo.envs.batch import EnvBatch, Step, layers
 from pearl_zoo.envs.build import as_batch
+from pearl_zoo.envs.compiled.interface import TensorEnv
 from pearl_zoo.envs.episodes import Episode, EpisodeLimit, play
 from pearl_zoo.envs.monitors import is_monitor
 from pearl_zoo.envs.recipe import Recipe
@@ -37,9 +38,9 @@ def evaluate_policy(
     """Return the mean and standard deviation of the return, or with `return_episode_rewards` returns and lengths.
 
     `model` is one of ours or anything with SB3's `predict`. `env` is anything that an agent takes; the id that
-    the model was trained on brings its keywords and wrappers along. Episode i starts from `seed + i`. `callback`
-    gets `reward`, `done`, `info` and `i` after each step. `max_episode_steps` cuts episodes off. `warn` is about
-    wrappers that hide the environment's own rewards.
+    the model was trained on brings its keywords and wrappers along, and a twin's id stands for its original.
+    Episode i starts from `seed + i`. `callback` gets `reward`, `done`, `info` and `i` after each step.
+    `max_episode_steps` cuts episodes off. `warn` is about wrappers that hide the environment's own rewards.
     """
     if max_episode_steps is not None and not (isinstance(max_episode_steps, Integral) and max_episode_steps > 0):
         raise UsageError(f"max_episode_steps must be a whole number from 1 up, not {max_episode_steps!r}.")
@@ -70,10 +71,11 @@ class Evaluator:
         self._source = model.internals.envs if hasattr(model, "internals") else None
         self._envs: EnvBatch
         if self._source is None:
-            self._envs = as_batch(Recipe(env) if self._is_by_id else env)
+            self._envs = as_batch(Recipe(env).original() if self._is_by_id else env)
         else:
             # Any other environment may carry something from one reset to the next, so one of them plays all episodes.
-            are_alike = self._is_by_id and self._source.recipe_for(env).forgets_episodes
+            env = self._source.recipe_for(env).original() if self._is_by_id else env
+            are_alike = isinstance(env, TensorEnv) or (self._is_by_id and env.forgets_episodes)
             count = max(1, min(side_by_side, _MAX_SIDE_BY_SIDE)) if are_alike else 1
             self._envs = self._source.open_matching(env, default_n_envs=count)
             max_episode_steps = max_episode_steps or model.settings.max_episode_steps

@@ -245,7 +245,8 @@ class Agent(Learner):
     @property
     def engine_paths(self) -> dict[str, str]:
         """How each compiled function runs: on a fast path, or eagerly and why."""
-        return {program.name: program.path for program in self.internals.runner.engine.programs}
+        engine = self.internals.runner.engine
+        return {**{program.name: program.path for program in engine.programs}, **engine.notes}
 
 
 def load(path: Source, env: Any = None, *args: Any, **kwargs: Any) -> Any:

@@ -22,6 +22,8 @@ from pearl_zoo.utils.arrays import on_host
 class BatchStream:
     """An `EpisodeStream` that keeps the seed and the actions of each episode in progress."""
 
+    replays = True
+
     def __init__(self, trainee: Trainee, rng: np.random.Generator, envs: EnvBatch) -> None:
         self.envs, self._trainee, self._rng = envs, trainee, rng
         self._slots, self._scorer = np.arange(envs.n_envs), Scorer(envs)
@@ -145,6 +147,8 @@ class BatchStream:
         }
 
     def resume(self, snapshot: dict[str, Any], *, replay: bool) -> str | None:
+        if "simulator" in snapshot:
+            return "they ran in a compiled simulator"
         envs, lengths, actions = self.envs, snapshot["lengths"], snapshot["actions"]
         if len(lengths) != envs.n_envs:
             return f"they ran in {len(lengths)} environment(s), and now there are {envs.n_envs}"

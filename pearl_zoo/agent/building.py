@@ -1,18 +1,21 @@
 """Builds an agent: its parts, and then its algorithm's networks on the device that suits them."""
 
-from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 
 from pearl_zoo.agent.batch_stream import BatchStream
 from pearl_zoo.agent.callback_runner import CallbackRunner
-from pearl_zoo.agent.collector import Collector, Trainee
+from pearl_zoo.agent.collector import Collector, EpisodeStream, Trainee
 from pearl_zoo.agent.devices import better_device, named_device
 from pearl_zoo.agent.internals import Internals
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.run_state import RunState
+from pearl_zoo.agent.simulator_stream import SimulatorStream
 from pearl_zoo.engine import Engine, Optimizer
+from pearl_zoo.envs.batch import EnvBatch
+from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models.builder import NetworkBuilder
@@ -61,7 +64,7 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
     )
     runner = PolicyRunner(observations, actions, normalizer, engine, settings.action_masking)
     trainee, callbacks = Trainee(agent, runner, reward_scaler), CallbackRunner(agent, run.phase)
-    collector = Collector(run, envs, callbacks, trainee, partial(BatchStream, trainee, run.streams["env"]))
+    collector = Collector(run, envs, callbacks, trainee, _StreamOpener(trainee, run.streams["env"]))
     agent.internals = Internals(run, envs, runner, trainee, callbacks, collector)
 
     agent.observation_space, agent.action_space = spaces.observation_space, spaces.action_space
@@ -71,3 +74,19 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
         agent.setup()
     agent.policy.to(device).eval()
     engine.track(agent.policy, [part for part in vars(agent).values() if isinstance(part, Optimizer)])
+
+
+class _StreamOpener:
+    """Keeps a simulator's stream from one run to the next, as that holds a compiled rollout."""
+
+    def __init__(self, trainee: Trainee, rng: np.random.Generator) -> None:
+        self._trainee, self._rng = trainee, rng
+        self._simulated: SimulatorStream | None = None
+
+    def __call__(self, envs: EnvBatch) -> EpisodeStream:
+        if not isinstance(envs, SimulatorBatch):
+            return BatchStream(self._trainee, self._rng, envs)
+        if self._simulated is None or self._simulated.envs is not envs:
+            self._simulated = SimulatorStream(self._trainee, self._rng, envs)
+        self._simulated.forget_episodes()
+        return self._simulated

@@ -24,7 +24,7 @@ class CallbackRunner:
         self._states_are_loaded = False
         self._locals = Locals()
         self._step_is_held = False
-        self.are_listening = False
+        self.are_listening = self.need_each_step = False
         self.stopped = False
 
     def start(self, callback: Any, total_timesteps: int, starts_afresh: bool, progress_bar: bool) -> None:
@@ -46,6 +46,7 @@ class CallbackRunner:
         self._states_are_loaded = False
         self._callback.init_callback(model)
         self._callback.on_training_start(self._locals, {})
+        self.need_each_step = self._callback.timesteps_until_due(now=-sys.maxsize) == 1
 
     def rollout_start(self) -> None:
         if self.are_listening:
@@ -91,7 +92,7 @@ class CallbackRunner:
             if isinstance(child, ProgressBarCallback):
                 child.close()
         self._callback = CallbackList([])
-        self._phase.is_learning = self.are_listening = self._step_is_held = False
+        self._phase.is_learning = self.are_listening = self.need_each_step = self._step_is_held = False
 
     def state_dict(self) -> dict[str, dict[str, Any]]:
         if not self._phase.is_learning:

@@ -26,6 +26,7 @@ class Trainee:
         # Given the slots and a limit on the steps, it returns how the learner will act until its next update.
         self.behaviour: Callable[[np.ndarray, int], Behaviour | None] | None = None
         self.acts_ahead = False  # whether that may be used in this run
+        self.is_watched = False  # whether a callback needs each step
 
     def decide(
         self, packed: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
@@ -76,6 +77,7 @@ class EpisodeStream(Protocol):
 
     envs: Any
     failure: BaseException | None
+    replays: bool  # whether saved episodes must be played again, as opposed to simply restored
 
     @property
     def is_running(self) -> bool:
@@ -120,6 +122,7 @@ class Collector:
         """Step until `is_ready`, and return False if a callback stops training first."""
         run, callbacks = self._run, self._callbacks
         run.phase.mid_rollout = True
+        self._trainee.is_watched = callbacks.need_each_step
         self._running_stream()
         while not is_ready():
             stream = self._running_stream()
@@ -165,7 +168,7 @@ class Collector:
     def _resume(self, stream: EpisodeStream, saved: dict[str, Any]) -> None:
         replay = self._envs.from_id or self.replays_on_any_env
         obstacle: str | None = "they are replayed only on environments made from an id, or with replay_episodes=True"
-        if replay or self.envs_are_mid_episode:
+        if replay or self.envs_are_mid_episode or not stream.replays:
             try:
                 with self._envs.wrappers_unchanged():
                     obstacle = stream.resume(saved, replay=replay)

@@ -124,7 +124,7 @@ class Learner:
             if name.startswith("Loss/") and not math.isfinite(value):
                 raise _diverged(run.num_timesteps, f"{name} is {value}")
             run.logger.record(name, value)
-        if run.n_updates < 64 or run.n_updates % 64 == 0:
+        if run.n_updates < 64 or run.n_updates % 256 == 0:
             check_weights(self.internals)
 
     def _query(self, program: Program, observation: Any, *, masks: Any = ..., needs_critic: bool = False) -> Any:

@@ -9,13 +9,14 @@ from torch import Tensor
 
 from pearl_zoo._signatures import TD3Signature
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, Explorer, OffPolicySettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.settings import setting
-from pearl_zoo.signals.explorers import Exploration
+from pearl_zoo.signals.explorers import Exploration, NormalActionNoise
 from pearl_zoo.signals.returns import smoothed_q_target
 
 
@@ -48,6 +49,8 @@ class TD3(TD3Signature, Agent):
         self._feed = ReplayFeed(self)
         self._exploration = Exploration(self, self.settings.action_noise, self.settings.explorer)
         self._critic_steps = 0
+        self._act = self.compile(self._noisy_actions)
+        self.internals.trainee.behaviour = self._behaviour
         self._train = self.compile(self._gradient_step, train=True)
         self._values = self.compile(self.policy.greedy_values)
 
@@ -56,9 +59,26 @@ class TD3(TD3Signature, Agent):
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         if self._feed.is_warming_up:
             actions = self.action_codec.uniform(self.rng, len(slots))
+        elif (offsets := self._plain_noise(slots)) is not None:
+            return self._act(observations, None, offsets), {}
         else:
             actions = self.internals.runner.forward(observations, None, None)
         return self._exploration(actions, None, slots), {}
+
+    def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour | None:
+        steps = self._feed.steps_until_due(limit)
+        offsets = self._plain_noise(np.tile(slots, steps)) if steps else None
+        return None if offsets is None else Behaviour(self._act, offsets)
+
+    def _plain_noise(self, slots: np.ndarray) -> np.ndarray | None:
+        """Return what exploration adds to the actions, if that depends on nothing that happens."""
+        noise = self.settings.action_noise
+        if self.settings.explorer is not None or not (noise is None or type(noise) is NormalActionNoise):
+            return None
+        return np.zeros((len(slots), self.action_codec.size)) if noise is None else noise.offsets(self, slots)
+
+    def _noisy_actions(self, observations: Tensor, masks: None, offsets: Tensor) -> Tensor:
+        return (self.policy.actor(observations) + offsets).clamp(-1, 1)
 
     def observe(self, transitions: Transitions) -> None:
         self._feed.add(transitions)
@@ -73,12 +93,12 @@ class TD3(TD3Signature, Agent):
 
     def update(self) -> dict[str, float]:
         learning_rate, history = self.scheduled("learning_rate"), []
-        for _ in range(self._feed.take_gradient_steps()):
-            self._critic_steps += 1
-            batch = self._feed.batch()
-            noise = self.rng.standard_normal(batch["actions"].shape, np.float32)
-            with_actor = self._critic_steps % self.settings.policy_delay == 0
-            history.append(self._train(**batch, noise=noise, learning_rate=learning_rate, with_actor=with_actor))
+        for count, batches in self._feed.runs_of_batches():
+            noise = self.rng.standard_normal(batches["actions"].shape, np.float32)
+            with_actor = [(self._critic_steps + step + 1) % self.settings.policy_delay == 0 for step in range(count)]
+            pieces = {**batches, "noise": noise, "with_actor": with_actor}
+            history.append(self._train.scan(count, pieces, learning_rate=learning_rate))
+            self._critic_steps += count
         return mean_metrics(history, {"train/learning_rate": learning_rate})
 
     def _gradient_step(

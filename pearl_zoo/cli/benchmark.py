@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "speed",
         help=summary,
         description=summary,
-        epilog="workloads:\n" + "\n".join(f"  {name:16}{job.description}" for name, job in WORKLOADS.items()),
+        epilog="workloads:\n" + "\n".join(f"  {name:21}{job.description}" for name, job in WORKLOADS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     speed.set_defaults(run_benchmark=_run_speed)
@@ -74,14 +74,15 @@ def _print_table(comparisons: "list[Comparison]") -> None:
     headers = ["Steps/s", "Ours/this", "Start-up", "Peak MB", "Threads"]
     table = Table("Workload", "Library", *(Column(header, justify="right") for header in headers), box=None)
     for comparison in comparisons:
+        is_race = WORKLOADS[comparison.workload].until_score is not None
         for library, timings in comparison.timings.items():
             timing, is_ours = median(timings), library == OURS
             table.add_row(
                 comparison.workload if is_ours else "",
                 library,
-                f"{timing.steps_per_second:,.0f}",
+                f"{1 / timing.steps_per_second:.2f} s" if is_race else f"{timing.steps_per_second:,.0f}",
                 "" if is_ours else f"{comparison.ratios[library]:.2f}x",
-                f"{timing.startup_seconds:.1f} s",
+                "" if is_race else f"{timing.startup_seconds:.1f} s",
                 f"{timing.peak_megabytes:.0f}",
                 str(comparison.threads.get(library, "")),
             )

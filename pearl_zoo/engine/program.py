@@ -44,7 +44,7 @@ class Program:
     def __init__(
         self, function: Callable[..., Any], engine: "Engine", trains: nn.Module | None, may_wait: bool
     ) -> None:
-        self._function = function
+        self.function = function
         self._engine = engine
         self._may_wait = may_wait
         self._lock = engine.lock
@@ -192,7 +192,7 @@ class Program:
         return variant
 
     def _traceable(self, values: Sequence[Any], names: Sequence[str]) -> Traceable:
-        roots = [self._function, *(value for value in values if not isinstance(value, np.ndarray | torch.Tensor))]
+        roots = [self.function, *(value for value in values if not isinstance(value, np.ndarray | torch.Tensor))]
         with torch.inference_mode(False):
             arguments = self._as_tensors(values)
         return Traceable(self._with_names(names), arguments, roots, self._mode, self._trains is not None)
@@ -212,7 +212,7 @@ class Program:
 
         def call(arguments: Sequence[Any]) -> Any:
             count = len(arguments) - len(names)
-            return self._function(*arguments[:count], **dict(zip(names, arguments[count:], strict=True)))
+            return self.function(*arguments[:count], **dict(zip(names, arguments[count:], strict=True)))
 
         return call
 
@@ -269,6 +269,7 @@ class Engine:
         self.device = torch.device(device)
         self.report, self.is_too_soon = report, is_too_soon
         self.programs: list[Program] = []
+        self.notes: dict[str, str] = {}  # on how the programs are used, for `engine_paths`
         self.backend = backend_for(self.device, eager=eager)
         self.lock = threading.RLock()  # programs share weights and the modules' training mode
         self._draw_seed = draw_seed

@@ -2,6 +2,8 @@
 
 import gymnasium
 
+from pearl_zoo.envs.compiled.ids import register_twins
+
 # The black-box tasks go by plain names here, and stay within our namespace in Gymnasium's registry.
 TASKS = {
     name: f"pearl_zoo/{name}-v0"
@@ -15,3 +17,4 @@ def register_built_in() -> None:
     gymnasium.register("pearl_zoo/BitFlip-v0", "pearl_zoo.envs.bit_flip:BitFlip")
     for name, env_id in TASKS.items():
         gymnasium.register(env_id, f"pearl_zoo.envs.tasks:{name}", disable_env_checker=True)
+    register_twins()

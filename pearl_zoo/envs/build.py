@@ -1,10 +1,13 @@
 """From whatever was passed as `env` to a batch of environments."""
 
+import copy
 from typing import Any
 
 import gymnasium as gym
 
 from pearl_zoo.envs.batch import EnvBatch, EnvList
+from pearl_zoo.envs.compiled.batch import SimulatorBatch
+from pearl_zoo.envs.compiled.interface import TensorEnv
 from pearl_zoo.envs.old_api import old_api_error
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.vec_env import VecEnvView
@@ -40,10 +43,24 @@ def as_batch(
             single = gym.wrappers.TimeLimit(single, max_episode_steps)
         return FrameStack(single, frame_stack) if needs_stacking(single.observation_space) else single
 
+    def simulated(simulator: TensorEnv) -> SimulatorBatch:
+        if frame_stack > 1:
+            raise UsageError("frame_stack cannot wrap a TensorEnv. Keep earlier frames in its state, or pass its id.")
+        if max_episode_steps not in (None, simulator.max_episode_steps):
+            simulator = copy.copy(simulator)
+            simulator.max_episode_steps = max_episode_steps
+        return SimulatorBatch(simulator, n_envs or default_n_envs)
+
     if isinstance(env, Recipe):
+        if (simulator := env.simulator()) is not None:
+            return SimulatorBatch(simulator, n_envs or default_n_envs)
         return EnvList(env.make(), n_envs or default_n_envs, env.make)
+    if isinstance(env, TensorEnv):
+        return simulated(env)
     if callable(env) and not isinstance(env, gym.Env):
         first = env()
+        if isinstance(first, TensorEnv):
+            return simulated(first)
         if not _is_vector(first):
             return EnvList(stacked(first), n_envs or default_n_envs, lambda: stacked(env()))
         env = first

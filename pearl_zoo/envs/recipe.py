@@ -1,5 +1,6 @@
 """How to build an environment from its id. A recipe is data, so it travels in the model file."""
 
+import contextlib
 import importlib
 import re
 from collections.abc import Callable
@@ -10,6 +11,7 @@ import gymnasium as gym
 
 from pearl_zoo.envs import TASKS
 from pearl_zoo.envs import wrappers as own_wrappers
+from pearl_zoo.envs.compiled.ids import ORIGINALS, Factory, is_compiled_team, simulator_for
 from pearl_zoo.envs.monitors import RawScore
 from pearl_zoo.envs.old_api import explain_old_api
 from pearl_zoo.envs.team_ids import team_specs
@@ -58,9 +60,21 @@ class Recipe:
     @property
     def forgets_episodes(self) -> bool:
         """Whether an episode is known to depend on its seed alone, and not on the resets before it."""
-        spec = gym.registry.get(TASKS.get(self.id, self.id))
-        is_stock = spec is not None and str(spec.entry_point).startswith(_STOCK_PACKAGES)
-        return not self.wrappers and (is_stock or self.id.startswith(("mpe/", "classic/")))
+        entry = getattr(gym.registry.get(TASKS.get(self.id, self.id)), "entry_point", "")
+        is_stock = isinstance(entry, Factory) or str(entry).startswith(_STOCK_PACKAGES)
+        return not self.wrappers and (is_stock or is_compiled_team(self.id) or self.id.startswith(("mpe/", "classic/")))
+
+    def simulator(self) -> Any:
+        """Return the compiled simulator of the id, unless it has none or wrappers must see each step."""
+        is_bare = not self.wrappers and self.frame_stack == 1 and find_custom(self.kwargs) is None
+        if module := self.id.rpartition(":")[0]:
+            with contextlib.suppress(ImportError):  # making the environment will report that
+                importlib.import_module(module)
+        return simulator_for(bare_id(self.id), self.kwargs) if is_bare else None
+
+    def original(self) -> "Recipe":
+        """Return the recipe of the environment that this one is a twin of, or else this one."""
+        return replace(self, id=ORIGINALS.get(self.id, self.id))
 
     def make(self, **kwargs: Any) -> gym.Env:
         """Build one environment. `kwargs` go to it on top of the recipe's own."""
@@ -92,7 +106,7 @@ class Recipe:
         return replace(self, wrappers=[{wrap: options} for _, wrap, options in map(self._wrapper, self.wrappers)])
 
     def _unwrapped(self, kwargs: dict[str, Any]) -> Any:
-        return _make(self.id, kwargs)
+        return _make(self.original().id, kwargs)
 
     def _wrapper(self, entry: Any) -> tuple[str, Callable[..., gym.Env], dict[str, Any]]:
         name, options = next(iter(entry.items())) if isinstance(entry, dict) else (entry, None)

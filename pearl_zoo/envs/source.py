@@ -10,6 +10,8 @@ import gymnasium as gym
 
 from pearl_zoo.envs.batch import EnvBatch, EnvList, layers
 from pearl_zoo.envs.build import as_batch
+from pearl_zoo.envs.compiled.batch import SimulatorBatch
+from pearl_zoo.envs.compiled.interface import TensorEnv
 from pearl_zoo.envs.copied_to_workers import CopiedToWorkers
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import Recipe
@@ -197,12 +199,16 @@ class EnvSource:
     def _widen(self, batch: EnvBatch) -> None:
         """Give evolution its environments now, so that `set_attr` and `env_method` reach all that will play."""
         settings: Any = self._settings
-        if isinstance(batch, EnvList):
+        if isinstance(batch, EnvList | SimulatorBatch):
             batch.widen(settings.population_size * settings.episodes_per_member)
 
     def _hand_to_workers(self, batch: EnvBatch) -> None:
         """Put a batch with workers in the place of this one, or note why that cannot be. None starts yet."""
         settings = self._settings
+        if isinstance(batch, SimulatorBatch):
+            if not settings.workers_act or settings.backend != "process":  # evolution plays its shares in threads
+                self._against_workers = "only evolution can share a TensorEnv, and among threads alone. Raise n_envs"
+            return
         kind, size = CopiedToWorkers if settings.workers_act else SteppedByWorkers, settings.n_workers
         if isinstance(batch, kind) and (batch.pool.backend, batch.pool.size) == (settings.backend, size):
             return
@@ -231,5 +237,5 @@ class EnvSource:
 
 
 def _makes_envs(env: Any) -> bool:
-    """Whether this is an id, a recipe or a function, as opposed to environments that exist already."""
-    return isinstance(env, str | Recipe) or (callable(env) and not isinstance(env, gym.Env))
+    """Whether this is an id, a recipe, a simulator or a function, as opposed to environments that exist already."""
+    return isinstance(env, str | Recipe | TensorEnv) or (callable(env) and not isinstance(env, gym.Env))

@@ -6,6 +6,8 @@ from typing import Any
 
 import gymnasium as gym
 
+from pearl_zoo.envs.compiled.ids import is_compiled_team
+
 
 def is_team_id(env_id: str) -> bool:
     """Whether an id is PettingZoo's to resolve: it is registered there, or lies in a namespace of theirs alone."""
@@ -13,8 +15,8 @@ def is_team_id(env_id: str) -> bool:
     if module:
         with contextlib.suppress(ImportError):  # making the environment will report that
             importlib.import_module(module)
-    if env_id in gym.registry:
-        return False
+    if env_id in gym.registry or is_compiled_team(env_id):
+        return env_id not in gym.registry
     namespace = env_id.rpartition("/")[0]
     if namespace == "mpe" or team_kind(env_id) is not None:
         return True

@@ -7,6 +7,7 @@ import numpy as np
 from torch import nn
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.copied_to_workers import CopiedToWorkers
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.envs.functions import FunctionEnv, as_scores
@@ -15,6 +16,7 @@ from pearl_zoo.evolution.evaluators.base import Keep
 from pearl_zoo.evolution.evaluators.episodes import EpisodeEvaluator, draw_episodes, mean_returns
 from pearl_zoo.evolution.evaluators.functions import FunctionEvaluator
 from pearl_zoo.evolution.evaluators.population import PopulationRunner
+from pearl_zoo.evolution.evaluators.simulated import SimulatedEvaluator
 from pearl_zoo.evolution.evaluators.workers import EpisodeWorkers, FunctionWorkers
 from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.evolution.operators import Bounds
@@ -35,6 +37,7 @@ class Fitness:
         parts, population = (self._run, self._envs, agent.internals.callbacks), PopulationRunner(agent.internals.runner)
         self._here = FunctionEvaluator(*parts), EpisodeEvaluator(*parts, population)
         self._in_workers = FunctionWorkers(*parts), EpisodeWorkers(*parts, population)
+        self._simulated = SimulatedEvaluator(*parts, population)
         self._has_checked_reach = False
         self._is_counted = False  # whether the scores that `accept` gets next came from us
 
@@ -95,6 +98,8 @@ class Fitness:
         # The batch may be another agent's, whose workers are not for one that asked for none.
         has_workers = isinstance(self._envs.require(), CopiedToWorkers) and self._run.settings.has_workers
         on_function, on_episodes = self._in_workers if has_workers else self._here
+        if isinstance(self._envs.batch, SimulatorBatch):
+            on_episodes = self._simulated
         self._run.begin_generation()
         scores = (on_episodes if self.task is None else on_function).evaluate(members, seeded, keep)
         self._is_counted = True

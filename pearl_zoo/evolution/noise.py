@@ -76,6 +76,11 @@ class ActionNoise:
             self._ahead, self._drawn_for = np.stack(ahead, 1), episodes
         return self._ahead[step, self._drawn_for.searchsorted(episodes)]
 
+    def draw_steps(self, steps: int) -> np.ndarray | None:
+        """Return the noise of so many steps of all episodes, one step after the other."""
+        everyone = np.arange(len(self._numbers))
+        return np.concatenate([self.draw(everyone) for _ in range(steps)]) if self._actor_samples else None
+
 
 def _stream(seed: int, number: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number,)))

@@ -59,9 +59,13 @@ class CentralStates:
 
     def read(self, role: Role, views: Sequence[View], packed: np.ndarray, *, is_new: bool) -> np.ndarray:
         """Return the critic's input for each view. New ones update the normaliser."""
-        seats = np.eye(len(role.agents), dtype=np.float32)[[role.seats[view.agent] for view in views]]
         states = np.array([self._states[view.game.index] for view in views])
-        rows = np.concatenate([states, role.codec.features(packed), seats], 1)
+        return self.rows(role, states, packed, [role.seats[view.agent] for view in views], is_new=is_new)
+
+    def rows(self, role: Role, states: np.ndarray, packed: np.ndarray, seats: Any, *, is_new: bool) -> np.ndarray:
+        rows = np.concatenate(
+            [states, role.codec.features(packed), np.eye(len(role.agents), dtype=np.float32)[seats]], 1
+        )
         normalizer = self._normalizers.get(role.name)
         if normalizer is None:
             return rows

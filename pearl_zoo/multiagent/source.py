@@ -1,16 +1,21 @@
 """Where a team's games come from."""
 
+import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
 from gymnasium import spaces
 
+from pearl_zoo.envs.compiled.ids import is_compiled_team, simulator_for
+from pearl_zoo.envs.compiled.interface import TensorEnv
 from pearl_zoo.envs.recipe import Recipe, bare_id, unknown_id
 from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.envs.team_ids import is_team_id, team_kind
 from pearl_zoo.errors import EnvError, MissingExtraError, UsageError, import_extra
 from pearl_zoo.multiagent.games import Games
+from pearl_zoo.multiagent.simulated import SimulatedGame
 from pearl_zoo.spaces.structure import Spaces
 
 
@@ -22,7 +27,9 @@ class TeamRecipe(Recipe):
         import pettingzoo
         from pettingzoo.env_registry.exceptions import FailedToImport
 
-        env_id = bare_id(self.id)
+        env_id = bare_id(self.original().id)
+        if is_compiled_team(env_id):
+            return SimulatedGame(simulator_for(env_id, kwargs))
         if not is_team_id(self.id) and env_id in gym.registry:
             raise EnvError(f"{env_id} has a single agent. Train on it with the algorithm itself, without MultiAgent.")
         if env_id.startswith("mpe/"):
@@ -55,7 +62,12 @@ class GameSource(EnvSource):
         if isinstance(env, Games):
             return env
         if isinstance(env, str | Recipe):
-            env = (self.recipe_for(env) if isinstance(env, str) else env).make
+            recipe = self.recipe_for(env) if isinstance(env, str) else env
+            env = (recipe.simulator() if is_compiled_team(bare_id(recipe.id)) else None) or recipe.make
+        if isinstance(env, TensorEnv):
+            simulator = copy.copy(env)
+            simulator.max_episode_steps = self._settings.max_episode_steps or env.max_episode_steps
+            env = partial(SimulatedGame, simulator)
         if callable(env):
             return Games(env(), n_envs or default_n_envs, env, self._settings.max_episode_steps)
         if n_envs not in (None, 1):

@@ -26,6 +26,8 @@ class GameStream:
     turn in a turn-based one. So learners see real transitions only, whoever comes and goes.
     """
 
+    replays = True
+
     def __init__(
         self, run: RunState, team: TeamRunner, central: CentralStates | None, pool: OpponentPool, envs: Games
     ) -> None:

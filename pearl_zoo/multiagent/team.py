@@ -1,7 +1,6 @@
 """MultiAgent: any of our algorithms on any PettingZoo environment."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from pearl_zoo._signatures import MultiAgentSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.callback_runner import CallbackRunner
-from pearl_zoo.agent.collector import Collector, Trainee
+from pearl_zoo.agent.collector import Collector, EpisodeStream, Trainee
 from pearl_zoo.agent.internals import Internals, Member
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.envs.episodes import EpisodeLimit
@@ -19,11 +18,13 @@ from pearl_zoo.models.builder import policy_name
 from pearl_zoo.multiagent.casting import cast, evolves
 from pearl_zoo.multiagent.central_critic import CentralStates
 from pearl_zoo.multiagent.evolution import TeamEvolution
+from pearl_zoo.multiagent.games import Games
 from pearl_zoo.multiagent.loading import TeamLoader
 from pearl_zoo.multiagent.roles import Role, assign, check_names
 from pearl_zoo.multiagent.runner import TeamRunner
 from pearl_zoo.multiagent.self_play import OpponentPool
 from pearl_zoo.multiagent.settings import TeamSettings, learner_class, team_settings
+from pearl_zoo.multiagent.simulated import SimulatedGame, SimulatedGameStream
 from pearl_zoo.multiagent.source import GameSource
 from pearl_zoo.multiagent.stream import GameStream
 from pearl_zoo.multiagent.training import TeamTraining
@@ -75,8 +76,7 @@ class MultiAgent(MultiAgentSignature, Agent):
         self._team = TeamRunner(roles)
         runner: Any = self._team
         trainee, callbacks = Trainee(self, runner, None), CallbackRunner(self, run.phase)
-        open_stream = partial(GameStream, run, runner, self._central, self._pool)
-        collector = Collector(run, envs, callbacks, trainee, open_stream)
+        collector = Collector(run, envs, callbacks, trainee, self._open_stream)
         members = [Member(role.name, role.model, role.learns) for role in roles if role.model is not None]
         self.internals = Internals(run, envs, runner, trainee, callbacks, collector, members=members)
         self._evolution = TeamEvolution(run, runner, callbacks) if evolves(lead) else None
@@ -84,6 +84,12 @@ class MultiAgent(MultiAgentSignature, Agent):
 
     if not TYPE_CHECKING:  # editors read the signature with every setting in it instead
         __init__ = _assemble
+
+    def _open_stream(self, games: Games) -> EpisodeStream:
+        run = self.internals.run
+        if isinstance(games.first(1)[0].env, SimulatedGame) and not run.settings.self_play:
+            return SimulatedGameStream(run, self._team, self._central, games)
+        return GameStream(run, self._team, self._central, self._pool, games)
 
     @classmethod
     def _blank(cls, loader: Any, spaces: Spaces, settings: dict[str, Any]) -> "MultiAgent":
@@ -107,7 +113,7 @@ class MultiAgent(MultiAgentSignature, Agent):
         if env is None and self.recipe is None:
             batch = self.internals.envs.require()
         else:
-            batch = self.internals.envs.open_matching(self.recipe if env is None else env)
+            batch = self.internals.envs.open_matching(self.recipe.original() if env is None and self.recipe else env)
         try:
             limit = EpisodeLimit(self.settings.max_episode_steps)
             results = self._team.play(batch, seeds, deterministic, lambda _: random_agents, lambda *step: None, limit)

@@ -110,10 +110,13 @@ class NormalActionNoise:
             raise UsageError(f"Noise needs a finite mean and a sigma from 0 up, not {mean} and {sigma}.")
 
     def __call__(self, agent: Exploring, actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
+        return _clipped(actions + self.offsets(agent, slots))
+
+    def offsets(self, agent: Exploring, slots: np.ndarray) -> np.ndarray:
         codec = agent.action_codec
-        if not codec.squashed or not {len(self.mean), len(self.sigma)} <= {1, actions.shape[1]}:
+        if not codec.squashed or not {len(self.mean), len(self.sigma)} <= {1, codec.size}:
             raise UsageError(f"{self.to_data()} does not fit {codec.space}: give one value, or one for each.")
-        return _clipped(actions + self._noise(agent.rng.standard_normal(actions.shape), slots))
+        return self._noise(agent.rng.standard_normal((len(slots), codec.size)), slots)
 
     def _noise(self, standard: np.ndarray, slots: np.ndarray) -> np.ndarray:
         return self.mean + self.sigma * standard

@@ -14,7 +14,7 @@ from pearl_zoo.errors import DivergedError, UsageError
 from pearl_zoo.spaces.structure import LEAVES, is_bounded
 from pearl_zoo.utils.arrays import beside
 
-_NAN_ACTION = "The policy gave a NaN action: training diverged. Lower the learning rate."
+NAN_ACTION = "The policy gave a NaN action: training diverged. Lower the learning rate."
 
 
 class ActionCodec:
@@ -68,31 +68,38 @@ class ActionCodec:
     def to_env(self, actions: np.ndarray) -> np.ndarray:
         """Return a batch of actions that the space contains."""
         if not isinstance(actions, np.ndarray):
-            return self._tensor_to_env(actions)
+            if self.is_continuous and actions.isnan().any():
+                raise DivergedError(NAN_ACTION)
+            return self.tensor_to_env(actions)
         if self._is_plain_choice:
             return actions.astype(np.int64)
         if self.is_continuous:
             if math.isnan(np.vdot(actions, actions)):
-                raise DivergedError(_NAN_ACTION)
+                raise DivergedError(NAN_ACTION)
             if self.squashed:
                 actions = actions * self.radius + self.centre
             actions = np.minimum(np.maximum(np.rint(actions) if self._rounds else actions, self.low), self.high)
+            if actions.dtype is self.space.dtype and len(self._env_shape) == 2:
+                return actions
         actions = actions.reshape(self._env_shape)
         return (actions if self._start is None else actions + self._start).astype(self.space.dtype)
 
-    def _tensor_to_env(self, actions: Any) -> Any:
-        """Do as `to_env` does, on the tensor's device."""
+    def tensor_to_env(self, actions: Any, bounds: Any = None) -> Any:
+        """Do as `to_env` does, on the tensor's device. `bounds` is `stacked_bounds()`, if that lies there already."""
         if self.is_continuous:
-            if actions.isnan().any():
-                raise DivergedError(_NAN_ACTION)
+            low, high, radius, centre = beside(self.stacked_bounds(), actions) if bounds is None else bounds
             if self.squashed:
-                actions = actions * beside(self.radius, actions) + beside(self.centre, actions)
-            low, high = beside(np.stack([self.low, self.high]), actions)
+                actions = actions * radius + centre
             actions = (actions.round() if self._rounds else actions).maximum(low).minimum(high)
         actions = actions.reshape(self._env_shape)
         if self._start is not None:
             actions = actions + beside(self._start, actions)
         return actions.to(beside(np.zeros(0, self.space.dtype), actions).dtype, copy=True)
+
+    def stacked_bounds(self) -> np.ndarray:
+        if not self.is_continuous:
+            return np.zeros(0)
+        return np.stack([self.low, self.high, *((self.radius, self.centre) if self.squashed else (self.low, self.low))])
 
     def uniform(self, rng: np.random.Generator, rows: int, masks: np.ndarray | None = None) -> np.ndarray:
         """Draw flat actions uniformly among the allowed ones."""

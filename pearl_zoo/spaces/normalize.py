@@ -46,7 +46,7 @@ class Normalizer(RunningMoments):
     def __init__(self, columns: np.ndarray, clip: float = 10.0, epsilon: float = 1e-8) -> None:
         super().__init__(len(columns))
         self.columns, self.clip, self.epsilon = columns, clip, epsilon
-        self._scales_all = bool(columns.all())
+        self.scales_all = bool(columns.all())
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         if not isinstance(features, np.ndarray):
@@ -54,7 +54,7 @@ class Normalizer(RunningMoments):
             return ((features - mean) / spread).clamp(-self.clip, self.clip).float().where(columns > 0, features)
         scaled = (features - self.mean) / self._spread()
         scaled = np.minimum(np.maximum(scaled, -self.clip), self.clip).astype(np.float32)
-        return scaled if self._scales_all else np.where(self.columns, scaled, features)
+        return scaled if self.scales_all else np.where(self.columns, scaled, features)
 
     def _spread(self) -> np.ndarray:
         return np.sqrt(self.variance + self.epsilon)
@@ -72,22 +72,22 @@ class RewardScaler(RunningMoments):
 
     def __init__(self, n_slots: int) -> None:
         super().__init__(1)
-        self._returns = np.zeros(n_slots)
+        self.returns = np.zeros(n_slots)
 
     def observe(self, slots: np.ndarray, rewards: np.ndarray, done: np.ndarray, gamma: float) -> None:
-        returns = self._returns[slots] * gamma + rewards
+        returns = self.returns[slots] * gamma + rewards
         self.update(returns[:, None])
-        self._returns[slots] = returns * ~done
+        self.returns[slots] = returns * ~done
 
     def end_episodes(self, n_slots: int) -> None:
-        self._returns = np.zeros(n_slots)
+        self.returns = np.zeros(n_slots)
 
     def __call__(self, rewards: np.ndarray) -> np.ndarray:
         return np.minimum(np.maximum(rewards / np.sqrt(self.variance + 1e-8), -10.0), 10.0)
 
     def state_dict(self) -> dict[str, Any]:
-        return {**super().state_dict(), "returns": self._returns}
+        return {**super().state_dict(), "returns": self.returns}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
-        self._returns = np.array(state["returns"], np.float64)
+        self.returns = np.array(state["returns"], np.float64)

@@ -167,10 +167,10 @@ class TorchNoise:
         self.in_pairs = in_pairs
 
     def standard_normal(self, shape, dtype):
-        if len(shape) != 2 or not self.in_pairs:
+        if len(shape) != 2:
             return torch.empty(shape).normal_().numpy()
         draws = [torch.empty(BATCH, shape[1]).normal_() for _ in range(shape[0] // BATCH)]
-        return torch.cat(draws[::2] + draws[1::2]).numpy()  # SB3 draws for the next observations after each step's own
+        return torch.cat(draws[::2] + draws[1::2] if self.in_pairs else draws).numpy()  # SAC draws twice in each step
 
 
 def train_both(ours, theirs, steps):

@@ -177,3 +177,9 @@ def test_actions_on_the_device_are_those_of_the_space(device):
         for codec in (ActionCodec(space), ActionCodec(space, squashed=True)):
             converted = on_host(codec.to_env(torch.tensor(actions, device=building.named_device(device))))
             np.testing.assert_array_equal(converted, codec.to_env(actions), strict=True)
+
+
+@pytest.mark.parametrize("name", ["PPO", "SAC", "ES"])
+def test_a_compiled_simulator_runs_on_the_device(name, device):
+    here, there = (tiny(name, "pearl_zoo/Pendulum-v1", device=place, n_envs=2).learn(48) for place in ("cpu", device))
+    torch.testing.assert_close(weights(here), weights(there), atol=1e-3, rtol=0)

@@ -1,5 +1,6 @@
 """Each library on a workload, in its own usual way. Run as a module, it times one of them on one."""
 
+import dataclasses
 import functools
 import importlib
 import json
@@ -9,7 +10,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from pearl_zoo.benchmarks.speed.workloads import BARE, BARE_PAIR, ONE_PROCESS, OURS, WORKLOADS, Workload
+from pearl_zoo.benchmarks.speed.workloads import BARE, BARE_PAIR, BARE_POOL, ONE_PROCESS, OURS, WORKLOADS, Workload
 
 Work = Callable[[int], int]  # takes at least so many steps, and returns how many it took
 
@@ -24,12 +25,19 @@ def build_model(workload: Workload, library: str, seed: int) -> Any:
             settings["n_envs"] = workload.n_envs
         if workload.n_workers and library == OURS:
             settings["n_workers"] = workload.n_workers
-        env = _envpool(workload, seed) if workload.on_envpool else workload.env
+        env: Any = f"pearl_zoo/{workload.env}" if workload.on_twin else workload.env
+        if workload.on_envpool or workload.unit_actions:
+            env = (
+                _envpool(workload, seed)
+                if workload.on_envpool
+                else functools.partial(_with_unit_actions, workload, seed)
+            )
         return algorithm_class(workload.algo)("MlpPolicy", env, **settings)
 
     from stable_baselines3.common.env_util import make_vec_env
 
     env = make_vec_env(workload.env, workload.n_envs, seed=seed, env_kwargs={"render_mode": None})
+    settings = _in_sb3s_terms(settings)
     if library == "ARS":
         from sb3_contrib import ARS
 
@@ -41,9 +49,93 @@ def build_model(workload: Workload, library: str, seed: int) -> Any:
     return getattr(package, workload.algo)("MlpPolicy", env, **settings)
 
 
+def _in_sb3s_terms(settings: dict[str, Any]) -> dict[str, Any]:
+    """SB3 takes classes and functions where we also take their names."""
+    import torch
+    from stable_baselines3.common.utils import LinearSchedule
+
+    def converted(name: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return _in_sb3s_terms(value)
+        if str(value).startswith("lin_"):
+            return LinearSchedule(float(value.removeprefix("lin_")), 0.0, 1.0)
+        return getattr(torch.nn, value) if name == "activation_fn" else value
+
+    return {name: converted(name, value) for name, value in settings.items()}
+
+
+def _with_unit_actions(workload: Workload, seed: int) -> Any:
+    import gymnasium
+    import numpy as np
+
+    env = gymnasium.wrappers.RescaleAction(gymnasium.make(workload.env), np.float32(-1), np.float32(1))
+    env.reset(seed=seed)
+    return env
+
+
+def _rltools(workload: Workload, seed: int) -> Work:
+    """It compiles C++ when it is first used, and fails in a process that has imported torch."""
+    import rltools
+
+    settings, make = workload.settings, functools.partial(_with_unit_actions, workload, seed)
+    shared = {"enable_evaluation": False, "EPISODE_STEP_LIMIT": 200, "STEP_LIMIT": 10**6}
+    if workload.algo == "SAC":  # its other defaults are the workload's settings
+        module = rltools.SAC(make, N_WARMUP_STEPS=100, REPLAY_BUFFER_CAP=settings["buffer_size"], **shared)
+        steps_per_call = 1
+    else:
+        sizes = {"N_ENVIRONMENTS": workload.n_envs, "ON_POLICY_RUNNER_STEPS_PER_ENV": settings["n_steps"]}
+        update = {"BATCH_SIZE": settings["batch_size"], "N_EPOCHS": settings["n_epochs"], "GAMMA": settings["gamma"]}
+        module = rltools.PPO(make, ACTION_ENTROPY_COEFFICIENT=0, **sizes, **update, **shared)
+        steps_per_call = workload.n_envs * settings["n_steps"]
+    state = module.State(seed)
+
+    def work(steps: int) -> int:
+        calls = -(-steps // steps_per_call)
+        for _ in range(calls):
+            state.step()
+        return calls * steps_per_call
+
+    return work
+
+
+def _seconds_to_score(workload: Workload, library: str, seed: int) -> float:
+    """Every 2,048 steps the clock stops, and the policy plays 20 episodes of Gymnasium's own environment."""
+    import gymnasium
+    import numpy as np
+
+    callbacks = importlib.import_module(
+        "pearl_zoo.callbacks" if library == OURS else "stable_baselines3.common.callbacks"
+    )
+    model, envs = build_model(workload, library, seed), [gymnasium.make(workload.env) for _ in range(20)]
+    paused, score = 0.0, 0.0
+
+    def falls_short(*_: Any) -> bool:
+        nonlocal paused, score
+        start, total = time.perf_counter(), 0.0
+        running = {env: env.reset(seed=number)[0] for number, env in enumerate(envs)}
+        while running:
+            # Always all rows, as a new batch size would make us compile with the clock stopped.
+            actions = model.predict(
+                np.resize(list(running.values()), (len(envs), *model.observation_space.shape)), deterministic=True
+            )[0]
+            steps = {env: env.step(action) for env, action in zip(running, actions, strict=False)}
+            total += sum(float(step[1]) for step in steps.values())
+            running = {env: step[0] for env, step in steps.items() if not (step[2] or step[3])}
+        paused, score = paused + time.perf_counter() - start, total / len(envs)
+        return score < workload.until_score  # type: ignore[operator]
+
+    start = time.perf_counter()
+    model.learn(workload.steps, callbacks.EveryNTimesteps(2048, callbacks.ConvertCallback(falls_short)))
+    if score < workload.until_score:  # type: ignore[operator]
+        raise RuntimeError(f"It scored {score} after {workload.steps:,} steps")
+    return time.perf_counter() - start - paused
+
+
 def _work_of(workload: Workload, library: str, seed: int) -> Work:
-    if library == "EvoTorch":
-        return _evotorch(workload, seed)
+    if library in ("EvoTorch", "RLtools"):
+        return _evotorch(workload, seed) if library == "EvoTorch" else _rltools(workload, seed)
+    if library == BARE_POOL:
+        return _bare(dataclasses.replace(workload, on_envpool=True), seed)
     if library in (BARE, BARE_PAIR):
         return _bare(workload, seed) if library == BARE else _bare_pair(workload, seed)
     return functools.partial(_predict if workload.predict_only else _learn, build_model(workload, library, seed))
@@ -151,6 +243,9 @@ def _peak_bytes() -> int:
 
 
 def _time(workload: Workload, library: str, scale: float, seed: int) -> dict[str, float]:
+    if workload.until_score is not None:  # the one step is that from a new agent to the score
+        seconds = _seconds_to_score(workload, library, seed)
+        return {"steps_per_second": 1 / seconds, "ready_at": time.time(), "peak_bytes": _peak_bytes()}
     work = _work_of(workload, library, seed)
     work(workload.warm_up_steps)
     ready_at, start = time.time(), time.perf_counter()

@@ -3,14 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-OURS, ONE_PROCESS = "pearl_zoo", "pearl_zoo, one process"
-BARE, BARE_PAIR = "bare", "bare, two processes"
+OURS, ONE_PROCESS = "pearl_zoo", "pearl_zoo, one worker"
+BARE, BARE_PAIR, BARE_POOL = "bare", "bare, two processes", "bare EnvPool"
 # The package that each peer needs, and the extra that brings it.
 PEERS = {
     "SB3": ("stable_baselines3", "benchmark"),
     "ARS": ("sb3_contrib", "benchmark"),
     "SBX": ("sbx", "peers"),
     "EvoTorch": ("evotorch", "peers"),
+    "RLtools": ("rltools", "peers"),
+    BARE_POOL: ("envpool", "peers"),
 }
 
 
@@ -30,6 +32,9 @@ class Workload:
     device: str = "cpu"
     on_envpool: bool = False
     predict_only: bool = False
+    on_twin: bool = False  # whether we, and not the rivals, step the compiled twin of `env`
+    unit_actions: bool = False  # whether all sides get the environment with its actions rescaled to [-1, 1]
+    until_score: float | None = None  # time the way to this score, from the call of `learn`, in place of steps
     extras: dict[str, str] = field(default_factory=dict)  # package -> the extra that brings it
 
 
@@ -38,8 +43,15 @@ def _members(count: int, width: int, activation: str = "Tanh") -> dict[str, Any]
 
 
 _MUJOCO = {"mujoco": "mujoco"}
+# Those of RLtools' own Pendulum benchmark.
+_SMALL = {"learning_rate": 1e-3, "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "ReLU"}}
+_RLTOOLS_PPO = {**_SMALL, "n_steps": 1024, "batch_size": 256, "n_epochs": 2, "gamma": 0.9}
+_RLTOOLS_SAC = {**_SMALL, "batch_size": 100, "buffer_size": 10_000, "ent_coef": "auto_0.5"}
+# The RL Baselines3 Zoo's, and ours.
+_TUNED_CARTPOLE = {"n_steps": 32, "batch_size": 256, "n_epochs": 20, "gamma": 0.98, "gae_lambda": 0.8}
+_TUNED_CARTPOLE |= {"learning_rate": "lin_1e-3", "clip_range": "lin_0.2"}  # type: ignore[dict-item]
 WORKLOADS = {
-    "ppo": Workload("PPO on CartPole-v1, defaults", "PPO", "CartPole-v1", 2048, 6144),
+    "ppo": Workload("PPO on CartPole-v1, defaults", "PPO", "CartPole-v1", 2048, 12_288),
     "ppo-8-envs": Workload(
         "PPO on CartPole-v1, 8 environments, n_steps 32, batch 256, 20 epochs",
         "PPO",
@@ -50,9 +62,30 @@ WORKLOADS = {
         settings={"n_steps": 32, "batch_size": 256, "n_epochs": 20},
     ),
     "ppo-mujoco": Workload("PPO on HalfCheetah-v5, defaults", "PPO", "HalfCheetah-v5", 2048, 4096, extras=_MUJOCO),
-    "dqn": Workload("DQN on CartPole-v1, defaults", "DQN", "CartPole-v1", 200, 6000),
-    "sac": Workload("SAC on Pendulum-v1, defaults", "SAC", "Pendulum-v1", 110, 300),
-    "sac-gpu": Workload("The same on a CUDA GPU", "SAC", "Pendulum-v1", 110, 2000, ("SB3",), device="cuda"),
+    "dqn": Workload("DQN on CartPole-v1, defaults", "DQN", "CartPole-v1", 200, 10_000),
+    "sac": Workload("SAC on Pendulum-v1, defaults", "SAC", "Pendulum-v1", 140, 400),
+    "sac-small": Workload(
+        "SAC on Pendulum-v1, RLtools' settings: 64x64, batch 100",
+        "SAC",
+        "Pendulum-v1",
+        200,
+        10_000,
+        ("RLtools",),
+        settings=_RLTOOLS_SAC,
+        unit_actions=True,
+    ),
+    "ppo-pendulum": Workload(
+        "PPO on Pendulum-v1, RLtools' settings: 4 environments, batch 256, 2 epochs",
+        "PPO",
+        "Pendulum-v1",
+        4096,
+        122_880,
+        ("RLtools",),
+        n_envs=4,
+        settings=_RLTOOLS_PPO,
+        unit_actions=True,
+    ),
+    "sac-gpu": Workload("The same on a CUDA GPU", "SAC", "Pendulum-v1", 140, 2000, ("SB3",), device="cuda"),
     "predict": Workload(
         "PPO's predict on one CartPole-v1 observation", "PPO", "CartPole-v1", 100, 15_000, ("SB3",), predict_only=True
     ),
@@ -95,5 +128,52 @@ WORKLOADS = {
         60_000,  # about what it takes to solve the task
         ("ARS",),
         settings=_members(64, 64, "ReLU"),
+    ),
+    "twin-ppo": Workload(
+        "As ppo, with our compiled CartPole", "PPO", "CartPole-v1", 2048, 12_288, ("SB3",), on_twin=True
+    ),
+    "twin-ppo-pendulum": Workload(
+        "As ppo-pendulum, with our compiled Pendulum",
+        "PPO",
+        "Pendulum-v1",
+        4096,
+        40_960,
+        ("SB3",),
+        n_envs=4,
+        settings=_RLTOOLS_PPO,
+        on_twin=True,
+    ),
+    "twin-adames": Workload(
+        "AdamES on our compiled Pendulum, 64 members of 32x32",
+        "AdamES",
+        "Pendulum-v1",
+        25_600,
+        256_000,
+        (BARE, BARE_POOL),
+        settings=_members(64, 32),
+        on_twin=True,
+    ),
+    "twin-adames-threads": Workload(
+        "The same in two threads",
+        "AdamES",
+        "Pendulum-v1",
+        25_600,
+        2_560_000,
+        (ONE_PROCESS,),
+        settings=_members(64, 32),
+        n_workers=2,
+        on_twin=True,
+    ),
+    "twin-solve": Workload(
+        "PPO with tuned settings until it scores 475 on CartPole-v1, with our compiled twin",
+        "PPO",
+        "CartPole-v1",
+        0,
+        100_000,
+        ("SB3",),
+        n_envs=8,
+        settings=_TUNED_CARTPOLE,
+        on_twin=True,
+        until_score=475,
     ),
 }

@@ -10,6 +10,7 @@ from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.agent.step_locals import batch_locals
 from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
+from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.episodes import Episode, play
 from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.envs.transitions import Transitions
@@ -58,6 +59,8 @@ class EpisodeEvaluator(Evaluator):
         return episodes, returns
 
     def _widen(self, envs: EnvBatch, n_episodes: int) -> None:
+        if isinstance(envs, SimulatorBatch):
+            envs.widen(n_episodes)
         if not isinstance(envs, EnvList) or self._run.settings.n_envs is not None:
             return
         if envs.make is not None:

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from pearl_zoo.agent.registry import algorithm_class
+from pearl_zoo.envs.compiled.ids import ORIGINALS
 from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import UsageError, suggest
@@ -129,7 +130,7 @@ def _find_entry(path: Path, env: str | None) -> tuple[str, dict[str, Any], str]:
             raise UsageError(f"{path} has {len(named)} environments. Choose one with --env.")
         env = named[0]
     # An id may start with `module:`, which tells Gymnasium what to import.
-    for name in (env, bare_id(env)):
+    for name in (env, bare_id(env), ORIGINALS.get(env, env)):
         if name in entries:
             return env, entries[name], f"{path}, entry {name!r}"
     if DEFAULT_ENTRY not in entries:

@@ -1,0 +1,126 @@
+"""Many copies of a simulator, whose states lie in tensors that traced functions change in place."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch import Tensor
+
+from pearl_zoo.engine import Engine
+from pearl_zoo.envs.compiled.checks import check
+from pearl_zoo.errors import EnvError
+
+Outcome = dict[str, Any]
+_STATE = ("state", "seen", "lengths", "returns")
+
+
+class Copies:
+    """`begin` and `advance` take and give arrays. The other steps work on tensors, for larger functions to include."""
+
+    def __init__(self, simulator: Any, count: int, like: Tensor | None = None) -> None:
+        """`like` is an example of the state, if the simulator has been checked before."""
+        self.simulator, self.name = simulator, type(simulator).__name__
+        self.like = check(simulator) if like is None else like
+        self.noise_size = max(1, simulator.noise_size)  # of the arrays that hold it, as an empty one has no address
+        self.count = count
+        self.use(Engine())
+
+    def use(self, engine: Engine) -> None:
+        """Run on this engine from now on. The episodes in progress end."""
+        simulator, self.engine, device = self.simulator, engine, engine.device
+        if isinstance(simulator, torch.nn.Module):
+            simulator.to(device)
+        rows = (self.count, len(simulator.agents)) if simulator.agents else (self.count,)
+        self.state = torch.zeros((self.count, *self.like.shape[1:]), dtype=self.like.dtype, device=device)
+        self.seen = torch.zeros((*rows, *simulator.observation_space.shape), device=device)
+        self.lengths = torch.zeros(self.count, dtype=torch.int64, device=device)
+        self.returns = torch.zeros(rows, dtype=torch.float64, device=device)
+        self.begin, self.advance = engine.compile(self.start_episodes), engine.compile(self.simulator_step)
+
+    def start_episodes(self, noise: Tensor) -> Tensor:
+        self.state.copy_(self._initial(noise))
+        self.lengths.zero_()
+        self.returns.zero_()
+        return self.seen.copy_(self.simulator.observe(self.state.clone()))
+
+    def simulator_step(self, actions: Tensor, noise: Tensor) -> Outcome:
+        """Step, and restart the episodes that end. `noise` is that of the step, and beside it that of the restart."""
+        state, rewards, terminated, truncated = self.moved(actions, noise)
+        following = self.simulator.observe(state.clone()).float()
+        done, lengths, returns = terminated | truncated, self.lengths.clone(), self.returns + rewards
+        self.state.copy_(state.where(~_spread(done, state), self._initial(noise[:, self.noise_size :])))
+        self.seen.copy_(self.simulator.observe(self.state.clone()))
+        self.lengths.masked_fill_(done, 0)
+        self.returns.copy_(returns.masked_fill(_spread(done, returns), 0))
+        flags = {"terminated": terminated, "truncated": truncated}
+        return {"next_observations": following, "rewards": rewards, **flags, "returns": returns, "lengths": lengths}
+
+    def step_until_done(self, actions: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """Step without restarts, and return rewards and ends. A copy that has ended keeps its last valid state."""
+        state, rewards, terminated, truncated = self.moved(actions, noise)
+        done = terminated | truncated
+        self.state.copy_(self.state.where(_spread(done, state), state))
+        self.seen.copy_(self.simulator.observe(self.state.clone()))
+        return rewards, done
+
+    def moved(self, actions: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        simulator = self.simulator
+        if isinstance(simulator.action_space, spaces.Box):
+            actions = actions.float().reshape(*self.returns.shape, -1)
+        else:
+            actions = actions.long().reshape(*self.returns.shape, *simulator.action_space.shape)
+        own_noise = noise[:, : simulator.noise_size].clone()
+        state, rewards, terminated = simulator.transition(self.state.clone(), actions.clone(), own_noise)
+        self.lengths.add_(1)
+        limit = simulator.max_episode_steps
+        return (
+            state,
+            rewards.float(),
+            terminated,
+            torch.zeros_like(terminated) if limit is None else self.lengths >= limit,
+        )
+
+    def observations(self) -> np.ndarray:
+        return self.checked("observe", self.seen.numpy(force=True).copy())
+
+    def checked(self, method: str, values: Any) -> Any:
+        if not bool(values.isfinite().all() if isinstance(values, Tensor) else np.isfinite(values).all()):
+            also = ", or `transition` in the state" if method == "observe" else " as a reward"
+            raise EnvError(
+                f"{self.name}.{method} gave NaN or infinity{also}. Look for a division by 0, a root or log below 0, or "
+                'a state that grows without bound. engine="eager" lets you use a debugger.'
+            )
+        return values
+
+    def check_outcome(self, outcome: Outcome) -> Outcome:
+        self.checked("observe", outcome["next_observations"])
+        self.checked("transition", outcome["rewards"])
+        return outcome
+
+    def state_dict(self) -> dict[str, np.ndarray]:
+        return {name: getattr(self, name).numpy(force=True).copy() for name in _STATE}
+
+    def load_state_dict(self, state: dict[str, np.ndarray]) -> None:
+        for name in _STATE:
+            getattr(self, name).copy_(torch.as_tensor(state[name]).view_as(getattr(self, name)))
+
+    def _initial(self, noise: Tensor) -> Tensor:
+        return self.simulator.initial(noise[:, : self.simulator.noise_size].clone())
+
+
+class EpisodeNoise:
+    """Each episode's own uniform numbers, which follow from its seed alone: the first for `initial`, then a step's."""
+
+    def __init__(self, seeds: Any, size: int) -> None:
+        distinct, self._owners = np.unique(seeds, return_inverse=True)
+        self._streams, self._size = [np.random.default_rng(seed) for seed in distinct.tolist()], size
+
+    def draw(self, steps: int) -> np.ndarray:
+        """Return the rows of so many steps, one step after the other."""
+        drawn = np.stack([stream.random((steps, self._size), np.float32) for stream in self._streams], 1)
+        return drawn.take(self._owners, 1).reshape(-1, self._size)
+
+
+def _spread(flags: Tensor, like: Tensor) -> Tensor:
+    return flags.reshape(-1, *[1] * (like.ndim - 1))

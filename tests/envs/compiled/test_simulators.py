@@ -1,0 +1,245 @@
+"""Every learner on a compiled simulator: fused or step by step, resumed, in threads, and with mistakes in it."""
+
+import random
+import warnings
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import stable_baselines3
+import torch
+from gymnasium.spaces import Box, Discrete
+from pettingzoo.test import parallel_api_test
+from toy_envs import ALGORITHMS, DISCRETE_ONLY, arrays_of, same, tiny, weights
+
+import pearl_zoo
+from pearl_zoo import PPO, MultiAgent, PearlWarning, TensorEnv, evaluate_policy
+from pearl_zoo.callbacks import CheckpointCallback
+from pearl_zoo.cli import main
+from pearl_zoo.envs.compiled.twins import SimpleSpread
+from pearl_zoo.errors import EnvError, UsageError
+from pearl_zoo.multiagent.simulated import SimulatedGame
+
+pytestmark = pytest.mark.filterwarnings("error::pearl_zoo.PearlWarning")
+LEARNERS = [name for name in ALGORITHMS if name != "HER"]
+NORMALISED = {"normalize_observations": True, "normalize_rewards": True}
+FUSED = "many steps in one call, with the policy"
+
+
+class Walk(TensorEnv):
+    """A noisy point, whose episodes end either way."""
+
+    observation_space, action_space = Box(-np.inf, np.inf, (3,)), Box(-2.0, 2.0, (1,))
+    max_episode_steps, noise_size, cost = 9, 3, 1.0
+
+    def initial(self, noise):
+        return 2 * noise - 1
+
+    def transition(self, state, action, noise):
+        state += 0.2 * self.push(action) + 0.5 * (noise - 0.5)
+        return state, 1 - self.cost * state[:, 0].abs(), state[:, 0].abs() > 1.1
+
+    def push(self, action):
+        return action
+
+
+class Steps(Walk):
+    action_space = Discrete(3, start=-1)
+
+    def push(self, action):
+        return action[:, None].float()
+
+
+Walk.register("toy/Walk-v0")
+Steps.register("toy/Steps-v0")
+
+
+def agent(name, **settings):
+    return tiny(name, "toy/Steps-v0" if name in DISCRETE_ONLY else "toy/Walk-v0", **settings)
+
+
+def each_step(*_):
+    return True
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        *((name, {}) for name in LEARNERS if name != "CEMRL"),
+        ("PPO", {"n_envs": 3, "use_sde": True, "sde_sample_freq": 2, **NORMALISED}),
+        ("DQN", {"n_envs": 2, "train_freq": 5, **NORMALISED}),
+        ("TD3", {"train_freq": 4, "action_noise": {"type": "normal", "sigma": 0.3}}),
+        ("ES", {"common_seeds": False, "episodes_per_member": 2}),
+    ],
+)
+def test_fused_and_step_by_step_runs_agree(name, settings):
+    fused, watched = agent(name, **settings).learn(150), agent(name, **settings).learn(150, each_step)
+    assert fused.engine_paths["simulator"] == FUSED
+    assert watched.engine_paths["simulator"] == "a step at a time, as a callback needs each step"
+    assert not any("eager" in path for path in fused.engine_paths.values())
+    assert list(fused.ep_info_buffer) == list(watched.ep_info_buffer)
+    assert same(weights(fused), weights(watched))
+
+
+@pytest.mark.parametrize("name", ["PPO", "DQN", "ES"])
+def test_the_compiled_statistics_are_those_of_numpy(name):
+    settings = {"normalize_observations": True} if name == "ES" else {"n_envs": 3, **NORMALISED}
+    fused, plain = agent(name, **settings), agent(name, **settings)
+    if name != "ES":
+        plain.observe = plain.observe  # a hook of the user's, which gets each step as on any other environment
+    fused.learn(150), plain.learn(150, each_step)
+    assert plain.engine_paths["simulator"] != FUSED
+    for part in (weights, lambda model: arrays_of(model.internals.trainee.reward_scaler)):
+        torch.testing.assert_close(part(fused), part(plain), atol=2e-5, rtol=1e-5)
+
+
+def test_transitions_never_cross_a_reset_and_time_limits_keep_the_last_observation():
+    class Counts(Steps):
+        def initial(self, noise):
+            return torch.zeros_like(noise)
+
+        def transition(self, state, action, noise):
+            return state + 1, state[:, 0] + 1, (state[:, 0] == 3) & (noise[:, 0] < 0.5)
+
+    model = tiny("DQN", Counts(), n_envs=3, train_freq=7).learn(210)
+    stored = model.replay_buffer.all()
+    assert np.array_equal(stored["next_observations"], stored["observations"] + 1)
+    assert set(stored["next_observations"][stored["terminated"], 0]) == {4}
+    assert {(episode["l"], episode["r"]) for episode in model.ep_info_buffer} == {(4, 10), (9, 45)}
+
+
+@pytest.mark.parametrize("name", [*LEARNERS, "team"])
+def test_exact_resume(name, tmp_path):
+    def make():
+        if name == "team":
+            return MultiAgent(PPO, "pearl_zoo/simple_spread-v4", n_envs=2, n_steps=8, centralized_critic=True, seed=0)
+        return agent(name, n_envs=2, normalize_observations=True)
+
+    whole = make().learn(160, CheckpointCallback(70, tmp_path, "", save_replay_buffer=True))
+    resumed = pearl_zoo.load(min(tmp_path.iterdir(), key=lambda file: int(file.stem)))
+    resumed.learn(160 - resumed.num_timesteps, reset_num_timesteps=False)
+    assert same(weights(resumed), weights(whole))
+    assert same(weights(whole), weights(make().learn(160)))
+
+
+def test_threads_give_the_result_of_one():
+    settings = {"population_size": 7, "normalize_observations": True, "sample_actions": True, "common_seeds": False}
+    one, three = (tiny("AdamES", Steps(), n_workers=count, **settings).learn(300) for count in (1, 3))
+    assert same(weights(one), weights(three))
+    with pytest.raises(UsageError, match="only evolution can share a TensorEnv"):
+        tiny("PPO", Walk(), n_envs=2, n_workers=2)
+
+
+def test_an_attribute_that_changes_between_rollouts_counts():
+    model = tiny("PPO", Walk()).learn(32)
+    model.get_env().set_attr("cost", 0.0)
+    model.learn(64, reset_num_timesteps=False)
+    assert all(episode["r"] == episode["l"] for episode in list(model.ep_info_buffer)[-3:])
+
+
+def test_it_is_an_ordinary_environment_too():
+    model = agent("PPO")
+    scores = [evaluate_policy(model, env, 5, seed=3) for env in ("toy/Walk-v0", Walk(), gym.make("toy/Walk-v0"))]
+    assert scores[0] == scores[1] == pytest.approx(scores[2])
+    assert stable_baselines3.A2C("MlpPolicy", gym.make("toy/Walk-v0")).learn(30).ep_info_buffer
+    for env, settings in [(gym.make_vec("toy/Steps-v0", 3), {}), ("toy/Steps-v0", {"frame_stack": 2})]:
+        assert max(episode["l"] for episode in tiny("DQN", env, **settings).learn(200).ep_info_buffer) == 9
+    parallel_api_test(SimulatedGame(SimpleSpread()), num_cycles=30)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "settings"),
+    [
+        ("ppo", {"n_steps": 25, "batch_size": 50, "policies": "independent", "opponents": {"agent_1": "random"}}),
+        ("dqn", {"learning_starts": 10}),
+        (
+            "sac",
+            {"learning_starts": 40, "env_kwargs": {"continuous_actions": True}, "policy_kwargs": {"net_arch": [8]}},
+        ),
+        ("es", {"population_size": 2}),
+    ],
+)
+def test_teams(algorithm, settings):
+    team = MultiAgent(algorithm, "pearl_zoo/simple_spread-v4", n_envs=2, seed=0, **settings)
+    assert not same(weights(team), weights(team.learn(50)))
+    assert [episode["l"] for episode in team.ep_info_buffer] == [25, 25]
+
+
+def test_the_command_line_finds_it(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my_car.py").write_text(
+        "from pearl_zoo.envs.compiled.twins import MountainCar\nMountainCar.register('MyCar-v0', goal_velocity=0.01)"
+    )
+    task = ["--algo", "a2c", "--env", "MyCar-v0", "--gym-packages", "my_car"]
+    assert main(["train", *task, "-n", "200", "--eval-freq", "0"]) == main(["eval", *task]) == 0
+    assert capsys.readouterr().out.count("Mean return -200.00") == 2
+
+
+def broken(method, function):
+    return type("Broken", (Walk,), {method: function})()
+
+
+def moving(change):
+    return broken("transition", lambda self, *args: change(*Walk.transition(self, *args)))
+
+
+@pytest.mark.parametrize(
+    ("simulator", "message"),
+    [
+        (broken("initial", lambda self, noise: noise.numpy()), r"initial must give its state as a tensor"),
+        (broken("initial", lambda self, noise: noise.T), r"initial must give its state for 7 rows"),
+        (broken("observe", lambda self, state: state[:, :2]), r"observe must .* shape \[7, 3\], not \[7, 2\]"),
+        (broken("observe", lambda self, state: state.log()), r"observe gave NaN"),
+        (broken("noise_size", 0.5), r"noise_size must be a whole number"),
+        (broken("observation_space", Discrete(3)), r"observation_space that is a Box"),
+        (broken("transition", TensorEnv.transition), r"transition is missing"),
+        (moving(lambda s, r, t: (s, r)), r"transition must return three"),
+        (moving(lambda s, r, t: (s, r[:, None], t)), r"transition must give its reward .* not \[7, 1\]"),
+        (moving(lambda s, r, t: (s, r, t.float())), r"transition must give its `terminated` .* torch.bool"),
+        (moving(lambda s, r, t: (s.double(), r, t)), r"transition must give its next state .* torch.float32"),
+        (moving(lambda s, r, t: (s, r if t else -r, t)), r"transition fails .* use torch.where"),
+        (moving(lambda s, r, t: (s + torch.rand(3), r, t)), r"transition draws random numbers.*noise_size"),
+    ],
+)
+def test_a_mistake_is_named_by_its_method(simulator, message):
+    with pytest.raises(EnvError, match=f"Broken.*{message}"), warnings.catch_warnings(action="ignore"):
+        tiny("PPO", simulator)
+
+
+@pytest.mark.parametrize("name", ["PPO", "SAC", "ES"])
+@pytest.mark.parametrize("method", ["observe", "transition"])
+def test_a_nan_that_comes_later_is_named(name, method):
+    class Late(Walk):
+        def initial(self, noise):
+            return torch.zeros_like(noise)
+
+        def transition(self, state, action, noise):
+            return state + 1, (3.5 - state[:, 0]).sqrt() if method == "transition" else state[:, 0], state[:, 0] < 0
+
+        def observe(self, state):
+            return (3.5 - state).sqrt() if method == "observe" else state
+
+    with pytest.raises(EnvError, match=rf"Late\.{method} gave NaN"):
+        tiny(name, Late()).learn(100)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (
+            lambda s, r, t: (s, r + 1 if s[0, 0] > 0 else r, t),
+            r"Broken\.transition runs as plain PyTorch.*torch\.where",
+        ),
+        (lambda s, r, t: (s, r + random.random(), t), r"runs as plain PyTorch.*random\.random"),
+    ],
+)
+def test_no_value_is_frozen(change, cause):
+    def run(engine):
+        random.seed(0)
+        return list(tiny("PPO", moving(change), engine=engine).learn(64).ep_info_buffer)
+
+    state = random.getstate()
+    with pytest.warns(PearlWarning, match=cause):
+        fast, eager = run("compiled"), run("eager")
+    random.setstate(state)
+    assert [episode["r"] for episode in fast] == pytest.approx([episode["r"] for episode in eager], abs=1e-3)
