@@ -68,7 +68,7 @@ class SimulatorStream(SimulatedEpisodes):
         envs.copies.use(runner.engine)
         self._slots, self._most_steps = np.arange(envs.n_envs), max(1, _MAX_VALUES // envs.copies.seen.numel())
         self._bounds = torch.as_tensor(runner.action_codec.stacked_bounds(), device=device)
-        self._normalizer = runner.normalizer and TracedNormalizer(runner.normalizer, device)
+        self._normalizer = None if runner.normalizer is None else TracedNormalizer(runner.normalizer, device)
         self._scaler: TracedRewardScaler | None = None
         self._act: Any = None
         self._rollout = runner.engine.compile(self._rollout_step)

@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Iterable
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -122,7 +122,8 @@ class Optimizer:
     def attach(self, networks: nn.Module) -> None:
         """Note where in `networks` the parameters lie, for `follow_weights`."""
         names = {parameter: name for name, parameter in networks.named_parameters()}
-        self._networks, self._names, own = networks, list(map(names.get, self.parameters)), set(self.parameters)
+        self._networks, own = networks, set(self.parameters)
+        self._names = [names.get(cast(nn.Parameter, parameter)) for parameter in self.parameters]
         layers = {name: set(layer.parameters()) for name, layer in networks.named_modules()}
         self._layers = tuple(name and f"{name}." for name, weights in layers.items() if weights and weights <= own)
 
@@ -142,7 +143,7 @@ class Optimizer:
         pairs = zip(origins.items(), self.parameters, strict=False)
         if len(origins) != len(self.parameters) or any(new is not old or at is None for (new, at), old in pairs):
             self._move_to(origins)
-            self._names = list(map(names.get, origins))
+            self._names = [names.get(cast(nn.Parameter, parameter)) for parameter in origins]
 
     def minimize(
         self, loss: Tensor, learning_rate: Tensor | float, max_grad_norm: Tensor | float | None = None

@@ -175,7 +175,7 @@ class Watcher:
         for at, step in enumerate(lookup.steps, 1):
             key = variables.get(step.key) if step.is_variable else step.key
             if lookup.assigns and at == len(lookup.steps):
-                return self._assign(value, key)
+                return self._assign(value, str(key))
             value = self._step(value, Step(step.kind, key))
         if type(value) is Varying and lookup.passed_to == "type":
             raise TypeError("a stand-in has not the type of its number")

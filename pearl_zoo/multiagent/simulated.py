@@ -26,7 +26,7 @@ class SimulatedGame(ParallelEnv):
     def __init__(self, simulator: Any) -> None:
         if not simulator.agents:
             raise UsageError(f"{type(simulator).__name__} names no `agents`. Train on it without MultiAgent.")
-        self.simulator, self.possible_agents, self.agents = simulator, list(simulator.agents), []
+        self.simulator, self.possible_agents, self.agents = simulator, list(simulator.agents), list[str]()
         self.metadata, self.render_mode = {"name": type(simulator).__name__, "render_modes": []}, None
         size = len(simulator.agents) * int(np.prod(simulator.observation_space.shape))
         self.state_space = Box(-np.inf, np.inf, (size,))
@@ -43,7 +43,7 @@ class SimulatedGame(ParallelEnv):
         self.agents, self._seen = list(self.possible_agents), self.driver.reset(self._rng)[0]
         return self._by_agent(self._seen), {agent: {} for agent in self.agents}
 
-    def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:  # type: ignore[override]
+    def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
         outcome = self.driver.step([actions[agent] for agent in self.agents], self._rng)
         flags = [dict.fromkeys(self.agents, bool(outcome[name][0])) for name in ("terminated", "truncated")]
         infos, self._seen = {agent: dict[str, Any]() for agent in self.agents}, outcome["next_observations"][0]
@@ -80,8 +80,8 @@ class SimulatedGameStream(SimulatedEpisodes):
         outcome = copies.check_outcome(copies.advance(actions, self._noise(1)))
 
         experience = [
-            (role.model.internals.trainee, self._transitions(role, seen, *move, outcome))
-            for role, move in moves.items()
+            (role.model.internals.trainee, self._transitions(role, seen, chosen, notes, outcome))
+            for role, (chosen, notes) in moves.items()
         ]
         dones = outcome["terminated"] | outcome["truncated"]
         ended = zip(outcome["returns"][dones].tolist(), outcome["lengths"][dones].tolist(), strict=True)
@@ -103,8 +103,9 @@ class SimulatedGameStream(SimulatedEpisodes):
     ) -> Transitions:
         seats, following = self._seats[role], outcome["next_observations"]
         before, after, rewards = self._rows(role, seen), self._rows(role, following), outcome["rewards"][:, seats]
-        flags = (np.repeat(outcome[name], len(seats)) for name in ("terminated", "truncated"))
-        transitions = Transitions(np.arange(len(before)), before, actions, rewards.astype(float).ravel(), after, *flags)
+        terminated, truncated = (np.repeat(outcome[name], len(seats)) for name in ("terminated", "truncated"))
+        slots, rewards = np.arange(len(before)), rewards.astype(float).ravel()
+        transitions = Transitions(slots, before, actions, rewards, after, terminated, truncated)
         transitions.notes, transitions.infos = notes, [{}] * len(before)
         if self._central is not None and role.model.networks.state_size is not None:
             own_seats = np.tile(np.arange(len(seats)), len(seen))

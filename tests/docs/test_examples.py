@@ -11,7 +11,7 @@ from pearl_zoo.zoo.config.run_config import resolve_config
 PAGES = [
     "README.md",
     *(f"docs/{name}.md" for name in ("algorithms", "command-line", "environments", "from-sb3", "model-file")),
-    *(f"docs/{name}.md" for name in ("multi-agent", "parts", "resume", "zoo")),
+    *(f"docs/{name}.md" for name in ("compiled-simulators", "multi-agent", "parts", "resume", "zoo")),
 ]
 ALL_PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -199,7 +199,7 @@ def _merged(maps: list[Map]) -> Map:
 
 
 def _without_dead_code(statement: Map, needed: set[Block]) -> Map:
-    code, live = statement.code, set()
+    code, live = statement.code, set[int]()
     for at in reversed(range(len(code))):
         step = code[at]
         if at in live or (step.op in WRITES and (step.detail.block.external or step.detail.block in needed)):

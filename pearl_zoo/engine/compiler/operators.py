@@ -288,7 +288,8 @@ def _define_loss(name: str, loss: Callable[..., Expr], slope: Callable[..., Expr
         if reduction not in (_MEAN, _SUM):
             return losses
         count = math.prod(torch.broadcast_shapes(x.shape, target.shape)) if reduction == _MEAN else 1
-        return code.store_reduced(out, code.reduce("add", losses, None) / count)
+        code.store_reduced(out, code.reduce("add", losses, None) / count)
+        return None
 
     def backward(code: Code, out: View, grad: View, x: View, target: View, reduction: int, *args: float) -> Expr:
         return slope(load(x) - load(target), *args) * (1 / x.size if reduction == _MEAN else 1) * load(grad)

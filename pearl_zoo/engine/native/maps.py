@@ -57,7 +57,7 @@ class Body:
     ) -> list[str]:
         """Emit the instructions for a vector of points along `axis`, and return the reductions' new totals."""
         f, code, values = self._f, self._code, dict(self._fixed)
-        varies, updated = _varying(code, axis), []
+        varies, updated = _varying(code, axis), list[str]()
         for at, step in enumerate(code):
             args = [values[arg] for arg in step.args]
             if at in self._fixed:

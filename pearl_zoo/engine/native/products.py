@@ -242,7 +242,7 @@ def _cycles(statement: Map, processor: Processor) -> float:
     left, right, as_dots = statement.product
     (_, m, n), depth, lanes = statement.shape, left.shape[2], processor.lanes
     vectors = m * math.ceil(n / lanes)
-    cycles = vectors * (4 * lanes if statement.code[-1].detail.strides[2] > 1 else 2)  # to store them
+    cycles: float = vectors * (4 * lanes if statement.code[-1].detail.strides[2] > 1 else 2)  # to store them
     if as_dots:
         return cycles + vectors * (min(n, lanes) * (0.6 * math.ceil(depth / lanes) + 1.5) + 15)
     rows, columns = _tile_shape(m, n, processor)

@@ -39,9 +39,8 @@ class Factory:
     def __call__(self, render_mode: str | None = None, **kwargs: Any) -> Any:
         return pkgutil.resolve_name(f"{_ADAPTERS}:SingleEnv")(self.simulator(**kwargs))
 
-    def vector(
-        self, num_envs: int, max_episode_steps: int | None = None, render_mode: None = None, **kwargs: Any
-    ) -> Any:
+    def vector(self, num_envs: int = 1, max_episode_steps: int | None = None, **kwargs: Any) -> Any:
+        kwargs.pop("render_mode", None)
         return pkgutil.resolve_name(f"{_ADAPTERS}:VectorEnv")(self.simulator(**kwargs), num_envs, max_episode_steps)
 
     def register(self, env_id: str, limit: int | None, kwargs: dict[str, Any], *, is_team: bool = False) -> None:

@@ -81,7 +81,7 @@ class _Share:
         self._copies = Copies(model.simulator, count, model.like)
         self._copies.use(engine)
         self._population = Population(runner.policy.actor, count).requires_grad_(False)
-        self._normalizer = runner.normalizer and TracedNormalizer(runner.normalizer, device)
+        self._normalizer = None if runner.normalizer is None else TracedNormalizer(runner.normalizer, device)
         self._bounds = torch.as_tensor(runner.action_codec.stacked_bounds(), device=device)
         self._is_alive = torch.zeros(count, dtype=torch.bool, device=device)
         columns = () if self._normalizer is None else ("shifts", "squares")
@@ -119,7 +119,7 @@ class _Share:
         length, steps, limit = 0, self._longest, copies.simulator.max_episode_steps
         while True:
             # A call ends at the lengths at which an endless episode is reported.
-            steps = min(steps, _MOST_STEPS - length % _MOST_STEPS, (limit or np.inf) - length)
+            steps = min(steps, _MOST_STEPS - length % _MOST_STEPS, steps if limit is None else limit - length)
             drawn = action_noise.draw_steps(steps)
             self._program.scan(steps, {"noise": noise.draw(steps), **({} if drawn is None else {"own_noise": drawn})})
             length, steps = length + steps, max(_FIRST_STEPS, (length + steps) // 2)

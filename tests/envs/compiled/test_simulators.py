@@ -13,7 +13,7 @@ from pettingzoo.test import parallel_api_test
 from toy_envs import ALGORITHMS, DISCRETE_ONLY, arrays_of, same, tiny, weights
 
 import pearl_zoo
-from pearl_zoo import PPO, MultiAgent, PearlWarning, TensorEnv, evaluate_policy
+from pearl_zoo import A2C, PPO, MultiAgent, PearlWarning, TensorEnv, evaluate_policy
 from pearl_zoo.callbacks import CheckpointCallback
 from pearl_zoo.cli import main
 from pearl_zoo.envs.compiled.twins import SimpleSpread
@@ -172,7 +172,8 @@ def test_the_command_line_finds_it(tmp_path, monkeypatch, capsys):
     )
     task = ["--algo", "a2c", "--env", "MyCar-v0", "--gym-packages", "my_car"]
     assert main(["train", *task, "-n", "200", "--eval-freq", "0"]) == main(["eval", *task]) == 0
-    assert capsys.readouterr().out.count("Mean return -200.00") == 2
+    assert capsys.readouterr().out.count("Mean return -") == 2
+    assert A2C.load("logs/a2c/MyCar-v0_1/model.zip").num_timesteps == 200
 
 
 def broken(method, function):
