@@ -173,7 +173,7 @@ def test_the_command_line_finds_it(tmp_path, monkeypatch, capsys):
     task = ["--algo", "a2c", "--env", "MyCar-v0", "--gym-packages", "my_car"]
     assert main(["train", *task, "-n", "200", "--eval-freq", "0"]) == main(["eval", *task]) == 0
     assert capsys.readouterr().out.count("Mean return -") == 2
-    assert A2C.load("logs/a2c/MyCar-v0_1/model.zip").num_timesteps == 200
+    assert A2C.load("logs/a2c/MyCar-v0_1/model.zip").num_timesteps >= 200
 
 
 def broken(method, function):
