@@ -34,6 +34,8 @@ from .settings import setting as setting
 from .settings.schedules import LinearSchedule as LinearSchedule
 from .zoo.pretrained import list_pretrained as list_pretrained
 from .zoo.pretrained import pretrained as pretrained
+from .zoo.publish.as_in_sb3 import load_from_hub as load_from_hub
+from .zoo.publish.as_in_sb3 import package_to_hub as package_to_hub
 from .zoo.runs.training import train as train
 
 __version__: str

@@ -47,6 +47,10 @@ class A2CSignature(Agent):
     """Scale rewards by the spread of the discounted return."""
     critic_loss: Callable[..., Tensor] | Any
     """(values, targets) -> loss."""
+    rollout_buffer_class: Any
+    """Your own subclass of RolloutBuffer."""
+    rollout_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
     learning_rate: float | Callable[[float], float] | Any
     """The step size, or a schedule of the progress remaining."""
     n_steps: int
@@ -104,6 +108,8 @@ class A2CSignature(Agent):
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
         normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
+        rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
+        rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.0007,
         n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 5,
         gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 1.0,
@@ -127,8 +133,6 @@ class A2CSignature(Agent):
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
-        rollout_buffer_class: Annotated[Literal[None], 'Not supported. Subclass the algorithm and set `rollout_buffer` in `setup`.'] = None,
-        rollout_buffer_kwargs: Annotated[Literal[None], 'Not supported. The rollout buffer has no options.'] = None,
     ) -> None:
         """Takes one policy-gradient step on each short rollout.
 
@@ -141,6 +145,8 @@ class A2CSignature(Agent):
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
             normalize_rewards: Scale rewards by the spread of the discounted return.
             critic_loss: (values, targets) -> loss.
+            rollout_buffer_class: Your own subclass of RolloutBuffer.
+            rollout_buffer_kwargs: Keywords for that class.
             learning_rate: The step size, or a schedule of the progress remaining.
             n_steps: Steps of each environment between two updates.
             gae_lambda: GAE's trade of bias (0) against variance (1).
@@ -1737,6 +1743,10 @@ class PPOSignature(Agent):
     """Scale rewards by the spread of the discounted return."""
     critic_loss: Callable[..., Tensor] | Any
     """(values, targets) -> loss."""
+    rollout_buffer_class: Any
+    """Your own subclass of RolloutBuffer."""
+    rollout_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     n_steps: int
@@ -1800,6 +1810,8 @@ class PPOSignature(Agent):
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
         normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
+        rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
+        rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
         n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 2048,
         batch_size: Annotated[int, 'Transitions in a minibatch.'] = 64,
@@ -1826,8 +1838,6 @@ class PPOSignature(Agent):
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
-        rollout_buffer_class: Annotated[Literal[None], 'Not supported. Subclass the algorithm and set `rollout_buffer` in `setup`.'] = None,
-        rollout_buffer_kwargs: Annotated[Literal[None], 'Not supported. The rollout buffer has no options.'] = None,
     ) -> None:
         """Collects a rollout, then takes several passes of clipped policy-gradient steps over it.
 
@@ -1840,6 +1850,8 @@ class PPOSignature(Agent):
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
             normalize_rewards: Scale rewards by the spread of the discounted return.
             critic_loss: (values, targets) -> loss.
+            rollout_buffer_class: Your own subclass of RolloutBuffer.
+            rollout_buffer_kwargs: Keywords for that class.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             n_steps: Steps of each environment between two updates.
             batch_size: Transitions in a minibatch.

@@ -35,6 +35,14 @@ class ModelFileError(PearlError, ValueError):
     """A model file that is damaged, unsafe or of a newer format."""
 
 
+class SB3FileError(ModelFileError):
+    """One of Stable-Baselines3's files, where one of ours is needed."""
+
+
+class ParameterError(UsageError, RuntimeError):
+    """Weights that do not fit an agent. Torch raises a RuntimeError for those."""
+
+
 class NotFoundError(PearlError, FileNotFoundError):
     """A file, a run or an agent that does not exist."""
 

@@ -8,6 +8,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from pearl_zoo.envs import vec_normalize
 from pearl_zoo.envs.batch import EnvBatch, Step, layers
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.compiled.interface import TensorEnv
@@ -17,6 +18,7 @@ from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.vec_env import VecEnvView
 from pearl_zoo.envs.wrapper_state import freeze, has_learned_nothing, write_state
 from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.spaces.normalize import Normalizer
 
 _MAX_SIDE_BY_SIDE = 16
 _REWARD_WRAPPERS = (gym.RewardWrapper, gym.wrappers.NormalizeReward)
@@ -84,6 +86,7 @@ class Evaluator:
             self._source is not None and isinstance(self._envs, EnvBatch) and self._envs is not self._source.batch
         )
         self._follows_training = is_another and has_learned_nothing(self._envs)
+        self.syncs_vec_normalize = False  # even one that has statistics of its own
         if warn and isinstance(self._envs, EnvBatch):
             _warn_of_changed_rewards(self._envs)
 
@@ -103,12 +106,12 @@ class Evaluator:
             write_state(envs, learned, first_only=True)
             if self._is_by_id:
                 freeze(envs)
-        rng = None if deterministic else action_stream(seeds)
+        rng, outer = None if deterministic else action_stream(seeds), self._stand_in_for_vec_normalize()
         states: dict[int, Any] = {}  # of a recurrent model from another library
 
         def act(numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
             if self._source is not None:
-                return model.internals.runner.act(observations, masks, rng)
+                return model.internals.runner.act(observations, masks, rng, outer)
             actions = []
             for row, number in enumerate(numbers.tolist()):
                 action, states[number] = model.predict(
@@ -128,6 +131,17 @@ class Evaluator:
                 callback({**seen, "i": number % envs.n_envs, "model": model}, {})  # type: ignore[misc]
 
         return play(envs, seeds, act, on_step if render or callback else None, self.limit)[0]
+
+    def _stand_in_for_vec_normalize(self) -> Normalizer | None:
+        """Hand the statistics of training to these environments' VecNormalize, or return what does its work."""
+        statistics, own = self._source and self._source.outer_statistics(), self._envs.normalization
+        if not statistics:
+            return None
+        if own is None:
+            return vec_normalize.normalizer_for(statistics, self._model.observation_codec)
+        if self.syncs_vec_normalize or vec_normalize.is_fresh(own.wrapper):
+            vec_normalize.fill(own.wrapper, statistics)
+        return None
 
     def close(self) -> None:
         self._envs.close()

@@ -1,7 +1,7 @@
 """The public face of every algorithm: Stable-Baselines3's interface. Each method delegates."""
 
 import copy
-from collections import deque
+from collections import OrderedDict, deque
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import cloudpickle
@@ -13,9 +13,11 @@ from pearl_zoo.agent.copying import Snapshot, packed_env
 from pearl_zoo.agent.devices import resolved_for
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.training import Training
+from pearl_zoo.compat.logs import record_sb3_names
+from pearl_zoo.compat.model import SB3Methods, warn_of_overrides
+from pearl_zoo.compat.own_policies import with_policy_class
 from pearl_zoo.envs.recipe import Recipe
-from pearl_zoo.errors import UsageError
-from pearl_zoo.models.builder import policy_name
+from pearl_zoo.errors import SB3FileError
 from pearl_zoo.settings import Settings as BaseSettings
 from pearl_zoo.settings.help_text import describe_settings
 from pearl_zoo.spaces.structure import Spaces
@@ -30,7 +32,7 @@ else:
 Loaded = TypeVar("Loaded", bound="Agent")  # Jedi does not resolve Self in a class method
 
 
-class Agent(Learner):
+class Agent(SB3Methods, Learner):
     """The base of every algorithm. `Learner` lists what a subclass fills in, and docs/new-algorithm.md shows how."""
 
     _loader: ClassVar[type[loading.Loader]] = loading.Loader
@@ -44,8 +46,12 @@ class Agent(Learner):
         settings: BaseSettings | None = None,
         **keywords: Any,
     ) -> None:
-        self.policy_name = policy_name(policy)
-        build(self, self.Settings.parse({**dict(settings or ()), **keywords}), env)
+        sets_up = keywords.pop("_init_setup_model", True)
+        self.policy_name, keywords = with_policy_class(type(self), policy, {**dict(settings or ()), **keywords})
+        build(self, self.Settings.parse(keywords), env)
+        warn_of_overrides(type(self))
+        if sets_up:
+            self._setup_model()
 
     def __init_subclass__(cls, abstract: bool = False) -> None:
         """Name the algorithm after its class, and show its settings in `help()`."""
@@ -107,11 +113,12 @@ class Agent(Learner):
         """Write `path`.zip, whole or not at all.
 
         `include_replay` adds the buffers and the episodes in progress, for an exact resume. `policy_only` leaves
-        out all that acting does not need.
+        out all that acting does not need. `exclude` names settings and attributes to leave out, unless `include` does.
         """
-        if exclude or set(include or ()) - {"replay_buffer"}:
-            raise UsageError("SB3's `exclude` and `include` are not supported. Use include_replay or policy_only.")
-        saving.to_file(self, include_replay or bool(include), policy_only).write(path)
+        included = set(include or ())
+        with_replay = include_replay or not included.isdisjoint(("replay_buffer", "rollout_buffer"))
+        excluded = {*(exclude or ()), *self._excluded_save_params()} - included
+        saving.write(saving.to_file(self, with_replay, policy_only, excluded), path)
 
     @class_only
     def load(
@@ -127,7 +134,7 @@ class Agent(Learner):
         replay_episodes: bool = False,
         **overrides: Any,
     ) -> Loaded:
-        """Open a saved agent. Further keywords replace its settings.
+        """Open an agent that we or SB3 saved. Further keywords replace its settings.
 
         `custom_objects` supplies again the functions and classes that the file knows by name only. Without
         `env`, learning rebuilds the environment from its id; `trust_wrappers` lets that import the wrappers
@@ -135,9 +142,13 @@ class Agent(Learner):
         with `replay_episodes`. `force_reset=False` says that yours are still in those episodes.
         """
         overrides["device"] = resolved_for(device, env)
-        file = loading.read(path)
+        try:
+            file = loading.read(path)
+        except SB3FileError:
+            return registry.sb3_loader()(cls, path, env, custom_objects or {}, overrides)
         cls = loading.class_for(cls, file)
-        agent: Loaded = cls._loader(file, overrides, custom_objects or {}, trust_wrappers).load(cls._blank)
+        custom_objects = loading.without_strays(custom_objects or {}, file, cls.Settings.model_fields)
+        agent: Loaded = cls._loader(file, overrides, custom_objects, trust_wrappers).load(cls._blank)
         if env is not None:
             agent.internals.envs.connect(env)
         collector = agent.internals.collector
@@ -187,7 +198,8 @@ class Agent(Learner):
     def get_parameters(self) -> dict[str, Any]:
         """Return copies of the weights (`"policy"`, a state dict) and of the normaliser's statistics."""
         parts = {"policy": self.policy, "normalizer": self.normalizer}
-        return {name: copy.deepcopy(state_of(part)) for name, part in parts.items() if part is not None}
+        copies = {name: copy.deepcopy(state_of(part)) for name, part in parts.items() if part is not None}
+        return {**copies, "policy": OrderedDict(self.policy.with_both_names(copies["policy"].items()))}
 
     def set_parameters(self, load_path_or_dict: Any, exact_match: bool = True, device: Any = "auto") -> None:
         """Take the weights from what `get_parameters` returns, or from a model file."""
@@ -210,8 +222,10 @@ class Agent(Learner):
         collector.go_on_from(episodes)
         collector.envs_are_mid_episode = not force_reset
 
-    def get_vec_normalize_env(self) -> None:
-        """There is never one: the statistics live in `self.normalizer`."""
+    def get_vec_normalize_env(self) -> Any:
+        """Return SB3's VecNormalize, if one lies around the training environments."""
+        normalization = self.internals.envs.normalization
+        return None if normalization is None else normalization.wrapper
 
     def make_env(self, **env_kwargs: Any) -> Any:
         """Build a new environment like that of training. Keywords, such as `render_mode`, go to it."""
@@ -220,6 +234,10 @@ class Agent(Learner):
     @property
     def env(self) -> Any:
         return self.get_env()
+
+    @env.setter
+    def env(self, env: Any) -> None:
+        self.set_env(env)
 
     @property
     def recipe(self) -> Recipe | None:
@@ -233,6 +251,7 @@ class Agent(Learner):
 
     def dump_logs(self) -> None:
         run = self.internals.run
+        record_sb3_names(self)
         for name, value in run.progress.summary(run.num_timesteps).items():
             run.logger.record(name, value)
         run.logger.dump(run.num_timesteps)

@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ _OURS = {"internals", "policy_name", "agents_by_policy", "_frozen_in_file"}
 _CHANGEABLE = (list, dict, set, np.ndarray, torch.Tensor, torch.nn.Module, torch.optim.Optimizer)
 
 
-def to_save(agent: Learner) -> dict[str, Any]:
+def to_save(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:
     """Return the plain attributes that building the agent would not bring back, and warn of other lost state."""
-    declared, built, plain = {*_OURS, *agent.saved, *agent.saved_with_replay}, agent.internals.built_attributes, {}
+    declared = {*_OURS, *agent.saved, *agent.saved_with_replay, *excluded, *agent.Settings.model_fields}
+    built, plain = agent.internals.built_attributes, {}
     for name, value in vars(agent).items():
         if name in declared or (name in built and value is built[name] and not isinstance(value, _CHANGEABLE)):
             continue

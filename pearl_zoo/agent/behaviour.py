@@ -7,7 +7,7 @@ import numpy as np
 from pearl_zoo.engine import Program
 
 # What a learner does between two steps. One of a user's own must get every step by itself.
-_HOOKS = ("explore", "observe", "ready", "scaled_rewards", "exploration_rate")
+_HOOKS = ("explore", "observe", "ready", "scaled_rewards", "exploration_rate", "exploration_schedule")
 
 
 class Behaviour(NamedTuple):

@@ -1,5 +1,6 @@
 """Builds an agent: its parts, and then its algorithm's networks on the device that suits them."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from pearl_zoo.agent.internals import Internals
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.agent.simulator_stream import SimulatorStream
+from pearl_zoo.compat.model import attach
+from pearl_zoo.compat.own_policies import OwnPolicyBuilder
 from pearl_zoo.engine import Engine, Optimizer
 from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
@@ -37,12 +40,13 @@ def build(agent: Learner, settings: Any, env: Any) -> None:
     # Only built networks tell their size.
     if settings.device == "auto" and (device := better_device(agent)) is not None:
         _build_on(device, agent, RunState(settings), envs)
+    attach(agent)
     agent.internals.built_attributes = {name: value for name, value in vars(agent).items() if name not in users}
 
 
 def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSource) -> None:
     settings, spaces = run.settings, envs.spaces
-    options = PolicyOptions(**{**settings.policy_defaults, **(settings.policy_kwargs or {})})
+    options = PolicyOptions.of(settings.policy_kwargs or {}, settings.policy_defaults)
     observations = ObservationCodec(spaces.observation_space, scale_images=options.normalize_images)
     if not isinstance(spaces.action_space, agent.action_spaces):
         raise UsageError(
@@ -68,7 +72,8 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
     agent.internals = Internals(run, envs, runner, trainee, callbacks, collector)
 
     agent.observation_space, agent.action_space = spaces.observation_space, spaces.action_space
-    agent.networks = NetworkBuilder(agent.policy_name, observations, actions, options)
+    builder = NetworkBuilder if options.policy_class is None else partial(OwnPolicyBuilder, settings.policy_kwargs)
+    agent.networks = builder(agent.policy_name, observations, actions, options)
     agent.networks.device, agent.networks.state_size = device, spaces.state_size
     with engine.private_torch_generator():
         agent.setup()

@@ -10,6 +10,7 @@ from pearl_zoo.agent.run_state import Phase
 from pearl_zoo.agent.step_locals import Locals, Makers
 from pearl_zoo.callbacks.base import BaseCallback, CallbackList
 from pearl_zoo.callbacks.progress_bar import ProgressBarCallback
+from pearl_zoo.compat.model import forward_hook_caller, settings_as_attributes
 from pearl_zoo.errors import UsageError
 from pearl_zoo.storage.state import capture, restore
 
@@ -44,8 +45,14 @@ class CallbackRunner:
                 for name in self._states.get(key, {}).keys() & {"n_calls", *child.saved}:
                     setattr(child, name, restore(getattr(child, name, None), copy.deepcopy(self._states[key][name])))
         self._states_are_loaded = False
-        self._callback.init_callback(model)
-        self._callback.on_training_start(self._locals, {})
+        with settings_as_attributes(model):
+            self._callback.init_callback(model)
+            self._callback.on_training_start(self._locals, {})
+        if (caller := forward_hook_caller(model)) is not None:
+            caller.init_callback(model)
+            caller.on_training_start(self._locals, {})
+            self._callback.callbacks.append(caller)
+            self.are_listening = True
         self.need_each_step = self._callback.timesteps_until_due(now=-sys.maxsize) == 1
 
     def rollout_start(self) -> None:

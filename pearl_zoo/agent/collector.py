@@ -27,6 +27,10 @@ class Trainee:
         self.behaviour: Callable[[np.ndarray, int], Behaviour | None] | None = None
         self.acts_ahead = False  # whether that may be used in this run
         self.is_watched = False  # whether a callback needs each step
+        self.own_train: Callable[[], None] | None = None  # calls a subclass's `train`, which stands in for `update`
+
+    def update(self) -> None:
+        self.learner.record_update(self.learner.update()) if self.own_train is None else self.own_train()
 
     def decide(
         self, packed: np.ndarray, masks: np.ndarray | None, slots: np.ndarray

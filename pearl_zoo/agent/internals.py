@@ -47,7 +47,7 @@ class ResumeState:
             warnings.warn(message, PearlWarning, stacklevel=4)
 
 
-@dataclass
+@dataclass(repr=False)
 class Internals:
     run: RunState
     envs: EnvSource
@@ -56,5 +56,7 @@ class Internals:
     callbacks: CallbackRunner
     collector: Collector
     resume: ResumeState = field(default_factory=ResumeState)
+    feed: Any = None  # the ReplayFeed of an off-policy learner
+    value_of: Any = None  # an on-policy learner's critic, for any number of feature rows
     members: list[Member] = field(default_factory=list)
     built_attributes: dict[str, Any] = field(default_factory=dict)  # what building has put on the agent

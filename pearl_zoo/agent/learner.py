@@ -1,5 +1,6 @@
 """An agent as its algorithm sees it: what a subclass declares and fills in, and what it may call."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from operator import attrgetter
@@ -10,6 +11,7 @@ import numpy as np
 import torch
 
 from pearl_zoo.agent.internals import Internals
+from pearl_zoo.compat.model import ModelView, as_in_training, attach
 from pearl_zoo.engine import Program
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import DivergedError, UsageError
@@ -59,7 +61,7 @@ class Learner:
     action_codec: ActionCodec = forwarded("internals.runner.action_codec")
     # SB3's private names, which callbacks written for it read.
     _total_timesteps: int = forwarded("internals.run.total_timesteps")
-    _n_updates: int = forwarded("internals.run.n_updates")
+    _n_updates: int = forwarded("internals.run.n_passes")
     _current_progress_remaining: float = forwarded("internals.run.progress_remaining")
 
     # What an algorithm fills in
@@ -92,7 +94,7 @@ class Learner:
     def iterate(self) -> None:
         """Step the environments until `ready`, then `update`."""
         if self.internals.collector.collect(self.ready):
-            self.record_update(self.update())
+            self.internals.trainee.update()
 
     # What an algorithm may call
 
@@ -141,23 +143,40 @@ class Learner:
     # Settings read and write as attributes
 
     def __getattr__(self, name: str) -> Any:
-        if name not in self._setting_values():
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        return self._setting_values()[name]
+        if name in (settings := self._setting_values()):
+            is_learning = self.internals.run.phase.is_learning
+            return as_in_training(self, name, settings[name]) if is_learning else settings[name]
+        if settings and hasattr(ModelView, name):
+            with contextlib.suppress(AttributeError):
+                return getattr(ModelView(self), name)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "lr_schedule":  # where SB3 keeps the learning rate that it really uses
             name = "learning_rate"
         before = self._setting_values()
         if name not in before:
-            return object.__setattr__(self, name, value)
+            object.__setattr__(self, name, value)
+            return attach(self) if name == "policy" and before and self.internals.built_attributes else None
+        vars(self).pop(name, None)
         if self.settings.is_fixed(name):
+            if self._already_has(name, value):
+                return None
             raise UsageError(f"{name} cannot change on a built agent. Pass it to the constructor or to `load`.")
         self.settings = self.settings.parse({**before, name: value})
         self.internals.resume.missing.pop(name, None)
         if before[name] != getattr(self.settings, name):
             self._setting_changed(name)
         return None
+
+    def _already_has(self, name: str, value: Any) -> bool:
+        settings, own = self.settings, getattr(self, name)  # `device` and `n_envs` read back as they were resolved
+        with contextlib.suppress(ValueError):  # which arrays raise, and so does a value that is not valid
+            return str(value) == str(own) or getattr(settings.parse({**dict(settings), name: value}), name) in (
+                own,
+                getattr(settings, name),
+            )
+        return False
 
     def _setting_values(self) -> dict[str, Any]:
         return vars(self.internals.run.settings) if "internals" in vars(self) else {}

@@ -1,6 +1,7 @@
 """From a model file back to an agent."""
 
-from collections.abc import Callable
+import difflib
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import gymnasium
@@ -9,10 +10,12 @@ import numpy as np
 from pearl_zoo.agent import attributes, registry
 from pearl_zoo.agent.internals import ResumeState
 from pearl_zoo.agent.learner import Learner
-from pearl_zoo.agent.saving import ACTOR, ATTRIBUTES, WRAPPERS
+from pearl_zoo.agent.saving import ACTOR, ATTRIBUTES, VEC_NORMALIZE, WRAPPERS, to_file
+from pearl_zoo.compat.own_policies import with_defined_classes
+from pearl_zoo.envs import vec_normalize
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import bare_id
-from pearl_zoo.errors import MALFORMED, PearlError, UsageError, blaming
+from pearl_zoo.errors import MALFORMED, ParameterError, PearlError, SB3FileError, UsageError, blaming
 from pearl_zoo.spaces.structure import Spaces, space_from_data
 from pearl_zoo.storage import model_file
 from pearl_zoo.storage.model_file import ModelFile, Source
@@ -139,6 +142,7 @@ class Loader:
             restore(run.progress, training["progress"])
             internals.callbacks.load_state_dict(training["callbacks"])
             run.n_updates = int(training["updates"])
+            run.n_passes = int(training.get("passes", run.n_updates))
             run.has_compiled = run.has_compiled or bool(training.get("has_compiled"))
             if "logs" in training:
                 run.load_log_state(training["logs"])
@@ -149,7 +153,8 @@ class Loader:
 
     def _settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the settings to build with, and the stored form of those that are still missing."""
-        return usable_settings(from_data(self.file.manifest["settings"]), self.supplied, self.file.name)
+        stored = with_defined_classes(from_data(self.file.manifest["settings"]))
+        return usable_settings(stored, self.supplied, self.file.name)
 
     def _restore_weights(self, agent: Learner, weights_only: bool) -> None:
         restore_weights(agent, self.file.state)
@@ -164,12 +169,24 @@ class Loader:
             envs.recipe, envs.from_id = envs.recipe_from(bare_id(env["id"]), checked), bool(env["from_id"])
 
 
+def without_strays(custom_objects: dict[str, Any], file: ModelFile, settings: Iterable[str]) -> dict[str, Any]:
+    """Scripts for SB3 pass one dict to every algorithm, so a name that is of no use here is no mistake."""
+    with blaming(model_file.damaged, file.name):
+        stored = file.manifest["settings"]
+        known = {*settings, *stored, *(stored.get("policy_kwargs") or ()), "function"}
+    known |= {"lr_schedule"} if "learning_rate" in known else set()
+    for name in custom_objects.keys() - known:
+        for meant in difflib.get_close_matches(str(name), known, n=1, cutoff=0.9):
+            raise UsageError(f"There is no setting {name!r} for custom_objects to replace. Did you mean {meant!r}?")
+    return {name: value for name, value in custom_objects.items() if name in known}
+
+
 def _supplied(stored: dict[str, Any], custom_objects: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
     """Merge what the caller passed. A key of policy_kwargs, such as "encoder", may stand on its own."""
     supplied = {name: value for name, value in custom_objects.items() if name != "function"}
     if "lr_schedule" in supplied:  # SB3's name for the schedule in use
         supplied["learning_rate"] = supplied.pop("lr_schedule")
-    policy_kwargs = from_data(stored.get("policy_kwargs")) or {}
+    policy_kwargs = with_defined_classes(from_data(stored.get("policy_kwargs"))) or {}
     inner = {name: supplied.pop(name) for name in list(supplied) if name in policy_kwargs and name not in stored}
     if inner:
         supplied["policy_kwargs"] = {**policy_kwargs, **supplied.get("policy_kwargs", {}), **inner}
@@ -223,10 +240,14 @@ def _require_room_for(space: dict[str, Any]) -> None:
 
 def restore_weights(agent: Learner, state: dict[str, Any]) -> None:
     acting = {name: part for name, part in state["policy"].items() if name not in (WRAPPERS, ATTRIBUTES)}
-    statistics = acting.pop("normalizer")
+    statistics, outer = acting.pop("normalizer"), acting.pop(VEC_NORMALIZE, None)
+    if statistics is None and agent.normalizer is not None and outer is not None:  # it takes over the wrapper's work
+        vec_normalize.adopt(agent.normalizer, outer, agent.observation_codec)
+        statistics, outer = agent.normalizer.state_dict(), None
+    agent.internals.envs.earlier_statistics = outer
     if (statistics is None) != (agent.normalizer is None):
         raise ValueError(f"the weights were trained with normalize_observations={statistics is not None}")
-    if not is_finite([acting, statistics]):
+    if not is_finite([acting, statistics, outer]):
         raise ValueError("the weights hold NaN or infinity")
     restore(agent.normalizer, statistics)
     if "training" in state:
@@ -245,7 +266,7 @@ def set_parameters(agent: Learner, source: Any, exact_match: bool) -> None:
     backup = agent.get_parameters()
     try:
         if not isinstance(source, dict):
-            return restore_weights(agent, read(source).state)
+            return restore_weights(agent, _state_in(source))
         if source.keys() - backup.keys() or (exact_match and source.keys() != backup.keys()):
             raise ValueError(f"it has {sorted(source)}, and the agent {sorted(backup)}")
         load_weights(agent.policy, source.get("policy", {}), strict=exact_match)
@@ -256,5 +277,12 @@ def set_parameters(agent: Learner, source: Any, exact_match: bool) -> None:
     except MALFORMED as error:
         set_parameters(agent, backup, exact_match=True)
         cause = " ".join(str(error).split())
-        raise UsageError(f"These parameters do not fit, and the agent is unchanged: {cause:.600}") from error
+        raise ParameterError(f"These parameters do not fit, and the agent is unchanged: {cause:.600}") from error
     return None
+
+
+def _state_in(source: Source) -> dict[str, Any]:
+    try:
+        return read(source).state
+    except SB3FileError:
+        return to_file(registry.sb3_loader()(None, source, None, {}, {}), include_replay=False, policy_only=False).state

@@ -61,3 +61,7 @@ def team_class() -> type[Any]:
 def publisher() -> Callable[..., str]:
     """Publishing scores, films and plots an agent, which is the zoo's work."""
     return pkgutil.resolve_name("pearl_zoo.zoo.publish.push:publish")
+
+
+def sb3_loader() -> Callable[..., Any]:
+    return pkgutil.resolve_name("pearl_zoo.export.sb3.convert:load")

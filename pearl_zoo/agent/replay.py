@@ -1,6 +1,7 @@
 """An off-policy learner's replay buffer: building it, its own file, when to learn and from which batch."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from pearl_zoo.agent.saving import versions
 from pearl_zoo.buffers.hindsight import HerReplayBuffer
 from pearl_zoo.buffers.on_device import DeviceReplayBuffer
 from pearl_zoo.buffers.replay import Batch, ReplayBuffer
+from pearl_zoo.compat.model import attach
 from pearl_zoo.envs.episodes import LONG_EPISODE, EpisodeLimit
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import MALFORMED, UsageError
@@ -63,6 +65,7 @@ def load_buffer(agent: Learner, path: Source, end_episodes: bool) -> None:
     if end_episodes:
         buffer.end_episodes()
     agent.replay_buffer = buffer
+    attach(agent)
 
 
 def _repacked(state: Any, stored: ObservationCodec, ours: ObservationCodec) -> Any:
@@ -90,16 +93,26 @@ class ReplayFeed:
         self._agent, self._run, self._envs = agent, agent.internals.run, agent.internals.envs
         self._new_transitions = 0
         self._new_episodes = 0
+        self._ends_at_limits = not (agent.settings.replay_buffer_kwargs or {}).get("handle_timeout_termination", True)
+        self.ordered_steps: int | None = None  # by a call of `train`, in place of those earned
+        agent.internals.feed = self
 
     @property
     def is_warming_up(self) -> bool:
         return self._run.num_timesteps < self._run.settings.learning_starts
 
     def add(self, transitions: Transitions) -> None:
-        self._agent.replay_buffer.add(transitions)
+        if self._envs.normalization is not None:
+            transitions = self._envs.normalization.raw(transitions, self._agent.observation_codec)
+        self._agent.replay_buffer.add(self.with_time_limits(transitions) if self._ends_at_limits else transitions)
         self._new_transitions += len(transitions.slots)
         if True in transitions.terminated.tolist() or True in transitions.truncated.tolist():
             self._new_episodes += int(np.count_nonzero(transitions.terminated | transitions.truncated))
+
+    def with_time_limits(self, transitions: Transitions) -> Transitions:
+        """With `handle_timeout_termination=False`, an episode that was cut off counts as over."""
+        ended = transitions.terminated | transitions.truncated
+        return replace(transitions, terminated=ended) if self._ends_at_limits else transitions
 
     def end_episodes(self) -> None:
         """The episodes in progress were dropped. That counts as an end, or the next update might never be due."""
@@ -136,6 +149,13 @@ class ReplayFeed:
         return frequency[0] * self._envs.n_envs if frequency[1] == "step" else 0
 
     def take_gradient_steps(self) -> int:
+        """Return how many gradient steps to take now."""
+        steps = self.earned_steps() if self.ordered_steps is None else self.ordered_steps
+        if steps > 1:
+            self._run.count_passes(steps)
+        return steps
+
+    def earned_steps(self) -> int:
         """Return how many gradient steps the new transitions have earned, and start counting afresh."""
         agent, settings = self._agent, self._agent.settings
         period = self._period()
@@ -164,18 +184,23 @@ class ReplayFeed:
         """Return `count` uniform samples end to end, or the given rows, as the networks read them."""
         agent, settings = self._agent, self._agent.settings
         buffer, how = agent.replay_buffer, (agent.rng, settings.n_steps, settings.gamma)
-        if isinstance(buffer, DeviceReplayBuffer):
+        if isinstance(buffer, DeviceReplayBuffer) and self._envs.normalization is None:
             batch = buffer.read_on_device(rows, count * settings.batch_size, *how)
         else:
             batch = buffer.sample(count * settings.batch_size, *how) if rows is None else buffer.read(rows, *how)
         del batch["terminated"]  # it is in the discounts
-        features = agent.features
-        batch["observations"], batch["next_observations"] = (
-            features(batch["observations"]),
-            features(batch["next_observations"]),
-        )
-        batch["rewards"] = agent.scaled_rewards(batch["rewards"])
+        batch["observations"] = self.features(batch["observations"])
+        batch["next_observations"] = self.features(batch["next_observations"])
+        batch["rewards"] = self.rewards(batch["rewards"])
         return batch
+
+    def features(self, stored: np.ndarray) -> np.ndarray:
+        agent, outer = self._agent, self._envs.normalization
+        return agent.features(stored if outer is None else outer.observations(stored, agent.observation_codec))
+
+    def rewards(self, stored: np.ndarray) -> np.ndarray:
+        outer = self._envs.normalization
+        return self._agent.scaled_rewards(stored if outer is None else outer.wrapper.normalize_reward(stored))
 
     def state_dict(self) -> dict[str, Any]:
         return {"transitions": self._new_transitions, "episodes": self._new_episodes}

@@ -28,6 +28,7 @@ class RunState:
         self.num_timesteps = 0
         self.total_timesteps = 0
         self.n_updates = 0
+        self.extra_passes = 0  # gradient steps or epochs beyond one for each update
         self.has_compiled = settings.engine == "compiled"
         self.progress = Progress(settings.stats_window_size)
         self.phase = Phase()
@@ -43,6 +44,18 @@ class RunState:
     @property
     def progress_remaining(self) -> float:
         return max(0.0, 1 - self.num_timesteps / self.total_timesteps) if self.total_timesteps else 1.0
+
+    @property
+    def n_passes(self) -> int:
+        """What SB3 counts as updates."""
+        return self.n_updates + self.extra_passes
+
+    @n_passes.setter
+    def n_passes(self, count: int) -> None:
+        self.extra_passes = count - self.n_updates
+
+    def count_passes(self, in_this_update: int) -> None:
+        self.extra_passes += in_this_update - 1
 
     def is_too_young_to_compile(self) -> bool:
         """Whether it may yet end before compiling has paid. The budget has no say, as a run may go on past it."""

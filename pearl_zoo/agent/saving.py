@@ -1,6 +1,9 @@
 """What of an agent goes into its model file. docs/model-file.md describes the format."""
 
+import itertools
+import os
 import warnings
+from collections.abc import Collection
 from typing import Any
 
 import gymnasium
@@ -12,19 +15,31 @@ from pearl_zoo.agent.learner import Learner
 from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.errors import DivergedError, PearlWarning
 from pearl_zoo.spaces.structure import space_to_data
-from pearl_zoo.storage.model_file import ModelFile
+from pearl_zoo.storage.model_file import ModelFile, Source, is_sb3s, with_zip_suffix
 from pearl_zoo.storage.state import capture, is_finite
 from pearl_zoo.storage.values import to_exact_data
+from pearl_zoo.utils.files import write_file
 from pearl_zoo.utils.version import VERSION
 
-ACTOR, WRAPPERS, ATTRIBUTES = "actor.", "wrappers", "attributes"
+ACTOR, WRAPPERS, ATTRIBUTES, VEC_NORMALIZE = "actor.", "wrappers", "attributes", "vec_normalize"
 
 
 def versions() -> dict[str, str]:
     return {"pearl_zoo": VERSION, **{module.__name__: str(module.__version__) for module in (torch, np, gymnasium)}}
 
 
-def to_file(agent: Learner, include_replay: bool, policy_only: bool) -> ModelFile:
+def write(file: ModelFile, target: Source) -> None:
+    """An agent of SB3's in the way is moved aside: it may be there because `load` failed and the script went on."""
+    if isinstance(target, str | os.PathLike) and is_sb3s(path := with_zip_suffix(target)):
+        names = (path.with_stem(f"{path.stem}_sb3{number or ''}") for number in itertools.count())
+        kept = next(name for name in names if not name.exists())
+        write_file(kept, path.read_bytes())
+        message = f"{path} held an agent that Stable-Baselines3 saved, which is now at {kept}."
+        warnings.warn(f"{message} SB3 cannot open the new file: use to_sb3(path) for that.", PearlWarning, stacklevel=3)
+    file.write(target)
+
+
+def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: Collection[str] = ()) -> ModelFile:
     internals, run, resume = agent.internals, agent.internals.run, agent.internals.resume
     weights = {} if internals.members else capture(agent.policy)
     if not is_finite(weights):
@@ -34,7 +49,7 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool) -> ModelFil
         num_timesteps, streams["algorithm"] = run.phase.generation_start, run.phase.rng_state
 
     acting = {name: array for name, array in weights.items() if name.startswith(ACTOR)}
-    state = {"policy": {**acting, "normalizer": capture(agent.normalizer), **_for_acting(agent)}}
+    state = {"policy": {**acting, "normalizer": capture(agent.normalizer), **_for_acting(agent, excluded)}}
     if not policy_only and not resume.is_policy_only:
         state["training"] = {
             "networks": {name: array for name, array in weights.items() if name not in acting},
@@ -44,6 +59,7 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool) -> ModelFil
             "progress": capture(run.progress),
             "callbacks": internals.callbacks.state_dict(),
             "updates": run.n_updates,
+            "passes": run.n_passes,
             "has_compiled": not run.is_too_young_to_compile(),
             "logs": run.log_state(),
         }
@@ -56,7 +72,7 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool) -> ModelFil
     manifest = {
         "algorithm": agent.algorithm_name,
         "policy": agent.policy_name,
-        "settings": {**agent.settings.to_data(), **resume.missing},
+        "settings": _settings_to_data(agent, excluded),
         "observation_space": space_to_data(agent.observation_space),
         "action_space": space_to_data(agent.action_space),
         "env": _env_to_data(agent),
@@ -69,13 +85,24 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool) -> ModelFil
     return ModelFile(manifest, state | {tier: tree for tier, tree in resume.unused_state.items() if tier in state})
 
 
-def _for_acting(agent: Learner) -> dict[str, Any]:
+def _settings_to_data(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:
+    """Those that shape the agent stay, whatever is excluded: the weights could not be loaded without them."""
+    settings = {**agent.settings.to_data(), **agent.internals.resume.missing}
+    free = {name for name in excluded if name in settings and not agent.settings.is_fixed(name)}
+    return {name: value for name, value in settings.items() if name not in free}
+
+
+def _for_acting(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:
     """Return what the wrappers have learned and the user's own attributes, where there are any."""
     envs = agent.internals.envs
     if (wrapper := envs.unsaved_wrapper()) is not None:
         message = f"The statistics of {wrapper} are not in the model file, and the agent needs them to act."
         warnings.warn(f"{message} Use normalize_observations=True in its place.", PearlWarning, stacklevel=4)
-    parts = {WRAPPERS: envs.learned_state(), ATTRIBUTES: attributes.to_save(agent)}
+    parts = {
+        WRAPPERS: envs.learned_state(),
+        VEC_NORMALIZE: envs.outer_statistics(),
+        ATTRIBUTES: attributes.to_save(agent, excluded),
+    }
     return {name: part for name, part in parts.items() if part}
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from pearl_zoo.agent.behaviour import has_stock_hooks
 from pearl_zoo.agent.learner import Learner, check_weights
+from pearl_zoo.compat.logs import record_sb3_names
+from pearl_zoo.compat.model import own_train
 from pearl_zoo.errors import UsageError
 
 
@@ -32,6 +34,7 @@ class Training:
         try:
             callbacks.start(callback, int(total_timesteps), starts_afresh, progress_bar)
             self._iterate(self._agent.default_log_interval if log_interval == -1 else log_interval)
+            record_sb3_names(self._agent)
             callbacks.training_end()
         finally:
             run.abandon_generation()
@@ -48,6 +51,9 @@ class Training:
             internals.collector.go_on_from(None)
         run.total_timesteps = run.num_timesteps + budget
         batch.timesteps = run.num_timesteps
+        internals.envs.leave_vec_normalize()
+        for learner in (self._agent, *(member.agent for member in internals.members)):
+            learner.internals.trainee.own_train = own_train(learner)
         internals.trainee.acts_ahead = internals.trainee.behaviour is not None and has_stock_hooks(self._agent)
         batch.keeps_tensors = self._agent.learns_from_tensors and internals.runner.engine.takes_tensors
 
@@ -64,6 +70,8 @@ class Training:
             if may_play_generations:
                 run.keep_draws()
             agent.iterate()
+            if callbacks.need_each_step:
+                record_sb3_names(agent, with_spread=False)
             if not run.phase.mid_rollout:
                 run.progress.iterations += 1
                 callbacks.iteration_end()

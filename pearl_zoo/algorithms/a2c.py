@@ -10,7 +10,7 @@ from pearl_zoo._signatures import A2CSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.algorithms.families import OnPolicySettings
-from pearl_zoo.buffers import RolloutBuffer, Transitions
+from pearl_zoo.buffers import Transitions
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.settings import Schedule, part, setting
 from pearl_zoo.signals import policy_gradient_loss, reverse_kl
@@ -47,11 +47,12 @@ class A2C(A2CSignature, Agent):
             self.optimizer = Optimizer(self.policy.parameters(), "RMSprop", **options)
         else:
             self.optimizer = self.networks.optimizer(self.policy.parameters(), eps=1e-5)
-        self.rollout_buffer = RolloutBuffer(self.observation_codec.dtype)
+        self.rollout_buffer = self.settings.rollout_buffer(self.observation_codec.dtype)
         self._noise = SamplingNoise(self.policy.actor, self.rng)
         self._sample = self.compile(self.policy.act)
         self.internals.trainee.behaviour = self._behaviour
         self._values = self.compile(self.policy.values)
+        self.internals.value_of = self._values.map_rows
         self._probabilities = self.compile(self.policy.probabilities)
         self._train = self.compile(self._gradient_step, train=True)
 

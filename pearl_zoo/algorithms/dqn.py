@@ -36,7 +36,7 @@ class DQNSettings(OffPolicySettings):
 
     learning_rate: Schedule = setting(1e-4, "Adam's step size, or a schedule of the progress remaining.")
     batch_size: int = setting(32, "Transitions in a gradient step.", ge=1)
-    tau: float = setting(1.0, "How far the target network moves in one update; 1 copies.", gt=0, le=1)
+    tau: float = setting(1.0, "How far the target network moves in one update; 1 copies.", ge=0, le=1)
     train_freq: TrainFreq = setting(4, 'Steps of the batch of environments between updates, or (n, "episode").')
     target_update_interval: int = setting(10_000, "Transitions between updates of the target network.", ge=1)
     exploration_fraction: float = setting(0.1, "The share of the run over which epsilon falls.", ge=0)
@@ -62,6 +62,7 @@ class DQN(DQNSignature, Agent):
     saved: ClassVar[tuple[str, ...]] = ("optimizer", "_since_target_update")
     saved_with_replay = ("replay_buffer", "_feed", "_exploration", "_priorities")
     default_log_interval, logs_by_episode = 4, True
+    _set_epsilon = -1, 0.0  # the step at which the user has set one, and its value
     _plans = False  # whether `_learn_from_replay` does more than one gradient step
 
     def setup(self) -> None:
@@ -84,12 +85,21 @@ class DQN(DQNSignature, Agent):
 
     @property
     def exploration_rate(self) -> float:
-        """Epsilon at this point of the run."""
-        return self._epsilon_at(self.num_timesteps)
+        """Epsilon at this point of the run. As in SB3, one that you set lasts until the next step of training."""
+        set_at, rate = self._set_epsilon
+        return rate if set_at == self.num_timesteps else self._epsilon_at(self.num_timesteps)
 
     @exploration_rate.setter
     def exploration_rate(self, value: float) -> None:
-        raise UsageError("exploration_rate follows a schedule. Set exploration_initial_eps and exploration_final_eps.")
+        if not 0 <= value <= 1:
+            raise UsageError(f"exploration_rate is a chance, from 0 to 1, not {value!r}.")
+        self._set_epsilon = self.num_timesteps, float(value)
+
+    def exploration_schedule(self, progress_remaining: float) -> float:
+        """Return epsilon. You may put a function of your own in this one's place."""
+        settings = self.settings
+        fall = settings.exploration_initial_eps, settings.exploration_final_eps, settings.exploration_fraction
+        return linear(*fall, progress_remaining)
 
     def explore(
         self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
@@ -102,7 +112,7 @@ class DQN(DQNSignature, Agent):
 
     def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour | None:
         steps, width, now = self._feed.steps_until_due(limit), len(slots), self.num_timesteps
-        if not steps or self.settings.explorer is not None:
+        if not steps or self.settings.explorer is not None or self._set_epsilon[0] == now:
             return None
         epsilon: Any = self._epsilon_at(now)
         if epsilon != self.settings.exploration_final_eps:
@@ -110,9 +120,8 @@ class DQN(DQNSignature, Agent):
         return Behaviour(self._act, self._draws(steps * width, epsilon))
 
     def _epsilon_at(self, timestep: int) -> float:
-        settings, total = self.settings, self._total_timesteps
-        fall = settings.exploration_initial_eps, settings.exploration_final_eps, settings.exploration_fraction
-        return linear(*fall, max(0.0, 1 - timestep / total)) if total else 0.0
+        total = self._total_timesteps
+        return self.exploration_schedule(max(0.0, 1 - timestep / total)) if total else 0.0
 
     def _draws(self, rows: int, epsilon: Any) -> np.ndarray:
         """Return for each row a number that is negative with the chance epsilon, and a random score for each action."""

@@ -75,10 +75,10 @@ class DynaQ(DynaQSignature, DQN):
         metrics = super()._learn_from_replay(learning_rate)
         real = self.replay_buffer.sample(settings.batch_size, self.rng)
         metrics["Loss/model_loss"] = self._fit(
-            self.features(real["observations"]),
+            self._feed.features(real["observations"]),
             real["actions"],
-            self.scaled_rewards(real["rewards"]),
-            self.features(real["next_observations"]),
+            self._feed.rewards(real["rewards"]),
+            self._feed.features(real["next_observations"]),
             real["terminated"],
             self.scheduled("model_learning_rate"),
         )

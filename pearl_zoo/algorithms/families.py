@@ -9,12 +9,22 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import PlainValidator, field_validator, model_validator
 from torch import Tensor, nn
 
-from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer
+from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer, RolloutBuffer
+from pearl_zoo.errors import UsageError
 from pearl_zoo.settings import Schedule, Settings, part, setting
 from pearl_zoo.signals import continuous_q_loss, deterministic_loss, value_loss
 from pearl_zoo.signals.explorers import parse_explorer
 
 OPTIMIZER_KEYS = {"optimizer_class": "Adam", "optimizer_kwargs": None}
+
+
+def _rollout_class(kind: Any) -> Any:
+    is_stock = isinstance(kind, type) and kind.__module__ == "stable_baselines3.common.buffers"
+    if kind in (None, "RolloutBuffer") or (is_stock and "Rollout" in kind.__name__):
+        return None
+    if not (isinstance(kind, type) and issubclass(kind, RolloutBuffer)):
+        raise ValueError("it should be your own subclass of pearl_zoo.buffers.RolloutBuffer")
+    return kind
 
 
 class OnPolicySettings(Settings):
@@ -23,15 +33,13 @@ class OnPolicySettings(Settings):
         "ortho_init": True,
         "log_std_init": 0.0,
         "use_expln": False,
+        "full_std": True,
+        "squash_output": False,
         "share_features_extractor": True,
         "share_torso": False,
         **OPTIMIZER_KEYS,
     }
     has_state_value_critic: ClassVar[bool] = True
-    unsupported: ClassVar = {
-        "rollout_buffer_class": (None, "Subclass the algorithm and set `rollout_buffer` in `setup`."),
-        "rollout_buffer_kwargs": (None, "The rollout buffer has no options."),
-    }
 
     gamma: float = setting(0.99, "The discount on each step's future.", ge=0, le=1)
     ent_coef: float = setting(0.0, "The weight of the entropy bonus.", allow_inf_nan=False)
@@ -41,10 +49,25 @@ class OnPolicySettings(Settings):
     sde_sample_freq: int = setting(-1, "Steps between draws of gSDE's noise; -1 draws once a rollout.", ge=-1)
     normalize_rewards: bool = setting(False, "Scale rewards by the spread of the discounted return.", fixed=True)
     critic_loss: Annotated[Callable[..., Tensor], part(value_loss)] = setting(value_loss, "(values, targets) -> loss.")
+    rollout_buffer_class: Annotated[Any, PlainValidator(_rollout_class)] = setting(
+        None, "Your own subclass of RolloutBuffer.", fixed=True
+    )
+    rollout_buffer_kwargs: dict[str, Any] | None = setting(None, "Keywords for that class.", fixed=True)
+
+    def rollout_buffer(self, observation_dtype: Any) -> RolloutBuffer:
+        kind, options = self.rollout_buffer_class or RolloutBuffer, self.rollout_buffer_kwargs or {}
+        try:
+            return kind(observation_dtype, **options)
+        except TypeError as error:
+            raise UsageError(f"rollout_buffer_kwargs={options} does not fit {kind.__name__}: {error}") from None
 
 
 def _buffer_class(kind: Any) -> Any:
-    known = {"ReplayBuffer": ReplayBuffer, "DictReplayBuffer": ReplayBuffer, "HerReplayBuffer": HerReplayBuffer}
+    known = {
+        "ReplayBuffer": ReplayBuffer,
+        "DictReplayBuffer": ReplayBuffer,
+        "HerReplayBuffer": HerReplayBuffer,
+    }
     if isinstance(kind, type) and kind.__module__.startswith("stable_baselines3."):
         kind = kind.__name__
     if isinstance(kind, str) and kind.rpartition(".")[2] in known:
@@ -74,7 +97,7 @@ class ReplaySettings(Settings):
     buffer_size: int = setting(1_000_000, "Transitions that the replay buffer keeps.", fixed=True, ge=1)
     learning_starts: int = setting(100, "Transitions collected before the first gradient step.", ge=0)
     batch_size: int = setting(256, "Transitions in a gradient step.", ge=1)
-    tau: float = setting(0.005, "How far a target network moves to its source in one update.", gt=0, le=1)
+    tau: float = setting(0.005, "How far a target network moves to its source in one update.", ge=0, le=1)
     gamma: float = setting(0.99, "The discount on each step's future.", ge=0, le=1)
     gradient_steps: int = setting(1, "Gradient steps in each update; -1 takes one for each new transition.", ge=-1)
     n_steps: int = setting(1, "Rewards in a target before it falls back on the critic.", ge=1, le=10_000)
@@ -86,8 +109,7 @@ class ReplaySettings(Settings):
 
     def buffer_recipe(self) -> tuple[type[ReplayBuffer], dict[str, Any]]:
         options = dict(self.replay_buffer_kwargs or {})
-        if options.get("handle_timeout_termination") is True:  # SB3's default, and what we always do
-            del options["handle_timeout_termination"]
+        options.pop("handle_timeout_termination", None)  # the feed sees to that, for every class
         return self.replay_buffer_class or ReplayBuffer, options
 
     @field_validator("replay_buffer_kwargs")

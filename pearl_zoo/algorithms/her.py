@@ -49,7 +49,7 @@ class HERSettings(Settings):
         options = {
             name: getattr(self, name) for name in ("n_sampled_goal", "goal_selection_strategy", "copy_info_dict")
         }
-        return kind, {**options, **(self.replay_buffer_kwargs or {})}
+        return kind, {**options, **super().buffer_recipe()[1]}  # type: ignore[misc]
 
 
 class HER(HERSignature, Agent):

@@ -1,5 +1,6 @@
 """Proximal Policy Optimization (Schulman et al., 2017, arXiv:1707.06347), with SB3's arguments and defaults."""
 
+import math
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar
 
@@ -10,7 +11,7 @@ from pearl_zoo._signatures import PPOSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.algorithms.families import OnPolicySettings
-from pearl_zoo.buffers import RolloutBuffer, Transitions
+from pearl_zoo.buffers import Transitions
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.settings import Schedule, part, setting
 from pearl_zoo.signals import clipped_loss, reverse_kl
@@ -45,11 +46,12 @@ class PPO(PPOSignature, Agent):
     def setup(self) -> None:
         self.policy = self.networks.actor_critic(use_sde=self.settings.use_sde)
         self.optimizer = self.networks.optimizer(self.policy.parameters(), eps=1e-5)
-        self.rollout_buffer = RolloutBuffer(self.observation_codec.dtype)
+        self.rollout_buffer = self.settings.rollout_buffer(self.observation_codec.dtype)
         self._noise = SamplingNoise(self.policy.actor, self.rng)
         self._sample = self.compile(self.policy.act)
         self.internals.trainee.behaviour = self._behaviour
         self._values = self.compile(self.policy.values)
+        self.internals.value_of = self._values.map_rows
         self._probabilities = self.compile(self.policy.probabilities)
         self._train = self.compile(self._gradient_step, train=True)
         self._gradient = self.compile(self._loss_gradient, train=True)
@@ -91,6 +93,7 @@ class PPO(PPOSignature, Agent):
         if settings.target_kl is None:
             runs = self.rollout_buffer.runs_of_minibatches(*epochs)
             history = [self._train.scan(count, rows, learning_rate=learning_rate, **clips) for count, rows in runs]
+            passes = settings.n_epochs
         else:
             history = []
             for minibatch in self.rollout_buffer.minibatches(*epochs):
@@ -98,6 +101,8 @@ class PPO(PPOSignature, Agent):
                 if history[-1]["Metrics/divergence"] > 1.5 * settings.target_kl:
                     break
                 self._descend(learning_rate, settings.max_grad_norm)
+            passes = math.ceil(len(history) / math.ceil(size / settings.batch_size))
+        self.internals.run.count_passes(passes)
         fit = explained_variance(rollout["values"], rollout["returns"])
         extras = {"train/explained_variance": fit, "train/learning_rate": learning_rate, "train/clip_range": clip_range}
         return mean_metrics(history, extras)

@@ -19,7 +19,6 @@ from pearl_zoo.buffers import Transitions
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
-from pearl_zoo.models.actors import SquashedGaussianActor
 from pearl_zoo.settings import Schedule, part, setting
 from pearl_zoo.signals import continuous_q_loss, soft_loss, soft_q_target
 from pearl_zoo.signals.explorers import Exploration
@@ -48,6 +47,7 @@ class SACSettings(OffPolicySettings):
         "log_std_init": -3.0,
         "clip_mean": 2.0,
         "use_expln": False,
+        "share_features_extractor": False,
         **OPTIMIZER_KEYS,
     }
 
@@ -82,16 +82,14 @@ class SAC(SACSignature, Agent):
     default_log_interval, logs_by_episode = 4, True
 
     def setup(self) -> None:
-        settings, networks, options = self.settings, self.networks, self.networks.options
+        settings, networks = self.settings, self.networks
         networks.default_net_arch = networks.cnn_net_arch = [256, 256]
-        network, critic = networks.network(self.action_codec.size), networks.critics()
-        spread = options.log_std_init, settings.use_sde, options.clip_mean, options.use_expln
-        actor = SquashedGaussianActor(network, self.action_codec, *spread)
+        actor, critic = networks.squashed_actor(use_sde=settings.use_sde)
         log_ent_coef = nn.Parameter(torch.tensor(math.log(_first_ent_coef(settings.ent_coef) or 1.0)))
         self.policy = Policy(actor, critic=critic, critic_target=Target(critic), log_ent_coef=log_ent_coef)
         self.policy.to(self.device)
         self.actor_optimizer = networks.optimizer(actor.parameters())
-        self.critic_optimizer = networks.optimizer(critic.parameters())
+        self.critic_optimizer = networks.optimizer(critic.own_parameters())
         self.entropy_optimizer = Optimizer([self.policy.log_ent_coef])
         self.replay_buffer = make_replay_buffer(self)
         self._feed = ReplayFeed(self)

@@ -21,6 +21,11 @@ from pearl_zoo.signals.returns import smoothed_q_target
 
 
 class NoisyActorSettings(DeterministicPolicySettings, OffPolicySettings):
+    policy_defaults: ClassVar[dict[str, Any]] = {
+        **DeterministicPolicySettings.policy_defaults,
+        "share_features_extractor": False,
+    }
+
     action_noise: Explorer = setting(None, "NormalActionNoise or OrnsteinUhlenbeckActionNoise.", fixed=True)
 
 
@@ -41,10 +46,11 @@ class TD3(TD3Signature, Agent):
 
     def setup(self) -> None:
         self.networks.default_net_arch, self.networks.cnn_net_arch = [400, 300], [256, 256]
-        actor, critic = self.networks.actor(), self.networks.critics()
+        actor = self.networks.actor()
+        critic = self.networks.critics(actor=actor)
         self.policy = Policy(actor, critic=critic, actor_target=Target(actor), critic_target=Target(critic))
         self.actor_optimizer = self.networks.optimizer(actor.parameters())
-        self.critic_optimizer = self.networks.optimizer(critic.parameters())
+        self.critic_optimizer = self.networks.optimizer(critic.own_parameters())
         self.replay_buffer = make_replay_buffer(self)
         self._feed = ReplayFeed(self)
         self._exploration = Exploration(self, self.settings.action_noise, self.settings.explorer)

@@ -16,6 +16,7 @@ from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.storage.state import from_bytes
 from pearl_zoo.storage.values import to_data
+from pearl_zoo.utils.descriptors import or_as_in_sb3
 
 STRATEGIES = ("future", "final", "episode")
 _MAX_WAITING_STEPS = 10_000  # a longer episode is stored in pieces
@@ -62,6 +63,7 @@ class HerReplayBuffer(ReplayBuffer):
     def check_env(self) -> None:
         self._rules.check()
 
+    @or_as_in_sb3(lambda *args, **keywords: len(args) + len(keywords) > 1)
     def add(self, transitions: Transitions) -> None:
         for at, slot in enumerate(transitions.slots.tolist()):
             step = transitions.select(np.array([at]))
@@ -70,6 +72,10 @@ class HerReplayBuffer(ReplayBuffer):
             steps.append(step)
             if step.terminated[0] or step.truncated[0] or len(steps) >= _MAX_WAITING_STEPS:
                 self._store(self._waiting.pop(slot))
+
+    def clear(self) -> None:
+        super().clear()
+        self._waiting.clear()
 
     def end_episodes(self) -> None:
         while self._waiting:

@@ -9,12 +9,13 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.storage.state import from_bytes
+from pearl_zoo.utils.descriptors import Viewed, or_as_in_sb3
 from pearl_zoo.utils.memory import require_memory
 
 Batch = dict[str, np.ndarray]
 
 
-class ReplayBuffer:
+class ReplayBuffer(Viewed):
     """Keeps the latest `buffer_size` transitions, raw and in their own dtypes.
 
     A row links to the row that holds its next observation. Where there is none, at the end of an episode and for
@@ -60,6 +61,20 @@ class ReplayBuffer:
             if name not in self._columns:
                 self._columns[name] = np.zeros((self.buffer_size, *shape), dtype)
 
+    def clear(self) -> None:
+        self.count, self._tails, self._free_tails, self._latest = 0, self._tails[:0].copy(), [], {}
+
+    def column(self, name: str) -> np.ndarray:
+        """Return the ring's own array, with the rows that are yet to be filled."""
+        self.reserve()
+        return self._columns[name]
+
+    def episode_ends(self) -> np.ndarray:
+        ends = self.column("links")[: len(self)] < 0
+        ends[[at % self.buffer_size for at in self._latest.values() if at >= self.count - self.buffer_size]] = False
+        return ends
+
+    @or_as_in_sb3(lambda *args, **keywords: len(args) + len(keywords) > 1)
     def add(self, transitions: Transitions) -> None:
         if transitions.next_masks is not None and "next_masks" not in self._layout:
             self._keep_masks()
@@ -102,6 +117,7 @@ class ReplayBuffer:
     def last(self, size: int) -> Batch:
         return self._gather(np.arange(self.count - min(size, len(self)), self.count) % self.buffer_size, 1, 1.0)
 
+    @or_as_in_sb3(lambda size=None, rng=None, *args, **keywords: not isinstance(rng, np.random.Generator))
     def sample(self, size: int, rng: np.random.Generator, n_steps: int = 1, gamma: float = 1.0) -> Batch:
         """Draw uniformly. Each transition spans up to `n_steps` steps of its episode, with discounted rewards."""
         return self.read(self._draw_rows(size, rng), rng, n_steps, gamma)

@@ -10,12 +10,14 @@ from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.signals.returns import generalized_advantages, successors
 from pearl_zoo.storage.state import from_bytes
 from pearl_zoo.utils.arrays import joined
+from pearl_zoo.utils.descriptors import Viewed
 
 Columns = dict[str, np.ndarray]
+_FOR_ADVANTAGES = {"slots", "terminated", "truncated", "rewards", "next_observations", "next_states"}
 _STEPS_TO_JOIN, _VALUES_AT_ONCE = 64, 2**17
 
 
-class RolloutBuffer:
+class RolloutBuffer(Viewed):
     """Rows in order of arrival, from any mix of slots. There is no padding, so agents may come and go."""
 
     def __init__(self, observation_dtype: np.dtype) -> None:
@@ -29,6 +31,9 @@ class RolloutBuffer:
         self._parts: list[Columns] = []
         self._latest: list[Columns] = []  # single steps, which are joined while they are still in the cache
         self._size = 0
+        self.finished: Columns | None = None  # all rows with their advantages, from `finish` until the next step
+        self._taken: Any = None  # the slots and the flags of the rows that were removed last
+        self._before: Any = None  # the same, for the rows before those on show
 
     def steps_until(self, size: int, width: int) -> int:
         """Return how many more steps of `width` rows bring it to `size` rows."""
@@ -50,6 +55,7 @@ class RolloutBuffer:
         if transitions.states is not None and transitions.next_states is not None:
             part["states"], part["next_states"] = transitions.states, transitions.next_states
         self._latest.append(part)
+        self.finished, self._before = None, self._taken
         self._size += len(rewards)
         if len(self._latest) == _STEPS_TO_JOIN:
             self._parts.append(_joined(self._latest))
@@ -57,7 +63,7 @@ class RolloutBuffer:
 
     def end_episodes(self) -> None:
         """The episodes in progress will not go on, so their last rows count as cut off by a time limit."""
-        rows = self.all()
+        rows, self.finished, self._taken = self.all(), None, None
         if rows:
             is_last = successors(rows["terminated"] | rows["truncated"], rows["slots"]) < 0
             self._parts = [{**rows, "truncated": rows["truncated"] | (is_last & ~rows["terminated"])}]
@@ -85,23 +91,47 @@ class RolloutBuffer:
 
         Rows beyond them wait for the next rollout, so that every update has the same shapes.
         """
-        rows = self.all()
-        self._parts = [_rows(rows, np.arange(size, self._size))] if self._size > size else []
-        self._size = max(self._size - size, 0)
+        if self.finished is None or len(self.finished["slots"]) != self._size:
+            self.finish(value_of, features_of, gamma, gae_lambda)
+        assert self.finished is not None
+        self.drop(size)
+        return _rows({name: rows for name, rows in self.finished.items() if name not in _FOR_ADVANTAGES}, slice(size))
 
+    def finish(
+        self,
+        value_of: Callable[[np.ndarray], np.ndarray],
+        features_of: Callable[[np.ndarray], np.ndarray],
+        gamma: float,
+        gae_lambda: float,
+    ) -> None:
+        """Work out `finished`. The next `take` gives those rows, with any changes to them."""
+        rows = self.finished or self.all()
         values = value_of(rows.get("states", rows["observations"]))
-        slots, terminated, truncated = rows.pop("slots"), rows.pop("terminated"), rows.pop("truncated")
+        slots, terminated, truncated = rows["slots"], rows["terminated"], rows["truncated"]
         following = successors(terminated | truncated, slots)
         next_values = values[following]
         open_ends = (following < 0) & ~terminated
-        next_observations, next_states = rows.pop("next_observations"), rows.pop("next_states", None)
         if open_ends.any():
-            inputs = features_of(next_observations[open_ends]) if next_states is None else next_states[open_ends]
+            states = rows.get("next_states")
+            inputs = features_of(rows["next_observations"][open_ends]) if states is None else states[open_ends]
             next_values[open_ends] = value_of(inputs)
         advantages = generalized_advantages(
-            rows.pop("rewards"), values, next_values, terminated, truncated, gamma, gae_lambda, slots
+            rows["rewards"], values, next_values, terminated, truncated, gamma, gae_lambda, slots
         ).astype(np.float32)
-        return _rows({**rows, "values": values, "advantages": advantages, "returns": advantages + values}, slice(size))
+        self.finished = {**rows, "values": values, "advantages": advantages, "returns": advantages + values}
+
+    def starts_episode(self, slot: int) -> bool:
+        """Whether a slot's first row is the first of an episode."""
+        if self._before is None:
+            return True
+        slots, terminated, truncated = self._before
+        return bool((terminated | truncated)[slots == slot][-1:].all())
+
+    def drop(self, size: int) -> None:
+        """Remove the first `size` rows."""
+        rows = self.all()
+        self._parts = [_rows(rows, np.arange(size, self._size))] if self._size > size else []
+        self._size, self._taken = max(self._size - size, 0), (rows["slots"], rows["terminated"], rows["truncated"])
 
     @staticmethod
     def minibatches(rollout: Columns, size: int, epochs: int, rng: np.random.Generator) -> Iterator[Columns]:

@@ -71,7 +71,7 @@ class CheckpointCallback(_Periodic):
     """Saves `<name_prefix>_<steps>_steps.zip`, or `<steps>.zip` if the prefix is empty.
 
     `save_replay_buffer` puts all that an exact resume needs into the file, and `keep` deletes all but that many
-    of the latest. `save_vecnormalize` has no effect, as the normaliser is always in the file.
+    of the latest. `save_vecnormalize` lets a VecNormalize write its own file too, under SB3's name for that.
     """
 
     def __init__(
@@ -88,7 +88,7 @@ class CheckpointCallback(_Periodic):
         if keep is not None and keep < 1:
             raise UsageError(f"keep must be 1 or more, or None to keep every checkpoint, not {keep}.")
         self.save_freq, self.save_path, self.name_prefix = save_freq, save_path, name_prefix
-        self.save_replay_buffer, self.keep = save_replay_buffer, keep
+        self.save_replay_buffer, self.save_vecnormalize, self.keep = save_replay_buffer, save_vecnormalize, keep
 
     def _timesteps_until_due(self, now: int) -> int:
         return self._wait_for(self.save_freq, now)
@@ -104,6 +104,8 @@ class CheckpointCallback(_Periodic):
         before, after = (f"{self.name_prefix}_", "_steps.zip") if self.name_prefix else ("", ".zip")
         path = Path(self.save_path, f"{before}{steps}{after}")
         self.model.save(path, **({"include_replay": True} if self.save_replay_buffer else {}))
+        if self.save_vecnormalize and (wrapper := self.model.get_vec_normalize_env()) is not None:
+            wrapper.save(str(self._statistics_file(steps)))
         if self.verbose >= 2:
             print(f"Saved a checkpoint: {path}")
         if self.keep is not None:
@@ -111,7 +113,11 @@ class CheckpointCallback(_Periodic):
             found = {int(match[1]): file for file in path.parent.iterdir() if (match := pattern.fullmatch(file.name))}
             for old in sorted(count for count in found if count <= steps)[: -self.keep]:
                 found[old].unlink(missing_ok=True)
+                self._statistics_file(old).unlink(missing_ok=True)
         return path
+
+    def _statistics_file(self, steps: int) -> Path:
+        return Path(self.save_path, f"{self.name_prefix}_vecnormalize_{steps}_steps.pkl")
 
 
 class EvalCallback(_Periodic):
@@ -162,6 +168,7 @@ class EvalCallback(_Periodic):
     def _init_callback(self) -> None:
         side_by_side = 1 if self.render else self.n_eval_episodes
         self._evaluator = Evaluator(self.model, self.eval_env, side_by_side, warn=self.warn)
+        self._evaluator.syncs_vec_normalize = True
 
     def _on_training_start(self) -> None:
         super()._on_training_start()

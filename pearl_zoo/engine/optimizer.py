@@ -96,7 +96,7 @@ class Optimizer:
         self._sizes = [parameter.numel() for parameter in self.parameters]
         self.gradient = self.parameters[0].new_zeros(sum(self._sizes))
         self._name = optimizer_name(kind)
-        self._options = dict(options)
+        self.options, self._options = options, dict(options)
         self._weight_decay = self._options.pop("weight_decay", 0.01 if self._name == "AdamW" else 0.0)
         self._rule = _RULES.get(self._name or "")
         self._state: State = {}

@@ -40,6 +40,8 @@ class EnvBatch(ABC):
     resetting: np.ndarray | None = None  # marks the environments whose next step only resets
     seeds_each_episode = False  # whether `step` starts every episode from a seed of ours
     device: Any = None  # where the environments say that their tensors lie
+    vec_env: Any = None  # the VecEnv of SB3's that it stands for
+    normalization: Any = None  # of a VecNormalize in that
     keeps_tensors = False  # whether observations that come as a tensor may stay one
 
     def __init__(self, observation_space: gym.Space, action_space: gym.Space, n_envs: int, name: str) -> None:

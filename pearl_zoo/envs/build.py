@@ -8,10 +8,11 @@ import gymnasium as gym
 from pearl_zoo.envs.batch import EnvBatch, EnvList
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.compiled.interface import TensorEnv
-from pearl_zoo.envs.old_api import old_api_error
+from pearl_zoo.envs.old_api import adapted, old_api_error
 from pearl_zoo.envs.recipe import Recipe
+from pearl_zoo.envs.sb3_vector import SB3Vector
 from pearl_zoo.envs.vec_env import VecEnvView
-from pearl_zoo.envs.vector import GymnasiumVector, SB3Vector
+from pearl_zoo.envs.vector import GymnasiumVector
 from pearl_zoo.envs.wrappers import FrameStack
 from pearl_zoo.errors import UsageError
 from pearl_zoo.spaces.structure import same_layout
@@ -35,7 +36,7 @@ def as_batch(
         return frame_stack > 1 and (stacked_space is None or not same_layout(stacked_space, space))
 
     def stacked(single: Any) -> gym.Env:
-        if not isinstance(single, gym.Env):
+        if not isinstance(single := adapted(single), gym.Env):
             raise _not_an_environment(single)
         if type(single.observation_space).__module__.startswith("gym."):
             raise old_api_error(type(single.unwrapped).__name__, "its spaces are those of the package gym")

@@ -10,7 +10,7 @@ import numpy as np
 
 from pearl_zoo.envs.batch import EnvBatch, Step
 
-_RAW_SCORE = "raw_score"
+RAW_SCORE = "raw_score"
 # For our monitor, SB3's and Gymnasium's: an attribute that gives it away, and the one with its episode's steps.
 _STEP_COUNTS = {"raw_steps": "raw_steps", "get_episode_rewards": "rewards", "length_queue": "episode_lengths"}
 
@@ -35,7 +35,7 @@ class RawScore(gym.Wrapper):
         observation, reward, terminated, truncated, info = self.env.step(action)
         self.raw_steps += 1
         self._return += float(np.sum(reward)) if isinstance(reward, np.ndarray) else float(reward)
-        info = {**(info or {}), _RAW_SCORE: (self._return, bool(terminated or truncated))}
+        info = {**(info or {}), RAW_SCORE: (self._return, bool(terminated or truncated))}
         return observation, reward, terminated, truncated, info
 
 
@@ -75,7 +75,7 @@ class Scorer:
         if isinstance(report, dict) and "r" in report and np.sum(report.get("l", length)) >= length:
             reward = np.sum(report["r"], dtype=float)
         else:
-            reward, is_over = info.get(_RAW_SCORE, (reward, False))
+            reward, is_over = info.get(RAW_SCORE, (reward, False))
             if not (is_over or step.truncated[position]) and self.is_monitored:
                 reset()
                 if self._monitored_steps(row) >= length:

@@ -1,6 +1,10 @@
-"""Tells the user when an environment follows the API that Gym had before version 0.26."""
+"""Environments for the old package gym: shimmy adapts them, if it is installed, and otherwise the user is told."""
 
+import importlib.util
+import inspect
 import re
+import sys
+from typing import Any
 
 from pearl_zoo.errors import EnvError
 
@@ -10,11 +14,21 @@ _SIGNS = re.compile(
 _RESET_SIGNS = re.compile(r"values to unpack \(expected 2|cannot unpack non-iterable")
 
 
+def adapted(env: Any) -> Any:
+    if not isinstance(env, getattr(sys.modules.get("gym"), "Env", ())) or not importlib.util.find_spec("shimmy"):
+        return env
+    import shimmy
+
+    is_recent = "seed" in inspect.signature(env.unwrapped.reset).parameters
+    return (shimmy.GymV26CompatibilityV0 if is_recent else shimmy.GymV21CompatibilityV0)(env=env)
+
+
 def old_api_error(name: str, sign: object) -> EnvError:
     return EnvError(
         f"{name} seems to follow the old Gym API: {sign}. Port it to Gymnasium: subclass gymnasium.Env, use "
         "gymnasium.spaces, let reset(self, *, seed=None, options=None) return (observation, info), and let step "
-        "return (observation, reward, terminated, truncated, info)."
+        "return (observation, reward, terminated, truncated, info). For a subclass of gym.Env, installing shimmy is "
+        "enough."
     )
 
 

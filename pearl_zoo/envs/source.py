@@ -2,12 +2,14 @@
 
 import contextlib
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
 
+from pearl_zoo.envs import vec_normalize
 from pearl_zoo.envs.batch import EnvBatch, EnvList, layers
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
@@ -19,7 +21,7 @@ from pearl_zoo.envs.stepped_by_workers import SteppedByWorkers
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.envs.vec_env import VecEnvView
 from pearl_zoo.envs.wrapper_state import WrapperState, has_learned_nothing, learned_names, read_state, write_state
-from pearl_zoo.errors import UsageError
+from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.settings import Settings
 from pearl_zoo.spaces.structure import Spaces, same_layout
 from pearl_zoo.workers.pool import Pool
@@ -38,6 +40,8 @@ class EnvSource:
         self.from_id = False  # we built the environments ourselves, so episodes may be replayed on them
         self.trusts_wrappers = True
         self.wrapper_state: WrapperState = {}  # from a file, for the environments that are yet to come
+        self.normalization: vec_normalize.Normalization | None = None
+        self.earlier_statistics: vec_normalize.Statistics | None = None  # of a VecNormalize that is here no longer
         self._settings, self._seed = settings, settings.seed
         self._view: VecEnvView | None = None
         self.given: Any = None
@@ -86,6 +90,22 @@ class EnvSource:
         """Return what the wrappers of training have learned."""
         is_here = isinstance(self.batch, EnvBatch) and not isinstance(self.batch, CopiedToWorkers)
         return read_state(self.batch) if is_here else self.wrapper_state  # type: ignore[arg-type]
+
+    def outer_statistics(self) -> vec_normalize.Statistics | None:
+        """Return the statistics of the VecNormalize that the agent was trained under."""
+        live = self.normalization
+        return self.earlier_statistics if live is None else vec_normalize.statistics_of(live.wrapper)
+
+    def leave_vec_normalize(self) -> None:
+        """Training begins. If that is without the VecNormalize of before, its statistics no longer apply."""
+        earlier, self.earlier_statistics = self.earlier_statistics, None
+        if self.normalization is None and earlier is not None and earlier["norm_obs"]:
+            warnings.warn(
+                "The agent was trained under a VecNormalize, and now sees raw observations. Wrap the environment "
+                "again, or load it with normalize_observations=True to make those statistics its own.",
+                PearlWarning,
+                stacklevel=5,
+            )
 
     def unsaved_wrapper(self) -> str | None:
         """Name a wrapper whose learned state is out of our reach, if there is one."""
@@ -171,12 +191,19 @@ class EnvSource:
             stacked_space=stacked_space,
             max_episode_steps=self._settings.max_episode_steps,
         )
+        if (
+            batch.normalization is not None
+            and batch.normalization.wrapper.norm_obs
+            and self._settings.normalize_observations
+        ):
+            raise UsageError("VecNormalize and normalize_observations=True would both normalise. Leave one out.")
         batch.reads_masks = batch.reads_masks and self._settings.action_masking
         return batch
 
     def _adopt(self, env: Any, batch: EnvBatch) -> None:
         if self._settings.max_episode_steps is not None and not batch.seeds_each_episode:
             raise UsageError("max_episode_steps cannot wrap a vector environment. Give each of its own a TimeLimit.")
+        self._take_normalization(batch)
         first, earlier, learned = batch.first_env(), self.batch, self.learned_state()
         if isinstance(env, str | Recipe):
             self.recipe = self.recipe_for(env) if isinstance(env, str) else env
@@ -195,6 +222,14 @@ class EnvSource:
             write_state(self.batch, learned)
         if isinstance(earlier, CopiedToWorkers | SteppedByWorkers) and earlier is not self.batch:
             earlier.pool.stop()
+
+    def _take_normalization(self, batch: EnvBatch) -> None:
+        new, statistics = batch.normalization, self.outer_statistics()
+        if new is not None and self._settings.workers_act:
+            raise UsageError("Evolution cannot train under VecNormalize. Set normalize_observations=True instead.")
+        if new is not None and statistics and self.normalization is None and vec_normalize.is_fresh(new.wrapper):
+            vec_normalize.fill(new.wrapper, statistics)
+        self.normalization, self.earlier_statistics = new, statistics
 
     def _widen(self, batch: EnvBatch) -> None:
         """Give evolution its environments now, so that `set_attr` and `env_method` reach all that will play."""

@@ -12,12 +12,11 @@ from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 from pearl_zoo.envs.batch import EnvBatch, Step, layers
 from pearl_zoo.envs.old_api import explain_old_api
-from pearl_zoo.errors import EnvError, UsageError
 from pearl_zoo.spaces.observations import MASK_KEY
 from pearl_zoo.utils.arrays import beside, is_tensor, joined, on_host
 
 
-class _SelfResetting(EnvBatch):
+class SelfResetting(EnvBatch):
     """A batch that can only be stepped whole."""
 
     _env: Any
@@ -72,7 +71,7 @@ class _SelfResetting(EnvBatch):
             step.masks = self._masks(step.observations, masks, ended, range(self.n_envs))
 
 
-class GymnasiumVector(_SelfResetting):
+class GymnasiumVector(SelfResetting):
     def __init__(self, env: VectorEnv) -> None:
         self._is_envpool = any(kind.__module__.startswith("envpool.") for kind in type(env.unwrapped).__mro__)
         name = getattr(getattr(env, "spec", None), "id", None) or type(env.unwrapped).__name__
@@ -191,80 +190,6 @@ class GymnasiumVector(_SelfResetting):
     def render(self) -> Any:
         frames = self._env.render()
         return None if frames is None else frames[0]
-
-    def close(self) -> None:
-        self._env.close()
-
-
-class SB3Vector(_SelfResetting):
-    def __init__(self, env: Any) -> None:
-        layer = env
-        while layer is not None:
-            if any(kind.__name__ == "VecNormalize" for kind in type(layer).__mro__):
-                raise UsageError(
-                    "VecNormalize would keep its statistics outside the model file. Pass the environment without "
-                    "it, and set normalize_observations=True and normalize_rewards=True on the model."
-                )
-            layer = vars(layer).get("venv")
-        super().__init__(env.observation_space, env.action_space, env.num_envs, type(env).__name__)
-        self._env = env
-        self._has_mask_method = env.has_attr("action_masks")
-
-    def reset(self, seeds: Sequence[int]) -> None:
-        self.resets += 1
-        self._env.seed(int(seeds[0]) % 2**31)
-        try:
-            observations = self._env.reset()
-        except (TypeError, ValueError) as error:
-            explain_old_api(self.name, error, in_reset=True)
-            raise
-        self.observations = self._read(observations)
-        self.masks = self._read_masks(self._env.unwrapped.reset_infos)
-
-    def _step(self, actions: np.ndarray) -> Step:
-        try:
-            batch, rewards, done, infos = self._env.step(actions)
-        except ValueError as error:
-            explain_old_api(self.name, error)
-            raise
-        rewards, done = np.array(rewards, float).ravel(), np.array(done, bool).ravel()
-        truncated = done & [info.get("TimeLimit.truncated", False) for info in infos]
-        ended = np.flatnonzero(done).tolist()
-        self.observations = self._read(batch, rewards)
-        reset_infos = self._env.unwrapped.reset_infos
-        self.masks = self._read_masks([reset_infos[row] if done[row] else infos[row] for row in range(len(done))])
-        step = Step(self.observations, rewards, done & ~truncated, truncated, self.masks, infos, ended)
-        if ended:
-            if any("terminal_observation" not in infos[row] for row in ended):
-                raise EnvError(f"{self.name} must put 'terminal_observation' in the info of an episode's last step.")
-            self._put_last(step, [infos[row]["terminal_observation"] for row in ended])
-        return step
-
-    def _read_masks(self, infos: Sequence[dict[str, Any]]) -> np.ndarray | None:
-        given = None
-        if self.reads_masks and self._has_mask_method:
-            given = self._env.env_method("action_masks")
-        elif self.reads_masks and (self.masks is not None or any(MASK_KEY in info for info in infos)):
-            given = self._masks_in(infos)
-        return self._masks(self.observations, given, (), range(self.n_envs))
-
-    def get_attr(self, name: str) -> list[Any]:
-        return self._env.get_attr(name)
-
-    def has_attr(self, name: str) -> bool:
-        return self._env.has_attr(name)
-
-    def set_attr(self, name: str, value: Any, rows: Sequence[int]) -> None:
-        if self.has_attr("set_wrapper_attr"):  # SB3's own method would only shadow an attribute of an inner wrapper
-            self._env.env_method("set_wrapper_attr", name, value, indices=list(rows))
-        else:
-            self._env.set_attr(name, value, list(rows))
-
-    def call(self, name: str, rows: Sequence[int], *args: Any, **kwargs: Any) -> list[Any]:
-        return self._env.env_method(name, *args, indices=list(rows), **kwargs)
-
-    def render(self) -> Any:
-        return self._env.render()
 
     def close(self) -> None:
         self._env.close()

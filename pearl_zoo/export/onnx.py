@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.envs.vec_normalize import normalizer_for
 from pearl_zoo.errors import PearlWarning, UsageError, import_extra
 from pearl_zoo.spaces.observations import MASK_KEY, Leaf
 from pearl_zoo.utils.files import write_file
@@ -85,7 +86,8 @@ class _Predictor(nn.Module):
 
     def __init__(self, model: Agent) -> None:
         super().__init__()
-        codec, self.actions, self.normalizer = model.observation_codec, model.action_codec, model.normalizer
+        codec, self.actions = model.observation_codec, model.action_codec
+        self.normalizer = model.normalizer or normalizer_for(model.internals.envs.outer_statistics(), codec)
         self.actor = copy.deepcopy(model.policy.actor).cpu().requires_grad_(False)
         self.leaves, self.scales_images = codec.leaves, codec.scale_images
         obeys_masks = model.settings.action_masking and not self.actions.is_continuous

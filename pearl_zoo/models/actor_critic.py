@@ -1,5 +1,7 @@
 """The policy of PPO and A2C: a stochastic actor and a state-value critic, which may share layers."""
 
+from typing import Any
+
 from torch import Tensor
 
 from pearl_zoo.errors import UsageError
@@ -7,6 +9,11 @@ from pearl_zoo.models.networks import Policy
 
 
 class ActorCritic(Policy):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if len(args) + len(kwargs) == 1 and "link" in vars(self):
+            self.view().warn_of_plain_call()
+        return super().__call__(*args, **kwargs)
+
     def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
         """Return sampled actions and their log-probabilities."""
         distribution = self.actor.distribution(self.actor.latent(observations), masks)
@@ -33,4 +40,5 @@ class ActorCritic(Policy):
         elif critic.torso is not actor.torso:
             critic_latent = critic.torso(encoded)
         distribution = actor.distribution(latent, masks)
-        return critic.head(critic_latent).squeeze(-1), distribution.log_prob(actions), distribution.entropy()
+        values, log_probs = critic.head(critic_latent).squeeze(-1), distribution.log_prob(actions)
+        return values, log_probs, -log_probs if actor.actions.squashed else distribution.entropy()

@@ -14,6 +14,7 @@ from pearl_zoo.models.distributions import (
     Distribution,
     Gaussian,
     MultiCategorical,
+    Squashed,
     StateDependent,
     masked,
 )
@@ -63,20 +64,27 @@ class GaussianActor(Actor):
     """A learned spread that is the same in every state, or gSDE's state-dependent one."""
 
     def __init__(
-        self, network: Network, actions: ActionCodec, log_std_init: float, use_sde: bool, use_expln: bool = False
+        self,
+        network: Network,
+        actions: ActionCodec,
+        log_std_init: float,
+        use_sde: bool,
+        use_expln: bool = False,
+        full_std: bool = True,
     ) -> None:
         super().__init__(network, actions)
         self.use_sde, self.use_expln = use_sde, use_expln
-        shape = (self.latent_size, actions.size) if use_sde else (actions.size,)
+        shape = (self.latent_size, actions.size if full_std else 1) if use_sde else (actions.size,)
         self.log_std = nn.Parameter(torch.full(shape, log_std_init))
 
-    def distribution(self, latent: Tensor, masks: Tensor | None = None) -> Gaussian:
-        if self.use_sde:
-            return StateDependent(self.head(latent), latent.detach(), self.log_std, self.use_expln)
-        return Gaussian(self.head(latent), self.log_std)
+    def distribution(self, latent: Tensor, masks: Tensor | None = None) -> Gaussian | Squashed:
+        if not self.use_sde:
+            return Gaussian(self.head(latent), self.log_std)
+        gaussian = StateDependent(self.head(latent), latent.detach(), self.log_std, self.use_expln)
+        return Squashed(gaussian) if self.actions.squashed else gaussian
 
     def draw_noise(self, rng: np.random.Generator, rows: int) -> np.ndarray:
-        return rng.standard_normal((rows, *self.log_std.shape), np.float32)
+        return rng.standard_normal((rows, *self.log_std.shape[:-1], self.actions.size), np.float32)
 
 
 class SquashedGaussianActor(Actor):

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.errors import PearlError, UsageError, suggest
 from pearl_zoo.models.actor_critic import ActorCritic
-from pearl_zoo.models.actors import Actor, DeterministicActor, DiscreteActor, GaussianActor
-from pearl_zoo.models.encoders import Cnn, Combined, Structured, channels_first
+from pearl_zoo.models.actors import Actor, DeterministicActor, DiscreteActor, GaussianActor, SquashedGaussianActor
+from pearl_zoo.models.encoders import Borrowed, Cnn, Combined, Structured, channels_first
 from pearl_zoo.models.networks import Critics, Network
 from pearl_zoo.settings.policy_options import PolicyOptions
 from pearl_zoo.spaces.actions import ActionCodec
@@ -72,16 +72,27 @@ class NetworkBuilder:
             return DeterministicActor(network, self.actions, self.options.clip_mean)
         return DiscreteActor(network, self.actions, greedy=not sample)
 
-    def critics(self, count: int | None = None) -> Critics:
-        """Build critics of an observation and a continuous action."""
-        count = count or self.options.n_critics
-        return Critics(self.network(1, "qf", extra_inputs=self.actions.size) for _ in range(count))
+    def critics(self, count: int | None = None, actor: Network | None = None) -> Critics:
+        """Build critics of an observation and a continuous action. They may share the encoder of `actor`."""
+        critics = range(count or self.options.n_critics)
+        if actor is None or not self.options.share_features_extractor:
+            return Critics(self.network(1, "qf", extra_inputs=self.actions.size) for _ in critics)
+        size = _output_size("encoder", actor.encoder, self.observations.size) + self.actions.size
+        return Critics(self._on_encoder(Borrowed(actor.encoder), size, 1, "qf") for _ in critics)
+
+    def squashed_actor(self, *, use_sde: bool) -> tuple[SquashedGaussianActor, Critics]:
+        """Build a stochastic actor with bounded actions, and its critics."""
+        options, network = self.options, self.network(self.actions.size)
+        critics, spread = self.critics(actor=network), (options.log_std_init, use_sde, options.clip_mean)
+        return SquashedGaussianActor(network, self.actions, *spread, options.use_expln), critics
 
     def actor_critic(self, *, use_sde: bool = False) -> ActorCritic:
         """Build a stochastic actor and a value critic. A centralised critic reads the state instead."""
         options, state_size = self.options, self.state_size
         if use_sde and not self.actions.is_continuous:
             raise UsageError("use_sde needs a Box action space. Leave it out for discrete actions.")
+        if options.squash_output and not use_sde:
+            raise UsageError("squash_output needs use_sde=True, as in SB3. Set that, or leave squash_output out.")
         encoder, size = self._encoder()
         network = self._on_encoder(encoder, size, self.actions.size, "pi")
         if state_size is not None:
@@ -97,7 +108,9 @@ class NetworkBuilder:
         if options.ortho_init:
             self._initialise_orthogonally(network, critic)
         if self.actions.is_continuous:
-            actor = GaussianActor(network, self.actions, options.log_std_init, use_sde, options.use_expln)
+            actor = GaussianActor(
+                network, self.actions, options.log_std_init, use_sde, options.use_expln, options.full_std
+            )
             return ActorCritic(actor, critic=critic).to(self.device)
         return ActorCritic(DiscreteActor(network, self.actions), critic=critic)
 

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 FORBIDDEN = -1e8  # the logit of a masked action; finite, so that 0 * log p stays 0
+_NEARLY_ONE = 1 - torch.finfo(torch.float32).eps
 _HALF_LOG_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
@@ -53,24 +54,24 @@ class MultiCategorical:
 
     def __init__(self, logits: Tensor, choices: list[int]) -> None:
         self._choices = choices
-        self._parts = [Categorical(part) for part in logits.split(choices, -1)]
+        self.parts = [Categorical(part) for part in logits.split(choices, -1)]
 
     def mode(self) -> Tensor:
-        return torch.stack([part.mode() for part in self._parts], -1)
+        return torch.stack([part.mode() for part in self.parts], -1)
 
     def sample(self, noise: Tensor) -> Tensor:
-        pairs = zip(self._parts, noise.split(self._choices, -1), strict=True)
+        pairs = zip(self.parts, noise.split(self._choices, -1), strict=True)
         return torch.stack([part.sample(share) for part, share in pairs], -1)
 
     def log_prob(self, actions: Tensor) -> Tensor:
-        pairs = zip(self._parts, actions.unbind(-1), strict=True)
+        pairs = zip(self.parts, actions.unbind(-1), strict=True)
         return torch.stack([part.log_prob(action) for part, action in pairs]).sum(0)
 
     def entropy(self) -> Tensor:
-        return torch.stack([part.entropy() for part in self._parts]).sum(0)
+        return torch.stack([part.entropy() for part in self.parts]).sum(0)
 
     def probabilities(self) -> Tensor:
-        return torch.cat([part.probabilities() for part in self._parts], -1)
+        return torch.cat([part.probabilities() for part in self.parts], -1)
 
 
 class Bernoulli:
@@ -126,14 +127,35 @@ class StateDependent(Gaussian):
 
     def __init__(self, mean: Tensor, latent: Tensor, log_weight_std: Tensor, use_expln: bool = False) -> None:
         self._latent = latent
-        self._weight_std = _expln(log_weight_std) if use_expln else log_weight_std.exp()
-        super().__init__(mean, 0.5 * (latent.square() @ self._weight_std.square() + 1e-6).log())
+        spread = _expln(log_weight_std) if use_expln else log_weight_std.exp()
+        self.weight_std = spread.expand(-1, mean.shape[-1])  # without `full_std`, all actions have one column
+        super().__init__(mean, 0.5 * (latent.square() @ self.weight_std.square() + 1e-6).log())
 
     def sample(self, noise: Tensor) -> Tensor:
-        weights = self._weight_std * noise
+        weights = self.weight_std * noise
         if noise.ndim == 2:
             return self.mean + self._latent @ weights
         return self.mean + torch.bmm(self._latent.unsqueeze(1), weights).squeeze(1)
+
+
+class Squashed:
+    """A Gaussian through tanh. Its entropy has no closed form."""
+
+    def __init__(self, gaussian: Gaussian) -> None:
+        self.gaussian = gaussian
+
+    def mode(self) -> Tensor:
+        return self.gaussian.mode().tanh()
+
+    def sample(self, noise: Tensor) -> Tensor:
+        return self.gaussian.sample(noise).tanh()
+
+    def log_prob(self, actions: Tensor) -> Tensor:
+        inside = actions.clamp(-_NEARLY_ONE, _NEARLY_ONE)
+        return self.gaussian.log_prob(inside.atanh()) - (1 + 1e-6 - inside.square()).log().sum(-1)
+
+    def entropy(self) -> Tensor:
+        raise NotImplementedError
 
 
 def _expln(x: Tensor) -> Tensor:

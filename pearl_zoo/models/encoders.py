@@ -41,6 +41,18 @@ class Structured(nn.Module):
         return values.permute(0, 3, 1, 2) if leaf.is_image and is_channels_last(space) else values
 
 
+class Borrowed(nn.Module):
+    """Another network's encoder, which that one alone trains."""
+
+    def __init__(self, encoder: nn.Module) -> None:
+        super().__init__()
+        self.borrowed = encoder
+
+    def forward(self, features: Tensor) -> Tensor:
+        with torch.no_grad():
+            return self.borrowed(features)
+
+
 def channels_first(space: Space) -> Space:
     """Return the space of what `Structured` hands on."""
     if isinstance(space, spaces.Dict):
@@ -73,9 +85,11 @@ class Cnn(nn.Module):
         self.cnn = nn.Sequential(*(module for layer in layers for module in (layer, nn.ReLU())), nn.Flatten())
         size = self.cnn(torch.zeros(1, channels, *sides)).shape[1]
         require_memory(32 * size * features_dim, f"A CNN on {space.shape} images", "Scale them down.")
-        self.linear = nn.Sequential(nn.Linear(size, features_dim), nn.ReLU())
+        self.linear, self.features_dim = nn.Sequential(nn.Linear(size, features_dim), nn.ReLU()), features_dim
 
     def forward(self, features: Tensor) -> Tensor:
+        if features.ndim == 4:  # as a script for SB3 gives them
+            return self.linear(self.cnn(features))
         pictures = features.reshape(-1, *self._shape)
         return self.linear(self.cnn(pictures.permute(0, 3, 1, 2) if self._channels_last else pictures))
 

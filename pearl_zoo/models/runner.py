@@ -74,9 +74,16 @@ class PolicyRunner:
         draw_noise = None if rng is None else getattr(self.policy.actor, "draw_noise", None)
         return forward(features, masks, None if draw_noise is None else draw_noise(rng, len(features)))
 
-    def act(self, packed: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator | None) -> np.ndarray:
-        """Return the same as the environment takes them."""
-        return self.action_codec.to_env(self.flat_actions(self.features(packed), masks, rng))
+    def act(
+        self,
+        packed: np.ndarray,
+        masks: np.ndarray | None,
+        rng: np.random.Generator | None,
+        outer: Normalizer | None = None,
+    ) -> np.ndarray:
+        """Return the same as the environment takes them. `outer` does the work of a wrapper that is missing."""
+        features = self.features(packed)
+        return self.action_codec.to_env(self.flat_actions(features if outer is None else outer(features), masks, rng))
 
     def predict(self, observation: Any, action_masks: Any, rng: np.random.Generator, deterministic: bool) -> Any:
         """Answer a user's observation, or batch of them."""

@@ -58,6 +58,8 @@ class MultiAgent(MultiAgentSignature, Agent):
     ) -> None:
         users = set(vars(self))
         self.algorithm, self.policy_name = learner_class(algorithm), policy_name(policy)
+        if isinstance(self.policy_name, type):
+            raise UsageError("A team cannot train a policy class of your own. Put your modules in policy_kwargs.")
         self.Settings = team_settings(self.algorithm)
         chosen = self.Settings.parse({**dict(settings or ()), **keywords})
         run, envs = RunState(chosen), GameSource(env, chosen)
@@ -136,7 +138,7 @@ class MultiAgent(MultiAgentSignature, Agent):
     def update(self) -> dict[str, float]:
         for learner in self.learners.values():
             if learner.ready():
-                learner.record_update(learner.update())
+                learner.internals.trainee.update()
         return {}
 
     def end_episodes(self) -> None:

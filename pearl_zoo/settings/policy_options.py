@@ -1,6 +1,6 @@
 """The keys of `policy_kwargs`."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
 from torch import nn
@@ -26,6 +26,7 @@ class PolicyOptions(BaseModel):
         "normalize_images",
     }
 
+    policy_class: Any = None  # a user's subclass of SB3's policy, which may have further keys
     net_arch: Any = None
     activation_fn: Any = nn.ReLU
     encoder: Any = None
@@ -49,16 +50,20 @@ class PolicyOptions(BaseModel):
     optimizer_kwargs: dict[str, Any] | None = None
 
     @classmethod
+    def of(cls, given: dict[str, Any], defaults: dict[str, Any]) -> Self:
+        return cls(**{key: value for key, value in {**defaults, **given}.items() if key in cls.model_fields})
+
+    @classmethod
     def checked(cls, given: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
         """Return `given` if an algorithm with these defaults takes it, and raise ValueError if not."""
         allowed = cls.common | set(defaults)
-        for key, value in given.items():
+        for key, value in given.items() if "policy_class" not in given else ():
             if key not in cls.model_fields:
                 raise ValueError(f"there is no key {key!r}. {suggest(key, allowed)}")
             if key not in allowed and value != cls.model_fields[key].default:
                 raise ValueError(f"{key}={value!r} is not supported by this algorithm. Leave it out")
         try:
-            options = cls(**{**defaults, **given})
+            options = cls.of(given, defaults)
         except ValidationError as error:
             fault = error.errors()[0]
             raise ValueError(f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}") from None
@@ -89,7 +94,7 @@ class PolicyOptions(BaseModel):
             raise ValueError("it should be a class such as nn.ReLU, or its name")
         return activation
 
-    @field_validator("encoder", "torso", "head", "features_extractor_class")
+    @field_validator("policy_class", "encoder", "torso", "head", "features_extractor_class")
     @classmethod
     def _check_module(cls, module: Any) -> Any:
         if module is not None and not callable(module):

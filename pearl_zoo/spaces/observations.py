@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from pearl_zoo.errors import UsageError
-from pearl_zoo.spaces.structure import check_observation_space, children, is_image
+from pearl_zoo.spaces.structure import check_observation_space, children, is_image, turned_shapes
 from pearl_zoo.utils.arrays import on_host
 
 MASK_KEY = "action_mask"
@@ -170,6 +170,8 @@ class ObservationCodec:
     def _leaf_rows(self, leaf: Leaf, values: Any, rows: int) -> np.ndarray:
         array = _as_array(leaf, values, leaf.space.dtype) if leaf.is_float else _as_whole_numbers(leaf, values)
         if array.shape != (rows, *leaf.shape):
+            if array.shape[:1] == (rows,) and (move := turned_shapes(leaf.space).get(array.shape[1:])):
+                return np.ascontiguousarray(np.moveaxis(array, *move))
             raise UsageError(
                 f"{leaf.name} has shape {array.shape[1:]}, but its space has shape {leaf.shape}. "
                 "Observations must match the space, and come through the same wrappers as in training."

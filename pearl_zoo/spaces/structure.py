@@ -62,9 +62,19 @@ def is_channels_last(space: Space) -> bool:
     return len(shape) == 3 and shape[2] < shape[0] and shape[2] <= shape[1]
 
 
+def turned_shapes(space: Space) -> dict[tuple[int, ...], tuple[int, int]]:
+    """Return a picture's shape with its channels at the other end, and the move that undoes that in a batch."""
+    shape = space.shape or ()
+    if len(shape) != 3 or not is_image(space):
+        return {}
+    return {(shape[2], *shape[:2]): (1, 3)} if is_channels_last(space) else {(*shape[1:], shape[0]): (3, 1)}
+
+
 def same_layout(ours: Space, theirs: Space) -> bool:
     """Whether observations of one space can be read as those of the other. A Box's bounds may differ."""
     if isinstance(ours, spaces.Box) and isinstance(theirs, spaces.Box):
+        if is_image(theirs) and theirs.shape in turned_shapes(ours):
+            return True
         return ours.shape == theirs.shape and (ours.dtype == theirs.dtype or _both_float(ours, theirs))
     if children(ours) and children(theirs) and isinstance(ours, spaces.Dict) == isinstance(theirs, spaces.Dict):
         parts, others = dict(children(ours)), dict(children(theirs))

@@ -11,7 +11,7 @@ from typing import Self
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, constants, errors, get_token
 from huggingface_hub.utils import validate_repo_id
 
-from pearl_zoo.errors import NotFoundError, PearlError, StorageError, UsageError
+from pearl_zoo.errors import NotFoundError, PearlError, SB3FileError, StorageError, UsageError
 from pearl_zoo.storage.model_file import MANIFEST, MEMBERS
 from pearl_zoo.utils.files import write_file
 
@@ -19,6 +19,10 @@ SCHEME = "hf://"
 _PATIENCE = 10.0  # seconds; the client itself would wait for ever on a network that drops packets
 _LOG_IN = "Run `hf auth login`, or set HF_TOKEN"
 _FAILURES = (errors.HTTPError, OSError)  # the first is the base of the HTTP library's errors
+
+
+class _NotOursError(NotFoundError, SB3FileError):
+    """A repository that may hold one of SB3's agents."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,9 @@ def download(source: str, *, also: Collection[str] = (), token: str | None = Non
     address = Address.parse(source)
     folder = fetch(address, [*MEMBERS, *also], token)
     if not (folder / MANIFEST).is_file():
-        raise NotFoundError(
+        raise _NotOursError(
             f"{address} holds no pearl_zoo agent: it has no {MANIFEST}. If Stable-Baselines3 saved it, open it with "
-            "pearl_zoo.from_sb3."
+            "`load` or pearl_zoo.from_sb3."
         )
     return folder
 

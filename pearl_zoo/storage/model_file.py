@@ -17,7 +17,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from pearl_zoo.errors import ModelFileError, NotFoundError, PearlError, StorageError, UsageError
+from pearl_zoo.errors import ModelFileError, NotFoundError, PearlError, SB3FileError, StorageError, UsageError
 from pearl_zoo.storage.state import join_arrays, split_arrays
 from pearl_zoo.utils.files import atomic_write
 
@@ -29,6 +29,7 @@ MAX_MANIFEST_BYTES = 256 * 2**20
 MAX_EXPANSION = 100  # we store members uncompressed, but a user may zip a folder again
 
 _FLOAT = "$float"
+_SB3_MEMBERS = {"_stable_baselines3_version", "policy.pth"}
 
 Buffer = bytes | memoryview
 Source = str | os.PathLike[str] | IO[bytes]
@@ -104,6 +105,14 @@ def with_zip_suffix(path: str | os.PathLike[str]) -> Path:
     return path if path.suffix.lower() == ".zip" else path.with_name(path.name + ".zip")
 
 
+def is_sb3s(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return not _SB3_MEMBERS.isdisjoint(archive.namelist())
+    except ZIP_DAMAGE:
+        return False
+
+
 def _write_zip(file: IO[bytes], members: dict[str, list[Buffer]]) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         for name, pieces in members.items():
@@ -150,6 +159,8 @@ def _locate(source: str | os.PathLike[str]) -> Path:
         if os.path.isfile(candidate):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
             return path if candidate == path / MANIFEST else candidate
     if os.path.isdir(path):  # noqa: PTH112
+        if any(map(is_sb3s, path.glob("*.zip"))):
+            raise SB3FileError(f"{path} holds an agent of Stable-Baselines3. Open it with `load`.")
         raise NotFoundError(f"The folder {path} holds no agent: neither {MANIFEST} nor model.zip is in it.")
     raise NotFoundError(f"There is no model at {path}{'' if zipped == path else f' or {zipped}'}. Check the path.")
 
@@ -161,8 +172,8 @@ def _read_folder(folder: Path) -> dict[str, bytes]:
 def _read_zip(source: Path | IO[bytes], name: str) -> dict[str, bytes]:
     with zipfile.ZipFile(source) as archive:
         names = archive.namelist()
-        if "_stable_baselines3_version" in names or "policy.pth" in names:
-            raise ModelFileError(f"{name} was saved by Stable-Baselines3. Open it with pearl_zoo.from_sb3.")
+        if not _SB3_MEMBERS.isdisjoint(names):
+            raise SB3FileError(f"{name} was saved by Stable-Baselines3. Open it with `load` or pearl_zoo.from_sb3.")
         for member in archive.infolist():
             if member.filename not in MEMBERS or names.count(member.filename) > 1:
                 raise ModelFileError(f"{name} is refused: it holds {member.filename!r:.200}, which no model does.")

@@ -18,12 +18,8 @@ _COMPILED = "_orig_mod."
 
 def state_of(value: Any) -> Any:
     """Return `value.state_dict()`, with a module's names as they were before any `torch.compile`."""
-    state = value.state_dict()
-    return {name.replace(_COMPILED, ""): part for name, part in state.items()} if _is_compiled(value, state) else state
-
-
-def _is_compiled(value: Any, state: Any) -> bool:
-    return isinstance(value, torch.nn.Module) and any(_COMPILED in name for name in state)
+    state, is_module = value.state_dict(), isinstance(value, torch.nn.Module)
+    return {name.replace(_COMPILED, ""): part for name, part in state.items()} if is_module else state
 
 
 def load_weights(module: torch.nn.Module, weights: dict[str, Any], strict: bool = True) -> None:

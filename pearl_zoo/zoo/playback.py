@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
+
 from pearl_zoo.agent import Agent
 from pearl_zoo.errors import EnvError, PearlError, UsageError
 from pearl_zoo.evaluation import episode_seeds, evaluate_policy
@@ -25,7 +27,7 @@ class _LongEnough(Exception):
 def can_record(model: Agent, env: Any = None) -> bool:
     """Whether `env` renders pictures, or else whether the agent's own environment can."""
     if env is not None:
-        return getattr(env, "render_mode", None) == _MODE and not hasattr(env, "num_envs")
+        return getattr(env, "render_mode", None) == _MODE and not isinstance(env, gym.vector.VectorEnv)
     with contextlib.closing(model.make_env()) as own:
         return _MODE in own.metadata.get("render_modes", ())
 

@@ -1,10 +1,12 @@
 """What an agent learns on a compiled twin serves on the original. Run with `-s` to see the scores."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
 import pearl_zoo
 from pearl_zoo import MultiAgent, evaluate_policy
+from pearl_zoo.envs.compiled.twins import SimpleSpread
 
 pytestmark = pytest.mark.slow
 
@@ -20,7 +22,7 @@ def test_the_mark_is_reached_on_the_original(algo, env, mark, tmp_path):
     twin, scores = f"pearl_zoo/{env}", []
     for seed in range(3):
         model = pearl_zoo.train(algo, twin, seed=seed, log_folder=tmp_path, final_episodes=1)
-        scores.append([evaluate_policy(model, name, 200, seed=10_000)[0] for name in (twin, env)])
+        scores.append([evaluate_policy(model, name, 200, seed=10_000)[0] for name in (gym.make(twin), env)])
     on_twin, on_original = np.median(scores, axis=0)
     print(f"\nSCORES {algo}: twin {on_twin:.0f}, original {on_original:.0f}, all {np.round(scores).tolist()}")
     assert on_original >= mark
@@ -33,7 +35,7 @@ def test_a_team_scores_as_well_on_the_original(tmp_path):
     untrained = MultiAgent("ppo", original, seed=0)
     on_twin, on_original, before = (
         evaluate_policy(model, env, 300, seed=10_000)[0]
-        for model, env in ((team, twin), (team, original), (untrained, original))
+        for model, env in ((team, SimpleSpread()), (team, original), (untrained, original))
     )
     print(f"\nSCORES team: twin {on_twin:.1f}, original {on_original:.1f}, untrained {before:.1f}")
     assert on_original > before / 2

@@ -1,21 +1,36 @@
 """The algorithm, settings and spaces of an SB3 agent, from the readable parts of its `data`."""
 
+import contextlib
+import math
 import re
 from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+import yaml
 from gymnasium import Space, spaces
 
+from pearl_zoo.compat.own_policies import defined_class
 from pearl_zoo.errors import UsageError
 from pearl_zoo.export.sb3.file import SB3File
+from pearl_zoo.spaces.structure import turned_shapes
+from pearl_zoo.utils.memory import require_memory
 
 _TYPE = ":type:"  # marks the summary of a pickled object
 _FAMILIES = {f"stable_baselines3.{home}.policies": home for home in ("common", "dqn", "sac", "td3")}
-_NOT_TAKEN = {"policy_kwargs", "seed", "tensorboard_log", "verbose", "device", "n_envs"}
-# The shapes of the weights say the first; the others change nothing in a policy that has no feature weights.
-_IDLE_POLICY_KEYS = {"net_arch", "use_sde", "share_features_extractor", "features_extractor_kwargs", "sde_net_arch"}
-_FLAT_EXTRACTORS = [f"stable_baselines3.common.torch_layers.{name}Extractor" for name in ("Flatten", "Combined")]
+_SIGNS = {"gae_lambda": "common", "exploration_fraction": "dqn", "target_entropy": "sac", "policy_delay": "td3"}
+_NOT_TAKEN = {
+    "rollout_buffer_class",
+    "rollout_buffer_kwargs",
+    "policy_kwargs",
+    "seed",
+    "tensorboard_log",
+    "verbose",
+    "device",
+    "n_envs",
+}
+_IDLE_POLICY_KEYS = {_TYPE, "use_sde", "sde_net_arch"}
+_CLASSES = ("features_extractor_class", "activation_fn", "optimizer_class")
 _NUMBER = r"(?:np\.float\d+\()?([-+.\de]+)\)?"
 _UNREADABLE = object()
 _SET_FOR_PUBLISHING, _SCHEDULES = {"buffer_size", "train_freq"}, {"learning_rate", "clip_range"}
@@ -24,11 +39,11 @@ _SET_FOR_PUBLISHING, _SCHEDULES = {"buffer_size", "train_freq"}, {"learning_rate
 def algorithm(file: SB3File) -> str:
     data = file.data
     home = str(data["policy_class"].get("__module__"))
-    family = None if "cg_max_steps" in data else _FAMILIES.get(home)  # TRPO has the policy of PPO
-    if family is None:
+    family = _FAMILIES.get(home) or next((kind for sign, kind in _SIGNS.items() if sign in data), None)
+    if family is None or "cg_max_steps" in data or home.startswith(("sb3_contrib", "sbx")):  # TRPO has PPO's policy
         raise UsageError(
-            f"{file.name} holds an algorithm or a policy class that cannot be imported (its policy is from "
-            f"{home:.100}). from_sb3 takes PPO, A2C, DQN, SAC, TD3 and DDPG with SB3's own MLP policies."
+            f"{file.name} holds an algorithm that cannot be imported (its policy is from {home:.100}). Those that "
+            "can are PPO, A2C, DQN, SAC, TD3 and DDPG."
         )
     if family == "common":
         return "ppo" if "clip_range" in data else "a2c"
@@ -69,49 +84,100 @@ def n_envs(file: SB3File) -> int:
     return int(float(file.zoo_config.get("n_envs", file.data["n_envs"])))
 
 
-def policy_kwargs(file: SB3File, given: dict[str, Any]) -> dict[str, Any]:
-    """Return the stored `policy_kwargs`, with `given` on top and without `net_arch`."""
-    options = {}
-    for key, value in (file.data.get("policy_kwargs") or {}).items():
-        if key == _TYPE or key in _IDLE_POLICY_KEYS or key in given:
-            continue
-        if key == "features_extractor_class":
-            if _class_name(value) not in _FLAT_EXTRACTORS:
-                raise not_an_mlp(file)
-        elif key in ("activation_fn", "optimizer_class"):
-            if not _class_name(value).startswith(("torch.", "stable_baselines3.")):
-                raise UsageError(
-                    f"{file.name} knows its {key} by name only: {value!s:.100}. Supply it with "
-                    f"from_sb3(path, policy_kwargs={{{key!r}: ...}})."
-                )
-            options[key] = _class_name(value).rpartition(".")[2]
-        else:
-            options[key] = value
-    return {**options, **given}
+def policy(file: SB3File, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Return the policy's name or class, and the stored `policy_kwargs` with `given` on top."""
+    stored = {
+        key: value for key, value in (file.data.get("policy_kwargs") or {}).items() if key not in _IDLE_POLICY_KEYS
+    }
+    options = {key: given[key] if key in given else _option(file, key, value) for key, value in stored.items()} | given
+    summary = file.data["policy_class"]
+    if "policy_class" in options or summary.get("__module__") not in _FAMILIES:
+        # The summary lacks the class's name, but prints its methods with it.
+        names = re.findall(r"<function (\S+)\.\w+ at", str(summary))
+        own = options.pop("policy_class", None) or _own_class(
+            file, "policy_class", f"{summary.get('__module__')}.{names[0] if names else '?'}"
+        )
+        return own, options
+    names = "".join(file.tensors["policy"])
+    kind = (
+        "MultiInputPolicy"
+        if ".extractors." in names
+        else "CnnPolicy"
+        if "features_extractor.cnn." in names
+        else "MlpPolicy"
+    )
+    if isinstance(options.get("features_extractor_class"), str):
+        del options["features_extractor_class"]
+    if "features_extractor_class" not in options:
+        extras = options.pop("features_extractor_kwargs", None) or {}
+        extras = {key: value for key, value in extras.items() if key != "normalized_image" and kind != "MlpPolicy"}
+        options |= {"features_extractor_kwargs": extras} if extras else {}
+    return kind, options
 
 
-def not_an_mlp(file: SB3File) -> UsageError:
-    return UsageError(f"{file.name} has a CNN or a features extractor of its own. from_sb3 takes MLP policies only.")
+def _option(file: SB3File, key: str, value: Any) -> Any:
+    """A dict that holds a class is a pickle as a whole, and its summary has each class as Python prints it."""
+    if key not in _CLASSES:
+        return _literal(value)
+    name = _class_name(value)
+    is_stock = name.startswith(("torch.", "stable_baselines3."))
+    return name.rpartition(".")[2] if is_stock else _own_class(file, key, name or str(value))
+
+
+def _literal(value: Any) -> Any:
+    if isinstance(value, str) and value.startswith(("{", "[")) and len(value) < 10_000:
+        with contextlib.suppress(yaml.YAMLError, RecursionError):
+            return yaml.safe_load(value)
+    return value
+
+
+def _own_class(file: SB3File, key: str, name: str) -> type:
+    if (found := defined_class(name)) is None:
+        raise UsageError(
+            f"{file.name} knows its {key} by name only: {name:.100}. Supply it with "
+            f"load(path, custom_objects={{{key!r}: ...}}), or with from_sb3(path, policy_kwargs={{{key!r}: ...}})."
+        )
+    return found
 
 
 def space(summary: dict[str, Any]) -> Space | None:
-    """Rebuild a space. Of a Dict, and of bounds beyond 1,000 values, the summary says too little."""
+    """Rebuild a space, unless the summary says too little: NumPy prints no more than 1,000 values."""
     kind = _class_name(summary[_TYPE]).rpartition(".")[2]
     if kind == "Discrete":
         return spaces.Discrete(int(summary["n"]), start=int(summary.get("start", 0)))
     if kind == "Dict":
-        return None
-    shape = _shape(summary)
+        printed = re.split(r"'[^']*'[:,] (?=[A-Z])", summary["spaces"])[1:]
+        parts = list(zip(key_order(summary), map(_printed_space, printed), strict=True))
+        return None if any(part is None for _, part in parts) else spaces.Dict(parts)  # type: ignore[arg-type]
+    shape = stored_shape(summary)
+    require_memory(32 * math.prod(shape), f"A {kind} space", "Use a machine with more memory.")
     if kind == "MultiBinary":
         return spaces.MultiBinary(shape[0] if len(shape) == 1 else shape)
     arrays: list[Any] = []
     for field in ("nvec",) if kind == "MultiDiscrete" else ("low", "high"):
-        if (numbers := _numbers(summary[field])) is None:
+        if (numbers := _numbers(summary[field])) is None and (numbers := _uniform(summary[field])) is None:
             return None
-        arrays.append(numbers.reshape(shape).astype(summary["dtype"]))
+        arrays.append(np.resize(numbers, shape).astype(summary["dtype"]))
     if kind == "MultiDiscrete":
         return spaces.MultiDiscrete(arrays[0], dtype=arrays[0].dtype)
     return spaces.Box(arrays[0], arrays[1], dtype=arrays[0].dtype)
+
+
+def _printed_space(text: str) -> Space | None:
+    array = r"(\[.*?\]|[^,\[]+)"
+    if box := re.match(rf"Box\({array}, {array}, \(([\d, ]*)\), (\w+)\)", text, re.DOTALL):
+        sides = [int(side) for side in re.findall(r"\d+", box[3])]
+        return space({_TYPE: "<class 'Box'>", "low": box[1], "high": box[2], "_shape": sides, "dtype": box[4]})
+    if other := re.match(r"(Discrete|MultiDiscrete|MultiBinary)\(\[?([\d ]+)\]?\)", text):
+        sizes = list(map(int, other[2].split()))
+        return getattr(spaces, other[1])(sizes if other[1] == "MultiDiscrete" else sizes[0])
+    return None
+
+
+def _uniform(printed: Any) -> np.ndarray | None:
+    """Of bounds with values left out, take the rest to be like those shown, if they are all one number."""
+    shown = np.unique(np.array(re.sub(r"[][,]|\.\.\.", " ", str(printed)).split(), float))
+    return shown if len(shown) == 1 else None
 
 
 def fits(summary: dict[str, Any], actual: Space, *, with_bounds: bool) -> bool:
@@ -122,7 +188,7 @@ def fits(summary: dict[str, Any], actual: Space, *, with_bounds: bool) -> bool:
         return sorted(key_order(summary)) == sorted(actual)
     stored = space(summary)
     if stored is None or (isinstance(actual, spaces.Box) and not with_bounds):
-        return _shape(summary) == actual.shape
+        return stored_shape(summary) in (actual.shape, *turned_shapes(actual))
     return stored == actual
 
 
@@ -131,8 +197,8 @@ def key_order(summary: dict[str, Any]) -> list[str]:
     return re.findall(r"'([^']*)'[:,] [A-Z]", summary["spaces"])
 
 
-def _shape(summary: dict[str, Any]) -> tuple[int, ...]:
-    return tuple(summary["_shape"] if "_shape" in summary else summary["shape"])
+def stored_shape(summary: dict[str, Any]) -> tuple[int, ...]:
+    return tuple(summary.get("_shape", summary.get("shape")) or ())
 
 
 def _value(stored: Any) -> Any:

@@ -7,54 +7,28 @@ import torch
 from torch import Tensor
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.compat.link import family_of
+from pearl_zoo.compat.names import sb3_names
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.export.sb3.file import SB3File
-from pearl_zoo.export.sb3.settings import not_an_mlp
 
-# The start of SB3's name, and ours. "stack" stands for a Sequential whose last layer is our head.
-_PLACES = {
-    r"mlp_extractor\.policy_net\.": "actor.torso.",
-    r"mlp_extractor\.value_net\.": "critic.torso.",
-    r"action_net\.": "actor.head.",
-    r"value_net\.": "critic.head.",
-    r"(actor\.)?log_std$": "actor.log_std",
-    r"q_net\.q_net\.": "actor.stack.",
-    r"q_net_target\.q_net\.": "actor_target.network.stack.",
-    r"actor\.latent_pi\.": "actor.torso.",
-    r"actor\.log_std\.": "actor.log_std_head.",
-    r"actor\.mu\.(?=\d)": "actor.stack.",
-    r"actor\.mu\.": "actor.head.",
-    r"actor_target\.mu\.": "actor_target.network.stack.",
-    r"critic\.qf(\d+)\.": r"critic.\1.stack.",
-    r"critic_target\.qf(\d+)\.": r"critic_target.network.\1.stack.",
-}
 _SHARED, _OWN = "mlp_extractor.shared_net.", re.compile(r"mlp_extractor\.(policy|value)_net\.")
-_STACKED = re.compile(r"^(.*)\.stack\.(\d+)\.(\w+)$")
-# SB3's member, our attribute, and the start that the names of its parameters have in our policy.
-_OPTIMIZERS = (
-    ("policy.optimizer", "optimizer", ""),
-    ("actor.optimizer", "actor_optimizer", "actor."),
-    ("critic.optimizer", "critic_optimizer", "critic."),
-    ("ent_coef_optimizer", "entropy_optimizer", "log_ent_coef"),
-)
+_ACTOR_TORSO, _CRITIC_TORSO = "mlp_extractor.policy_net.", "mlp_extractor.value_net."
+# SB3's member of the zip, and our attribute.
+OPTIMIZERS = {
+    "policy.optimizer": "optimizer",
+    "actor.optimizer": "actor_optimizer",
+    "critic.optimizer": "critic_optimizer",
+    "ent_coef_optimizer": "entropy_optimizer",
+}
 _MOMENTS = {"mean": ("exp_avg", "momentum_buffer"), "square": ("exp_avg_sq", "square_avg")}
 
 
-def renamed(file: SB3File) -> dict[str, Tensor]:
-    """Return the weights under our names, in SB3's order."""
-    weights = {}
-    for name, tensor in _unshared(file.tensors["policy"]).items():
-        pattern = next((pattern for pattern in _PLACES if re.match(pattern, name)), None)
-        if pattern is None:
-            raise not_an_mlp(file)
-        weights[re.sub(f"^{pattern}", _PLACES[pattern], name)] = tensor
-    last_layers = {found[1]: found[2] for found in map(_STACKED.match, weights) if found}
-
-    def placed(found: re.Match[str]) -> str:
-        network, layer, kind = found.groups()
-        return f"{network}.head.{kind}" if layer == last_layers[network] else f"{network}.torso.{layer}.{kind}"
-
-    weights = {_STACKED.sub(placed, name): tensor for name, tensor in weights.items()}
+def stored_weights(file: SB3File) -> dict[str, Tensor]:
+    """Return the weights under the names of SB3 2, in the file's order."""
+    weights = _unshared(file.tensors["policy"])
+    for name in [name for name in weights if name.startswith("features_extractor.")]:
+        weights.setdefault(f"vf_{name}", weights[name])
     log_ent_coef = (file.tensors.get("pytorch_variables") or {}).get("log_ent_coef")
     return weights if log_ent_coef is None else {**weights, "log_ent_coef": log_ent_coef.detach().reshape(())}
 
@@ -71,8 +45,15 @@ def _unshared(weights: dict[str, Tensor]) -> dict[str, Tensor]:
         )
         return name.replace(".shared_net.", ".policy_net.")
 
-    critics = {f"mlp_extractor.value_net.{name}": tensor for name, tensor in shared.items()}
+    critics = {f"{_CRITIC_TORSO}{name}": tensor for name, tensor in shared.items()}
     return {**{moved(name): tensor for name, tensor in weights.items()}, **critics}
+
+
+def shared_layers(weights: dict[str, Tensor]) -> tuple[bool, bool]:
+    """Whether actor and critic share some layers of their torsos, and whether they share all."""
+    layers = {name.split(".", 2)[2] for name in weights if _OWN.match(name)}
+    alike = [weights.get(_ACTOR_TORSO + layer) is weights.get(_CRITIC_TORSO + layer) for layer in layers]
+    return any(alike), any(alike) and all(alike)
 
 
 def net_arch(weights: dict[str, Tensor]) -> Any:
@@ -80,11 +61,18 @@ def net_arch(weights: dict[str, Tensor]) -> Any:
         layers = {name: tensor for name, tensor in weights.items() if name.startswith(torso) and tensor.ndim == 2}
         return [len(layers[name]) for name in sorted(layers, key=lambda name: int(name.split(".")[-2]))]
 
-    if "critic.head.weight" in weights:
-        return {"pi": widths("actor.torso."), "vf": widths("critic.torso.")}
-    if "critic.0.head.weight" in weights:
-        return {"pi": widths("actor.torso."), "qf": widths("critic.0.torso.")}
-    return widths("actor.torso.")
+    if "action_net.weight" in weights:
+        return {"pi": widths(_ACTOR_TORSO), "vf": widths(_CRITIC_TORSO)}
+    if "q_net.q_net.0.weight" in weights:
+        return widths("q_net.q_net.")[:-1]
+    actor = widths("actor.mu.")[:-1] if "actor_target.mu.0.weight" in weights else widths("actor.latent_pi.")
+    return {"pi": actor, "qf": widths("critic.qf0.")[:-1]}
+
+
+def places(agent: Agent) -> dict[str, str]:
+    """Return SB3's name for each of the agent's weights. One that has none keeps ours."""
+    ours = list(map(str, agent.policy.state_dict()))
+    return {**{name: name for name in ours}, **sb3_names(ours, family_of(type(agent)), agent.observation_codec)}
 
 
 def restore(agent: Agent, weights: dict[str, Tensor]) -> None:
@@ -92,24 +80,35 @@ def restore(agent: Agent, weights: dict[str, Tensor]) -> None:
         raise ValueError("the weights hold NaN or infinity")
     # SAC with a fixed ent_coef has stored none to learn.
     own = {name: tensor for name, tensor in agent.policy.state_dict().items() if name == "log_ent_coef"}
-    agent.policy.load_state_dict({**own, **weights})
+    given, theirs = {**own, **weights}, places(agent)
+    spare = [name for name in weights.keys() - theirs.values() if not name.startswith(("pi_features", "vf_features"))]
+    if spare:
+        raise ValueError(f"the networks have no place for {min(spare)}")
+    agent.policy.load_state_dict({ours: given[name] for ours, name in theirs.items()})
 
 
-def restore_moments(agent: Agent, file: SB3File, names: list[str]) -> bool:
-    """Fill the agent's optimisers, given our names in SB3's order. Return whether all could be read."""
-    name_of = {parameter: name for name, parameter in agent.policy.named_parameters()}
-    present = [entry for entry in _OPTIMIZERS if entry[0] in file.tensors]
-    for member, attribute, start in present:
-        if file.tensors[member] is not None:
-            optimizer, states = getattr(agent, attribute), file.tensors[member]["state"]
-            order = [name for name in names if name.startswith(start)]
-            _fill(optimizer, [states.get(order.index(name_of[parameter])) for parameter in optimizer.parameters])
-    return all(file.tensors[member] is not None for member, _, _ in present)
+def restore_moments(agent: Agent, file: SB3File, order: list[str]) -> bool:
+    """Fill the agent's optimisers, given the names in SB3's order. Return whether all could be read."""
+    theirs, is_whole = places(agent), True
+    name_of = {parameter: theirs[name] for name, parameter in agent.policy.named_parameters()}
+    for member in OPTIMIZERS.keys() & file.tensors:
+        optimizer, stored = getattr(agent, OPTIMIZERS[member]), file.tensors[member]
+        names = [name_of[parameter] for parameter in optimizer.parameters]
+        listed = [name for name in order if name in names]
+        states = [] if stored is None else [stored["state"].get(listed.index(name)) for name in names]
+        if stored is None or not all(map(_fits, states, optimizer.parameters)):
+            is_whole = False
+        elif all(states):  # otherwise it has taken no step yet
+            _fill(optimizer, states)
+    return is_whole
+
+
+def _fits(state: dict[str, Any] | None, parameter: Tensor) -> bool:
+    moments = [value for value in (state or {}).values() if getattr(value, "ndim", 0)]
+    return all(moment.numel() == parameter.numel() for moment in moments)
 
 
 def _fill(optimizer: Optimizer, states: list[Any]) -> None:
-    if not all(states):
-        return  # it has taken no step yet
     flat = optimizer.state_dict()
     if not flat:  # it runs as torch's own class
         shaped = zip(states, optimizer.parameters, strict=True)

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import ClassVar
 
 from huggingface_hub import EvalResult, ModelCardData
 
@@ -31,6 +32,8 @@ class Score:
 
 @dataclass(frozen=True)
 class Card:
+    library: ClassVar[str] = "pearl_zoo"  # that opens the files
+
     repo_id: str
     algorithm: str
     env_id: str
@@ -46,6 +49,7 @@ class Card:
     is_search: bool = False  # on a function, with no environment
     has_recipe: bool = True  # the file can rebuild the environment
     is_seeded: bool = True
+    was_under_vec_normalize: bool = False
     packages: Collection[str] = ()  # modules that register the environment or the algorithm
     foreign_wrappers: Collection[str] = ()
     own_objects: Collection[str] = ()  # settings that the file knows by name only
@@ -68,9 +72,15 @@ class Card:
                 verified=False,
             )
         ]
-        tags = [self.env_id, "deep-reinforcement-learning", _TASK, "pearl-zoo", self.algorithm.lower()]
+        tags = [
+            self.env_id,
+            "deep-reinforcement-learning",
+            _TASK,
+            self.library.replace("_", "-"),
+            self.algorithm.lower(),
+        ]
         return ModelCardData(
-            library_name="pearl_zoo",
+            library_name=self.library,
             license=self.license,
             pipeline_tag=_TASK,
             tags=[*tags, *(["multi-agent", "pettingzoo"] if self.is_team else [])],
@@ -105,17 +115,18 @@ class Card:
 
     def _usage(self) -> list[str]:
         source = f"hf://{self.repo_id}"
-        consent = ", trust_wrappers=True" if self.foreign_wrappers and self.has_recipe else ""
+        keywords = ", trust_wrappers=True" if self.foreign_wrappers and self.has_recipe else ""
+        keywords += ", normalize_observations=True" * self.was_under_vec_normalize
         lines = [
             *(f"import {name}" for name in ["pearl_zoo", *self.packages]),
             "",
-            f'model = pearl_zoo.load("{source}"{consent})',
+            f'model = pearl_zoo.load("{source}"{keywords})',
             *(["print(model.solution)"] if self.is_search else self._first_step()),
         ]
-        blocks = ["## Use it", _code("\n".join(lines), "python")]
+        blocks = ["## Use it", code("\n".join(lines), "python")]
         if self.has_recipe:
             blocks.append(
-                _code(_command("enjoy", "--model", source, *self._package_flags(), *self._consent_flags()), "bash")
+                code(_command("enjoy", "--model", source, *self._package_flags(), *self._consent_flags()), "bash")
             )
         if self.foreign_wrappers:
             blocks.append(
@@ -150,9 +161,9 @@ class Card:
                 _command("train", "--conf-file", f"{folder}/{CONFIG}", *self._package_flags()),
             ]
             seed = "the same settings and seed" if self.is_seeded else "the same settings, and a seed of its own"
-            blocks += [f"This trains a new agent with {seed}:", _code("\n".join(commands), "bash")]
+            blocks += [f"This trains a new agent with {seed}:", code("\n".join(commands), "bash")]
         versions = ", ".join(f"{name} {version}" for name, version in self.versions.items())
-        details = [f"<details><summary>{CONFIG}</summary>", _code(self.config, "yaml"), "</details>"]
+        details = [f"<details><summary>{CONFIG}</summary>", code(self.config, "yaml"), "</details>"]
         return [*blocks, *details, f"Published with {_inline(versions)}."]
 
     def _package_flags(self) -> list[str]:
@@ -180,6 +191,6 @@ def _listed(names: Collection[str]) -> str:
     return ", ".join(map(_inline, names))
 
 
-def _code(text: str, language: str) -> str:
+def code(text: str, language: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"

@@ -27,11 +27,9 @@ from pearl_zoo.zoo.publish import local_copy
 from pearl_zoo.zoo.publish.model_card import CARD, CONFIG, CURVE, GIF, MP4, Card, Score
 from pearl_zoo.zoo.runs.folders import Run
 
-_VIDEO_SECONDS = 30
-
 
 @dataclass(frozen=True)
-class _Options:
+class Options:
     """The keywords of `push_to_hub`, which docs/sharing.md explains."""
 
     token: str | None = None
@@ -43,12 +41,13 @@ class _Options:
     deterministic: bool = True
     seed: int = 0
     video: bool = True
+    video_seconds: float = 30
     run_folder: str | os.PathLike[str] | None = None
     gym_packages: tuple[str, ...] = ()
     dry_run: str | os.PathLike[str] | None = None
 
     @classmethod
-    def parse(cls, given: dict[str, Any]) -> "_Options":
+    def parse(cls, given: dict[str, Any]) -> "Options":
         names = [field.name for field in fields(cls)]
         for name, value in given.items():
             if name not in names:
@@ -63,17 +62,17 @@ class _Options:
 
 def publish(model: Agent, repo_id: str, *, private: bool = False, **given: Any) -> str:
     """Upload the agent in one commit and return the repository's URL, or with `dry_run` fill and return a folder."""
-    options, address = _Options.parse(given), hub.Address.parse(repo_id)
+    options, address = Options.parse(given), hub.Address.parse(repo_id)
     if "@" in repo_id:
         raise UsageError(f"A push goes to the main branch. Write {address.repo_id}, without a revision.")
     if options.dry_run is not None:
         folder = local_copy.writable(options.dry_run)
-        local_copy.write(folder, _files(model, address.repo_id, options))
+        local_copy.write(folder, files_of(model, address.repo_id, options))
         return str(folder)
     token = hub.write_token(options.token)  # before the episodes, which take a while
     return hub.upload(
         address.repo_id,
-        _files(model, address.repo_id, options),
+        files_of(model, address.repo_id, options),
         replaces=local_copy.NAMES,
         message=options.commit_message or f"Publish {_algorithm(model).__name__} on {_env_name(model, options.env)}",
         private=private,
@@ -81,18 +80,18 @@ def publish(model: Agent, repo_id: str, *, private: bool = False, **given: Any) 
     )
 
 
-def _files(model: Agent, repo_id: str, options: _Options) -> dict[str, bytes]:
+def files_of(model: Agent, repo_id: str, options: Options, env_id: str | None = None) -> dict[str, bytes]:
     file = saving.to_file(model, include_replay=False, policy_only=False)
     _forget_this_machine(file.manifest)
     files, stored_env = file.members(), file.manifest["env"]
-    log, env_id = _run_log(model, options.run_folder), _env_name(model, options.env)
+    log, env_id = _run_log(model, options.run_folder), env_id or _env_name(model, options.env)
     entry = _config_entry(model, file.manifest, log)
     config = dump_yaml({env_id: entry})
     files[CONFIG] = config.encode()
 
     score = _score(model, options)
     if options.video and score is not None:
-        files.update(_video(model, options))
+        files.update(video_of(model, options))
     files.update(_curve(model, log, f"{_algorithm(model).__name__} on {env_id}"))
     is_team = isinstance(model, MultiAgent)
     card = Card(
@@ -107,6 +106,7 @@ def _files(model: Agent, repo_id: str, options: _Options) -> dict[str, bytes]:
         options.description,
         options.license,
         is_team=is_team,
+        was_under_vec_normalize=bool((model.internals.envs.outer_statistics() or {}).get("norm_obs")),
         is_turn_based=is_team and _is_turn_based(model, options.env),
         is_search=model.internals.envs.task is not None,
         has_recipe=model.recipe is not None and find_custom(from_data(stored_env)) is None,
@@ -189,7 +189,7 @@ def _config_entry(model: Agent, manifest: dict[str, Any], log: RunLog | None) ->
     return entry
 
 
-def _packages(model: Agent, log: RunLog | None, options: _Options) -> list[str]:
+def _packages(model: Agent, log: RunLog | None, options: Options) -> list[str]:
     prefix = model.recipe.id.rpartition(":")[0] if model.recipe else ""
     names: list[str] = []
     for listed in (options.gym_packages, (log.config if log else {}).get("gym_packages") or (), prefix):
@@ -197,7 +197,7 @@ def _packages(model: Agent, log: RunLog | None, options: _Options) -> list[str]:
     return [name for name in dict.fromkeys(map(str, names)) if all(map(str.isidentifier, name.split(".")))]
 
 
-def _score(model: Agent, options: _Options) -> Score | None:
+def _score(model: Agent, options: Options) -> Score | None:
     if options.n_eval_episodes == 0 or _is_own_function(model):
         return None
     if options.env is None and model.recipe is None:
@@ -208,12 +208,12 @@ def _score(model: Agent, options: _Options) -> Score | None:
     return Score(mean, std, options.n_eval_episodes, options.seed, options.deterministic)
 
 
-def _video(model: Agent, options: _Options) -> dict[str, bytes]:
+def video_of(model: Agent, options: Options) -> dict[str, bytes]:
     """Return an MP4, or a GIF without the video extra. No fault of a renderer keeps the agent from the hub."""
     env = options.env
     if isinstance(env, str) and model.recipe is not None and bare_id(env) == bare_id(model.recipe.id):
         env = None
-    how = {"seed": options.seed, "deterministic": options.deterministic, "max_seconds": _VIDEO_SECONDS}
+    how = {"seed": options.seed, "deterministic": options.deterministic, "max_seconds": options.video_seconds}
     try:
         for name in (MP4, GIF) if can_record(model, env) else ():
             with tempfile.TemporaryDirectory() as folder, contextlib.suppress(MissingExtraError):

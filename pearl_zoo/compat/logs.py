@@ -1,0 +1,31 @@
+"""The values of an update under SB3's names, for the dashboards and callbacks that look for those."""
+
+from typing import Any
+
+from pearl_zoo.compat.link import family_of
+
+_CRITIC, _ACTOR, _ENTROPY = "Loss/critic_loss", "Loss/actor_loss", "Metrics/entropy"
+_NAMES = {
+    "ppo": {_CRITIC: "value_loss", _ACTOR: "policy_gradient_loss", "Metrics/divergence": "approx_kl"},
+    "a2c": {_CRITIC: "value_loss", _ACTOR: "policy_loss"},
+    "dqn": {_CRITIC: "loss"},
+    "sac": {_CRITIC: "critic_loss", _ACTOR: "actor_loss"},
+    "td3": {_CRITIC: "critic_loss", _ACTOR: "actor_loss"},
+}
+_TABLES = ("stdout", "log")  # which would show each value twice
+
+
+def record_sb3_names(agent: Any, *, with_spread: bool = True) -> None:
+    logger, family = agent.logger, family_of(type(agent))
+    known = getattr(logger, "name_to_value", {})
+    if family is None or _CRITIC not in known:
+        return
+    values = {name: known[ours] for ours, name in _NAMES[family].items() if ours in known}
+    if "value_loss" in values and _ENTROPY in known:
+        settings, values["entropy_loss"] = agent.settings, -known[_ENTROPY]
+        values["loss"] = known[_ACTOR] + settings.vf_coef * known[_CRITIC] - settings.ent_coef * known[_ENTROPY]
+    for name, value in values.items():
+        logger.record(f"train/{name}", value, _TABLES)
+    logger.record("train/n_updates", agent.internals.run.n_passes)
+    if with_spread and (log_std := dict(agent.policy.actor.named_parameters(recurse=False)).get("log_std")) is not None:
+        logger.record("train/std", log_std.detach().exp().mean().item())
