@@ -187,10 +187,12 @@ class Agent(SB3Methods, Learner):
         """Publish the agent with a model card, and return where it went. docs/sharing.md lists the options."""
         return registry.publisher()(self, repo_id, private=private, **options)
 
+    @replay.only_with_buffer
     def save_replay_buffer(self, path: Source) -> None:
         """Write the replay buffer alone to `path`.zip."""
         replay.save_buffer(self, path)
 
+    @replay.only_with_buffer
     def load_replay_buffer(self, path: Source, truncate_last_traj: bool = True) -> None:
         """Replace the replay buffer by one that `save_replay_buffer` wrote. Its unfinished episodes end there."""
         replay.load_buffer(self, path, truncate_last_traj)

@@ -10,6 +10,8 @@ from pearl_zoo.agent.run_state import Phase
 from pearl_zoo.agent.step_locals import Locals, Makers
 from pearl_zoo.callbacks.base import BaseCallback, CallbackList
 from pearl_zoo.callbacks.progress_bar import ProgressBarCallback
+from pearl_zoo.compat.buffers import replace_last_rewards
+from pearl_zoo.compat.link import family_of
 from pearl_zoo.compat.model import forward_hook_caller, settings_as_attributes
 from pearl_zoo.errors import UsageError
 from pearl_zoo.storage.state import capture, restore
@@ -27,6 +29,7 @@ class CallbackRunner:
         self._step_is_held = False
         self.are_listening = self.need_each_step = False
         self.stopped = False
+        self.step_on_show: Locals | None = None
 
     def start(self, callback: Any, total_timesteps: int, starts_afresh: bool, progress_bar: bool) -> None:
         callbacks = [] if callback is None else list(callback) if isinstance(callback, list | tuple) else [callback]
@@ -77,7 +80,13 @@ class CallbackRunner:
     def release_step(self) -> None:
         if self._step_is_held:
             self._step_is_held = False
-            self.stopped = not self._callback.on_step() or self.stopped
+            self.step_on_show = self._locals
+            try:
+                self.stopped = not self._callback.on_step() or self.stopped
+            finally:
+                self.step_on_show = None
+            if self.need_each_step and family_of(type(self._model)) and self._locals.has_changed("rewards"):
+                replace_last_rewards(self._model, self._locals["rewards"])
 
     def rollout_end(self) -> None:
         if self.are_listening:

@@ -27,6 +27,10 @@ from pearl_zoo.utils.descriptors import forwarded
 _DIVERGED_WEIGHT = 1e7  # no working network has one; bounded activations can keep the loss finite past it
 
 
+class _LackingError(UsageError, AttributeError):
+    """A method that this kind of agent has not."""
+
+
 class Learner:
     """A subclass declares its `Settings`, builds `self.policy` in `setup`, and names its other state in `saved`.
 
@@ -149,6 +153,10 @@ class Learner:
         if settings and hasattr(ModelView, name):
             with contextlib.suppress(AttributeError):
                 return getattr(ModelView(self), name)
+        if name in ("save_replay_buffer", "load_replay_buffer"):
+            raise _LackingError(
+                f"{type(self).__name__} has no replay buffer. save(include_replay=True) keeps all it has."
+            )
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -1,9 +1,13 @@
 """An off-policy learner's replay buffer: building it, its own file, when to learn and from which batch."""
 
+import contextlib
+import os
+import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -20,8 +24,9 @@ from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import MALFORMED, UsageError
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import same_layout, space_to_data
-from pearl_zoo.storage.model_file import ModelFile, Source
+from pearl_zoo.storage.model_file import ModelFile, Source, with_zip_suffix
 from pearl_zoo.storage.state import capture, from_bytes, restore
+from pearl_zoo.utils.descriptors import Method
 
 _VALUES_AT_ONCE, _STEPS_AT_ONCE = 2**17, 64  # so that a draw stays in the cache, and Ctrl-C never waits long
 
@@ -46,13 +51,17 @@ def make_replay_buffer(agent: Learner) -> ReplayBuffer:
 
 
 def save_buffer(agent: Learner, path: Source) -> None:
-    _require_buffer(agent)
     manifest = {"algorithm": None, "observation_space": space_to_data(agent.observation_space), "versions": versions()}
     ModelFile(manifest, {"replay": {"algorithm": {"replay_buffer": capture(agent.replay_buffer)}}}).write(path)
+    # A script for SB3 looks for the file under the very name that it gave. A pickle of that name is left alone.
+    if isinstance(path, str | os.PathLike) and (given := Path(path).expanduser()).suffix == ".pkl":
+        with contextlib.suppress(OSError):
+            if zipfile.is_zipfile(given):
+                given.unlink()
+            given.hardlink_to(with_zip_suffix(given))
 
 
 def load_buffer(agent: Learner, path: Source, end_episodes: bool) -> None:
-    _require_buffer(agent)
     file, buffer = read(path), make_replay_buffer(agent)
     try:
         space, state = stored_space(file.manifest["observation_space"]), file.state["replay"]["algorithm"]
@@ -81,9 +90,19 @@ def _repacked(state: Any, stored: ObservationCodec, ours: ObservationCodec) -> A
     return {name: convert(name, value) for name, value in state.items()}
 
 
-def _require_buffer(agent: Learner) -> None:
-    if "replay_buffer" not in agent.saved_with_replay:
-        raise UsageError(f"{type(agent).__name__} has no replay buffer. save(include_replay=True) keeps all it has.")
+def only_with_buffer(method: Method) -> Method:
+    """Make a method one that an agent without a replay buffer lacks. Scripts for SB3 tell agents apart by that."""
+    return cast(Method, _OnlyWithBuffer(method))
+
+
+class _OnlyWithBuffer:
+    def __init__(self, method: Any) -> None:
+        self._method = method
+
+    def __get__(self, agent: Any, owner: Any = None) -> Any:
+        if agent is not None and "replay_buffer" not in agent.saved_with_replay:
+            raise AttributeError
+        return self._method.__get__(agent, owner)
 
 
 class ReplayFeed:

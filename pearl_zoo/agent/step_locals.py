@@ -28,6 +28,11 @@ class Locals(dict[str, Any]):
             self.pop(name, None)
         self._makers = makers
 
+    def has_changed(self, name: str) -> bool:
+        """Whether a callback has written to this array."""
+        is_made = name in self._makers and super().__contains__(name)
+        return is_made and not np.array_equal(self[name], self._makers[name]())
+
     def __missing__(self, name: str) -> Any:
         self[name] = self._makers[name]()
         return self[name]
@@ -64,12 +69,13 @@ def batch_locals(
         return rows
 
     return {
-        "rewards": lambda: step.rewards,
+        "rewards": step.rewards.copy,
         "dones": lambda: step.terminated | step.truncated,
         "infos": infos,
         "actions": lambda: on_host(actions),
         "clipped_actions": lambda: on_host(actions),
         "new_obs": lambda: envs.codec.unpack(new_observations),
+        "last_obs": lambda: envs.codec.unpack(observations),
         "obs_tensor": lambda: torch.as_tensor(runner.features(observations)),
     }
 

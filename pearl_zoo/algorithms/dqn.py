@@ -149,6 +149,7 @@ class DQN(DQNSignature, Agent):
     def end_episodes(self) -> None:
         self._feed.end_episodes()
         self._exploration.end_episodes()
+        vars(self).pop("_set_epsilon", None)  # a new run counts its steps anew
 
     def update(self) -> dict[str, float]:
         learning_rate = self.scheduled("learning_rate")

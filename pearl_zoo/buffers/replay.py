@@ -9,7 +9,7 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.storage.state import from_bytes
-from pearl_zoo.utils.descriptors import Viewed, or_as_in_sb3
+from pearl_zoo.utils.descriptors import Viewed, ViewedArray, or_as_in_sb3
 from pearl_zoo.utils.memory import require_memory
 
 Batch = dict[str, np.ndarray]
@@ -24,6 +24,8 @@ class ReplayBuffer(Viewed):
     A batch has `observations`, `actions`, `rewards`, `next_observations`, `terminated` and `discounts` (the
     weight of the next value), and `next_masks` if the environment gives masks.
     """
+
+    rewards, actions = ViewedArray(), ViewedArray()
 
     def __init__(self, buffer_size: int, observations: ObservationCodec, actions: ActionCodec) -> None:
         self.buffer_size = buffer_size

@@ -10,7 +10,7 @@ from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.signals.returns import generalized_advantages, successors
 from pearl_zoo.storage.state import from_bytes
 from pearl_zoo.utils.arrays import joined
-from pearl_zoo.utils.descriptors import Viewed
+from pearl_zoo.utils.descriptors import Viewed, ViewedArray
 
 Columns = dict[str, np.ndarray]
 _FOR_ADVANTAGES = {"slots", "terminated", "truncated", "rewards", "next_observations", "next_states"}
@@ -19,6 +19,8 @@ _STEPS_TO_JOIN, _VALUES_AT_ONCE = 64, 2**17
 
 class RolloutBuffer(Viewed):
     """Rows in order of arrival, from any mix of slots. There is no padding, so agents may come and go."""
+
+    rewards, values, advantages, returns = ViewedArray(), ViewedArray(), ViewedArray(), ViewedArray()
 
     def __init__(self, observation_dtype: np.dtype) -> None:
         self._observation_dtype = observation_dtype
@@ -119,6 +121,10 @@ class RolloutBuffer(Viewed):
             rows["rewards"], values, next_values, terminated, truncated, gamma, gae_lambda, slots
         ).astype(np.float32)
         self.finished = {**rows, "values": values, "advantages": advantages, "returns": advantages + values}
+
+    def latest_rewards(self) -> np.ndarray:
+        """Return the buffer's own array that ends with the rewards of the last step."""
+        return (self._latest or self._parts)[-1]["rewards"]
 
     def starts_episode(self, slot: int) -> bool:
         """Whether a slot's first row is the first of an episode."""

@@ -3,6 +3,7 @@
 An array that is a copy cannot be written to, so that no change is lost without an error.
 """
 
+import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,7 +14,8 @@ from torch import Tensor
 from pearl_zoo.buffers import ReplayBuffer, RolloutBuffer, Transitions
 from pearl_zoo.compat.link import Link
 from pearl_zoo.compat.observations import from_features, tensors_of
-from pearl_zoo.errors import UsageError
+from pearl_zoo.envs.vector import GymnasiumVector
+from pearl_zoo.errors import PearlWarning, UsageError
 
 
 class ReplayBufferSamples(NamedTuple):
@@ -189,7 +191,7 @@ class RolloutView:
         if not self.full:
             raise UsageError("The rollout is not complete yet. Ask in `train` or in `_on_rollout_end`.")
         link, columns, count = self._link, self._columns(), self.buffer_size * self.n_envs
-        order = self._agent.rng.permutation(count)
+        order = np.arange(count) if batch_size is None else self._agent.rng.permutation(count)
         for rows in np.split(order, range(batch_size or count, count, batch_size or count)):
             features, actions, *others = (
                 link.tensor(np.asarray(columns[name][rows]))
@@ -203,3 +205,15 @@ class RolloutView:
             yield RolloutBufferSamples(
                 from_features(features, link.observations), actions.reshape(len(rows), -1).float(), *others
             )
+
+
+def replace_last_rewards(agent: Any, rewards: np.ndarray) -> None:
+    """In SB3 a callback sees a step before the buffer does, so its changes to the rewards are learned from."""
+    buffer, envs = vars(agent).get("replay_buffer", vars(agent).get("rollout_buffer")), agent.internals.envs
+    if isinstance(buffer, RolloutBuffer) and not isinstance(envs.batch, GymnasiumVector):
+        buffer.latest_rewards()[-len(rewards) :] = agent.scaled_rewards(rewards)
+    elif type(buffer) is ReplayBuffer and envs.normalization is None and not isinstance(envs.batch, GymnasiumVector):
+        buffer.column("rewards")[np.arange(buffer.count - len(rewards), buffer.count) % buffer.buffer_size] = rewards
+    else:
+        message = "A callback has changed locals['rewards'], which this buffer does not learn from. Use a wrapper."
+        warnings.warn(message, PearlWarning, stacklevel=2)

@@ -45,7 +45,11 @@ class Link:
         return self._agent.n_envs if self.is_attached else self._n_envs
 
     def features(self, tensors: Any) -> Tensor:
-        features: Any = features_of(tensors, self.observations)
+        codec = self.observations
+        is_rows = isinstance(tensors, Tensor) and tensors.is_floating_point() and tensors.shape[1:] == (codec.size,)
+        if is_rows and codec.shape != (codec.size,):
+            return tensors  # they are features already, as a callback's `obs_tensor` is
+        features: Any = features_of(tensors, codec)
         return features if self.normalizer is None else self.normalizer(features)
 
     def tensor(self, array: np.ndarray) -> Tensor:

@@ -144,6 +144,17 @@ class ModelView:
     _vec_normalize_env = property(lambda self: self._agent.get_vec_normalize_env())
 
     @property
+    def _last_obs(self) -> Any:
+        internals = self._agent.internals
+        if (step := internals.callbacks.step_on_show) is not None:
+            return step.get("last_obs")
+        return (
+            None
+            if not getattr(internals.envs.batch, "resets", 0)
+            else internals.envs.batch.codec.unpack(internals.envs.batch.observations)
+        )
+
+    @property
     def lr_schedule(self) -> Callable[[float], float]:
         if "learning_rate" in (resume := self._agent.internals.resume).missing:
             resume.check_trainable()

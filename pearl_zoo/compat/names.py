@@ -14,17 +14,15 @@ _OWN_POLICY = re.compile(r"(actor|critic)(_target)?(?:\.network)?\.(?:0|encoder)
 def sb3_names(names: Iterable[str], family: str | None, codec: ObservationCodec) -> dict[str, str]:
     """Return SB3's name for each of ours that has one. Our critics each have an encoder where SB3's have one in all."""
     names = list(names)
-    if own := {name: found for name in names if (found := _OWN_POLICY.fullmatch(name))}:
-        return {name: _own_place(str(family), *found.groups("")) for name, found in own.items()}
+    if own := [match for match in map(_OWN_POLICY.fullmatch, names) if match]:
+        return {match[0]: _own_place(str(family), *match.groups("")) for match in own}
     found = [match for match in map(_NETWORK.fullmatch, names) if match and family]
     depths: dict[str, int] = {}  # SB3 often has the head at the end of the torso's Sequential
     for match in found:
         if match[4] == "torso" and (layer := match[5].partition(".")[0]).isdecimal():
             depths[match[1]] = max(depths.get(match[1], 0), int(layer) + 2)
-    places = {
-        match[0]: _place(str(family), *match.groups(""), depths.get(match[1], 0), "actor.log_std" in names, codec)
-        for match in found
-    }
+    has_sde = "actor.log_std" in names
+    places = {match[0]: _place(str(family), match, depths.get(match[1], 0), has_sde, codec) for match in found}
     return {ours: theirs for ours, theirs in places.items() if theirs}
 
 
@@ -33,9 +31,8 @@ def _own_place(family: str, role: str, target: str, rest: str) -> str:
     return rest if family in ("ppo", "a2c") else f"{'q_net' if family == 'dqn' else role}{target}.{rest}"
 
 
-def _place(
-    family: str, role: str, target: str, index: str, part: str, rest: str, depth: int, has_sde: bool, codec: Any
-) -> str | None:
+def _place(family: str, name: re.Match[str], depth: int, has_sde: bool, codec: ObservationCodec) -> str | None:
+    role, target, index, part, rest = name.groups("")
     stack = {"torso": "", "head": f"{depth}."}
     if family in ("ppo", "a2c"):
         root, is_actor = "", role == "actor"
@@ -51,8 +48,8 @@ def _place(
             parts |= {"torso": "latent_pi.", "head": "mu.0." if has_sde else "mu."}
             parts |= {"log_std_head": "log_std.", "log_std": "log_std"}
         else:
-            name = "q_net" if family == "dqn" else "mu" if role == "actor" else f"qf{index}"
-            parts |= {ours: f"{name}.{layer}" for ours, layer in stack.items()}
+            layers = "q_net" if family == "dqn" else "mu" if role == "actor" else f"qf{index}"
+            parts |= {ours: f"{layers}.{layer}" for ours, layer in stack.items()}
     if part == "encoder":
         rest = re.sub(r"^(borrowed\.)?(module\.)?", "", rest)
         if codec.nested and (own := re.fullmatch(r"parts\.(\d+)\.((cnn|linear)\..+)", rest)):

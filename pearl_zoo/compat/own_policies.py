@@ -36,7 +36,7 @@ _SEEDS = 2**24  # as many as float32 tells apart
 def with_policy_class(kind: type, policy: Any, keywords: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """Return the name of the policy and the settings. A user's class goes into `policy_kwargs`, as files need."""
     stock = [base for base in getattr(policy, "__mro__", ()) if base.__module__.startswith("stable_baselines3.")]
-    if not stock or stock[0] is policy:
+    if not stock or isinstance(policy_name(policy), str):
         return policy_name(policy), keywords
     wanted = _BASES.get(family_of(kind) or "")
     if wanted not in [base.__name__ for base in stock]:

@@ -152,7 +152,7 @@ class EnvList(EnvBatch):
     seeds_each_episode = True
 
     def __init__(self, first: gym.Env, n_envs: int = 1, make: Callable[[], gym.Env] | None = None) -> None:
-        spec = first.unwrapped.spec
+        spec = getattr(first.unwrapped, "spec", None)  # PettingZoo's tutorials put a game inside
         name = getattr(spec, "id", type(first.unwrapped).__name__)
         super().__init__(first.observation_space, first.action_space, n_envs, name)
         self._envs, self.make = [first], make

@@ -6,6 +6,8 @@ import re
 import sys
 from typing import Any
 
+import gymnasium
+
 from pearl_zoo.errors import EnvError
 
 _SIGNS = re.compile(
@@ -15,12 +17,23 @@ _RESET_SIGNS = re.compile(r"values to unpack \(expected 2|cannot unpack non-iter
 
 
 def adapted(env: Any) -> Any:
-    if not isinstance(env, getattr(sys.modules.get("gym"), "Env", ())) or not importlib.util.find_spec("shimmy"):
+    is_old = isinstance(env, getattr(sys.modules.get("gym"), "Env", ()))
+    if not is_old or not importlib.util.find_spec("shimmy"):
         return env
     import shimmy
 
-    is_recent = "seed" in inspect.signature(env.unwrapped.reset).parameters
-    return (shimmy.GymV26CompatibilityV0 if is_recent else shimmy.GymV21CompatibilityV0)(env=env)
+    if "seed" in inspect.signature(env.unwrapped.reset).parameters:
+        return shimmy.GymV26CompatibilityV0(env=env)
+    return (
+        shimmy.GymV21CompatibilityV0(env=env)
+        if hasattr(env, "seed")
+        else _Unseeded(shimmy.GymV21CompatibilityV0(env=env))
+    )
+
+
+class _Unseeded(gymnasium.Wrapper):
+    def reset(self, **options: Any) -> Any:
+        return self.env.reset()
 
 
 def old_api_error(name: str, sign: object) -> EnvError:

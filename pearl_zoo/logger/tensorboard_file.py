@@ -10,6 +10,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import FileWriter, SummaryWriter
+from torch.utils.tensorboard import writer as torch_writer
 from torch.utils.tensorboard.summary import hparams
 
 from pearl_zoo.logger.outputs import Output
@@ -45,7 +46,7 @@ class _EventFile(FileWriter):
 
 
 class _Writer(SummaryWriter):
-    def __init__(self, events: _EventFile) -> None:
+    def __init__(self, events: FileWriter) -> None:
         self._events = events
         super().__init__(events.get_logdir())
 
@@ -57,7 +58,9 @@ class TensorBoardOutput(Output):
     name = "tensorboard"
 
     def __init__(self, folder: Path, resume_from: int | None) -> None:
-        self._events = _EventFile(folder)
+        # wandb's `sync_tensorboard` puts its own class there, and follows only the files which that one writes.
+        is_watched = not torch_writer.EventFileWriter.__module__.startswith("tensorboard.")
+        self._events = FileWriter(str(folder), max_queue=1, flush_secs=1) if is_watched else _EventFile(folder)
         self.writer = _Writer(self._events)
         if resume_from is not None:  # this hides what the run logged after the checkpoint
             self._events.add_event(Event(session_log=SessionLog(status=SessionLog.START)), resume_from + 1)

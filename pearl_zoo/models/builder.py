@@ -25,7 +25,9 @@ POLICIES = ("MlpPolicy", "CnnPolicy", "MultiInputPolicy")
 
 def policy_name(policy: Any) -> str:
     """Return the name that one of SB3's stock policy classes stands for. Anything else is left as it is."""
-    if not (isinstance(policy, type) and policy.__module__.startswith("stable_baselines3.")):
+    if not (
+        isinstance(policy, type) and policy.__module__.startswith(("stable_baselines3.", "sb3_contrib.common.maskable"))
+    ):
         return policy
     return next((name for name in POLICIES if name.removesuffix("Policy") in policy.__name__), "MlpPolicy")
 

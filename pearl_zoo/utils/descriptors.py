@@ -45,3 +45,22 @@ def or_as_in_sb3(is_sb3s: Callable[..., bool]) -> Callable[[Method], Method]:
         return dispatch
 
     return decorate
+
+
+class ViewedArray:
+    """An array of the view's that may be assigned to, as `buffer.advantages += bonus` does."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        if instance is None:
+            return self
+        return vars(instance)[self._name] if self._name in vars(instance) else getattr(instance.view(), self._name)
+
+    def __set__(self, instance: Any, value: Any) -> None:
+        shown = None if self._name in vars(instance) else getattr(instance, self._name, None)
+        if shown is not None and shown.shape == getattr(value, "shape", None):
+            shown[...] = value
+        else:  # an attribute of a subclass's own
+            vars(instance)[self._name] = value

@@ -50,9 +50,8 @@ def build(agent: Agent) -> Any:
     sb3, family, settings = import_extra("stable_baselines3", "benchmark"), family_of(type(agent)), agent.settings
     if family is None:
         raise UsageError(f"SB3 has no {type(agent).__name__}. Export the policy with export_onnx.")
-    kind = getattr(
-        sb3, "DDPG" if "policy_delay" not in type(settings).model_fields and family == "td3" else family.upper()
-    )
+    name = "ddpg" if family == "td3" and "policy_delay" not in type(settings).model_fields else family
+    kind = getattr(getattr(sb3, name), name.upper())  # a script may have put our class in the place of `sb3.PPO`
     taken = inspect.signature(kind).parameters.keys() - _NOT_GIVEN
     keywords = {name: _schedule(value, sb3) for name, value in settings if name in taken}
     options = _policy_kwargs(agent, sb3)

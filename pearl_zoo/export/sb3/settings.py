@@ -98,12 +98,12 @@ def policy(file: SB3File, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
             file, "policy_class", f"{summary.get('__module__')}.{names[0] if names else '?'}"
         )
         return own, options
-    names = "".join(file.tensors["policy"])
+    weights = " ".join(file.tensors["policy"])
     kind = (
         "MultiInputPolicy"
-        if ".extractors." in names
+        if ".extractors." in weights
         else "CnnPolicy"
-        if "features_extractor.cnn." in names
+        if "features_extractor.cnn." in weights
         else "MlpPolicy"
     )
     if isinstance(options.get("features_extractor_class"), str):
