@@ -153,7 +153,8 @@ class Loader:
 
     def _settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the settings to build with, and the stored form of those that are still missing."""
-        stored = with_defined_classes(from_data(self.file.manifest["settings"]))
+        stored = from_data(self.file.manifest["settings"])
+        stored["policy_kwargs"] = with_defined_classes(stored.get("policy_kwargs"))
         return usable_settings(stored, self.supplied, self.file.name)
 
     def _restore_weights(self, agent: Learner, weights_only: bool) -> None:
@@ -173,7 +174,7 @@ def without_strays(custom_objects: dict[str, Any], file: ModelFile, settings: It
     """Scripts for SB3 pass one dict to every algorithm, so a name that is of no use here is no mistake."""
     with blaming(model_file.damaged, file.name):
         stored = file.manifest["settings"]
-        known = {*settings, *stored, *(stored.get("policy_kwargs") or ()), "function"}
+        known = {*settings, *stored, *(stored.get("policy_kwargs") or ()), "function", "algorithm"}
     known |= {"lr_schedule"} if "learning_rate" in known else set()
     for name in custom_objects.keys() - known:
         for meant in difflib.get_close_matches(str(name), known, n=1, cutoff=0.9):

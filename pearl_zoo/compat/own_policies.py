@@ -30,6 +30,7 @@ _BASES = {
     "sac": "SACPolicy",
     "td3": "TD3Policy",
 }
+_CLASS_KEYS = ("policy_class", "features_extractor_class")
 _SEEDS = 2**24  # as many as float32 tells apart
 
 
@@ -55,15 +56,20 @@ def defined_class(name: str) -> type | None:
         found += kind.__subclasses__()
     exact = [kind for kind in found if f"{kind.__module__}.{kind.__qualname__}" == name]
     # The script that was `__main__` when it saved may be an import now, or the other way round.
-    alike = {kind for kind in found if kind.__name__ == name.rpartition(".")[2]}
+    module, _, own_name = name.rpartition(".")
+    alike = {kind for kind in found if kind.__name__ == own_name and "__main__" in (module, kind.__module__)}
     return exact[-1] if exact else alike.pop() if len(alike) == 1 else None
 
 
-def with_defined_classes(value: Any) -> Any:
-    """Put those classes where a file's settings have only their names."""
-    if isinstance(value, dict):
-        return {key: with_defined_classes(part) for key, part in value.items()}
-    return defined_class(value.name) or value if isinstance(value, Custom) else value
+def with_defined_classes(policy_kwargs: Any) -> Any:
+    """Put those classes where a file's `policy_kwargs` have only their names."""
+    named = {
+        key: value for key, value in (policy_kwargs or {}).items() if key in _CLASS_KEYS and isinstance(value, Custom)
+    }
+    return policy_kwargs and {
+        **policy_kwargs,
+        **{key: defined_class(value.name) or value for key, value in named.items()},
+    }
 
 
 class OwnPolicyBuilder(NetworkBuilder):

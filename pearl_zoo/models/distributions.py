@@ -152,7 +152,7 @@ class Squashed:
 
     def log_prob(self, actions: Tensor) -> Tensor:
         inside = actions.clamp(-_NEARLY_ONE, _NEARLY_ONE)
-        return self.gaussian.log_prob(inside.atanh()) - (1 + 1e-6 - inside.square()).log().sum(-1)
+        return self.gaussian.log_prob(inside.atanh()) - (1 - inside.square() + 1e-6).log().sum(-1)
 
     def entropy(self) -> Tensor:
         raise NotImplementedError

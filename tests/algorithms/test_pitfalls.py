@@ -188,10 +188,10 @@ def test_a_setting_changed_from_a_callback_reaches_the_traced_update(name, setti
     assert error < effect / 20
 
 
-def test_the_exploration_rate_follows_its_schedule_and_cannot_be_set():
+def test_the_exploration_rate_follows_its_schedule():
     rates = []
     model = tiny("DQN", exploration_fraction=0.5, exploration_initial_eps=0.9, exploration_final_eps=0.1)
     model.learn(80, lambda *_: rates.append(model.exploration_rate))
     assert rates == pytest.approx([max(0.9 - 0.02 * step, 0.1) for step in range(1, 81)])
-    with pytest.raises(UsageError, match="exploration_final_eps"):
-        model.exploration_rate = 0.0
+    with pytest.raises(UsageError, match="from 0 to 1"):
+        model.exploration_rate = 2.0

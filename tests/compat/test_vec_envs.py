@@ -130,4 +130,8 @@ def test_pictures_may_have_their_channels_at_either_end():
     model, turned = tiny("PPO", make()), VecTransposeImage(make_vec_env(make))
     pictures = observations_of(model.observation_space, 20)
     np.testing.assert_array_equal(model.predict_values(pictures), model.predict_values(pictures.transpose(0, 3, 1, 2)))
-    assert sb3.common.evaluation.evaluate_policy(model, turned, 1) and evaluate_policy(model, turned, 1)
+    theirs, ours = (
+        play(model, turned, 1, return_episode_rewards=True)
+        for play in (sb3.common.evaluation.evaluate_policy, evaluate_policy)
+    )
+    assert ours[1] == theirs[1]

@@ -4,8 +4,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
-from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
-from toy_envs import ALGORITHMS, Constant, Counting, Drift, actions_for, tiny
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from toy_envs import ALGORITHMS, Constant, Counting, Drift, actions_for, env_id, same, tiny, weights
 
 from pearl_zoo import evaluate_policy, load
 from pearl_zoo.callbacks import EvalCallback
@@ -151,9 +151,15 @@ def test_an_asynchronous_vector_environment():
 
 
 @pytest.mark.parametrize("name", ALGORITHMS)
-def test_vec_normalize_is_refused_with_the_way_out(name):
-    with pytest.raises(UsageError, match="normalize_observations=True"):
-        tiny(name, VecFrameStack(VecNormalize(DummyVecEnv([Drift])), 2))
+def test_vec_normalize_trains_or_is_refused_with_the_way_out(name):
+    env = VecNormalize(DummyVecEnv([lambda: gym.make(env_id(name))]))
+    if name in ("ES", "AdamES", "GA", "CEMRL"):
+        with pytest.raises(UsageError, match="normalize_observations=True"):
+            tiny(name, env)
+    else:
+        model = tiny(name, env)
+        before = weights(model)
+        assert not same(before, weights(model.learn(60)))
 
 
 def test_what_is_no_batch_is_refused():

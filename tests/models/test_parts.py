@@ -136,7 +136,7 @@ def test_what_actor_and_critic_share(options, shares_encoder, shares_torso, tmp_
         ({"encoder": lambda space: nn.Flatten(0)}, r"must return \[rows, features\]"),
         ({"net_arch": [0]}, "layer widths"),
         ({"activation_fn": "Relu7"}, "Did you mean"),
-        ({"full_std": False}, "full_std=False is not supported"),
+        ({"n_critics": 3}, "n_critics=3 is not supported"),
     ],
 )
 def test_parts_that_do_not_fit(options, message):

@@ -64,7 +64,7 @@ SPOILED = {
         lambda: edited("ppo", setting(policy_kwargs={"activation_fn": "os.system"})),
         "no activation",
     ),
-    "SB3's": (lambda: zipped({"policy.pth": b"", "data": b"{}"}), "from_sb3"),
+    "SB3's": (lambda: zipped({"policy.pth": b"", "data": b"{}"}), "not a Stable-Baselines3 agent"),
 }
 
 

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.envs.vec_normalize import Statistics, adopt, is_vec_normalize, statistics_of
-from pearl_zoo.errors import PearlWarning, UsageError, blaming
+from pearl_zoo.errors import NotFoundError, PearlWarning, UsageError, blaming
 from pearl_zoo.export.sb3.file import SB3File, damaged, read
 from pearl_zoo.export.sb3.settings import algorithm, fits, key_order, n_envs, policy, settings, space, stored_shape
 from pearl_zoo.export.sb3.weights import net_arch, restore, restore_moments, shared_layers, stored_weights
@@ -49,7 +49,10 @@ def from_sb3(
 
 def load(kind: Any, path: Source, env: Any, custom_objects: dict[str, Any], overrides: dict[str, Any]) -> Agent:
     """Do for one of SB3's files what SB3's own `load` does: a VecNormalize stays around the environment."""
-    file, supplied = read(path), dict(custom_objects)
+    try:
+        file, supplied = read(path), dict(custom_objects)
+    except NotFoundError as error:
+        raise NotFoundError(f"{path} holds no pearl_zoo agent. {error}") from None
     with blaming(damaged, file.name):
         found = algorithm_class(algorithm(file))
     if kind not in (None, Agent) and not (issubclass(kind, found) or issubclass(found, kind)):
