@@ -21,7 +21,7 @@ class CsvTable:
 
     def __init__(self, path: Path, lines: Iterable[str]) -> None:
         self._path, self._is_line_whole = path, True
-        self._reader = csv.reader(map(self._noting_its_end, lines))
+        self._reader = csv.reader(map(self._noting_its_end, lines), skipinitialspace=True)
         self.columns = next(self._reader, [STEP_KEY])
         if STEP_KEY not in self.columns:
             start = ",".join(self.columns)

@@ -16,6 +16,7 @@ CLEAN = "time/total_timesteps,score,other\n10,1.25,\n20,2.5,7\n"
 READABLE = {
     "byte order mark": CLEAN.encode("utf-8-sig"),
     "Windows": CLEAN.replace("\n", "\r\n").encode(),
+    "spaces after commas": CLEAN.replace(",", ", ").encode(),
     "no last line end": CLEAN.rstrip().encode(),
     "empty rows": CLEAN.replace("\n", "\n,,\n\n").encode(),
     "quotes and exponents": CLEAN.replace("20,2.5", '"2.0E+01","2.50"').encode(),
