@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.wrappers import RecordEpisodeStatistics, TimeLimit, TransformReward
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from stable_baselines3.common.atari_wrappers import EpisodicLifeEnv
 from stable_baselines3.common.monitor import Monitor
@@ -130,6 +130,8 @@ def test_changed_rewards_without_a_monitor_are_named():
     st.sampled_from(["plain", "monitored", "listed"]),
 )
 def test_episode_ends_through_every_autoreset_mode(lengths, mode, terminates, wrapping):
+    # Before 1.4, Gymnasium's own vector monitor loses the first reward of each episode in that mode.
+    assume((mode, wrapping) != ("SameStep", "monitored") or gym.__version__ >= "1.4")
     makers = [lambda n=n: Counting(length=n, terminated=terminates, truncated=not terminates) for n in lengths]
     env = gym.vector.SyncVectorEnv(makers, autoreset_mode=mode)
     if wrapping == "monitored":
