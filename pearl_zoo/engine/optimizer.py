@@ -185,8 +185,8 @@ class Optimizer:
         for name, tensor in self._state.items():
             tensor.fill_(self._first_value(name))
         if self._torch is not None:
-            self._torch.state.clear()  # some classes fill it when they are built, and not at the first step
-            self._torch.state.update(type(self._torch)(self.parameters, lr=1.0, **self.options).state)
+            kind: Any = type(self._torch)  # some classes fill their state when they are built, not at the first step
+            self._torch.state = kind(self.parameters, lr=1.0, **self.options).state
 
     def state_dict(self) -> dict[str, Any]:
         self.follow_weights()
