@@ -22,6 +22,7 @@ _BUFFERS = ("rollout_buffer", "replay_buffer")
 class CallbackRunner:
     def __init__(self, model: Any, phase: Phase) -> None:
         self._model, self._phase = model, phase
+        self._is_sb3s_kind = family_of(type(model)) is not None
         self._callback = CallbackList([])
         self._states: dict[str, dict[str, Any]] = {}  # of the callbacks of the last run, or from a file
         self._states_are_loaded = False
@@ -85,7 +86,7 @@ class CallbackRunner:
                 self.stopped = not self._callback.on_step() or self.stopped
             finally:
                 self.step_on_show = None
-            if self.need_each_step and family_of(type(self._model)) and self._locals.has_changed("rewards"):
+            if self.need_each_step and self._is_sb3s_kind and self._locals.has_changed("rewards"):
                 replace_last_rewards(self._model, self._locals["rewards"])
 
     def rollout_end(self) -> None:

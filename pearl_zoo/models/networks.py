@@ -25,7 +25,8 @@ class ViewedModule(Viewed, nn.Module):
             return Viewed.__getattr__(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if isinstance(getattr(type(self.view()), name, None), property) and name not in dir(self):
+        is_new = name not in vars(self)  # `training` is set around every eager update
+        if is_new and isinstance(getattr(type(self.view()), name, None), property) and name not in dir(self):
             message = f"{name} is SB3's name for a part, so the agent will not use what is put there"
             warnings.warn(f"{message}. Change that part in place, or use policy_kwargs.", PearlWarning, stacklevel=2)
         super().__setattr__(name, value)

@@ -105,12 +105,17 @@ def with_zip_suffix(path: str | os.PathLike[str]) -> Path:
     return path if path.suffix.lower() == ".zip" else path.with_name(path.name + ".zip")
 
 
-def is_sb3s(path: Path) -> bool:
+def member_names(path: Path) -> list[str]:
+    """Return what a zip holds, or nothing if the file is no readable zip."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return not _SB3_MEMBERS.isdisjoint(archive.namelist())
+            return archive.namelist()
     except ZIP_DAMAGE:
-        return False
+        return []
+
+
+def is_sb3s(path: Path) -> bool:
+    return not _SB3_MEMBERS.isdisjoint(member_names(path))
 
 
 def _write_zip(file: IO[bytes], members: dict[str, list[Buffer]]) -> None:

@@ -24,6 +24,7 @@ from pearl_zoo.storage.model_file import (
     ZIP_DAMAGE,
     Source,
     may_explode,
+    member_names,
     read_member,
     with_zip_suffix,
 )
@@ -95,7 +96,9 @@ def _locate(source: str | os.PathLike[str], filename: str | None) -> Path:
 
 
 def _choose(folder: Path, source: str, filename: str | None) -> Path:
-    agents = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*.zip") if _holds_weights(path)}
+    agents = {
+        path.relative_to(folder).as_posix(): path for path in folder.rglob("*.zip") if _WEIGHTS in member_names(path)
+    }
     if filename in agents or (filename is None and len(agents) == 1):
         return agents[filename or next(iter(agents))]
     if filename is None and agents:
@@ -104,14 +107,6 @@ def _choose(folder: Path, source: str, filename: str | None) -> Path:
     raise NotFoundError(
         f"{source} holds no Stable-Baselines3 agent{f' named {filename}' if filename else ''}. {way_out}"
     )
-
-
-def _holds_weights(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return _WEIGHTS in archive.namelist()
-    except ZIP_DAMAGE:
-        return False
 
 
 def _statistics_near(file: Path) -> Path | None:
