@@ -4,6 +4,7 @@ default:
   n_steps: 8
   normalize_observations: true
   normalize_rewards: true
+  rescale_actions: true
 
 CartPole-v1:
   n_timesteps: 400_000

@@ -4,6 +4,7 @@ default:
   learning_rate: 0.03
   normalize_observations: true
   policy_kwargs: {net_arch: [16, 16]}
+  rescale_actions: true
 
 CartPole-v1:
   n_timesteps: 600_000

@@ -2,6 +2,7 @@ default:
   n_timesteps: 300_000
   buffer_size: 300_000
   policy_kwargs: {net_arch: [128, 128]}
+  normalize_observations: true
 
 # Searched with `tune`: 12 trials in 9 CPU minutes.
 Pendulum-v1:

@@ -4,6 +4,8 @@ default:
   learning_starts: 5000
   action_noise: {type: normal, sigma: 0.1}
   policy_kwargs: {net_arch: [256, 256]}
+  normalize_observations: true
+  normalize_rewards: true
 
 # Searched with `tune`: 101 trials in 6 CPU minutes.
 Pendulum-v1:

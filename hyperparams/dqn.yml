@@ -10,6 +10,8 @@ default:
   exploration_fraction: 0.2
   double_q: true
   n_steps: 3
+  normalize_observations: true
+  normalize_rewards: true
 
 CartPole-v1:
   n_timesteps: 100_000

@@ -9,6 +9,7 @@ default:
   target_update_interval: 500
   exploration_fraction: 0.2
   normalize_observations: true
+  normalize_rewards: true
 
 CartPole-v1:
   n_timesteps: 100_000

@@ -3,6 +3,7 @@ default:
   episodes_per_member: 2
   normalize_observations: true
   policy_kwargs: {net_arch: [16]}
+  rescale_actions: true
 
 CartPole-v1:
   n_timesteps: 600_000

@@ -5,6 +5,7 @@ default:
   batch_size: 256
   normalize_observations: true
   normalize_rewards: true
+  rescale_actions: true
 
 # The RL Baselines3 Zoo's settings, with a stop.
 CartPole-v1:

@@ -2,6 +2,8 @@ default:
   n_timesteps: 100_000
   buffer_size: 300_000
   learning_starts: 1000
+  normalize_observations: true
+  normalize_rewards: true
 
 Pendulum-v1:
   n_timesteps: 20_000

@@ -4,6 +4,8 @@ default:
   learning_starts: 5000
   action_noise: {type: normal, sigma: 0.1}
   policy_kwargs: {net_arch: [256, 256]}
+  normalize_observations: true
+  normalize_rewards: true
 
 Pendulum-v1:
   n_timesteps: 14_000

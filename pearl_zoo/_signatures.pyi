@@ -31,12 +31,14 @@ class _HasOwnSettings(Protocol):
     Settings: Any
 
 class A2CSignature(Agent):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
     gamma: float
     """The discount on each step's future."""
-    ent_coef: float
-    """The weight of the entropy bonus."""
-    vf_coef: float
-    """The weight of the critic's loss."""
+    ent_coef: float | Callable[[float], float] | Any
+    """The weight of the entropy bonus; may be a schedule."""
+    vf_coef: float | Callable[[float], float] | Any
+    """The weight of the critic's loss; may be a schedule."""
     max_grad_norm: float
     """Longer gradients are scaled down to this norm."""
     use_sde: bool
@@ -91,6 +93,8 @@ class A2CSignature(Agent):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     @overload
@@ -100,9 +104,10 @@ class A2CSignature(Agent):
         env: Any = None,
         *,
         settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         gamma: Annotated[float, "The discount on each step's future."] = 0.99,
-        ent_coef: Annotated[float, 'The weight of the entropy bonus.'] = 0.0,
-        vf_coef: Annotated[float, "The weight of the critic's loss."] = 0.5,
+        ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
+        vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
         max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
@@ -132,14 +137,16 @@ class A2CSignature(Agent):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
         """Takes one policy-gradient step on each short rollout.
 
         Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
             gamma: The discount on each step's future.
-            ent_coef: The weight of the entropy bonus.
-            vf_coef: The weight of the critic's loss.
+            ent_coef: The weight of the entropy bonus; may be a schedule.
+            vf_coef: The weight of the critic's loss; may be a schedule.
             max_grad_norm: Longer gradients are scaled down to this norm.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
@@ -169,6 +176,7 @@ class A2CSignature(Agent):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
@@ -225,6 +233,8 @@ class AdamESSignature(ES):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     @overload
@@ -261,6 +271,7 @@ class AdamESSignature(ES):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
         """ES with momentum, and with a step size that adapts to each parameter.
@@ -293,6 +304,7 @@ class AdamESSignature(ES):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
@@ -335,6 +347,7 @@ class AdamESSignature(ES):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> Self:
         """Search for the best argument of `f`, starting from `x0`, or anywhere in `space`.
@@ -370,6 +383,7 @@ class AdamESSignature(ES):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
@@ -387,6 +401,8 @@ class CEMRLSignature(Agent):
     """Taken off each step's reward in the fitness."""
     sample_actions: bool
     """Draw discrete actions from the softmax, not the best one."""
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     buffer_size: int
@@ -459,6 +475,8 @@ class CEMRLSignature(Agent):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     @overload
@@ -473,6 +491,7 @@ class CEMRLSignature(Agent):
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.001,
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions of plain CEM before the first gradient step.'] = 10000,
@@ -511,6 +530,7 @@ class CEMRLSignature(Agent):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
         """Draws members from a diagonal Gaussian, lets some of them climb a shared critic, and refits to the best.
@@ -523,6 +543,7 @@ class CEMRLSignature(Agent):
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
+            extra_loss: (policy, batch) -> a term that is added to the loss.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions of plain CEM before the first gradient step.
@@ -561,12 +582,15 @@ class CEMRLSignature(Agent):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
 class DDPGSignature(TD3):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     buffer_size: int
@@ -627,6 +651,8 @@ class DDPGSignature(TD3):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     @overload
@@ -636,6 +662,7 @@ class DDPGSignature(TD3):
         env: Any = None,
         *,
         settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.001,
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
@@ -668,11 +695,13 @@ class DDPGSignature(TD3):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
         """TD3 without its three remedies: one critic, an actor step for every critic step, and no target smoothing.
 
         Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions collected before the first gradient step.
@@ -705,12 +734,15 @@ class DDPGSignature(TD3):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
 class DQNSignature(Agent):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     buffer_size: int
@@ -787,6 +819,8 @@ class DQNSignature(Agent):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     @overload
@@ -796,6 +830,7 @@ class DQNSignature(Agent):
         env: Any = None,
         *,
         settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0001,
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
@@ -836,11 +871,13 @@ class DQNSignature(Agent):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
         """Learns the value of each discrete action from replayed transitions. An `explorer` replaces epsilon-greedy.
 
         Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions collected before the first gradient step.
@@ -881,12 +918,15 @@ class DQNSignature(Agent):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
 class DynaQSignature(DQN):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     buffer_size: int
@@ -971,6 +1011,8 @@ class DynaQSignature(DQN):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     @overload
@@ -980,6 +1022,7 @@ class DynaQSignature(DQN):
         env: Any = None,
         *,
         settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0001,
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
@@ -1024,6 +1067,7 @@ class DynaQSignature(DQN):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
         """DQN that also plans: from visited states it tries random actions in the model, and learns from the result.
@@ -1031,6 +1075,7 @@ class DynaQSignature(DQN):
         Imagined transitions are used at once and dropped, so the replay buffer holds real ones only.
 
         Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions collected before the first gradient step.
@@ -1075,6 +1120,7 @@ class DynaQSignature(DQN):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
@@ -1131,6 +1177,8 @@ class ESSignature(Search):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     @overload
@@ -1167,6 +1215,7 @@ class ESSignature(Search):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
         """Scores noisy copies of the policy, and moves it towards the better ones. The policy is the search's mean.
@@ -1199,6 +1248,7 @@ class ESSignature(Search):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
@@ -1241,6 +1291,7 @@ class ESSignature(Search):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> Self:
         """Search for the best argument of `f`, starting from `x0`, or anywhere in `space`.
@@ -1276,6 +1327,7 @@ class ESSignature(Search):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
@@ -1335,6 +1387,8 @@ class GASignature(Search):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     @overload
@@ -1372,6 +1426,7 @@ class GASignature(Search):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
         """Breeds each generation from the fitter members of the last. The policy is the last generation's best.
@@ -1407,6 +1462,7 @@ class GASignature(Search):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
@@ -1450,6 +1506,7 @@ class GASignature(Search):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> Self:
         """Search for the best argument of `f`, starting from `x0`, or anywhere in `space`.
@@ -1486,6 +1543,7 @@ class GASignature(Search):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
@@ -1501,6 +1559,8 @@ class HERSignature(Agent):
     """New goals are reached later in the episode, at its end, or anywhere in it."""
     copy_info_dict: bool
     """Keep each step's info for compute_reward."""
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     buffer_size: int
@@ -1553,8 +1613,8 @@ class HERSignature(Agent):
     """(q_values, targets) -> loss; prioritised replay adds its weights as a third argument."""
     action_noise: Any
     """Noise on top of the policy's own."""
-    ent_coef: str | float | Any
-    """The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there."""
+    ent_coef: str | float | Callable[[float], float] | Any
+    """The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
     target_entropy: Literal['auto'] | float
     """The entropy to hold; "auto" is -1 for each action."""
     use_sde: bool
@@ -1597,6 +1657,8 @@ class HERSignature(Agent):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     @overload
@@ -1610,6 +1672,7 @@ class HERSignature(Agent):
         n_sampled_goal: Annotated[int, 'Transitions with a new goal for each with the real one.'] = 4,
         goal_selection_strategy: Annotated[Literal['future', 'final', 'episode'] | Any, 'New goals are reached later in the episode, at its end, or anywhere in it.'] = 'future',
         copy_info_dict: Annotated[bool, "Keep each step's info for compute_reward."] = False,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = ...,
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
@@ -1636,7 +1699,7 @@ class HERSignature(Agent):
         prioritized_replay_beta: Annotated[float, 'The first strength of the bias correction; ends at 1.'] = 0.4,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, targets) -> loss; prioritised replay adds its weights as a third argument.'] = ...,
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
-        ent_coef: Annotated[str | float | Any, 'The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
+        ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
         target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each action.'] = 'auto',
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
@@ -1660,6 +1723,7 @@ class HERSignature(Agent):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
         """Learns from sparse rewards by replaying episodes as if what they reached had been the goal.
@@ -1671,6 +1735,7 @@ class HERSignature(Agent):
             n_sampled_goal: Transitions with a new goal for each with the real one.
             goal_selection_strategy: New goals are reached later in the episode, at its end, or anywhere in it.
             copy_info_dict: Keep each step's info for compute_reward.
+            extra_loss: (policy, batch) -> a term that is added to the loss.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions collected before the first gradient step.
@@ -1697,7 +1762,7 @@ class HERSignature(Agent):
             prioritized_replay_beta: The first strength of the bias correction; ends at 1.
             critic_loss: (q_values, targets) -> loss; prioritised replay adds its weights as a third argument.
             action_noise: Noise on top of the policy's own.
-            ent_coef: The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there.
+            ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
             target_entropy: The entropy to hold; "auto" is -1 for each action.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
@@ -1721,18 +1786,21 @@ class HERSignature(Agent):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
 class PPOSignature(Agent):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
     gamma: float
     """The discount on each step's future."""
-    ent_coef: float
-    """The weight of the entropy bonus."""
-    vf_coef: float
-    """The weight of the critic's loss."""
+    ent_coef: float | Callable[[float], float] | Any
+    """The weight of the entropy bonus; may be a schedule."""
+    vf_coef: float | Callable[[float], float] | Any
+    """The weight of the critic's loss; may be a schedule."""
     max_grad_norm: float
     """Longer gradients are scaled down to this norm."""
     use_sde: bool
@@ -1793,6 +1861,8 @@ class PPOSignature(Agent):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     @overload
@@ -1802,9 +1872,10 @@ class PPOSignature(Agent):
         env: Any = None,
         *,
         settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         gamma: Annotated[float, "The discount on each step's future."] = 0.99,
-        ent_coef: Annotated[float, 'The weight of the entropy bonus.'] = 0.0,
-        vf_coef: Annotated[float, "The weight of the critic's loss."] = 0.5,
+        ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
+        vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
         max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
@@ -1837,14 +1908,16 @@ class PPOSignature(Agent):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
         """Collects a rollout, then takes several passes of clipped policy-gradient steps over it.
 
         Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
             gamma: The discount on each step's future.
-            ent_coef: The weight of the entropy bonus.
-            vf_coef: The weight of the critic's loss.
+            ent_coef: The weight of the entropy bonus; may be a schedule.
+            vf_coef: The weight of the critic's loss; may be a schedule.
             max_grad_norm: Longer gradients are scaled down to this norm.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
@@ -1877,12 +1950,15 @@ class PPOSignature(Agent):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
 class SACSignature(Agent):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     buffer_size: int
@@ -1913,8 +1989,8 @@ class SACSignature(Agent):
     """(agent, actions, masks, slots) -> the actions to try."""
     action_noise: Any
     """Noise on top of the policy's own."""
-    ent_coef: str | float | Any
-    """The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there."""
+    ent_coef: str | float | Callable[[float], float] | Any
+    """The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
     target_update_interval: int
     """Gradient steps between updates of the target critics."""
     target_entropy: Literal['auto'] | float
@@ -1955,6 +2031,8 @@ class SACSignature(Agent):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     @overload
@@ -1964,6 +2042,7 @@ class SACSignature(Agent):
         env: Any = None,
         *,
         settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
@@ -1979,7 +2058,7 @@ class SACSignature(Agent):
         normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
-        ent_coef: Annotated[str | float | Any, 'The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
+        ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
         target_update_interval: Annotated[int, 'Gradient steps between updates of the target critics.'] = 1,
         target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each action.'] = 'auto',
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
@@ -2002,11 +2081,13 @@ class SACSignature(Agent):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
         """A stochastic actor maximises return and entropy together, as twin critics judge them.
 
         Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions collected before the first gradient step.
@@ -2022,7 +2103,7 @@ class SACSignature(Agent):
             normalize_rewards: Scale rewards by the spread of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
             action_noise: Noise on top of the policy's own.
-            ent_coef: The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there.
+            ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
             target_update_interval: Gradient steps between updates of the target critics.
             target_entropy: The entropy to hold; "auto" is -1 for each action.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
@@ -2045,12 +2126,15 @@ class SACSignature(Agent):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
 class TD3Signature(Agent):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     buffer_size: int
@@ -2117,6 +2201,8 @@ class TD3Signature(Agent):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     @overload
@@ -2126,6 +2212,7 @@ class TD3Signature(Agent):
         env: Any = None,
         *,
         settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.001,
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
@@ -2161,11 +2248,13 @@ class TD3Signature(Agent):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
         """A deterministic actor climbs one critic, while the smaller of two target critics guards against optimism.
 
         Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions collected before the first gradient step.
@@ -2201,6 +2290,7 @@ class TD3Signature(Agent):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """
     @overload
@@ -2249,6 +2339,8 @@ class MultiAgentSignature(Agent):
     """How many recent observations the policy sees."""
     normalize_observations: bool
     """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
     action_masking: bool
     """Obey the action masks that the environment gives."""
     def __init__(
@@ -2281,6 +2373,7 @@ class MultiAgentSignature(Agent):
         max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
         frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
         normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
         **settings_of_the_algorithm: Any,
     ) -> None:
@@ -2314,5 +2407,6 @@ class MultiAgentSignature(Agent):
             max_episode_steps: A time limit for episodes, in place of an id's own.
             frame_stack: How many recent observations the policy sees.
             normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
             action_masking: Obey the action masks that the environment gives.
         """

@@ -67,6 +67,10 @@ class PearlWarning(UserWarning):
     """Something went on in a way that the user may not expect."""
 
 
+class TrainingWarning(PearlWarning):
+    """A sign that a run is going wrong, with the remedy."""
+
+
 @contextlib.contextmanager
 def blaming(damaged: Callable[[str, Exception], PearlError], file_name: str) -> Iterator[None]:
     """Report what malformed data raises inside the block as damage to that file."""

@@ -67,7 +67,14 @@ class Evaluator:
     """Keeps a model's evaluation environments between evaluations."""
 
     def __init__(
-        self, model: Any, env: Any, side_by_side: int, max_episode_steps: int | None = None, *, warn: bool = False
+        self,
+        model: Any,
+        env: Any,
+        side_by_side: int,
+        max_episode_steps: int | None = None,
+        *,
+        warn: bool = False,
+        n_envs: int | None = None,
     ) -> None:
         self._model, self._is_by_id = model, isinstance(env, str)
         self._source = model.internals.envs if hasattr(model, "internals") else None
@@ -78,7 +85,7 @@ class Evaluator:
             # Any other environment may carry something from one reset to the next, so one of them plays all episodes.
             env = self._source.recipe_for(env).original() if self._is_by_id else env
             are_alike = isinstance(env, TensorEnv) or (self._is_by_id and env.forgets_episodes)
-            count = max(1, min(side_by_side, _MAX_SIDE_BY_SIDE)) if are_alike else 1
+            count = max(1, min(side_by_side, n_envs or (_MAX_SIDE_BY_SIDE if are_alike else 1)))
             self._envs = self._source.open_matching(env, default_n_envs=count)
             max_episode_steps = max_episode_steps or model.settings.max_episode_steps
         self.limit = EpisodeLimit(max_episode_steps)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import cloudpickle
 
-from pearl_zoo.agent import loading, registry, replay, saving
+from pearl_zoo.agent import loading, pretraining, registry, replay, saving
 from pearl_zoo.agent.attributes import for_constructor
 from pearl_zoo.agent.building import build
 from pearl_zoo.agent.copying import Snapshot, packed_env
@@ -78,6 +78,22 @@ class Agent(SB3Methods, Learner):
         """
         log_name = tb_log_name or type(self).__name__
         self._training(self).run(total_timesteps, callback, log_interval, log_name, reset_num_timesteps, progress_bar)
+        return self
+
+    def pretrain(
+        self,
+        data: Any,
+        n_epochs: int = 10,
+        batch_size: int = 64,
+        learning_rate: float = 1e-3,
+        fill_replay_buffer: bool = True,
+    ) -> Self:
+        """Teach the policy to repeat recorded actions. `learn` then goes on from there.
+
+        `data` is a dict with `observations` and `actions`, an .npz file of those, or a Minari dataset. If it also has
+        `rewards` and `terminated`, it fills an off-policy agent's replay buffer; `n_epochs=0` does that alone.
+        """
+        pretraining.pretrain(self, data, n_epochs, batch_size, learning_rate, fill_replay_buffer)
         return self
 
     def predict(

@@ -41,6 +41,8 @@ def build(agent: Learner, settings: Any, env: Any) -> None:
     if settings.device == "auto" and (device := better_device(agent)) is not None:
         _build_on(device, agent, RunState(settings), envs)
     attach(agent)
+    if envs.batch is not None:
+        agent.internals.trainee.health.check_setup()
     agent.internals.built_attributes = {name: value for name, value in vars(agent).items() if name not in users}
 
 
@@ -53,7 +55,8 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
             f"{type(agent).__name__} takes {' or '.join(kind.__name__ for kind in agent.action_spaces)} actions, "
             f"not {spaces.action_space}. PPO, A2C, ES, AdamES and GA take the most kinds."
         )
-    actions = ActionCodec(spaces.action_space, squashed=options.squash_output)
+    rescaled = settings.rescale_actions and envs.task is None  # a function's argument is searched as it is
+    actions = ActionCodec(spaces.action_space, squashed=options.squash_output, rescaled=rescaled)
     if envs.batch is not None:  # an agent that is loaded only to act may have any
         actions.require_real_bounds()
     normalizer = Normalizer(observations.continuous_columns()) if settings.normalize_observations else None
@@ -78,6 +81,7 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
     with engine.private_torch_generator():
         agent.setup()
     agent.policy.to(device).eval()
+    trainee.health.note_first_weights()
     engine.track(agent.policy, [part for part in vars(agent).values() if isinstance(part, Optimizer)])
 
 

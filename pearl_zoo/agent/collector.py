@@ -8,6 +8,7 @@ import numpy as np
 
 from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.agent.callback_runner import CallbackRunner
+from pearl_zoo.agent.health import Health
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.agent.step_locals import Makers
 from pearl_zoo.envs.episodes import Episode
@@ -23,6 +24,7 @@ class Trainee:
 
     def __init__(self, learner: Any, runner: PolicyRunner, reward_scaler: RewardScaler | None) -> None:
         self.learner, self.runner, self.reward_scaler = learner, runner, reward_scaler
+        self.health = Health(learner)
         # Given the slots and a limit on the steps, it returns how the learner will act until its next update.
         self.behaviour: Callable[[np.ndarray, int], Behaviour | None] | None = None
         self.acts_ahead = False  # whether that may be used in this run
@@ -48,6 +50,11 @@ class Trainee:
         return features
 
     def absorb(self, transitions: Transitions) -> None:
+        health = self.health
+        if health.rows_wanted or health.sees_rewards:
+            health.see_rewards(transitions.rewards)
+            if health.rows_wanted:
+                health.see(transitions.observations, transitions.masks)
         if self.reward_scaler is not None and transitions.scaled_rewards is None:
             transitions.scaled_rewards = self._scaled(self.reward_scaler, transitions)
         self.learner.observe(transitions)

@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 
 from pearl_zoo.agent import attributes, registry
+from pearl_zoo.agent.extra_loss import IN_THE_POLICY
 from pearl_zoo.agent.internals import ResumeState
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.saving import ACTOR, ATTRIBUTES, VEC_NORMALIZE, WRAPPERS, to_file
@@ -144,6 +145,8 @@ class Loader:
             run.n_updates = int(training["updates"])
             run.n_passes = int(training.get("passes", run.n_updates))
             run.has_compiled = run.has_compiled or bool(training.get("has_compiled"))
+            if "health" in training:
+                restore(internals.trainee.health, training["health"])
             if "logs" in training:
                 run.load_log_state(training["logs"])
         if "replay" in state:
@@ -212,7 +215,8 @@ def usable_settings(
                 if custom is not None:
                     raise UsageError(
                         f"The networks in {file_name} use {custom.name}, which the file knows by name only. Supply "
-                        f"it with load(path, custom_objects={{{key!r}: ...}})."
+                        f"it with load(path, custom_objects={{{key!r}: ...}}), or on the command line name its package "
+                        "with --gym-packages."
                     )
     return settings, missing
 
@@ -252,7 +256,10 @@ def restore_weights(agent: Learner, state: dict[str, Any]) -> None:
         raise ValueError("the weights hold NaN or infinity")
     restore(agent.normalizer, statistics)
     if "training" in state:
-        restore(agent.policy, {**acting, **state["training"]["networks"]})
+        others = state["training"]["networks"]
+        if "extra_loss" in agent.internals.resume.missing:  # its weights wait in the file until it is given again
+            others = {name: array for name, array in others.items() if not name.startswith(f"{IN_THE_POLICY}.")}
+        restore(agent.policy, {**acting, **others})
     else:
         restore(agent.policy.actor, {name.removeprefix(ACTOR): array for name, array in acting.items()})
         agent.policy.sync_targets()

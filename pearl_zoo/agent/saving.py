@@ -62,6 +62,7 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: C
             "passes": run.n_passes,
             "has_compiled": not run.is_too_young_to_compile(),
             "logs": run.log_state(),
+            "health": capture(internals.trainee.health),
         }
         if include_replay:
             state["replay"] = {

@@ -14,6 +14,8 @@ from pearl_zoo.errors import UsageError
 class Training:
     def __init__(self, agent: Learner) -> None:
         self._agent, self._internals = agent, agent.internals
+        learners = [member.agent for member in agent.internals.members if member.learns] or [agent]
+        self._healths = [learner.internals.trainee.health for learner in learners]
 
     def run(
         self,
@@ -29,6 +31,8 @@ class Training:
         run, callbacks = self._internals.run, self._internals.callbacks
         self._internals.resume.check_trainable()
         self._prepare(int(total_timesteps), starts_afresh)
+        for health in self._healths:
+            health.begin(has_rivals=bool(self._internals.members))
         run.open_logs(log_name, None if starts_afresh else run.num_timesteps)
         run.progress.start_clock()
         try:
@@ -76,7 +80,12 @@ class Training:
                 run.progress.iterations += 1
                 callbacks.iteration_end()
             self._log_if_due(log_interval)
+            for health in self._healths:
+                if run.num_timesteps >= health.due_at:
+                    health.check()
         check_weights(self._internals)
+        for health in self._healths:
+            health.check(is_last=True)
 
     def _log_if_due(self, log_interval: int | None) -> None:
         phase = self._internals.run.phase

@@ -9,6 +9,7 @@ from torch import Tensor
 from pearl_zoo._signatures import A2CSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.behaviour import Behaviour
+from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.engine import Optimizer
@@ -42,6 +43,7 @@ class A2C(A2CSignature, Agent):
     def setup(self) -> None:
         settings = self.settings
         self.policy = self.networks.actor_critic(use_sde=settings.use_sde)
+        self._extra_loss = ExtraLoss(self)
         if settings.use_rms_prop and "optimizer_class" not in (settings.policy_kwargs or {}):
             options = {"eps": settings.rms_prop_eps, **(self.networks.options.optimizer_kwargs or {})}
             self.optimizer = Optimizer(self.policy.parameters(), "RMSprop", **options)
@@ -83,7 +85,11 @@ class A2C(A2CSignature, Agent):
         rollout = self.rollout_buffer.take(size, value_of, self.features, settings.gamma, settings.gae_lambda)
         self._noise.expire()
         del rollout["values"]
-        return {**self._train(**rollout, learning_rate=learning_rate), "train/learning_rate": learning_rate}
+        coefficients = {name: self.scheduled(name) for name in ("vf_coef", "ent_coef")}
+        return {
+            **self._train(**rollout, **coefficients, learning_rate=learning_rate),
+            "train/learning_rate": learning_rate,
+        }
 
     def _gradient_step(
         self,
@@ -93,6 +99,8 @@ class A2C(A2CSignature, Agent):
         advantages: Tensor,
         returns: Tensor,
         learning_rate: Tensor,
+        vf_coef: Tensor,
+        ent_coef: Tensor,
         masks: Tensor | None = None,
         states: Tensor | None = None,
     ) -> dict[str, Tensor]:
@@ -104,7 +112,15 @@ class A2C(A2CSignature, Agent):
         actor_loss = settings.actor_loss(current_log_probs, advantages)
         critic_loss = settings.critic_loss(values, returns)
         entropy = entropies.mean()
-        loss = actor_loss + settings.vf_coef * critic_loss - settings.ent_coef * entropy
+        loss, extra = self._extra_loss.add_to(
+            actor_loss + vf_coef * critic_loss - ent_coef * entropy,
+            observations=observations,
+            actions=actions,
+            masks=masks,
+            log_probs=log_probs,
+            advantages=advantages,
+            returns=returns,
+        )
         self.optimizer.minimize(loss, learning_rate, settings.max_grad_norm)
 
         new_log_probs = actor.distribution(actor.latent(observations), masks).log_prob(actions)
@@ -113,6 +129,7 @@ class A2C(A2CSignature, Agent):
             "Loss/critic_loss": critic_loss,
             "Metrics/entropy": entropy,
             "Metrics/divergence": reverse_kl(new_log_probs - log_probs).mean(),
+            **extra,
         }
 
     def predict_values(self, observation: Any) -> np.ndarray:

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from pearl_zoo._signatures import CEMRLSignature
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, ReplaySettings
 from pearl_zoo.buffers import Transitions
@@ -90,7 +91,8 @@ class CEMRL(CEMRLSignature, Agent):
         self._n_learners = settings.population_size // 2 if settings.n_learners is None else settings.n_learners
         self.learners = Population(actor, max(self._n_learners, 1))
         self.learner_optimizer = networks.optimizer(self.learners.parameters())
-        self.critic_optimizer = networks.optimizer(critic.parameters())
+        self._extra_loss = ExtraLoss(self)
+        self.critic_optimizer = networks.optimizer([*critic.parameters(), *self._extra_loss.parameters()])
         self.replay_buffer = make_replay_buffer(self)
         self._feed = ReplayFeed(self)
         self._train_critic = self.compile(self._critic_step, train=True)
@@ -154,9 +156,11 @@ class CEMRL(CEMRLSignature, Agent):
             smoothing = settings.target_policy_noise * noise, settings.target_noise_clip
             targets = smoothed_q_target(policy, rewards, next_observations, discounts, *smoothing)
         loss = settings.critic_loss(policy.critic(observations, actions), targets)
-        self.critic_optimizer.minimize(loss, learning_rate)
+        batch = {"observations": observations, "actions": actions, "rewards": rewards, "discounts": discounts}
+        total, extra = self._extra_loss.add_to(loss, **batch, next_observations=next_observations)
+        self.critic_optimizer.minimize(total, learning_rate)
         policy.critic_target.follow(policy.critic, settings.tau)
-        return {"Loss/critic_loss": loss}
+        return {"Loss/critic_loss": loss, **extra}
 
     def _learner_step(self, observations: Tensor, learning_rate: Tensor) -> dict[str, Tensor]:
         count = len(self.learners)

@@ -15,6 +15,7 @@ from torch import Tensor
 from pearl_zoo._signatures import DQNSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.behaviour import Behaviour
+from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, OffPolicySettings, TrainFreq
 from pearl_zoo.buffers import Transitions
@@ -69,7 +70,8 @@ class DQN(DQNSignature, Agent):
         settings = self.settings
         q_network = QNetwork(self.networks.network(self.action_codec.size), self.action_codec, settings.dueling)
         self.policy = Policy(q_network, actor_target=Target(q_network)).to(self.device)
-        self.optimizer = self.networks.optimizer(q_network.parameters())
+        self._extra_loss = ExtraLoss(self)
+        self.optimizer = self.networks.optimizer([*q_network.parameters(), *self._extra_loss.parameters()])
         self.replay_buffer = make_replay_buffer(self)
         self._feed = ReplayFeed(self)
         self._exploration = Exploration(self, settings.explorer)
@@ -157,21 +159,22 @@ class DQN(DQNSignature, Agent):
             history = [self._learn_from_replay(learning_rate) for _ in range(self._feed.take_gradient_steps())]
         else:  # no batch depends on the step before it
             runs = self._feed.runs_of_batches()
-            history = [{"Loss/critic_loss": self._train.scan(*run, learning_rate=learning_rate)[0]} for run in runs]
+            history = [self._train.scan(*run, learning_rate=learning_rate) for run in runs]
         extras = {"train/learning_rate": learning_rate, "rollout/exploration_rate": self.exploration_rate}
         return mean_metrics(history, extras)
 
     def _learn_from_replay(self, learning_rate: float) -> dict[str, float]:
         settings, priorities = self.settings, self._priorities
         if not settings.prioritized_replay:
-            return {"Loss/critic_loss": self._train(**self._feed.batch(), learning_rate=learning_rate)[0]}
+            return self._train(**self._feed.batch(), learning_rate=learning_rate)
         priorities.catch_up(self.replay_buffer.count)
         beta = linear(settings.prioritized_replay_beta, 1.0, 1.0, self._current_progress_remaining)
         rows, weights = priorities.sample(settings.batch_size, self.rng, beta)
-        loss, errors = self._train(**self._feed.batch(rows), learning_rate=learning_rate, weights=weights)
-        if np.isfinite(loss):  # otherwise the base class reports the divergence
+        metrics = self._train(**self._feed.batch(rows), learning_rate=learning_rate, weights=weights)
+        errors = metrics.pop("errors")
+        if np.isfinite(metrics["Loss/critic_loss"]):  # otherwise the base class reports the divergence
             priorities.update(rows, on_host(errors))
-        return {"Loss/critic_loss": loss}
+        return metrics
 
     def _gradient_step(
         self,
@@ -183,7 +186,7 @@ class DQN(DQNSignature, Agent):
         learning_rate: Tensor,
         next_masks: Tensor | None = None,
         weights: Tensor | None = None,
-    ) -> tuple[Tensor, Tensor]:
+    ) -> dict[str, Tensor]:
         settings, q_network = self.settings, self.policy.actor
         with torch.no_grad():
             next_q_values = self.policy.actor_target.network.q_values(next_observations)
@@ -195,8 +198,10 @@ class DQN(DQNSignature, Agent):
 
         q_values = _of_actions(q_network.q_values(observations), actions)
         loss = settings.critic_loss(q_values, targets, *(() if weights is None else (weights,)))
-        self.optimizer.minimize(loss, learning_rate, settings.max_grad_norm)
-        return loss, q_values - targets
+        batch = {"observations": observations, "actions": actions, "rewards": rewards, "discounts": discounts}
+        total, extra = self._extra_loss.add_to(loss, **batch, next_observations=next_observations)
+        self.optimizer.minimize(total, learning_rate, settings.max_grad_norm)
+        return {"Loss/critic_loss": loss, **extra, **({} if weights is None else {"errors": q_values - targets})}
 
     def _follow(self) -> None:
         self.policy.actor_target.follow(self.policy.actor, self.settings.tau)

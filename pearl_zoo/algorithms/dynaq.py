@@ -119,4 +119,4 @@ class DynaQ(DynaQSignature, DQN):
         next_observations, rewards = observations + outcomes[:, :-1], outcomes[:, -1]
         discounts = self.settings.gamma * (-logits).sigmoid()  # by the chance that the episode goes on
         imagined = observations, actions, rewards, next_observations, discounts
-        return self._gradient_step(*imagined, learning_rate, next_masks)[0]
+        return self._gradient_step(*imagined, learning_rate, next_masks)["Loss/critic_loss"]

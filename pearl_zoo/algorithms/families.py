@@ -9,9 +9,11 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import PlainValidator, field_validator, model_validator
 from torch import Tensor, nn
 
+from pearl_zoo.agent.extra_loss import parse_extra_loss
 from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer, RolloutBuffer
 from pearl_zoo.errors import UsageError
 from pearl_zoo.settings import Schedule, Settings, part, setting
+from pearl_zoo.settings.base import SignedSchedule
 from pearl_zoo.signals import continuous_q_loss, deterministic_loss, value_loss
 from pearl_zoo.signals.explorers import parse_explorer
 
@@ -27,7 +29,13 @@ def _rollout_class(kind: Any) -> Any:
     return kind
 
 
-class OnPolicySettings(Settings):
+class GradientSettings(Settings):
+    extra_loss: Annotated[Any, PlainValidator(parse_extra_loss)] = setting(
+        None, "(policy, batch) -> a term that is added to the loss.", fixed=True
+    )
+
+
+class OnPolicySettings(GradientSettings):
     policy_defaults: ClassVar[dict[str, Any]] = {
         "activation_fn": nn.Tanh,
         "ortho_init": True,
@@ -42,8 +50,8 @@ class OnPolicySettings(Settings):
     has_state_value_critic: ClassVar[bool] = True
 
     gamma: float = setting(0.99, "The discount on each step's future.", ge=0, le=1)
-    ent_coef: float = setting(0.0, "The weight of the entropy bonus.", allow_inf_nan=False)
-    vf_coef: float = setting(0.5, "The weight of the critic's loss.", ge=0, allow_inf_nan=False)
+    ent_coef: SignedSchedule = setting(0.0, "The weight of the entropy bonus; may be a schedule.")
+    vf_coef: Schedule = setting(0.5, "The weight of the critic's loss; may be a schedule.")
     max_grad_norm: float = setting(0.5, "Longer gradients are scaled down to this norm.", gt=0)
     use_sde: bool = setting(False, "Explore with gSDE's smooth, state-dependent noise.", fixed=True)
     sde_sample_freq: int = setting(-1, "Steps between draws of gSDE's noise; -1 draws once a rollout.", ge=-1)
@@ -90,7 +98,7 @@ TrainFreq = Annotated[int | tuple[int, str], PlainValidator(_train_freq)]
 Explorer = Annotated[Any, PlainValidator(parse_explorer)]
 
 
-class ReplaySettings(Settings):
+class ReplaySettings(GradientSettings):
     """Of every algorithm that learns from a replay buffer. The defaults are those of SB3's TD3."""
 
     learning_rate: Schedule = setting(1e-3, "Adam's step size, or a schedule of the progress remaining.")

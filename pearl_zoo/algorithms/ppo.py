@@ -10,6 +10,7 @@ from torch import Tensor
 from pearl_zoo._signatures import PPOSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.behaviour import Behaviour
+from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.logger import mean_metrics
@@ -45,6 +46,7 @@ class PPO(PPOSignature, Agent):
 
     def setup(self) -> None:
         self.policy = self.networks.actor_critic(use_sde=self.settings.use_sde)
+        self._extra_loss = ExtraLoss(self)
         self.optimizer = self.networks.optimizer(self.policy.parameters(), eps=1e-5)
         self.rollout_buffer = self.settings.rollout_buffer(self.observation_codec.dtype)
         self._noise = SamplingNoise(self.policy.actor, self.rng)
@@ -87,17 +89,17 @@ class PPO(PPOSignature, Agent):
         )
         self._noise.expire()
         learning_rate, clip_range = self.scheduled("learning_rate"), self.scheduled("clip_range")
-        clips = {"clip_range": clip_range, "clip_range_vf": self.scheduled("clip_range_vf")}
+        coefficients = {name: self.scheduled(name) for name in ("clip_range", "clip_range_vf", "vf_coef", "ent_coef")}
 
         epochs = rollout, settings.batch_size, settings.n_epochs, self.rng
         if settings.target_kl is None:
             runs = self.rollout_buffer.runs_of_minibatches(*epochs)
-            history = [self._train.scan(count, rows, learning_rate=learning_rate, **clips) for count, rows in runs]
+            history = [self._train.scan(*run, learning_rate=learning_rate, **coefficients) for run in runs]
             passes = settings.n_epochs
         else:
             history = []
             for minibatch in self.rollout_buffer.minibatches(*epochs):
-                history.append(self._gradient(**minibatch, **clips))
+                history.append(self._gradient(**minibatch, **coefficients))
                 if history[-1]["Metrics/divergence"] > 1.5 * settings.target_kl:
                     break
                 self._descend(learning_rate, settings.max_grad_norm)
@@ -122,6 +124,8 @@ class PPO(PPOSignature, Agent):
         returns: Tensor,
         clip_range: Tensor,
         clip_range_vf: Tensor | None,
+        vf_coef: Tensor,
+        ent_coef: Tensor,
         masks: Tensor | None = None,
         states: Tensor | None = None,
     ) -> dict[str, Tensor]:
@@ -135,8 +139,16 @@ class PPO(PPOSignature, Agent):
         actor_loss = settings.actor_loss(new_log_probs, log_probs, advantages, clip_range)
         critic_loss = settings.critic_loss(new_values, returns)
         entropy = entropies.mean()
-        loss = actor_loss + settings.vf_coef * critic_loss
-        self.optimizer.backward(loss - settings.ent_coef * entropy if settings.ent_coef else loss)
+        loss, extra = self._extra_loss.add_to(
+            actor_loss + vf_coef * critic_loss,
+            observations=observations,
+            actions=actions,
+            masks=masks,
+            log_probs=log_probs,
+            advantages=advantages,
+            returns=returns,
+        )
+        self.optimizer.backward(loss - ent_coef * entropy if settings.ent_coef else loss)
 
         log_ratio = new_log_probs - log_probs
         return {
@@ -145,6 +157,7 @@ class PPO(PPOSignature, Agent):
             "Metrics/entropy": entropy,
             "Metrics/divergence": reverse_kl(log_ratio).mean(),
             "train/clip_fraction": ((log_ratio.exp() - 1).abs() > clip_range).float().mean(),
+            **extra,
         }
 
     def predict_values(self, observation: Any) -> np.ndarray:

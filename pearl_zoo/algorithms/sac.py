@@ -1,5 +1,6 @@
 """Soft actor-critic with automatic entropy (Haarnoja et al., 2018, arXiv:1812.05905), with SB3's defaults."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 from pearl_zoo._signatures import SACSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.behaviour import Behaviour
+from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, Explorer, OffPolicySettings
 from pearl_zoo.buffers import Transitions
@@ -20,24 +22,23 @@ from pearl_zoo.engine import Optimizer
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.settings import Schedule, part, setting
+from pearl_zoo.settings.schedules import parse_schedule
 from pearl_zoo.signals import continuous_q_loss, soft_loss, soft_q_target
 from pearl_zoo.signals.explorers import Exploration
 from pearl_zoo.signals.sampling_noise import SamplingNoise
 
 
 def _first_ent_coef(value: Any) -> float:
-    return 1.0 if value == "auto" else float(str(value).removeprefix("auto_"))
+    return 1.0 if value == "auto" or callable(value) else float(str(value).removeprefix("auto_"))
 
 
-def _check_ent_coef(value: Any) -> str | float:
-    is_learned = str(value).startswith("auto")
-    try:
-        first = _first_ent_coef(value)
-    except ValueError:
-        first = math.nan
-    if not 0 <= first < math.inf or (is_learned and first == 0):
-        raise ValueError('it should be a number from 0 up, "auto", or "auto_0.1" to learn it from that start')
-    return value if is_learned else first
+def _check_ent_coef(value: Any) -> Any:
+    with contextlib.suppress(ValueError):
+        if not str(value).startswith("auto"):
+            return parse_schedule(value)
+        if 0 < _first_ent_coef(value) < math.inf:
+            return value
+    raise ValueError('it should be a number from 0 up, a schedule, "auto", or "auto_0.1" to learn it from that start')
 
 
 class SACSettings(OffPolicySettings):
@@ -53,8 +54,10 @@ class SACSettings(OffPolicySettings):
 
     learning_rate: Schedule = setting(3e-4, "Adam's step size, or a schedule of the progress remaining.")
     action_noise: Explorer = setting(None, "Noise on top of the policy's own.", fixed=True)
-    ent_coef: Annotated[str | float, PlainValidator(_check_ent_coef)] = setting(
-        "auto", 'The weight of entropy: a number, "auto" to learn it, or "auto_0.1" to start there.', fixed=True
+    ent_coef: Annotated[str | float | Callable[[float], float], PlainValidator(_check_ent_coef)] = setting(
+        "auto",
+        'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.',
+        fixed=True,
     )
     target_update_interval: int = setting(1, "Gradient steps between updates of the target critics.", ge=1)
     target_entropy: Literal["auto"] | FiniteFloat = setting(
@@ -88,8 +91,9 @@ class SAC(SACSignature, Agent):
         log_ent_coef = nn.Parameter(torch.tensor(math.log(_first_ent_coef(settings.ent_coef) or 1.0)))
         self.policy = Policy(actor, critic=critic, critic_target=Target(critic), log_ent_coef=log_ent_coef)
         self.policy.to(self.device)
+        self._extra_loss = ExtraLoss(self)
         self.actor_optimizer = networks.optimizer(actor.parameters())
-        self.critic_optimizer = networks.optimizer(critic.own_parameters())
+        self.critic_optimizer = networks.optimizer([*critic.own_parameters(), *self._extra_loss.parameters()])
         self.entropy_optimizer = Optimizer([self.policy.log_ent_coef])
         self.replay_buffer = make_replay_buffer(self)
         self._feed = ReplayFeed(self)
@@ -133,6 +137,7 @@ class SAC(SACSignature, Agent):
 
     def update(self) -> dict[str, float]:
         settings, learning_rate, history = self.settings, self.scheduled("learning_rate"), []
+        ent_coef = None if isinstance(settings.ent_coef, str) else self.scheduled("ent_coef")
         self._noise.expire()
         for count, batches in self._feed.runs_of_batches():
             if settings.use_sde:  # one matrix serves a whole step
@@ -143,7 +148,7 @@ class SAC(SACSignature, Agent):
             steps = range(self._gradient_steps, self._gradient_steps + count)
             with_target = [step % settings.target_update_interval == 0 for step in steps]
             pieces = {**batches, "noise": noise, "next_noise": next_noise, "with_target": with_target}
-            history.append(self._train.scan(count, pieces, learning_rate=learning_rate))
+            history.append(self._train.scan(count, pieces, learning_rate=learning_rate, ent_coef=ent_coef))
             self._gradient_steps += count
         return mean_metrics(history, {"train/learning_rate": learning_rate})
 
@@ -158,26 +163,28 @@ class SAC(SACSignature, Agent):
         next_noise: Tensor,
         learning_rate: Tensor,
         with_target: bool,
+        ent_coef: Tensor | None,
     ) -> dict[str, Tensor]:
         settings, policy = self.settings, self.policy
+        batch = {"observations": observations, "actions": actions, "rewards": rewards, "discounts": discounts}
+        batch["next_observations"] = next_observations
         own_actions, log_probs = policy.actor.sample_with_log_prob(observations, noise)
         entropy = -log_probs.detach().mean()
-        if isinstance(settings.ent_coef, str):
+        if ent_coef is None:  # it is learned
             ent_coef = policy.log_ent_coef.detach().exp()
             wanted = -self.action_codec.size if settings.target_entropy == "auto" else settings.target_entropy
             self.entropy_optimizer.minimize(policy.log_ent_coef * (entropy - wanted), learning_rate)
-        else:
-            ent_coef = entropy.new_full((), settings.ent_coef)
 
         with torch.no_grad():
             next_actions, next_log_probs = policy.actor.sample_with_log_prob(next_observations, next_noise)
             next_q_values = policy.critic_target(next_observations, next_actions).amin(0)
             targets = soft_q_target(rewards, next_q_values, next_log_probs, discounts, ent_coef)
         critic_loss = 0.5 * settings.critic_loss(policy.critic(observations, actions), targets)
-        self.critic_optimizer.minimize(critic_loss, learning_rate)
+        total, extra = self._extra_loss.add_to(critic_loss, **batch)
+        self.critic_optimizer.minimize(total, learning_rate)
 
         actor_loss = settings.actor_loss(policy.critic(observations, own_actions).amin(0), log_probs, ent_coef)
-        self.actor_optimizer.minimize(actor_loss, learning_rate)
+        self.actor_optimizer.minimize(self._extra_loss.add_to(actor_loss, **batch)[0], learning_rate)
         if with_target:
             policy.critic_target.follow(policy.critic, settings.tau)
         return {
@@ -185,6 +192,7 @@ class SAC(SACSignature, Agent):
             "Loss/critic_loss": critic_loss,
             "Metrics/entropy": entropy,
             "train/ent_coef": ent_coef,
+            **extra,
         }
 
     def predict_values(self, observation: Any) -> np.ndarray:

@@ -10,6 +10,7 @@ from torch import Tensor
 from pearl_zoo._signatures import TD3Signature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.behaviour import Behaviour
+from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, Explorer, OffPolicySettings
 from pearl_zoo.buffers import Transitions
@@ -49,8 +50,9 @@ class TD3(TD3Signature, Agent):
         actor = self.networks.actor()
         critic = self.networks.critics(actor=actor)
         self.policy = Policy(actor, critic=critic, actor_target=Target(actor), critic_target=Target(critic))
+        self._extra_loss = ExtraLoss(self)
         self.actor_optimizer = self.networks.optimizer(actor.parameters())
-        self.critic_optimizer = self.networks.optimizer(critic.own_parameters())
+        self.critic_optimizer = self.networks.optimizer([*critic.own_parameters(), *self._extra_loss.parameters()])
         self.replay_buffer = make_replay_buffer(self)
         self._feed = ReplayFeed(self)
         self._exploration = Exploration(self, self.settings.action_noise, self.settings.explorer)
@@ -119,19 +121,22 @@ class TD3(TD3Signature, Agent):
         with_actor: bool,
     ) -> dict[str, Tensor]:
         settings, policy = self.settings, self.policy
+        batch = {"observations": observations, "actions": actions, "rewards": rewards, "discounts": discounts}
+        batch["next_observations"] = next_observations
         with torch.no_grad():
             smoothing = settings.target_policy_noise * noise, settings.target_noise_clip
             targets = smoothed_q_target(policy, rewards, next_observations, discounts, *smoothing)
         critic_loss = settings.critic_loss(policy.critic(observations, actions), targets)
-        self.critic_optimizer.minimize(critic_loss, learning_rate)
+        total, extra = self._extra_loss.add_to(critic_loss, **batch)
+        self.critic_optimizer.minimize(total, learning_rate)
         if not with_actor:
-            return {"Loss/critic_loss": critic_loss}
+            return {"Loss/critic_loss": critic_loss, **extra}
 
         actor_loss = settings.actor_loss(policy.critic[0](observations, policy.actor(observations)).squeeze(-1))
-        self.actor_optimizer.minimize(actor_loss, learning_rate)
+        self.actor_optimizer.minimize(self._extra_loss.add_to(actor_loss, **batch)[0], learning_rate)
         policy.critic_target.follow(policy.critic, settings.tau)
         policy.actor_target.follow(policy.actor, settings.tau)
-        return {"Loss/critic_loss": critic_loss, "Loss/actor_loss": actor_loss}
+        return {"Loss/critic_loss": critic_loss, "Loss/actor_loss": actor_loss, **extra}
 
     def predict_values(self, observation: Any) -> np.ndarray:
         """Return the lowest critic's value of the policy's own action."""

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -50,9 +51,7 @@ def add_pairs(parser: argparse.ArgumentParser, *flags: str, summary: str) -> Non
     parser.add_argument(*flags, nargs="+", action="extend", default=[], metavar="KEY:VALUE", help=summary)
 
 
-def add_task_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the flags that name an algorithm, an environment and the place of their runs."""
-    parser.add_argument("--algo", help="the algorithm, such as ppo, sac or adames")
+def add_env_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--env", help="the environment's id, such as CartPole-v1")
     add_pairs(parser, "--env-kwargs", summary="keywords for the environment")
     parser.add_argument(
@@ -60,8 +59,14 @@ def add_task_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="MODULE",
-        help="modules to import first, which register environments or algorithms",
+        help="modules to import first, which register environments or algorithms, or hold your networks",
     )
+
+
+def add_task_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that name an algorithm, an environment and the place of their runs."""
+    parser.add_argument("--algo", help="the algorithm, such as ppo, sac or adames")
+    add_env_arguments(parser)
     parser.add_argument("-f", "--log-folder", "--folder", help="the folder of the runs (default: logs)")
     parser.add_argument("--device", help="cpu, cuda or auto")
 
@@ -83,8 +88,8 @@ def add_play_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--stochastic", action="store_true", help="sample actions from the policy")
 
 
-def read_config(args: argparse.Namespace, key_flags: Sequence[str]) -> "RunConfig":
-    """Return the config that the flags describe. Each of `key_flags` sets the key of the same name."""
+def read_configs(args: argparse.Namespace, key_flags: Sequence[str]) -> "list[RunConfig]":
+    """Return the config that the flags describe, for each seed. Each of `key_flags` sets the key of the same name."""
     if args.conf_file is None and not (args.algo and args.env):
         raise UsageError(f"Give --algo and --env, as in `pearl-zoo {args.command} --algo ppo --env CartPole-v1`.")
     overrides, env_kwargs = parse_pairs(args.hyperparams), parse_pairs(args.env_kwargs)
@@ -92,9 +97,9 @@ def read_config(args: argparse.Namespace, key_flags: Sequence[str]) -> "RunConfi
     if twice := flags.keys() & overrides.keys():
         raise UsageError(f"{min(twice)} is given twice: by its flag and in --hyperparams. Remove one.")
 
-    from pearl_zoo.zoo.config.run_config import resolve_config
+    from pearl_zoo.zoo.config.run_config import resolve_configs
 
-    return resolve_config(args.algo, args.env, args.conf_file, overrides | flags, env_kwargs)
+    return resolve_configs(args.algo, args.env, args.conf_file, overrides | flags, env_kwargs)
 
 
 def values_of(args: argparse.Namespace, flags: Sequence[str]) -> dict[str, Any]:
@@ -115,8 +120,12 @@ def load_model(args: argparse.Namespace, *, needs_env: bool = True) -> "tuple[Ag
         source, origin = loading.find(args.algo, args.env, log_folder, best=args.load_best)
     else:
         source = origin = loading.choose(args.model, best=args.load_best)
+    if remembered := [name for name in loading.remembered_packages(source) if name not in (args.gym_packages or ())]:
+        print(f"Importing {', '.join(remembered)}, as the run's config.yml says", file=sys.stderr)
+    args.gym_packages = [*(args.gym_packages or ()), *remembered]
     options = {"device": args.device or "auto", "trust_wrappers": args.trust_wrappers}
-    model = loading.load(source, args.env, env_kwargs, **options)
+    own = loading.objects_for(source, args.gym_packages)
+    model = loading.load(source, args.env, env_kwargs, custom_objects=own, **options)
     if model.recipe is None and (needs_env or env_kwargs):
         raise UsageError(f"{source} was not trained on an environment with an id. Name one with --env.")
     return model, origin

@@ -33,9 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--window", type=positive_count, default=1, help="logged values in the moving average (default: 1)")
     add(
         "--interval",
-        choices=["bounds", "std"],
+        choices=["bounds", "std", "ci"],
         default="bounds",
-        help="the band across seeds: lowest to highest (default), or a standard deviation",
+        help="the band across seeds: lowest to highest (default), a standard deviation, or the mean's 95%% interval",
     )
     add("--log-x", action="store_true", help="a logarithmic x axis")
     add("--log-y", action="store_true", help="a logarithmic y axis")

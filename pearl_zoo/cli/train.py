@@ -1,40 +1,97 @@
-"""Train an agent with tuned settings, or resume a run."""
+"""Train an agent with tuned settings, on one seed or many, or resume runs."""
 
 import argparse
+import contextlib
+import dataclasses
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, count, positive_count, read_config, seed
+from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, count, positive_count, read_configs, seed
 from pearl_zoo.errors import UsageError
+from pearl_zoo.utils.threads import THREAD_VARIABLES
 from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
 
+if TYPE_CHECKING:
+    from pearl_zoo.zoo.config.run_config import RunConfig
+
 # Flags that set the config key of the same name. A resumed run takes none of them.
-_KEY_FLAGS = ("seed", "device", "verbose", "eval_freq", "eval_episodes", "save_freq", "log_interval", "gym_packages")
-_FLAGS_OF_A_NEW_RUN = ("algo", "env", "conf_file", "log_folder", "hyperparams", "env_kwargs", *_KEY_FLAGS)
+_KEY_FLAGS = (
+    *("seed", "device", "verbose", "eval_freq", "eval_episodes", "n_eval_envs", "save_freq", "log_interval"),
+    *("gym_packages", "trained_agent", "pretrain", "pretrain_epochs", "save_replay_buffer", "tensorboard_folder"),
+    *("track", "wandb_project_name", "wandb_entity", "wandb_tags"),
+)
+_FLAGS_OF_A_NEW_RUN = ("algo", "env", "conf_file", "log_folder", "hyperparams", "env_kwargs", "vec_env", *_KEY_FLAGS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add_task_arguments(parser)
-    parser.add_argument("-n", "--n-timesteps", type=positive_count, help="transitions to train for")
-    parser.add_argument("--seed", type=seed, help="default: the config's, or else a random one")
-    parser.add_argument("-conf", "--conf-file", help="a YAML file to use in place of the tuned settings")
+    add("-n", "--n-timesteps", type=positive_count, help="transitions to train for")
+    add("--seed", type=seed, nargs="+", help="one run for each; default: the config's, or else a random one")
+    add("--jobs", type=positive_count, default=1, help="runs at a time, each in its own process (default: 1)")
+    add("-conf", "--conf-file", help="a YAML file to use in place of the tuned settings")
     add_pairs(parser, "-params", "--hyperparams", summary="settings on top of the file's, as in gamma:0.98")
-    parser.add_argument("--eval-freq", type=count, help="transitions between evaluations; 0 for none")
-    parser.add_argument("--eval-episodes", type=positive_count, help="episodes in each evaluation")
-    parser.add_argument("--save-freq", type=count, help="transitions between checkpoints; 0 for none")
-    parser.add_argument("--verbose", type=int, help="1 also prints the log tables")
-    parser.add_argument("--log-interval", type=count, help="iterations or episodes between rows of the logs")
-    parser.add_argument("-P", "--progress", action="store_true", help="show a progress bar")
-    parser.add_argument("--resume", metavar="RUN_FOLDER", help="continue a run; -n gives it a new budget")
+    add("-i", "--trained-agent", metavar="MODEL", help="go on from this model file or run folder, in a new run")
+    add("--pretrain", metavar="DATA", help="first clone the behaviour in an .npz file or a local Minari dataset")
+    add("--pretrain-epochs", type=count, help="passes over that data (default: 10)")
+    add("--eval-freq", type=count, help="transitions between evaluations; 0 for none")
+    add("--eval-episodes", type=positive_count, help="episodes in each evaluation")
+    add("--n-eval-envs", type=positive_count, help="environments that play those episodes side by side")
+    add("--save-freq", type=count, help="transitions between checkpoints; 0 for none")
+    add("--save-replay-buffer", action="store_true", default=None, help="keep it beside the final model, for -i")
+    add("--vec-env", choices=["dummy", "subproc"], help="subproc steps the environments in worker processes")
+    add("--num-threads", type=count, default=-1, help="PyTorch's threads in each run; -1 leaves them as they are")
+    add("--verbose", type=int, help="1 also prints the log tables")
+    add("--log-interval", type=count, help="iterations or episodes between rows of the logs")
+    add("-tb", "--tensorboard-log", "--tensorboard-folder", dest="tensorboard_folder", help="also write events there")
+    add("--track", action="store_true", default=None, help="log to Weights & Biases")
+    add("--wandb-project-name", help="default: pearl_zoo")
+    add("--wandb-entity", help="the team that owns the project")
+    add("-tags", "--wandb-tags", nargs="+", metavar="TAG", help="tags for the tracked run")
+    add("-P", "--progress", action="store_true", help="show a progress bar")
+    add("--resume", nargs="+", metavar="FOLDER", help="continue these runs, or all below; -n gives a new budget")
 
 
 def run(args: argparse.Namespace) -> None:
-    config = read_config(args, ("n_timesteps", *_KEY_FLAGS)) if args.resume is None else None
-    if config is None and (given := [name for name in _FLAGS_OF_A_NEW_RUN if getattr(args, name) not in (None, [])]):
+    configs = read_configs(args, ("n_timesteps", *_KEY_FLAGS)) if args.resume is None else []
+    if not configs and (given := [name for name in _FLAGS_OF_A_NEW_RUN if getattr(args, name) not in (None, [])]):
         flag = given[0].replace("_", "-")
         raise UsageError(f"--resume takes its settings from the run's config.yml. Leave out --{flag}.")
+    from pearl_zoo.zoo.runs.many import resume_runs, start_runs
+    from pearl_zoo.zoo.runs.training import start_run
 
-    from pearl_zoo.zoo.runs.training import resume_run, start_run
+    configs = [_with_workers(config) if args.vec_env == "subproc" else config for config in configs]
+    log_folder = args.log_folder or DEFAULT_LOG_FOLDER
+    with _threads(args.num_threads):
+        if not configs:
+            resume_runs(args.resume, args.jobs, n_timesteps=args.n_timesteps, progress_bar=args.progress)
+        elif len(configs) == 1:
+            start_run(configs[0], log_folder, progress_bar=args.progress)
+        else:
+            start_runs(configs, log_folder, args.jobs, progress_bar=args.progress)
 
-    if config is None:
-        resume_run(args.resume, n_timesteps=args.n_timesteps, progress_bar=args.progress)
-    else:
-        start_run(config, args.log_folder or DEFAULT_LOG_FOLDER, progress_bar=args.progress)
+
+def _with_workers(config: "RunConfig") -> "RunConfig":
+    """Give a run a worker for each core, as far as it has environments or members for them."""
+    settings, cores = config.parsed_settings(), os.cpu_count() or 1
+    n_workers = cores if settings.workers_act else min(cores, settings.n_envs or 1)
+    return dataclasses.replace(config, settings={"n_workers": n_workers, **config.settings})
+
+
+@contextlib.contextmanager
+def _threads(count: int) -> Iterator[None]:
+    """Set the threads of this process and of those that it starts, and put them back: `main` may have a caller."""
+    import torch
+
+    before, variables = torch.get_num_threads(), {name: os.environ.get(name) for name in THREAD_VARIABLES}
+    if count > 0:
+        torch.set_num_threads(count)
+        os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(count)))
+    try:
+        yield
+    finally:
+        if count > 0:
+            torch.set_num_threads(before)
+            for name, value in variables.items():
+                os.environ.pop(name) if value is None else os.environ.update({name: value})

@@ -10,13 +10,15 @@ from pearl_zoo.cli.arguments import (
     finite_number,
     positive_count,
     positive_number,
-    read_config,
+    read_configs,
     seed,
     values_of,
 )
 from pearl_zoo.errors import UsageError, import_extra
 from pearl_zoo.utils.files import safe_name
 from pearl_zoo.utils.text import command_line
+from pearl_zoo.zoo.config.literals import parse_pairs
+from pearl_zoo.zoo.config.rl_zoo_keys import TRANSLATED_KEYS
 from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
 
 _DEFAULT_MINUTES = 20
@@ -26,8 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_task_arguments(parser)
     parser.add_argument("-conf", "--conf-file", help="a YAML file to start from, in place of the tuned settings")
     add_pairs(parser, "-params", "--hyperparams", summary="changes to the starting entry, as in gamma:0.98")
-    parser.add_argument("-n", "--n-timesteps", type=positive_count, help="the most transitions in a run")
-    parser.add_argument("--search", nargs="+", metavar="SETTING", help="vary these alone (default: all that can be)")
+    parser.add_argument("-n", "--n-timesteps", type=positive_count, help="transitions in a run of a trial")
+    parser.add_argument(
+        "--search",
+        nargs="+",
+        metavar="SETTING",
+        help="vary these alone: NAME, NAME:LOW:HIGH or NAME:[A,B] (default: the usual ones)",
+    )
     parser.add_argument("--n-seeds", type=positive_count, default=2, help="runs in each trial (default: 2)")
     parser.add_argument("--target", type=finite_number, help="a higher return is worth no more (default: stop_reward)")
     parser.add_argument(
@@ -51,8 +58,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     import_extra("optuna", "tune")
-    config = read_config(args, ("n_timesteps", "device", "gym_packages"))
-
+    flags = ("n_timesteps", "device", "gym_packages")
+    config = read_configs(args, flags)[0]
+    from pearl_zoo.zoo.config.run_config import read_entry
     from pearl_zoo.zoo.tuning.study import Search, is_search_result, tune
 
     name = args.study_name or f"{config.options.algo}-{config.env}"
@@ -60,6 +68,8 @@ def run(args: argparse.Namespace) -> None:
     output = Path(args.output).expanduser() if args.output else folder / f"{safe_name(name)}.yml"
     if output.is_dir() or (output.is_file() and not is_search_result(output)):
         raise UsageError(f"The result would replace {output}, which no search wrote. Choose another --output.")
+    given = {"algo", *parse_pairs(args.hyperparams), *(flag for flag in (*flags, "env_kwargs") if getattr(args, flag))}
+    in_file = {} if args.conf_file is None else read_entry(args.algo, args.env, args.conf_file)[1]
     search = Search(
         env=config.env,
         entry=config.to_entry(),
@@ -69,6 +79,8 @@ def run(args: argparse.Namespace) -> None:
         names=args.search,
         minutes=args.minutes or (None if args.n_trials else _DEFAULT_MINUTES),
         sampler_seed=args.seed,
+        full_budget=int(max(in_file["n_timesteps"], config.options.n_timesteps)) if "n_timesteps" in in_file else None,
+        own_keys=given if args.conf_file is None and given.isdisjoint(TRANSLATED_KEYS) else None,
         **values_of(args, ("n_seeds", "target", "time_weight", "n_trials")),
     )
     tune(search, args.n_jobs, functools.partial(print, flush=True))

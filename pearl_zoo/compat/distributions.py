@@ -18,10 +18,10 @@ class DistributionView:
         """The same as torch's own class, or a list of those for MultiDiscrete."""
         ours = self._ours.gaussian if isinstance(self._ours, Squashed) else self._ours
         if isinstance(ours, MultiCategorical):
-            return [torch.distributions.Categorical(logits=part.logits) for part in ours.parts]
+            return [torch.distributions.Categorical(logits=part.logits, validate_args=False) for part in ours.parts]
         if isinstance(ours, Categorical | Bernoulli):
-            return getattr(torch.distributions, type(ours).__name__)(logits=ours.logits)
-        return torch.distributions.Normal(ours.mean, ours.std)
+            return getattr(torch.distributions, type(ours).__name__)(logits=ours.logits, validate_args=False)
+        return torch.distributions.Normal(ours.mean, ours.std, validate_args=False)
 
     def log_prob(self, actions: Tensor) -> Tensor:
         like = self.mode()

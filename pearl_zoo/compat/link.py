@@ -19,6 +19,13 @@ def family_of(kind: type) -> str | None:
     return next((_FAMILIES[name] for name in ours if name in _FAMILIES), None)
 
 
+def mark_as_features(*tensors: Any) -> None:
+    """Say that these rows are normalised already, so that SB3's methods take them as they are."""
+    for tensor in tensors:
+        if tensor is not None:
+            tensor.holds_features = True
+
+
 class Link:
     """A copy of a network or a buffer gets a copy of this. That knows the spaces and the statistics, but no agent."""
 
@@ -47,7 +54,7 @@ class Link:
     def features(self, tensors: Any) -> Tensor:
         codec = self.observations
         is_rows = isinstance(tensors, Tensor) and tensors.is_floating_point() and tensors.shape[1:] == (codec.size,)
-        if is_rows and codec.shape != (codec.size,):
+        if is_rows and (codec.shape != (codec.size,) or hasattr(tensors, "holds_features")):
             return tensors  # they are features already, as a callback's `obs_tensor` is
         features: Any = features_of(tensors, codec)
         return features if self.normalizer is None else self.normalizer(features)

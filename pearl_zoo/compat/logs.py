@@ -22,8 +22,9 @@ def record_sb3_names(agent: Any, *, with_spread: bool = True) -> None:
         return
     values = {name: known[ours] for ours, name in _NAMES[family].items() if ours in known}
     if "value_loss" in values and _ENTROPY in known:
-        settings, values["entropy_loss"] = agent.settings, -known[_ENTROPY]
-        values["loss"] = known[_ACTOR] + settings.vf_coef * known[_CRITIC] - settings.ent_coef * known[_ENTROPY]
+        vf_coef, ent_coef = agent.scheduled("vf_coef"), agent.scheduled("ent_coef")
+        values["entropy_loss"] = -known[_ENTROPY]
+        values["loss"] = known[_ACTOR] + vf_coef * known[_CRITIC] - ent_coef * known[_ENTROPY]
     for name, value in values.items():
         logger.record(f"train/{name}", value, _TABLES)
     logger.record("train/n_updates", agent.internals.run.n_passes)

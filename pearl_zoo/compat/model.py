@@ -171,7 +171,7 @@ class ModelView:
 
     @property
     def ent_coef_tensor(self) -> torch.Tensor:
-        coefficient = self._run.settings.ent_coef
+        coefficient = self._run.scheduled("ent_coef")
         return self._policy.log_ent_coef.detach().exp() if isinstance(coefficient, str) else torch.tensor(coefficient)
 
     def _running_statistics(self, name: str) -> list[torch.Tensor]:

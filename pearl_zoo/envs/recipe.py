@@ -137,6 +137,13 @@ def stock_wrapper(name: str) -> type[gym.Wrapper] | None:
     return found if is_safe else None
 
 
+def foreign_wrappers(wrappers: Any) -> list[str]:
+    """Return the names in an `env_wrapper` that are neither Gymnasium's nor ours."""
+    entries = wrappers if isinstance(wrappers, list) else [wrappers] if wrappers else []
+    names = [str(name) for entry in entries for name in (entry if isinstance(entry, dict) else [entry])]
+    return [name for name in names if name != "$custom" and stock_wrapper(name) is None]
+
+
 def bare_id(env_id: str) -> str:
     """Drop the `module:` prefix, which makes Gymnasium import that module."""
     return env_id.rpartition(":")[2]

@@ -35,6 +35,7 @@ class Fitness:
     def __init__(self, agent: Agent) -> None:
         self._agent, self._run, self._envs = agent, agent.internals.run, agent.internals.envs
         parts, population = (self._run, self._envs, agent.internals.callbacks), PopulationRunner(agent.internals.runner)
+        population.health = agent.internals.trainee.health
         self._here = FunctionEvaluator(*parts), EpisodeEvaluator(*parts, population)
         self._in_workers = FunctionWorkers(*parts), EpisodeWorkers(*parts, population)
         self._simulated = SimulatedEvaluator(*parts, population)

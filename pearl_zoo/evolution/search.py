@@ -103,6 +103,7 @@ class Search(Agent, abstract=True):
         inherited = {
             "policy_kwargs": {**shape, "clip_mean": getattr(source, "clip_mean", 0.0)},
             "normalize_observations": agent.normalizer is not None,
+            "rescale_actions": agent.action_codec.rescaled and not agent.action_codec.squashed,
         }
         clash = inherited.keys() & settings.keys()
         if clash:

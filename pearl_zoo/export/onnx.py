@@ -113,7 +113,7 @@ class _Predictor(nn.Module):
         actions = self.actions
         if actions.is_continuous:
             dtype = np.promote_types(actions.low.dtype, np.float32)
-            for name in ("low", "high", *(("centre", "radius") if actions.squashed else ())):
+            for name in ("low", "high", *(("centre", "radius") if actions.rescaled else ())):
                 yield name, getattr(actions, name).astype(dtype)
         elif np.any(start := getattr(actions.space, "start", 0)):
             yield "start", np.asarray(start, np.int64)
@@ -142,7 +142,7 @@ class _Predictor(nn.Module):
         known = self.constants
         if self.actions.is_continuous:
             actions = actions.to(known["low"].dtype)
-            if self.actions.squashed:
+            if self.actions.rescaled:
                 actions = actions * known["radius"] + known["centre"]
             if not self.action_dtype.is_floating_point:
                 actions = actions.round()

@@ -39,6 +39,12 @@ class Actor(Network):
         distribution = self.distribution(self.latent(observations), masks)
         return distribution.mode() if noise is None else distribution.sample(noise)
 
+    def cloning_loss(self, observations: Tensor, actions: Tensor, masks: Tensor | None) -> Tensor:
+        """Return how far the actor is from these actions. A Gaussian keeps its spread, so that it still explores."""
+        if self.actions.is_continuous:
+            return (self(observations) - actions).square().mean()
+        return -self.distribution(self.latent(observations), masks).log_prob(actions).mean()
+
 
 class DiscreteActor(Actor):
     """For Discrete, MultiDiscrete and MultiBinary actions. A greedy one never samples."""
@@ -146,6 +152,10 @@ class QNetwork(Actor):
     def __init__(self, network: Network, actions: ActionCodec, dueling: bool = False) -> None:
         super().__init__(network, actions)
         self.value_head = nn.Linear(self.latent_size, 1) if dueling else None
+
+    def distribution(self, latent: Tensor, masks: Tensor | None = None) -> Categorical:
+        """Return the softmax of the action values."""
+        return Categorical(masked(self.head(latent), masks))
 
     def q_values(self, observations: Tensor) -> Tensor:
         latent = self.latent(observations)

@@ -54,7 +54,7 @@ class NetworkBuilder:
                 "and the second the environment; your own modules go in policy_kwargs."
             )
         self.policy, self.observations, self.actions, self.options = policy, observations, actions, options
-        self._has_own_encoder = options.encoder is not None or options.features_extractor_class is not None
+        self.has_own_encoder = options.encoder is not None or options.features_extractor_class is not None
         has_images = any(leaf.is_image for leaf in observations.leaves)
         self.is_convolutional = policy == "CnnPolicy" or (policy == "MultiInputPolicy" and has_images)
         self.device = torch.device("cpu")
@@ -135,7 +135,7 @@ class NetworkBuilder:
         options, codec = self.options, self.observations
         keywords = options.features_extractor_kwargs or {}
         encoder: nn.Module
-        if self._has_own_encoder:
+        if self.has_own_encoder:
             own = options.features_extractor_class if options.encoder is None else options.encoder
             encoder = Structured(_build("encoder", own, channels_first(codec.space), **keywords), codec)
         elif self.policy == "CnnPolicy":

@@ -92,17 +92,21 @@ class PolicyRunner:
         actions = self.action_codec.to_env(self.flat_actions(features, masks, None if deterministic else rng, True))
         return actions[0] if single else actions
 
+    def masks_inside(self, packed: np.ndarray) -> np.ndarray | None:
+        """Return the masks that are part of the observations, if they are to be obeyed."""
+        leaf = self.observation_codec.mask_leaf
+        if leaf is None or not self.reads_masks:
+            return None
+        return self.action_codec.parse_masks(leaf.of_packed(packed), len(packed))
+
     def masks_for(self, packed: np.ndarray, given: Any) -> np.ndarray | None:
         """Return the masks that a user gave, or else those inside the observations."""
-        if given is None:
-            leaf = self.observation_codec.mask_leaf
-            if leaf is None or not self.reads_masks:
-                if self.was_masked:
-                    message = "This agent was trained with action masks. Pass action_masks, or it may break the rules."
-                    warnings.warn(message, PearlWarning, stacklevel=4)
-                return None
-            given = leaf.of_packed(packed)
-        masks = self.action_codec.parse_masks(given, len(packed))
+        masks = self.masks_inside(packed) if given is None else self.action_codec.parse_masks(given, len(packed))
+        if masks is None:
+            if self.was_masked:
+                message = "This agent was trained with action masks. Pass action_masks, or it may break the rules."
+                warnings.warn(message, PearlWarning, stacklevel=4)
+            return None
         empty = self.action_codec.first_empty_mask(masks)
         if empty is not None:
             raise UsageError(f"The action mask of row {empty} allows no action. Ask only when the agent can act.")

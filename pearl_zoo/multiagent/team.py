@@ -1,7 +1,7 @@
 """MultiAgent: any of our algorithms on any PettingZoo environment."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -123,6 +123,16 @@ class MultiAgent(MultiAgentSignature, Agent):
             if isinstance(env, str) or (env is None and self.recipe is not None):
                 batch.close()
         return {agent: np.array([result.returns.get(agent, 0.0) for result in results]) for agent in self._team.role_of}
+
+    def pretrain(self, data: Any, *args: Any, **kwargs: Any) -> Self:
+        """Pretrain the team's one policy, on rows that each hold one agent's observation and action."""
+        if len(self.learners) > 1:
+            raise UsageError(
+                f"The team has the policies {', '.join(self.learners)}. Pretrain each on its own data, as in "
+                f"model.learners[{next(iter(self.learners))!r}].pretrain(data)."
+            )
+        self._lead.pretrain(data, *args, **kwargs)
+        return self
 
     # A team is a learner made of learners
 

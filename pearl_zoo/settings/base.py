@@ -9,12 +9,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidat
 
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.settings.policy_options import PolicyOptions
-from pearl_zoo.settings.schedules import parse_schedule
+from pearl_zoo.settings.schedules import parse_schedule, parse_signed_schedule
 from pearl_zoo.storage.values import Custom, from_data, to_data, to_exact_data
 
 _FOR_THE_ENV = ("env_kwargs", "env_wrapper")
 _SCHEDULE = PlainValidator(parse_schedule)
 Schedule = Annotated[float | Callable[[float], float], _SCHEDULE]
+_SIGNED_SCHEDULE = PlainValidator(parse_signed_schedule)
+SignedSchedule = Annotated[float | Callable[[float], float], _SIGNED_SCHEDULE]  # a constant may be negative
 
 
 def setting(default: Any, help: str, *, fixed: bool = False, **limits: Any) -> Any:
@@ -100,6 +102,7 @@ class Settings(BaseModel):
     )
     frame_stack: int = setting(1, "How many recent observations the policy sees.", fixed=True, ge=1, le=1024)
     normalize_observations: bool = setting(False, "Standardise Box observations by running statistics.", fixed=True)
+    rescale_actions: bool = setting(False, "The policy works in [-1, 1], which stands for a Box's bounds.", fixed=True)
     action_masking: bool = setting(True, "Obey the action masks that the environment gives.", fixed=True)
 
     @field_validator(*_FOR_THE_ENV)
@@ -147,7 +150,9 @@ class Settings(BaseModel):
     @classmethod
     def is_schedule(cls, name: str) -> bool:
         field = cls.model_fields[name]
-        return _SCHEDULE in field.metadata or Schedule in get_args(field.annotation)
+        return (
+            _SCHEDULE in field.metadata or _SIGNED_SCHEDULE in field.metadata or Schedule in get_args(field.annotation)
+        )
 
     def to_data(self) -> dict[str, Any]:
         """Return every setting as JSON data. A user's own function or object appears by name only."""

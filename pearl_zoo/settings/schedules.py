@@ -1,5 +1,6 @@
 """Values that change over a run. A schedule maps the progress remaining (1 down to 0) to a number."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -24,20 +25,54 @@ class LinearSchedule:
         return f"lin_{self.start!r}" if (self.end, self.end_fraction) == (0, 1) else asdict(self)
 
 
+@dataclass(frozen=True)
+class CosineSchedule:
+    """Goes from `start` to `end` along half a cosine: slowly, then fast, then slowly. "cos_X" is short for X to 0."""
+
+    start: float
+    end: float = 0.0
+    end_fraction: float = 1.0
+
+    def __call__(self, progress_remaining: float) -> float:
+        angle = linear(0.0, math.pi, self.end_fraction, progress_remaining)
+        return self.end + (self.start - self.end) * (1 + math.cos(angle)) / 2
+
+    def to_data(self) -> Any:
+        return f"cos_{self.start!r}" if (self.end, self.end_fraction) == (0, 1) else {"type": "cosine", **asdict(self)}
+
+
+_SHAPES: dict[str, Any] = {
+    "linear": LinearSchedule,
+    "lin": LinearSchedule,
+    "cosine": CosineSchedule,
+    "cos": CosineSchedule,
+}
+
+
 def linear(start: float, end: float, end_fraction: float, progress_remaining: float) -> float:
     done = 1 - progress_remaining
     return end if done >= end_fraction else start + (end - start) * done / end_fraction
 
 
 def parse_schedule(value: Any) -> float | Callable[[float], float]:
-    """Accept a number, "lin_X", the fields of a LinearSchedule, or a function."""
+    """Accept a number, "lin_X", "cos_X", the fields of either schedule with its `type`, or a function."""
     if type(value).__name__ == "LinearSchedule" and set(vars(value)) == {"start", "end", "end_fraction"}:
         value = vars(value)  # SB3's class, too, is stored as data
-    if isinstance(value, dict) and "start" in value and set(value) <= {"start", "end", "end_fraction"}:
-        return LinearSchedule(**{name: _number(part) for name, part in value.items()})
-    if isinstance(value, str) and value.startswith("lin_"):
-        return LinearSchedule(_number(value.removeprefix("lin_")))
+    if isinstance(value, dict) and "start" in value and set(value) <= {"start", "end", "end_fraction", "type"}:
+        if (shape := _SHAPES.get(str(value.get("type", "linear")))) is None:
+            raise ValueError('its type should be "linear" or "cosine"')
+        return shape(**{name: _number(part) for name, part in value.items() if name != "type"})
+    if isinstance(value, str) and (words := value.partition("_"))[0] in _SHAPES:
+        return _SHAPES[words[0]](_number(words[2]))
     return value if callable(value) else _number(value)
+
+
+def parse_signed_schedule(value: Any) -> float | Callable[[float], float]:
+    """Accept a negative number too."""
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        if -math.inf < float(value) < 0:
+            return float(value)
+    return parse_schedule(value)
 
 
 def evaluate_schedule(name: str, schedule: Callable[[float], Any], progress_remaining: float) -> float:
@@ -58,5 +93,7 @@ def _number(value: Any) -> float:
     except (ValueError, OverflowError):
         number = math.nan
     if not 0 <= number < math.inf:
-        raise ValueError('it should be a number from 0 up, "lin_<number>" or a function of the progress remaining')
+        raise ValueError(
+            'it should be a number from 0 up, "lin_<number>", "cos_<number>" or a function of the progress remaining'
+        )
     return number

@@ -1,7 +1,8 @@
 """Actions between the flat form that algorithms use and the form that the environment takes.
 
 Flat actions are `[rows]` indices from zero for Discrete, `[rows, k]` indices for MultiDiscrete, and `[rows, k]`
-floats for MultiBinary and Box. An algorithm that squashes gives Box actions in [-1, 1].
+floats for MultiBinary and Box. Where Box actions are *rescaled*, -1 and 1 stand for the bounds. A policy that
+squashes them with tanh always has them so.
 """
 
 import math
@@ -14,13 +15,14 @@ from pearl_zoo.errors import DivergedError, UsageError
 from pearl_zoo.spaces.structure import LEAVES, is_bounded
 from pearl_zoo.utils.arrays import beside
 
+_ROUNDING = 1e-6  # a bound that is kept as float32 may lie just inside the number that was meant
 NAN_ACTION = "The policy gave a NaN action: training diverged. Lower the learning rate."
 
 
 class ActionCodec:
     """Converts the actions and action masks of one space."""
 
-    def __init__(self, space: Space, *, squashed: bool = False) -> None:
+    def __init__(self, space: Space, *, squashed: bool = False, rescaled: bool = False) -> None:
         if not isinstance(space, LEAVES):
             raise UsageError(
                 f"The action space is {type(space).__name__} ({space}), which is not supported. Use Box, "
@@ -29,6 +31,7 @@ class ActionCodec:
         self.space = space
         self.is_continuous = isinstance(space, spaces.Box)
         self.squashed = squashed and self.is_continuous
+        self.rescaled = (squashed or rescaled) and self.is_continuous
         count = math.prod(space.shape or ())
         self.shape = () if isinstance(space, spaces.Discrete) else (count,)
         self.dtype = np.dtype(np.int64 if hasattr(space, "start") else np.float32)
@@ -47,11 +50,13 @@ class ActionCodec:
     def _set_bounds(self, space: spaces.Box) -> None:
         self.low, self.high = space.low.reshape(1, -1), space.high.reshape(1, -1)
         self._rounds = not np.issubdtype(space.dtype, np.floating)
-        if not self.squashed:
+        if not self.rescaled:
             return
-        if not space.is_bounded():
+        if self.squashed and not space.is_bounded():
             raise self._unbounded()
-        self.centre, self.radius = self.high / 2 + self.low / 2, self.high / 2 - self.low / 2
+        has_scale = self.squashed | is_bounded(self.low, self.high)  # the other entries keep their own units
+        low, high = np.where(has_scale, self.low / 2, -0.5), np.where(has_scale, self.high / 2, 0.5)
+        self.centre, self.radius = high + low, high - low
 
     def require_real_bounds(self) -> None:
         """Refuse to train a squashing policy on bounds that only stand in for infinity."""
@@ -76,7 +81,7 @@ class ActionCodec:
         if self.is_continuous:
             if math.isnan(np.vdot(actions, actions)):
                 raise DivergedError(NAN_ACTION)
-            if self.squashed:
+            if self.rescaled:
                 actions = actions * self.radius + self.centre
             actions = np.minimum(np.maximum(np.rint(actions) if self._rounds else actions, self.low), self.high)
             if actions.dtype is self.space.dtype and len(self._env_shape) == 2:
@@ -84,11 +89,37 @@ class ActionCodec:
         actions = actions.reshape(self._env_shape)
         return (actions if self._start is None else actions + self._start).astype(self.space.dtype)
 
+    def from_env(self, actions: Any) -> np.ndarray:
+        """Undo `to_env` for a user's batch, or refuse one that the space does not contain."""
+        try:
+            given = np.asarray(actions, float)
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"actions is not an array of numbers: {error}.") from None
+        count, shape = math.prod(self.shape), self.space.shape or ()
+        if not given.ndim or (given.shape[1:] != shape and not (count == 1 and given.size == len(given))):
+            raise UsageError(f"actions has shape {given.shape}, but each row of {self.space} has shape {shape}.")
+        rows = given.reshape(len(given), count)
+        if self.is_continuous:
+            low, high = self.low.astype(float), self.high.astype(float)
+            fits = np.isfinite(rows) & (rows >= low - _ROUNDING * abs(low)) & (rows <= high + _ROUNDING * abs(high))
+        else:
+            rows = rows - np.ravel(0 if self._start is None else self._start)
+            fits = (rows >= 0) & (rows < self.choices) & (rows == np.rint(rows))
+        if not fits.all():
+            row = int(fits.all(1).argmin())
+            raise UsageError(
+                f"actions[{row}] is {given[row]}, which is outside {self.space}. Give actions as the environment "
+                "takes them."
+            )
+        if self.rescaled:
+            rows = (rows - self.centre) / np.where(self.radius > 0, self.radius, 1)
+        return rows.reshape(-1, *self.shape).astype(self.dtype)
+
     def tensor_to_env(self, actions: Any, bounds: Any = None) -> Any:
         """Do as `to_env` does, on the tensor's device. `bounds` is `stacked_bounds()`, if that lies there already."""
         if self.is_continuous:
             low, high, radius, centre = beside(self.stacked_bounds(), actions) if bounds is None else bounds
-            if self.squashed:
+            if self.rescaled:
                 actions = actions * radius + centre
             actions = (actions.round() if self._rounds else actions).maximum(low).minimum(high)
         actions = actions.reshape(self._env_shape)
@@ -99,13 +130,13 @@ class ActionCodec:
     def stacked_bounds(self) -> np.ndarray:
         if not self.is_continuous:
             return np.zeros(0)
-        return np.stack([self.low, self.high, *((self.radius, self.centre) if self.squashed else (self.low, self.low))])
+        return np.stack([self.low, self.high, *((self.radius, self.centre) if self.rescaled else (self.low, self.low))])
 
     def uniform(self, rng: np.random.Generator, rows: int, masks: np.ndarray | None = None) -> np.ndarray:
         """Draw flat actions uniformly among the allowed ones."""
         if self.is_continuous:
-            low, high = (-1.0, 1.0) if self.squashed else (self.low, self.high)
-            if not self.squashed and not is_bounded(low, high).all():
+            low, high = (-1.0, 1.0) if self.rescaled else (self.low, self.high)
+            if not self.squashed and not is_bounded(self.low, self.high).all():
                 return rng.standard_normal((rows, self.size), np.float32)
             return rng.uniform(low, high, (rows, self.size)).astype(np.float32)
         if masks is None and not self.shape:

@@ -19,6 +19,24 @@ class Custom:
     name: str
 
 
+class Named:
+    """A callable that has no name of its own, such as a closure, under the name by which it was imported."""
+
+    def __init__(self, name: str, target: Any) -> None:
+        self._name, self.__wrapped__ = name, target
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.__wrapped__(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.__wrapped__, name)
+
+    def to_data(self) -> Custom:
+        return Custom(self._name)
+
+
 def to_data(value: Any) -> Any:
     """Return `value` as JSON data. Our own schedules, noises and operators write themselves down."""
     if isinstance(value, np.ndarray | np.generic):

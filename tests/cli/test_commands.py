@@ -140,9 +140,11 @@ def test_a_users_own_environment_and_wrappers_from_train_to_eval(tmp_path, capsy
     assert resume_command == ["pearl-zoo", "train", "--resume", str(Path("logs/ppo/mine-Pole-v0_1"))]
     assert "Mean return 5.00" in output_of(capsys, *resume_command[1:])  # the environment's own, not doubled
 
-    assert main(["eval", *task]) == 2
+    assert json.loads(output_of(capsys, "eval", *task[:4], "--json"))["mean_reward"] == 5
+    alone = ["--model", str(Path("logs/ppo/mine-Pole-v0_1/model.zip").rename("alone.zip"))]
+    assert main(["eval", *alone]) == 2
     assert "--trust-wrappers" in capsys.readouterr().err
-    assert json.loads(output_of(capsys, "eval", *task, "--trust-wrappers", "--json"))["mean_reward"] == 5
+    assert json.loads(output_of(capsys, "eval", *alone, "--trust-wrappers", "--json"))["mean_reward"] == 5
     assert sys.path == path_before
 
 

@@ -18,7 +18,9 @@ import pearl_zoo
 from pearl_zoo import PPO, PearlWarning, load_from_hub, package_to_hub
 from pearl_zoo.errors import NotFoundError, UsageError
 
-pytestmark = pytest.mark.filterwarnings("error::pearl_zoo.PearlWarning", "ignore:SB3's critics have one")
+pytestmark = pytest.mark.filterwarnings(
+    "error::pearl_zoo.PearlWarning", "ignore:SB3's critics have one", "ignore:The observation is an image"
+)
 PICTURE, BOX = spaces.Box(0, 255, (40, 44, 3), np.uint8), spaces.Box(-2, 3, (2,))
 MIXED = spaces.Dict(
     z=spaces.Discrete(3), picture=PICTURE, a=spaces.Box(np.float32([0, 1]), 2), m=spaces.MultiDiscrete([2, 3])

@@ -128,7 +128,10 @@ def test_a_command_keeps_its_arguments(record, command):
     for key, old in record["commands"][command].items():
         new = by_spelling[key]
         assert set(new["spellings"]) >= set(old["spellings"]), key
-        assert (new["nargs"], new["default"]) == (old["nargs"], old["default"]), key
+        assert new["default"] == old["default"], key
+        # A flag that took one value may take more, as long as the command has no positional argument to swallow.
+        may_widen = old["nargs"] is None and all(each["spellings"] for each in arguments.values())
+        assert new["nargs"] in (old["nargs"], *["+"] * may_widen), key
         assert new["choices"] is None or set(new["choices"]) >= set(old["choices"] or ["anything"]), key
     was_required = [by_spelling[key] for key, old in record["commands"][command].items() if old["required"]]
     assert [key for key, new in arguments.items() if new["required"] and new not in was_required] == []

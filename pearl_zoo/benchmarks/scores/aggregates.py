@@ -1,40 +1,9 @@
-"""Statistics for a few seeds on several tasks, after Agarwal et al. (2021), arXiv:2108.13264."""
+"""The median of times to a mark that some runs never reach."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
-
-Strata = Sequence[Sequence[float]]  # the scores of each task's seeds
-
-_RESAMPLES = 10_000
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, value: float, resampled: np.ndarray) -> Self:
-        return cls(float(value), *np.percentile(resampled, [2.5, 97.5]).tolist())
-
-
-def interquartile_mean(strata: Strata) -> Estimate:
-    """Return the mean of the middle half of all scores. Its interval resamples seeds within each task."""
-    return Estimate.of(*_with_resamples(strata, np.random.default_rng(0)))
-
-
-def interquartile_mean_difference(first: Strata, second: Strata) -> Estimate:
-    """The two are resampled independently: a seed means nothing across libraries."""
-    rng = np.random.default_rng(0)
-    (ours, our_resamples), (theirs, their_resamples) = _with_resamples(first, rng), _with_resamples(second, rng)
-    return Estimate.of(ours - theirs, our_resamples - their_resamples)
 
 
 def censored_median(times: Sequence[float], reached: Sequence[bool]) -> tuple[float, bool]:
@@ -44,13 +13,3 @@ def censored_median(times: Sequence[float], reached: Sequence[bool]) -> tuple[fl
     """
     median = float(np.median(np.where(reached, times, math.inf)))
     return (median, True) if math.isfinite(median) else (float(np.median(times)), False)
-
-
-def _with_resamples(strata: Strata, rng: np.random.Generator) -> tuple[float, np.ndarray]:
-    resamples = np.hstack([rng.choice(scores, (_RESAMPLES, len(scores))) for scores in strata])
-    return float(_middle_mean(np.concatenate(strata))), _middle_mean(resamples)
-
-
-def _middle_mean(scores: np.ndarray) -> np.ndarray:
-    count = scores.shape[-1]
-    return np.sort(scores)[..., count // 4 : count - count // 4].mean(-1)

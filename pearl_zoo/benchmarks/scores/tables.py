@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from pearl_zoo.benchmarks.scores import aggregates
 from pearl_zoo.benchmarks.scores.results import OURS, SB3, Result
+from pearl_zoo.zoo.statistics import Estimate, interquartile_mean, interquartile_mean_difference
 
 Pair = tuple[str, str]
 NAMES = {OURS: "pearl_zoo", SB3: "SB3"}
@@ -143,12 +144,12 @@ class Tables:
             strata = [self._normalized(library, shared) for library in NAMES]
             scope = f"All pairs that both ran ({len(shared)})"
             for name, scores in zip(NAMES.values(), strata, strict=True):
-                rows.append([name, scope, *_estimate(aggregates.interquartile_mean(scores))])
-            rows.append(["The difference", scope, *_estimate(aggregates.interquartile_mean_difference(*strata))])
+                rows.append([name, scope, *_estimate(interquartile_mean(scores))])
+            rows.append(["The difference", scope, *_estimate(interquartile_mean_difference(*strata))])
         for algo in dict.fromkeys(algo for algo, _ in self._pairs()):
             for library, name in NAMES.items():
                 if pairs := [pair for pair in self._pairs() if pair[0] == algo and self._runs(library, pair)]:
-                    estimate = aggregates.interquartile_mean(self._normalized(library, pairs))
+                    estimate = interquartile_mean(self._normalized(library, pairs))
                     rows.append([f"{name}, {algo}", ", ".join(env for _, env in pairs), *_estimate(estimate)])
         zeros = ", ".join(f"{_score(self.random_scores[env])} on {env}" for env in envs)
         method = (
@@ -170,6 +171,6 @@ def _seconds(value: float) -> str:
     return f"{value:,.{1 if value < 100 else 0}f}"
 
 
-def _estimate(estimate: aggregates.Estimate) -> list[str]:
+def _estimate(estimate: Estimate) -> list[str]:
     has_spread = estimate.low < estimate.high  # one seed, or equal scores, say nothing about the uncertainty
     return [f"{estimate.value:.3f}", f"{estimate.low:.3f} to {estimate.high:.3f}" if has_spread else "-"]

@@ -19,6 +19,7 @@ from pearl_zoo.evolution.evaluators.base import Evaluator, Keep
 from pearl_zoo.evolution.evaluators.population import ObservationTally, PopulationRunner
 from pearl_zoo.evolution.noise import SeededMembers
 
+_SAMPLED_ROWS = 4  # of each step, so that a sample reaches beyond the episodes' first steps
 # The observations, the flat actions, the masks, and the actions as the environments took them.
 Moves = tuple[np.ndarray, np.ndarray, np.ndarray | None, np.ndarray]
 OnStep = Callable[[np.ndarray, Moves, Step, dict[int, Episode]], None]
@@ -93,10 +94,13 @@ def play_members(
     """Play an episode for each seed, and return them with their returns and with what was observed."""
     tally, to_env = ObservationTally(population.runner), population.runner.action_codec.to_env
     moves: Any = None
+    health = population.health
 
     def act(running: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
         nonlocal moves
         before_step()
+        if health is not None and health.rows_wanted:
+            health.see(observations[:_SAMPLED_ROWS], masks if masks is None else masks[:_SAMPLED_ROWS])
         actions = population.act(running, tally.features(observations, masks), masks)
         moves = observations, actions, masks, to_env(actions)
         return moves[-1]

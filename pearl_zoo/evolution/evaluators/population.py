@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pearl_zoo.agent.health import Health
 from pearl_zoo.evolution.noise import ActionNoise
 from pearl_zoo.models.population import Population
 from pearl_zoo.models.runner import PolicyRunner
@@ -18,6 +19,7 @@ class PopulationRunner:
 
     def __init__(self, runner: PolicyRunner) -> None:
         self.runner = runner
+        self.health: Health | None = None  # of the agent, if that is in this process
         self._population: Population | None = None
         self._sources: np.ndarray | None = None  # the row of the inputs that each seat gets
         self._forward = runner.engine.compile(self._population_act)

@@ -40,7 +40,8 @@ def to_sb3(agent: Agent, path: str | os.PathLike[str] | None = None) -> Any:
         _warn("The agent was trained with action masks, which SB3's model does not obey.")
     if any(".1.encoder." in name and ".borrowed." not in name for name in agent.policy.state_dict()):
         _warn("SB3's critics have one features extractor in all, so they get the first critic's.")
-    lost = [name for name in _NOT_GIVEN if name.endswith(("noise", "class")) and getattr(agent.settings, name, None)]
+    parts = ["extra_loss", *(name for name in _NOT_GIVEN if name.endswith(("noise", "class")))]
+    lost = [name for name in parts if getattr(agent.settings, name, None)]
     if lost:
         _warn(f"SB3's model acts the same, but would go on training without the agent's {' and '.join(sorted(lost))}.")
     return model
@@ -53,6 +54,9 @@ def build(agent: Agent) -> Any:
     name = "ddpg" if family == "td3" and "policy_delay" not in type(settings).model_fields else family
     kind = getattr(getattr(sb3, name), name.upper())  # a script may have put our class in the place of `sb3.PPO`
     taken = inspect.signature(kind).parameters.keys() - _NOT_GIVEN
+    for name in taken & {"ent_coef", "vf_coef"}:
+        if callable(getattr(settings, name)):  # SB3 takes a number there
+            settings = settings.model_copy(update={name: agent.scheduled(name)})
     keywords = {name: _schedule(value, sb3) for name, value in settings if name in taken}
     options = _policy_kwargs(agent, sb3)
     env = _env(agent, sb3)
@@ -160,7 +164,22 @@ def _copy_weights(agent: Agent, model: Any) -> None:
         weights.setdefault(theirs, ours[name])
     if getattr(model, "log_ent_coef", None) is not None:
         model.log_ent_coef.detach().copy_(weights["log_ent_coef"])
+    if agent.action_codec.rescaled and not agent.action_codec.squashed:
+        weights |= _in_units_of_the_env(agent, weights)
     model.policy.load_state_dict({name: weights[name.removeprefix("pi_")] for name in wanted})
+
+
+def _in_units_of_the_env(agent: Agent, weights: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """SB3 has no `rescale_actions`, so the last layer and the spread take over its work."""
+    if agent.settings.use_sde or agent.networks.options.policy_class is not None:
+        raise ValueError("it has nothing like rescale_actions for gSDE or for a policy class of your own")
+    codec, log_std = agent.action_codec, weights["log_std"]
+    radius, centre = (torch.as_tensor(part[0]).to(log_std) for part in (codec.radius, codec.centre))
+    return {
+        "action_net.weight": weights["action_net.weight"] * radius[:, None],
+        "action_net.bias": weights["action_net.bias"] * radius + centre,
+        "log_std": log_std + radius.clamp(min=1e-20).log(),
+    }
 
 
 def _warn(message: str) -> None:

@@ -11,7 +11,6 @@ TRANSLATED_KEYS = ("normalize", "noise_type", "noise_std")
 _NORMALIZE_KEYS = {"norm_obs": "normalize_observations", "norm_reward": "normalize_rewards"}
 _NOISE_KEYS = {"noise_type": "type", "noise_std": "sigma"}
 _UNSUPPORTED_KEYS = {
-    "callback": "Pass callbacks to pearl_zoo.train(..., callback=...) from Python",
     "monitor_kwargs": "Episodes are logged without a Monitor wrapper",
     "vec_env_wrapper": "Wrap each environment with env_wrapper",
 }

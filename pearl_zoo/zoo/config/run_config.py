@@ -5,11 +5,20 @@ import os
 import re
 import secrets
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.envs.compiled.ids import ORIGINALS
@@ -18,16 +27,34 @@ from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.multiagent.settings import learner_class, team_settings
 from pearl_zoo.settings import Settings
-from pearl_zoo.storage.values import find_custom, from_data
+from pearl_zoo.storage.values import find_custom, from_data, to_data
 from pearl_zoo.zoo import package_data
-from pearl_zoo.zoo.config import rl_zoo_keys
+from pearl_zoo.zoo.config import dotted_names, rl_zoo_keys
 from pearl_zoo.zoo.config.gym_packages import import_packages
 from pearl_zoo.zoo.config.yaml_files import dump_yaml, read_yaml
 
 DEFAULT_ENTRY = "default"
+_MAX_SEEDS = 1000
 
 _Frequency = Annotated[int, Field(lt=2**63)]
 _Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
+
+
+def _callback_list(value: Any) -> list[Any]:
+    entries = [] if value is None else value if isinstance(value, list) else [value]
+    for entry in entries:
+        name, keywords = next(iter(entry.items())) if isinstance(entry, dict) and len(entry) == 1 else (entry, {})
+        if not dotted_names.is_dotted(name) or not isinstance(keywords, dict | None):
+            raise ValueError("each callback should be a dotted name, or {dotted name: keywords}")
+    return entries
+
+
+_File = Annotated[str | None, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)]
+# What only makes sense where the run took place, or would act on another's machine.
+LOCAL_OPTIONS = (
+    *("gym_packages", "callback", "trained_agent", "pretrain", "pretrain_epochs", "tensorboard_folder"),
+    *("track", "wandb_project_name", "wandb_entity", "wandb_tags"),
+)
 
 
 class RunOptions(BaseModel):
@@ -46,11 +73,24 @@ class RunOptions(BaseModel):
     save_freq: _Frequency = Field(default_factory=lambda known: max(1, known.get("n_timesteps", 0) // 10))
     keep_checkpoints: int = Field(2, ge=1)
     log_interval: int = Field(-1, ge=-1)
+    n_eval_envs: int | None = Field(None, ge=1, le=1024)
+    callback: Annotated[list[Any], BeforeValidator(_callback_list)] = []
+    trained_agent: _File = None
+    pretrain: _File = None
+    pretrain_epochs: int = Field(10, ge=0)
+    save_replay_buffer: bool = False
+    tensorboard_folder: _File = None
+    track: bool = False
+    wandb_project_name: str = "pearl_zoo"
+    wandb_entity: str | None = None
+    wandb_tags: _Names = []
 
     @field_validator("*", mode="before")
     @classmethod
-    def _refuse_booleans(cls, value: Any) -> Any:
-        if isinstance(value, bool):  # pydantic would take `yes` as 1.
+    def _refuse_booleans(cls, value: Any, info: ValidationInfo) -> Any:
+        if (
+            isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool
+        ):  # pydantic would take `yes` as 1.
             raise ValueError("it should be a number or a name, not true or false")
         return value
 
@@ -63,7 +103,7 @@ class RunOptions(BaseModel):
 
 @dataclass(frozen=True)
 class RunConfig:
-    """A validated description of one run. `settings` always has a seed."""
+    """A validated description of one run. `settings` always has a seed, and holds dotted names as they were written."""
 
     env: str
     options: RunOptions
@@ -72,7 +112,26 @@ class RunConfig:
 
     def to_yaml(self, all_settings: Mapping[str, Any]) -> str:
         """Return a config file that repeats the run, given the agent's settings with every default."""
-        return dump_yaml({self.env: {**self.options.model_dump(), **all_settings}})
+        named = {path[0]: to_data(self.settings[path[0]]) for path, _ in dotted_names.dotted_names(self.settings)}
+        return dump_yaml({self.env: {**self.options.model_dump(), **all_settings, **named}})
+
+    def with_seed(self, seed: int) -> Self:
+        return replace(self, settings={**self.settings, "seed": seed})
+
+    def live_settings(self) -> dict[str, Any]:
+        """Return the settings as the algorithm takes them, with the user's own code in the place of its names."""
+        return _live(_settings_class(self.options.algo, self.env), self.settings, self.options.gym_packages)
+
+    def parsed_settings(self) -> Settings:
+        return _settings_class(self.options.algo, self.env).parse(self.live_settings())
+
+    def live_policy(self) -> Any:
+        policy = self.options.policy
+        return dotted_names.import_name(policy, "policy") if dotted_names.is_dotted(policy) else policy
+
+    def callbacks(self) -> list[Any]:
+        """Build the callbacks that the config names."""
+        return [_callback(entry) for entry in self.options.callback]
 
     def to_entry(self) -> dict[str, Any]:
         """Return the keys that were given, in our spelling and without the seed."""
@@ -96,18 +155,47 @@ def resolve_config(
 
     Without `conf_file` the entry is the tuned one. With it, `algo` and `env` may be left to the file.
     """
-    overrides = overrides or {}
+    first, *others = resolve_configs(algo, env, conf_file, overrides, env_kwargs)
+    if others:
+        raise UsageError("Several seeds are given, and this takes one. Only `train` runs many.")
+    return first
+
+
+def resolve_configs(
+    algo: str | None,
+    env: str | None,
+    conf_file: str | os.PathLike[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+) -> list[RunConfig]:
+    """Do the same for each seed, as `seed` may be a list."""
+    overrides = dict(overrides or {})
     _import_gym_packages(overrides)
     env, entry, origin = read_entry(algo, env, conf_file)
+    seeds = _seeds({**entry, **overrides}.get("seed"))
+    entry, overrides = {**entry, "seed": None}, {**overrides, "seed": seeds[0]}
     try:
         options, settings = _validate(algo, env, [entry, overrides], env_kwargs)
     except UsageError as error:
         if _fault_of(algo, env, entry) != str(error):
             raise  # The overrides caused it, so naming the file would mislead.
         raise UsageError(f"{origin}: {error}") from None
-    if settings.get("seed") is None:
-        settings["seed"] = secrets.randbelow(2**31)
-    return RunConfig(env, options, settings, origin)
+    return [RunConfig(env, options, settings, origin).with_seed(seed) for seed in seeds]
+
+
+def is_many(seed: Any) -> bool:
+    return isinstance(seed, list | tuple | range) or getattr(seed, "ndim", 0) > 0
+
+
+def _seeds(given: Any) -> list[int]:
+    listed = given if is_many(given) else [given]
+    if not 0 < len(listed) <= _MAX_SEEDS:
+        raise UsageError(f"seed lists {len(listed):,} seeds. Give from 1 to {_MAX_SEEDS:,}.")
+    checked = (Settings.parse({"seed": seed}).seed for seed in listed)
+    seeds = [secrets.randbelow(2**31) if seed is None else seed for seed in checked]
+    if len(set(seeds)) < len(seeds):
+        raise UsageError(f"The seed {max(seeds, key=seeds.count)} is given twice, and would repeat a run. Remove one.")
+    return seeds
 
 
 def read_entry(
@@ -169,7 +257,7 @@ def _validate(
     as_written = {key: value for layer in layers for key, value in layer.items()}
     _import_gym_packages(as_written)
     algo = _algorithm_name(algo, as_written.get("algo"))
-    settings_class = team_settings(learner_class(algo)) if is_team_id(env) else algorithm_class(algo).Settings
+    settings_class = _settings_class(algo, env)
     fields = _setting_names(settings_class, as_written)
     values: dict[str, Any] = {}
     for layer in layers:
@@ -181,8 +269,46 @@ def _validate(
     settings = {key: value for key, value in values.items() if key not in RunOptions.model_fields}
     for key, value in settings.items():
         _check_setting(key, value, is_known=key in fields)
-    settings_class.parse(settings)
-    return _run_options(values), settings
+    options = _run_options(values)
+    for entry in options.callback:
+        dotted_names.import_name(next(iter(entry)) if isinstance(entry, dict) else entry, "callback")
+    settings_class.parse(_live(settings_class, settings, options.gym_packages))
+    return options, settings
+
+
+def _settings_class(algo: str, env: str) -> type[Settings]:
+    return team_settings(learner_class(algo)) if is_team_id(env) else algorithm_class(algo).Settings
+
+
+def _live(settings_class: type[Settings], settings: dict[str, Any], packages: list[str]) -> dict[str, Any]:
+    def takes_text(path: tuple[str, ...], text: Any) -> bool:
+        for key in reversed(path[2:] if path[0] == "per_policy" else path):
+            text = {key: text}
+        try:
+            settings_class.parse({key: settings[key] for key in settings.keys() & {"model_class"}} | text)
+        except UsageError:
+            return False
+        return True
+
+    live = dotted_names.with_imports(settings, takes_text)
+    live |= dotted_names.found_in(packages, live)
+    for key, value in live.items():
+        if custom := find_custom(from_data(value)):
+            raise UsageError(
+                f"{key} was the Python object {custom.name}, which a file knows by name only. Name its package with "
+                "--gym-packages, or pass it again from Python: to pearl_zoo.train, or in custom_objects to "
+                "pearl_zoo.load for a checkpoint."
+            )
+    return live
+
+
+def _callback(entry: Any) -> Any:
+    name, keywords = next(iter(entry.items())) if isinstance(entry, dict) else (entry, None)
+    found = dotted_names.import_name(name, "callback")
+    try:
+        return found(**keywords or {}) if keywords or isinstance(found, type) else found
+    except TypeError as error:
+        raise UsageError(f"The callback {name} cannot be built with {keywords or 'no keywords'}: {error}") from error
 
 
 def _import_gym_packages(values: Mapping[str, Any]) -> None:
@@ -209,11 +335,9 @@ def _check_setting(key: str, value: Any, is_known: bool) -> None:
     if not is_known and (nearest := difflib.get_close_matches(key.lower(), other_keys, n=1, cutoff=0.85)):
         raise UsageError(f"There is no setting {key!r}. Did you mean {nearest[0]!r}?")
     if key == "tensorboard_log" and value is not None:
-        raise UsageError("A run writes its TensorBoard events into its own folder. Leave tensorboard_log out.")
-    if custom := find_custom(from_data(value)):
         raise UsageError(
-            f"{key} was the Python object {custom.name}, which a file knows by name only. Pass it again from "
-            "Python: to pearl_zoo.train, or in custom_objects to pearl_zoo.load for a checkpoint."
+            "A run writes its TensorBoard events into its own folder. Leave tensorboard_log out, or "
+            "name a further folder with tensorboard_folder (-tb)."
         )
 
 

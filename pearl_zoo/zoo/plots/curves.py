@@ -1,20 +1,28 @@
 """From runs to curves: which runs are seeds of one experiment, what to call it, and its mean and band."""
 
+import contextlib
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from pearl_zoo.agent.registry import algorithm_class
+from pearl_zoo.errors import UsageError
+from pearl_zoo.storage.values import to_data
 from pearl_zoo.zoo.plots.run_logs import RunLog
+from pearl_zoo.zoo.statistics import interval_of_means
 
 _MAX_POINTS = 2000
 # Runs that differ only in these are repeats of one experiment.
 _NOT_THE_EXPERIMENT = {
     *("seed", "device", "engine", "verbose", "gym_packages", "n_timesteps", "stop_reward", "log_interval"),
-    *("eval_freq", "eval_episodes", "final_episodes", "save_freq", "keep_checkpoints"),
+    *("eval_freq", "eval_episodes", "final_episodes", "save_freq", "keep_checkpoints", "n_eval_envs"),
+    *("n_workers", "backend", "save_replay_buffer", "tensorboard_folder"),
+    *("track", "wandb_project_name", "wandb_entity", "wandb_tags"),
 }
 
 
@@ -28,20 +36,22 @@ class Curve:
     high: np.ndarray
     counts: np.ndarray
     runs: int
+    interval: str = "bounds"
 
     @classmethod
     def of(cls, series: Sequence[tuple[np.ndarray, np.ndarray]], window: int = 1, interval: str = "bounds") -> "Curve":
-        """Smooth each run, and interpolate all onto one grid. No run is extended beyond its own ends."""
+        """Smooth each run, and put all on one grid. Beyond its ends a run keeps its value, so no mean jumps."""
         x = np.unique(np.concatenate([own for own, _ in series]))
         if len(x) > _MAX_POINTS:
             ends = [own[at] for own, _ in series for at in (0, -1)]
             x = np.union1d(x[np.linspace(0, len(x) - 1, _MAX_POINTS).astype(int)], ends)
-        rows = np.array([np.interp(x, own, _smoothed(y, window), left=np.nan, right=np.nan) for own, y in series])
-        mean, counts = np.nanmean(rows, 0), np.isfinite(rows).sum(0)
-        if interval == "bounds":
-            return cls(x, mean, np.nanmin(rows, 0), np.nanmax(rows, 0), counts, len(rows))
-        spread = np.nanstd(rows, 0)
-        return cls(x, mean, mean - spread, mean + spread, counts, len(rows))
+        rows = np.array([np.interp(x, own, _smoothed(y, window)) for own, y in series])
+        mean, counts = rows.mean(0), np.sum([(own[0] <= x) & (x <= own[-1]) for own, _ in series], 0)
+        if interval == "ci":
+            low, high = interval_of_means(rows)
+        else:
+            low, high = (rows.min(0), rows.max(0)) if interval == "bounds" else (mean - rows.std(0), mean + rows.std(0))
+        return cls(x, mean, low, high, counts, len(rows), interval)
 
 
 def _smoothed(values: np.ndarray, window: int) -> np.ndarray:
@@ -85,9 +95,21 @@ def _place(folder: Path) -> tuple[str, ...]:
 
 def _split_by_settings(name: str, runs: list[RunLog]) -> dict[str, list[RunLog]]:
     keys = dict.fromkeys(key for run in runs for key in run.config if key not in _NOT_THE_EXPERIMENT)
-    varied = [key for key in keys if any(run.config.get(key) != runs[0].config.get(key) for run in runs)]
+    varied = [key for key in keys if any(_value(run, key) != _value(runs[0], key) for run in runs)]
     groups: dict[str, list[RunLog]] = {}
     for run in runs:
-        settings = [f"{key}={run.config.get(key)}" for key in varied]
+        settings = [f"{key}={_value(run, key)}" for key in varied]
         groups.setdefault(", ".join([name, *settings]), []).append(run)
     return groups
+
+
+def _value(run: RunLog, key: str) -> Any:
+    """A run from before a key existed has that key's default."""
+    if key in run.config or "algo" not in run.config:
+        return run.config.get(key)
+    from pearl_zoo.zoo.config.run_config import RunOptions  # it brings in torch
+
+    fields = dict(RunOptions.model_fields)
+    with contextlib.suppress(UsageError):
+        fields |= algorithm_class(run.config["algo"]).Settings.model_fields
+    return to_data(fields[key].default) if key in fields else None

@@ -22,6 +22,11 @@ _STYLES = ("-", "--", "-.", ":")
 _AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 _FILE_TYPES = sorted(FigureCanvasBase.get_supported_filetypes().keys() - {"pgf", "raw", "rgba"})  # pgf needs LaTeX
 _MAX_DECADES = 12
+_BANDS = {
+    "bounds": "from the lowest seed to the highest",
+    "std": "one standard deviation of the seeds each way",
+    "ci": "the 95% bootstrap interval of the mean",
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,21 @@ def draw(panels: Sequence[Panel], num_cols: int) -> Figure:
     for position, panel in enumerate(panels):
         order = names if len(names) <= len(COLORS) else list(panel.curves)
         _draw_panel(figure.add_subplot(rows, columns, position + 1), panel, order)
+    figure.supxlabel(_caption(panels), fontsize="x-small", color="0.3", wrap=True, **_AS_TYPED)
     return figure
+
+
+def _caption(panels: Sequence[Panel]) -> str:
+    """Say how many seeds there are, and what the lines and the bands mean."""
+    curves = [(name, curve) for panel in panels for name, curve in panel.curves.items()]
+    counts = {curve.runs for _, curve in curves}
+    if counts == {1}:
+        return "Each line is 1 seed, so there is no band."
+    each = "; ".join(dict.fromkeys(f"{name}: {curve.runs}" for name, curve in curves))
+    seeds = f"{max(counts)} seeds" if len(counts) == 1 else f"its seeds ({each})"
+    text = f"Each line is the mean of {seeds}. Its band is {_BANDS[curves[0][1].interval]}."
+    is_ragged = any(curve.counts.min() < curve.runs for _, curve in curves)
+    return text + " Where it is thin, a seed without values there keeps its nearest one." * is_ragged
 
 
 def target_files(path: Path, types: Sequence[str] | None) -> list[Path]:
@@ -92,10 +111,10 @@ def _draw_curve(axes: Axes, curve: Curve, number: int) -> Any:
         "marker": "o" if len(curve.x) < 10 else None,
         "markersize": 4,
     }
-    is_whole = curve.counts == curve.counts.max()
-    if curve.counts.max() > 1:
+    is_whole = curve.counts == curve.runs
+    if curve.runs > 1:
         axes.fill_between(curve.x, curve.low, curve.high, color=look["color"], alpha=0.18, linewidth=0)
-    if not is_whole.all():  # thin where some of the runs are missing from the mean
+    if not is_whole.all():  # thin where some of the runs only keep their last value
         axes.plot(curve.x, curve.mean, linewidth=0.7, **look)
     return axes.plot(curve.x, np.where(is_whole, curve.mean, np.nan), linewidth=1.8, **look)[0]
 

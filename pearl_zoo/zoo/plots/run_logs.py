@@ -37,9 +37,10 @@ Points = dict[str, list[tuple[float, float, float]]]  # for each tag: step, seco
 
 @dataclass(frozen=True, eq=False)
 class RunLog:
-    """One run. `config` is its entry in config.yml, or empty. A column is read when it is first asked for."""
+    """One run. `env` and `config` are from its config.yml, if any. A column is read when it is first asked for."""
 
     folder: Path
+    env: str | None
     config: dict[str, Any]
     tags: Collection[str]
     _points_of: Callable[[str], np.ndarray]  # rows of step, seconds and value
@@ -48,9 +49,9 @@ class RunLog:
     def read(cls, folder: Path) -> "RunLog":
         with _reading(folder):
             if tags := _csv_tags(folder / _CSV):
-                return cls(folder, _read_config(folder), tags, functools.cache(functools.partial(_read_csv, folder)))
+                return cls(folder, *_read_config(folder), tags, functools.cache(functools.partial(_read_csv, folder)))
             points = _read_events(folder)
-        return cls(folder, _read_config(folder), list(points), lambda tag: np.array(points[tag]))
+        return cls(folder, *_read_config(folder), list(points), lambda tag: np.array(points[tag]))
 
     def series(self, metric: str, x_axis: str) -> tuple[np.ndarray, np.ndarray] | None:
         """Return rising x and the finite values of a metric or a tag, or None if the run has none."""
@@ -88,13 +89,13 @@ def _is_log(name: str) -> bool:
     return name == _CSV or name.startswith(_EVENTS)
 
 
-def _read_config(folder: Path) -> dict[str, Any]:
+def _read_config(folder: Path) -> tuple[str | None, dict[str, Any]]:
     try:
         entries = read_yaml(Run(folder).config_file)
     except PearlError:  # there is none, or it is another program's
-        return {}
-    entry = next(iter(entries.values())) if isinstance(entries, dict) and len(entries) == 1 else None
-    return entry if isinstance(entry, dict) else {}
+        return None, {}
+    env, entry = next(iter(entries.items())) if isinstance(entries, dict) and len(entries) == 1 else (None, None)
+    return (str(env), entry) if isinstance(entry, dict) else (None, {})
 
 
 @contextlib.contextmanager

@@ -4,13 +4,13 @@ import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from pearl_zoo.envs.recipe import stock_wrapper
+from pearl_zoo.envs.recipe import foreign_wrappers
 from pearl_zoo.errors import PearlError, PearlWarning, UsageError
 from pearl_zoo.storage import hub
 from pearl_zoo.storage.model_file import MANIFEST, MEMBERS
 from pearl_zoo.utils.files import write_file
+from pearl_zoo.zoo.config.dotted_names import dotted_names
 from pearl_zoo.zoo.config.yaml_files import parse_yaml
 from pearl_zoo.zoo.publish.model_card import CARD, CONFIG, CURVE, VIDEOS
 
@@ -53,13 +53,6 @@ def pull(source: str, output: str | None = None, *, token: str | None = None, tr
     return folder
 
 
-def foreign_wrappers(wrappers: Any) -> list[str]:
-    """Return the names in an `env_wrapper` that are neither Gymnasium's nor ours."""
-    entries = wrappers if isinstance(wrappers, list) else [wrappers] if wrappers else []
-    names = [str(name) for entry in entries for name in (entry if isinstance(entry, dict) else [entry])]
-    return [name for name in names if name != "$custom" and stock_wrapper(name) is None]
-
-
 def _imports_of(config: bytes) -> list[str]:
     try:
         entries = parse_yaml(config, CONFIG)
@@ -70,5 +63,7 @@ def _imports_of(config: bytes) -> list[str]:
         names += [env_id] if ":" in str(env_id) else []
         if isinstance(entry, dict):
             names += foreign_wrappers(entry.get("env_wrapper"))
-            names += [str(entry["gym_packages"])] if entry.get("gym_packages") else []
+            names += [name for _, name in dotted_names(entry)]
+            names += [str(entry[key]) for key in ("gym_packages", "callback") if entry.get(key)]
+            names += ["wandb"] if entry.get("track") else []
     return names

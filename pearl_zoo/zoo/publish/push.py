@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from pearl_zoo.agent import Agent, saving
-from pearl_zoo.envs.recipe import bare_id
+from pearl_zoo.envs.recipe import bare_id, foreign_wrappers
 from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, PearlWarning, UsageError, suggest
 from pearl_zoo.evaluation import episode_seeds, evaluate_policy
 from pearl_zoo.multiagent.team import MultiAgent
 from pearl_zoo.storage import hub
 from pearl_zoo.storage.values import Custom, find_custom, from_data, to_data
-from pearl_zoo.zoo.config.run_config import RunOptions
+from pearl_zoo.zoo.config.run_config import LOCAL_OPTIONS, RunOptions
 from pearl_zoo.zoo.config.yaml_files import dump_yaml
 from pearl_zoo.zoo.playback import can_record, record_episode
 from pearl_zoo.zoo.plots import figures
@@ -112,7 +112,7 @@ def files_of(model: Agent, repo_id: str, options: Options, env_id: str | None = 
         has_recipe=model.recipe is not None and find_custom(from_data(stored_env)) is None,
         is_seeded=entry["seed"] is not None,
         packages=_packages(model, log, options),
-        foreign_wrappers=local_copy.foreign_wrappers(entry["env_wrapper"]),
+        foreign_wrappers=foreign_wrappers(entry["env_wrapper"]),
         own_objects=[name for name, value in entry.items() if find_custom(from_data(value))],
     )
     return {**files, CARD: card.render().encode()}
@@ -177,8 +177,8 @@ def _run_log(model: Agent, folder: str | os.PathLike[str] | None) -> RunLog | No
 
 def _config_entry(model: Agent, manifest: dict[str, Any], log: RunLog | None) -> dict[str, Any]:
     """Return an entry for `--conf-file`. It names no packages: the card puts those on the command line."""
-    of_run = {key: value for key, value in (log.config if log else {}).items() if key in RunOptions.model_fields}
-    of_run.pop("gym_packages", None)
+    shared = RunOptions.model_fields.keys() - {*LOCAL_OPTIONS, "policy"}
+    of_run = {key: value for key, value in (log.config if log else {}).items() if key in shared}
     own = {"algo": _algorithm(model).algorithm_name, "policy": model.policy_name}
     entry = {**own, "n_timesteps": max(1, manifest["total_timesteps"]), **of_run, **manifest["settings"]}
     env = manifest["env"]

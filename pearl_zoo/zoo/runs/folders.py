@@ -27,6 +27,13 @@ class Run:
         self.model_file = self.folder / "model.zip"
         self.best_model_file = self.folder / "best_model.zip"
         self.checkpoint_folder = self.folder / "checkpoints"
+        self.result_file = self.folder / "result.json"
+        self.replay_buffer_file = self.folder / "replay_buffer.zip"
+
+    @property
+    def was_trained_here(self) -> bool:
+        """Whether `train` made the folder. One that was published or downloaded has a config too."""
+        return self.config_file.is_file() and self.checkpoint_folder.is_dir() and (self.folder / "train.log").is_file()
 
     @property
     def is_finished(self) -> bool:
@@ -93,6 +100,13 @@ def open_run(folder: Path) -> Run:
             f"{folder} is not a run folder: it has no config.yml. Name one such as logs/ppo/CartPole-v1_1."
         )
     return run
+
+
+def runs_in(folder: Path) -> list[Run]:
+    """Return the run in `folder`, or else all those below it."""
+    below = [] if Run(folder).config_file.is_file() else sorted(folder.glob("**/checkpoints"))
+    runs = [run for found in below if (run := Run(found.parent)).config_file.is_file()]
+    return [run for run in runs if not run.folder.name.startswith(".")] or [open_run(folder)]
 
 
 def find_runs(log_folder: Path, algo: str, env_id: str) -> list[Run]:

@@ -9,6 +9,7 @@ import numpy as np
 from pearl_zoo.callbacks import CallbackList, CheckpointCallback, EvalCallback
 from pearl_zoo.envs.episodes import ENDLESS_EPISODE, Episode, EpisodeLimit
 from pearl_zoo.errors import PearlError
+from pearl_zoo.evaluation import Evaluator
 from pearl_zoo.storage import model_file
 from pearl_zoo.utils.text import score_text
 from pearl_zoo.zoo.config.run_config import RunConfig
@@ -88,14 +89,14 @@ class _Evaluation(EvalCallback):
             best_model_save_path=run.folder,
             verbose=0,
         )
-        self._stop_reward = config.options.stop_reward
+        self._stop_reward, self._n_envs = config.options.stop_reward, config.options.n_eval_envs
         self._say, self._watch = say, watch
         self._iterations_scored, self._limit = -1, evaluation_limit(config)
         self._best_on_disk = _score_of(run.best_model_file)
         self.is_playing = False
 
     def _init_callback(self) -> None:
-        super()._init_callback()
+        self._evaluator = Evaluator(self.model, self.eval_env, self.n_eval_episodes, n_envs=self._n_envs, warn=True)
         self._evaluator.limit = self._limit
 
     def _play(self, seed: int | None) -> list[Episode]:

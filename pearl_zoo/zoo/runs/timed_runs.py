@@ -26,7 +26,8 @@ class TimedRun:
 
 def timed_run(config: RunConfig, watch: Watch | None = None) -> TimedRun:
     """Train as `pearl-zoo train` does, but without checkpoints."""
-    options = config.options.model_copy(update={"save_freq": 0, "final_episodes": 1})
+    quiet = {"track": False, "tensorboard_folder": None, "save_replay_buffer": False}
+    options = config.options.model_copy(update={"save_freq": 0, "final_episodes": 1, **quiet})
     started, steps, seconds = cpu_seconds(), 0, 0.0
 
     def note(step: int, mean_return: float) -> None:  # every run ends with an evaluation

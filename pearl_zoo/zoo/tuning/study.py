@@ -4,10 +4,10 @@ import contextlib
 import functools
 import math
 import multiprocessing
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -18,15 +18,15 @@ from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, Jou
 from optuna.trial import FrozenTrial, TrialState
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.errors import DivergedError, StorageError, UsageError, suggest
+from pearl_zoo.errors import DivergedError, StorageError, UsageError
 from pearl_zoo.evaluation import evaluate_policy
 from pearl_zoo.utils.files import write_file
 from pearl_zoo.utils.quiet import quiet
 from pearl_zoo.utils.text import score_text
 from pearl_zoo.zoo.config.run_config import RunConfig
-from pearl_zoo.zoo.config.yaml_files import dump_yaml
+from pearl_zoo.zoo.config.yaml_files import dump_yaml, parse_yaml
 from pearl_zoo.zoo.runs import timed_runs
-from pearl_zoo.zoo.runs.training import new_model
+from pearl_zoo.zoo.runs.models import new_model
 from pearl_zoo.zoo.seeds import FIRST_TRIAL_EPISODE, FIRST_TRIAL_SEED
 from pearl_zoo.zoo.tuning.search_spaces import SearchSpace, with_changes
 from pearl_zoo.zoo.tuning.trials import Objective, TrialRunner
@@ -35,6 +35,7 @@ _RANDOM_TRIALS = 5  # before the sampler follows the results
 _LOCK_SECONDS = 5  # after which a lock counts as that of a killed process
 _UNPRUNED_TRIALS = 2
 _SLOWDOWN_LIMIT = 4  # times the starting entry's slowest run
+_TERMS = ("env", "n_seeds", "time_weight", "target", "search")  # stored beside the keys of the entry
 _HEADLINE = "The best of"
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
 # Its lines show the draws, where ours show the settings.
@@ -57,6 +58,8 @@ class Search:
     n_trials: int | None
     minutes: float | None
     sampler_seed: int | None
+    full_budget: int | None = None  # for the result, if the trials are shorter
+    own_keys: Collection[str] | None = None  # of the entry, if the others are tuned ones, which a release may change
 
 
 def tune(search: Search, n_jobs: int, say: Callable[[str], None]) -> None:
@@ -82,15 +85,15 @@ def is_search_result(file: Path) -> bool:
 
 class _Worker:
     def __init__(self, search: Search, say: Callable[[str], None], number: int = 0) -> None:
+        self._study = _open_study(search)
+        search = _as_begun(search, self._study.user_attrs)
         self._search, self._say = search, say
         config = RunConfig.of_entry(search.env, search.entry, FIRST_TRIAL_SEED)
         model = new_model(config)
         with contextlib.closing(model.get_env()):
-            self._space = SearchSpace(model, config.options.n_timesteps)
-            self._names = _chosen_names(search.names, self._space)
+            self._space = SearchSpace(model, config.options.n_timesteps, search.names)
             target = config.options.stop_reward if search.target is None else search.target
-            self._study = _open_study(search)
-            self._check_same_search({"target": target, "search": self._names})
+            self._check_same_search({"target": target, "search": self._space.terms})
             objective = Objective(self._untrained_score(model, config), target, search.time_weight)
         self._runner = TrialRunner(search.env, search.n_seeds, config.options.n_timesteps, objective)
         # A resumed search, or a second process, must not draw the same first trials again.
@@ -107,10 +110,10 @@ class _Worker:
                 f"An untrained agent scores {score_text(objective.untrained_score)}, which reaches the target of "
                 f"{objective.target:g} already. Give a higher --target, and another --study-name."
             )
-        self._say(f"Tuning {search.entry['algo']} on {search.env}: {', '.join(self._names)}")
+        self._say(f"Tuning {search.entry['algo']} on {search.env}: {', '.join(self._space.terms)}")
         self._say(f"Study {search.study_name!r} has {len(ended)} trial(s) so far")
         if not any(map(_is_start, ended)) and not self._trials(TrialState.WAITING):
-            self._study.enqueue_trial(dict.fromkeys(self._names, 0))
+            self._study.enqueue_trial(dict.fromkeys(self._space.relative_ranges, 0), {"is_start": True})
 
     def work(self) -> None:
         while self._has_budget():
@@ -125,12 +128,14 @@ class _Worker:
         lines = [f"{_HEADLINE} {len(ended)} trial(s) in {_minutes(ended):.1f} CPU minutes is number {best.number}."]
         lines += [f"Start: {_outcome(trial)}" for trial in self._trials(TrialState.COMPLETE) if _is_start(trial)][:1]
         lines += [f"Best: {_outcome(best)}", "These seeds chose the entry, so confirm it on others."]
-        entry = with_changes(search.entry, best.user_attrs["changes"])
+        budget = {} if search.full_budget is None else {"n_timesteps": search.full_budget}
+        entry = with_changes(search.entry | budget, best.user_attrs["changes"])
         write_file(search.output, ("".join(f"# {line}\n" for line in lines) + dump_yaml({search.env: entry})))
         return "\n".join(lines)
 
     def _try(self, trial: optuna.Trial) -> float:
-        draws = {name: self._space.ranges[name].draw(trial, name) for name in self._names}
+        ranges = self._space.relative_ranges if trial.user_attrs.get("is_start") else self._space.ranges
+        draws = {name: span.draw(trial, name) for name, span in ranges.items()}
         changes = self._space.changes(draws)
         trial.set_user_attr("changes", changes)
         starts = [each.user_attrs["run_seconds"] for each in self._trials(TrialState.COMPLETE) if _is_start(each)]
@@ -168,6 +173,8 @@ class _Worker:
                 "arguments to go on with it, or begin a new one with --study-name."
             )
         study.set_user_attr("terms", text)
+        if "own_keys" not in study.user_attrs:
+            study.set_user_attr("own_keys", sorted(search.entry if search.own_keys is None else search.own_keys))
 
     def _untrained_score(self, model: Agent, config: RunConfig) -> float:
         if "untrained_score" not in self._study.user_attrs:
@@ -178,11 +185,19 @@ class _Worker:
         return float(self._study.user_attrs["untrained_score"])
 
 
-def _chosen_names(names: list[str] | None, space: SearchSpace) -> list[str]:
-    for name in names or ():
-        if name not in space.ranges:
-            raise UsageError(f"{name!r} is not in this entry's search space. {suggest(name, space.ranges)}")
-    return [name for name in space.ranges if not names or name in names]
+def _as_begun(search: Search, attributes: dict[str, Any]) -> Search:
+    """Where the user has left things to us, a study goes on with what an earlier release chose for it."""
+    terms = {key: parse_yaml(text, "the study") for key, text in attributes.get("terms", {}).items()}
+    if not terms:
+        return search
+    if search.own_keys is not None and terms["algo"] == search.entry["algo"]:
+        theirs = {*_TERMS, *attributes.get("own_keys", ())}
+        tuned = {key: value for key, value in terms.items() if key not in theirs}
+        search = replace(
+            search, entry=tuned | {key: search.entry[key] for key in search.own_keys if key in search.entry}
+        )
+    was_of_all = "n_timesteps" in terms["search"] and len(terms["search"]) > 1
+    return replace(search, names=terms["search"]) if search.names is None and was_of_all else search
 
 
 def _open_study(search: Search) -> optuna.Study:
@@ -236,7 +251,7 @@ def _join(search: Search, say: Callable[[str], None], number: int) -> None:
 
 
 def _is_start(trial: FrozenTrial) -> bool:
-    return not any(trial.params.values())
+    return trial.user_attrs.get("changes") == {}
 
 
 def _minutes(trials: list[FrozenTrial]) -> float:

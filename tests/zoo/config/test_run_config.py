@@ -113,7 +113,7 @@ def test_a_seed_is_drawn_when_none_is_given():
         ("ppo", "normalize: dict(clip_obs=5)", "'clip_obs' is not supported"),
         ("ppo", "normalize: 3", "normalize must be"),
         ("ppo", "normalize: true\n  normalize_rewards: false", "normalize_rewards is set twice"),
-        ("ppo", "callback: my.Callback", "'callback' is not supported"),
+        ("ppo", "callback: my.Callback", "callback names 'my.Callback', which cannot be imported"),
         ("ppo", "noise_type: normal\n  noise_std: 0.1", "noise_type.*no action noise"),
         ("ppo", "stop_reward: 1\n  eval_freq: 0", "stop_reward needs evaluations"),
         ("ppo", "tensorboard_log: tb", "its own folder"),

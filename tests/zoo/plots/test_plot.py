@@ -78,12 +78,21 @@ def test_window_interval_and_wall_time(logs, plot):
     assert plot("-p", "logs/ppo", "--window", 1000)[0].lines[0].get_ydata() == pytest.approx([1, 2.5, 13 / 3])
 
 
-def test_runs_of_unequal_length_are_neither_cut_nor_extended(tmp_path, plot):
+def test_runs_of_unequal_length_keep_their_last_values_so_the_mean_does_not_jump(tmp_path, plot):
     write_run(tmp_path / "a_1", [0, 4], [10, 30])
     write_run(tmp_path / "a_2", [2, 6, np.nan, 8], [10, 20, 40, 50])
     thin, thick = plot("-p", ".")[0].lines
-    assert thin.get_xydata() == pytest.approx(np.array([[10, 1], [20, 4], [30, 16 / 3], [50, 8]]))
+    assert thin.get_xydata() == pytest.approx(np.array([[10, 1], [20, 4], [30, 16 / 3], [50, (4 + 8) / 2]]))
     assert np.isnan(thick.get_ydata()).tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize(("interval", "band"), [("ci", "95% bootstrap interval"), ("std", "standard deviation")])
+def test_a_figure_states_its_seeds_and_its_band(tmp_path, plot, interval, band):
+    for seed in range(3):
+        write_run(tmp_path / f"a_{seed}", [seed, 2 * seed], [10, 20])
+    caption = plot("-p", ".", "--interval", interval)[0].figure.get_supxlabel()
+    assert "the mean of 3 seeds" in caption
+    assert band in caption
 
 
 @pytest.mark.parametrize(

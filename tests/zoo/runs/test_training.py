@@ -102,7 +102,8 @@ def finished(tmp_path_factory):
 def test_a_run_leaves_its_folder_and_returns_the_best_model(finished):
     run, best = finished
     names = {"events" if path.name.startswith("events.") else path.name for path in run.folder.iterdir()}
-    assert names == {"config.yml", "model.zip", "best_model.zip", "checkpoints", "events", "progress.csv", "train.log"}
+    logs = {"events", "progress.csv", "train.log"}
+    assert names == {"config.yml", "model.zip", "best_model.zip", "result.json", "checkpoints", *logs}
     assert [file.name for file in run.checkpoints()] == ["1024.zip", "900.zip"]
     evaluations = curve(run, "eval/mean_reward")
     assert [step for step, _ in evaluations] == [300, 600, 900, 1024]

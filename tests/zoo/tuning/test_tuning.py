@@ -12,10 +12,11 @@ import pearl_zoo
 from pearl_zoo.agent.registry import BUILT_IN
 from pearl_zoo.cli import main
 from pearl_zoo.errors import DivergedError
+from pearl_zoo.zoo import package_data
 from pearl_zoo.zoo.config.run_config import RunConfig, read_entry, resolve_config
 from pearl_zoo.zoo.config.yaml_files import dump_yaml
 from pearl_zoo.zoo.runs import timed_runs
-from pearl_zoo.zoo.runs.training import new_model
+from pearl_zoo.zoo.runs.models import new_model
 from pearl_zoo.zoo.tuning import trials
 from pearl_zoo.zoo.tuning.search_spaces import Choice, Count, Horizon, SearchSpace, Size, with_changes
 from pearl_zoo.zoo.tuning.trials import Objective
@@ -166,8 +167,9 @@ ENVS = dict.fromkeys(["sac", "td3", "ddpg", "cemrl"], "Pendulum-v1") | {"her": "
 def test_every_algorithm_has_a_space_whose_corners_are_valid_entries(algo, env):
     config = resolve_config(algo, env)
     space = SearchSpace(new_model(config), config.options.n_timesteps)
-    assert {"n_timesteps", "net_arch", "normalize_observations"} < space.ranges.keys()
-    assert len(space.ranges) >= 7
+    assert {"net_arch", "normalize_observations"} < space.ranges.keys()
+    assert "n_timesteps" not in space.ranges
+    assert len(space.ranges) >= 6
     assert space.changes(dict.fromkeys(space.ranges, 0)) == {}
     for sign in (-1, 1):
         draws = {
@@ -175,7 +177,7 @@ def test_every_algorithm_has_a_space_whose_corners_are_valid_entries(algo, env):
             for name, span in space.ranges.items()
         }
         changes = space.changes(draws)
-        assert len(changes) >= 5
+        assert len(changes) >= 4
         assert RunConfig.of_entry(env, with_changes(config.to_entry(), changes), 0).options.algo == algo
 
 
@@ -190,3 +192,41 @@ def test_a_lock_that_a_kill_left_does_not_hang_the_search():
     Path(f"{JOURNAL}.lock").symlink_to(JOURNAL)  # relative to the link's folder, so it dangles
     tune("--n-trials", "2")
     assert Path(OUTPUT).is_file()
+
+
+def test_ranges_of_the_users_own_and_the_full_budget(runs):
+    terms = ["learning_rate:1e-3:1", "population_size:4:6", "fitness_shaping:[none, standardize]", "beta2:0.5:0.9"]
+    assert main(["tune", "--conf-file", "start.yml", "-n", "80", "--n-trials", "4", "--search", *terms]) == 0
+    assert {config.options.n_timesteps for config in runs} == {80}
+    assert study().trials[0].user_attrs["changes"] == {}
+    for changes in (trial.user_attrs["changes"] for trial in study().trials[1:]):
+        assert 1e-3 <= float(changes["learning_rate"].removeprefix("lin_")) <= 1
+        assert changes["population_size"] in (4, 5, 6)
+        assert changes["fitness_shaping"] in ("none", "standardize")
+        assert 0.5 <= changes["beta2"] <= 0.9
+    assert read_entry(None, None, OUTPUT)[1]["n_timesteps"] == 160
+
+
+@pytest.mark.parametrize(
+    ("term", "message"),
+    [
+        ("sigma:2:1", "with the lower end first"),
+        ("sigma:1", "is no range"),
+        ("beta1:0.5:2", "beta1=2 is not valid"),
+        ("weight_decay", "weight_decay is 0.0, so there is no range around it"),
+        ("sigma:[1]", "two values or more"),
+    ],
+)
+def test_a_bad_range_is_refused(term, message, capsys):
+    assert main(["tune", "--conf-file", "start.yml", "--search", term]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_study_goes_on_from_its_own_start_after_the_tuned_entry_has_changed(monkeypatch, runs):
+    monkeypatch.setattr(package_data, "hyperparams_file", lambda algo: Path("start.yml"))
+    command = ["tune", "--algo", "adames", "--env", "Sphere", "--search", "learning_rate", "--n-trials"]
+    assert main([*command, "1"]) == 0
+    Path("start.yml").write_text(dump_yaml({"Sphere": {**SLOW_START, "sigma": 0.25, "antithetic": False}}))
+    assert main([*command, "2"]) == 0
+    assert {(config.settings["sigma"], "antithetic" in config.settings) for config in runs} == {(0.5, False)}
+    assert main([*command, "3", "--hyperparams", "sigma:0.25"]) == 2

@@ -1,0 +1,58 @@
+"""The user's own term in a gradient learner's loss."""
+
+import copy
+from types import SimpleNamespace
+from typing import Any
+
+from torch import Tensor, nn
+
+from pearl_zoo.agent.learner import Learner
+from pearl_zoo.compat.link import mark_as_features
+from pearl_zoo.errors import UsageError, suggest
+
+IN_THE_POLICY = "extra_loss"
+
+
+def parse_extra_loss(value: Any) -> Any:
+    if value is not None and (not callable(value) or (isinstance(value, type) and not issubclass(value, nn.Module))):
+        raise ValueError("it should be a function of (policy, batch), or a torch module that is called so")
+    return value
+
+
+class Minibatch(SimpleNamespace):
+    """The tensors of one gradient step."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"extra_loss's batch has no {name!r}. {suggest(name, vars(self))}")
+
+
+class ExtraLoss:
+    """Build it once the agent has its policy. A module joins the policy, so its weights are trained and saved."""
+
+    def __init__(self, agent: Learner) -> None:
+        self._runner, self._function = agent.internals.runner, agent.settings.extra_loss
+        self._is_module = isinstance(self._function, nn.Module | type)
+        if self._is_module:
+            agent.policy.add_module(IN_THE_POLICY, _built(self._function).to(agent.device))
+
+    def parameters(self) -> list[nn.Parameter]:
+        return list(self._runner.policy.extra_loss.parameters()) if self._is_module else []
+
+    def add_to(self, loss: Tensor, **batch: Tensor | None) -> tuple[Tensor, dict[str, Tensor]]:
+        """Return the loss with the user's term in it, and that term for the logs."""
+        if self._function is None:
+            return loss, {}
+        policy = self._runner.policy
+        mark_as_features(batch["observations"], batch.get("next_observations"))
+        term = (policy.extra_loss if self._is_module else self._function)(policy, Minibatch(**batch))
+        if not isinstance(term, Tensor) or term.numel() != 1:
+            found = f"a tensor of shape {tuple(term.shape)}" if isinstance(term, Tensor) else f"{term!r:.60}"
+            raise UsageError(f"extra_loss must return a tensor of one number, not {found}. Take the mean of the batch.")
+        return loss + term.reshape(()), {"Loss/extra_loss": term.reshape(())}
+
+
+def _built(module: Any) -> nn.Module:
+    try:
+        return module() if isinstance(module, type) else copy.deepcopy(module)
+    except TypeError as error:
+        raise UsageError(f"A class given as extra_loss is built without arguments: {error}") from error

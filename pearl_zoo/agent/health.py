@@ -1,0 +1,164 @@
+"""Looks at a learner a few times in a run, and says once what is going wrong."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+
+from pearl_zoo.errors import TrainingWarning
+from pearl_zoo.models.actor_critic import ActorCritic
+from pearl_zoo.models.actors import QNetwork
+from pearl_zoo.models.networks import Critics
+from pearl_zoo.signals import symptoms
+from pearl_zoo.utils.arrays import on_host
+
+_SAMPLE_ROWS, _SAMPLE_VALUES, _LEAST_ROWS = 512, 2**20, 32
+_CHECKS_IN_A_RUN, _LEAST_GAP = 8, 2_000
+_FIRST_EPISODES = 10
+_FAIR_CHANCE = 10_000  # steps before a lack of progress means anything
+
+
+class Health:
+    """It takes no steps and draws no random numbers, so training is the same with it as without."""
+
+    def __init__(self, learner: Any) -> None:
+        self._agent = learner
+        self._said: set[str] = set()
+        self._first_returns: list[float] | None = None  # of the untrained agent
+        self._largest_reward = 0.0
+        self._first_weights: float | None = None
+        self._sample: list[tuple[np.ndarray, np.ndarray | None]] = []
+        self.rows_wanted, self.due_at = 0, 0
+        self.sees_rewards = False
+
+    def note_first_weights(self) -> None:
+        self._first_weights = self._weight_sum()
+
+    def check_setup(self) -> None:
+        agent, networks = self._agent, self._agent.networks
+        if agent.internals.envs.task is None:
+            self._say("actions", symptoms.unscaled_actions(agent.action_codec))
+        if not networks.is_convolutional and not networks.has_own_encoder and networks.options.policy_class is None:
+            self._say("images", symptoms.mlp_on_images(agent.observation_codec))
+
+    def begin(self, *, has_rivals: bool = False) -> None:
+        """A call of `learn` starts. Returns say nothing about an agent whose rivals learn too."""
+        self.check_setup()
+        agent, run = self._agent, self._agent.internals.run
+        if not run.num_timesteps:
+            is_untrained = not has_rivals and self._weight_sum() == self._first_weights
+            self._first_returns = [] if is_untrained else None
+        self.due_at = 0 if agent.internals.envs.task is None else 2**63
+        self._ask_for_sample()
+
+    def see(self, packed: np.ndarray, masks: np.ndarray | None) -> None:
+        """Take in some observations, while `rows_wanted` is above zero."""
+        if not isinstance(packed, np.ndarray):  # they are meant to stay on their GPU
+            self.rows_wanted, self._sample = 0, [(np.zeros(0), None)]
+            return
+        rows = slice(None, None, max(1, len(packed) // self.rows_wanted))
+        self._sample.append((packed[rows].copy(), None if masks is None else masks[rows].copy()))
+        self.rows_wanted = max(0, self.rows_wanted - len(self._sample[-1][0]))
+
+    def see_rewards(self, rewards: np.ndarray) -> None:
+        """Take in some rewards: all until one is not zero, and then those beside a sample."""
+        self._largest_reward = max(self._largest_reward, float(np.abs(rewards).max()))
+        self.sees_rewards = not self._largest_reward
+
+    def check(self, *, is_last: bool = False) -> None:
+        """Call it after an iteration, once the count of steps has reached `due_at`."""
+        run = self._agent.internals.run
+        if self._first_returns == [] and len(run.progress.recent) >= min(_FIRST_EPISODES, run.progress.recent.maxlen):
+            self._first_returns = [episode["r"] for episode in run.progress.recent]
+        if self._agent.internals.envs.task is not None:
+            return
+        if not (self._sample or self.rows_wanted or is_last):
+            self._ask_for_sample()
+            return
+        if self.rows_wanted and self._sample and not is_last:
+            return
+        if sum(len(packed) for packed, _ in self._sample) >= _LEAST_ROWS:
+            self._check_sample()
+        self._check_returns()
+        gap = _LEAST_GAP if self._first_returns == [] else max(_LEAST_GAP, run.total_timesteps // _CHECKS_IN_A_RUN)
+        self._sample, self.rows_wanted, self.due_at = [], 0, run.num_timesteps + gap
+
+    def _ask_for_sample(self) -> None:
+        self._sample, self.sees_rewards = [], not self._largest_reward
+        self.rows_wanted = int(np.clip(_SAMPLE_VALUES // self._agent.observation_codec.size, _LEAST_ROWS, _SAMPLE_ROWS))
+
+    def _check_sample(self) -> None:
+        agent, run, outer = self._agent, self._agent.internals.run, self._agent.internals.envs.normalization
+        packed, masks = zip(*self._sample, strict=True)
+        features = agent.observation_codec.features(np.concatenate(packed))
+        if agent.normalizer is None and outer is None and not agent.networks.has_own_encoder:
+            self._say("observations", symptoms.unscaled_observations(agent.observation_codec, features))
+        if not run.n_updates or run.num_timesteps < _LEAST_GAP:
+            return
+        varies, is_masked = bool(np.ptp(features, axis=0).any()), any(part is not None for part in masks)
+        inputs = torch.as_tensor(agent.features(np.concatenate(packed)), device=agent.device)
+        with torch.no_grad():
+            if (values := self._values(inputs)) is not None:
+                self._say("values", symptoms.diverging_values(on_host(values), self._reachable_value()))
+            if varies and not is_masked and self._has_had_its_chance():
+                self._say("constant", symptoms.constant_action(agent.action_codec, on_host(agent.policy.actor(inputs))))
+            is_early = run.num_timesteps >= _FAIR_CHANCE / 2 and run.progress_remaining > 0.75
+            if isinstance(agent.policy, ActorCritic) and varies and not is_masked and (is_early or self._is_stuck()):
+                self._say("entropy", self._entropy_symptom(inputs))
+
+    def _check_returns(self) -> None:
+        run = self._agent.internals.run
+        latest = [episode["r"] for episode in run.progress.recent]
+        self._largest_reward = max([self._largest_reward, *(abs(e["r"]) / max(e["l"], 1) for e in run.progress.recent)])
+        if not self._largest_reward and run.num_timesteps >= _FAIR_CHANCE / 2 and run.progress_remaining <= 0.75:
+            self._say("rewards", symptoms.no_rewards(run.num_timesteps))
+        elif self._first_returns and self._has_had_its_chance() and self._is_stuck():
+            self._say("random", symptoms.no_better_than_random(run.num_timesteps, self._first_returns, latest))
+
+    def _has_had_its_chance(self) -> bool:
+        run = self._agent.internals.run
+        return run.num_timesteps >= _FAIR_CHANCE and run.progress_remaining <= 0.25
+
+    def _is_stuck(self) -> bool:
+        """Whether the latest returns are not clearly above the untrained agent's."""
+        progress, first = self._agent.internals.run.progress, self._first_returns
+        latest = [episode["r"] for episode in progress.recent][-len(first or ()) :]
+        return bool(first) and progress.episodes >= 2 * len(latest) and not symptoms.has_improved(first or (), latest)
+
+    def _entropy_symptom(self, inputs: torch.Tensor) -> str | None:
+        actor, codec = self._agent.policy.actor, self._agent.action_codec
+        if codec.squashed or self._agent.networks.options.policy_class is not None:  # there is no closed form
+            return None
+        return symptoms.collapsed_entropy(codec, float(actor.distribution(actor.latent(inputs)).entropy().mean()))
+
+    def _values(self, inputs: torch.Tensor) -> torch.Tensor | None:
+        policy = self._agent.policy
+        if isinstance(policy, ActorCritic):
+            return policy.values(inputs) if self._agent.networks.state_size is None else None
+        if isinstance(policy.actor, QNetwork):
+            return policy.actor.q_values(inputs)
+        return policy.greedy_values(inputs) if isinstance(getattr(policy, "critic", None), Critics) else None
+
+    def _reachable_value(self) -> float:
+        """No less than 1 a step is allowed for, as new networks and entropy bonuses give that much."""
+        internals, gamma = self._agent.internals, getattr(self._agent.settings, "gamma", 1.0)
+        is_scaled = internals.trainee.reward_scaler is not None or internals.envs.normalization is not None
+        steady = (10.0 if is_scaled else max(1.0, self._largest_reward)) / max(1 - gamma, 1e-4)
+        return max([steady, *(abs(episode["r"]) for episode in internals.run.progress.recent if not is_scaled)])
+
+    def _weight_sum(self) -> float:
+        return sum(float(weight.numpy(force=True).sum()) for weight in self._agent.policy.actor.parameters())
+
+    def _say(self, topic: str, message: str | None) -> None:
+        if message is not None and topic not in self._said:
+            self._said.add(topic)
+            warnings.warn(message, TrainingWarning, stacklevel=5)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"said": sorted(self._said), "first_returns": self._first_returns, "is_paid": bool(self._largest_reward)}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        first = state["first_returns"]
+        self._said, self._first_returns = set(state["said"]), first and list(map(float, first))
+        self._largest_reward, self._first_weights = 1e-12 * bool(state["is_paid"]), None

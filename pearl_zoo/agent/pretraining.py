@@ -1,0 +1,85 @@
+"""Behaviour cloning: the actor learns to repeat recorded actions, and a replay buffer takes the recorded steps."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from pearl_zoo.agent.learner import Learner, check_weights
+from pearl_zoo.buffers.datasets import Dataset, read_dataset
+from pearl_zoo.engine import Optimizer
+from pearl_zoo.envs.transitions import Transitions
+from pearl_zoo.errors import UsageError
+
+_ROWS_AT_ONCE = 1024
+
+
+def pretrain(agent: Learner, data: Any, n_epochs: int, batch_size: int, learning_rate: float, fills: bool) -> None:
+    for name, value, least in (("n_epochs", n_epochs, 0), ("batch_size", batch_size, 1)):
+        if not isinstance(value, Integral) or value < least:
+            raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}.")
+    if not isinstance(learning_rate, Real) or not 0 < float(learning_rate) < math.inf:
+        raise UsageError(f"learning_rate must be a number above 0, not {learning_rate!r}.")
+    if agent.internals.envs.task is not None:
+        raise UsageError("A search on a function has no policy to pretrain. Start it at a good point with x0.")
+    feed = agent.internals.feed if fills else None
+    dataset = read_dataset(data, agent.observation_codec, agent.action_codec, with_rewards=feed is not None)
+    if not n_epochs and dataset.transitions is None:
+        raise UsageError(
+            "n_epochs=0 only fills a replay buffer, which needs an off-policy agent and data with rewards."
+        )
+    if agent.normalizer is not None:
+        for start in range(0, len(dataset.actions), _ROWS_AT_ONCE):
+            agent.normalizer.update(agent.observation_codec.features(dataset.observations[start:][:_ROWS_AT_ONCE]))
+    if dataset.transitions is not None:
+        _fill_buffer(agent, dataset.transitions)
+    if n_epochs:
+        _Cloning(agent).run(dataset, n_epochs, batch_size, float(learning_rate))
+
+
+def _fill_buffer(agent: Learner, transitions: Transitions) -> None:
+    buffer, feed = agent.replay_buffer, agent.internals.feed
+    buffer.end_episodes()
+    size = min(_ROWS_AT_ONCE, agent.settings.buffer_size)
+    for rows in np.split(np.arange(len(transitions)), range(size, len(transitions), size)):
+        buffer.add(feed.with_time_limits(transitions.select(rows)))
+    buffer.end_episodes()
+
+
+class _Cloning:
+    def __init__(self, agent: Learner) -> None:
+        self._agent, self._optimizer = agent, Optimizer(agent.policy.actor.parameters())
+
+    def run(self, dataset: Dataset, n_epochs: int, batch_size: int, learning_rate: float) -> None:
+        agent, count = self._agent, len(dataset.actions)
+        engine, outer = agent.internals.runner.engine, agent.internals.envs.normalization
+        size, losses = min(batch_size, count), list[float]()
+        step = engine.compile(self._gradient_step, trains=agent.policy)
+        try:
+            for _ in range(n_epochs):
+                losses.clear()
+                # The last minibatch is filled up from the first, so that all have one shape.
+                for rows in np.resize(agent.rng.permutation(count), (math.ceil(count / size), size)):
+                    packed = dataset.observations[rows]
+                    seen = packed if outer is None else outer.observations(packed, agent.observation_codec)
+                    masks = (
+                        agent.internals.runner.masks_inside(packed) if dataset.masks is None else dataset.masks[rows]
+                    )
+                    losses.append(step(agent.features(seen), dataset.actions[rows], masks, learning_rate))
+                check_weights(agent.internals)
+        finally:
+            engine.programs.remove(step)
+            agent.policy.sync_targets()
+        if agent.settings.verbose:
+            print(
+                f"Pretrained on {count:,} steps for {n_epochs} epoch(s). The last had a loss of {np.mean(losses):.3g}."
+            )
+
+    def _gradient_step(
+        self, observations: Tensor, actions: Tensor, masks: Tensor | None, learning_rate: Tensor
+    ) -> Tensor:
+        loss = self._agent.policy.actor.cloning_loss(observations, actions, masks)
+        self._optimizer.minimize(loss, learning_rate)
+        return loss

@@ -1,0 +1,111 @@
+"""The signs of a problem that is badly posed, or of a run that is going wrong. Each test returns a message or None."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.spaces.structure import is_bounded
+
+_LARGE_ACTION, _SMALL_ACTION = 10.0, 0.05
+_LARGE_OBSERVATION, _SMALL_OBSERVATION = 50.0, 0.01
+_SMALL_PICTURE = 1024  # pixels; an MLP copes with a board or a small grid
+_COLLAPSED_SHARE, _COLLAPSED_SPREAD = 0.01, 0.01
+
+
+def unscaled_actions(actions: ActionCodec) -> str | None:
+    if not actions.is_continuous or actions.rescaled:
+        return None
+    low, high = (side[is_bounded(actions.low, actions.high)].astype(float) for side in (actions.low, actions.high))
+    is_far = np.maximum(abs(low), abs(high)) > _LARGE_ACTION
+    is_far |= (high > low) & (high - low < 2 * _SMALL_ACTION)
+    if not is_far.any():
+        return None
+    return (
+        f"An action runs from {low[is_far][0]:g} to {high[is_far][0]:g}, but the policy starts near 0 and explores in "
+        "steps of about 1. Set rescale_actions=True."
+    )
+
+
+def unscaled_observations(observations: ObservationCodec, features: np.ndarray) -> str | None:
+    columns = observations.continuous_columns()
+    sizes = np.sqrt(np.square(features, dtype=float).mean(0)) * columns
+    column = int(sizes.argmax())
+    is_tiny = columns.all() and 0 < sizes[column] < _SMALL_OBSERVATION
+    if not (sizes[column] > _LARGE_OBSERVATION or is_tiny):
+        return None
+    leaf = next(leaf for leaf in observations.leaves if column < leaf.columns.stop)
+    return (
+        f"Entry {column - leaf.columns.start} of the {leaf.name} is typically {sizes[column]:.3g} in size, but "
+        "networks learn best from values near 1. Set normalize_observations=True."
+    )
+
+
+def mlp_on_images(observations: ObservationCodec) -> str | None:
+    for leaf in observations.leaves:
+        if leaf.is_image and math.prod(leaf.shape) > _SMALL_PICTURE:
+            policy = "MultiInputPolicy" if observations.nested else "CnnPolicy"
+            return (
+                f'The {leaf.name} is an image of shape {leaf.shape}, which an MLP learns poorly from. Use "{policy}".'
+            )
+    return None
+
+
+def no_rewards(steps: int) -> str:
+    return (
+        f"Every reward in {steps:,} steps was 0, so there is nothing to learn from. Check that `step` returns the "
+        "reward. If it is just rare, reward progress towards the goal too, or use HER."
+    )
+
+
+def has_improved(first: Sequence[float], latest: Sequence[float]) -> bool:
+    """Whether the latest returns are above the first ones by more than a standard error."""
+    error = math.sqrt(np.var(first) / len(first) + np.var(latest) / len(latest))
+    return bool(np.mean(latest) - np.mean(first) > error)
+
+
+def no_better_than_random(steps: int, first: Sequence[float], latest: Sequence[float]) -> str:
+    return (
+        f"After {steps:,} steps the agent is no better than random play: its episodes return {np.mean(latest):.4g}, "
+        f"and its first ones, before it had learned, {np.mean(first):.4g}. Check that the observation shows what the "
+        "reward depends on. Then try a lower learning_rate, or more steps."
+    )
+
+
+def constant_action(actions: ActionCodec, chosen: np.ndarray) -> str | None:
+    """`chosen` holds the policy's flat actions for many different observations."""
+    played = actions.to_env(chosen)
+    rows = played.reshape(len(played), -1).astype(float)
+    tolerance = 1e-4 * np.nan_to_num(np.minimum(actions.high - actions.low, 1e4)) if actions.is_continuous else 0
+    if (np.ptp(rows, axis=0) > tolerance).any():
+        return None
+    return (
+        f"The policy plays the action {played[0]} whatever it observes. Unless that is the best it can do, set "
+        "normalize_observations=True, scale the rewards to about 1, or lower the learning_rate."
+    )
+
+
+def collapsed_entropy(actions: ActionCodec, entropy: float) -> str | None:
+    if actions.is_continuous:
+        least = actions.size * math.log(_COLLAPSED_SPREAD * math.sqrt(2 * math.pi * math.e))
+    else:
+        least = _COLLAPSED_SHARE * float(np.log(actions.choices).sum())
+    if entropy >= least:
+        return None
+    return (
+        f"The policy's entropy has collapsed to {entropy:.2g}, so it has stopped trying other actions. Unless its "
+        "score is good already, raise ent_coef to 0.01 or so, or lower the learning_rate."
+    )
+
+
+def diverging_values(values: np.ndarray, reachable: float) -> str | None:
+    """`reachable` is the largest discounted return that the rewards seen so far could add up to."""
+    largest = float(np.abs(values).max())
+    if largest <= 10 * reachable:
+        return None
+    return (
+        f"The critic's values are diverging: one is {largest:.3g} in size, where the rewards can add up to about "
+        f"{reachable:.3g}. Lower the learning_rate or gamma, or update the target networks less often."
+    )

@@ -1,0 +1,94 @@
+"""Tries an environment before training: Gymnasium's checker, random play, and the signs of a badly posed problem."""
+
+import contextlib
+import re
+import time
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from gymnasium.utils.env_checker import check_env
+
+from pearl_zoo.envs.build import as_batch
+from pearl_zoo.envs.recipe import Recipe
+from pearl_zoo.envs.team_ids import is_team_id
+from pearl_zoo.errors import EnvError, PearlError, UsageError
+from pearl_zoo.signals import symptoms
+from pearl_zoo.spaces.actions import ActionCodec
+
+_SAMPLE_VALUES = 2**22
+_LARGE_REWARD = 100.0
+_MOST_SECONDS = 10.0
+# Our own findings say the same with the remedy, and the rest is no fault.
+_NOT_WORTH_SAYING = re.compile("symmetric and normalized|space m..imum value is|different from the unwrapped")
+
+
+@dataclass
+class Report:
+    spaces: tuple[Any, Any]
+    steps: int = 0
+    seconds: float = 0.0  # inside the environment
+    returns: list[float] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)
+
+
+def check(recipe: Recipe, steps: int, seed: int) -> Report:
+    """Raise an EnvError if the environment cannot be trained on, and else report what was seen."""
+    if is_team_id(recipe.id):
+        raise UsageError(f"{recipe.id} is a PettingZoo environment, which `check` does not take. Use pettingzoo.test.")
+    with contextlib.closing(recipe.make()) as env:
+        report = Report((env.observation_space, env.action_space))
+        report.findings += _gymnasiums_findings(env, recipe.id)
+    with contextlib.closing(as_batch(recipe.make())) as envs:
+        _play_at_random(envs, steps, np.random.default_rng(seed), report)
+    return report
+
+
+def _gymnasiums_findings(env: Any, name: str) -> list[str]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            check_env(env.unwrapped, skip_render_check=True, skip_close_check=True)
+        except PearlError:
+            raise
+        except Exception as error:  # the user's code may raise anything
+            raise EnvError(f"{name} fails Gymnasium's checker. {type(error).__name__}: {error}") from error
+    texts = (re.sub(r"\x1b\[\d+m|WARN: ", "", str(warning.message)) for warning in caught)
+    return [f"Gymnasium's checker says: {text}" for text in dict.fromkeys(texts) if not _NOT_WORTH_SAYING.search(text)]
+
+
+def _play_at_random(envs: Any, steps: int, rng: np.random.Generator, report: Report) -> None:
+    actions, seen, rewards, total = ActionCodec(envs.action_space), [], [], 0.0
+    envs.reset([int(rng.integers(2**31))])
+    while report.steps < steps and report.seconds < _MOST_SECONDS:
+        if report.steps * envs.codec.size < _SAMPLE_VALUES:
+            seen.append(envs.observations.copy())
+        chosen = actions.to_env(actions.uniform(rng, 1, envs.masks))
+        started = time.perf_counter()
+        step = envs.step(chosen, lambda row: int(rng.integers(2**31)))
+        report.steps, report.seconds = report.steps + 1, report.seconds + time.perf_counter() - started
+        rewards.append(float(step.rewards[0]))
+        total += rewards[-1]
+        if step.ended:
+            report.returns.append(total)
+            total = 0.0
+    features = envs.codec.features(np.concatenate(seen))
+    report.findings += filter(None, _findings(envs, actions, features, np.array(rewards), report))
+
+
+def _findings(
+    envs: Any, actions: ActionCodec, features: np.ndarray, rewards: np.ndarray, report: Report
+) -> Iterator[str | None]:
+    yield symptoms.unscaled_actions(actions)
+    yield symptoms.unscaled_observations(envs.codec, features)
+    yield symptoms.mlp_on_images(envs.codec)
+    if not rewards.any():
+        yield symptoms.no_rewards(report.steps)
+    elif (size := float(np.sqrt(np.square(rewards).mean()))) > _LARGE_REWARD:
+        yield f"A reward is typically {size:.3g} in size, but critics learn best near 1. Set normalize_rewards=True."
+    if len(features) > 1 and not np.ptp(features, axis=0).any():
+        yield "The observation never changes, so a policy can only play one action. Check what `step` returns."
+    if not report.returns:
+        yield f"No episode ended in {report.steps:,} steps. If none ever does, set max_episode_steps."

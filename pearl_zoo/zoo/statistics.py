@@ -1,0 +1,66 @@
+"""Statistics for a few seeds on several tasks, after Agarwal et al. (2021), arXiv:2108.13264."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+Strata = Sequence[Sequence[float]]  # the scores of each task's seeds
+
+_RESAMPLES = 10_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, value: float, resampled: np.ndarray) -> Self:
+        return cls(float(value), *np.percentile(resampled, [2.5, 97.5]).tolist())
+
+
+def interquartile_mean(strata: Strata) -> Estimate:
+    """Return the mean of the middle half of all scores. Its interval resamples seeds within each task."""
+    return Estimate.of(*_with_resamples(strata, np.random.default_rng(0)))
+
+
+def interquartile_mean_difference(first: Strata, second: Strata) -> Estimate:
+    """The two are resampled independently: a seed means nothing across libraries."""
+    rng = np.random.default_rng(0)
+    (ours, our_resamples), (theirs, their_resamples) = _with_resamples(first, rng), _with_resamples(second, rng)
+    return Estimate.of(ours - theirs, our_resamples - their_resamples)
+
+
+def probability_of_improvement(first: Strata, second: Strata) -> Estimate:
+    """Return the chance that a run of the first scores more than one of the second, on a random task. A tie is half."""
+    rng, chances, resampled = np.random.default_rng(0), [], []
+    for ours, theirs in zip(first, second, strict=True):
+        wins = (np.sign(np.subtract.outer(ours, theirs)) + 1) / 2
+        chances.append(wins.mean())
+        resampled.append((_shares(len(ours), _RESAMPLES, rng) @ wins * _shares(len(theirs), _RESAMPLES, rng)).sum(1))
+    return Estimate.of(float(np.mean(chances)), np.mean(resampled, 0))
+
+
+def interval_of_means(rows: np.ndarray) -> np.ndarray:
+    """Return both ends of the 95% interval of each column's mean, where each row is a seed."""
+    return np.percentile(_shares(len(rows), _RESAMPLES // 5, np.random.default_rng(0)) @ rows, [2.5, 97.5], axis=0)
+
+
+def _shares(count: int, resamples: int, rng: np.random.Generator) -> np.ndarray:
+    """Return the share that each of `count` seeds has in each resample."""
+    return rng.multinomial(count, np.full(count, 1 / count), resamples) / count
+
+
+def _with_resamples(strata: Strata, rng: np.random.Generator) -> tuple[float, np.ndarray]:
+    resamples = np.hstack([rng.choice(scores, (_RESAMPLES, len(scores))) for scores in strata])
+    return float(_middle_mean(np.concatenate(strata))), _middle_mean(resamples)
+
+
+def _middle_mean(scores: np.ndarray) -> np.ndarray:
+    count = scores.shape[-1]
+    return np.sort(scores)[..., count // 4 : count - count // 4].mean(-1)
