@@ -84,7 +84,7 @@ class CpuBackend:
         return _size_refusal(values)
 
     def trace(self, function: Callable[[], Any]) -> Trace:
-        return record(function)
+        return record(function, keeps_loops=True)
 
     def build(
         self, trace: Trace, function: Callable[[Sequence[Any]], Any], arguments: Sequence[Any], values: Sequence[Any]

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode_stack
 
 _DTYPES = {torch.float32, torch.float64, torch.int64, torch.int32, torch.int8, torch.uint8, torch.bool}
 _REFUSED_TAGS = {
@@ -18,6 +18,7 @@ _REFUSED_TAGS = {
 }
 # Convolutions are bound by arithmetic, where torch is faster. The others write where their schema says not.
 _REFUSED_NAMES = ("convolution", "batch_norm", "rnn", "resize_", "set_")
+LOOP = "loop"  # as an operator, its arguments are the fields of the nodes of its body, and the flag that ends it
 _FROM_LISTS = ("tensor", "as_tensor", "asarray", "new_tensor")
 
 
@@ -79,7 +80,7 @@ class Node:
 
     @property
     def name(self) -> str:
-        return self.operator.overloadpacket.__name__
+        return LOOP if self.operator == LOOP else self.operator.overloadpacket.__name__
 
     @cached_property
     def inputs(self) -> list[View]:
@@ -97,9 +98,9 @@ class Trace:
 
 
 class _Recorder(TorchDispatchMode):
-    def __init__(self, refused: Sequence[str]) -> None:
+    def __init__(self, refused: Sequence[str], keeps_loops: bool) -> None:
         super().__init__()
-        self._refused = refused
+        self._refused, self.keeps_loops = refused, keeps_loops
         self.trace = Trace()
         self.backups: dict[Block, torch.UntypedStorage] = {}
         # Blocks keep their storage alive, so no address is used twice.
@@ -119,6 +120,15 @@ class _Recorder(TorchDispatchMode):
             if not fresh:
                 self.trace.externals.append(tensor)
         return View(block, int(tensor.storage_offset()), tuple(tensor.shape), tensor.stride(), tensor.dtype)
+
+    def record_loop(self, one_turn: Callable[[], torch.Tensor]) -> None:
+        """Run one turn, which returns whether it is the last, and keep its operators as a single node."""
+        start, known = len(self.trace.nodes), set(self._blocks.values())
+        is_last = self.view(one_turn())
+        body, self.trace.nodes[start:] = self.trace.nodes[start:], []
+        carried = [view for node in body for view in node.outputs if view.block in known or view.block.external]
+        fields = [(node.operator, node.args, node.kwargs, node.outputs, node.in_place) for node in body]
+        self.trace.nodes.append(Node(LOOP, (fields, is_last), {}, carried, in_place=True))
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -153,6 +163,12 @@ class _ExportGuard(TorchFunctionMode):
         if gathers or name in ("numpy", "tolist", "__array__", "__dlpack__"):
             raise UntraceableError(f"Python reads a tensor's value ({name})")
         return func(*args, **(kwargs or {}))
+
+
+def loop_recorder() -> _Recorder | None:
+    """Return the recorder at work in this thread, if its back end has loops."""
+    modes = _get_current_dispatch_mode_stack()
+    return next((mode for mode in modes if isinstance(mode, _Recorder) and mode.keeps_loops), None)
 
 
 def tensors_in(result: Any) -> list[torch.Tensor]:
@@ -202,9 +218,9 @@ def _written_views(operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -
     return _leaves(View, written)
 
 
-def record(function: Callable[[], Any], refused: Sequence[str] = _REFUSED_NAMES) -> Trace:
+def record(function: Callable[[], Any], refused: Sequence[str] = _REFUSED_NAMES, *, keeps_loops: bool = False) -> Trace:
     """Run `function` and return its trace. Whatever it wrote to existing tensors is undone."""
-    recorder = _Recorder(refused)
+    recorder = _Recorder(refused, keeps_loops)
     try:
         with _ExportGuard(), recorder:
             result = function()

@@ -8,8 +8,8 @@ Fusion changes no bit of an elementwise result.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pearl_zoo.engine.compiler.ir import REDUCTIONS, WRITES, Access, Instruction, Map, Shape, TorchCall, blocks_of
-from pearl_zoo.engine.trace import Block, View
+from pearl_zoo.engine.compiler.ir import REDUCTIONS, WRITES, Access, Instruction, Map, Shape, Statement, blocks_of
+from pearl_zoo.engine.trace import Block
 
 _WORTH_SPLITTING = 4096  # elements
 _MAX_INSTRUCTIONS = 200  # beyond this the registers run out, and compiling gets slow
@@ -27,7 +27,7 @@ class _Touch(NamedTuple):
 class _Group:
     """Statements that will become one."""
 
-    def __init__(self, first: Map | TorchCall) -> None:
+    def __init__(self, first: Statement) -> None:
         self.first = first
         self.maps: list[Map] = []
         self.touches: dict[Block, list[_Touch]] = {}
@@ -36,7 +36,7 @@ class _Group:
         self.is_open = isinstance(first, Map) and not _scatters(first)
         self.add(first)
 
-    def add(self, statement: Map | TorchCall) -> None:
+    def add(self, statement: Statement) -> None:
         for block, touch in _touches(statement):
             self.touches.setdefault(block, []).append(touch)
         if isinstance(statement, Map):
@@ -62,7 +62,7 @@ class _Group:
         return all(ours.access is not None and ours.access == theirs.access for ours, theirs in clashes)
 
 
-def fused(statements: Sequence[Map | TorchCall], results: set[Block]) -> list[Map | TorchCall]:
+def fused(statements: Sequence[Statement], results: set[Block]) -> list[Statement]:
     """Return fewer statements that leave the same in `results` and in external blocks."""
     groups: list[_Group] = []
     for statement in statements:
@@ -71,7 +71,7 @@ def fused(statements: Sequence[Map | TorchCall], results: set[Block]) -> list[Ma
     needed, kept = set(results), []
     for group in reversed(groups):
         statement = _without_dead_code(_merged(group.maps), needed) if group.maps else group.first
-        if isinstance(statement, TorchCall) or statement.code:
+        if not isinstance(statement, Map) or statement.code:
             needed.update(blocks_of(statement)[0])
             kept.append(statement)
     return kept[::-1]
@@ -156,20 +156,22 @@ def _scatters(statement: Map) -> bool:
     return statement.code[-1].is_indexed
 
 
-def _touches(statement: Map | TorchCall) -> list[tuple[Block, _Touch]]:
-    def whole(view: View | Access, writes: bool) -> tuple[Block, _Touch]:
-        return view.block, _Touch(writes, 0, view.block.storage.nbytes(), None)
+def _touches(statement: Statement) -> list[tuple[Block, _Touch]]:
+    def whole(block: Block, writes: bool) -> tuple[Block, _Touch]:
+        return block, _Touch(writes, 0, block.storage.nbytes(), None)
 
-    if isinstance(statement, TorchCall):
-        node = statement.node
-        return [*(whole(view, False) for view in node.inputs), *(whole(view, True) for view in node.outputs)]
+    if not isinstance(statement, Map):
+        read, written = blocks_of(statement)
+        return [*(whole(block, False) for block in read), *(whole(block, True) for block in written)]
     found = (
-        [whole(view, False) for view in (statement.product.left, statement.product.right)] if statement.product else []
+        [whole(view.block, False) for view in (statement.product.left, statement.product.right)]
+        if statement.product
+        else []
     )
     for step in statement.accesses:
         access, writes = step.detail, step.op != "load"
         if step.is_indexed:
-            found.append(whole(access, writes))
+            found.append(whole(access.block, writes))
             continue
         reach = sum([(length - 1) * stride for length, stride in zip(statement.shape, access.strides, strict=True)])
         start, stop = access.offset * access.dtype.itemsize, (access.offset + reach + 1) * access.dtype.itemsize

@@ -128,14 +128,30 @@ class Transfer:
 Statement = Map | TorchCall | Loop | Break | Transfer
 
 
-def blocks_of(statement: Map | TorchCall) -> tuple[list[Block], list[Block]]:
+def blocks_of(statement: Statement) -> tuple[list[Block], list[Block]]:
     """Return the blocks that a statement reads, and those that it writes."""
+    if isinstance(statement, Loop):  # a turn may read whatever an earlier one has left
+        uses = [blocks_of(inner) for inner in statement.body]
+        writes = [block for _, written in uses for block in written]
+        return [block for read, _ in uses for block in read] + writes, writes
+    if isinstance(statement, Break):
+        return [statement.condition.block], []
+    if isinstance(statement, Transfer):
+        return [statement.view.block, statement.cursor.block], [statement.view.block, statement.cursor.block]
     if isinstance(statement, TorchCall):
         return [view.block for view in statement.node.inputs], [view.block for view in statement.node.outputs]
     accesses, product = statement.accesses, statement.product
     reads = [step.detail.block for step in accesses if step.op in ("load", "scatter_add")]
     operands = [product.left.block, product.right.block] if product else []
     return reads + operands, [step.detail.block for step in accesses if step.op != "load"]
+
+
+def torch_calls(statements: Sequence[Statement]) -> Iterator[TorchCall]:
+    for statement in statements:
+        if isinstance(statement, Loop):
+            yield from torch_calls(statement.body)
+        elif isinstance(statement, TorchCall):
+            yield statement
 
 
 def allocate(shape: Sequence[int], dtype: torch.dtype, *, external: bool = False) -> View:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import torch
 
-from pearl_zoo.engine.compiler.ir import Map, TorchCall, blocks_of
+from pearl_zoo.engine.compiler.ir import Statement, blocks_of
 from pearl_zoo.engine.trace import Block
 
 _CACHE_LINE = 64  # bytes
 
 
-def share_buffers(statements: Sequence[Map | TorchCall], results: set[Block]) -> None:
+def share_buffers(statements: Sequence[Statement], results: set[Block]) -> None:
     """Move each intermediate block to a place in one arena, which it takes over from a block that is done."""
     uses = [blocks_of(statement) for statement in statements]
     last_use = {block: step for step, (reads, writes) in enumerate(uses) for block in (*reads, *writes)}

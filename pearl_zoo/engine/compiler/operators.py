@@ -404,3 +404,11 @@ def _index(code: Code, out: View, x: View, indices: list[View | None]) -> Expr:
     if len(given) != 1 or given[0][1].dtype != torch.int64:
         raise UnsupportedError
     return _rows(x, *given[0], from_the_end=True)
+
+
+@define("index_copy")
+def _index_copy(code: Code, out: View, x: View, dim: int, index: View, source: View) -> None:
+    if index.size != 1 or x != out or not x.shape:
+        raise UnsupportedError
+    offset = checked(load(with_unit_axes(index, ())), out.shape[dim]) * out.strides[dim]
+    code.store(out.sliced(dim, 0, 1), load(source), "store", offset)

@@ -10,15 +10,16 @@ import numpy as np
 import torch
 
 from pearl_zoo.engine.compiler.fusion import fused
-from pearl_zoo.engine.compiler.ir import TorchCall, blocks_of, listing
+from pearl_zoo.engine.compiler.ir import Break, Loop, Statement, blocks_of, listing, torch_calls
 from pearl_zoo.engine.compiler.memory import share_buffers
 from pearl_zoo.engine.compiler.operators import OPERATORS
 from pearl_zoo.engine.compiler.pruning import pruned
+from pearl_zoo.engine.native.assembly import Processor
 from pearl_zoo.engine.native.chain import Chain
 from pearl_zoo.engine.native.jit import current_jit
 from pearl_zoo.engine.native.products import arranged
 from pearl_zoo.engine.native.scan import Scan
-from pearl_zoo.engine.trace import Trace, map_views
+from pearl_zoo.engine.trace import LOOP, Block, Node, Trace, map_views
 
 _DUMP_VARIABLE = "PEARL_ZOO_DUMP"
 _dump_numbers = itertools.count(1)
@@ -31,12 +32,12 @@ class Plan:
         """`arguments` are what the traced function was called with."""
         jit, trace = current_jit(), pruned(trace)
         results = trace.results()
-        statements = fused(arranged(OPERATORS.lower(trace.nodes), jit.processor), results)
+        statements = _compiled(trace.nodes, results, jit.processor)
         share_buffers(statements, results)
         self.chain = Chain(statements, jit)
         self.result = trace.result
         self.inputs = {at: x.detach() for at, x in enumerate(arguments) if isinstance(x, torch.Tensor)}
-        borrowed = sorted({statement.node.name for statement in statements if isinstance(statement, TorchCall)})
+        borrowed = sorted({call.node.name for call in torch_calls(statements)})
         self.path = "native code" + (f", with torch's {', '.join(borrowed)}" if borrowed else "")
         self._buffers = [(at, tensor.numpy()) for at, tensor in self.inputs.items()]
         self._run = self.chain.run
@@ -58,6 +59,18 @@ class Plan:
         if scanned not in self._scans and self._keeps_inputs:
             self._scans[scanned] = Scan(self.chain, self.inputs, self.result, scanned)
         return self._scans.get(scanned)
+
+
+def _compiled(nodes: Sequence[Node], results: set[Block], processor: Processor) -> list[Statement]:
+    statements: list[Statement] = []
+    for node in nodes:
+        if node.operator == LOOP:
+            fields, is_last = node.args
+            kept = {view.block for view in (*node.outputs, is_last)}
+            statements.append(Loop([*_compiled([Node(*each) for each in fields], kept, processor), Break(is_last)]))
+        else:
+            statements += OPERATORS.lower([node])
+    return fused(arranged(statements, processor), results)
 
 
 def _result_reader(result: Any) -> Callable[[], Any]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import torch
 
 from pearl_zoo.engine.compiler.expressions import assign, load
-from pearl_zoo.engine.compiler.ir import Instruction, Map, Product, TorchCall, allocate, blocks_of
+from pearl_zoo.engine.compiler.ir import Instruction, Map, Product, Statement, allocate, blocks_of
 from pearl_zoo.engine.native.assembly import Function, Processor
 from pearl_zoo.engine.native.maps import Body, address_of, separated, sweep, tail_of
 from pearl_zoo.engine.trace import View
@@ -201,9 +201,9 @@ def _tile_shape(m: int, n: int, processor: Processor) -> tuple[int, int]:
     return min(_MAX_ROWS, (processor.registers - vectors - 2) // vectors), vectors * processor.lanes
 
 
-def arranged(statements: Sequence[Map | TorchCall], processor: Processor) -> list[Map | TorchCall]:
+def arranged(statements: Sequence[Statement], processor: Processor) -> list[Statement]:
     """Give each product its cheapest form, and lay its right matrix out in rows where that form needs it."""
-    result: list[Map | TorchCall] = []
+    result: list[Statement] = []
     copies: dict[View, View] = {}
     for statement in statements:
         if isinstance(statement, Map) and statement.product:
