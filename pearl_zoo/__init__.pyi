@@ -18,6 +18,7 @@ from .algorithms.es import ES as ES
 from .algorithms.ga import GA as GA
 from .algorithms.her import HER as HER
 from .algorithms.ppo import PPO as PPO
+from .algorithms.ppo_lstm import RecurrentPPO as RecurrentPPO
 from .algorithms.sac import SAC as SAC
 from .algorithms.td3 import TD3 as TD3
 from .buffers import HerReplayBuffer as HerReplayBuffer

@@ -10,6 +10,7 @@ from numpy import ndarray
 from pearl_zoo.agent.agent import Agent
 from pearl_zoo.algorithms.dqn import DQN
 from pearl_zoo.algorithms.es import ES
+from pearl_zoo.algorithms.ppo import PPO
 from pearl_zoo.algorithms.td3 import TD3
 from pearl_zoo.evolution.search import Search
 from pearl_zoo.multiagent.settings import TeamSettings
@@ -33,6 +34,10 @@ class _HasOwnSettings(Protocol):
 class A2CSignature(Agent):
     extra_loss: Any
     """(policy, batch) -> a term that is added to the loss."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
     gamma: float
     """The discount on each step's future."""
     ent_coef: float | Callable[[float], float] | Any
@@ -53,6 +58,8 @@ class A2CSignature(Agent):
     """Your own subclass of RolloutBuffer."""
     rollout_buffer_kwargs: dict[str, Any] | None
     """Keywords for that class."""
+    sequence_length: int | None
+    """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
     learning_rate: float | Callable[[float], float] | Any
     """The step size, or a schedule of the progress remaining."""
     n_steps: int
@@ -105,6 +112,8 @@ class A2CSignature(Agent):
         *,
         settings: Settings | None = None,
         extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         gamma: Annotated[float, "The discount on each step's future."] = 0.99,
         ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
         vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
@@ -115,6 +124,7 @@ class A2CSignature(Agent):
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
         rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
         rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.0007,
         n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 5,
         gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 1.0,
@@ -144,6 +154,8 @@ class A2CSignature(Agent):
 
         Args:
             extra_loss: (policy, batch) -> a term that is added to the loss.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             gamma: The discount on each step's future.
             ent_coef: The weight of the entropy bonus; may be a schedule.
             vf_coef: The weight of the critic's loss; may be a schedule.
@@ -154,6 +166,7 @@ class A2CSignature(Agent):
             critic_loss: (values, targets) -> loss.
             rollout_buffer_class: Your own subclass of RolloutBuffer.
             rollout_buffer_kwargs: Keywords for that class.
+            sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
             learning_rate: The step size, or a schedule of the progress remaining.
             n_steps: Steps of each environment between two updates.
             gae_lambda: GAE's trade of bias (0) against variance (1).
@@ -613,12 +626,20 @@ class DDPGSignature(TD3):
     """Keywords for that class."""
     optimize_memory_usage: bool
     """No effect: each observation is always stored once."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
     """Scale rewards by the spread of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
+    sequence_length: int
+    """With a memory, the steps that gradients go back through."""
+    burn_in: int
+    """With a memory, the steps before those that warm it up."""
     actor_loss: Callable[..., Tensor] | Any
     """(q_values) -> loss."""
     critic_loss: Callable[..., Tensor] | Any
@@ -674,9 +695,13 @@ class DDPGSignature(TD3):
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
         normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
         actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values) -> loss.'] = ...,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss.'] = ...,
         action_noise: Annotated[Any, 'NormalActionNoise or OrnsteinUhlenbeckActionNoise.'] = None,
@@ -713,9 +738,13 @@ class DDPGSignature(TD3):
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
             normalize_rewards: Scale rewards by the spread of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
+            sequence_length: With a memory, the steps that gradients go back through.
+            burn_in: With a memory, the steps before those that warm it up.
             actor_loss: (q_values) -> loss.
             critic_loss: (q_values [critics, batch], targets) -> loss.
             action_noise: NormalActionNoise or OrnsteinUhlenbeckActionNoise.
@@ -765,12 +794,20 @@ class DQNSignature(Agent):
     """Keywords for that class."""
     optimize_memory_usage: bool
     """No effect: each observation is always stored once."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
     """Scale rewards by the spread of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
+    sequence_length: int
+    """With a memory, the steps that gradients go back through."""
+    burn_in: int
+    """With a memory, the steps before those that warm it up."""
     target_update_interval: int
     """Transitions between updates of the target network."""
     exploration_fraction: float
@@ -842,9 +879,13 @@ class DQNSignature(Agent):
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 4,
         normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
         target_update_interval: Annotated[int, 'Transitions between updates of the target network.'] = 10000,
         exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
         exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
@@ -889,9 +930,13 @@ class DQNSignature(Agent):
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
             normalize_rewards: Scale rewards by the spread of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
+            sequence_length: With a memory, the steps that gradients go back through.
+            burn_in: With a memory, the steps before those that warm it up.
             target_update_interval: Transitions between updates of the target network.
             exploration_fraction: The share of the run over which epsilon falls.
             exploration_initial_eps: The chance of a random action at first.
@@ -949,12 +994,20 @@ class DynaQSignature(DQN):
     """Keywords for that class."""
     optimize_memory_usage: bool
     """No effect: each observation is always stored once."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
     """Scale rewards by the spread of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
+    sequence_length: int
+    """With a memory, the steps that gradients go back through."""
+    burn_in: int
+    """With a memory, the steps before those that warm it up."""
     target_update_interval: int
     """Transitions between updates of the target network."""
     exploration_fraction: float
@@ -1034,9 +1087,13 @@ class DynaQSignature(DQN):
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 4,
         normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
         target_update_interval: Annotated[int, 'Transitions between updates of the target network.'] = 10000,
         exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
         exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
@@ -1087,9 +1144,13 @@ class DynaQSignature(DQN):
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
             normalize_rewards: Scale rewards by the spread of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
+            sequence_length: With a memory, the steps that gradients go back through.
+            burn_in: With a memory, the steps before those that warm it up.
             target_update_interval: Transitions between updates of the target network.
             exploration_fraction: The share of the run over which epsilon falls.
             exploration_initial_eps: The chance of a random action at first.
@@ -1583,12 +1644,20 @@ class HERSignature(Agent):
     """Keywords for that class."""
     optimize_memory_usage: bool
     """No effect: each observation is always stored once."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
     """Scale rewards by the spread of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
+    sequence_length: int
+    """With a memory, the steps that gradients go back through."""
+    burn_in: int
+    """With a memory, the steps before those that warm it up."""
     target_update_interval: int
     """Transitions between updates of the target network."""
     exploration_fraction: float
@@ -1684,9 +1753,13 @@ class HERSignature(Agent):
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = ...,
         normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
         target_update_interval: Annotated[int, 'Transitions between updates of the target network.'] = ...,
         exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
         exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
@@ -1747,9 +1820,13 @@ class HERSignature(Agent):
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
             normalize_rewards: Scale rewards by the spread of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
+            sequence_length: With a memory, the steps that gradients go back through.
+            burn_in: With a memory, the steps before those that warm it up.
             target_update_interval: Transitions between updates of the target network.
             exploration_fraction: The share of the run over which epsilon falls.
             exploration_initial_eps: The chance of a random action at first.
@@ -1795,6 +1872,10 @@ class HERSignature(Agent):
 class PPOSignature(Agent):
     extra_loss: Any
     """(policy, batch) -> a term that is added to the loss."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
     gamma: float
     """The discount on each step's future."""
     ent_coef: float | Callable[[float], float] | Any
@@ -1815,6 +1896,8 @@ class PPOSignature(Agent):
     """Your own subclass of RolloutBuffer."""
     rollout_buffer_kwargs: dict[str, Any] | None
     """Keywords for that class."""
+    sequence_length: int | None
+    """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     n_steps: int
@@ -1873,6 +1956,8 @@ class PPOSignature(Agent):
         *,
         settings: Settings | None = None,
         extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         gamma: Annotated[float, "The discount on each step's future."] = 0.99,
         ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
         vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
@@ -1883,6 +1968,7 @@ class PPOSignature(Agent):
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
         rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
         rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
         n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 2048,
         batch_size: Annotated[int, 'Transitions in a minibatch.'] = 64,
@@ -1915,6 +2001,8 @@ class PPOSignature(Agent):
 
         Args:
             extra_loss: (policy, batch) -> a term that is added to the loss.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             gamma: The discount on each step's future.
             ent_coef: The weight of the entropy bonus; may be a schedule.
             vf_coef: The weight of the critic's loss; may be a schedule.
@@ -1925,6 +2013,183 @@ class PPOSignature(Agent):
             critic_loss: (values, targets) -> loss.
             rollout_buffer_class: Your own subclass of RolloutBuffer.
             rollout_buffer_kwargs: Keywords for that class.
+            sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            n_steps: Steps of each environment between two updates.
+            batch_size: Transitions in a minibatch.
+            n_epochs: Passes over each rollout.
+            gae_lambda: GAE's trade of bias (0) against variance (1).
+            clip_range: How far from 1 the probability ratio can gain; may be a schedule.
+            clip_range_vf: The same limit on a value's change, in units of reward.
+            normalize_advantage: Standardise the advantages of each minibatch.
+            target_kl: End an update early when the KL exceeds 1.5 times this.
+            actor_loss: (log_probs, old_log_probs, advantages, clip_range) -> loss.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class RecurrentPPOSignature(PPO):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
+    gamma: float
+    """The discount on each step's future."""
+    ent_coef: float | Callable[[float], float] | Any
+    """The weight of the entropy bonus; may be a schedule."""
+    vf_coef: float | Callable[[float], float] | Any
+    """The weight of the critic's loss; may be a schedule."""
+    max_grad_norm: float
+    """Longer gradients are scaled down to this norm."""
+    use_sde: bool
+    """Explore with gSDE's smooth, state-dependent noise."""
+    sde_sample_freq: int
+    """Steps between draws of gSDE's noise; -1 draws once a rollout."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(values, targets) -> loss."""
+    rollout_buffer_class: Any
+    """Your own subclass of RolloutBuffer."""
+    rollout_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    sequence_length: int | None
+    """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    n_steps: int
+    """Steps of each environment between two updates."""
+    batch_size: int
+    """Transitions in a minibatch."""
+    n_epochs: int
+    """Passes over each rollout."""
+    gae_lambda: float
+    """GAE's trade of bias (0) against variance (1)."""
+    clip_range: float | Callable[[float], float] | Any
+    """How far from 1 the probability ratio can gain; may be a schedule."""
+    clip_range_vf: float | Callable[[float], float] | None | Any
+    """The same limit on a value's change, in units of reward."""
+    normalize_advantage: bool
+    """Standardise the advantages of each minibatch."""
+    target_kl: float | None
+    """End an update early when the KL exceeds 1.5 times this."""
+    actor_loss: Callable[..., Tensor] | Any
+    """(log_probs, old_log_probs, advantages, clip_range) -> loss."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
+        vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
+        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
+        use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
+        sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
+        rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
+        rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
+        n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 128,
+        batch_size: Annotated[int, 'Transitions in a minibatch.'] = 128,
+        n_epochs: Annotated[int, 'Passes over each rollout.'] = 10,
+        gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 0.95,
+        clip_range: Annotated[float | Callable[[float], float] | str | dict[str, float], 'How far from 1 the probability ratio can gain; may be a schedule.'] = 0.2,
+        clip_range_vf: Annotated[float | Callable[[float], float] | str | dict[str, float] | None, "The same limit on a value's change, in units of reward."] = None,
+        normalize_advantage: Annotated[bool, 'Standardise the advantages of each minibatch.'] = True,
+        target_kl: Annotated[float | None, 'End an update early when the KL exceeds 1.5 times this.'] = None,
+        actor_loss: Annotated[Callable[..., Tensor] | Any, '(log_probs, old_log_probs, advantages, clip_range) -> loss.'] = ...,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """PPO whose actor and critic each remember the episode. Give `predict` the state that it returned last.
+
+        Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
+            gamma: The discount on each step's future.
+            ent_coef: The weight of the entropy bonus; may be a schedule.
+            vf_coef: The weight of the critic's loss; may be a schedule.
+            max_grad_norm: Longer gradients are scaled down to this norm.
+            use_sde: Explore with gSDE's smooth, state-dependent noise.
+            sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            critic_loss: (values, targets) -> loss.
+            rollout_buffer_class: Your own subclass of RolloutBuffer.
+            rollout_buffer_kwargs: Keywords for that class.
+            sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             n_steps: Steps of each environment between two updates.
             batch_size: Transitions in a minibatch.
@@ -1981,12 +2246,20 @@ class SACSignature(Agent):
     """Keywords for that class."""
     optimize_memory_usage: bool
     """No effect: each observation is always stored once."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
     """Scale rewards by the spread of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
+    sequence_length: int
+    """With a memory, the steps that gradients go back through."""
+    burn_in: int
+    """With a memory, the steps before those that warm it up."""
     action_noise: Any
     """Noise on top of the policy's own."""
     ent_coef: str | float | Callable[[float], float] | Any
@@ -2054,9 +2327,13 @@ class SACSignature(Agent):
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
         normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
         ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
         target_update_interval: Annotated[int, 'Gradient steps between updates of the target critics.'] = 1,
@@ -2099,9 +2376,13 @@ class SACSignature(Agent):
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
             normalize_rewards: Scale rewards by the spread of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
+            sequence_length: With a memory, the steps that gradients go back through.
+            burn_in: With a memory, the steps before those that warm it up.
             action_noise: Noise on top of the policy's own.
             ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
             target_update_interval: Gradient steps between updates of the target critics.
@@ -2157,12 +2438,20 @@ class TD3Signature(Agent):
     """Keywords for that class."""
     optimize_memory_usage: bool
     """No effect: each observation is always stored once."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
     """Scale rewards by the spread of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
+    sequence_length: int
+    """With a memory, the steps that gradients go back through."""
+    burn_in: int
+    """With a memory, the steps before those that warm it up."""
     actor_loss: Callable[..., Tensor] | Any
     """(q_values) -> loss."""
     critic_loss: Callable[..., Tensor] | Any
@@ -2224,9 +2513,13 @@ class TD3Signature(Agent):
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
         normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
         actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values) -> loss.'] = ...,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss.'] = ...,
         action_noise: Annotated[Any, 'NormalActionNoise or OrnsteinUhlenbeckActionNoise.'] = None,
@@ -2266,9 +2559,13 @@ class TD3Signature(Agent):
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
             normalize_rewards: Scale rewards by the spread of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
+            sequence_length: With a memory, the steps that gradients go back through.
+            burn_in: With a memory, the steps before those that warm it up.
             actor_loss: (q_values) -> loss.
             critic_loss: (q_values [critics, batch], targets) -> loss.
             action_noise: NormalActionNoise or OrnsteinUhlenbeckActionNoise.

@@ -18,6 +18,7 @@ from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.vec_env import VecEnvView
 from pearl_zoo.envs.wrapper_state import freeze, has_learned_nothing, write_state
 from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.models.states import EpisodeMemory
 from pearl_zoo.spaces.normalize import Normalizer
 
 _MAX_SIDE_BY_SIDE = 16
@@ -114,11 +115,14 @@ class Evaluator:
             if self._is_by_id:
                 freeze(envs)
         rng, outer = None if deterministic else action_stream(seeds), self._stand_in_for_vec_normalize()
-        states: dict[int, Any] = {}  # of a recurrent model from another library
+        states: dict[int, Any] = {}  # of the episodes that are running
 
         def act(numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+            nonlocal states
             if self._source is not None:
-                return model.internals.runner.act(observations, masks, rng, outer)
+                if model.internals.runner.has_memory:
+                    states = {number: states.get(number) or EpisodeMemory() for number in numbers.tolist()}
+                return model.internals.runner.act(observations, masks, rng, outer, list(states.values()))
             actions = []
             for row, number in enumerate(numbers.tolist()):
                 action, states[number] = model.predict(
@@ -127,7 +131,7 @@ class Evaluator:
                     episode_start=np.array([number not in states]),
                     deterministic=deterministic,
                 )
-                actions.append(action[0])
+                actions.append(envs.action_codec.rows(action)[0])
             return np.array(actions)
 
         def on_step(numbers: np.ndarray, step: Step, ended: dict[int, Episode]) -> None:

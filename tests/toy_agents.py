@@ -47,6 +47,20 @@ class Counter(Sampler):
         return picture
 
 
+class Leaky(torch.nn.Module):
+    """A memory as a user would write it."""
+
+    state_size = 5
+
+    def __init__(self, in_features):
+        super().__init__()
+        self.layer = torch.nn.Linear(in_features, 5)
+
+    def forward(self, inputs, state):
+        state = 0.5 * state + self.layer(inputs).tanh()
+        return state, state
+
+
 gym.register("sharing/Plain-v0", Sampler)
 gym.register("sharing/Counter-v0", Counter)
 

@@ -139,7 +139,7 @@ class AnySpaces(gym.Env):
         self.steps += 1
         return (
             self.observation_space.sample(),
-            self.np_random.random() * np.sum(action, dtype=float),
+            self.np_random.random() * (1.0 if isinstance(action, dict | tuple) else np.sum(action, dtype=float)),
             False,
             self.steps >= 6,
             {},

@@ -104,12 +104,13 @@ class Agent(SB3Methods, Learner):
         deterministic: bool = False,
         action_masks: Any = None,
     ) -> tuple[Any, Any]:
-        """Return the action for one observation, or the actions for a batch, and `state` unchanged.
+        """Return the action for one observation, or the actions for a batch, and the next `state`.
 
+        An agent with a memory needs that state back in the next call, and forgets it where `episode_start` is true.
         An `action_mask` inside the observation applies unless `action_masks` is given.
         """
         rng = self.internals.run.streams["predict"]
-        return self.internals.runner.predict(observation, action_masks, rng, deterministic), state
+        return self.internals.runner.predict(observation, action_masks, rng, deterministic, state, episode_start)
 
     def set_random_seed(self, seed: int | None = None) -> None:
         """Restart the agent's private random streams. No global generator is touched."""

@@ -9,6 +9,7 @@ import torch
 from pearl_zoo.agent.batch_stream import BatchStream
 from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.collector import Collector, EpisodeStream, Trainee
+from pearl_zoo.agent.curiosity import Curiosity
 from pearl_zoo.agent.devices import better_device, named_device
 from pearl_zoo.agent.internals import Internals
 from pearl_zoo.agent.learner import Learner
@@ -21,10 +22,11 @@ from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.errors import UsageError
-from pearl_zoo.models.builder import NetworkBuilder
+from pearl_zoo.models.builder import LSTM_POLICIES, NetworkBuilder
 from pearl_zoo.models.runner import PolicyRunner
-from pearl_zoo.settings.policy_options import PolicyOptions
-from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.models.states import SlotMemories
+from pearl_zoo.settings.policy_options import MEMORY_KEYS, PolicyOptions
+from pearl_zoo.spaces.composite import codec_for
 from pearl_zoo.spaces.normalize import Normalizer, RewardScaler
 from pearl_zoo.spaces.observations import ObservationCodec
 
@@ -48,7 +50,7 @@ def build(agent: Learner, settings: Any, env: Any) -> None:
 
 def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSource) -> None:
     settings, spaces = run.settings, envs.spaces
-    options = PolicyOptions.of(settings.policy_kwargs or {}, settings.policy_defaults)
+    policy, options = _policy_and_options(agent, settings)
     observations = ObservationCodec(spaces.observation_space, scale_images=options.normalize_images)
     if not isinstance(spaces.action_space, agent.action_spaces):
         raise UsageError(
@@ -56,7 +58,7 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
             f"not {spaces.action_space}. PPO, A2C, ES, AdamES and GA take the most kinds."
         )
     rescaled = settings.rescale_actions and envs.task is None  # a function's argument is searched as it is
-    actions = ActionCodec(spaces.action_space, squashed=options.squash_output, rescaled=rescaled)
+    actions = codec_for(spaces.action_space, squashed=options.squash_output, rescaled=rescaled)
     if envs.batch is not None:  # an agent that is loaded only to act may have any
         actions.require_real_bounds()
     normalizer = Normalizer(observations.continuous_columns()) if settings.normalize_observations else None
@@ -76,13 +78,35 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
 
     agent.observation_space, agent.action_space = spaces.observation_space, spaces.action_space
     builder = NetworkBuilder if options.policy_class is None else partial(OwnPolicyBuilder, settings.policy_kwargs)
-    agent.networks = builder(agent.policy_name, observations, actions, options)
+    agent.networks = builder(policy, observations, actions, options)
     agent.networks.device, agent.networks.state_size = device, spaces.state_size
     with engine.private_torch_generator():
         agent.setup()
+        if getattr(settings, "curiosity", None) is not None:
+            trainee.curiosity = Curiosity(agent)
+    if runner.has_memory:
+        size = runner.remembering(with_critic=True)[-1].entries.stop
+        trainee.memories = SlotMemories(partial(runner.recall, with_critic=True), size)
     agent.policy.to(device).eval()
     trainee.health.note_first_weights()
     engine.track(agent.policy, [part for part in vars(agent).values() if isinstance(part, Optimizer)])
+
+
+def _policy_and_options(agent: Learner, settings: Any) -> tuple[str, PolicyOptions]:
+    """Return the name of the policy without "Lstm", which is a choice among the options."""
+    name, defaults, given = agent.policy_name, settings.policy_defaults, settings.policy_kwargs or {}
+    if isinstance(name, str) and name in LSTM_POLICIES:
+        if "memory" not in defaults:
+            raise UsageError(
+                f"{type(agent).__name__} takes no memory, so use {LSTM_POLICIES[name]} in place of {name}."
+            )
+        name, defaults = LSTM_POLICIES[name], {**defaults, "memory": "lstm", "lstm_hidden_size": 256}
+    options = PolicyOptions.of(given, defaults)
+    if options.memory is None and (idle := [key for key in MEMORY_KEYS if given.get(key)]):
+        raise UsageError(f'policy_kwargs has {idle[0]}, but the policy has no memory. Add memory="lstm" to it.')
+    if options.memory is not None and options.policy_class is not None:
+        raise UsageError("A policy class of your own cannot take a memory. Put your modules in policy_kwargs.")
+    return name, options
 
 
 class _StreamOpener:

@@ -16,6 +16,7 @@ from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import MALFORMED, PearlWarning
 from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.models.states import SlotMemories
 from pearl_zoo.spaces.normalize import RewardScaler
 
 
@@ -25,6 +26,8 @@ class Trainee:
     def __init__(self, learner: Any, runner: PolicyRunner, reward_scaler: RewardScaler | None) -> None:
         self.learner, self.runner, self.reward_scaler = learner, runner, reward_scaler
         self.health = Health(learner)
+        self.memories: SlotMemories | None = None
+        self.curiosity: Any = None
         # Given the slots and a limit on the steps, it returns how the learner will act until its next update.
         self.behaviour: Callable[[np.ndarray, int], Behaviour | None] | None = None
         self.acts_ahead = False  # whether that may be used in this run
@@ -37,7 +40,16 @@ class Trainee:
     def decide(
         self, packed: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        return self.learner.explore(self.look_at(packed, masks), masks, slots)
+        features = self.look_at(packed, masks)
+        if self.memories is None:
+            return self.learner.explore(features, masks, slots)
+        rows, before = self.memories.advance(features, slots)
+        actions, notes = self.learner.explore(rows, masks, slots)
+        return actions, notes and {**notes, "memory": before}
+
+    @property
+    def needs_each_step(self) -> bool:
+        return self.memories is not None or self.curiosity is not None
 
     def look_at(self, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
         runner = self.runner
@@ -55,6 +67,10 @@ class Trainee:
             health.see_rewards(transitions.rewards)
             if health.rows_wanted:
                 health.see(transitions.observations, transitions.masks)
+        if self.memories is not None:
+            self.memories.note_outcome(transitions.slots, transitions.terminated | transitions.truncated)
+        if self.curiosity is not None:
+            transitions = self.curiosity.rewarded(transitions)
         if self.reward_scaler is not None and transitions.scaled_rewards is None:
             transitions.scaled_rewards = self._scaled(self.reward_scaler, transitions)
         self.learner.observe(transitions)
@@ -74,8 +90,9 @@ class Trainee:
         return np.concatenate(scaled)
 
     def drop_episodes(self) -> None:
-        if self.reward_scaler is not None:
-            self.reward_scaler.end_episodes(self.learner.n_envs)
+        for part in (self.reward_scaler, self.memories, self.curiosity):
+            if part is not None:
+                part.end_episodes(self.learner.n_envs)
         self.learner.end_episodes()
 
 

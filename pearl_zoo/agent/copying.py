@@ -30,7 +30,7 @@ class Snapshot:
     @classmethod
     def of(cls, agent: Learner, settings: dict[str, Any]) -> Self:
         kind, envs = type(agent), agent.internals.envs
-        if kind.__module__.startswith("pearl_zoo.") and kind.algorithm_name in registry.BUILT_IN:
+        if kind.__module__.startswith("pearl_zoo.") and kind.algorithm_name == "her":
             kind = registry.algorithm_class(kind.algorithm_name)  # HER's classes are made on demand, and have no path
         file = copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
         members = [member.agent.settings for member in agent.internals.members]

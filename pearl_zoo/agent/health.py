@@ -94,7 +94,7 @@ class Health:
         features = agent.observation_codec.features(np.concatenate(packed))
         if agent.normalizer is None and outer is None and not agent.networks.has_own_encoder:
             self._say("observations", symptoms.unscaled_observations(agent.observation_codec, features))
-        if not run.n_updates or run.num_timesteps < _LEAST_GAP:
+        if not run.n_updates or run.num_timesteps < _LEAST_GAP or agent.internals.runner.has_memory:
             return
         varies, is_masked = bool(np.ptp(features, axis=0).any()), any(part is not None for part in masks)
         inputs = torch.as_tensor(agent.features(np.concatenate(packed)), device=agent.device)
@@ -111,7 +111,12 @@ class Health:
         run = self._agent.internals.run
         latest = [episode["r"] for episode in run.progress.recent]
         self._largest_reward = max([self._largest_reward, *(abs(e["r"]) / max(e["l"], 1) for e in run.progress.recent)])
-        if not self._largest_reward and run.num_timesteps >= _FAIR_CHANCE / 2 and run.progress_remaining <= 0.75:
+        is_curious = self._agent.internals.trainee.curiosity is not None  # which is the remedy for rare rewards
+        if (
+            not (self._largest_reward or is_curious)
+            and run.num_timesteps >= _FAIR_CHANCE / 2
+            and run.progress_remaining <= 0.75
+        ):
             self._say("rewards", symptoms.no_rewards(run.num_timesteps))
         elif self._first_returns and self._has_had_its_chance() and self._is_stuck():
             self._say("random", symptoms.no_better_than_random(run.num_timesteps, self._first_returns, latest))

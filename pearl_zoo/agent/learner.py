@@ -18,6 +18,7 @@ from pearl_zoo.errors import DivergedError, UsageError
 from pearl_zoo.logger import Logger
 from pearl_zoo.models.builder import NetworkBuilder
 from pearl_zoo.models.networks import Policy
+from pearl_zoo.models.recall import NEEDS_STATE, on_sequences
 from pearl_zoo.settings import Settings as BaseSettings
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.normalize import Normalizer
@@ -105,7 +106,10 @@ class Learner:
     def compile(self, function: Callable[..., Any], *, train: bool = False) -> Program:
         """Return `function` on the engine's fastest path. Pass `train=True` if it takes gradients."""
         runner = self.internals.runner
-        return runner.engine.compile(runner.late_bound(function), trains=self.policy if train else None, may_wait=True)
+        function = runner.late_bound(function)
+        if train and runner.has_memory:
+            function = on_sequences(function, lambda: getattr(self.settings, "burn_in", 0))
+        return runner.engine.compile(function, trains=self.policy if train else None, may_wait=True)
 
     def scheduled(self, name: str) -> float:
         """Return the current value of a setting that is a number or a schedule."""
@@ -140,6 +144,8 @@ class Learner:
         if needs_critic and self.networks.state_size is not None:
             raise UsageError("A centralised critic values the whole state, so one observation is not enough for it.")
         runner = self.internals.runner
+        if runner.has_memory:
+            raise UsageError(NEEDS_STATE)
         packed, single = runner.observation_codec.parse(observation)
         results = program.query(runner.features(packed), *(() if masks is ... else (runner.masks_for(packed, masks),)))
         return results[0] if single else results

@@ -147,11 +147,17 @@ class Loader:
             run.has_compiled = run.has_compiled or bool(training.get("has_compiled"))
             if "health" in training:
                 restore(internals.trainee.health, training["health"])
+            if internals.trainee.curiosity is not None and "curiosity" in training:
+                restore(internals.trainee.curiosity, training["curiosity"])
             if "logs" in training:
                 run.load_log_state(training["logs"])
         if "replay" in state:
             _restore_attributes(agent, agent.saved_with_replay, state["replay"]["algorithm"])
             internals.collector.go_on_from(state["replay"]["episodes"])
+            if internals.trainee.memories is not None:
+                restore(internals.trainee.memories, state["replay"]["memories"])
+            if internals.trainee.curiosity is not None:
+                internals.trainee.curiosity.go_on_from(state["replay"].get("curiosity"))
             run.phase.mid_rollout = bool(state["replay"]["mid_iteration"])
 
     def _settings(self) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -1,6 +1,8 @@
 """Behaviour cloning: the actor learns to repeat recorded actions, and a replay buffer takes the recorded steps."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Any
 
@@ -9,11 +11,14 @@ from torch import Tensor
 
 from pearl_zoo.agent.learner import Learner, check_weights
 from pearl_zoo.buffers.datasets import Dataset, read_dataset
+from pearl_zoo.buffers.sequences import SequenceReplayBuffer
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError
+from pearl_zoo.models.recall import on_sequences
 
 _ROWS_AT_ONCE = 1024
+_SEQUENCE_LENGTH, _BURN_IN = 32, 32
 
 
 def pretrain(agent: Learner, data: Any, n_epochs: int, batch_size: int, learning_rate: float, fills: bool) -> None:
@@ -30,6 +35,8 @@ def pretrain(agent: Learner, data: Any, n_epochs: int, batch_size: int, learning
         raise UsageError(
             "n_epochs=0 only fills a replay buffer, which needs an off-policy agent and data with rewards."
         )
+    if n_epochs and dataset.ends is None and agent.internals.runner.has_memory:
+        raise UsageError("An agent with a memory learns from whole episodes. Mark their ends with 'terminated'.")
     if agent.normalizer is not None:
         for start in range(0, len(dataset.actions), _ROWS_AT_ONCE):
             agent.normalizer.update(agent.observation_codec.features(dataset.observations[start:][:_ROWS_AT_ONCE]))
@@ -48,26 +55,53 @@ def _fill_buffer(agent: Learner, transitions: Transitions) -> None:
     buffer.end_episodes()
 
 
+Batches = Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]  # rows of the data, and what the actor reads for them
+
+
+def _single_steps(agent: Learner, dataset: Dataset, size: int) -> Batches:
+    count = len(dataset.actions)
+    while True:  # the last minibatch is filled up from the first, so that all have one shape
+        for rows in np.resize(agent.rng.permutation(count), (math.ceil(count / size), size)):
+            yield rows, {"observations": _features(agent, dataset.observations[rows])}
+
+
+def _windows(agent: Learner, dataset: Dataset, size: int) -> Batches:
+    packed, count, ends = dataset.observations, len(dataset.actions), dataset.ends
+    assert ends is not None
+    buffer, zeros = SequenceReplayBuffer(count, agent.observation_codec, agent.action_codec), np.zeros(count, int)
+    buffer.add(Transitions(zeros, packed, dataset.actions, zeros, np.roll(packed, -1, 0), ends, ends))
+    while True:
+        rows, windows = buffer.draw_windows(1, size, agent.rng, _SEQUENCE_LENGTH, _BURN_IN)
+        stored = windows["observations"]
+        features = _features(agent, stored.reshape(-1, *stored.shape[2:])).reshape(*stored.shape[:2], -1)
+        yield rows, {"observations": features, "resets": windows["resets"], "picks": windows["picks"]}
+
+
+def _features(agent: Learner, packed: np.ndarray) -> np.ndarray:
+    outer = agent.internals.envs.normalization
+    return agent.features(packed if outer is None else outer.observations(packed, agent.observation_codec))
+
+
 class _Cloning:
     def __init__(self, agent: Learner) -> None:
         self._agent, self._optimizer = agent, Optimizer(agent.policy.actor.parameters())
 
     def run(self, dataset: Dataset, n_epochs: int, batch_size: int, learning_rate: float) -> None:
         agent, count = self._agent, len(dataset.actions)
-        engine, outer = agent.internals.runner.engine, agent.internals.envs.normalization
+        runner, engine = agent.internals.runner, agent.internals.runner.engine
         size, losses = min(batch_size, count), list[float]()
-        step = engine.compile(self._gradient_step, trains=agent.policy)
+        step = engine.compile(on_sequences(self._gradient_step, lambda: _BURN_IN), trains=agent.policy)
+        batches = _windows(agent, dataset, size) if runner.has_memory else _single_steps(agent, dataset, size)
         try:
             for _ in range(n_epochs):
                 losses.clear()
-                # The last minibatch is filled up from the first, so that all have one shape.
-                for rows in np.resize(agent.rng.permutation(count), (math.ceil(count / size), size)):
-                    packed = dataset.observations[rows]
-                    seen = packed if outer is None else outer.observations(packed, agent.observation_codec)
+                for rows, seen in itertools.islice(batches, math.ceil(count / size)):
                     masks = (
-                        agent.internals.runner.masks_inside(packed) if dataset.masks is None else dataset.masks[rows]
+                        runner.masks_inside(dataset.observations[rows])
+                        if dataset.masks is None
+                        else dataset.masks[rows]
                     )
-                    losses.append(step(agent.features(seen), dataset.actions[rows], masks, learning_rate))
+                    losses.append(step(**seen, actions=dataset.actions[rows], masks=masks, learning_rate=learning_rate))
                 check_weights(agent.internals)
         finally:
             engine.programs.remove(step)

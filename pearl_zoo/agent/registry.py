@@ -9,11 +9,13 @@ from pearl_zoo.errors import UsageError, suggest
 
 AgentClass = TypeVar("AgentClass", bound=type[Any])
 
-# Each is the class of that name in pearl_zoo.algorithms.<name in lower case>.
-BUILT_IN = {
+_RESERVED = {
     name.lower(): name
     for name in ("PPO", "A2C", "DQN", "DynaQ", "DDPG", "TD3", "SAC", "HER", "ES", "AdamES", "GA", "CEMRL")
 }
+# Each is the class of that name in pearl_zoo.algorithms.<key>. Users' programs may have registered the later names
+# before those were ours, so a registered class comes first.
+BUILT_IN = {**_RESERVED, "ppo_lstm": "RecurrentPPO"}
 _registered: dict[str, type[Any]] = {}
 
 
@@ -21,7 +23,7 @@ def register(name: str) -> Callable[[AgentClass], AgentClass]:
     """Make an Agent subclass known to the YAML, the command line and `pearl_zoo.load` under `name`."""
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z0-9][\w-]*", name):
         raise UsageError('Give `register` a name of letters, digits, "-" and "_", as in @register("my-algo").')
-    if name.lower() in BUILT_IN:
+    if name.lower() in _RESERVED:
         raise UsageError(f"{name!r} is a built-in algorithm. Register yours under another name.")
 
     def decorate(cls: AgentClass) -> AgentClass:
@@ -33,12 +35,17 @@ def register(name: str) -> Callable[[AgentClass], AgentClass]:
 
 
 def algorithm_names() -> list[str]:
-    return [*BUILT_IN, *_registered]
+    return list({**BUILT_IN, **_registered})
 
 
 def built_in_spelling(name: str) -> str:
     """Return a name as the built-in algorithms spell theirs, so that CEM-RL and Dyna-Q are found."""
-    return name.lower().replace("-", "").replace("_", "")
+    bare = re.sub("[-_]", "", name.lower())
+    return next((key for key, kind in BUILT_IN.items() if bare in (key.replace("_", ""), kind.lower())), bare)
+
+
+def is_registered(name: str) -> bool:
+    return name.lower() in _registered
 
 
 def algorithm_class(name: str) -> type[Any]:

@@ -18,6 +18,7 @@ from pearl_zoo.agent.saving import versions
 from pearl_zoo.buffers.hindsight import HerReplayBuffer
 from pearl_zoo.buffers.on_device import DeviceReplayBuffer
 from pearl_zoo.buffers.replay import Batch, ReplayBuffer
+from pearl_zoo.buffers.sequences import SequenceReplayBuffer
 from pearl_zoo.compat.model import attach
 from pearl_zoo.envs.episodes import LONG_EPISODE, EpisodeLimit
 from pearl_zoo.envs.transitions import Transitions
@@ -34,7 +35,14 @@ _VALUES_AT_ONCE, _STEPS_AT_ONCE = 2**17, 64  # so that a draw stays in the cache
 def make_replay_buffer(agent: Learner) -> ReplayBuffer:
     """Build the buffer that the agent's `ReplaySettings` ask for."""
     kind, options = agent.settings.buffer_recipe()
-    if kind is ReplayBuffer and agent.device.type != "cpu" and isinstance(agent.observation_space, Box):
+    if agent.internals.runner.has_memory:
+        if kind is not ReplayBuffer or getattr(agent.settings, "prioritized_replay", False):
+            other = "prioritized_replay" if kind is ReplayBuffer else kind.__name__
+            raise UsageError(
+                f"A memory learns from sequences, and {other} replays single steps. Leave one of them out."
+            )
+        kind = SequenceReplayBuffer
+    elif kind is ReplayBuffer and agent.device.type != "cpu" and isinstance(agent.observation_space, Box):
         kind, options = DeviceReplayBuffer, {"device": agent.device}
     try:
         buffer = kind(agent.settings.buffer_size, agent.observation_codec, agent.action_codec, **options)
@@ -192,9 +200,8 @@ class ReplayFeed:
         agent, steps = self._agent, self.take_gradient_steps()
         values = agent.settings.batch_size * agent.observation_codec.size
         # Hindsight changes the goals of a share of each draw, and a user's buffer may have its own rules too.
-        at_once = (
-            max(1, min(_VALUES_AT_ONCE // values, _STEPS_AT_ONCE)) if type(agent.replay_buffer) is ReplayBuffer else 1
-        )
+        is_ours = type(agent.replay_buffer) in (ReplayBuffer, SequenceReplayBuffer)
+        at_once = max(1, min(_VALUES_AT_ONCE // values, _STEPS_AT_ONCE)) if is_ours else 1
         for first in range(0, steps, at_once):
             count = min(at_once, steps - first)
             yield count, self.batch(count=count)
@@ -203,6 +210,8 @@ class ReplayFeed:
         """Return `count` uniform samples end to end, or the given rows, as the networks read them."""
         agent, settings = self._agent, self._agent.settings
         buffer, how = agent.replay_buffer, (agent.rng, settings.n_steps, settings.gamma)
+        if isinstance(buffer, SequenceReplayBuffer):
+            return self._windows(buffer, count)
         if isinstance(buffer, DeviceReplayBuffer) and self._envs.normalization is None:
             batch = buffer.read_on_device(rows, count * settings.batch_size, *how)
         else:
@@ -212,6 +221,15 @@ class ReplayFeed:
         batch["next_observations"] = self.features(batch["next_observations"])
         batch["rewards"] = self.rewards(batch["rewards"])
         return batch
+
+    def _windows(self, buffer: SequenceReplayBuffer, count: int) -> Batch:
+        agent, settings = self._agent, self._agent.settings
+        how = agent.rng, settings.n_steps, settings.gamma, settings.sequence_length, settings.burn_in
+        batch = buffer.sample_windows(count, settings.batch_size, *how)
+        del batch["terminated"]
+        stored = batch["observations"]
+        features = self.features(stored.reshape(-1, *stored.shape[2:])).reshape(*stored.shape[:2], -1)
+        return {**batch, "observations": features, "rewards": self.rewards(batch["rewards"])}
 
     def features(self, stored: np.ndarray) -> np.ndarray:
         agent, outer = self._agent, self._envs.normalization

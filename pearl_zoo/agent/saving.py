@@ -63,12 +63,15 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: C
             "has_compiled": not run.is_too_young_to_compile(),
             "logs": run.log_state(),
             "health": capture(internals.trainee.health),
+            **_present(curiosity=capture(internals.trainee.curiosity)),
         }
         if include_replay:
             state["replay"] = {
                 "algorithm": {name: capture(getattr(agent, name)) for name in agent.saved_with_replay},
                 "episodes": internals.collector.episodes_in_progress(),
                 "mid_iteration": run.phase.mid_rollout,
+                **_present(memories=capture(internals.trainee.memories)),
+                **_present(curiosity=internals.trainee.curiosity and internals.trainee.curiosity.experience()),
             }
     manifest = {
         "algorithm": agent.algorithm_name,
@@ -84,6 +87,10 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: C
     if internals.members:
         manifest["members"] = _add_members(agent, state, include_replay, policy_only)
     return ModelFile(manifest, state | {tier: tree for tier, tree in resume.unused_state.items() if tier in state})
+
+
+def _present(**parts: Any) -> dict[str, Any]:
+    return {name: part for name, part in parts.items() if part is not None}
 
 
 def _settings_to_data(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:

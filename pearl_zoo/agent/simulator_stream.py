@@ -160,7 +160,7 @@ class SimulatorStream(SimulatedEpisodes):
 
     def _note(self, behaviour: Behaviour | None) -> None:
         if behaviour is None:
-            way = "a step at a time, as the learner is warming up or has exploration or hooks that need each step"
+            way = "a step at a time, as the learner is warming up, or its memory, exploration or hooks need each step"
         elif self._trainee.is_watched:
             way = "a step at a time, as a callback needs each step"
         else:

@@ -72,8 +72,8 @@ def batch_locals(
         "rewards": step.rewards.copy,
         "dones": lambda: step.terminated | step.truncated,
         "infos": infos,
-        "actions": lambda: on_host(actions),
-        "clipped_actions": lambda: on_host(actions),
+        "actions": lambda: envs.action_codec.batch(on_host(actions)),
+        "clipped_actions": lambda: envs.action_codec.batch(on_host(actions)),
         "new_obs": lambda: envs.codec.unpack(new_observations),
         "last_obs": lambda: envs.codec.unpack(observations),
         "obs_tensor": lambda: torch.as_tensor(runner.features(observations)),
@@ -86,9 +86,14 @@ def learner_locals(
     """Return `batch_locals`, and what an on-policy learner adds to them."""
     makers = batch_locals(trainee.runner, envs, observations, *outcome)
     if "log_probs" in notes:
-        unpack = envs.codec.unpack
+
+        def values() -> np.ndarray:
+            if "memory" in notes:
+                return trainee.learner.internals.value_of(notes["observations"])
+            return trainee.learner.predict_values(envs.codec.unpack(observations))
+
         makers["log_probs"] = lambda: torch.as_tensor(notes["log_probs"])
-        makers["values"] = lambda: torch.as_tensor(trainee.learner.predict_values(unpack(observations)))[:, None]
+        makers["values"] = lambda: torch.as_tensor(values())[:, None]
     return makers
 
 

@@ -58,8 +58,9 @@ class Training:
         internals.envs.leave_vec_normalize()
         for learner in (self._agent, *(member.agent for member in internals.members)):
             learner.internals.trainee.own_train = own_train(learner)
-        internals.trainee.acts_ahead = internals.trainee.behaviour is not None and has_stock_hooks(self._agent)
-        batch.keeps_tensors = self._agent.learns_from_tensors and internals.runner.engine.takes_tensors
+        trainee, is_plain = internals.trainee, not internals.trainee.needs_each_step
+        trainee.acts_ahead = is_plain and trainee.behaviour is not None and has_stock_hooks(self._agent)
+        batch.keeps_tensors = is_plain and self._agent.learns_from_tensors and internals.runner.engine.takes_tensors
 
     def _iterate(self, log_interval: int | None) -> None:
         agent, run, callbacks = self._agent, self._internals.run, self._internals.callbacks

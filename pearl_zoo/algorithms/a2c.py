@@ -10,6 +10,7 @@ from pearl_zoo._signatures import A2CSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.agent.extra_loss import ExtraLoss
+from pearl_zoo.agent.rollouts import make_rollout_buffer
 from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.engine import Optimizer
@@ -49,7 +50,7 @@ class A2C(A2CSignature, Agent):
             self.optimizer = Optimizer(self.policy.parameters(), "RMSprop", **options)
         else:
             self.optimizer = self.networks.optimizer(self.policy.parameters(), eps=1e-5)
-        self.rollout_buffer = self.settings.rollout_buffer(self.observation_codec.dtype)
+        self.rollout_buffer = make_rollout_buffer(self)
         self._noise = SamplingNoise(self.policy.actor, self.rng)
         self._sample = self.compile(self.policy.act)
         self.internals.trainee.behaviour = self._behaviour

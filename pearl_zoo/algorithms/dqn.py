@@ -24,8 +24,8 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import QNetwork
-from pearl_zoo.models.distributions import masked
 from pearl_zoo.settings import Schedule, part, setting
+from pearl_zoo.settings.policy_options import MEMORY_KEYS
 from pearl_zoo.settings.schedules import linear
 from pearl_zoo.signals import discrete_q_loss, td_target
 from pearl_zoo.signals.explorers import Exploration
@@ -33,7 +33,7 @@ from pearl_zoo.utils.arrays import on_host
 
 
 class DQNSettings(OffPolicySettings):
-    policy_defaults: ClassVar[dict[str, Any]] = OPTIMIZER_KEYS
+    policy_defaults: ClassVar[dict[str, Any]] = {**OPTIMIZER_KEYS, **MEMORY_KEYS}
 
     learning_rate: Schedule = setting(1e-4, "Adam's step size, or a schedule of the progress remaining.")
     batch_size: int = setting(32, "Transitions in a gradient step.", ge=1)
@@ -59,7 +59,7 @@ class DQN(DQNSignature, Agent):
 
     Settings: ClassVar[type[DQNSettings]] = DQNSettings
     settings: DQNSettings
-    action_spaces = (spaces.Discrete,)
+    action_spaces: ClassVar[tuple[type[spaces.Space], ...]] = (spaces.Discrete, spaces.MultiDiscrete)
     saved: ClassVar[tuple[str, ...]] = ("optimizer", "_since_target_update")
     saved_with_replay = ("replay_buffer", "_feed", "_exploration", "_priorities")
     default_log_interval, logs_by_episode = 4, True
@@ -132,8 +132,8 @@ class DQN(DQNSignature, Agent):
         return draws
 
     def _epsilon_greedy(self, observations: Tensor, masks: Tensor | None, draws: Tensor) -> Tensor:
-        at_random = masked(draws[:, 1:], masks).argmax(-1)
-        return torch.where(draws[:, 0] < 0, at_random, self.policy.actor(observations, masks, None))
+        q_network, explores = self.policy.actor, draws[:, :1] < 0 if self.action_codec.shape else draws[:, 0] < 0
+        return torch.where(explores, q_network.best_actions(draws[:, 1:], masks), q_network(observations, masks, None))
 
     def observe(self, transitions: Transitions) -> None:
         self._feed.add(transitions)
@@ -191,12 +191,12 @@ class DQN(DQNSignature, Agent):
         with torch.no_grad():
             next_q_values = self.policy.actor_target.network.q_values(next_observations)
             if settings.double_q:
-                next_values = _of_actions(next_q_values, q_network(next_observations, next_masks))
+                next_values = q_network.values_of(next_q_values, q_network(next_observations, next_masks))
             else:
-                next_values = masked(next_q_values, next_masks).amax(-1)
+                next_values = q_network.best_values(next_q_values, next_masks)
             targets = td_target(rewards, next_values, discounts)
 
-        q_values = _of_actions(q_network.q_values(observations), actions)
+        q_values = q_network.values_of(q_network.q_values(observations), actions)
         loss = settings.critic_loss(q_values, targets, *(() if weights is None else (weights,)))
         batch = {"observations": observations, "actions": actions, "rewards": rewards, "discounts": discounts}
         total, extra = self._extra_loss.add_to(loss, **batch, next_observations=next_observations)
@@ -207,7 +207,7 @@ class DQN(DQNSignature, Agent):
         self.policy.actor_target.follow(self.policy.actor, self.settings.tau)
 
     def _best_values(self, observations: Tensor, masks: Tensor | None) -> Tensor:
-        return masked(self.policy.actor.q_values(observations), masks).amax(-1)
+        return self.policy.actor.best_values(self.policy.actor.q_values(observations), masks)
 
     def q_values(self, observation: Any) -> np.ndarray:
         """Return the value of each action, for an observation or for each in a batch."""
@@ -216,7 +216,3 @@ class DQN(DQNSignature, Agent):
     def predict_values(self, observation: Any, action_masks: Any = None) -> np.ndarray:
         """Return the value of the best allowed action."""
         return self._query(self._values, observation, masks=action_masks)
-
-
-def _of_actions(q_values: Tensor, actions: Tensor) -> Tensor:
-    return q_values.gather(-1, actions.unsqueeze(-1)).squeeze(-1)

@@ -1,14 +1,16 @@
 """Dyna-Q (Sutton, 1990) on top of DQN: a learned model of the environment gives further, imagined transitions."""
 
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import torch
+from gymnasium import spaces
 from pydantic import PositiveInt, model_validator
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from pearl_zoo._signatures import DynaQSignature
 from pearl_zoo.algorithms.dqn import DQN, DQNSettings
+from pearl_zoo.algorithms.families import OPTIMIZER_KEYS
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models.builder import mlp
@@ -16,6 +18,8 @@ from pearl_zoo.settings import Schedule, setting
 
 
 class DynaQSettings(DQNSettings):
+    policy_defaults: ClassVar[dict[str, Any]] = OPTIMIZER_KEYS  # its model predicts single steps, so it has no memory
+
     planning_steps: int = setting(1, "Gradient steps on imagined transitions after each on real ones.", ge=0)
     planning_starts: int = setting(500, "Gradient steps that the model takes before it is trusted.", ge=0)
     model_arch: list[PositiveInt] = setting([64, 64], "The model's hidden layers.", fixed=True, max_length=100)
@@ -56,6 +60,7 @@ class DynaQ(DynaQSignature, DQN):
 
     Settings: ClassVar = DynaQSettings
     settings: DynaQSettings
+    action_spaces = (spaces.Discrete,)
     algorithm_name, _plans = "dynaq", True
     saved = (*DQN.saved, "model_optimizer", "_model_steps")
 

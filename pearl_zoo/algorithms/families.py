@@ -11,10 +11,11 @@ from torch import Tensor, nn
 
 from pearl_zoo.agent.extra_loss import parse_extra_loss
 from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer, RolloutBuffer
-from pearl_zoo.errors import UsageError
 from pearl_zoo.settings import Schedule, Settings, part, setting
 from pearl_zoo.settings.base import SignedSchedule
+from pearl_zoo.settings.policy_options import MEMORY_KEYS
 from pearl_zoo.signals import continuous_q_loss, deterministic_loss, value_loss
+from pearl_zoo.signals.curiosity import parse_curiosity
 from pearl_zoo.signals.explorers import parse_explorer
 
 OPTIMIZER_KEYS = {"optimizer_class": "Adam", "optimizer_kwargs": None}
@@ -35,7 +36,14 @@ class GradientSettings(Settings):
     )
 
 
-class OnPolicySettings(GradientSettings):
+class CuriositySettings(Settings):
+    curiosity: Annotated[Any, PlainValidator(parse_curiosity)] = setting(
+        None, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.', fixed=True
+    )
+    curiosity_coef: Schedule = setting(0.01, "The typical size of that bonus in each step; may be a schedule.")
+
+
+class OnPolicySettings(CuriositySettings, GradientSettings):
     policy_defaults: ClassVar[dict[str, Any]] = {
         "activation_fn": nn.Tanh,
         "ortho_init": True,
@@ -45,6 +53,9 @@ class OnPolicySettings(GradientSettings):
         "squash_output": False,
         "share_features_extractor": True,
         "share_torso": False,
+        "shared_lstm": False,
+        "enable_critic_lstm": True,
+        **MEMORY_KEYS,
         **OPTIMIZER_KEYS,
     }
     has_state_value_critic: ClassVar[bool] = True
@@ -61,13 +72,9 @@ class OnPolicySettings(GradientSettings):
         None, "Your own subclass of RolloutBuffer.", fixed=True
     )
     rollout_buffer_kwargs: dict[str, Any] | None = setting(None, "Keywords for that class.", fixed=True)
-
-    def rollout_buffer(self, observation_dtype: Any) -> RolloutBuffer:
-        kind, options = self.rollout_buffer_class or RolloutBuffer, self.rollout_buffer_kwargs or {}
-        try:
-            return kind(observation_dtype, **options)
-        except TypeError as error:
-            raise UsageError(f"rollout_buffer_kwargs={options} does not fit {kind.__name__}: {error}") from None
+    sequence_length: int | None = setting(
+        None, "With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.", ge=1
+    )
 
 
 def _buffer_class(kind: Any) -> Any:
@@ -138,10 +145,12 @@ class ReplaySettings(GradientSettings):
         return self
 
 
-class OffPolicySettings(ReplaySettings):
+class OffPolicySettings(CuriositySettings, ReplaySettings):
     train_freq: TrainFreq = setting(1, 'Steps of the batch of environments between updates, or (n, "episode").')
     normalize_rewards: bool = setting(False, "Scale rewards by the spread of the discounted return.", fixed=True)
     explorer: Explorer = setting(None, "(agent, actions, masks, slots) -> the actions to try.", fixed=True)
+    sequence_length: int = setting(32, "With a memory, the steps that gradients go back through.", ge=1, le=10_000)
+    burn_in: int = setting(8, "With a memory, the steps before those that warm it up.", ge=0, le=10_000)
 
 
 class DeterministicPolicySettings(Settings):

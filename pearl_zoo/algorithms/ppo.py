@@ -11,6 +11,7 @@ from pearl_zoo._signatures import PPOSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.agent.extra_loss import ExtraLoss
+from pearl_zoo.agent.rollouts import make_rollout_buffer
 from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.logger import mean_metrics
@@ -48,7 +49,7 @@ class PPO(PPOSignature, Agent):
         self.policy = self.networks.actor_critic(use_sde=self.settings.use_sde)
         self._extra_loss = ExtraLoss(self)
         self.optimizer = self.networks.optimizer(self.policy.parameters(), eps=1e-5)
-        self.rollout_buffer = self.settings.rollout_buffer(self.observation_codec.dtype)
+        self.rollout_buffer = make_rollout_buffer(self)
         self._noise = SamplingNoise(self.policy.actor, self.rng)
         self._sample = self.compile(self.policy.act)
         self.internals.trainee.behaviour = self._behaviour

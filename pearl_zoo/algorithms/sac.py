@@ -22,6 +22,7 @@ from pearl_zoo.engine import Optimizer
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.settings import Schedule, part, setting
+from pearl_zoo.settings.policy_options import MEMORY_KEYS
 from pearl_zoo.settings.schedules import parse_schedule
 from pearl_zoo.signals import continuous_q_loss, soft_loss, soft_q_target
 from pearl_zoo.signals.explorers import Exploration
@@ -50,6 +51,7 @@ class SACSettings(OffPolicySettings):
         "use_expln": False,
         "share_features_extractor": False,
         **OPTIMIZER_KEYS,
+        **MEMORY_KEYS,
     }
 
     learning_rate: Schedule = setting(3e-4, "Adam's step size, or a schedule of the progress remaining.")

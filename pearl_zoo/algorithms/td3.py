@@ -17,6 +17,7 @@ from pearl_zoo.buffers import Transitions
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.settings import setting
+from pearl_zoo.settings.policy_options import MEMORY_KEYS
 from pearl_zoo.signals.explorers import Exploration, NormalActionNoise
 from pearl_zoo.signals.returns import smoothed_q_target
 
@@ -25,6 +26,7 @@ class NoisyActorSettings(DeterministicPolicySettings, OffPolicySettings):
     policy_defaults: ClassVar[dict[str, Any]] = {
         **DeterministicPolicySettings.policy_defaults,
         "share_features_extractor": False,
+        **MEMORY_KEYS,
     }
 
     action_noise: Explorer = setting(None, "NormalActionNoise or OrnsteinUhlenbeckActionNoise.", fixed=True)

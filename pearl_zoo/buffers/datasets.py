@@ -35,6 +35,7 @@ class Dataset:
     actions: np.ndarray
     masks: np.ndarray | None
     transitions: Transitions | None
+    ends: np.ndarray | None  # marks the last step of each episode, if the data does
 
 
 def read_dataset(source: Any, observations: ObservationCodec, actions: ActionCodec, *, with_rewards: bool) -> Dataset:
@@ -51,7 +52,8 @@ def read_dataset(source: Any, observations: ObservationCodec, actions: ActionCod
     packed = _packed("observations", columns, observations, len(flat))
     masks = actions.parse_masks(columns["action_masks"], len(flat)) if "action_masks" in columns else None
     transitions = _transitions(columns, observations, packed, flat) if with_rewards and "rewards" in columns else None
-    return Dataset(packed, flat, masks, transitions)
+    flags = [_numbers(name, columns, len(flat)) for name in ("terminated", "truncated") if name in columns]
+    return Dataset(packed, flat, masks, transitions, np.any(flags, 0) if flags else None)
 
 
 def _packed(name: str, columns: dict[str, Any], codec: ObservationCodec, rows: int) -> np.ndarray:

@@ -115,12 +115,16 @@ class RolloutBuffer(Viewed):
         open_ends = (following < 0) & ~terminated
         if open_ends.any():
             states = rows.get("next_states")
-            inputs = features_of(rows["next_observations"][open_ends]) if states is None else states[open_ends]
+            inputs = self._next_inputs(rows, open_ends, features_of) if states is None else states[open_ends]
             next_values[open_ends] = value_of(inputs)
         advantages = generalized_advantages(
             rows["rewards"], values, next_values, terminated, truncated, gamma, gae_lambda, slots
         ).astype(np.float32)
         self.finished = {**rows, "values": values, "advantages": advantages, "returns": advantages + values}
+
+    def _next_inputs(self, rows: Columns, chosen: np.ndarray, features_of: Callable[..., np.ndarray]) -> np.ndarray:
+        """Return what the critic reads after the chosen rows."""
+        return features_of(rows["next_observations"][chosen])
 
     def latest_rewards(self) -> np.ndarray:
         """Return the buffer's own array that ends with the rewards of the last step."""

@@ -172,7 +172,10 @@ class RolloutView:
     @property
     def observations(self) -> Any:
         codec = self._link.observations
-        tensors = from_features(torch.tensor(self._array("observations", codec.size)).flatten(0, 1), codec)
+        width = self._columns().get("observations", np.zeros((0, codec.size))).shape[1]  # a memory adds columns
+        tensors = from_features(
+            torch.tensor(self._array("observations", width)[..., : codec.size]).flatten(0, 1), codec
+        )
         arrays = {key: part.numpy() for key, part in tensors.items()} if codec.nested else tensors.numpy()
         return _by_step(arrays, self.buffer_size, self.n_envs)
 
@@ -190,6 +193,8 @@ class RolloutView:
     def get(self, batch_size: int | None = None) -> Iterator[RolloutBufferSamples]:
         if not self.full:
             raise UsageError("The rollout is not complete yet. Ask in `train` or in `_on_rollout_end`.")
+        if self._link.has_memory:
+            raise UsageError("`get` shuffles single steps, and a memory learns from sequences. Use extra_loss.")
         link, columns, count = self._link, self._columns(), self.buffer_size * self.n_envs
         order = np.arange(count) if batch_size is None else self._agent.rng.permutation(count)
         for rows in np.split(order, range(batch_size or count, count, batch_size or count)):

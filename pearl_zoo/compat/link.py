@@ -1,7 +1,7 @@
 """The way from a network or a buffer to its view, and to the agent that it belongs to."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor
 
 from pearl_zoo.compat.observations import features_of
 from pearl_zoo.errors import UsageError
+from pearl_zoo.models.recall import NEEDS_STATE, Sequences
 
 _FAMILIES = {"PPO": "ppo", "A2C": "a2c", "DQN": "dqn", "SAC": "sac", "TD3": "td3"}
 
@@ -33,6 +34,7 @@ class Link:
         self._agent, self._view = agent, view
         self.family, self.is_attached = family_of(type(agent)), True
         self.observations, self.actions, self.normalizer = agent.observation_codec, agent.action_codec, agent.normalizer
+        self.has_memory = agent.internals.runner.has_memory
         self.device, self.rng, self._n_envs = agent.device, agent.internals.run.streams["predict"], agent.n_envs
 
     def __call__(self, owner: Any) -> Any:
@@ -52,6 +54,10 @@ class Link:
         return self._agent.n_envs if self.is_attached else self._n_envs
 
     def features(self, tensors: Any) -> Tensor:
+        if self.has_memory:
+            if not isinstance(tensors, Sequences):  # which `extra_loss` gets
+                raise UsageError(NEEDS_STATE)
+            return cast(Tensor, tensors)
         codec = self.observations
         is_rows = isinstance(tensors, Tensor) and tensors.is_floating_point() and tensors.shape[1:] == (codec.size,)
         if is_rows and (codec.shape != (codec.size,) or hasattr(tensors, "holds_features")):

@@ -211,7 +211,11 @@ def settings_as_attributes(agent: Any) -> Iterator[None]:
 
 def forward_hook_caller(agent: Any) -> ConvertCallback | None:
     """SB3's PPO and A2C call the policy as a whole at each step. `wandb.watch` counts on that, with a hook."""
-    if family_of(type(agent)) not in ON_POLICY or not vars(agent.policy)["_forward_hooks"]:
+    if (
+        family_of(type(agent)) not in ON_POLICY
+        or not vars(agent.policy)["_forward_hooks"]
+        or agent.internals.runner.has_memory
+    ):
         return None
 
     def call(step: dict[str, Any], _: Any) -> None:

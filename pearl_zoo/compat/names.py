@@ -51,7 +51,11 @@ def _place(family: str, name: re.Match[str], depth: int, has_sde: bool, codec: O
             layers = "q_net" if family == "dqn" else "mu" if role == "actor" else f"qf{index}"
             parts |= {ours: f"{layers}.{layer}" for ours, layer in stack.items()}
     if part == "encoder":
-        rest = re.sub(r"^(borrowed\.)?(module\.)?", "", rest)
+        if own := re.fullmatch(r"(borrowed\.)?memory\.(linear\.)?(.+)", rest):
+            return (
+                f"{'critic' if own[2] else 'lstm_actor' if own[1] else f'lstm_{role}'}.{own[3]}" if not root else None
+            )
+        rest = re.sub(r"^(borrowed\.)?(encoder\.(?=module|cnn|linear|parts))?(module\.)?", "", rest)
         if codec.nested and (own := re.fullmatch(r"parts\.(\d+)\.((cnn|linear)\..+)", rest)):
             rest = f"extractors.{codec.leaves[int(own[1])].path[-1]}.{own[2]}"
     return f"{root}{parts[part]}{rest}" if part in parts else None

@@ -21,6 +21,7 @@ from pearl_zoo.models.distributions import Squashed
 from pearl_zoo.models.encoders import Borrowed, Structured
 from pearl_zoo.models.networks import Critics, Policy, Target, ViewedModule
 from pearl_zoo.models.population import read_vector, write_vector
+from pearl_zoo.models.recall import Remembering
 
 
 def view_of(module: nn.Module, link: Link) -> "ModuleView":
@@ -128,11 +129,11 @@ class ActorView(ModuleView):
     ) -> tuple[Any, Any]:
         link = self._link
         if link.is_attached and link.agent.policy.actor is self._network:  # DQN's policy, unlike DQN, never explores
-            return link.agent.predict(observation, state, deterministic=deterministic or link.family == "dqn")
+            return link.agent.predict(observation, state, episode_start, deterministic or link.family == "dqn")
         tensors, is_batch = self.obs_to_tensor(observation)
         with torch.no_grad():
             actions = link.actions.to_env(self._predict(tensors, deterministic).numpy(force=True))
-        return actions if is_batch else actions[0], state
+        return link.actions.batch(actions) if is_batch else link.actions.each(actions)[0], state
 
     def reset_noise(self, *args: Any, **kwargs: Any) -> None:
         """There is nothing to do: outside training, each sample has new noise."""
@@ -277,4 +278,5 @@ class _Torsos(nn.Module):
 
 def _extractor(network: Any) -> nn.Module:
     encoder = network.encoder.borrowed if isinstance(network.encoder, Borrowed) else network.encoder
+    encoder = encoder.encoder if isinstance(encoder, Remembering) else encoder
     return encoder.module if isinstance(encoder, Structured) else encoder

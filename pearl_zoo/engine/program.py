@@ -119,14 +119,14 @@ class Program:
             self._queried.add(key)
         return self(*args)
 
-    def map_rows(self, rows: np.ndarray) -> np.ndarray:
+    def map_rows(self, rows: np.ndarray, *others: Any) -> np.ndarray:
         """Call a row-by-row function on any number of rows, through a few fixed shapes. The result is an array."""
         is_wide = math.prod(rows.shape[1:]) * MAX_ROWS > MAX_VALUES
         chunk, results = 256 if is_wide else self._engine.backend.rows_at_once, []
         for start in range(0, len(rows), chunk):
             count = min(chunk, len(rows) - start)
             padded = rows[start + np.arange(1 << (count - 1).bit_length()) % count]
-            results.append(self(padded)[:count])
+            results.append(self(padded, *others)[:count])
         return on_host(joined(results))
 
     def _serving(self, values: Iterable[Any], names: Iterable[str]) -> Variant | None:

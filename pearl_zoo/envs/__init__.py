@@ -15,6 +15,17 @@ def register_built_in() -> None:
     if "pearl_zoo/BitFlip-v0" in gymnasium.registry:
         return
     gymnasium.register("pearl_zoo/BitFlip-v0", "pearl_zoo.envs.bit_flip:BitFlip")
+    for name in ("Cue", "DeepSea", "Dispenser"):
+        gymnasium.register(f"pearl_zoo/{name}-v0", f"pearl_zoo.envs.puzzles:{name}")
+    for name in ("CartPole", "Pendulum"):
+        like = gymnasium.spec(f"{name}-v1")
+        gymnasium.register(
+            f"pearl_zoo/{name}NoVel-v1",
+            "pearl_zoo.envs.puzzles:without_velocities",
+            like.reward_threshold,
+            max_episode_steps=like.max_episode_steps,
+            kwargs={"original": like.id},
+        )
     for name, env_id in TASKS.items():
         gymnasium.register(env_id, f"pearl_zoo.envs.tasks:{name}", disable_env_checker=True)
     register_twins()

@@ -11,7 +11,7 @@ import numpy as np
 
 from pearl_zoo.envs.old_api import explain_old_api, old_api_error
 from pearl_zoo.errors import EnvError, UsageError
-from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.composite import codec_for
 from pearl_zoo.spaces.observations import MASK_KEY, ObservationCodec, norm
 
 MAX_DEFAULT_ENVS = 256
@@ -48,8 +48,8 @@ class EnvBatch(ABC):
         self.observation_space, self.action_space = observation_space, action_space
         self.n_envs, self.name = n_envs, name
         self.codec = ObservationCodec(observation_space)
-        self.action_codec = ActionCodec(action_space)
-        self.reads_masks = not self.action_codec.is_continuous
+        self.action_codec = codec_for(action_space)
+        self.reads_masks = bool(self.action_codec.choices)
         self.timesteps = 0  # for error messages
         self.resets = 0  # lets a trainer notice that someone else has used the environments
 
@@ -125,7 +125,7 @@ class EnvBatch(ABC):
     def _masks_in(self, infos: Sequence[dict[str, Any]]) -> list[np.ndarray]:
         """Return the mask in each info. Where there is none, as after some resets and last steps, all is allowed."""
         allow_all = np.ones(sum(self.action_codec.choices), bool)
-        return [_joined(info.get(MASK_KEY, allow_all)) for info in infos]
+        return [self.action_codec.flat_mask(info.get(MASK_KEY, allow_all)) for info in infos]
 
     def _masks(self, packed: np.ndarray, given: Any, ended: Sequence[int], rows: Any) -> np.ndarray | None:
         """Read masks from the observation or from `given`. An episode that has ended may have an empty one."""
@@ -268,7 +268,7 @@ class EnvList(EnvBatch):
         return packed, self._masks(packed, self._given_masks(rows, infos), (), rows)
 
     def _results(self, rows: Sequence[int], actions: np.ndarray) -> list[Any]:
-        envs = self._envs
+        envs, actions = self._envs, self.action_codec.each(actions)
         try:
             return [envs[row].step(actions[at]) for at, row in enumerate(rows)]  # an array is slow to iterate over
         except ValueError as error:
@@ -315,7 +315,7 @@ class EnvList(EnvBatch):
             return self._masks_in(infos)
         if self._has_mask_method:
             masks = [self._envs[row].get_wrapper_attr("action_masks") for row in rows]
-            return [_joined(mask() if callable(mask) else mask) for mask in masks]
+            return [self.action_codec.flat_mask(mask() if callable(mask) else mask) for mask in masks]
         return None
 
 
@@ -331,9 +331,3 @@ def with_rows(array: Any, rows: list[int], values: Any) -> np.ndarray:
     changed = array.copy() if isinstance(array, np.ndarray) else array.clone()
     changed[rows] = values
     return changed
-
-
-def _joined(mask: Any) -> np.ndarray:
-    """Gymnasium writes a MultiDiscrete mask as a tuple, with one array for each entry."""
-    has_parts = isinstance(mask, tuple | list) and len(mask) and np.ndim(mask[0])
-    return np.hstack(mask) if has_parts else np.ravel(mask)

@@ -43,7 +43,7 @@ class SB3Vector(SelfResetting):
         if self.normalization is not None:
             self.normalization.before_step()
         try:
-            batch, rewards, done, infos = self._env.step(actions)
+            batch, rewards, done, infos = self._env.step(self.action_codec.each(actions))
         except ValueError as error:
             explain_old_api(self.name, error)
             raise

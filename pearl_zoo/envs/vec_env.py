@@ -88,7 +88,7 @@ class VecEnvView:
         if not self.batch.resets:
             raise UsageError("Call reset() before step().")
         self.batch.resets += 1
-        step = self.batch.step(np.asarray(actions), self.draw_seed)
+        step = self.batch.step(self.batch.action_codec.rows(actions), self.draw_seed)
         observations = self.batch.codec.unpack(self.batch.observations)
         return observations, step.rewards, step.terminated | step.truncated, sb3_infos(self.batch, step)
 

@@ -112,7 +112,7 @@ class GymnasiumVector(SelfResetting):
         if not self.resets and self._driver is self._env and type(self.device).__module__ == "torch":
             self._bridge_to(self.device)  # its episodes go on from a file, so no reset has shown its tensors
         try:
-            batch, rewards, terminated, truncated, infos = self._driver.step(actions)
+            batch, rewards, terminated, truncated, infos = self._driver.step(self.action_codec.batch(actions))
         except ValueError as error:
             explain_old_api(self.name, error)
             raise

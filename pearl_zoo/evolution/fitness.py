@@ -64,8 +64,10 @@ class Fitness:
         agent = self._agent
         if self.task is None:
             return agent.networks.actor(sample=getattr(agent.settings, "sample_actions", False))
-        if agent.settings.env_wrapper or agent.action_codec.squashed:
-            raise UsageError("A function is called directly, so env_wrapper and squash_output cannot apply to it.")
+        if agent.settings.env_wrapper or agent.action_codec.squashed or agent.networks.options.memory:
+            raise UsageError(
+                "A function is called directly, so env_wrapper, squash_output and memory cannot apply to it."
+            )
         return VectorActor(agent.action_codec, self.task.x0)
 
     def repair(self, members: np.ndarray) -> np.ndarray:

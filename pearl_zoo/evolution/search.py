@@ -13,7 +13,7 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.evolution.fitness import Fitness
 from pearl_zoo.evolution.strategies.base import Strategy
 from pearl_zoo.models import Actor, Policy, read_vector, write_vector
-from pearl_zoo.settings.policy_options import PolicyOptions
+from pearl_zoo.settings.policy_options import MEMORY_KEYS, PolicyOptions
 from pearl_zoo.storage.state import capture, restore
 
 _RECIPE_SETTINGS = ("env_kwargs", "env_wrapper", "frame_stack", "max_episode_steps")
@@ -96,14 +96,14 @@ class Search(Agent, abstract=True):
             )
         if env is None and agent.recipe is None:
             raise UsageError("The agent's environment has no id, so it cannot be rebuilt. Pass it as `env`.")
-        shape = {
-            key: value for key, value in agent.networks.options if key in PolicyOptions.common and value is not None
-        }
-        shape.update(net_arch=agent.networks.widths("pi"), squash_output=agent.action_codec.squashed)
+        boxes = [part.codec for part in agent.action_codec.parts]
+        keys = {*PolicyOptions.common, *(MEMORY_KEYS if agent.internals.runner.has_memory else ())}
+        shape = {key: value for key, value in agent.networks.options if key in keys and value is not None}
+        shape.update(net_arch=agent.networks.widths("pi"), squash_output=any(box.squashed for box in boxes))
         inherited = {
             "policy_kwargs": {**shape, "clip_mean": getattr(source, "clip_mean", 0.0)},
             "normalize_observations": agent.normalizer is not None,
-            "rescale_actions": agent.action_codec.rescaled and not agent.action_codec.squashed,
+            "rescale_actions": any(box.rescaled and not box.squashed for box in boxes),
         }
         clash = inherited.keys() & settings.keys()
         if clash:

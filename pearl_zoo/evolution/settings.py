@@ -5,10 +5,16 @@ from typing import Any, ClassVar
 from torch import nn
 
 from pearl_zoo.settings import Settings, setting
+from pearl_zoo.settings.policy_options import MEMORY_KEYS
 
 
 class EvolutionSettings(Settings):
-    policy_defaults: ClassVar[dict[str, Any]] = {"activation_fn": nn.Tanh, "squash_output": False, "clip_mean": 0.0}
+    policy_defaults: ClassVar[dict[str, Any]] = {
+        "activation_fn": nn.Tanh,
+        "squash_output": False,
+        "clip_mean": 0.0,
+        **MEMORY_KEYS,
+    }
     workers_act: ClassVar[bool] = True
 
     population_size: int = setting(64, "Members in a generation.", fixed=True, ge=2, le=10**7)

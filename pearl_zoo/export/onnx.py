@@ -15,6 +15,9 @@ from torch import Tensor, nn
 from pearl_zoo.agent import Agent
 from pearl_zoo.envs.vec_normalize import normalizer_for
 from pearl_zoo.errors import PearlWarning, UsageError, import_extra
+from pearl_zoo.models.distributions import actions_of
+from pearl_zoo.models.recall import recall
+from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import MASK_KEY, Leaf
 from pearl_zoo.utils.files import write_file
 from pearl_zoo.utils.quiet import quiet
@@ -28,7 +31,8 @@ def export_onnx(model: Agent, path: str | os.PathLike[str], *, policy: str | Non
     """Write the agent's most likely action as one ONNX file. Return the type and shape of each input and output.
 
     The input is `observation`, or `observation.<key>` for each part of a Dict or Tuple, and the output `action`.
-    Each has its space's dtype and shape behind a batch axis of any size. `policy` chooses among a team's.
+    Each has its space's dtype and shape behind a batch axis of any size. A memory adds the input `state`, which is zero
+    at an episode's start, and the output `next_state`. `policy` chooses among a team's.
     """
     onnx = import_extra("onnx", "onnx")
     import_extra("onnxscript", "onnx")
@@ -41,6 +45,8 @@ def export_onnx(model: Agent, path: str | os.PathLike[str], *, policy: str | Non
         ".".join(["observation", *map(str, leaf.path)]): _example(leaf.space.shape or (), leaf.space.dtype)
         for leaf in predictor.leaves
     }
+    if predictor.state_size:
+        inputs["state"] = _example((predictor.state_size,), np.float32)
     if predictor.takes_masks:
         inputs[MASK_KEY] = _example((sum(model.action_codec.choices),), bool)
     proto = _trace(predictor, inputs)
@@ -49,7 +55,7 @@ def export_onnx(model: Agent, path: str | os.PathLike[str], *, policy: str | Non
     proto.ir_version = _IR_VERSION
     onnx.checker.check_model(proto)
     write_file(Path(path).expanduser(), proto.SerializeToString())
-    values = {**inputs, "action": predictor(*inputs.values())}
+    values = {**inputs, **dict(zip(predictor.output_names, predictor(*inputs.values()), strict=True))}
     return {
         name: f"{value.numpy().dtype} [{', '.join(['batch', *map(str, value.shape[1:])])}]"
         for name, value in values.items()
@@ -90,10 +96,13 @@ class _Predictor(nn.Module):
         self.normalizer = model.normalizer or normalizer_for(model.internals.envs.outer_statistics(), codec)
         self.actor = copy.deepcopy(model.policy.actor).cpu().requires_grad_(False)
         self.leaves, self.scales_images = codec.leaves, codec.scale_images
-        obeys_masks = model.settings.action_masking and not self.actions.is_continuous
+        obeys_masks = model.settings.action_masking and bool(self.actions.choices)
         self.mask_position = codec.leaves.index(codec.mask_leaf) if obeys_masks and codec.mask_leaf else None
         self.takes_masks = model.internals.runner.was_masked and self.mask_position is None
-        self.action_dtype = _example((), self.actions.space.dtype).dtype
+        self.state_size = 0 if (memory := model.internals.runner.memory) is None else memory.state_size
+        self.parts = [(part, _ToEnv(part.codec)) for part in self.actions.parts]
+        self.output_names = [".".join(["action", *map(str, part.path)]) for part in self.actions.parts]
+        self.output_names += ["next_state"] * bool(self.state_size)
         self.constants = {name: torch.as_tensor(np.array(array)) for name, array in self._constants()}
 
     def _constants(self) -> Iterator[tuple[str, np.ndarray]]:
@@ -110,21 +119,18 @@ class _Predictor(nn.Module):
             yield "rest_of_mean", (mean - mean.astype(np.float32)).astype(np.float32)
             yield "spread", spread.astype(np.float32)
             yield "clip", np.where(normalizer.columns, normalizer.clip, np.inf).astype(np.float32)
-        actions = self.actions
-        if actions.is_continuous:
-            dtype = np.promote_types(actions.low.dtype, np.float32)
-            for name in ("low", "high", *(("centre", "radius") if actions.rescaled else ())):
-                yield name, getattr(actions, name).astype(dtype)
-        elif np.any(start := getattr(actions.space, "start", 0)):
-            yield "start", np.asarray(start, np.int64)
 
-    def forward(self, *inputs: Tensor) -> Tensor:
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         rows = [value.reshape(-1, math.prod(value.shape[1:])) for value in inputs]
         features = torch.cat([self._features(at, leaf, rows[at]) for at, leaf in enumerate(self.leaves)], 1)
         masks = rows[-1] if self.takes_masks else None
         if self.mask_position is not None:
             masks = rows[self.mask_position].bool()
-        return self._to_env(self.actor(self._normalized(features), masks, None))
+        features, states = self._normalized(features), list[Tensor]()
+        if self.state_size:
+            features, *states = recall([self.actor.encoder], features, rows[len(self.leaves)])
+        actions = self.actor(features, masks, None)
+        return *(to_env(actions_of(part, actions)) for part, to_env in self.parts), *states
 
     def _features(self, index: int, leaf: Leaf, values: Tensor) -> Tensor:
         if (entries := self.constants.get(f"entries{index}")) is not None:
@@ -138,17 +144,30 @@ class _Predictor(nn.Module):
         scaled = (features - known["mean"] - known["rest_of_mean"]) / known["spread"]
         return scaled.maximum(-known["clip"]).minimum(known["clip"])
 
-    def _to_env(self, actions: Tensor) -> Tensor:
-        known = self.constants
-        if self.actions.is_continuous:
+
+class _ToEnv:
+    """What `ActionCodec.to_env` does."""
+
+    def __init__(self, codec: ActionCodec) -> None:
+        self._codec, self._dtype, known = codec, _example((), codec.space.dtype).dtype, {}
+        if codec.is_continuous:
+            names = ("low", "high", *(("centre", "radius") if codec.rescaled else ()))
+            known = {name: getattr(codec, name).astype(np.promote_types(codec.low.dtype, np.float32)) for name in names}
+        elif np.any(start := getattr(codec.space, "start", 0)):
+            known = {"start": np.array(start, np.int64)}
+        self._known = {name: torch.as_tensor(array) for name, array in known.items()}
+
+    def __call__(self, actions: Tensor) -> Tensor:
+        known = self._known
+        if self._codec.is_continuous:
             actions = actions.to(known["low"].dtype)
-            if self.actions.rescaled:
+            if self._codec.rescaled:
                 actions = actions * known["radius"] + known["centre"]
-            if not self.action_dtype.is_floating_point:
+            if not self._dtype.is_floating_point:
                 actions = actions.round()
             actions = actions.maximum(known["low"]).minimum(known["high"])
-        actions = actions.reshape(-1, *self.actions.space.shape or ())
-        return (actions + known["start"] if "start" in known else actions).to(self.action_dtype)
+        actions = actions.reshape(-1, *self._codec.space.shape or ())
+        return (actions + known["start"] if "start" in known else actions).to(self._dtype)
 
 
 def _example(shape: tuple[int, ...], dtype: Any) -> Tensor:
@@ -162,7 +181,7 @@ def _trace(predictor: _Predictor, inputs: dict[str, Tensor]) -> Any:
                 predictor,
                 tuple(inputs.values()),
                 input_names=list(inputs),
-                output_names=["action"],
+                output_names=predictor.output_names,
                 dynamic_shapes=(tuple({0: "batch"} for _ in inputs),),
                 opset_version=_OPSET,
                 verbose=False,

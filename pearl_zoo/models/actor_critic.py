@@ -6,6 +6,7 @@ from torch import Tensor
 
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models.networks import Policy
+from pearl_zoo.models.recall import Sequences
 
 
 class ActorCritic(Policy):
@@ -24,15 +25,17 @@ class ActorCritic(Policy):
         return self.critic(inputs).squeeze(-1)
 
     def probabilities(self, observations: Tensor, masks: Tensor | None) -> Tensor:
-        if self.actor.actions.is_continuous:
+        if any(part.codec.is_continuous for part in self.actor.actions.parts):
             raise UsageError("Continuous actions have no probabilities. Use `predict` for their mean or a sample.")
         return self.actor.distribution(self.actor.latent(observations), masks).probabilities()
 
     def evaluate(
-        self, observations: Tensor, actions: Tensor, masks: Tensor | None = None, states: Tensor | None = None
+        self, observations: Any, actions: Tensor, masks: Tensor | None = None, states: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Return values, the log-probabilities of `actions` and entropies. Shared layers run once."""
         actor, critic = self.actor, self.critic
+        if isinstance(observations, Sequences) and actor.encoder.encoder in critic.encoder.children():
+            observations = observations.encoded_by(actor.encoder.encoder)
         encoded = actor.encoder(observations)
         latent = critic_latent = actor.torso(encoded)
         if critic.encoder is not actor.encoder:

@@ -4,6 +4,8 @@
 that this noise makes. `draw_noise` draws it from a NumPy generator, or returns None if the actor never samples.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -13,13 +15,16 @@ from pearl_zoo.models.distributions import (
     Categorical,
     Distribution,
     Gaussian,
+    Joint,
     MultiCategorical,
     Squashed,
     StateDependent,
+    actions_of,
     masked,
+    over_choices,
 )
 from pearl_zoo.models.networks import Network
-from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.actions import ActionCodec, Part
 
 
 class Actor(Network):
@@ -52,18 +57,61 @@ class DiscreteActor(Actor):
     def __init__(self, network: Network, actions: ActionCodec, *, greedy: bool = False) -> None:
         super().__init__(network, actions)
         self.greedy = greedy
-        self._is_binary = actions.dtype.kind == "f"
 
     def distribution(self, latent: Tensor, masks: Tensor | None = None) -> Categorical | MultiCategorical | Bernoulli:
-        if self._is_binary:
-            return Bernoulli(self.head(latent), masks)
-        logits = masked(self.head(latent), masks)
-        return MultiCategorical(logits, self.actions.choices) if self.actions.shape else Categorical(logits)
+        return over_choices(self.actions, self.head(latent), masks)
+
+    def draw_noise(self, rng: np.random.Generator, rows: int) -> np.ndarray | None:
+        return None if self.greedy else _noise_for_choices(self.actions, rng, rows)
+
+
+class CompositeActor(Actor):
+    """For Dict and Tuple actions. Without `log_std_init` the Box parts are never sampled, and with `greedy` none is."""
+
+    def __init__(
+        self, network: Network, actions: ActionCodec, log_std_init: float | None, *, greedy: bool = False
+    ) -> None:
+        super().__init__(network, actions)
+        self.greedy = greedy
+        self._box_sizes = [part.codec.size for part in actions.parts if part.codec.is_continuous]
+        has_spread = log_std_init is not None and self._box_sizes
+        self.log_std = nn.Parameter(torch.full((sum(self._box_sizes),), log_std_init or 0.0)) if has_spread else None
+
+    def distribution(self, latent: Tensor, masks: Tensor | None = None) -> Joint:
+        outputs = self.head(latent)
+        spreads = iter(() if self.log_std is None else self.log_std.split(self._box_sizes))
+
+        def of(part: Part) -> Any:
+            own = outputs[:, part.outputs]
+            if not part.codec.is_continuous:
+                return over_choices(part.codec, own, None if masks is None else masks[:, part.choices])
+            return Gaussian(own.tanh() if part.codec.squashed else own, next(spreads, torch.zeros_like(own)))
+
+        return Joint([of(part) for part in self.actions.parts], self.actions.parts)
 
     def draw_noise(self, rng: np.random.Generator, rows: int) -> np.ndarray | None:
         if self.greedy:
             return None
-        return (rng.logistic if self._is_binary else rng.gumbel)(0.0, 1.0, (rows, self.actions.size))
+        noise = np.zeros((rows, self.actions.size))
+        for _, codec, _, outputs, _ in self.actions.parts:
+            if not codec.is_continuous:
+                noise[:, outputs] = _noise_for_choices(codec, rng, rows)
+            elif self.log_std is not None:
+                noise[:, outputs] = rng.standard_normal((rows, codec.size))
+        return noise
+
+    def cloning_loss(self, observations: Tensor, actions: Tensor, masks: Tensor | None) -> Tensor:
+        losses = [
+            (own.mode() - actions_of(part, actions)).square().mean()
+            if part.codec.is_continuous
+            else -own.log_prob(actions_of(part, actions)).mean()
+            for own, part in self.distribution(self.latent(observations), masks).pairs
+        ]
+        return torch.stack(losses).sum()
+
+
+def _noise_for_choices(codec: ActionCodec, rng: np.random.Generator, rows: int) -> np.ndarray:
+    return (rng.logistic if codec.dtype.kind == "f" else rng.gumbel)(0.0, 1.0, (rows, codec.size))
 
 
 class GaussianActor(Actor):
@@ -147,15 +195,19 @@ class DeterministicActor(Actor):
 
 
 class QNetwork(Actor):
-    """Acts greedily on its action values. A dueling one splits them into a state value and advantages."""
+    """Acts greedily on its action values. A dueling one splits them into a state value and advantages.
+
+    A MultiDiscrete action has outputs for each entry, and its value is the mean over the entries. So the best action is
+    found entry by entry (Tavakoli et al., 2018, arXiv:1711.08946).
+    """
 
     def __init__(self, network: Network, actions: ActionCodec, dueling: bool = False) -> None:
         super().__init__(network, actions)
         self.value_head = nn.Linear(self.latent_size, 1) if dueling else None
 
-    def distribution(self, latent: Tensor, masks: Tensor | None = None) -> Categorical:
+    def distribution(self, latent: Tensor, masks: Tensor | None = None) -> Distribution:
         """Return the softmax of the action values."""
-        return Categorical(masked(self.head(latent), masks))
+        return over_choices(self.actions, self.head(latent), masks)
 
     def q_values(self, observations: Tensor) -> Tensor:
         latent = self.latent(observations)
@@ -165,7 +217,23 @@ class QNetwork(Actor):
         return outputs + (self.value_head(latent) - outputs.mean(-1, keepdim=True))
 
     def forward(self, observations: Tensor, masks: Tensor | None = None, noise: Tensor | None = None) -> Tensor:
-        return masked(self.head(self.latent(observations)), masks).argmax(-1)  # the state value ranks nothing
+        return self.best_actions(self.head(self.latent(observations)), masks)  # the state value ranks nothing
+
+    def best_actions(self, q_values: Tensor, masks: Tensor | None) -> Tensor:
+        if not self.actions.shape:
+            return masked(q_values, masks).argmax(-1)
+        return torch.stack([own.argmax(-1) for own in masked(q_values, masks).split(self.actions.choices, -1)], -1)
+
+    def best_values(self, q_values: Tensor, masks: Tensor | None) -> Tensor:
+        if not self.actions.shape:
+            return masked(q_values, masks).amax(-1)
+        return self.values_of(q_values, self.best_actions(q_values, masks))
+
+    def values_of(self, q_values: Tensor, actions: Tensor) -> Tensor:
+        if not self.actions.shape:
+            return q_values.gather(-1, actions.unsqueeze(-1)).squeeze(-1)
+        pairs = zip(q_values.split(self.actions.choices, -1), actions.split(1, -1), strict=True)
+        return torch.cat([own.gather(-1, chosen) for own, chosen in pairs], -1).mean(-1)
 
 
 class VectorActor(nn.Module):

@@ -12,24 +12,35 @@ from torch import Tensor, nn
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.errors import PearlError, UsageError, suggest
 from pearl_zoo.models.actor_critic import ActorCritic
-from pearl_zoo.models.actors import Actor, DeterministicActor, DiscreteActor, GaussianActor, SquashedGaussianActor
+from pearl_zoo.models.actors import (
+    Actor,
+    CompositeActor,
+    DeterministicActor,
+    DiscreteActor,
+    GaussianActor,
+    SquashedGaussianActor,
+)
 from pearl_zoo.models.encoders import Borrowed, Cnn, Combined, Structured, channels_first
+from pearl_zoo.models.memory import Gru, Lstm, Memory, NoMemory, OwnMemory, Transformer
 from pearl_zoo.models.networks import Critics, Network
+from pearl_zoo.models.recall import Remembering, memory_of
 from pearl_zoo.settings.policy_options import PolicyOptions
 from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.composite import CompositeCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.utils.memory import require_memory
 
 POLICIES = ("MlpPolicy", "CnnPolicy", "MultiInputPolicy")
+LSTM_POLICIES = {name.replace("Policy", "LstmPolicy"): name for name in POLICIES}
+_STOCK_HOMES = ("stable_baselines3.", "sb3_contrib.")
 
 
 def policy_name(policy: Any) -> str:
     """Return the name that one of SB3's stock policy classes stands for. Anything else is left as it is."""
-    if not (
-        isinstance(policy, type) and policy.__module__.startswith(("stable_baselines3.", "sb3_contrib.common.maskable"))
-    ):
+    if not (isinstance(policy, type) and policy.__module__.startswith(_STOCK_HOMES)):
         return policy
-    return next((name for name in POLICIES if name.removesuffix("Policy") in policy.__name__), "MlpPolicy")
+    name = next((name for name in POLICIES if name.removesuffix("Policy") in policy.__name__), "MlpPolicy")
+    return name.replace("Policy", "LstmPolicy") if "Recurrent" in policy.__name__ else name
 
 
 def mlp(in_features: int, widths: Sequence[int], activation: Callable[[], nn.Module]) -> nn.Sequential:
@@ -50,8 +61,8 @@ class NetworkBuilder:
     ) -> None:
         if policy not in POLICIES:
             raise UsageError(
-                f"There is no policy {policy!r}. {suggest(policy, POLICIES)} The first argument names the policy "
-                "and the second the environment; your own modules go in policy_kwargs."
+                f"There is no policy {policy!r}. {suggest(policy, [*POLICIES, *LSTM_POLICIES])} The first argument "
+                "names the policy and the second the environment; your own modules go in policy_kwargs."
             )
         self.policy, self.observations, self.actions, self.options = policy, observations, actions, options
         self.has_own_encoder = options.encoder is not None or options.features_extractor_class is not None
@@ -64,12 +75,14 @@ class NetworkBuilder:
 
     def network(self, outputs: int, role: str = "pi", *, extra_inputs: int = 0) -> Network:
         """Build encoder, torso and head. `role` picks from a net_arch dict: "pi", "vf" or "qf"."""
-        encoder, size = self._encoder()
+        encoder, size = self._with_memory(*self.encoder())
         return self._on_encoder(encoder, size + extra_inputs, outputs, role)
 
     def actor(self, *, sample: bool = False) -> Actor:
         """Build an actor without a spread to learn. With `sample`, discrete actions are drawn from its softmax."""
         network = self.network(self.actions.size)
+        if isinstance(self.actions, CompositeCodec):
+            return CompositeActor(network, self.actions, None, greedy=not sample)
         if self.actions.is_continuous:
             return DeterministicActor(network, self.actions, self.options.clip_mean)
         return DiscreteActor(network, self.actions, greedy=not sample)
@@ -79,8 +92,9 @@ class NetworkBuilder:
         critics = range(count or self.options.n_critics)
         if actor is None or not self.options.share_features_extractor:
             return Critics(self.network(1, "qf", extra_inputs=self.actions.size) for _ in critics)
-        size = _output_size("encoder", actor.encoder, self.observations.size) + self.actions.size
-        return Critics(self._on_encoder(Borrowed(actor.encoder), size, 1, "qf") for _ in critics)
+        memory = memory_of(actor)
+        size = _output_size("encoder", actor.encoder, self.observations.size) if memory is None else memory.size
+        return Critics(self._on_encoder(Borrowed(actor.encoder), size + self.actions.size, 1, "qf") for _ in critics)
 
     def squashed_actor(self, *, use_sde: bool) -> tuple[SquashedGaussianActor, Critics]:
         """Build a stochastic actor with bounded actions, and its critics."""
@@ -95,7 +109,8 @@ class NetworkBuilder:
             raise UsageError("use_sde needs a Box action space. Leave it out for discrete actions.")
         if options.squash_output and not use_sde:
             raise UsageError("squash_output needs use_sde=True, as in SB3. Set that, or leave squash_output out.")
-        encoder, size = self._encoder()
+        plain = self.encoder()
+        encoder, size = self._with_memory(*plain)
         network = self._on_encoder(encoder, size, self.actions.size, "pi")
         if state_size is not None:
             if options.share_torso:
@@ -104,11 +119,13 @@ class NetworkBuilder:
         elif options.share_torso:
             critic = Network(encoder, network.torso, self._head(network.latent_size, 1, "vf"), network.latent_size)
         else:
-            critic = self._on_encoder(
-                encoder if options.share_features_extractor else self._encoder()[0], size, 1, "vf"
-            )
+            critic = self._on_encoder(self._critics_encoder(encoder, *plain), size, 1, "vf")
         if options.ortho_init:
             self._initialise_orthogonally(network, critic)
+        if isinstance(self.actions, CompositeCodec):
+            return ActorCritic(CompositeActor(network, self.actions, options.log_std_init), critic=critic).to(
+                self.device
+            )
         if self.actions.is_continuous:
             actor = GaussianActor(
                 network, self.actions, options.log_std_init, use_sde, options.use_expln, options.full_std
@@ -131,7 +148,8 @@ class NetworkBuilder:
             return list(arch)
         return list(arch.get("pi", []) if role == "pi" else arch.get("vf") or arch.get("qf") or [])
 
-    def _encoder(self) -> tuple[nn.Module, int]:
+    def encoder(self) -> tuple[nn.Module, int]:
+        """Build an encoder without a memory, and return it with the size of its output."""
         options, codec = self.options, self.observations
         keywords = options.features_extractor_kwargs or {}
         encoder: nn.Module
@@ -147,6 +165,37 @@ class NetworkBuilder:
         else:
             return nn.Identity(), codec.size
         return encoder, _output_size("encoder", encoder, codec.size)
+
+    def _with_memory(self, encoder: nn.Module, size: int, after: Remembering | None = None) -> tuple[nn.Module, int]:
+        if self.options.memory is None:
+            return encoder, size
+        memory = self._memory(size)
+        return Remembering(encoder, memory, self.observations.size, after), memory.size
+
+    def _memory(self, in_features: int) -> Memory:
+        options = self.options
+        if not isinstance(options.memory, str):
+            return OwnMemory(_build("memory", options.memory, in_features), in_features)
+        size = options.memory_size or options.lstm_hidden_size or 64
+        layers = options.memory_layers or options.n_lstm_layers or (2 if options.memory == "transformer" else 1)
+        require_memory(128 * size * (in_features + 2 * layers * size), f"A memory of size {size:,}", "Make it smaller.")
+        if options.memory == "transformer":
+            return Transformer(in_features, size, layers, options.memory_window)
+        return (Lstm if options.memory == "lstm" else Gru)(in_features, size, layers)
+
+    def _critics_encoder(self, actors: nn.Module, plain: nn.Module, size: int) -> nn.Module:
+        """`plain` is the actor's encoder without its memory."""
+        options = self.options
+        own = plain if options.share_features_extractor else self.encoder()[0]
+        if not isinstance(actors, Remembering):
+            return own
+        if options.shared_lstm:
+            if options.enable_critic_lstm or own is not plain:
+                raise UsageError("shared_lstm needs enable_critic_lstm=False and a shared features extractor.")
+            return Borrowed(actors)
+        if options.enable_critic_lstm:
+            return self._with_memory(own, size, actors)[0]
+        return Remembering(own, NoMemory(size, actors.memory.size), self.observations.size, actors)
 
     def _on_encoder(self, encoder: nn.Module, size: int, outputs: int, role: str) -> Network:
         torso: nn.Module
@@ -173,7 +222,9 @@ class NetworkBuilder:
             if isinstance(getattr(self.options, name), nn.Module):
                 continue  # it may be pretrained
             for network, gain in zip((actor, critic), gains, strict=True):
-                for layer in getattr(network, name).modules():
+                part = getattr(network, name)
+                part = part.borrowed if isinstance(part, Borrowed) else part
+                for layer in (part.encoder if isinstance(part, Remembering) else part).modules():
                     if isinstance(layer, nn.Linear | nn.Conv2d):
                         # Drawn on the CPU, whose generator is the one that we seed and restore.
                         layer.weight.detach().copy_(nn.init.orthogonal_(torch.empty(layer.weight.shape), gain))
@@ -185,7 +236,7 @@ def _build(place: str, part: Any, *args: Any, **kwargs: Any) -> nn.Module:
     try:
         module = copy.deepcopy(part) if isinstance(part, nn.Module) else part(*args, **kwargs)
     except TypeError as error:
-        call = {"encoder": "observation_space", "torso": "in_features", "head": "in_features, out_features"}[place]
+        call = {"encoder": "observation_space", "head": "in_features, out_features"}.get(place, "in_features")
         raise UsageError(f"Cannot build the {place}, which is called as {place}({call}): {error}") from error
     if not isinstance(module, nn.Module):
         raise UsageError(f"The {place} must be a torch.nn.Module, not {type(module).__name__}.")

@@ -1,11 +1,13 @@
 """Action distributions. Samples are made from noise that is passed in, so they can be traced and repeated."""
 
 import math
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
+
+from pearl_zoo.spaces.actions import ActionCodec, Part
 
 FORBIDDEN = -1e8  # the logit of a masked action; finite, so that 0 * log p stays 0
 _NEARLY_ONE = 1 - torch.finfo(torch.float32).eps
@@ -117,6 +119,46 @@ class Gaussian:
 
     def entropy(self) -> Tensor:
         return (self.log_std + (0.5 + _HALF_LOG_TWO_PI)).sum(-1).expand(self.mean.shape[:-1])
+
+
+class Joint:
+    """Independent distributions for the parts of a Dict or Tuple. Its noise is theirs, side by side."""
+
+    def __init__(self, distributions: list[Any], parts: list[Part]) -> None:
+        self.pairs = list(zip(distributions, parts, strict=True))
+
+    def mode(self) -> Tensor:
+        return _as_one_row([own.mode() for own, _ in self.pairs])
+
+    def sample(self, noise: Tensor) -> Tensor:
+        return _as_one_row([own.sample(noise[:, part.outputs]) for own, part in self.pairs])
+
+    def log_prob(self, actions: Tensor) -> Tensor:
+        return torch.stack([own.log_prob(actions_of(part, actions)) for own, part in self.pairs]).sum(0)
+
+    def entropy(self) -> Tensor:
+        return torch.stack([own.entropy() for own, _ in self.pairs]).sum(0)
+
+    def probabilities(self) -> Tensor:
+        return torch.cat([own.probabilities() for own, _ in self.pairs], -1)
+
+
+def actions_of(part: Part, actions: Tensor) -> Tensor:
+    """Return one part of flat actions, as it would be if it were the whole."""
+    own = (actions[:, part.entries] if part.path else actions).reshape(-1, *part.codec.shape)
+    return own if part.codec.dtype.kind == "f" else own.long()
+
+
+def _as_one_row(actions: list[Tensor]) -> Tensor:
+    return torch.cat([own.float() if own.ndim > 1 else own.float().unsqueeze(-1) for own in actions], -1)
+
+
+def over_choices(
+    codec: ActionCodec, logits: Tensor, masks: Tensor | None
+) -> Categorical | MultiCategorical | Bernoulli:
+    if codec.dtype.kind == "f":
+        return Bernoulli(logits, masks)
+    return MultiCategorical(masked(logits, masks), codec.choices) if codec.shape else Categorical(masked(logits, masks))
 
 
 class StateDependent(Gaussian):

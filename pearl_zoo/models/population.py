@@ -76,7 +76,7 @@ class Population(nn.Module):
         """Return the global network, whose parameters are the mean of the members'."""
         return self._as_network(self.weights.mean(0))
 
-    def forward(self, *inputs: Tensor | None, shared: bool = False) -> Tensor:
+    def forward(self, *inputs: Tensor | None, shared: bool = False) -> Any:
         """Return the members' outputs as `[members, batch, ...]`.
 
         Inputs are `[members, batch, ...]`, and with fewer rows than members only the first members run. If
@@ -87,7 +87,7 @@ class Population(nn.Module):
         parts = self.weights[:rows].split([shape.numel() for shape in self._shapes.values()], 1)
         named = {name: part.view(rows, *shape) for (name, shape), part in zip(self._shapes.items(), parts, strict=True)}
 
-        def one_member(parameters: dict[str, Tensor], *own_inputs: Any) -> Tensor:
+        def one_member(parameters: dict[str, Tensor], *own_inputs: Any) -> Any:
             return torch.func.functional_call(self._template[0], parameters, own_inputs)
 
         if self._is_batchable:
@@ -100,7 +100,10 @@ class Population(nn.Module):
                 self._is_batchable = False
         own_inputs = ([part if shared or part is None else part[row] for part in inputs] for row in range(rows))
         members = ({name: part[row] for name, part in named.items()} for row in range(rows))
-        return torch.stack([one_member(member, *own) for member, own in zip(members, own_inputs, strict=True)])
+        results = [one_member(member, *own) for member, own in zip(members, own_inputs, strict=True)]
+        if isinstance(results[0], tuple):
+            return tuple(map(torch.stack, zip(*results, strict=True)))
+        return torch.stack(results)
 
     def _as_network(self, vector: Tensor) -> nn.Module:
         network = copy.deepcopy(self._template[0])

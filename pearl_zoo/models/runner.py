@@ -1,18 +1,25 @@
 """Observations in, actions out: all that it takes to act, and nothing that it takes to learn."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
-from pearl_zoo.engine import Engine
+from pearl_zoo.engine import Engine, Program
 from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.models.actor_critic import ActorCritic
+from pearl_zoo.models.memory import Memory
 from pearl_zoo.models.networks import Policy
+from pearl_zoo.models.recall import Remembering, memory_of, recall
+from pearl_zoo.models.states import EpisodeMemory, UsersStates
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.normalize import Normalizer
 from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.utils.arrays import on_host
 
 
 class PolicyRunner:
@@ -30,11 +37,12 @@ class PolicyRunner:
     ) -> None:
         self.observation_codec, self.action_codec = observation_codec, action_codec
         self.normalizer, self.engine = normalizer, engine
-        self.reads_masks = reads_masks and not action_codec.is_continuous
+        self.reads_masks = reads_masks and bool(action_codec.choices)
         self.was_masked = False  # whether training met action masks
         # A Q-network has no spread of its own, so it samples by taking a random action with this chance.
         self.epsilon: Callable[[], float] | None = None
         self.forward = engine.compile(self._predict)
+        self._users_states = UsersStates()
 
     def take(self, policy: Policy) -> None:
         """Act by this policy from now on, and let the optimisers train it. The engine stands in for `torch.compile`."""
@@ -80,17 +88,66 @@ class PolicyRunner:
         masks: np.ndarray | None,
         rng: np.random.Generator | None,
         outer: Normalizer | None = None,
+        memories: Sequence[EpisodeMemory] = (),
     ) -> np.ndarray:
-        """Return the same as the environment takes them. `outer` does the work of a wrapper that is missing."""
-        features = self.features(packed)
-        return self.action_codec.to_env(self.flat_actions(features if outer is None else outer(features), masks, rng))
+        """Return the same as the environment takes them. `outer` does the work of a wrapper that is missing.
 
-    def predict(self, observation: Any, action_masks: Any, rng: np.random.Generator, deterministic: bool) -> Any:
-        """Answer a user's observation, or batch of them."""
+        A policy with a memory needs one of `memories` for each row, and moves it on.
+        """
+        features = self.features(packed) if outer is None else outer(self.features(packed))
+        if self.has_memory and (memory := self.memory) is not None:
+            blank = np.zeros(memory.state_size, np.float32)
+            before = np.stack([blank if own.state is None else own.state for own in memories])
+            features, after = self.recall(features, before)
+            for own, state in zip(memories, after, strict=True):
+                own.state = state
+        return self.action_codec.to_env(self.flat_actions(features, masks, rng))
+
+    def predict(
+        self,
+        observation: Any,
+        action_masks: Any,
+        rng: np.random.Generator,
+        deterministic: bool,
+        state: Any = None,
+        episode_start: Any = None,
+    ) -> tuple[Any, Any]:
+        """Answer a user's observation, or batch of them, and return the next state too."""
         packed, single = self.observation_codec.parse(observation)
         masks, features = self.masks_for(packed, action_masks), self.features(packed)
+        if self.has_memory and (memory := self.memory) is not None:
+            features, flat = self.recall(features, self._users_states.read(memory, state, episode_start, len(packed)))
+            state = self._users_states.write(memory, flat)
         actions = self.action_codec.to_env(self.flat_actions(features, masks, None if deterministic else rng, True))
-        return actions[0] if single else actions
+        return self.action_codec.each(actions)[0] if single else self.action_codec.batch(actions), state
+
+    @cached_property
+    def has_memory(self) -> bool:
+        return self.memory is not None
+
+    @property
+    def memory(self) -> Memory | None:
+        return memory_of(self.policy.actor)
+
+    def remembering(self, with_critic: bool) -> list[Remembering]:
+        """Return the encoders whose memories run at each step. In training, a critic of states has its own."""
+        critic = self.policy.critic.encoder if with_critic and isinstance(self.policy, ActorCritic) else None
+        return [part for part in dict.fromkeys([self.policy.actor.encoder, critic]) if isinstance(part, Remembering)]
+
+    def recall(
+        self, features: np.ndarray, state: np.ndarray, with_critic: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Move the memories on by a step. Return the rows that the networks then read, and the next state."""
+        both = self._recalling.map_rows(np.concatenate([on_host(features), state], 1, dtype=np.float32), with_critic)
+        return both[:, : -state.shape[1]], both[:, -state.shape[1] :]
+
+    @cached_property
+    def _recalling(self) -> Program:
+        return self.engine.compile(self._recall, may_wait=True)
+
+    def _recall(self, both: Tensor, with_critic: bool) -> Tensor:
+        size = self.observation_codec.size
+        return torch.cat(recall(self.remembering(with_critic), both[:, :size], both[:, size:]), 1)
 
     def masks_inside(self, packed: np.ndarray) -> np.ndarray | None:
         """Return the masks that are part of the observations, if they are to be obeyed."""

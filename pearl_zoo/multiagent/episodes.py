@@ -77,7 +77,7 @@ def step_locals(actions: Actions, outcomes: list[list[View]]) -> dict[str, Calla
 
     return {
         "dones": lambda: dones,
-        "actions": lambda: list(actions.values()),
+        "actions": lambda: [game.as_given(chosen) for game, chosen in actions.items()],
         "rewards": by_agent("reward"),
         "infos": by_agent("info"),
         "new_obs": by_agent("observation"),

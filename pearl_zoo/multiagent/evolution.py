@@ -52,14 +52,15 @@ class TeamEvolution:
         def act(role: Role, views: list[View]) -> np.ndarray:
             packed, masks = role.read(views)
             if not role.learns:
-                return role.act(packed, masks, self._run.rng)
+                return role.act(packed, masks, self._run.rng, views=views)
             # Every seat of the running games goes in, as an agent that is idle now may act later.
             size = len(role.agents)
             seats = (np.array([game.index for game in games])[:, None] * size + np.arange(size)).ravel()
             rows = seats.searchsorted(role.slots(views))
             features = _spread(self._tallies[role].features(packed, masks), rows, len(seats))
             masks = None if masks is None else _spread(masks, rows, len(seats))
-            return role.action_codec.to_env(self._populations[role].act(first * size + seats, features, masks)[rows])
+            actions = self._populations[role].act(first * size + seats, features, masks, rows)
+            return role.action_codec.to_env(actions[rows])
 
         return decide(games, lambda view: self._team.role_of[view.agent], act)
 

@@ -3,6 +3,7 @@
 import inspect
 import math
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,10 @@ import numpy as np
 from pearl_zoo.envs.batch import layers
 from pearl_zoo.envs.episodes import MAX_REPLAYED_STEPS
 from pearl_zoo.errors import EnvError, UsageError
+from pearl_zoo.models.states import EpisodeMemory
+from pearl_zoo.spaces.composite import CompositeCodec
 from pearl_zoo.spaces.observations import MASK_KEY, copied
+from pearl_zoo.spaces.structure import children
 
 _OLD = "One written for the old Gym API needs porting."
 
@@ -34,6 +38,10 @@ class View:
     def is_done(self) -> bool:
         return self.terminated or self.truncated
 
+    @property
+    def memory(self) -> EpisodeMemory:
+        return self.game.memories[self.agent]
+
 
 class Game(ABC):
     """One environment. `waiting` holds the agents that must act now, and is empty once the episode is over."""
@@ -46,12 +54,16 @@ class Game(ABC):
         self.length = 0
         self.seed = 0
         self.history: dict[Any, list[Any]] = {}  # each agent's actions, for a resume
+        self.memories: dict[Any, EpisodeMemory] = defaultdict(EpisodeMemory)  # of the agents that do not learn here
         self._agents = set(env.possible_agents)
+        spaces = {agent: env.action_space(agent) for agent in env.possible_agents}
+        self._composites = {agent: CompositeCodec(space) for agent, space in spaces.items() if children(space)}
         self._ask_masks = _mask_method(env)
         self._masks_take_agent = callable(self._ask_masks) and bool(inspect.signature(self._ask_masks).parameters)
 
     def reset(self, seed: int) -> None:
         self.seed, self.length, self.returns, self.history = seed, 0, {}, {}
+        self.memories.clear()
         self._reset()
         if not self.waiting:
             raise EnvError(f"{self.name} has no agent to act after its reset. Start each episode with one at least.")
@@ -62,8 +74,13 @@ class Game(ABC):
         if self.length <= MAX_REPLAYED_STEPS:
             for agent, action in actions.items():
                 self.history.setdefault(agent, []).append(action.copy())
-        views = self._step(actions)
+        views = self._step(self.as_given(actions))
         return self.cut_off(views) if self.waiting and self.length == self._max_steps else views
+
+    def as_given(self, actions: dict[Any, Any]) -> dict[Any, Any]:
+        """Return the actions with each Dict or Tuple in its own structure."""
+        codecs = self._composites
+        return actions | {agent: codecs[agent].each(row[None])[0] for agent, row in actions.items() if agent in codecs}
 
     def cut_off(self, views: list[View]) -> list[View]:
         """End the episode by a time limit, after the step that gave `views`. Return them with all open outcomes."""
@@ -89,6 +106,8 @@ class Game(ABC):
     def _view(self, agent: Any, observation: Any, reward: Any, terminated: Any, truncated: Any, info: Any) -> View:
         if agent not in self._agents:
             raise EnvError(f"{self.name} has the agent {agent!r}, which is not in its possible_agents. List it there.")
+        if terminated or truncated:  # it may come back, for a new life
+            self.memories.pop(agent, None)
         reward, info = self._credit(agent, reward), info if isinstance(info, dict) else {}
         mask = info.get(MASK_KEY)
         if mask is None and callable(self._ask_masks) and not (terminated or truncated):

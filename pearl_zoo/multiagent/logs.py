@@ -21,5 +21,9 @@ class PolicyLogger:
         latest = [logged[name] for policy in self._learners if (name := f"{key}/{policy}") in logged]
         return logger.record(key, sum(latest) / len(latest), exclude) if isinstance(value, float) else None
 
+    def record_mean(self, key: str, value: float) -> None:
+        for name in (key,) if len(self._learners) == 1 else (key, f"{key}/{self._policy}"):
+            self._team.logger.record_mean(name, value)
+
     def info(self, *words: object) -> None:
         self._team.logger.info(f"[{self._policy}]", *words)

@@ -9,8 +9,9 @@ import numpy as np
 from pearl_zoo.agent import Agent
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.models.states import EpisodeMemory
 from pearl_zoo.multiagent.games import View
-from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.composite import codec_for
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import Spaces, children, same_layout
 
@@ -22,12 +23,12 @@ class Role:
         self.name, self.agents = name, agents
         self.observation_space, self.action_space = _spaces_of(agents[0], spaces)
         self.codec = ObservationCodec(self.observation_space)
-        self.action_codec = ActionCodec(self.action_space)
+        self.action_codec = codec_for(self.action_space)
         self.seats = {agent: seat for seat, agent in enumerate(agents)}
         self.model: Any = None  # the agent that the team's file holds for it
         self.runner: PolicyRunner | None = None
         self.learns = False
-        self._reads_masks = reads_masks and not self.action_codec.is_continuous
+        self._reads_masks = reads_masks and bool(self.action_codec.choices)
 
     def play_with(self, model: Agent, *, learns: bool) -> None:
         if not same_layout(model.observation_space, self.observation_space) or model.action_space != self.action_space:
@@ -37,6 +38,10 @@ class Role:
             )
         self.model, self.runner, self.learns = model, model.internals.runner, learns
         self.codec, self.action_codec = model.observation_codec, model.action_codec
+
+    @property
+    def has_memory(self) -> bool:
+        return self.runner is not None and self.runner.has_memory
 
     def slots(self, views: Iterable[View]) -> np.ndarray:
         return np.array([view.game.index * len(self.agents) + self.seats[view.agent] for view in views])
@@ -67,12 +72,17 @@ class Role:
         return self.action_codec.to_env(self.action_codec.uniform(rng, rows, masks))
 
     def act(
-        self, packed: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator, deterministic: bool = False
+        self,
+        packed: np.ndarray,
+        masks: np.ndarray | None,
+        rng: np.random.Generator,
+        deterministic: bool = False,
+        views: Sequence[View] = (),
     ) -> np.ndarray:
-        """Return the environment's actions, without learning anything."""
+        """Return the environment's actions, without learning anything. A policy with a memory needs the views."""
         if self.runner is None:
             return self.random_actions(len(packed), masks, rng)
-        return self.runner.act(packed, masks, None if deterministic else rng)
+        return self.runner.act(packed, masks, None if deterministic else rng, None, memories_for(self.runner, views))
 
     def predict(
         self, observations: list[Any], masks: list[Any], rng: np.random.Generator, deterministic: bool
@@ -88,7 +98,8 @@ class Role:
             )
         actions = self.act(np.concatenate([packed for packed, _ in parsed]), joined, rng, deterministic)
         parts = np.split(actions, np.cumsum([len(packed) for packed, _ in parsed])[:-1])
-        return [part[0] if single else part for part, (_, single) in zip(parts, parsed, strict=True)]
+        codec, pairs = self.action_codec, zip(parts, parsed, strict=True)
+        return [codec.each(part)[0] if single else codec.batch(part) for part, (_, single) in pairs]
 
     def _masks_for(self, packed: np.ndarray, given: Any) -> np.ndarray | None:
         if self.runner is not None:
@@ -96,6 +107,10 @@ class Role:
         if given is None and self._reads_masks and self.codec.mask_leaf is not None:
             given = self.codec.mask_leaf.of_packed(packed)
         return None if given is None else self.action_codec.parse_masks(given, len(packed))
+
+
+def memories_for(runner: PolicyRunner, views: Sequence[View]) -> list[EpisodeMemory]:
+    return [view.memory for view in views] if runner.has_memory else []
 
 
 def assign(spaces: Spaces, policies: Any) -> dict[str, list[Any]]:

@@ -28,22 +28,53 @@ class TeamRunner:
         self.learning_roles = [role for role in roles if role.learns]
         self.scored_agents = [agent for role in self.learning_roles for agent in role.agents]
         self.policy = Policy(nn.Module(), learners=nn.ModuleList(role.model.policy for role in self.learning_roles))
-        self.engine = Engine()
+        self.engine, self.has_memory = Engine(), any(role.has_memory for role in roles)
 
-    def predict(self, observation: Any, action_masks: Any, rng: np.random.Generator, deterministic: bool) -> Any:
+    def predict(
+        self,
+        observation: Any,
+        action_masks: Any,
+        rng: np.random.Generator,
+        deterministic: bool,
+        state: Any = None,
+        episode_start: Any = None,
+    ) -> tuple[dict[Any, Any], Any]:
         action_masks = {} if action_masks is None else action_masks
-        for name, given in (("predict", observation), ("action_masks", action_masks)):
-            if not isinstance(given, dict):
-                raise UsageError(f"A team's {name} takes a dict by agent, as in {{{next(iter(self.role_of))!r}: ...}}.")
-            check_names(name, given, self.role_of, "agent")
+        self._check_by_agent(predict=observation, action_masks=action_masks)
+        is_first = state is None
+        if self.has_memory:
+            state = self._states_going_on({} if is_first else state, episode_start)
         actions: dict[Any, Any] = {}
         for role in self.roles:
             agents = [agent for agent in role.agents if agent in observation]
-            if agents:
-                masks = [action_masks.get(agent) for agent in agents]
+            masks = [action_masks.get(agent) for agent in agents]
+            if role.runner is not None and role.has_memory:
+                for agent, mask in zip(agents, masks, strict=True):
+                    # Forgetting to pass the state counts once for each call, not once for each agent.
+                    is_forgotten = is_first and episode_start is None and agent == agents[0]
+                    own = state.get(agent), agent not in state and not is_forgotten
+                    actions[agent], state[agent] = role.runner.predict(
+                        observation[agent], mask, rng, deterministic, *own
+                    )
+            elif agents:
                 answers = role.predict([observation[a] for a in agents], masks, rng, deterministic)
                 actions.update(zip(agents, answers, strict=True))
-        return {agent: actions[agent] for agent in observation}
+        return {agent: actions[agent] for agent in observation}, state
+
+    def _states_going_on(self, states: Any, episode_start: Any) -> dict[Any, Any]:
+        """Return each agent's state, with zeros in the rows of games that start anew. Idle agents keep theirs."""
+        self._check_by_agent(state=states)
+        starts = episode_start if isinstance(episode_start, dict) else dict.fromkeys(states, episode_start)
+        return {
+            agent: tuple(part * ~np.array(starts.get(agent), bool).reshape(-1, 1) for part in parts)
+            for agent, parts in states.items()
+        }
+
+    def _check_by_agent(self, **arguments: Any) -> None:
+        for name, given in arguments.items():
+            if not isinstance(given, dict):
+                raise UsageError(f"A team's {name} takes a dict by agent, as in {{{next(iter(self.role_of))!r}: ...}}.")
+            check_names(name, given, self.role_of, "agent")
 
     def evaluate(
         self,
@@ -92,7 +123,7 @@ class TeamRunner:
             (role, is_random), (packed, masks) = player, player[0].read(views)
             if is_random:
                 return role.random_actions(len(views), masks, rng)
-            return role.act(packed, masks, rng, deterministic)
+            return role.act(packed, masks, rng, deterministic, views)
 
         def act_in(first: int, games: list[Game]) -> Actions:
             return decide(games, lambda v: (self.role_of[v.agent], v.agent in random_in(first + v.game.index)), act)

@@ -11,7 +11,7 @@ from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.multiagent.central_critic import CentralStates
 from pearl_zoo.multiagent.episodes import Result, decide, grouped, step_locals
 from pearl_zoo.multiagent.games import Game, Games, View
-from pearl_zoo.multiagent.roles import Role
+from pearl_zoo.multiagent.roles import Role, memories_for
 from pearl_zoo.multiagent.runner import TeamRunner
 from pearl_zoo.multiagent.self_play import OpponentPool
 from pearl_zoo.storage.state import as_bytes, from_bytes
@@ -96,9 +96,10 @@ class GameStream:
         role, rival = player
         packed, masks = role.read(views)
         if rival is not None:
-            return self._pool.rivals[rival % len(self._pool.rivals)].act(packed, masks, self._run.rng)
+            runner = self._pool.rivals[rival % len(self._pool.rivals)]
+            return runner.act(packed, masks, self._run.rng, None, memories_for(runner, views))
         if not role.learns:
-            return role.act(packed, masks, self._run.rng)
+            return role.act(packed, masks, self._run.rng, views=views)
         learner, slots = role.model, role.slots(views)
         actions, notes = learner.internals.trainee.decide(packed, masks, slots)
         columns = {"observations": packed, "actions": actions, **{_NOTE + name: note for name, note in notes.items()}}
@@ -143,6 +144,7 @@ class GameStream:
                 "actions": [np.array(game.history.get(agent, [])) for agent in self._team.role_of],
                 "observations": self._fingerprint(game),
                 "rival": self._rivals[game.index],
+                "memories": [game.memories[agent].state for agent in self._team.role_of],
             }
             for game in self._games
         ]
@@ -165,6 +167,8 @@ class GameStream:
             if not self._replays(game, saved):
                 return f"{game.name} did not repeat them from the same seeds and actions"
             self._look_at(game)
+            for agent, state in zip(self._team.role_of, saved.get("memories", ()), strict=False):
+                game.memories[agent].state = state
             self._rivals[game.index] = saved["rival"] if self._pool.rivals else None
         for role, columns in zip(self._team.learning_roles, snapshot["open_actions"], strict=True):
             held = self._open_actions[role.name] = {name: column.copy() for name, column in columns.items()}

@@ -89,7 +89,8 @@ class MultiAgent(MultiAgentSignature, Agent):
 
     def _open_stream(self, games: Games) -> EpisodeStream:
         run = self.internals.run
-        if isinstance(games.first(1)[0].env, SimulatedGame) and not run.settings.self_play:
+        needs_games = run.settings.self_play or any(role.has_memory and not role.learns for role in self._team.roles)
+        if isinstance(games.first(1)[0].env, SimulatedGame) and not needs_games:
             return SimulatedGameStream(run, self._team, self._central, games)
         return GameStream(run, self._team, self._central, self._pool, games)
 

@@ -10,6 +10,11 @@ from pearl_zoo.errors import suggest
 
 _ACTIVATIONS = {name: getattr(nn, name) for name in (*nn.modules.activation.__all__, "Identity")}
 _MAX_LAYERS = 100
+_MEMORIES = ("lstm", "gru", "transformer")
+MEMORY_KEYS: dict[str, Any] = {
+    **dict.fromkeys(("memory", "memory_size", "memory_layers", "lstm_hidden_size", "n_lstm_layers")),
+    "memory_window": 32,
+}
 
 
 class PolicyOptions(BaseModel):
@@ -48,6 +53,16 @@ class PolicyOptions(BaseModel):
     use_expln: bool = False
     optimizer_class: Any = "Adam"
     optimizer_kwargs: dict[str, Any] | None = None
+    memory: Any = None
+    memory_size: PositiveInt | None = None
+    memory_layers: PositiveInt | None = Field(None, le=_MAX_LAYERS)
+    memory_window: PositiveInt = Field(32, le=4096)
+    # sb3-contrib's names
+    lstm_hidden_size: PositiveInt | None = None
+    n_lstm_layers: PositiveInt | None = Field(None, le=_MAX_LAYERS)
+    shared_lstm: bool = False
+    enable_critic_lstm: bool = True
+    lstm_kwargs: Any = None
 
     @classmethod
     def of(cls, given: dict[str, Any], defaults: dict[str, Any]) -> Self:
@@ -100,6 +115,13 @@ class PolicyOptions(BaseModel):
         if module is not None and not callable(module):
             raise ValueError("it should be a torch module, its class, or a function that builds one")
         return module
+
+    @field_validator("memory")
+    @classmethod
+    def _check_memory(cls, memory: Any) -> Any:
+        if not (memory is None or callable(memory) or memory in _MEMORIES):
+            raise ValueError(f"it should be {', '.join(map(repr, _MEMORIES))}, or a torch module or its class")
+        return memory
 
     @field_validator("optimizer_class")
     @classmethod

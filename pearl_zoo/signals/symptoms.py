@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.composite import CompositeCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import is_bounded
 
@@ -16,6 +17,8 @@ _COLLAPSED_SHARE, _COLLAPSED_SPREAD = 0.01, 0.01
 
 
 def unscaled_actions(actions: ActionCodec) -> str | None:
+    if isinstance(actions, CompositeCodec):
+        return next(filter(None, (unscaled_actions(part.codec) for part in actions.parts)), None)
     if not actions.is_continuous or actions.rescaled:
         return None
     low, high = (side[is_bounded(actions.low, actions.high)].astype(float) for side in (actions.low, actions.high))
@@ -56,7 +59,7 @@ def mlp_on_images(observations: ObservationCodec) -> str | None:
 def no_rewards(steps: int) -> str:
     return (
         f"Every reward in {steps:,} steps was 0, so there is nothing to learn from. Check that `step` returns the "
-        "reward. If it is just rare, reward progress towards the goal too, or use HER."
+        "reward. If it is just rare, reward progress towards the goal too, or use curiosity or HER."
     )
 
 
@@ -82,16 +85,15 @@ def constant_action(actions: ActionCodec, chosen: np.ndarray) -> str | None:
     if (np.ptp(rows, axis=0) > tolerance).any():
         return None
     return (
-        f"The policy plays the action {played[0]} whatever it observes. Unless that is the best it can do, set "
-        "normalize_observations=True, scale the rewards to about 1, or lower the learning_rate."
+        f"The policy plays the action {actions.each(played)[0]} whatever it observes. Unless that is the best it can "
+        "do, set normalize_observations=True, scale the rewards to about 1, or lower the learning_rate."
     )
 
 
 def collapsed_entropy(actions: ActionCodec, entropy: float) -> str | None:
-    if actions.is_continuous:
-        least = actions.size * math.log(_COLLAPSED_SPREAD * math.sqrt(2 * math.pi * math.e))
-    else:
-        least = _COLLAPSED_SHARE * float(np.log(actions.choices).sum())
+    spreads = sum(part.codec.size for part in actions.parts if part.codec.is_continuous)
+    least = spreads * math.log(_COLLAPSED_SPREAD * math.sqrt(2 * math.pi * math.e))
+    least += _COLLAPSED_SHARE * float(np.log(actions.choices).sum())
     if entropy >= least:
         return None
     return (

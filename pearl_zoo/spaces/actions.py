@@ -6,7 +6,7 @@ squashes them with tanh always has them so.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import Space, spaces
@@ -19,16 +19,27 @@ _ROUNDING = 1e-6  # a bound that is kept as float32 may lie just inside the numb
 NAN_ACTION = "The policy gave a NaN action: training diverged. Lower the learning rate."
 
 
+class Part(NamedTuple):
+    """A Box or a discrete space within an action, and its columns in each kind of row."""
+
+    path: tuple[Any, ...]
+    codec: "ActionCodec"
+    entries: slice  # of a flat action
+    outputs: slice  # of an actor's head
+    choices: slice  # of a mask
+
+
 class ActionCodec:
     """Converts the actions and action masks of one space."""
 
     def __init__(self, space: Space, *, squashed: bool = False, rescaled: bool = False) -> None:
         if not isinstance(space, LEAVES):
             raise UsageError(
-                f"The action space is {type(space).__name__} ({space}), which is not supported. Use Box, "
-                "Discrete, MultiDiscrete or MultiBinary, for example through gymnasium.wrappers.TransformAction."
+                f"The action space is or holds {type(space).__name__} ({space}), which is not supported. Use Box, "
+                "Discrete, MultiDiscrete, MultiBinary, or a non-empty Dict or Tuple of these, for example through "
+                "gymnasium.wrappers.TransformAction."
             )
-        self.space = space
+        self.space: Any = space
         self.is_continuous = isinstance(space, spaces.Box)
         self.squashed = squashed and self.is_continuous
         self.rescaled = (squashed or rescaled) and self.is_continuous
@@ -43,9 +54,30 @@ class ActionCodec:
         else:
             self.choices = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).tolist()
         self.size = sum(self.choices) if self.dtype == np.int64 else count  # outputs of an actor's head
-        self._start = space.start if np.any(getattr(space, "start", 0)) else None  # type: ignore[union-attr]
+        self._start = self.space.start if np.any(getattr(space, "start", 0)) else None
         self._env_shape = (-1, *(space.shape or ()))
         self._is_plain_choice = isinstance(space, spaces.Discrete) and self._start is None and space.dtype == np.int64
+
+    @property
+    def parts(self) -> list[Part]:
+        return [Part((), self, slice(None), slice(None), slice(None))]
+
+    def each(self, actions: np.ndarray) -> Any:
+        """Return what `to_env` gave as a sequence of single actions."""
+        return actions
+
+    def batch(self, actions: np.ndarray) -> Any:
+        """Return what `to_env` gave as a vector environment takes it."""
+        return actions
+
+    def rows(self, actions: Any) -> np.ndarray:
+        """Undo `each` or `batch`."""
+        return np.asarray(actions)
+
+    def flat_mask(self, mask: Any) -> np.ndarray:
+        """Return one mask as a vector. Gymnasium writes that of a MultiDiscrete as a tuple of arrays."""
+        has_parts = isinstance(mask, tuple | list) and len(mask) and np.ndim(mask[0])
+        return np.hstack(mask) if has_parts else np.ravel(mask)
 
     def _set_bounds(self, space: spaces.Box) -> None:
         self.low, self.high = space.low.reshape(1, -1), space.high.reshape(1, -1)

@@ -60,7 +60,7 @@ def _gymnasiums_findings(env: Any, name: str) -> list[str]:
 
 
 def _play_at_random(envs: Any, steps: int, rng: np.random.Generator, report: Report) -> None:
-    actions, seen, rewards, total = ActionCodec(envs.action_space), [], [], 0.0
+    actions, seen, rewards, total = envs.action_codec, [], [], 0.0
     envs.reset([int(rng.integers(2**31))])
     while report.steps < steps and report.seconds < _MOST_SECONDS:
         if report.steps * envs.codec.size < _SAMPLE_VALUES:

@@ -18,6 +18,7 @@ from pearl_zoo.errors import PearlWarning
 NORMALISED = {"normalize_observations": True, "normalize_rewards": True}
 OU = {"type": "ornstein-uhlenbeck", "sigma": 0.5}
 HINDSIGHT = {"replay_buffer_class": "HerReplayBuffer", "replay_buffer_kwargs": {"copy_info_dict": True}}
+WINDOWS = {"sequence_length": 3, "burn_in": 2, "buffer_size": 40}
 CASES = {
     **{name: (name, None, {} if name == "GA" else {"learning_rate": "lin_3e-3"}) for name in ALGORITHMS},
     "PPO gSDE": ("PPO", "toy/Drift-v0", {"use_sde": True, "sde_sample_freq": 5, "n_envs": 3, **NORMALISED}),
@@ -34,6 +35,9 @@ CASES = {
     "HER bits": ("HER", "pearl_zoo/BitFlip-v0", {"prioritized_replay": True, "buffer_size": 30}),
     "ES options": ("ES", None, {"normalize_observations": True, "sample_actions": True, "episodes_per_member": 2}),
     "GA waves": ("GA", None, {"normalize_observations": True, "n_envs": 3, "common_seeds": False}),
+    "PPO LSTM": ("PPO", None, {"policy_kwargs": {"memory": "lstm", "memory_size": 4}, "n_envs": 2, "curiosity": "e3b"}),
+    "DQN GRU": ("DQN", None, {"policy_kwargs": {"memory": "gru", "memory_size": 4}, "curiosity": "rnd", **WINDOWS}),
+    "A2C parts": ("A2C", "pearl_zoo/Dispenser-v0", {"curiosity": "icm"}),
     "CEMRL normalised": ("CEMRL", None, {"normalize_observations": True, "gradient_steps": -1}),
 }
 STOPS, TOTAL = (7, 53, 101), 160

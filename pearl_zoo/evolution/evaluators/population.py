@@ -1,5 +1,7 @@
 """Many members acting at once, each in its own episode."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,6 +9,7 @@ from torch import Tensor
 from pearl_zoo.agent.health import Health
 from pearl_zoo.evolution.noise import ActionNoise
 from pearl_zoo.models.population import Population
+from pearl_zoo.models.recall import Stepper
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.spaces.normalize import RunningMoments
 from pearl_zoo.utils.arrays import joined
@@ -33,26 +36,40 @@ class PopulationRunner:
             self.runner.policy.actor, seed, np.arange(len(owners)) if numbers is None else numbers
         )
         self._members, self._owners = members, owners
+        memory = self.runner.memory
+        self._states = None if memory is None else np.zeros((len(owners), memory.state_size), np.float32)
         self._seated = self._seats = np.zeros(0, int)  # the seated episodes, and the seats of those still running
 
-    def act(self, episodes: np.ndarray, features: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
-        """Return flat actions. `episodes` rises, and is either a new wave or part of the last call's."""
+    def act(
+        self, episodes: np.ndarray, features: np.ndarray, masks: np.ndarray | None, acting: Any = slice(None)
+    ) -> np.ndarray:
+        """Return flat actions. `episodes` rises, and is either a new wave or part of the last call's.
+
+        Only the memories of the rows in `acting` move on.
+        """
         seated = self._seated
         if not len(seated) or episodes[0] > seated[-1] or 2 * len(episodes) <= self._width:
             self._seat(episodes)
-        noise = self._noise.draw(episodes)
+        inputs = features, masks, self._noise.draw(episodes)
+        if self._states is None:
+            return self._in_seats(episodes, inputs)
+        actions, states = self._in_seats(episodes, (*inputs, self._states[episodes]))
+        self._states[episodes[acting]] = states[acting]
+        return actions
+
+    def _in_seats(self, episodes: np.ndarray, inputs: tuple[np.ndarray | None, ...]) -> Any:
         if len(episodes) == self._width:
-            return self._forward(features, masks, noise)
+            return self._forward(*inputs)
         if len(episodes) != len(self._seats) or self._sources is None:
             self._seats = self._seated.searchsorted(episodes)
             self._sources = np.zeros(self._width, int)  # an empty seat repeats the first row
             self._sources[self._seats] = np.arange(len(episodes))
-        inputs = (None if rows is None else rows[self._sources] for rows in (features, masks, noise))
-        return self._forward(*inputs)[self._seats]
+        result = self._forward(*(None if rows is None else rows[self._sources] for rows in inputs))
+        return tuple(part[self._seats] for part in result) if isinstance(result, tuple) else result[self._seats]
 
     def _seat(self, episodes: np.ndarray) -> None:
         if self._population is None or len(self._population) < len(episodes):
-            self._population = Population(self.runner.policy.actor, len(episodes)).requires_grad_(False)
+            self._population = population_of(self.runner, len(episodes))
         # Widths go down by halves, so there are few shapes to trace and under half of the work is wasted.
         width = len(self._population)
         while width > 1 and (width + 1) // 2 >= len(episodes):
@@ -64,9 +81,20 @@ class PopulationRunner:
         else:
             self._population.weights[: len(episodes)] = torch.as_tensor(members)
 
-    def _population_act(self, *inputs: Tensor | None) -> Tensor:
+    def _population_act(self, *inputs: Tensor | None) -> Any:
         assert self._population is not None
-        return self._population(*(None if part is None else part.unsqueeze(1) for part in inputs)).squeeze(1)
+        return one_row_each(self._population, *inputs)
+
+
+def population_of(runner: PolicyRunner, size: int) -> Population:
+    """Members with a memory take a state after the actor's arguments, and return the next one beside their actions."""
+    actor = runner.policy.actor
+    return Population(Stepper(actor) if runner.has_memory else actor, size).requires_grad_(False)
+
+
+def one_row_each(population: Population, *inputs: Tensor | None) -> Any:
+    result = population(*(None if part is None else part.unsqueeze(1) for part in inputs))
+    return tuple(part.squeeze(1) for part in result) if isinstance(result, tuple) else result.squeeze(1)
 
 
 class ObservationTally:

@@ -12,8 +12,8 @@ from pearl_zoo.envs.compiled.copies import Copies, EpisodeNoise
 from pearl_zoo.envs.episodes import LONG_EPISODE, Episode, EpisodeLimit
 from pearl_zoo.evolution.evaluators.base import Keep
 from pearl_zoo.evolution.evaluators.episodes import EpisodeEvaluator
+from pearl_zoo.evolution.evaluators.population import one_row_each, population_of
 from pearl_zoo.evolution.noise import ActionNoise, SeededMembers
-from pearl_zoo.models.population import Population
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.spaces.traced_moments import TracedNormalizer
 
@@ -80,7 +80,8 @@ class _Share:
         self._runner, device = runner, engine.device
         self._copies = Copies(model.simulator, count, model.like)
         self._copies.use(engine)
-        self._population = Population(runner.policy.actor, count).requires_grad_(False)
+        self._population, memory = population_of(runner, count), runner.memory
+        self._states = None if memory is None else torch.zeros(count, memory.state_size, device=device)
         self._normalizer = None if runner.normalizer is None else TracedNormalizer(runner.normalizer, device)
         self._bounds = torch.as_tensor(runner.action_codec.stacked_bounds(), device=device)
         self._is_alive = torch.zeros(count, dtype=torch.bool, device=device)
@@ -111,7 +112,7 @@ class _Share:
         )
         copies.begin(noise.draw(1))
         self._is_alive.fill_(True)
-        for total in self._sums.values():
+        for total in (*self._sums.values(), *(() if self._states is None else [self._states])):
             total.zero_()
         if self._normalizer is not None:
             self._normalizer.fetch()
@@ -140,10 +141,12 @@ class _Share:
             sums["shifts"].add_(shift)
             sums["squares"].add_(shift * shift)
             features = self._normalizer(features)
-        actions = self._population(features.unsqueeze(1), None, None if own_noise is None else own_noise.unsqueeze(1))
-        rewards, done = self._copies.step_until_done(
-            runner.action_codec.tensor_to_env(actions.squeeze(1), self._bounds), noise
-        )
+        if self._states is None:
+            actions = one_row_each(self._population, features, None, own_noise)
+        else:
+            actions, states = one_row_each(self._population, features, None, own_noise, self._states)
+            self._states.copy_(states)
+        rewards, done = self._copies.step_until_done(runner.action_codec.tensor_to_env(actions, self._bounds), noise)
         sums["returns"].add_(rewards.masked_fill(~is_alive, 0))
         sums["lengths"].add_(is_alive)
         is_alive.logical_and_(~done)

@@ -51,6 +51,10 @@ def build(agent: Agent) -> Any:
     sb3, family, settings = import_extra("stable_baselines3", "benchmark"), family_of(type(agent)), agent.settings
     if family is None:
         raise UsageError(f"SB3 has no {type(agent).__name__}. Export the policy with export_onnx.")
+    if agent.internals.runner.has_memory or children(agent.action_space):
+        raise UsageError(
+            "SB3's models have no memory, and no Dict or Tuple actions. Export the policy with export_onnx."
+        )
     name = "ddpg" if family == "td3" and "policy_delay" not in type(settings).model_fields else family
     kind = getattr(getattr(sb3, name), name.upper())  # a script may have put our class in the place of `sb3.PPO`
     taken = inspect.signature(kind).parameters.keys() - _NOT_GIVEN
@@ -64,7 +68,7 @@ def build(agent: Agent) -> Any:
         with torch.random.fork_rng(devices=[]):
             model = kind(options.pop("policy_class"), env, device="cpu", policy_kwargs=options, **keywords)
         _copy_weights(agent, model)
-    except MALFORMED as error:
+    except (AssertionError, *MALFORMED) as error:
         raise UsageError(f"SB3 cannot build these networks ({error!s:.200}). Use export_onnx.") from error
     if agent.recipe is None:
         model.env = None

@@ -18,6 +18,7 @@ from pearl_zoo.utils.memory import require_memory
 
 _TYPE = ":type:"  # marks the summary of a pickled object
 _FAMILIES = {f"stable_baselines3.{home}.policies": home for home in ("common", "dqn", "sac", "td3")}
+_CONTRIB = {"sb3_contrib.common.recurrent.policies": "ppo_lstm"}
 _SIGNS = {"gae_lambda": "common", "exploration_fraction": "dqn", "target_entropy": "sac", "policy_delay": "td3"}
 _NOT_TAKEN = {
     "rollout_buffer_class",
@@ -39,11 +40,13 @@ _SET_FOR_PUBLISHING, _SCHEDULES = {"buffer_size", "train_freq"}, {"learning_rate
 def algorithm(file: SB3File) -> str:
     data = file.data
     home = str(data["policy_class"].get("__module__"))
+    if home in _CONTRIB:
+        return _CONTRIB[home]
     family = _FAMILIES.get(home) or next((kind for sign, kind in _SIGNS.items() if sign in data), None)
     if family is None or "cg_max_steps" in data or home.startswith(("sb3_contrib", "sbx")):  # TRPO has PPO's policy
         raise UsageError(
             f"{file.name} holds an algorithm that cannot be imported (its policy is from {home:.100}). Those that "
-            "can are PPO, A2C, DQN, SAC, TD3 and DDPG."
+            "can are PPO, A2C, DQN, SAC, TD3, DDPG and RecurrentPPO."
         )
     if family == "common":
         return "ppo" if "clip_range" in data else "a2c"
@@ -91,7 +94,7 @@ def policy(file: SB3File, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     }
     options = {key: given[key] if key in given else _option(file, key, value) for key, value in stored.items()} | given
     summary = file.data["policy_class"]
-    if "policy_class" in options or summary.get("__module__") not in _FAMILIES:
+    if "policy_class" in options or summary.get("__module__") not in {*_FAMILIES, *_CONTRIB}:
         # The summary lacks the class's name, but prints its methods with it.
         names = re.findall(r"<function (\S+)\.\w+ at", str(summary))
         own = options.pop("policy_class", None) or _own_class(

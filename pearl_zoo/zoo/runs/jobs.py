@@ -43,7 +43,7 @@ class Registrations:
     def of(cls, config: RunConfig) -> Self:
         env_id, algo = bare_id(config.env), config.options.algo
         specs = {env_id: gym.registry[env_id]} if env_id in gym.registry else {}
-        own = {} if algo in registry.BUILT_IN else {algo: registry.algorithm_class(algo)}
+        own = {algo: registry.algorithm_class(algo)} if registry.is_registered(algo) else {}
         return cls(config.options.gym_packages, specs, own)
 
     def repeat(self) -> None:

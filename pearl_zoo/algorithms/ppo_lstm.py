@@ -1,0 +1,25 @@
+"""PPO with an LSTM, under sb3-contrib's name and with its defaults."""
+
+from typing import Any, ClassVar
+
+from pearl_zoo._signatures import RecurrentPPOSignature
+from pearl_zoo.algorithms.ppo import PPO, PPOSettings
+from pearl_zoo.settings import setting
+
+
+class RecurrentPPOSettings(PPOSettings):
+    policy_defaults: ClassVar[dict[str, Any]] = {
+        **PPOSettings.policy_defaults,
+        "memory": "lstm",
+        "lstm_hidden_size": 256,
+    }
+
+    n_steps: int = setting(128, "Steps of each environment between two updates.", ge=1)
+    batch_size: int = setting(128, "Transitions in a minibatch.", ge=1)
+
+
+class RecurrentPPO(RecurrentPPOSignature, PPO):
+    """PPO whose actor and critic each remember the episode. Give `predict` the state that it returned last."""
+
+    Settings: ClassVar = RecurrentPPOSettings
+    algorithm_name = "ppo_lstm"

@@ -1,0 +1,88 @@
+"""Where the state of a memory waits between two steps: in training, in evaluation, and in the hands of a user."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.models.memory import Memory
+
+# (features, state) -> the rows that the networks read, and the next state
+Recall = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+_STATELESS_CALLS = 3
+
+
+@dataclass(slots=True)
+class EpisodeMemory:
+    """What one player remembers of the episode that it is in."""
+
+    state: np.ndarray | None = None
+
+
+class SlotMemories:
+    """A learner's states. A slot starts afresh unless its last action is known to have left its episode running."""
+
+    def __init__(self, recall: Recall, state_size: int) -> None:
+        self.recall = recall
+        self._states, self._goes_on = np.zeros((0, state_size), np.float32), np.zeros(0, bool)
+
+    def advance(self, features: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the rows to act on, and the states that they were made from."""
+        before = self._states[slots] * self._goes_on[slots, None]
+        rows, self._states[slots] = self.recall(features, before)
+        self._goes_on[slots] = False
+        return rows, before
+
+    def note_outcome(self, slots: np.ndarray, is_done: np.ndarray) -> None:
+        self._goes_on[slots] = ~is_done
+
+    def end_episodes(self, n_slots: int) -> None:
+        self._states, self._goes_on = np.zeros((n_slots, self._states.shape[1]), np.float32), np.zeros(n_slots, bool)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"states": self._states, "goes_on": self._goes_on}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._goes_on = np.array(state["goes_on"], bool)
+        self._states = np.array(state["states"], np.float32).reshape(len(self._goes_on), self._states.shape[1])
+
+
+class UsersStates:
+    """Reads and writes the `state` of `predict`: for an LSTM `(h, c)`, each `[layers, rows, size]`."""
+
+    def __init__(self) -> None:
+        self._stateless_calls = 0
+
+    def read(self, memory: Memory, state: Any, episode_start: Any, rows: int) -> np.ndarray:
+        starts = np.zeros(rows, bool) if episode_start is None else np.asarray(episode_start, bool).reshape(-1)
+        if len(starts) not in (1, rows):
+            raise UsageError(f"episode_start has {len(starts)} flags for {rows} observation(s). Give one for each.")
+        if state is None:
+            self._note_stateless(is_meant=bool(starts.all()))
+            return np.zeros((rows, memory.state_size), np.float32)
+        self._stateless_calls = 0 if self._stateless_calls < _STATELESS_CALLS else self._stateless_calls
+        shape = memory.layers, rows, memory.state_size // memory.layers // memory.parts
+        if not isinstance(state, tuple | list) or [np.shape(part) for part in state] != [shape] * memory.parts:
+            raise UsageError(
+                f"For {rows} observation(s), state must be a tuple of {memory.parts} array(s) of shape {shape}. Pass "
+                "what the last call of predict returned, or None at the start."
+            )
+        flat = np.array(state, np.float32).transpose(2, 1, 0, 3).reshape(rows, -1)
+        return np.where(starts[:, None], np.float32(0), flat)
+
+    @staticmethod
+    def write(memory: Memory, flat: np.ndarray) -> tuple[np.ndarray, ...]:
+        return tuple(flat.reshape(len(flat), memory.layers, memory.parts, -1).transpose(2, 1, 0, 3))
+
+    def _note_stateless(self, is_meant: bool) -> None:
+        self._stateless_calls += not is_meant
+        if self._stateless_calls == _STATELESS_CALLS and not is_meant:
+            warnings.warn(
+                "This agent has a memory, but predict is given no state, so it forgets everything at each step. Write "
+                "`action, state = model.predict(observation, state=state, episode_start=...)`.",
+                PearlWarning,
+                stacklevel=5,
+            )
