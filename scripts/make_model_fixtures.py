@@ -11,10 +11,16 @@ import pearl_zoo as pz
 from pearl_zoo.storage.model_file import FORMAT_VERSION
 from pearl_zoo.storage.values import to_data
 
-FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / "models" / f"v{FORMAT_VERSION}"
+# A released folder is never touched, so what has come since goes beside it.
+FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / "models" / f"v{FORMAT_VERSION}-additions"
 TINY = {"policy_kwargs": {"net_arch": [8]}, "seed": 0, "normalize_observations": True}
 REPLAY = {"buffer_size": 64, "learning_starts": 16, "batch_size": 8, **TINY}
 NOISE = {"type": "ornstein-uhlenbeck", "sigma": 0.2}
+
+
+def with_options(**options: object) -> dict[str, object]:
+    return {**TINY, "policy_kwargs": {"net_arch": [8], **options}}
+
 
 AGENTS: dict[str, Callable[[], pz.Agent]] = {
     "ppo": lambda: pz.PPO("MlpPolicy", "Pendulum-v1", n_steps=32, use_sde=True, learning_rate="lin_1e-2", **TINY),
@@ -29,6 +35,13 @@ AGENTS: dict[str, Callable[[], pz.Agent]] = {
     "adames": lambda: pz.AdamES("MlpPolicy", "CartPole-v1", population_size=4, **TINY),
     "ga": lambda: pz.GA("MlpPolicy", "CartPole-v1", population_size=4, **TINY),
     "cemrl": lambda: pz.CEMRL("MlpPolicy", "Pendulum-v1", population_size=2, gradient_steps=4, **REPLAY).learn(1),
+    "ppo_lstm": lambda: pz.RecurrentPPO("MlpLstmPolicy", "CartPole-v1", n_steps=32, **with_options(lstm_hidden_size=4)),
+    "curious": lambda: pz.DQN(
+        "MlpPolicy", "CartPole-v1", curiosity="e3b", **REPLAY | with_options(memory="gru", memory_size=4)
+    ),
+    "parts": lambda: pz.A2C(
+        "MlpPolicy", "pearl_zoo/Dispenser-v0", **with_options(memory="transformer", memory_size=4, memory_window=2)
+    ),
     "function": lambda: pz.AdamES("MlpPolicy", "Sphere", population_size=4, seed=0),
     "team": lambda: pz.MultiAgent(
         pz.PPO, "classic/tictactoe-v3", self_play=True, centralized_critic=True, n_steps=8, **TINY
@@ -39,14 +52,14 @@ AGENTS: dict[str, Callable[[], pz.Agent]] = {
 def main() -> None:
     for name, build in AGENTS.items():
         path = FOLDER / f"{name}.zip"
-        if path.exists():
+        if any(FOLDER.parent.glob(f"v{FORMAT_VERSION}*/{name}.zip")):
             continue
         model = build()
         model.learn(50, lambda *_, model=model: model.num_timesteps < 43)  # stops in mid-rollout
         model.save(path, include_replay=True)
         model.observation_space.seed(1)  # 0 would draw a board without a legal move
         observations = [model.observation_space.sample() for _ in range(12)]
-        actions = [model.predict(observation, deterministic=True)[0] for observation in observations]
+        actions = [model.predict(observation, None, True, deterministic=True)[0] for observation in observations]
         record = {"num_timesteps": model.num_timesteps, "observations": observations, "actions": actions}
         path.with_suffix(".json").write_text(json.dumps(to_data(record)) + "\n")
         print(f"Wrote {path}")

@@ -64,7 +64,8 @@ def test_native_code_trains_the_memory_as_torch_does(name, memory):
 @pytest.mark.parametrize(
     "options", [{"n_lstm_layers": 2}, {"enable_critic_lstm": False}, {"enable_critic_lstm": False, "shared_lstm": True}]
 )
-def test_sb3_contribs_agent_loads_and_takes_the_same_step(tmp_path, options):
+def test_sb3_contribs_agent_loads_and_takes_the_same_step(tmp_path, monkeypatch, options):
+    monkeypatch.setattr(np.random, "randint", lambda *args, **keywords: 0)  # where it would cut a sequence in two
     settings = {"n_steps": 24, "batch_size": 48, "n_epochs": 1, "ent_coef": 0.1, "learning_rate": 1e-2}
     envs = pytest.importorskip("stable_baselines3.common.env_util").make_vec_env("CartPole-v1", 2)
     theirs = sb3_contrib.RecurrentPPO(
@@ -146,7 +147,7 @@ def test_evaluation_files_and_onnx_carry_the_state(tmp_path, memory):
     for observation, expected in zip(seen, actions, strict=True):
         action, state = session.run(None, {"observation": observation[None], "state": state})
         np.testing.assert_allclose(action[0], expected, atol=1e-4)
-    assert not np.allclose(model.predict(seen[-1], deterministic=True)[0], actions[-1])
+    assert not np.allclose(model.predict(seen, deterministic=True)[0], actions, atol=0.01)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ FOLDER = Path(__file__).parents[1] / "fixtures" / "models"
 
 
 def test_each_algorithm_has_a_file_of_the_current_version():
-    assert {path.stem for path in (FOLDER / f"v{FORMAT_VERSION}").glob("*.zip")} >= {*BUILT_IN, "team", "function"}
+    assert {path.stem for path in FOLDER.glob(f"v{FORMAT_VERSION}*/*.zip")} >= {*BUILT_IN, "team", "function"}
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*/*.zip")), ids=lambda path: f"{path.parent.name}-{path.stem}")
@@ -25,9 +25,12 @@ def test_a_stored_file_gives_its_recorded_actions_and_trains_on(path):
 
     assert model.num_timesteps == record["num_timesteps"]
     for observation, expected in zip(record["observations"], record["actions"], strict=True):
-        action, _ = model.predict(observation, deterministic=True)
+        action, _ = model.predict(observation, episode_start=True, deterministic=True)
         if isinstance(expected, dict):
-            assert action == expected
+            assert action.keys() == expected.keys()
+            np.testing.assert_allclose(
+                np.hstack([*action.values()]), np.hstack([expected[key] for key in action]), atol=1e-5
+            )
         else:
             np.testing.assert_allclose(action, expected, atol=1e-5)
     with warnings.catch_warnings():

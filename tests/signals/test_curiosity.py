@@ -42,7 +42,9 @@ def test_the_learner_gets_the_bonus_and_the_logs_do_not():
 def test_what_has_been_seen_earns_less_than_what_has_not(kind):
     model = tiny("DQN", "pearl_zoo/DeepSea-v0", curiosity=kind, learning_starts=10**6, buffer_size=3000).learn(3000)
     cells, curiosity = np.eye(196, dtype=np.float32), model.internals.trainee.curiosity
-    seen, unseen = curiosity._score(*curiosity._inputs(cells[[14, 12 * 15]], np.array([0, 0]), cells[[28, 13 * 15]]))
+    rights = model.get_env().envs[0].unwrapped._rights
+    actions = np.array([1 - rights[1, 0], rights[12, 12]])  # down the left edge, and along the diagonal
+    seen, unseen = curiosity._score(*curiosity._inputs(cells[[14, 12 * 15]], actions, cells[[28, 13 * 15]]))
     assert unseen > 3 * seen
 
 

@@ -6,6 +6,7 @@ import onnxruntime
 import pytest
 import torch
 from gymnasium import spaces
+from pettingzoo.utils import BaseParallelWrapper
 from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import distributions
 from toy_agents import shake
@@ -104,9 +105,12 @@ def test_cloning_takes_actions_in_their_own_structure():
 
 
 def test_a_team_acts_in_parts():
-    class Parts(Signs):
+    class Parts(BaseParallelWrapper):
+        def __init__(self):
+            super().__init__(Signs())
+
         def action_space(self, agent):
-            return spaces.Dict(sign=super().action_space(agent), force=spaces.Box(-1, 1, (1,)))
+            return spaces.Dict(sign=spaces.Discrete(2), force=spaces.Box(-1, 1, (1,)))
 
         def step(self, actions):
             assert all(action in self.action_space(agent) for agent, action in actions.items())

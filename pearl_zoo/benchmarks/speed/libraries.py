@@ -10,7 +10,16 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from pearl_zoo.benchmarks.speed.workloads import BARE, BARE_PAIR, BARE_POOL, ONE_PROCESS, OURS, WORKLOADS, Workload
+from pearl_zoo.benchmarks.speed.workloads import (
+    BARE,
+    BARE_PAIR,
+    BARE_POOL,
+    ONE_PROCESS,
+    OURS,
+    PEERS,
+    WORKLOADS,
+    Workload,
+)
 
 Work = Callable[[int], int]  # takes at least so many steps, and returns how many it took
 
@@ -32,12 +41,15 @@ def build_model(workload: Workload, library: str, seed: int) -> Any:
                 if workload.on_envpool
                 else functools.partial(_with_unit_actions, workload, seed)
             )
-        return algorithm_class(workload.algo)("MlpPolicy", env, **settings)
+        if workload.is_normalized:
+            settings |= {"normalize_observations": True, "normalize_rewards": True}
+        return algorithm_class(workload.algo)(workload.policy, env, **settings)
 
     from stable_baselines3.common.env_util import make_vec_env
+    from stable_baselines3.common.vec_env import VecNormalize
 
     env = make_vec_env(workload.env, workload.n_envs, seed=seed, env_kwargs={"render_mode": None})
-    settings = _in_sb3s_terms(settings)
+    env, settings = VecNormalize(env) if workload.is_normalized else env, _in_sb3s_terms(settings)
     if library == "ARS":
         from sb3_contrib import ARS
 
@@ -45,8 +57,8 @@ def build_model(workload: Workload, library: str, seed: int) -> Any:
         return ARS("MlpPolicy", env, n_delta=pairs, zero_policy=False, policy_kwargs={"net_arch": net_arch}, **settings)
     if (library, workload.algo) == ("SBX", "DQN"):  # its defaults are not SB3's
         settings |= {"policy_kwargs": {"net_arch": [64, 64]}, "target_update_interval": 10_000}
-    package = importlib.import_module({"SB3": "stable_baselines3", "SBX": "sbx"}[library])
-    return getattr(package, workload.algo)("MlpPolicy", env, **settings)
+    package = importlib.import_module(PEERS[library][0])
+    return getattr(package, workload.algo)(workload.policy, env, **settings)
 
 
 def _in_sb3s_terms(settings: dict[str, Any]) -> dict[str, Any]:

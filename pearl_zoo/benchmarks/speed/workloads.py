@@ -9,6 +9,7 @@ BARE, BARE_PAIR, BARE_POOL = "bare", "bare, two processes", "bare EnvPool"
 PEERS = {
     "SB3": ("stable_baselines3", "benchmark"),
     "ARS": ("sb3_contrib", "benchmark"),
+    "sb3-contrib": ("sb3_contrib", "benchmark"),
     "SBX": ("sbx", "peers"),
     "EvoTorch": ("evotorch", "peers"),
     "RLtools": ("rltools", "peers"),
@@ -28,6 +29,8 @@ class Workload:
     rivals: tuple[str, ...] = ("SB3", "SBX")
     n_envs: int = 1
     settings: dict[str, Any] = field(default_factory=dict)
+    policy: str = "MlpPolicy"
+    is_normalized: bool = False  # observations and rewards
     n_workers: int | None = None
     device: str = "cpu"
     on_envpool: bool = False
@@ -50,6 +53,7 @@ _RLTOOLS_SAC = {**_SMALL, "batch_size": 100, "buffer_size": 10_000, "ent_coef": 
 # The RL Baselines3 Zoo's, and ours.
 _TUNED_CARTPOLE = {"n_steps": 32, "batch_size": 256, "n_epochs": 20, "gamma": 0.98, "gae_lambda": 0.8}
 _TUNED_CARTPOLE |= {"learning_rate": "lin_1e-3", "clip_range": "lin_0.2"}  # type: ignore[dict-item]
+_SMALL_LSTM = {"lstm_hidden_size": 64, "net_arch": [64], "activation_fn": "ReLU", "ortho_init": False}
 WORKLOADS = {
     "ppo": Workload("PPO on CartPole-v1, defaults", "PPO", "CartPole-v1", 2048, 12_288),
     "ppo-8-envs": Workload(
@@ -62,6 +66,18 @@ WORKLOADS = {
         settings={"n_steps": 32, "batch_size": 256, "n_epochs": 20},
     ),
     "ppo-mujoco": Workload("PPO on HalfCheetah-v5, defaults", "PPO", "HalfCheetah-v5", 2048, 4096, extras=_MUJOCO),
+    "ppo-lstm": Workload(
+        "RecurrentPPO on CartPole without velocities, the RL Zoo's settings",
+        "RecurrentPPO",
+        "pearl_zoo/CartPoleNoVel-v1",
+        512,
+        3072,
+        ("sb3-contrib",),
+        n_envs=8,
+        settings=_TUNED_CARTPOLE | {"policy_kwargs": _SMALL_LSTM},
+        policy="MlpLstmPolicy",
+        is_normalized=True,
+    ),
     "dqn": Workload("DQN on CartPole-v1, defaults", "DQN", "CartPole-v1", 200, 10_000),
     "sac": Workload("SAC on Pendulum-v1, defaults", "SAC", "Pendulum-v1", 140, 400),
     "sac-small": Workload(

@@ -46,6 +46,7 @@ class Card:
     license: str | None = None
     is_team: bool = False
     is_turn_based: bool = False
+    has_memory: bool = False
     is_search: bool = False  # on a function, with no environment
     has_recipe: bool = True  # the file can rebuild the environment
     is_seeded: bool = True
@@ -142,14 +143,15 @@ class Card:
 
     def _first_step(self) -> list[str]:
         env = "env = model.make_env()" if self.has_recipe else "env = ...  # the environment of training"
+        state, note = ("state", "  # pass the state back in as state=") if self.has_memory else ("_", "")
         if self.is_turn_based:
             turn = "{env.agent_selection: env.observe(env.agent_selection)}"
-            return [env, "env.reset()", f"actions, _ = model.predict({turn}, deterministic=True)"]
+            return [env, "env.reset()", f"actions, {state} = model.predict({turn}, deterministic=True){note}"]
         plural = "s" if self.is_team else ""
         return [
             env,
             f"observation{plural}, info{plural} = env.reset()",
-            f"action{plural}, _ = model.predict(observation{plural}, deterministic=True)",
+            f"action{plural}, {state} = model.predict(observation{plural}, deterministic=True){note}",
         ]
 
     def _training(self) -> list[str]:

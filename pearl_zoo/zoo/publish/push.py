@@ -106,6 +106,7 @@ def files_of(model: Agent, repo_id: str, options: Options, env_id: str | None = 
         options.description,
         options.license,
         is_team=is_team,
+        has_memory=model.internals.runner.has_memory,
         was_under_vec_normalize=bool((model.internals.envs.outer_statistics() or {}).get("norm_obs")),
         is_turn_based=is_team and _is_turn_based(model, options.env),
         is_search=model.internals.envs.task is not None,
