@@ -1,4 +1,5 @@
 default:
+  policy: auto
   n_timesteps: 500_000
   n_envs: 16
   n_steps: 8
@@ -33,3 +34,15 @@ Acrobot-v1:
   gae_lambda: 0.999916
   ent_coef: 0.01
   policy_kwargs: {net_arch: [32, 32]}
+
+# Any Atari game, with the RL Baselines3 Zoo's settings.
+atari:
+  policy: CnnPolicy
+  env_wrapper: [pearl_zoo.envs.wrappers.Atari]
+  frame_stack: 4
+  n_timesteps: 10_000_000
+  eval_episodes: 5
+  n_envs: 16
+  ent_coef: 0.01
+  vf_coef: 0.25
+  policy_kwargs: {optimizer_class: RMSpropTFLike, optimizer_kwargs: {eps: 1e-5}}

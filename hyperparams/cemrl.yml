@@ -1,4 +1,5 @@
 default:
+  policy: auto
   n_timesteps: 300_000
   buffer_size: 300_000
   policy_kwargs: {net_arch: [128, 128]}

@@ -1,4 +1,5 @@
 default:
+  policy: auto
   n_timesteps: 200_000
   n_envs: 4
   learning_rate: 5e-4
@@ -92,3 +93,15 @@ LunarLander-v3:
   normalize_observations: true
   normalize_rewards: true
   policy_kwargs: {net_arch: [128, 64]}
+
+# Any Atari game, with the RL Baselines3 Zoo's settings.
+atari:
+  policy: CnnPolicy
+  env_wrapper: [pearl_zoo.envs.wrappers.Atari]
+  frame_stack: 4
+  n_timesteps: 10_000_000
+  eval_episodes: 5
+  buffer_size: 100_000
+  learning_starts: 100_000
+  target_update_interval: 1000
+  exploration_final_eps: 0.01

@@ -1,4 +1,5 @@
 default:
+  policy: auto
   n_timesteps: 3_000_000
   sigma: 0.1
   learning_rate: 0.1

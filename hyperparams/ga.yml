@@ -1,4 +1,5 @@
 default:
+  policy: auto
   n_timesteps: 3_000_000
   episodes_per_member: 2
   normalize_observations: true

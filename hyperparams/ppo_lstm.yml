@@ -1,4 +1,5 @@
 default:
+  policy: auto
   n_timesteps: 200_000
   n_envs: 8
   normalize_observations: true

@@ -1,4 +1,5 @@
 default:
+  policy: auto
   n_timesteps: 100_000
   buffer_size: 300_000
   learning_starts: 1000

@@ -80,6 +80,8 @@ class A2CSignature(Agent):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -136,6 +138,7 @@ class A2CSignature(Agent):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -178,6 +181,7 @@ class A2CSignature(Agent):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -226,6 +230,8 @@ class AdamESSignature(ES):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -273,6 +279,7 @@ class AdamESSignature(ES):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -306,6 +313,7 @@ class AdamESSignature(ES):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -349,6 +357,7 @@ class AdamESSignature(ES):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -385,6 +394,7 @@ class AdamESSignature(ES):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -468,6 +478,8 @@ class CEMRLSignature(Agent):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -532,6 +544,7 @@ class CEMRLSignature(Agent):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -584,6 +597,7 @@ class CEMRLSignature(Agent):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -652,6 +666,8 @@ class DDPGSignature(TD3):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -709,6 +725,7 @@ class DDPGSignature(TD3):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -752,6 +769,7 @@ class DDPGSignature(TD3):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -836,6 +854,8 @@ class DQNSignature(Agent):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -901,6 +921,7 @@ class DQNSignature(Agent):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -952,6 +973,7 @@ class DQNSignature(Agent):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1044,6 +1066,8 @@ class DynaQSignature(DQN):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -1113,6 +1137,7 @@ class DynaQSignature(DQN):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1170,6 +1195,7 @@ class DynaQSignature(DQN):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1218,6 +1244,8 @@ class ESSignature(Search):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -1265,6 +1293,7 @@ class ESSignature(Search):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1298,6 +1327,7 @@ class ESSignature(Search):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1341,6 +1371,7 @@ class ESSignature(Search):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1377,6 +1408,7 @@ class ESSignature(Search):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1428,6 +1460,8 @@ class GASignature(Search):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -1476,6 +1510,7 @@ class GASignature(Search):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1512,6 +1547,7 @@ class GASignature(Search):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1556,6 +1592,7 @@ class GASignature(Search):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1593,6 +1630,7 @@ class GASignature(Search):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1706,6 +1744,8 @@ class HERSignature(Agent):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -1785,6 +1825,7 @@ class HERSignature(Agent):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -1852,6 +1893,7 @@ class HERSignature(Agent):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -1924,6 +1966,8 @@ class PPOSignature(Agent):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -1983,6 +2027,7 @@ class PPOSignature(Agent):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -2028,6 +2073,7 @@ class PPOSignature(Agent):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -2100,6 +2146,8 @@ class RecurrentPPOSignature(PPO):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -2159,6 +2207,7 @@ class RecurrentPPOSignature(PPO):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -2204,6 +2253,7 @@ class RecurrentPPOSignature(PPO):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -2284,6 +2334,8 @@ class SACSignature(Agent):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -2347,6 +2399,7 @@ class SACSignature(Agent):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -2396,6 +2449,7 @@ class SACSignature(Agent):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -2470,6 +2524,8 @@ class TD3Signature(Agent):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -2530,6 +2586,7 @@ class TD3Signature(Agent):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -2576,6 +2633,7 @@ class TD3Signature(Agent):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.
@@ -2616,6 +2674,8 @@ class MultiAgentSignature(Agent):
     """Seeds the agent's private random streams."""
     engine: Literal['auto', 'compiled', 'eager']
     """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
     verbose: int
     """1 prints the log tables while learning."""
     tensorboard_log: str | None | Any
@@ -2659,6 +2719,7 @@ class MultiAgentSignature(Agent):
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
         engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
         verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
         tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
         stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
@@ -2693,6 +2754,7 @@ class MultiAgentSignature(Agent):
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
             engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
             verbose: 1 prints the log tables while learning.
             tensorboard_log: A folder for TensorBoard, CSV and text logs.
             stats_window_size: Episodes in the logged mean return.

@@ -1,5 +1,6 @@
 """Builds an agent: its parts, and then its algorithm's networks on the device that suits them."""
 
+import warnings
 from functools import partial
 from typing import Any
 
@@ -21,8 +22,9 @@ from pearl_zoo.engine import Engine, Optimizer
 from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.source import EnvSource
-from pearl_zoo.errors import UsageError
-from pearl_zoo.models.builder import LSTM_POLICIES, NetworkBuilder
+from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.models.builder import LSTM_POLICIES, NetworkBuilder, suited_policy
+from pearl_zoo.models.encoders import set_precision
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.models.states import SlotMemories
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, PolicyOptions
@@ -43,6 +45,7 @@ def build(agent: Learner, settings: Any, env: Any) -> None:
     if settings.device == "auto" and (device := better_device(agent)) is not None:
         _build_on(device, agent, RunState(settings), envs)
     attach(agent)
+    _choose_precision(agent)
     if envs.batch is not None:
         agent.internals.trainee.health.check_setup()
     agent.internals.built_attributes = {name: value for name, value in vars(agent).items() if name not in users}
@@ -50,6 +53,8 @@ def build(agent: Learner, settings: Any, env: Any) -> None:
 
 def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSource) -> None:
     settings, spaces = run.settings, envs.spaces
+    if agent.policy_name == "auto":
+        agent.policy_name = suited_policy(ObservationCodec(spaces.observation_space))
     policy, options = _policy_and_options(agent, settings)
     observations = ObservationCodec(spaces.observation_space, scale_images=options.normalize_images)
     if not isinstance(spaces.action_space, agent.action_spaces):
@@ -90,6 +95,18 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
     agent.policy.to(device).eval()
     trainee.health.note_first_weights()
     engine.track(agent.policy, [part for part in vars(agent).values() if isinstance(part, Optimizer)])
+
+
+def _choose_precision(agent: Learner) -> None:
+    if agent.settings.precision == "float32":
+        return
+    if not set_precision(agent.policy, agent.settings.precision):
+        raise UsageError("precision applies to a CNN or an encoder of your own, and there is none. Leave it out.")
+    if agent.device.type == "cpu" and not any(
+        has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name
+    ):
+        message = "This processor has no instructions for bfloat16 and emulates them, which is slower than float32."
+        warnings.warn(f'{message} Use precision="float32".', PearlWarning, stacklevel=4)
 
 
 def _policy_and_options(agent: Learner, settings: Any) -> tuple[str, PolicyOptions]:

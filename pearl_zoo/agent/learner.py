@@ -109,6 +109,8 @@ class Learner:
         function = runner.late_bound(function)
         if train and runner.has_memory:
             function = on_sequences(function, lambda: getattr(self.settings, "burn_in", 0))
+        elif train and runner.takes_bytes:
+            function = runner.on_bytes(function)
         return runner.engine.compile(function, trains=self.policy if train else None, may_wait=True)
 
     def scheduled(self, name: str) -> float:

@@ -17,6 +17,7 @@ from pearl_zoo.agent.loading import read, stored_space
 from pearl_zoo.agent.saving import versions
 from pearl_zoo.buffers.hindsight import HerReplayBuffer
 from pearl_zoo.buffers.on_device import DeviceReplayBuffer
+from pearl_zoo.buffers.pixels import FrameReplayBuffer
 from pearl_zoo.buffers.replay import Batch, ReplayBuffer
 from pearl_zoo.buffers.sequences import SequenceReplayBuffer
 from pearl_zoo.compat.model import attach
@@ -24,7 +25,7 @@ from pearl_zoo.envs.episodes import LONG_EPISODE, EpisodeLimit
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import MALFORMED, UsageError
 from pearl_zoo.spaces.observations import ObservationCodec
-from pearl_zoo.spaces.structure import same_layout, space_to_data
+from pearl_zoo.spaces.structure import is_large_picture, same_layout, space_to_data
 from pearl_zoo.storage.model_file import ModelFile, Source, with_zip_suffix
 from pearl_zoo.storage.state import capture, from_bytes, restore
 from pearl_zoo.utils.descriptors import Method
@@ -42,6 +43,8 @@ def make_replay_buffer(agent: Learner) -> ReplayBuffer:
                 f"A memory learns from sequences, and {other} replays single steps. Leave one of them out."
             )
         kind = SequenceReplayBuffer
+    elif kind is ReplayBuffer and is_large_picture(agent.observation_space):
+        kind, options = FrameReplayBuffer, {"new_share": 1 / agent.internals.envs.stacked_frames()}
     elif kind is ReplayBuffer and agent.device.type != "cpu" and isinstance(agent.observation_space, Box):
         kind, options = DeviceReplayBuffer, {"device": agent.device}
     try:
@@ -200,13 +203,14 @@ class ReplayFeed:
         agent, steps = self._agent, self.take_gradient_steps()
         values = agent.settings.batch_size * agent.observation_codec.size
         # Hindsight changes the goals of a share of each draw, and a user's buffer may have its own rules too.
-        is_ours = type(agent.replay_buffer) in (ReplayBuffer, SequenceReplayBuffer)
+        is_ours = type(agent.replay_buffer) in (ReplayBuffer, FrameReplayBuffer, SequenceReplayBuffer)
         at_once = max(1, min(_VALUES_AT_ONCE // values, _STEPS_AT_ONCE)) if is_ours else 1
+        keeps_bytes = agent.internals.runner.takes_bytes and self._envs.normalization is None
         for first in range(0, steps, at_once):
             count = min(at_once, steps - first)
-            yield count, self.batch(count=count)
+            yield count, self.batch(count=count, keeps_bytes=keeps_bytes)
 
-    def batch(self, rows: np.ndarray | None = None, count: int = 1) -> Batch:
+    def batch(self, rows: np.ndarray | None = None, count: int = 1, *, keeps_bytes: bool = False) -> Batch:
         """Return `count` uniform samples end to end, or the given rows, as the networks read them."""
         agent, settings = self._agent, self._agent.settings
         buffer, how = agent.replay_buffer, (agent.rng, settings.n_steps, settings.gamma)
@@ -217,8 +221,8 @@ class ReplayFeed:
         else:
             batch = buffer.sample(count * settings.batch_size, *how) if rows is None else buffer.read(rows, *how)
         del batch["terminated"]  # it is in the discounts
-        batch["observations"] = self.features(batch["observations"])
-        batch["next_observations"] = self.features(batch["next_observations"])
+        for name in ("observations", "next_observations"):
+            batch[name] = batch[name].reshape(len(batch[name]), -1) if keeps_bytes else self.features(batch[name])
         batch["rewards"] = self.rewards(batch["rewards"])
         return batch
 

@@ -3,6 +3,7 @@
 from functools import partial
 
 from pearl_zoo.agent.learner import Learner
+from pearl_zoo.buffers.pixels import PixelRolloutBuffer
 from pearl_zoo.buffers.rollout import RolloutBuffer
 from pearl_zoo.buffers.sequences import SequenceRolloutBuffer
 from pearl_zoo.errors import UsageError
@@ -20,6 +21,8 @@ def make_rollout_buffer(agent: Learner) -> RolloutBuffer:
             return min(now.n_steps, now.sequence_length or getattr(now, "batch_size", now.n_steps))
 
         return SequenceRolloutBuffer(agent.observation_codec, partial(runner.recall, with_critic=True), length)
+    if kind is RolloutBuffer and not options and runner.takes_bytes:
+        return PixelRolloutBuffer(agent.observation_codec)
     try:
         return kind(agent.observation_codec.dtype, **options)
     except TypeError as error:

@@ -44,7 +44,9 @@ def _run_speed(args: argparse.Namespace) -> None:
     from pearl_zoo.benchmarks.machine import describe_machine
     from pearl_zoo.benchmarks.speed.comparison import compare, installed_rivals, obstacle
 
-    names = args.workloads or [name for name, job in WORKLOADS.items() if job.device == "cpu"]
+    names = args.workloads or [
+        name for name, job in WORKLOADS.items() if (job.device, job.precision) == ("cpu", "float32")
+    ]
     obstacles = {name: missing for name in names if (missing := obstacle(name))}
     if obstacles and (args.workloads or not set(names) - set(obstacles)):
         raise MissingExtraError(next(iter(obstacles.values())))

@@ -12,10 +12,15 @@ import torch
 from torch import Tensor
 
 from pearl_zoo.buffers import ReplayBuffer, RolloutBuffer, Transitions
+from pearl_zoo.buffers.pixels import FrameReplayBuffer
+from pearl_zoo.buffers.sequences import SequenceReplayBuffer
 from pearl_zoo.compat.link import Link
 from pearl_zoo.compat.observations import from_features, tensors_of
 from pearl_zoo.envs.vector import GymnasiumVector
 from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.utils.arrays import on_host
+
+_PLAIN = (ReplayBuffer, FrameReplayBuffer, SequenceReplayBuffer)
 
 
 class ReplayBufferSamples(NamedTuple):
@@ -155,6 +160,11 @@ class RolloutView:
             self.compute_returns_and_advantage()
         return self._buffer.finished or {}
 
+    def _features(self, rows: Any) -> np.ndarray:
+        """Pictures are kept as bytes, and a memory adds columns."""
+        codec, rows = self._link.observations, on_host(rows)
+        return codec.features(rows) if rows.dtype == np.uint8 else rows[:, : codec.size]
+
     def _array(self, name: str, *shape: int) -> np.ndarray:
         rows = self._columns().get(name, np.zeros((0, *shape), np.float32))
         return _by_step(np.asarray(rows).reshape(-1, *shape), self.buffer_size, self.n_envs, is_live=self.full)
@@ -172,10 +182,8 @@ class RolloutView:
     @property
     def observations(self) -> Any:
         codec = self._link.observations
-        width = self._columns().get("observations", np.zeros((0, codec.size))).shape[1]  # a memory adds columns
-        tensors = from_features(
-            torch.tensor(self._array("observations", width)[..., : codec.size]).flatten(0, 1), codec
-        )
+        features = self._features(self._columns().get("observations", np.zeros((0, codec.size), np.float32)))
+        tensors = from_features(torch.tensor(_by_step(features, self.buffer_size, self.n_envs)).flatten(0, 1), codec)
         arrays = {key: part.numpy() for key, part in tensors.items()} if codec.nested else tensors.numpy()
         return _by_step(arrays, self.buffer_size, self.n_envs)
 
@@ -198,9 +206,10 @@ class RolloutView:
         link, columns, count = self._link, self._columns(), self.buffer_size * self.n_envs
         order = np.arange(count) if batch_size is None else self._agent.rng.permutation(count)
         for rows in np.split(order, range(batch_size or count, count, batch_size or count)):
-            features, actions, *others = (
+            features = link.tensor(self._features(columns["observations"][rows]))
+            actions, *others = (
                 link.tensor(np.asarray(columns[name][rows]))
-                for name in ("observations", "actions", "values", "log_probs", "advantages", "returns")
+                for name in ("actions", "values", "log_probs", "advantages", "returns")
             )
             if link.normalizer is not None:  # the policy's view will normalise them again
                 mean, variance, marks = map(
@@ -217,7 +226,7 @@ def replace_last_rewards(agent: Any, rewards: np.ndarray) -> None:
     buffer, envs = vars(agent).get("replay_buffer", vars(agent).get("rollout_buffer")), agent.internals.envs
     if isinstance(buffer, RolloutBuffer) and not isinstance(envs.batch, GymnasiumVector):
         buffer.latest_rewards()[-len(rewards) :] = agent.scaled_rewards(rewards)
-    elif type(buffer) is ReplayBuffer and envs.normalization is None and not isinstance(envs.batch, GymnasiumVector):
+    elif type(buffer) in _PLAIN and envs.normalization is None and not isinstance(envs.batch, GymnasiumVector):
         buffer.column("rewards")[np.arange(buffer.count - len(rewards), buffer.count) % buffer.buffer_size] = rewards
     else:
         message = "A callback has changed locals['rewards'], which this buffer does not learn from. Use a wrapper."

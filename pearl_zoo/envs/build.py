@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium as gym
 
+from pearl_zoo.envs.atari import AtariBatch
 from pearl_zoo.envs.batch import EnvBatch, EnvList
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.compiled.interface import TensorEnv
@@ -26,10 +27,12 @@ def as_batch(
     frame_stack: int = 1,
     stacked_space: gym.Space | None = None,
     max_episode_steps: int | None = None,
+    needs_list: bool = False,
 ) -> EnvBatch:
     """Wrap a recipe, an environment, a function that makes one, or a vector environment.
 
-    Frames are stacked unless the environment already gives observations of `stacked_space`.
+    Frames are stacked unless the environment already gives observations of `stacked_space`. With `needs_list`, a recipe
+    gives plain environments even where a quicker batch exists.
     """
 
     def needs_stacking(space: gym.Space) -> bool:
@@ -55,6 +58,8 @@ def as_batch(
     if isinstance(env, Recipe):
         if (simulator := env.simulator()) is not None:
             return SimulatorBatch(simulator, n_envs or default_n_envs)
+        if env.is_plain_atari and not needs_list:
+            return AtariBatch(env.make(), n_envs or default_n_envs)
         return EnvList(env.make(), n_envs or default_n_envs, env.make)
     if isinstance(env, TensorEnv):
         return simulated(env)

@@ -11,6 +11,7 @@ import gymnasium as gym
 
 from pearl_zoo.envs import TASKS
 from pearl_zoo.envs import wrappers as own_wrappers
+from pearl_zoo.envs.atari import BATCH_KEYWORDS, is_atari
 from pearl_zoo.envs.compiled.ids import ORIGINALS, Factory, is_compiled_team, simulator_for
 from pearl_zoo.envs.monitors import RawScore
 from pearl_zoo.envs.old_api import explain_old_api
@@ -19,7 +20,7 @@ from pearl_zoo.errors import EnvError, MissingExtraError, PearlError, import_ext
 from pearl_zoo.storage.values import Custom, find_custom
 
 _ROBOTICS = re.compile("Fetch|HandReach|HandManipulate|PointMaze|AntMaze|AdroitHand|FrankaKitchen")
-_STOCK_PACKAGES = ("gymnasium.envs.", "gymnasium_robotics.", "pearl_zoo.")
+_STOCK_PACKAGES = ("gymnasium.envs.", "gymnasium_robotics.", "minigrid.envs:", "pearl_zoo.")
 # They only watch, so a rebuilt environment does without them.
 _OBSERVERS = {"Monitor", "RecordEpisodeStatistics", "RecordVideo", "HumanRendering", "RenderCollection", "RawScore"}
 
@@ -72,6 +73,13 @@ class Recipe:
                 importlib.import_module(module)
         return simulator_for(bare_id(self.id), self.kwargs) if is_bare else None
 
+    @property
+    def is_plain_atari(self) -> bool:
+        """Whether ale-py's own batch does all that the recipe asks for."""
+        if not is_atari(self.id) or len(self.wrappers) != 1 or self.kwargs.keys() - BATCH_KEYWORDS:
+            return False
+        return find_custom(self.wrappers) is None and self._wrapper(self.wrappers[0])[1] is own_wrappers.Atari
+
     def original(self) -> "Recipe":
         """Return the recipe of the environment that this one is a twin of, or else this one."""
         return replace(self, id=ORIGINALS.get(self.id, self.id))
@@ -85,13 +93,15 @@ class Recipe:
                 "only. Pass the environment itself, or env_kwargs and env_wrapper in custom_objects."
             )
         steps = [self._wrapper(entry) for entry in self.wrappers]
-        env = self._unwrapped({**self.kwargs, **kwargs})
+        skips_frames = any(wrap is own_wrappers.Atari for _, wrap, _ in steps)  # so the game itself must not
+        env = self._unwrapped({**({"frameskip": 1} if skips_frames else {}), **self.kwargs, **kwargs})
         env = RawScore(env) if steps and isinstance(env, gym.Env) else env
         for name, wrap, options in steps:
             try:
                 env = wrap(env, **options)
             except (TypeError, ValueError, AssertionError) as error:
                 raise EnvError(f"The wrapper {name} with {options} does not fit {self.id}: {error}") from error
+        env = own_wrappers.MiniGridCells(env) if own_wrappers.has_mission(env) else env
         return own_wrappers.FrameStack(env, self.frame_stack) if self.frame_stack > 1 else env
 
     def wrapper_names(self) -> list[str]:
@@ -129,7 +139,7 @@ class Recipe:
 def stock_wrapper(name: str) -> type[gym.Wrapper] | None:
     """Return the wrapper of that dotted name if it is Gymnasium's or ours, and so safe for any file to name."""
     module, _, attribute = name.rpartition(".")
-    if not re.fullmatch(r"gymnasium\.wrappers(\.\w+)?|pearl_zoo\.envs\.wrappers", module):
+    if not re.fullmatch(r"gymnasium\.wrappers(\.\w+)?|pearl_zoo\.envs\.(wrappers|atari)", module):
         return None
     found = getattr(own_wrappers if module.startswith("pearl_zoo") else gym.wrappers, attribute, None)
     # Those that write files or open windows are not for a stranger's file to choose.
@@ -152,6 +162,10 @@ def bare_id(env_id: str) -> str:
 def _make(env_id: str, kwargs: dict[str, Any]) -> gym.Env:
     if env_id not in gym.registry and _ROBOTICS.match(env_id):
         import_extra("gymnasium_robotics", "robotics")
+    if env_id not in gym.registry and is_atari(env_id):
+        import_extra("ale_py", "atari")
+    if env_id not in gym.registry and own_wrappers.is_minigrid(env_id):
+        import_extra("minigrid", "minigrid")
     if env_id in TASKS and not any((spec.namespace, spec.name) == (None, env_id) for spec in gym.registry.values()):
         env_id = TASKS[env_id]  # unless the user has registered an environment of that name
     try:

@@ -19,7 +19,7 @@ _LACKING = (AttributeError, NotImplementedError)
 
 class SB3Vector(SelfResetting):
     def __init__(self, env: Any) -> None:
-        wrapper = next(filter(is_vec_normalize, _layers(env)), None)
+        wrapper = next(filter(is_vec_normalize, vec_layers(env)), None)
         space = env.observation_space if wrapper is None else normalized_space(env.observation_space, wrapper)
         super().__init__(space, env.action_space, env.num_envs, type(env).__name__)
         self._env = self.vec_env = env
@@ -77,7 +77,7 @@ class SB3Vector(SelfResetting):
         return single_observation(self.observation_space, self.observations, row)
 
     def _reset_infos(self) -> Sequence[dict[str, Any]]:
-        found = (vars(layer).get("reset_infos", ()) for layer in reversed([*_layers(self._env)]))
+        found = (vars(layer).get("reset_infos", ()) for layer in reversed([*vec_layers(self._env)]))
         return next((infos for infos in found if len(infos) == self.n_envs), [{}] * self.n_envs)
 
     def _read_masks(self, infos: Sequence[dict[str, Any]]) -> np.ndarray | None:
@@ -113,7 +113,7 @@ class SB3Vector(SelfResetting):
         self._env.close()
 
 
-def _layers(env: Any) -> Iterator[Any]:
+def vec_layers(env: Any) -> Iterator[Any]:
     while env is not None:
         yield env
         env = vars(env).get("venv")

@@ -17,6 +17,7 @@ from pearl_zoo.envs.compiled.interface import TensorEnv
 from pearl_zoo.envs.copied_to_workers import CopiedToWorkers
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import Recipe
+from pearl_zoo.envs.sb3_vector import vec_layers
 from pearl_zoo.envs.stepped_by_workers import SteppedByWorkers
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.envs.vec_env import VecEnvView
@@ -85,6 +86,17 @@ class EnvSource:
 
     def seed_view(self, seed: int | None) -> None:
         self._seed, self._view = seed, None
+
+    def stacked_frames(self) -> int:
+        """Return how many frames an observation has, as far as the wrappers that we know of tell."""
+        batch, count = self.batch, self._settings.frame_stack
+        if isinstance(batch, EnvBatch):
+            first = batch.first_env()
+            for layer in (*vec_layers(batch.vec_env), *(layers(first) if first else ())):
+                own = vars(layer)
+                sb3s = getattr(own.get("stacked_obs"), "n_stack", 1)
+                count = max(count, sb3s, own.get("stack_size", 1), own.get("_n_frames", 1))
+        return count
 
     def learned_state(self) -> WrapperState:
         """Return what the wrappers of training have learned."""
@@ -190,6 +202,7 @@ class EnvSource:
             frame_stack=self._settings.frame_stack,
             stacked_space=stacked_space,
             max_episode_steps=self._settings.max_episode_steps,
+            needs_list=self._settings.has_workers or self._settings.workers_act,
         )
         if (
             batch.normalization is not None

@@ -1,5 +1,6 @@
 """Wrappers that a recipe may name without the user's consent, beside Gymnasium's own."""
 
+import zlib
 from collections import deque
 from typing import Any
 
@@ -7,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import Space, spaces
 
+from pearl_zoo.envs.atari import Atari as Atari
 from pearl_zoo.errors import UsageError
 from pearl_zoo.spaces.observations import MASK_KEY, copied
 from pearl_zoo.spaces.structure import children, is_channels_last, is_image
@@ -63,6 +65,44 @@ class FrameStack(gym.Wrapper, gym.utils.RecordConstructorArgs):
         if isinstance(space, spaces.Dict):
             return spaces.Dict(parts)
         return spaces.Tuple([part for _, part in parts]) if parts else space
+
+
+class MiniGridCells(gym.ObservationWrapper, gym.utils.RecordConstructorArgs):
+    """Shows MiniGrid's view as one plane for each kind of object, colour and state, without the compass direction.
+
+    A mission that never changes is dropped. Any other becomes a count of its words, each of which has a hashed place.
+    """
+
+    _KINDS, _WORDS = (11, 6, 4), 128
+
+    def __init__(self, env: gym.Env) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+        given: Any = env.observation_space
+        is_view = given["image"].shape[2] == 3 and max(given["image"].shape) < 36  # one of minigrid's wrappers draws it
+        self._values = np.concatenate([np.arange(count) for count in self._KINDS]) if is_view else None
+        cells = spaces.Box(0, 1, (sum(self._KINDS), *given["image"].shape[:2]), np.uint8) if is_view else given["image"]
+        words = spaces.Box(0, 255, (self._WORDS,), np.uint8)
+        self._has_mission = bool(given["mission"].ordered_placeholders) or hasattr(env.unwrapped, "gen_mission")
+        self.observation_space = spaces.Dict(image=cells, mission=words) if self._has_mission else cells
+
+    def observation(self, observation: dict[str, Any]) -> Any:
+        cells = observation["image"]
+        if self._values is not None:
+            cells = (cells.repeat(self._KINDS, -1) == self._values).transpose(2, 0, 1).astype(np.uint8, order="C")
+        if not self._has_mission:
+            return cells
+        places = [zlib.crc32(word.encode()) % self._WORDS for word in observation["mission"].split()]
+        return {"image": cells, "mission": np.bincount(places, minlength=self._WORDS).astype(np.uint8)}
+
+
+def is_minigrid(env_id: str) -> bool:
+    return env_id.rpartition(":")[2].startswith(("MiniGrid-", "BabyAI-"))
+
+
+def has_mission(env: Any) -> bool:
+    space = getattr(env, "observation_space", None)
+    return isinstance(space, spaces.Dict) and hasattr(space.get("mission"), "mission_func")
 
 
 def _join(space: spaces.Box, frames: list[Any]) -> np.ndarray:

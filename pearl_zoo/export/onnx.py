@@ -16,6 +16,7 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.envs.vec_normalize import normalizer_for
 from pearl_zoo.errors import PearlWarning, UsageError, import_extra
 from pearl_zoo.models.distributions import actions_of
+from pearl_zoo.models.encoders import set_precision
 from pearl_zoo.models.recall import recall
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import MASK_KEY, Leaf
@@ -95,6 +96,7 @@ class _Predictor(nn.Module):
         codec, self.actions = model.observation_codec, model.action_codec
         self.normalizer = model.normalizer or normalizer_for(model.internals.envs.outer_statistics(), codec)
         self.actor = copy.deepcopy(model.policy.actor).cpu().requires_grad_(False)
+        set_precision(self.actor, "float32")
         self.leaves, self.scales_images = codec.leaves, codec.scale_images
         obeys_masks = model.settings.action_masking and bool(self.actions.choices)
         self.mask_position = codec.leaves.index(codec.mask_leaf) if obeys_masks and codec.mask_leaf else None

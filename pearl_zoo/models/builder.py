@@ -43,6 +43,13 @@ def policy_name(policy: Any) -> str:
     return name.replace("Policy", "LstmPolicy") if "Recurrent" in policy.__name__ else name
 
 
+def suited_policy(observations: ObservationCodec) -> str:
+    """Return the policy that "auto" stands for."""
+    if not any(leaf.is_image for leaf in observations.leaves):
+        return "MlpPolicy"
+    return "MultiInputPolicy" if observations.nested else "CnnPolicy"
+
+
 def mlp(in_features: int, widths: Sequence[int], activation: Callable[[], nn.Module]) -> nn.Sequential:
     sizes = list(itertools.pairwise([in_features, *map(int, widths)]))
     # Gradients, optimiser state and target copies come on top of the weights.
@@ -68,6 +75,8 @@ class NetworkBuilder:
         self.has_own_encoder = options.encoder is not None or options.features_extractor_class is not None
         has_images = any(leaf.is_image for leaf in observations.leaves)
         self.is_convolutional = policy == "CnnPolicy" or (policy == "MultiInputPolicy" and has_images)
+        if options.cnn is not None and (self.has_own_encoder or not self.is_convolutional):
+            raise UsageError("cnn needs CnnPolicy, or MultiInputPolicy with an image, and no encoder of your own.")
         self.device = torch.device("cpu")
         self.state_size: int | None = None  # the features of a centralised critic's input
         self.cnn_net_arch: list[int] = []  # the torso behind CnnPolicy's encoder, unless the user gives one
@@ -157,9 +166,9 @@ class NetworkBuilder:
             own = options.features_extractor_class if options.encoder is None else options.encoder
             encoder = Structured(_build("encoder", own, channels_first(codec.space), **keywords), codec)
         elif self.policy == "CnnPolicy":
-            encoder = _build("encoder", Cnn, codec.space, **keywords)
+            encoder = _build("encoder", Cnn, codec.space, **keywords, layout=options.cnn)
         elif self.is_convolutional:
-            encoder = _build("encoder", Combined, codec, **keywords)
+            encoder = _build("encoder", Combined, codec, **keywords, layout=options.cnn)
         elif keywords and self.policy == "MlpPolicy":
             raise UsageError("MlpPolicy's encoder takes no features_extractor_kwargs. Leave them out.")
         else:

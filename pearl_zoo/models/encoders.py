@@ -1,5 +1,7 @@
 """Encoders turn feature rows into the torso's input."""
 
+import itertools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import children, is_channels_last, is_image
 from pearl_zoo.utils.memory import require_memory
 
+_NATURE, _SMALL = ((32, 8, 4), (64, 4, 2), (64, 3, 1)), ((16, 3, 1), (32, 3, 1))  # filters, kernel and stride
 _NATURE_MIN_SIDE = 36  # below it the three strided layers leave nothing
 
 
@@ -21,6 +24,8 @@ class Structured(nn.Module):
     Discrete parts are one-hot, images have their channels first, and a Dict or Tuple keeps its form.
     """
 
+    is_half = False  # whether it works in bfloat16
+
     def __init__(self, module: nn.Module, codec: ObservationCodec) -> None:
         super().__init__()
         self.module = module
@@ -28,7 +33,7 @@ class Structured(nn.Module):
         self._leaves = {leaf.path: leaf for leaf in codec.leaves}
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.module(self._shaped(features, self._space, ()))
+        return in_precision(lambda: self.module(self._shaped(features, self._space, ())), self.is_half, features)
 
     def _shaped(self, features: Tensor, space: Space, path: tuple[Any, ...]) -> Any:
         if children(space):
@@ -66,10 +71,13 @@ def channels_first(space: Space) -> Space:
 
 
 class Cnn(nn.Module):
-    """The network of Mnih et al. (2015), or two 3x3 layers for pictures and boards too small for it."""
+    """Convolutions and one dense layer. By default those of Mnih et al. (2015), or two 3x3 ones for small pictures."""
 
-    def __init__(self, space: Space, features_dim: int = 512) -> None:
+    is_half = False  # whether it works in bfloat16
+
+    def __init__(self, space: Space, features_dim: int | None = None, motion: float = 0, layout: Any = None) -> None:
         super().__init__()
+        self._motion = motion
         if not isinstance(space, spaces.Box) or len(space.shape) not in (2, 3):
             raise UsageError(
                 f"CnnPolicy needs a Box with two or three axes, not {space}. Use MlpPolicy for vectors, or "
@@ -78,30 +86,82 @@ class Cnn(nn.Module):
         self._shape = space.shape if len(space.shape) == 3 else (1, *space.shape)
         self._channels_last = is_channels_last(space)
         channels, *sides = (self._shape[2], *self._shape[:2]) if self._channels_last else self._shape
-        if min(sides) >= _NATURE_MIN_SIDE:
-            layers = [nn.Conv2d(channels, 32, 8, 4), nn.Conv2d(32, 64, 4, 2), nn.Conv2d(64, 64, 3)]
-        else:
-            layers = [nn.Conv2d(channels, 16, 3, padding=1), nn.Conv2d(16, 32, 3, padding=1)]
-        self.cnn = nn.Sequential(*(module for layer in layers for module in (layer, nn.ReLU())), nn.Flatten())
-        size = self.cnn(torch.zeros(1, channels, *sides)).shape[1]
-        require_memory(32 * size * features_dim, f"A CNN on {space.shape} images", "Scale them down.")
-        self.linear, self.features_dim = nn.Sequential(nn.Linear(size, features_dim), nn.ReLU()), features_dim
+        self.features_dim = features_dim or (256 if layout == "impala" else 512)
+        self.cnn = nn.Sequential(*_layers(layout, channels, min(sides)), nn.Flatten())
+        try:
+            size = self.cnn(torch.zeros(1, channels, *sides)).shape[1]
+        except RuntimeError:
+            raise UsageError(
+                f"cnn={layout!r} leaves nothing of a {space.shape} picture. Use smaller kernels."
+            ) from None
+        require_memory(32 * size * self.features_dim, f"A CNN on {space.shape} images", "Scale them down.")
+        self.linear = nn.Sequential(nn.Linear(size, self.features_dim), nn.ReLU())
 
     def forward(self, features: Tensor) -> Tensor:
-        if features.ndim == 4:  # as a script for SB3 gives them
-            return self.linear(self.cnn(features))
-        pictures = features.reshape(-1, *self._shape)
-        return self.linear(self.cnn(pictures.permute(0, 3, 1, 2) if self._channels_last else pictures))
+        pictures = features  # as a script for SB3 gives them
+        if features.ndim != 4:
+            pictures = features.reshape(-1, *self._shape)
+            pictures = pictures.permute(0, 3, 1, 2) if self._channels_last else pictures
+        # With the channels last in memory, all layers keep that order, in which processors convolve fastest.
+        pixels = pictures.permute(0, 2, 3, 1).contiguous()
+        if self._motion:  # the older of stacked frames become differences from the newest, without the still background
+            newest = torch.eye(pixels.shape[-1], device=pixels.device)[-1:]
+            mixing = self._motion * (torch.eye(pixels.shape[-1], device=pixels.device) - newest.T) + newest.T @ newest
+            pixels = pixels @ mixing
+        return in_precision(lambda: self.linear(self.cnn(pixels.permute(0, 3, 1, 2))), self.is_half, features)
+
+
+def _layers(layout: Any, channels: int, side: int) -> Iterator[nn.Module]:
+    if layout == "impala":  # Espeholt et al., 2018, arXiv:1802.01561
+        for before, after in itertools.pairwise((channels, 16, 32, 32)):
+            yield from (
+                nn.Conv2d(before, after, 3, padding=1),
+                nn.MaxPool2d(3, 2, 1),
+                _Residual(after),
+                _Residual(after),
+            )
+        yield nn.ReLU()
+        return
+    is_small = layout is None and side < _NATURE_MIN_SIDE
+    for filters, kernel, stride in _SMALL if is_small else _NATURE if layout in (None, "nature") else layout:
+        require_memory(32 * channels * filters * kernel**2, f"A convolution with {filters:,} filters", "Use fewer.")
+        yield from (nn.Conv2d(channels, filters, kernel, stride, int(is_small)), nn.ReLU())
+        channels = filters
+
+
+class _Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first, self.second = (nn.Conv2d(channels, channels, 3, padding=1) for _ in range(2))
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return pictures + self.second(self.first(pictures.relu()).relu())
+
+
+def in_precision(encode: Callable[[], Tensor], is_half: bool, features: Tensor) -> Tensor:
+    """Weights, and all that follows the encoder, stay float32."""
+    if not is_half:
+        return encode()
+    with torch.autocast(features.device.type, torch.bfloat16, cache_enabled=False):
+        return encode().float()
+
+
+def set_precision(network: nn.Module, precision: str) -> bool:
+    """Set that of every encoder in a network, and return whether it has one."""
+    encoders = [module for module in network.modules() if isinstance(module, Cnn | Structured)]
+    for encoder in encoders:
+        encoder.is_half = precision == "bfloat16"
+    return bool(encoders)
 
 
 class Combined(nn.Module):
     """A Cnn for each image of an observation; its other parts pass through."""
 
-    def __init__(self, codec: ObservationCodec, cnn_output_dim: int = 256) -> None:
+    def __init__(self, codec: ObservationCodec, cnn_output_dim: int = 256, layout: Any = None) -> None:
         super().__init__()
         self._columns = [leaf.columns for leaf in codec.leaves]
         self.parts = nn.ModuleList(
-            Cnn(leaf.space, cnn_output_dim) if leaf.is_image else nn.Identity() for leaf in codec.leaves
+            Cnn(leaf.space, cnn_output_dim, layout) if leaf.is_image else nn.Identity() for leaf in codec.leaves
         )
 
     def forward(self, features: Tensor) -> Tensor:

@@ -19,6 +19,7 @@ from pearl_zoo.models.states import EpisodeMemory, UsersStates
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.normalize import Normalizer
 from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.spaces.structure import is_large_picture
 from pearl_zoo.utils.arrays import on_host
 
 
@@ -120,6 +121,22 @@ class PolicyRunner:
             state = self._users_states.write(memory, flat)
         actions = self.action_codec.to_env(self.flat_actions(features, masks, None if deterministic else rng, True))
         return self.action_codec.each(actions)[0] if single else self.action_codec.batch(actions), state
+
+    @cached_property
+    def takes_bytes(self) -> bool:
+        """Whether an update may be given pictures as rows of bytes, to turn into floats itself."""
+        codec = self.observation_codec
+        return codec.is_pixels and is_large_picture(codec.space) and not self.has_memory
+
+    def on_bytes(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any, **batch: Any) -> Any:
+            for name in ("observations", "next_observations"):
+                if getattr(batch.get(name), "dtype", None) == torch.uint8:
+                    batch[name] = batch[name].float().div_(255)
+            return function(*args, **batch)
+
+        call.__name__ = function.__name__
+        return call
 
     @cached_property
     def has_memory(self) -> bool:

@@ -85,6 +85,9 @@ class Settings(BaseModel):
     engine: Literal["auto", "compiled", "eager"] = setting(
         "auto", '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.', fixed=True
     )
+    precision: Literal["float32", "bfloat16"] = setting(
+        "float32", '"bfloat16" runs convolutions with half the bits, which is faster on some processors.', fixed=True
+    )
     verbose: int = setting(0, "1 prints the log tables while learning.", ge=0)
     tensorboard_log: Annotated[
         str | None, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)

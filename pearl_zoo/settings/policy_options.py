@@ -29,6 +29,7 @@ class PolicyOptions(BaseModel):
         "features_extractor_class",
         "features_extractor_kwargs",
         "normalize_images",
+        "cnn",
     }
 
     policy_class: Any = None  # a user's subclass of SB3's policy, which may have further keys
@@ -40,6 +41,7 @@ class PolicyOptions(BaseModel):
     features_extractor_class: Any = None
     features_extractor_kwargs: dict[str, Any] | None = None
     normalize_images: bool = True
+    cnn: Any = None
 
     # Each algorithm reads some of the rest. The others must keep these values.
     share_features_extractor: bool = False
@@ -115,6 +117,19 @@ class PolicyOptions(BaseModel):
         if module is not None and not callable(module):
             raise ValueError("it should be a torch module, its class, or a function that builds one")
         return module
+
+    @field_validator("cnn")
+    @classmethod
+    def _check_cnn(cls, cnn: Any) -> Any:
+        def is_layer(layer: Any) -> bool:
+            return (
+                isinstance(layer, list | tuple) and [isinstance(size, int) and size > 0 for size in layer] == [True] * 3
+            )
+
+        has_layers = isinstance(cnn, list | tuple) and 0 < len(cnn) <= _MAX_LAYERS and all(map(is_layer, cnn))
+        if not (has_layers or cnn in (None, "nature", "impala")):
+            raise ValueError('it should be "nature", "impala", or [filters, kernel, stride] for each layer')
+        return cnn
 
     @field_validator("memory")
     @classmethod

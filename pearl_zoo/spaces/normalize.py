@@ -48,7 +48,13 @@ class Normalizer(RunningMoments):
         self.columns, self.clip, self.epsilon = columns, clip, epsilon
         self.scales_all = bool(columns.all())
 
+    def update(self, rows: np.ndarray) -> None:
+        if self.scales_all or self.columns.any():  # on pixels it would be a lot of work for nothing
+            super().update(rows)
+
     def __call__(self, features: np.ndarray) -> np.ndarray:
+        if not (self.scales_all or self.columns.any()):
+            return features
         if not isinstance(features, np.ndarray):
             mean, spread, columns = beside(np.stack([self.mean, self._spread(), self.columns]), features)
             return ((features - mean) / spread).clamp(-self.clip, self.clip).float().where(columns > 0, features)

@@ -78,6 +78,7 @@ class ObservationCodec:
         self.shape: tuple[int, ...] = _packed_dtype(space).shape
         self._categories = [leaf.categories() for leaf in self.leaves]
         self._is_plain = isinstance(space, spaces.Box) and not is_image(space)
+        self.is_pixels = is_image(space) and scale_images  # one picture, whose features are its bytes over 255
         self._is_features = self._is_plain and self.dtype == np.float32 and len(self.shape) == 1
         self._is_float = self._is_plain and self.dtype.kind == "f"
         self.mask_leaf = next((leaf for leaf in self.leaves if leaf.path == (MASK_KEY,)), None)
@@ -154,6 +155,8 @@ class ObservationCodec:
             return packed
         if self._is_plain:
             return packed.reshape(len(packed), self.size).astype(np.float32, copy=False)
+        if self.is_pixels:
+            return np.divide(packed.reshape(len(packed), self.size), np.float32(255), dtype=np.float32)
         features = np.zeros((len(packed), self.size), np.float32)
         for leaf, categories in zip(self.leaves, self._categories, strict=True):
             values = leaf.of_packed(packed).reshape(len(packed), math.prod(leaf.shape))

@@ -1,5 +1,6 @@
 """Which spaces we support, and how they are written down."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,7 +38,7 @@ def check_observation_space(space: Any, where: str = "The observation space") ->
         raise UsageError(
             f"{where} is {type(space).__name__} ({space}), which is not supported. Use Box, Discrete, "
             "MultiDiscrete, MultiBinary, or a non-empty Dict or Tuple of these, for example through "
-            "gymnasium.wrappers.TransformObservation."
+            "gymnasium.wrappers.TransformObservation." + " For MiniGrid, pass the id." * hasattr(space, "mission_func")
         )
 
 
@@ -49,6 +50,11 @@ def is_image(space: Space) -> bool:
         and len(space.shape) in (2, 3)
         and bool((space.low == 0).all() and (space.high == 255).all())
     )
+
+
+def is_large_picture(space: Space) -> bool:
+    """Whether it has channels, and so many pixels that it pays to store them with care."""
+    return is_image(space) and len(shape := space.shape or ()) == 3 and math.prod(sorted(shape)[1:]) >= 1024
 
 
 def is_bounded(low: Any, high: Any) -> np.ndarray:

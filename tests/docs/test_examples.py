@@ -12,7 +12,10 @@ PAGES = [
     "README.md",
     *(f"docs/{name}.md" for name in ("algorithms", "command-line", "environments", "from-sb3", "model-file")),
     *(f"docs/{name}.md" for name in ("compiled-simulators", "multi-agent", "parts", "resume", "zoo")),
-    *(f"docs/{name}.md" for name in ("defaults", "learning-from-data", "memory", "curiosity", "structured-actions")),
+    *(
+        f"docs/{name}.md"
+        for name in ("defaults", "learning-from-data", "memory", "curiosity", "structured-actions", "images")
+    ),
 ]
 ALL_PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

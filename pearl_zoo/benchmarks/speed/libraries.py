@@ -43,12 +43,18 @@ def build_model(workload: Workload, library: str, seed: int) -> Any:
             )
         if workload.is_normalized:
             settings |= {"normalize_observations": True, "normalize_rewards": True}
-        return algorithm_class(workload.algo)(workload.policy, env, **settings)
+        if workload.is_atari:
+            settings |= {"env_wrapper": "pearl_zoo.envs.wrappers.Atari", "frame_stack": 4}
+        return algorithm_class(workload.algo)(workload.policy, env, precision=workload.precision, **settings)
 
-    from stable_baselines3.common.env_util import make_vec_env
-    from stable_baselines3.common.vec_env import VecNormalize
+    from stable_baselines3.common.env_util import make_atari_env, make_vec_env
+    from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
-    env = make_vec_env(workload.env, workload.n_envs, seed=seed, env_kwargs={"render_mode": None})
+    if workload.is_atari:
+        importlib.import_module("ale_py")
+        env = VecFrameStack(make_atari_env(workload.env, workload.n_envs, seed), 4)
+    else:
+        env = make_vec_env(workload.env, workload.n_envs, seed=seed, env_kwargs={"render_mode": None})
     env, settings = VecNormalize(env) if workload.is_normalized else env, _in_sb3s_terms(settings)
     if library == "ARS":
         from sb3_contrib import ARS

@@ -31,6 +31,8 @@ class Workload:
     settings: dict[str, Any] = field(default_factory=dict)
     policy: str = "MlpPolicy"
     is_normalized: bool = False  # observations and rewards
+    is_atari: bool = False  # with the usual preprocessing, and four frames
+    precision: str = "float32"  # ours
     n_workers: int | None = None
     device: str = "cpu"
     on_envpool: bool = False
@@ -54,6 +56,22 @@ _RLTOOLS_SAC = {**_SMALL, "batch_size": 100, "buffer_size": 10_000, "ent_coef": 
 _TUNED_CARTPOLE = {"n_steps": 32, "batch_size": 256, "n_epochs": 20, "gamma": 0.98, "gae_lambda": 0.8}
 _TUNED_CARTPOLE |= {"learning_rate": "lin_1e-3", "clip_range": "lin_0.2"}  # type: ignore[dict-item]
 _SMALL_LSTM = {"lstm_hidden_size": 64, "net_arch": [64], "activation_fn": "ReLU", "ortho_init": False}
+_PONG = "PongNoFrameskip-v4"
+_ATARI: dict[str, Any] = {"rivals": ("SB3",), "policy": "CnnPolicy", "is_atari": True, "extras": {"ale_py": "atari"}}
+_ATARI_PPO = {
+    "n_steps": 128,
+    "n_epochs": 4,
+    "batch_size": 256,
+    "learning_rate": 2.5e-4,
+    "clip_range": 0.1,
+    "ent_coef": 0.01,
+}
+_ATARI_DQN = {
+    "buffer_size": 100_000,
+    "target_update_interval": 1000,
+    "exploration_initial_eps": 0.01,
+    "exploration_final_eps": 0.01,
+}
 WORKLOADS = {
     "ppo": Workload("PPO on CartPole-v1, defaults", "PPO", "CartPole-v1", 2048, 12_288),
     "ppo-8-envs": Workload(
@@ -79,6 +97,23 @@ WORKLOADS = {
         is_normalized=True,
     ),
     "dqn": Workload("DQN on CartPole-v1, defaults", "DQN", "CartPole-v1", 200, 10_000),
+    "ppo-pong": Workload(
+        "PPO on Pong, the RL Zoo's settings", "PPO", _PONG, 1024, 2048, settings=_ATARI_PPO, n_envs=8, **_ATARI
+    ),
+    "ppo-pong-bfloat16": Workload(
+        "The same with our convolutions in bfloat16, which is other arithmetic",
+        "PPO",
+        _PONG,
+        1024,
+        2048,
+        settings=_ATARI_PPO,
+        n_envs=8,
+        precision="bfloat16",
+        **_ATARI,
+    ),
+    "dqn-pong": Workload(
+        "DQN on Pong, the RL Zoo's settings, past the warm-up", "DQN", _PONG, 200, 800, settings=_ATARI_DQN, **_ATARI
+    ),
     "sac": Workload("SAC on Pendulum-v1, defaults", "SAC", "Pendulum-v1", 140, 400),
     "sac-small": Workload(
         "SAC on Pendulum-v1, RLtools' settings: 64x64, batch 100",

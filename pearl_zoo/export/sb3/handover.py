@@ -23,7 +23,7 @@ from pearl_zoo.utils.files import atomic_write
 # A seed would make SB3 set the global generators. Our buffers and noises are not SB3's.
 _NOT_GIVEN = {"seed", "device", "policy_kwargs", "tensorboard_log", "action_noise"}
 _NOT_GIVEN |= {f"{buffer}_buffer_{part}" for buffer in ("replay", "rollout") for part in ("class", "kwargs")}
-_OUR_PARTS = ("encoder", "torso", "head", "share_torso")
+_OUR_PARTS = ("encoder", "torso", "head", "share_torso", "cnn")
 
 
 def to_sb3(agent: Agent, path: str | os.PathLike[str] | None = None) -> Any:

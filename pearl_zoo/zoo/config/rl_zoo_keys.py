@@ -8,6 +8,7 @@ from pearl_zoo.zoo.config.literals import parse_expression
 
 TRANSLATED_KEYS = ("normalize", "noise_type", "noise_std")
 
+_SB3_ATARI, _OUR_ATARI = "stable_baselines3.common.atari_wrappers.AtariWrapper", "pearl_zoo.envs.wrappers.Atari"
 _NORMALIZE_KEYS = {"norm_obs": "normalize_observations", "norm_reward": "normalize_rewards"}
 _NOISE_KEYS = {"noise_type": "type", "noise_std": "sigma"}
 _UNSUPPORTED_KEYS = {
@@ -19,6 +20,8 @@ _UNSUPPORTED_KEYS = {
 def apply_entry(base: Mapping[str, Any], entry: Mapping[str, Any], fields: Collection[str]) -> dict[str, Any]:
     """Return `base` updated with `entry`, in our spelling. `fields` are the algorithm's setting names."""
     entry = {key: _parse_if_expression(key, value) for key, value in entry.items()}
+    if "env_wrapper" in entry:
+        entry["env_wrapper"] = _with_our_atari(entry["env_wrapper"])
     translated: dict[str, Any] = {}
     if "normalize" in entry:
         translated |= _normalization(entry.pop("normalize"), fields)
@@ -40,6 +43,20 @@ def drop_unsupported(entry: Mapping[str, Any]) -> dict[str, Any]:
         if entry.get(key):
             raise UsageError(f"The RL Zoo's {key!r} is not supported. {way_out}.")
     return {key: value for key, value in entry.items() if key not in _UNSUPPORTED_KEYS}
+
+
+def _with_our_atari(wrappers: Any) -> Any:
+    """Ours needs no SB3, runs in C++, and does not skip frames a second time in a game that skips them itself."""
+    if isinstance(wrappers, list):
+        return list(map(_with_our_atari, wrappers))
+    if isinstance(wrappers, dict) and list(wrappers) == [_SB3_ATARI]:
+        options = wrappers[_SB3_ATARI] or {}
+        return (
+            {_OUR_ATARI: options}
+            if isinstance(options, dict) and "action_repeat_probability" not in options
+            else wrappers
+        )
+    return _OUR_ATARI if wrappers == _SB3_ATARI else wrappers
 
 
 def _parse_if_expression(key: str, value: Any) -> Any:

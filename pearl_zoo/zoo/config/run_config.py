@@ -21,9 +21,11 @@ from pydantic import (
 )
 
 from pearl_zoo.agent.registry import algorithm_class
+from pearl_zoo.envs.atari import is_atari
 from pearl_zoo.envs.compiled.ids import ORIGINALS
 from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.envs.team_ids import is_team_id
+from pearl_zoo.envs.wrappers import is_minigrid
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.multiagent.settings import learner_class, team_settings
 from pearl_zoo.settings import Settings
@@ -34,6 +36,7 @@ from pearl_zoo.zoo.config.gym_packages import import_packages
 from pearl_zoo.zoo.config.yaml_files import dump_yaml, read_yaml
 
 DEFAULT_ENTRY = "default"
+FAMILY_ENTRIES = (DEFAULT_ENTRY, "atari", "minigrid")  # which are no ids
 _MAX_SEEDS = 1000
 
 _Frequency = Annotated[int, Field(lt=2**63)]
@@ -213,12 +216,13 @@ def read_entry(
 def _find_entry(path: Path, env: str | None) -> tuple[str, dict[str, Any], str]:
     entries = _read_entries(path)
     if env is None:
-        named = [name for name in entries if name != DEFAULT_ENTRY]
+        named = [name for name in entries if name not in FAMILY_ENTRIES]
         if len(named) != 1:
             raise UsageError(f"{path} has {len(named)} environments. Choose one with --env.")
         env = named[0]
     # An id may start with `module:`, which tells Gymnasium what to import.
-    for name in (env, bare_id(env), ORIGINALS.get(env, env)):
+    family = "atari" if is_atari(env) else "minigrid" if is_minigrid(env) else env
+    for name in (env, bare_id(env), ORIGINALS.get(env, env), family):
         if name in entries:
             return env, entries[name], f"{path}, entry {name!r}"
     if DEFAULT_ENTRY not in entries:

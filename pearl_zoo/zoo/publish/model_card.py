@@ -47,6 +47,7 @@ class Card:
     is_team: bool = False
     is_turn_based: bool = False
     has_memory: bool = False
+    stickiness: float | None = None  # in an Atari game, the chance that a frame repeats the last action
     is_search: bool = False  # on a function, with no environment
     has_recipe: bool = True  # the file can rebuild the environment
     is_seeded: bool = True
@@ -105,6 +106,11 @@ class Card:
             blocks.append(
                 f"**Mean return {score}** (mean and standard deviation) over {score.episodes} episodes from seed "
                 f"{score.seed} on, with the {actions} actions. It was measured when the agent was published."
+            )
+        if self.stickiness is not None:
+            sticky = f"sticky: each frame repeats the last one with a chance of {self.stickiness:.0%}"
+            blocks.append(
+                f"Scores are those of whole games, unclipped. Actions were {sticky if self.stickiness else 'not sticky'}."
             )
         if GIF in self.files:
             blocks.append(f"![An episode]({GIF})")

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pearl_zoo.agent import Agent, saving
+from pearl_zoo.envs.atari import is_atari
 from pearl_zoo.envs.recipe import bare_id, foreign_wrappers
 from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, PearlWarning, UsageError, suggest
 from pearl_zoo.evaluation import episode_seeds, evaluate_policy
@@ -106,6 +107,7 @@ def files_of(model: Agent, repo_id: str, options: Options, env_id: str | None = 
         options.description,
         options.license,
         is_team=is_team,
+        stickiness=_stickiness(model),
         has_memory=model.internals.runner.has_memory,
         was_under_vec_normalize=bool((model.internals.envs.outer_statistics() or {}).get("norm_obs")),
         is_turn_based=is_team and _is_turn_based(model, options.env),
@@ -134,6 +136,13 @@ def _forget_this_machine(manifest: dict[str, Any]) -> None:
 
 def _algorithm(model: Agent) -> type[Agent]:
     return model.algorithm if isinstance(model, MultiAgent) else type(model)
+
+
+def _stickiness(model: Agent) -> float | None:
+    recipe = model.recipe
+    if recipe is None or not is_atari(recipe.id) or "Atari" not in recipe.wrapper_names():
+        return None
+    return recipe.kwargs.get("repeat_action_probability", 0.25 if recipe.id.endswith("-v5") else 0.0)
 
 
 def _is_own_function(model: Agent) -> bool:
