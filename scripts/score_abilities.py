@@ -65,7 +65,7 @@ SAC = {
     "ent_coef": "auto_0.1",
     "env_kwargs": {"continuous": True},
 }
-ADAMES = {"algo": "adames", "population_size": 64, "episodes_per_member": 4, "sigma": 0.5, "learning_rate": 0.2}
+ADAMES = {"algo": "adames", "population_size": 64, "episodes_per_member": 8, "sigma": 1.0, "learning_rate": 0.3}
 DIVING_PPO = PPO | {"n_steps": 28, "batch_size": 56, "ent_coef": 0.01}
 DIVING_DQN = DQN | {"n_envs": 4, "train_freq": 1, "buffer_size": 10_000, "exploration_final_eps": 0.02}
 GRID = PPO | {"n_steps": 128, "batch_size": 256, "ent_coef": 0.01}
@@ -78,7 +78,7 @@ TABLES = {
         (POPGYM.format("Easy"), 100_000, 0.98, memories(CARDS, ALL, memory_size=32, memory_window=8)),
         (CUE, 10_000, 1, memories(DQN | REPLAY, ("gru",), memory_size=32)),
         (CUE, 5_000, 0.9, memories(SAC | REPLAY, ("gru",), memory_size=32)),
-        (CUE, 400_000, 1, memories(ADAMES | {"policy_kwargs": {"net_arch": []}}, ("gru",), memory_size=8)),
+        (CUE, 600_000, 1, memories(ADAMES | {"policy_kwargs": {"net_arch": []}}, ("gru",), memory_size=16)),
         (POPGYM.format("Medium"), 100_000, 0.98, memories(CARDS | {"n_steps": 128}, ALL[::2], memory_size=32)),
     ],
     "structured-actions": [

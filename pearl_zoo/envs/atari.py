@@ -42,7 +42,7 @@ class Atari(gym.Wrapper, gym.utils.RecordConstructorArgs):
         self.options |= {"terminal_on_life_loss": terminal_on_life_loss, "clip_reward": clip_reward}
         gym.utils.RecordConstructorArgs.__init__(self, **self.options)
         self._game: Any = env.unwrapped
-        self.can_fire = self._game.get_action_meanings()[_FIRE] == "FIRE"
+        self.can_fire = env.get_wrapper_attr("get_action_meanings")()[_FIRE] == "FIRE"
         self.was_real_done = True  # SB3's name, by which an evaluation asks for a new game
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:

@@ -54,7 +54,8 @@ class ActionCodec:
         else:
             self.choices = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).tolist()
         self.size = sum(self.choices) if self.dtype == np.int64 else count  # outputs of an actor's head
-        self._start = self.space.start if np.any(getattr(space, "start", 0)) else None
+        start = getattr(space, "start", 0)
+        self._start: Any = start if np.any(start) else None
         self._env_shape = (-1, *(space.shape or ()))
         self._is_plain_choice = isinstance(space, spaces.Discrete) and self._start is None and space.dtype == np.int64
 

@@ -108,10 +108,9 @@ class Card:
                 f"{score.seed} on, with the {actions} actions. It was measured when the agent was published."
             )
         if self.stickiness is not None:
-            sticky = f"sticky: each frame repeats the last one with a chance of {self.stickiness:.0%}"
-            blocks.append(
-                f"Scores are those of whole games, unclipped. Actions were {sticky if self.stickiness else 'not sticky'}."
-            )
+            chance = f"sticky: each frame repeats the last one with a chance of {self.stickiness:.0%}"
+            sticky = chance if self.stickiness else "not sticky"
+            blocks.append(f"Scores are those of whole games, unclipped. Actions were {sticky}.")
         if GIF in self.files:
             blocks.append(f"![An episode]({GIF})")
         if CURVE in self.files:
