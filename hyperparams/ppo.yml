@@ -283,28 +283,6 @@ mpe/simple_tag-v4:
   per_policy:
     agent: {batch_size: 100, n_epochs: 10}  # the one prey has a third of the predators' transitions
 
-# For a CPU: frames a quarter of the usual size, and a network with a tenth of the usual work.
-PongNoFrameskip-v4:
-  policy: CnnPolicy
-  env_wrapper: [{pearl_zoo.envs.wrappers.Atari: {screen_size: 42}}]
-  frame_stack: 4
-  n_timesteps: 1_200_000
-  eval_freq: 75_000
-  eval_episodes: 3
-  stop_reward: 18
-  n_envs: 16
-  n_steps: 64
-  batch_size: 128
-  n_epochs: 3
-  gamma: 0.98
-  gae_lambda: 0.95
-  learning_rate: {start: 1e-3, end: 2e-4}
-  clip_range: 0.15
-  ent_coef: 0.01
-  policy_kwargs:
-    cnn: [[16, 4, 2], [16, 4, 2]]
-    features_extractor_kwargs: {features_dim: 128, motion: 4}
-
 MiniGrid-DoorKey-6x6-v0:
   n_timesteps: 300_000
   eval_episodes: 32

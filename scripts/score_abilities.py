@@ -66,6 +66,9 @@ SAC = {
     "env_kwargs": {"continuous": True},
 }
 ADAMES = {"algo": "adames", "population_size": 64, "episodes_per_member": 8, "sigma": 1.0, "learning_rate": 0.3}
+SAMPLING_ADAMES = {"algo": "adames", "episodes_per_member": 2, "sigma": 0.2, "learning_rate": "lin_0.05"}
+SAMPLING_ADAMES |= {"sample_actions": True}  # or a tap that is never chosen may stay so
+LINEAR = {"policy_kwargs": {"net_arch": []}}
 DIVING_PPO = PPO | {"n_steps": 28, "batch_size": 56, "ent_coef": 0.01}
 DIVING_DQN = DQN | {"n_envs": 4, "train_freq": 1, "buffer_size": 10_000, "exploration_final_eps": 0.02}
 GRID = PPO | {"n_steps": 128, "batch_size": 256, "ent_coef": 0.01}
@@ -78,17 +81,12 @@ TABLES = {
         (POPGYM.format("Easy"), 100_000, 0.98, memories(CARDS, ALL, memory_size=32, memory_window=8)),
         (CUE, 10_000, 1, memories(DQN | REPLAY, ("gru",), memory_size=32)),
         (CUE, 5_000, 0.9, memories(SAC | REPLAY, ("gru",), memory_size=32)),
-        (CUE, 600_000, 1, memories(ADAMES | {"policy_kwargs": {"net_arch": []}}, ("gru",), memory_size=16)),
+        (CUE, 600_000, 1, memories(ADAMES | LINEAR, ("gru",), memory_size=16)),
         (POPGYM.format("Medium"), 100_000, 0.98, memories(CARDS | {"n_steps": 128}, ALL[::2], memory_size=32)),
     ],
     "structured-actions": [
         ("pearl_zoo/Dispenser-v0", 30_000, 9.5, parts(PPO | {"n_steps": 64, "n_epochs": 10, "gamma": 0.5})),
-        (
-            "pearl_zoo/Dispenser-v0",
-            300_000,
-            9.5,
-            parts({"algo": "adames", "sigma": 0.1, "learning_rate": "lin_0.05", "policy_kwargs": {"net_arch": [16]}}),
-        ),
+        ("pearl_zoo/Dispenser-v0", 300_000, 9.5, parts(SAMPLING_ADAMES | LINEAR)),
     ],
     "curiosity": [
         (SEA, 60_000, 0.98, bonuses(DIVING_PPO, 0.01)),

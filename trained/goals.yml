@@ -21,7 +21,6 @@ Swimmer-v5: {mark: 280, algos: [ppo, sac, cemrl, adames]}
 Hopper-v5: {mark: 2400, algos: [ppo, adames]}
 HalfCheetah-v5: {mark: 4800, algos: [ppo, sac, cemrl, adames]}
 
-PongNoFrameskip-v4: {mark: 15, episodes: 20, algos: [ppo]}
 MiniGrid-DoorKey-6x6-v0: {mark: 0.9, algos: [ppo]}
 
 pearl_zoo/BitFlip-v0: {mark: 0.95, measure: successes, algos: [her]}

@@ -75,9 +75,8 @@ class Cnn(nn.Module):
 
     is_half = False  # whether it works in bfloat16
 
-    def __init__(self, space: Space, features_dim: int | None = None, motion: float = 0, layout: Any = None) -> None:
+    def __init__(self, space: Space, features_dim: int | None = None, layout: Any = None) -> None:
         super().__init__()
-        self._motion = motion
         if not isinstance(space, spaces.Box) or len(space.shape) not in (2, 3):
             raise UsageError(
                 f"CnnPolicy needs a Box with two or three axes, not {space}. Use MlpPolicy for vectors, or "
@@ -104,10 +103,6 @@ class Cnn(nn.Module):
             pictures = pictures.permute(0, 3, 1, 2) if self._channels_last else pictures
         # With the channels last in memory, all layers keep that order, in which processors convolve fastest.
         pixels = pictures.permute(0, 2, 3, 1).contiguous()
-        if self._motion:  # the older of stacked frames become differences from the newest, without the still background
-            newest = torch.eye(pixels.shape[-1], device=pixels.device)[-1:]
-            mixing = self._motion * (torch.eye(pixels.shape[-1], device=pixels.device) - newest.T) + newest.T @ newest
-            pixels = pixels @ mixing
         return in_precision(lambda: self.linear(self.cnn(pixels.permute(0, 3, 1, 2))), self.is_half, features)
 
 

@@ -155,17 +155,6 @@ def test_impala_has_fifteen_convolutions_and_survives_a_file(tmp_path):
     )
 
 
-def test_motion_leaves_the_newest_frame_and_what_differs_from_it():
-    options = {**SMALL, "features_extractor_kwargs": {"motion": 4}}
-    encoder, seen = (
-        tiny("PPO", AnySpaces(PICTURE, spaces.Discrete(2)), "CnnPolicy", policy_kwargs=options).policy.actor.encoder,
-        [],
-    )
-    encoder.cnn.register_forward_pre_hook(lambda module, inputs: seen.append(inputs[0]))
-    encoder(torch.tensor([0.5, 0.25, 0.25]).repeat(1, 36 * 36))
-    assert seen[0][0, :, 0, 0].tolist() == [1, 0, 0.25]
-
-
 @pytest.mark.parametrize("is_emulated", [False, True])
 def test_bfloat16_is_close_to_float32_and_warns_where_it_is_emulated(monkeypatch, recwarn, is_emulated):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": not is_emulated})
