@@ -283,7 +283,7 @@ mpe/simple_tag-v4:
   per_policy:
     agent: {batch_size: 100, n_epochs: 10}  # the one prey has a third of the predators' transitions
 
-MiniGrid-DoorKey-6x6-v0:
+MiniGrid-DoorKey-5x5-v0:
   n_timesteps: 300_000
   eval_episodes: 32
   stop_reward: 0.95

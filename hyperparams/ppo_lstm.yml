@@ -10,6 +10,8 @@ default:
 # The RL Baselines3 Zoo's settings.
 pearl_zoo/CartPoleNoVel-v1:
   n_timesteps: 100_000
+  eval_episodes: 32
+  stop_reward: 500
   n_envs: 8
   n_steps: 32
   batch_size: 256

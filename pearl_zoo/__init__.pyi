@@ -10,13 +10,16 @@ from .agent.agent import load as load
 from .agent.registry import register as register
 from .algorithms.a2c import A2C as A2C
 from .algorithms.adames import AdamES as AdamES
+from .algorithms.ars import ARS as ARS
 from .algorithms.cemrl import CEMRL as CEMRL
+from .algorithms.cmaes import CMAES as CMAES
 from .algorithms.ddpg import DDPG as DDPG
 from .algorithms.dqn import DQN as DQN
 from .algorithms.dynaq import DynaQ as DynaQ
 from .algorithms.es import ES as ES
 from .algorithms.ga import GA as GA
 from .algorithms.her import HER as HER
+from .algorithms.pgpe import PGPE as PGPE
 from .algorithms.ppo import PPO as PPO
 from .algorithms.ppo_lstm import RecurrentPPO as RecurrentPPO
 from .algorithms.sac import SAC as SAC

@@ -413,6 +413,190 @@ class AdamESSignature(ES):
     @classmethod
     def from_function(cls: type[_HasOwnSettings], *args: Any, **settings: Any) -> Self: ...
 
+class ARSSignature(Search):
+    n_delta: int
+    """Directions in a generation, each of which is tried both ways."""
+    n_top: int | None
+    """The best directions, which make the step. None is all."""
+    learning_rate: float | Callable[[float], float] | Any
+    """The step size, or a schedule of the progress remaining."""
+    delta_std: float | Callable[[float], float] | Any
+    """The standard deviation of the noise on each parameter; may be a schedule."""
+    zero_policy: bool
+    """A policy starts with all its weights at zero."""
+    alive_bonus_offset: float
+    """Added to each step's reward in the fitness."""
+    n_eval_episodes: int
+    """Episodes whose mean return is a member's fitness."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        n_delta: Annotated[int, 'Directions in a generation, each of which is tried both ways.'] = 8,
+        n_top: Annotated[int | None, 'The best directions, which make the step. None is all.'] = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.02,
+        delta_std: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The standard deviation of the noise on each parameter; may be a schedule.'] = 0.05,
+        zero_policy: Annotated[bool, 'A policy starts with all its weights at zero.'] = True,
+        alive_bonus_offset: Annotated[float, "Added to each step's reward in the fitness."] = 0.0,
+        n_eval_episodes: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Moves the policy along the random directions that did best. `LinearPolicy` is often enough for it.
+
+        Args:
+            n_delta: Directions in a generation, each of which is tried both ways.
+            n_top: The best directions, which make the step. None is all.
+            learning_rate: The step size, or a schedule of the progress remaining.
+            delta_std: The standard deviation of the noise on each parameter; may be a schedule.
+            zero_policy: A policy starts with all its weights at zero.
+            alive_bonus_offset: Added to each step's reward in the fitness.
+            n_eval_episodes: Episodes whose mean return is a member's fitness.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+    @overload
+    @classmethod
+    def from_function(
+        cls,
+        f: Callable[[ndarray], Any] | None,
+        x0: Any = None,
+        *,
+        space: Space | None = None,
+        bounds: tuple[Any, Any] | None = None,
+        minimize: bool = False,
+        vectorized: bool = False,
+        n_delta: Annotated[int, 'Directions in a generation, each of which is tried both ways.'] = 8,
+        n_top: Annotated[int | None, 'The best directions, which make the step. None is all.'] = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.02,
+        delta_std: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The standard deviation of the noise on each parameter; may be a schedule.'] = 0.05,
+        zero_policy: Annotated[bool, 'A policy starts with all its weights at zero.'] = True,
+        alive_bonus_offset: Annotated[float, "Added to each step's reward in the fitness."] = 0.0,
+        n_eval_episodes: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> Self:
+        """Search for the best argument of `f`, starting from `x0`, or anywhere in `space`.
+
+        `f` gets one candidate, or with `vectorized` all of them, and may be None for `ask` and `tell`. `bounds` is
+        `(low, high)`, each a number or an array. One evaluation is one timestep.
+
+        Args:
+            n_delta: Directions in a generation, each of which is tried both ways.
+            n_top: The best directions, which make the step. None is all.
+            learning_rate: The step size, or a schedule of the progress remaining.
+            delta_std: The standard deviation of the noise on each parameter; may be a schedule.
+            zero_policy: A policy starts with all its weights at zero.
+            alive_bonus_offset: Added to each step's reward in the fitness.
+            n_eval_episodes: Episodes whose mean return is a member's fitness.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    @classmethod
+    def from_function(cls: type[_HasOwnSettings], *args: Any, **settings: Any) -> Self: ...
+
 class CEMRLSignature(Agent):
     population_size: int
     """Members in a generation."""
@@ -614,6 +798,196 @@ class CEMRLSignature(Agent):
         """
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class CMAESSignature(Search):
+    population_size: int | None
+    """Members in a generation. None is 4 + 3 ln(parameters)."""
+    episodes_per_member: int
+    """Episodes whose mean return is a member's fitness."""
+    common_seeds: bool
+    """All members of a generation meet the same episodes."""
+    alive_bonus: float
+    """Taken off each step's reward in the fitness."""
+    sample_actions: bool
+    """Draw discrete actions from the softmax, not the best one."""
+    sigma: float
+    """The first step size, which then adapts."""
+    separable: bool | None
+    """Learn each parameter's variance, and no covariance. None does so past 2,000."""
+    restarts: int
+    """How often a search that has stalled starts anew, with twice the members."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        population_size: Annotated[int | None, 'Members in a generation. None is 4 + 3 ln(parameters).'] = None,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        sigma: Annotated[float, 'The first step size, which then adapts.'] = 0.5,
+        separable: Annotated[bool | None, "Learn each parameter's variance, and no covariance. None does so past 2,000."] = None,
+        restarts: Annotated[int, 'How often a search that has stalled starts anew, with twice the members.'] = 0,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Fits a Gaussian to the better members, so that it learns the scale and the direction of a valley.
+
+        Args:
+            population_size: Members in a generation. None is 4 + 3 ln(parameters).
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            sigma: The first step size, which then adapts.
+            separable: Learn each parameter's variance, and no covariance. None does so past 2,000.
+            restarts: How often a search that has stalled starts anew, with twice the members.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+    @overload
+    @classmethod
+    def from_function(
+        cls,
+        f: Callable[[ndarray], Any] | None,
+        x0: Any = None,
+        *,
+        space: Space | None = None,
+        bounds: tuple[Any, Any] | None = None,
+        minimize: bool = False,
+        vectorized: bool = False,
+        population_size: Annotated[int | None, 'Members in a generation. None is 4 + 3 ln(parameters).'] = None,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        sigma: Annotated[float, 'The first step size, which then adapts.'] = 0.5,
+        separable: Annotated[bool | None, "Learn each parameter's variance, and no covariance. None does so past 2,000."] = None,
+        restarts: Annotated[int, 'How often a search that has stalled starts anew, with twice the members.'] = 0,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> Self:
+        """Search for the best argument of `f`, starting from `x0`, or anywhere in `space`.
+
+        `f` gets one candidate, or with `vectorized` all of them, and may be None for `ask` and `tell`. `bounds` is
+        `(low, high)`, each a number or an array. One evaluation is one timestep.
+
+        Args:
+            population_size: Members in a generation. None is 4 + 3 ln(parameters).
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            sigma: The first step size, which then adapts.
+            separable: Learn each parameter's variance, and no covariance. None does so past 2,000.
+            restarts: How often a search that has stalled starts anew, with twice the members.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    @classmethod
+    def from_function(cls: type[_HasOwnSettings], *args: Any, **settings: Any) -> Self: ...
 
 class DDPGSignature(TD3):
     extra_loss: Any
@@ -1910,6 +2284,214 @@ class HERSignature(Agent):
         """
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class PGPESignature(Search):
+    population_size: int
+    """Members in a generation, in pairs."""
+    episodes_per_member: int
+    """Episodes whose mean return is a member's fitness."""
+    common_seeds: bool
+    """All members of a generation meet the same episodes."""
+    alive_bonus: float
+    """Taken off each step's reward in the fitness."""
+    sample_actions: bool
+    """Draw discrete actions from the softmax, not the best one."""
+    learning_rate: float | Callable[[float], float] | Any
+    """The length of each push on the mean; may be a schedule."""
+    max_speed: float | Callable[[float], float] | Any
+    """The longest step of the mean; may be a schedule."""
+    momentum: float
+    """The share of the last step that goes into the next."""
+    sigma: float
+    """The first spread of each parameter."""
+    sigma_learning_rate: float
+    """The step size of the spreads."""
+    max_sigma_change: float
+    """The share by which a spread may change in a generation."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        population_size: Annotated[int, 'Members in a generation, in pairs.'] = 64,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The length of each push on the mean; may be a schedule.'] = 0.075,
+        max_speed: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The longest step of the mean; may be a schedule.'] = 0.15,
+        momentum: Annotated[float, 'The share of the last step that goes into the next.'] = 0.9,
+        sigma: Annotated[float, 'The first spread of each parameter.'] = 0.1,
+        sigma_learning_rate: Annotated[float, 'The step size of the spreads.'] = 0.1,
+        max_sigma_change: Annotated[float, 'The share by which a spread may change in a generation.'] = 0.2,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Evolution strategies that learn how far to vary each parameter, and whose steps have a length of their own.
+
+        Args:
+            population_size: Members in a generation, in pairs.
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            learning_rate: The length of each push on the mean; may be a schedule.
+            max_speed: The longest step of the mean; may be a schedule.
+            momentum: The share of the last step that goes into the next.
+            sigma: The first spread of each parameter.
+            sigma_learning_rate: The step size of the spreads.
+            max_sigma_change: The share by which a spread may change in a generation.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+    @overload
+    @classmethod
+    def from_function(
+        cls,
+        f: Callable[[ndarray], Any] | None,
+        x0: Any = None,
+        *,
+        space: Space | None = None,
+        bounds: tuple[Any, Any] | None = None,
+        minimize: bool = False,
+        vectorized: bool = False,
+        population_size: Annotated[int, 'Members in a generation, in pairs.'] = 64,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The length of each push on the mean; may be a schedule.'] = 0.075,
+        max_speed: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The longest step of the mean; may be a schedule.'] = 0.15,
+        momentum: Annotated[float, 'The share of the last step that goes into the next.'] = 0.9,
+        sigma: Annotated[float, 'The first spread of each parameter.'] = 0.1,
+        sigma_learning_rate: Annotated[float, 'The step size of the spreads.'] = 0.1,
+        max_sigma_change: Annotated[float, 'The share by which a spread may change in a generation.'] = 0.2,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> Self:
+        """Search for the best argument of `f`, starting from `x0`, or anywhere in `space`.
+
+        `f` gets one candidate, or with `vectorized` all of them, and may be None for `ask` and `tell`. `bounds` is
+        `(low, high)`, each a number or an array. One evaluation is one timestep.
+
+        Args:
+            population_size: Members in a generation, in pairs.
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            learning_rate: The length of each push on the mean; may be a schedule.
+            max_speed: The longest step of the mean; may be a schedule.
+            momentum: The share of the last step that goes into the next.
+            sigma: The first spread of each parameter.
+            sigma_learning_rate: The step size of the spreads.
+            max_sigma_change: The share by which a spread may change in a generation.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    @classmethod
+    def from_function(cls: type[_HasOwnSettings], *args: Any, **settings: Any) -> Self: ...
 
 class PPOSignature(Agent):
     extra_loss: Any

@@ -42,6 +42,9 @@ AGENTS: dict[str, Callable[[], pz.Agent]] = {
     "parts": lambda: pz.A2C(
         "MlpPolicy", "pearl_zoo/Dispenser-v0", **with_options(memory="transformer", memory_size=4, memory_window=2)
     ),
+    "cmaes": lambda: pz.CMAES("MlpPolicy", "CartPole-v1", restarts=1, **with_options(net_arch=[])),
+    "pgpe": lambda: pz.PGPE("MlpPolicy", "CartPole-v1", population_size=4, **TINY),
+    "ars": lambda: pz.ARS("LinearPolicy", "Pendulum-v1", n_delta=2, seed=0),
     "function": lambda: pz.AdamES("MlpPolicy", "Sphere", population_size=4, seed=0),
     "team": lambda: pz.MultiAgent(
         pz.PPO, "classic/tictactoe-v3", self_play=True, centralized_critic=True, n_steps=8, **TINY

@@ -23,6 +23,9 @@ _TINY = {
     "HER": _Q,
     **dict.fromkeys(("DDPG", "TD3", "SAC"), _REPLAY),
     **{name: {"population_size": 4} for name in EVOLUTION},
+    "RecurrentPPO": {"n_steps": 16, "batch_size": 8, "n_epochs": 2},
+    **{name: {"population_size": 4} for name in ("CMAES", "PGPE")},
+    "ARS": {"n_delta": 2},
     "CEMRL": {**_REPLAY, "population_size": 4, "gradient_steps": 4},
 }
 

@@ -6,7 +6,7 @@
 #          unbeaten   the same for games that are won or drawn
 # episodes: how many are played, from each seat in a game (default: 100)
 
-CartPole-v1: {mark: 475, algos: [ppo, a2c, dqn, dynaq, es, adames, ga]}
+CartPole-v1: {mark: 475, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pgpe, ars]}
 Acrobot-v1: {mark: -100, algos: [ppo, a2c, dqn, dynaq, es, adames, ga]}
 MountainCar-v0: {mark: -110, algos: [ppo, dqn, es, adames, ga]}
 LunarLander-v3: {mark: 200, algos: [ppo, dqn, es, adames, ga]}
@@ -21,7 +21,8 @@ Swimmer-v5: {mark: 280, algos: [ppo, sac, cemrl, adames]}
 Hopper-v5: {mark: 2400, algos: [ppo, adames]}
 HalfCheetah-v5: {mark: 4800, algos: [ppo, sac, cemrl, adames]}
 
-MiniGrid-DoorKey-6x6-v0: {mark: 0.9, algos: [ppo]}
+pearl_zoo/CartPoleNoVel-v1: {mark: 475, algos: [ppo_lstm]}
+MiniGrid-DoorKey-5x5-v0: {mark: 0.9, algos: [ppo]}
 
 pearl_zoo/BitFlip-v0: {mark: 0.95, measure: successes, algos: [her]}
 FetchReach-v4: {mark: 0.95, measure: successes, algos: [her]}

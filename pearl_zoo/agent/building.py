@@ -63,7 +63,8 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
             f"not {spaces.action_space}. PPO, A2C, ES, AdamES and GA take the most kinds."
         )
     rescaled = settings.rescale_actions and envs.task is None  # a function's argument is searched as it is
-    actions = codec_for(spaces.action_space, squashed=options.squash_output, rescaled=rescaled)
+    squashed = options.squash_output and (envs.task is None or "squash_output" in (settings.policy_kwargs or {}))
+    actions = codec_for(spaces.action_space, squashed=squashed, rescaled=rescaled)
     if envs.batch is not None:  # an agent that is loaded only to act may have any
         actions.require_real_bounds()
     normalizer = Normalizer(observations.continuous_columns()) if settings.normalize_observations else None
@@ -110,7 +111,7 @@ def _choose_precision(agent: Learner) -> None:
 
 
 def _policy_and_options(agent: Learner, settings: Any) -> tuple[str, PolicyOptions]:
-    """Return the name of the policy without "Lstm", which is a choice among the options."""
+    """Return the plain name of the policy. "Lstm" and "Linear" in a name are choices among the options."""
     name, defaults, given = agent.policy_name, settings.policy_defaults, settings.policy_kwargs or {}
     if isinstance(name, str) and name in LSTM_POLICIES:
         if "memory" not in defaults:
@@ -118,6 +119,8 @@ def _policy_and_options(agent: Learner, settings: Any) -> tuple[str, PolicyOptio
                 f"{type(agent).__name__} takes no memory, so use {LSTM_POLICIES[name]} in place of {name}."
             )
         name, defaults = LSTM_POLICIES[name], {**defaults, "memory": "lstm", "lstm_hidden_size": 256}
+    if name == "LinearPolicy" and "with_bias" in defaults:
+        name, defaults = "MlpPolicy", {**defaults, "net_arch": [], "with_bias": False, "squash_output": False}
     options = PolicyOptions.of(given, defaults)
     if options.memory is None and (idle := [key for key in MEMORY_KEYS if given.get(key)]):
         raise UsageError(f'policy_kwargs has {idle[0]}, but the policy has no memory. Add memory="lstm" to it.')

@@ -15,7 +15,7 @@ _RESERVED = {
 }
 # Each is the class of that name in pearl_zoo.algorithms.<key>. Users' programs may have registered the later names
 # before those were ours, so a registered class comes first.
-BUILT_IN = {**_RESERVED, "ppo_lstm": "RecurrentPPO"}
+BUILT_IN = {**_RESERVED, "ppo_lstm": "RecurrentPPO", **{name.lower(): name for name in ("CMAES", "PGPE", "ARS")}}
 _registered: dict[str, type[Any]] = {}
 
 

@@ -248,7 +248,7 @@ class EnvSource:
         """Give evolution its environments now, so that `set_attr` and `env_method` reach all that will play."""
         settings: Any = self._settings
         if isinstance(batch, EnvList | SimulatorBatch):
-            batch.widen(settings.population_size * settings.episodes_per_member)
+            batch.widen((settings.population_size or 1) * settings.episodes_per_member)
 
     def _hand_to_workers(self, batch: EnvBatch) -> None:
         """Put a batch with workers in the place of this one, or note why that cannot be. None starts yet."""

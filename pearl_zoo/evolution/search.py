@@ -46,14 +46,14 @@ class Search(Agent, abstract=True):
         """Take a step, given the score of each member of the last `ask`."""
         if not self._strategy.awaits_fitness:
             raise UsageError("There is no generation to score. Call ask() first, and tell() once for each.")
-        scores = self.fitness.accept(fitness, self.settings.population_size)
+        scores = self.fitness.accept(fitness, self._strategy.population_size)
         solution, metrics = self._strategy.tell(read_vector(self.policy.actor), scores)
         write_vector(self.policy.actor, solution)
         self.fitness.end_generation(metrics)
 
     @property
     def solution(self) -> np.ndarray:
-        """The policy's parameters, or the function's argument: the mean of ES, or the best member of GA."""
+        """The policy's parameters, or the function's argument: the search's mean, or the best member of GA."""
         return self.fitness.as_solution(read_vector(self.policy.actor))
 
     @classmethod

@@ -39,6 +39,8 @@ def policy_name(policy: Any) -> str:
     """Return the name that one of SB3's stock policy classes stands for. Anything else is left as it is."""
     if not (isinstance(policy, type) and policy.__module__.startswith(_STOCK_HOMES)):
         return policy
+    if "Linear" in policy.__name__:
+        return "LinearPolicy"
     name = next((name for name in POLICIES if name.removesuffix("Policy") in policy.__name__), "MlpPolicy")
     return name.replace("Policy", "LstmPolicy") if "Recurrent" in policy.__name__ else name
 
@@ -50,12 +52,14 @@ def suited_policy(observations: ObservationCodec) -> str:
     return "MultiInputPolicy" if observations.nested else "CnnPolicy"
 
 
-def mlp(in_features: int, widths: Sequence[int], activation: Callable[[], nn.Module]) -> nn.Sequential:
+def mlp(
+    in_features: int, widths: Sequence[int], activation: Callable[[], nn.Module], bias: bool = True
+) -> nn.Sequential:
     sizes = list(itertools.pairwise([in_features, *map(int, widths)]))
     # Gradients, optimiser state and target copies come on top of the weights.
     require_memory(32 * sum(a * b for a, b in sizes), f"A network with the layers {widths}", "Make it smaller.")
     try:
-        return nn.Sequential(*(module for size in sizes for module in (nn.Linear(*size), activation())))
+        return nn.Sequential(*(module for size in sizes for module in (nn.Linear(*size, bias), activation())))
     except TypeError as error:
         raise UsageError(f"activation_fn must build a module without arguments: {error}") from None
 
@@ -210,7 +214,7 @@ class NetworkBuilder:
         torso: nn.Module
         if self.options.torso is None:
             widths = self.widths(role)
-            torso, size = mlp(size, widths, self.options.activation_fn), [size, *widths][-1]
+            torso, size = mlp(size, widths, self.options.activation_fn, self.options.with_bias), [size, *widths][-1]
         else:
             torso = _build("torso", self.options.torso, size)
             size = _output_size("torso", torso, size)
@@ -220,7 +224,7 @@ class NetworkBuilder:
         own = self.options.head
         if own is None or (isinstance(own, nn.Module) and role != "pi"):  # a ready-made head fits the actor only
             require_memory(32 * size * outputs, f"A head with {outputs} outputs", "Make the action space smaller.")
-            return nn.Linear(size, outputs).to(self.device)
+            return nn.Linear(size, outputs, self.options.with_bias).to(self.device)
         head = _build("head", own, size, outputs)
         if _output_size("head", head, size) != outputs:
             raise UsageError(f"The head must give {outputs} values for each row. It is called as head(in, out).")

@@ -70,8 +70,14 @@ def _check_together(learners: list[Agent], settings: Any, n_policies: int) -> No
     if not learners:
         raise UsageError("Every policy is in `opponents`, so nobody would learn. Leave one out.")
     evolving = list(map(evolves, learners))
-    if any(evolving) and (not all(evolving) or len({learner.population_size for learner in learners}) > 1):
+    sizes = [
+        getattr(each.settings, "population_size", None) or getattr(each, "population_size", None) for each in learners
+    ]
+    if any(evolving) and (not all(evolving) or len(set(sizes)) > 1):
         raise UsageError("If one policy evolves, all that learn must, with one population_size. Or freeze them.")
+    may_differ = None in sizes or any(getattr(learner.settings, "restarts", 0) for learner in learners)
+    if any(evolving) and len(learners) > 1 and may_differ:
+        raise UsageError("Policies that evolve together need one population_size. Set that, and no restarts.")
     if settings.centralized_critic and all(learner.networks.state_size is None for learner in learners):
         raise UsageError("centralized_critic needs PPO or A2C. Leave it out for other algorithms.")
     if settings.self_play and (n_policies > 1 or any(evolving)):

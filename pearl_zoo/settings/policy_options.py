@@ -51,6 +51,7 @@ class PolicyOptions(BaseModel):
     clip_mean: float = Field(0.0, ge=0)
     n_critics: PositiveInt = Field(1, le=100)
     squash_output: bool = False
+    with_bias: bool = True
     full_std: bool = True
     use_expln: bool = False
     optimizer_class: Any = "Adam"

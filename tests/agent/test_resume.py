@@ -38,6 +38,7 @@ CASES = {
     "PPO LSTM": ("PPO", None, {"policy_kwargs": {"memory": "lstm", "memory_size": 4}, "n_envs": 2, "curiosity": "e3b"}),
     "DQN GRU": ("DQN", None, {"policy_kwargs": {"memory": "gru", "memory_size": 4}, "curiosity": "rnd", **WINDOWS}),
     "A2C parts": ("A2C", "pearl_zoo/Dispenser-v0", {"curiosity": "icm"}),
+    **{name: (name, None, {}) for name in ("CMAES", "PGPE", "ARS")},
     "CEMRL normalised": ("CEMRL", None, {"normalize_observations": True, "gradient_steps": -1}),
 }
 STOPS, TOTAL = (7, 53, 101), 160

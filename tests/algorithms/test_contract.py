@@ -295,7 +295,9 @@ MULTIPLES = [spaces.MultiDiscrete([[2, 3], [4, 2]], start=[[1, 0], [-3, 0]]), sp
 
 
 def takes(name):
-    return BOXES if name in CONTINUOUS_ONLY else DISCRETES if name in DISCRETE_ONLY else BOXES + DISCRETES + MULTIPLES
+    if name in DISCRETE_ONLY:
+        return DISCRETES + MULTIPLES[:1] * (name != "DynaQ")
+    return BOXES if name in CONTINUOUS_ONLY else BOXES + DISCRETES + MULTIPLES
 
 
 @pytest.mark.parametrize("name", [name for name in ALGORITHMS if name != "HER"])
@@ -319,7 +321,7 @@ def test_other_spaces_are_refused_by_name(name):
         for wrapped in (space, spaces.Dict(part=space)):
             with pytest.raises(UsageError, match=f"is {type(space).__name__}"):
                 tiny(name, AnySpaces(wrapped, actions_for(name)))
-    wrong = [spaces.Dict(part=box), spaces.Tuple([box]), spaces.Text(4)]
+    wrong = [spaces.Text(4)] + [spaces.Dict(part=box), spaces.Tuple([box])] * (name in CONTINUOUS_ONLY + DISCRETE_ONLY)
     for space in wrong + [kind for kind in BOXES + DISCRETES + MULTIPLES if kind not in takes(name)]:
         with pytest.raises(UsageError, match=type(space).__name__):
             tiny(name, AnySpaces(box, space))

@@ -16,7 +16,8 @@ from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.utils.memory import allowance
 
-SCREEN, BUTTONS = spaces.Box(0, 255, (84, 84, 4), np.uint8), spaces.Discrete(4)
+# A picture without channels, which the plain buffer holds.
+SCREEN, BUTTONS = spaces.Box(0, 255, (168, 168), np.uint8), spaces.Discrete(4)
 
 
 def allocated(buffer):

@@ -52,6 +52,15 @@ class Strategy(ABC):
     def awaits_fitness(self) -> bool:
         """Whether there is a generation for `tell` to score."""
 
+    @property
+    def population_size(self) -> int:
+        """The number of members in the generation that is to come, or that waits for `tell`."""
+        return self.run.settings.population_size
+
+    def valid_mean(self, mean: np.ndarray) -> np.ndarray:
+        """The mean of whole-numbered genes is not rounded, or small steps would never add up."""
+        return self.space.repair(mean) if self.space.bounds is None else np.clip(mean, *self.space.bounds)
+
     @abstractmethod
     def ask(self, solution: np.ndarray) -> np.ndarray:
         """Return a generation as `[members, size]`."""

@@ -50,8 +50,7 @@ class GradientSearch(Strategy):
         mean[:] = solution * (1 - learning_rate * settings.weight_decay)
         self.optimizer.gradient.copy_(torch.as_tensor(-gradient))  # optimisers descend
         self.optimizer.step(learning_rate)
-        # The mean of whole-numbered genes is not rounded, or small steps would never add up.
-        moved = self.space.repair(mean) if self.space.bounds is None else np.clip(mean, *self.space.bounds)
+        moved = self.valid_mean(mean)
 
         step = (moved - solution).astype(np.float64)
         return moved, {

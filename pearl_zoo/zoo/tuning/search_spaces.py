@@ -9,6 +9,7 @@ from typing import Any
 from optuna import Trial
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.algorithms.ars import ARSSettings
 from pearl_zoo.algorithms.cemrl import CEMRLSettings
 from pearl_zoo.algorithms.dqn import DQNSettings
 from pearl_zoo.algorithms.families import OnPolicySettings, ReplaySettings
@@ -164,11 +165,13 @@ _RANGES: dict[type, dict[str, Range]] = {
         "episodes_per_member": Count(),
         "sigma": Size(1.5),
         "beta1": Horizon(),
+        "max_speed": Size(1.5),
         "selection_share": Size(1, most=1),
         "elitism": Size(1, most=0.5),
         "init_std": Size(1.5),
         "crossover": Choice(["none", "uniform", "one_point"]),
     },
+    ARSSettings: {"n_delta": Count(least=2), "n_top": Count(), "delta_std": Size(1.5)},
     CEMRLSettings: {"initial_variance": Size(3), "variance_floor": Size(3)},
 }
 
