@@ -10,7 +10,7 @@ import torch
 from pearl_zoo.agent.batch_stream import BatchStream
 from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.collector import Collector, EpisodeStream, Trainee
-from pearl_zoo.agent.curiosity import Curiosity
+from pearl_zoo.agent.curiosity import Curiosity, is_curious
 from pearl_zoo.agent.devices import better_device, named_device
 from pearl_zoo.agent.internals import Internals
 from pearl_zoo.agent.learner import Learner
@@ -88,7 +88,7 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
     agent.networks.device, agent.networks.state_size = device, spaces.state_size
     with engine.private_torch_generator():
         agent.setup()
-        if getattr(settings, "curiosity", None) is not None:
+        if is_curious(settings):
             trainee.curiosity = Curiosity(agent)
     if runner.has_memory:
         size = runner.remembering(with_critic=True)[-1].entries.stop

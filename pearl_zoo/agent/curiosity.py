@@ -13,13 +13,19 @@ from pearl_zoo.buffers.hindsight import HerReplayBuffer
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import DivergedError, UsageError
-from pearl_zoo.signals.curiosity import BONUSES, EMBEDDING_SIZE, E3b, elliptical_bonus
+from pearl_zoo.signals.curiosity import BONUSES, CURIOSITY, EMBEDDING_SIZE, E3b, elliptical_bonus
 from pearl_zoo.spaces.normalize import Normalizer
 from pearl_zoo.storage.state import capture, from_bytes, restore
 
 _BATCH_SIZE, _LEARNING_RATE = 64, 1e-3
 _HORIZON = 2_000  # transitions over which the typical bonus is taken
 _LARGEST = 10.0  # times the typical bonus
+
+
+def is_curious(settings: Any) -> bool:
+    """An algorithm of a user's own may have a setting of this name, with another meaning."""
+    field = type(settings).model_fields.get("curiosity")
+    return field is not None and CURIOSITY in field.metadata and settings.curiosity is not None
 
 
 class Curiosity:

@@ -21,7 +21,8 @@ def make_rollout_buffer(agent: Learner) -> RolloutBuffer:
             return min(now.n_steps, now.sequence_length or getattr(now, "batch_size", now.n_steps))
 
         return SequenceRolloutBuffer(agent.observation_codec, partial(runner.recall, with_critic=True), length)
-    if kind is RolloutBuffer and not options and runner.takes_bytes:
+    is_stock = kind is RolloutBuffer and not options and type(agent).__module__.startswith("pearl_zoo.")
+    if is_stock and runner.takes_bytes:  # a subclass may have an update of its own, which expects floats
         return PixelRolloutBuffer(agent.observation_codec)
     try:
         return kind(agent.observation_codec.dtype, **options)

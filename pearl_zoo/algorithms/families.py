@@ -15,7 +15,7 @@ from pearl_zoo.settings import Schedule, Settings, part, setting
 from pearl_zoo.settings.base import SignedSchedule
 from pearl_zoo.settings.policy_options import MEMORY_KEYS
 from pearl_zoo.signals import continuous_q_loss, deterministic_loss, value_loss
-from pearl_zoo.signals.curiosity import parse_curiosity
+from pearl_zoo.signals.curiosity import CURIOSITY
 from pearl_zoo.signals.explorers import parse_explorer
 
 OPTIMIZER_KEYS = {"optimizer_class": "Adam", "optimizer_kwargs": None}
@@ -37,7 +37,7 @@ class GradientSettings(Settings):
 
 
 class CuriositySettings(Settings):
-    curiosity: Annotated[Any, PlainValidator(parse_curiosity)] = setting(
+    curiosity: Annotated[Any, CURIOSITY] = setting(
         None, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.', fixed=True
     )
     curiosity_coef: Schedule = setting(0.01, "The typical size of that bonus in each step; may be a schedule.")

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from pearl_zoo.buffers.replay import ReplayBuffer
-from pearl_zoo.buffers.rollout import RolloutBuffer
+from pearl_zoo.buffers.rollout import Columns, RolloutBuffer
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
@@ -20,7 +20,7 @@ Known = dict[bytes, int]  # the planes of an observation, and their numbers
 
 
 class PixelRolloutBuffer(RolloutBuffer):
-    """Its `observations` are rows of bytes. The update turns each minibatch into floats."""
+    """It hands the update rows of bytes, which that turns into floats for each minibatch."""
 
     def __init__(self, observations: ObservationCodec) -> None:
         super().__init__(observations.dtype)
@@ -29,6 +29,10 @@ class PixelRolloutBuffer(RolloutBuffer):
     def add(self, transitions: Transitions, rewards: np.ndarray) -> None:
         rows = transitions.observations.reshape(len(transitions), -1)
         super().add(replace(transitions, notes={**transitions.notes, "observations": rows}), rewards)
+
+    def all(self) -> Columns:
+        rows = super().all()
+        return rows and {**rows, "observations": self._features(rows["observations"])}
 
     def finish(self, value_of: Callable[[np.ndarray], np.ndarray], *args: Any, **kwargs: Any) -> None:
         def of_bytes_too(rows: np.ndarray) -> np.ndarray:
@@ -41,7 +45,7 @@ class PixelRolloutBuffer(RolloutBuffer):
         super().finish(of_bytes_too, *args, **kwargs)
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        if state and state["observations"].dtype != np.uint8:  # as a plain buffer saves them
+        if state:
             state = {**state, "observations": np.rint(state["observations"] * 255).astype(np.uint8)}
         super().load_state_dict(state)
 

@@ -65,12 +65,15 @@ class RolloutBuffer(Viewed):
 
     def end_episodes(self) -> None:
         """The episodes in progress will not go on, so their last rows count as cut off by a time limit."""
-        rows, self.finished, self._taken = self.all(), None, None
+        rows, self.finished, self._taken = self._stored(), None, None
         if rows:
             is_last = successors(rows["terminated"] | rows["truncated"], rows["slots"]) < 0
             self._parts = [{**rows, "truncated": rows["truncated"] | (is_last & ~rows["terminated"])}]
 
     def all(self) -> Columns:
+        return self._stored()
+
+    def _stored(self) -> Columns:
         parts, self._latest = self._parts + self._latest, []
         self._parts = [_joined(parts)] if len(parts) > 1 else parts
         return dict(self._parts[0]) if self._parts else {}
@@ -107,7 +110,7 @@ class RolloutBuffer(Viewed):
         gae_lambda: float,
     ) -> None:
         """Work out `finished`. The next `take` gives those rows, with any changes to them."""
-        rows = self.finished or self.all()
+        rows = self.finished or self._stored()
         values = value_of(rows.get("states", rows["observations"]))
         slots, terminated, truncated = rows["slots"], rows["terminated"], rows["truncated"]
         following = successors(terminated | truncated, slots)
@@ -139,7 +142,7 @@ class RolloutBuffer(Viewed):
 
     def drop(self, size: int) -> None:
         """Remove the first `size` rows."""
-        rows = self.all()
+        rows = self._stored()
         self._parts = [_rows(rows, np.arange(size, self._size))] if self._size > size else []
         self._size, self._taken = max(self._size - size, 0), (rows["slots"], rows["terminated"], rows["truncated"])
 

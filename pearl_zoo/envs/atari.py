@@ -21,7 +21,7 @@ def is_atari(env_id: str) -> bool:
     return bool(re.fullmatch(r"(.*:)?(ALE/\w+-v5|\w+NoFrameskip-v4)", env_id))
 
 
-class Atari(gym.Wrapper, gym.utils.RecordConstructorArgs):
+class Atari(gym.wrappers.AtariPreprocessing):
     """Shows small grey frames, and repeats each action. The arguments are those of SB3's AtariWrapper.
 
     A lost life ends the episode, but not the game. The first step of a life presses FIRE, which some games wait for.
@@ -37,24 +37,27 @@ class Atari(gym.Wrapper, gym.utils.RecordConstructorArgs):
         clip_reward: bool = True,
     ) -> None:
         import_extra("cv2", "atari")
-        self.options: dict[str, Any] = {"noop_max": noop_max, "frame_skip": frame_skip, "screen_size": screen_size}
-        super().__init__(gym.wrappers.AtariPreprocessing(env, **self.options, grayscale_newaxis=True))
-        self.options |= {"terminal_on_life_loss": terminal_on_life_loss, "clip_reward": clip_reward}
+        sizes = {"noop_max": noop_max, "frame_skip": frame_skip, "screen_size": screen_size}
+        self.options: dict[str, Any] = {
+            **sizes,
+            "terminal_on_life_loss": terminal_on_life_loss,
+            "clip_reward": clip_reward,
+        }
         gym.utils.RecordConstructorArgs.__init__(self, **self.options)
-        self._game: Any = env.unwrapped
+        super().__init__(env, noop_max, frame_skip, screen_size, grayscale_newaxis=True)
         self.can_fire = env.get_wrapper_attr("get_action_meanings")()[_FIRE] == "FIRE"
         self.was_real_done = True  # SB3's name, by which an evaluation asks for a new game
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         if self.was_real_done:
-            self._frame, self._info = self.env.reset(seed=seed, options=options)
-        self.was_real_done, self._lives, self._is_new_life = True, self._game.ale.lives(), True
+            self._frame, self._info = super().reset(seed=seed, options=options)
+        self.was_real_done, self._lives, self._is_new_life = True, self.ale.lives(), True
         return self._frame, self._info
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         action = _FIRE if self._is_new_life and self.can_fire else action
-        self._frame, reward, terminated, truncated, self._info = self.env.step(action)
-        lives, self._lives = self._lives, self._game.ale.lives()
+        self._frame, reward, terminated, truncated, self._info = super().step(action)
+        lives, self._lives = self._lives, self.ale.lives()
         self._is_new_life = 0 < self._lives < lives
         is_cut = self._is_new_life and self.options["terminal_on_life_loss"] and not (terminated or truncated)
         self.was_real_done = not is_cut

@@ -44,11 +44,13 @@ class PolicyRunner:
         self.epsilon: Callable[[], float] | None = None
         self.forward = engine.compile(self._predict)
         self._users_states = UsersStates()
+        self._sees_large_picture = observation_codec.is_pixels and is_large_picture(observation_codec.space)
 
     def take(self, policy: Policy) -> None:
         """Act by this policy from now on, and let the optimisers train it. The engine stands in for `torch.compile`."""
         self.policy = self.engine.networks = getattr(policy, "_orig_mod", policy)
         self.engine.follow_weights()
+        vars(self).pop("has_memory", None)
 
     def late_bound(self, function: Any) -> Any:
         """Return a method of one of the policy's modules as one of whichever module is in that place at each call."""
@@ -122,11 +124,10 @@ class PolicyRunner:
         actions = self.action_codec.to_env(self.flat_actions(features, masks, None if deterministic else rng, True))
         return self.action_codec.each(actions)[0] if single else self.action_codec.batch(actions), state
 
-    @cached_property
+    @property
     def takes_bytes(self) -> bool:
         """Whether an update may be given pictures as rows of bytes, to turn into floats itself."""
-        codec = self.observation_codec
-        return codec.is_pixels and is_large_picture(codec.space) and not self.has_memory
+        return self._sees_large_picture and not self.has_memory
 
     def on_bytes(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **batch: Any) -> Any:
@@ -140,7 +141,7 @@ class PolicyRunner:
 
     @cached_property
     def has_memory(self) -> bool:
-        return self.memory is not None
+        return hasattr(self, "policy") and self.memory is not None  # an algorithm may build its buffer first
 
     @property
     def memory(self) -> Memory | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from pydantic import PlainValidator
 from torch import Tensor, nn
 
 from pearl_zoo.models.distributions import actions_of, over_choices
@@ -20,6 +21,9 @@ def parse_curiosity(value: Any) -> Any:
     if not (value is None or is_module or (isinstance(value, str) and value in BONUSES)):
         raise ValueError(f"it should be {', '.join(map(repr, BONUSES))}, or a torch module or its class")
     return value
+
+
+CURIOSITY = PlainValidator(parse_curiosity)
 
 
 def _two_layers(in_features: int, out_features: int) -> nn.Sequential:

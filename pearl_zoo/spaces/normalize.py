@@ -49,8 +49,10 @@ class Normalizer(RunningMoments):
         self.scales_all = bool(columns.all())
 
     def update(self, rows: np.ndarray) -> None:
-        if self.scales_all or self.columns.any():  # on pixels it would be a lot of work for nothing
+        if self.scales_all or self.columns.any():
             super().update(rows)
+        else:  # on pixels it would be a lot of work for nothing
+            self.count += len(rows)
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         if not (self.scales_all or self.columns.any()):

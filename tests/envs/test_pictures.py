@@ -13,7 +13,7 @@ from toy_envs import AnySpaces, observations, same, tiny, weights
 
 import pearl_zoo
 from pearl_zoo import PPO, PearlError, PearlWarning, cli, evaluate_policy
-from pearl_zoo.envs.atari import AtariBatch
+from pearl_zoo.envs.atari import Atari, AtariBatch
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.zoo.config.run_config import resolve_config
@@ -61,6 +61,12 @@ def test_frames_are_skipped_once_in_a_game_that_would_skip_them_itself(tmp_path)
     env = PPO("CnnPolicy", config.env, **config.live_settings(), policy_kwargs=SMALL).make_env()
     first = env.reset(seed=0)[1]["episode_frame_number"]
     assert env.step(0)[4]["episode_frame_number"] == first + 4
+
+
+def test_a_game_that_you_have_wrapped_can_be_rebuilt():
+    pytest.importorskip("ale_py")
+    env = Recipe.of(Atari(gym.make(BREAKOUT), screen_size=42)).make()
+    assert env.reset(seed=0)[0].shape == (42, 42, 1)
 
 
 @pytest.mark.parametrize("algo", ["ppo", "a2c", "dqn"])

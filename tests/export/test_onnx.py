@@ -61,7 +61,7 @@ def shaken(cls, env, policy="MlpPolicy", **settings):
     return model
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "ppo_lstm"])  # see test_memory.py
 def test_onnx_runtime_matches_predict(name):
     cls = algorithm_class(name)
     is_discrete = name in ("a2c", "dqn", "dynaq", "ga")

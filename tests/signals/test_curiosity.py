@@ -87,6 +87,14 @@ def test_a_team_and_a_compiled_simulator_take_it():
         assert not same(trained(build, 0), trained(build, 1))
 
 
+def test_a_setting_of_that_name_in_your_own_algorithm_stays_yours():
+    class Mine(PPO):
+        class Settings(PPO.Settings):
+            curiosity: float = 0.5
+
+    assert Mine("MlpPolicy", "CartPole-v1", n_steps=8, batch_size=8).learn(8).curiosity == 0.5
+
+
 @pytest.mark.parametrize(
     ("name", "curiosity", "message"),
     [
