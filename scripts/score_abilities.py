@@ -40,8 +40,8 @@ def memories(entry: Entry, kinds: tuple[str, ...], **sizes: int) -> dict[str, En
     return {name: {**entry, "policy_kwargs": chosen} for name, chosen in options.items()}
 
 
-def bonuses(entry: Entry, coefficient: float) -> dict[str, Entry]:
-    curious = {kind: {**entry, "curiosity": kind, "curiosity_coef": coefficient} for kind in ("rnd", "icm", "e3b")}
+def bonuses(entry: Entry, coefficient: float, kinds: tuple[str, ...] = ("rnd", "icm", "e3b")) -> dict[str, Entry]:
+    curious = {kind: {**entry, "curiosity": kind, "curiosity_coef": coefficient} for kind in kinds}
     return {"none": entry, **curious}
 
 
@@ -92,6 +92,8 @@ TABLES = {
         (SEA, 60_000, 0.98, bonuses(DIVING_PPO, 0.01)),
         (SEA, 60_000, 0.98, bonuses(DIVING_DQN, 0.01)),
         ("MiniGrid-DoorKey-6x6-v0", 60_000, 0.9, bonuses(GRID, 0.001)),
+        (SEA, 30_000, 0.98, bonuses(DIVING_PPO, 0.01, ("rnd",))),
+        (SEA, 30_000, 0.98, bonuses(DIVING_DQN, 0.01, ("rnd",))),
     ],
 }
 

@@ -71,6 +71,8 @@ class Icm(_InverseDynamics):
 
     def __init__(self, encoders: Encoders, actions: ActionCodec) -> None:
         super().__init__(encoders, actions)
+        # Otherwise training makes the embeddings of familiar states the largest, and so the hardest to predict.
+        self.embedding.append(nn.LayerNorm(EMBEDDING_SIZE, elementwise_affine=False))
         self.dynamics = _two_layers(EMBEDDING_SIZE + actions.size, EMBEDDING_SIZE)
 
     def forward(self, observations: Tensor, actions: Tensor, next_observations: Tensor) -> tuple[Tensor, Tensor]:

@@ -26,7 +26,8 @@ class Goal:
     def show(self, score: float) -> str:
         if self.measure != "return":
             return f"{score:.1%}".replace(".0%", "%")
-        return f"{score:,.0f}" if abs(self.mark) >= 500 else f"{score:,.1f}"
+        decimals = 0 if abs(self.mark) >= 500 else 1 if abs(self.mark) >= 1 else 2
+        return f"{score:,.{decimals}f}"
 
 
 @dataclass(frozen=True)

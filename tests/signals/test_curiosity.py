@@ -38,9 +38,10 @@ def test_the_learner_gets_the_bonus_and_the_logs_do_not():
     assert curious.logger.name_to_value["Reward/curiosity_bonus"] == pytest.approx(0.25)
 
 
+@pytest.mark.filterwarnings("ignore::pearl_zoo.TrainingWarning")
 @pytest.mark.parametrize("kind", ["icm", "rnd"])
 def test_what_has_been_seen_earns_less_than_what_has_not(kind):
-    model = tiny("DQN", "pearl_zoo/DeepSea-v0", curiosity=kind, learning_starts=10**6, buffer_size=3000).learn(3000)
+    model = tiny("DQN", "pearl_zoo/DeepSea-v0", curiosity=kind, learning_starts=10**6, n_envs=32).learn(40_000)
     cells, curiosity = np.eye(196, dtype=np.float32), model.internals.trainee.curiosity
     rights = model.get_env().envs[0].unwrapped._rights
     actions = np.array([1 - rights[1, 0], rights[12, 12]])  # down the left edge, and along the diagonal

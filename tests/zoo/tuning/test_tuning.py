@@ -212,7 +212,7 @@ def test_ranges_of_the_users_own_and_the_full_budget(runs):
     [
         ("sigma:2:1", "with the lower end first"),
         ("sigma:1", "is no range"),
-        ("beta1:0.5:2", "beta1=2 is not valid"),
+        ("beta1:0.5:2", "beta1=2.0 is not valid"),
         ("weight_decay", "weight_decay is 0.0, so there is no range around it"),
         ("sigma:[1]", "two values or more"),
     ],
