@@ -1,6 +1,6 @@
 """Scores memory, curiosity and structured actions beside controls without them, and prints the manual's tables.
 
-Finished runs are kept in the folder, so the same command goes on after a stop. It needs popgym and minigrid.
+Finished runs are kept in the folder, so the same command goes on after a stop. It needs popgym, and the minigrid extra.
 """
 
 import argparse

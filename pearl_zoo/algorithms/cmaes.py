@@ -40,4 +40,4 @@ class CMAES(CMAESSignature, Search):
                 f"A full covariance of {len(start):,} parameters would not fit, so CMA-ES learns its diagonal alone."
             )
             warnings.warn(f"{message} Set separable to choose for yourself.", PearlWarning, stacklevel=6)
-        return Adaptation(self.internals.run, self.fitness, start, is_separable)
+        return Adaptation(self.internals.run, self.fitness, start, bool(is_separable))

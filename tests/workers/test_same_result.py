@@ -57,6 +57,8 @@ def assert_close(first, second):
 @pytest.mark.parametrize(
     ("name", "env", "settings"),
     [
+        ("CMAES", "toy/Drift-v0", {"policy_kwargs": {"memory": "gru", "memory_size": 3}}),
+        ("ARS", "pearl_zoo/Dispenser-v0", {"zero_policy": False}),
         ("ES", "toy/Drift-v0", {"population_size": 7, "normalize_observations": True, "frame_stack": 2}),
         ("AdamES", "toy/Drift-v0", {"population_size": 2, "episodes_per_member": 3, "common_seeds": False}),
         ("AdamES", "toy/Masked-v0", {"population_size": 9, "sample_actions": True, "n_envs": 4}),

@@ -41,7 +41,8 @@ class Gaussian:
         n = len(mean)
         require_memory(8 * n * (6 * count + (0 if is_separable else 5 * n)), "CMA-ES", "Lower population_size.")
         self.mean, self.sigma, self.count, self.generation = mean.astype(float), sigma, count, 0
-        self.covariance, self.axes = (np.ones(n), None) if is_separable else (np.eye(n), np.eye(n))
+        self.covariance: np.ndarray = np.ones(n) if is_separable else np.eye(n)
+        self.axes: np.ndarray | None = None if is_separable else np.eye(n)
         self.scales, self.sigma_path, self.path = np.ones(n), np.zeros(n), np.zeros(n)
         self.rates = Rates(n, count, is_separable)
 
@@ -164,7 +165,9 @@ class Adaptation(Strategy):
 
     def _restart(self, best: float) -> None:
         bounds, old = self.space.bounds, self.gaussian
-        start = self.run.rng.uniform(*bounds) if bounds is not None and np.isfinite(bounds).all() else self._start
+        start = (
+            self.run.rng.uniform(*bounds) if bounds is not None and np.isfinite(np.array(bounds)).all() else self._start
+        )
         self.gaussian = Gaussian(start, self.run.settings.sigma, 2 * old.count, old.axes is None)
         self._bests, self._record, self._restarts = [], max(self._record, best), self._restarts + 1
 
