@@ -129,7 +129,7 @@ def test_the_value_after_a_time_limit_comes_from_that_episodes_memory():
 @pytest.mark.parametrize("memory", MEMORIES)
 def test_evaluation_files_and_onnx_carry_the_state(tmp_path, memory):
     model = tiny("PPO", "toy/Drift-v0", policy_kwargs=small(memory), engine="eager")
-    shake(model.policy, 3)
+    shake(model.policy)
     model.save(tmp_path / "agent")
     loaded = pearl_zoo.load(tmp_path / "agent", custom_objects={"memory": memory})
     episodes = [play(model, "toy/Drift-v0", seed) for seed in range(3)]

@@ -77,7 +77,7 @@ def test_keywords_go_to_load_and_names_are_as_lenient_as_elsewhere():
     ("algo", "env", "message"),
     [
         ("ppo", "cartpole-v0", "Did you mean 'CartPole-v1'"),
-        ("sac", "CartPole-v1", "has one of: a2c, adames, dqn"),
+        ("sac", "CartPole-v1", "has one of: a2c, adames, ars"),
         ("ppo", "../ppo/CartPole-v1", "no pretrained ppo agent"),
     ],
 )

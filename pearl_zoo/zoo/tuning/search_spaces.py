@@ -11,6 +11,7 @@ from optuna import Trial
 from pearl_zoo.agent import Agent
 from pearl_zoo.algorithms.ars import ARSSettings
 from pearl_zoo.algorithms.cemrl import CEMRLSettings
+from pearl_zoo.algorithms.cmaes import CMAESSettings
 from pearl_zoo.algorithms.dqn import DQNSettings
 from pearl_zoo.algorithms.families import OnPolicySettings, ReplaySettings
 from pearl_zoo.errors import UsageError, suggest
@@ -172,6 +173,7 @@ _RANGES: dict[type, dict[str, Range]] = {
         "crossover": Choice(["none", "uniform", "one_point"]),
     },
     ARSSettings: {"n_delta": Count(least=2), "n_top": Count(), "delta_std": Size(1.5)},
+    CMAESSettings: {"separable": _SWITCH},
     CEMRLSettings: {"initial_variance": Size(3), "variance_floor": Size(3)},
 }
 

@@ -158,14 +158,16 @@ def test_a_knob_keeps_the_form_of_its_value(span, start, doubled):
     assert span.value_at(start, 1) == doubled
 
 
-ENVS = dict.fromkeys(["sac", "td3", "ddpg", "cemrl"], "Pendulum-v1") | {"her": "pearl_zoo/BitFlip-v0"}
+ENVS = dict.fromkeys(["sac", "td3", "ddpg", "cemrl", "cmaes", "pgpe", "ars"], "Pendulum-v1") | {
+    "her": "pearl_zoo/BitFlip-v0"
+}
 
 
 @pytest.mark.parametrize(
     ("algo", "env"), [*((algo, ENVS.get(algo, "CartPole-v1")) for algo in BUILT_IN), ("ppo", "classic/tictactoe-v3")]
 )
 def test_every_algorithm_has_a_space_whose_corners_are_valid_entries(algo, env):
-    config = resolve_config(algo, env)
+    config = resolve_config(algo, env, overrides={"policy": "MlpPolicy"} if algo == "ars" else None)  # one with layers
     space = SearchSpace(new_model(config), config.options.n_timesteps)
     assert {"net_arch", "normalize_observations"} < space.ranges.keys()
     assert "n_timesteps" not in space.ranges
