@@ -78,7 +78,7 @@ SMOOTH = {
     "scatter": lambda x, y: x.scatter(-1, y.argmax(-1, True), 2.0) + x.scatter(0, y.argsort(0), y),
 }
 IN_PLACE = {
-    "index_copy_": lambda x, y: x.index_copy_(0, (y.flatten()[:1] > 0).long(), y[:1]),
+    "index_copy_": lambda x, y: x.index_copy_(0, (y.flatten()[:1] > 0).long() % len(x), y[:1]),
     "arithmetic": lambda x, y: x.add_(y, alpha=2).mul_(y).sub_(y[0]).div_(3).neg_().abs_().sqrt_(),
     "with itself": lambda x, y: x.mul_(x).add_(x, alpha=2).addcmul_(x, x, value=0.1).lerp_(x, 0.5),
     "activations": lambda x, y: x.relu_().sigmoid_().add_(y).tanh_().exp_().pow_(2).clamp_(0.5, 2),
