@@ -16,9 +16,12 @@ from .algorithms.cmaes import CMAES as CMAES
 from .algorithms.ddpg import DDPG as DDPG
 from .algorithms.dqn import DQN as DQN
 from .algorithms.dynaq import DynaQ as DynaQ
+from .algorithms.erl import ERL as ERL
 from .algorithms.es import ES as ES
 from .algorithms.ga import GA as GA
 from .algorithms.her import HER as HER
+from .algorithms.mapelites import MAPElites as MAPElites
+from .algorithms.pbt import PBT as PBT
 from .algorithms.pgpe import PGPE as PGPE
 from .algorithms.ppo import PPO as PPO
 from .algorithms.ppo_lstm import RecurrentPPO as RecurrentPPO

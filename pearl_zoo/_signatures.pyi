@@ -10,6 +10,7 @@ from numpy import ndarray
 from pearl_zoo.agent.agent import Agent
 from pearl_zoo.algorithms.dqn import DQN
 from pearl_zoo.algorithms.es import ES
+from pearl_zoo.algorithms.pbt import PBTSettings
 from pearl_zoo.algorithms.ppo import PPO
 from pearl_zoo.algorithms.td3 import TD3
 from pearl_zoo.evolution.search import Search
@@ -220,6 +221,8 @@ class AdamESSignature(ES):
     """"rank", "standardize", "none", or a function from fitness to weights."""
     weight_decay: float
     """Each step shrinks the mean by learning_rate times this share."""
+    zero_policy: bool
+    """The policy's last layer starts at zero, so no luck picks a side."""
     beta1: float
     """The decay of Adam's mean gradient."""
     beta2: float
@@ -273,6 +276,7 @@ class AdamESSignature(ES):
         antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
         fitness_shaping: Annotated[str | Callable[[ndarray], ndarray] | Any, '"rank", "standardize", "none", or a function from fitness to weights.'] = 'rank',
         weight_decay: Annotated[float, 'Each step shrinks the mean by learning_rate times this share.'] = 0.0,
+        zero_policy: Annotated[bool, "The policy's last layer starts at zero, so no luck picks a side."] = False,
         beta1: Annotated[float, "The decay of Adam's mean gradient."] = 0.9,
         beta2: Annotated[float, "The decay of Adam's mean squared gradient."] = 0.999,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
@@ -307,6 +311,7 @@ class AdamESSignature(ES):
             antithetic: Try each noise vector with both signs.
             fitness_shaping: "rank", "standardize", "none", or a function from fitness to weights.
             weight_decay: Each step shrinks the mean by learning_rate times this share.
+            zero_policy: The policy's last layer starts at zero, so no luck picks a side.
             beta1: The decay of Adam's mean gradient.
             beta2: The decay of Adam's mean squared gradient.
             policy_kwargs: Shape and parts of the networks.
@@ -351,6 +356,7 @@ class AdamESSignature(ES):
         antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
         fitness_shaping: Annotated[str | Callable[[ndarray], ndarray] | Any, '"rank", "standardize", "none", or a function from fitness to weights.'] = 'rank',
         weight_decay: Annotated[float, 'Each step shrinks the mean by learning_rate times this share.'] = 0.0,
+        zero_policy: Annotated[bool, "The policy's last layer starts at zero, so no luck picks a side."] = False,
         beta1: Annotated[float, "The decay of Adam's mean gradient."] = 0.9,
         beta2: Annotated[float, "The decay of Adam's mean squared gradient."] = 0.999,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
@@ -388,6 +394,7 @@ class AdamESSignature(ES):
             antithetic: Try each noise vector with both signs.
             fitness_shaping: "rank", "standardize", "none", or a function from fitness to weights.
             weight_decay: Each step shrinks the mean by learning_rate times this share.
+            zero_policy: The policy's last layer starts at zero, so no luck picks a side.
             beta1: The decay of Adam's mean gradient.
             beta2: The decay of Adam's mean squared gradient.
             policy_kwargs: Shape and parts of the networks.
@@ -1587,6 +1594,216 @@ class DynaQSignature(DQN):
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
+class ERLSignature(TD3):
+    population_size: int
+    """Members in a generation."""
+    episodes_per_member: int
+    """Episodes whose mean return is a member's fitness."""
+    common_seeds: bool
+    """All members of a generation meet the same episodes."""
+    alive_bonus: float
+    """Taken off each step's reward in the fitness."""
+    sample_actions: bool
+    """Draw discrete actions from the softmax, not the best one."""
+    selection: str | Callable[..., ndarray] | Any
+    """"truncation", "tournament", "roulette", or (fitness, count, rng) -> indices."""
+    selection_share: float
+    """The share of members in a tournament, or kept by truncation."""
+    crossover: str | Callable[..., ndarray] | Any
+    """"one_point", "uniform", "gaussian", "none", or (parents, rng) -> children."""
+    mutation: str | Callable[..., ndarray] | None | Any
+    """"gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian"."""
+    mutation_rate: float | None
+    """The share of genes that mutate. None is all."""
+    sigma: float | Callable[[float], float] | Any
+    """The size of a mutation; may be a schedule."""
+    elitism: float
+    """The share of the best members that go on unchanged."""
+    init_std: float
+    """The spread of the first generation's weights."""
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Transitions that the replay buffer keeps."""
+    learning_starts: int
+    """Transitions of plain evolution before the first gradient step."""
+    batch_size: int
+    """Transitions in a gradient step."""
+    tau: float
+    """How far a target network moves to its source in one update."""
+    gamma: float
+    """The discount on each step's future."""
+    gradient_steps: int
+    """The learner's steps in a generation; -1 is one for each transition."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    replay_buffer_class: Any
+    """HerReplayBuffer, or your own subclass of ReplayBuffer."""
+    replay_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    optimize_memory_usage: bool
+    """No effect: each observation is always stored once."""
+    actor_loss: Callable[..., Tensor] | Any
+    """(q_values) -> loss."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(q_values [critics, batch], targets) -> loss."""
+    policy_delay: int
+    """Critic steps for each step of the actor and the targets."""
+    target_policy_noise: float
+    """The noise that smooths the target's action."""
+    target_noise_clip: float
+    """The limit on that noise."""
+    sync_interval: int
+    """Generations between two copies of the learner into the population."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        population_size: Annotated[int, 'Members in a generation.'] = 10,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        selection: Annotated[str | Callable[..., ndarray] | Any, '"truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.'] = 'tournament',
+        selection_share: Annotated[float, 'The share of members in a tournament, or kept by truncation.'] = 0.2,
+        crossover: Annotated[str | Callable[..., ndarray] | Any, '"one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.'] = 'none',
+        mutation: Annotated[str | Callable[..., ndarray] | Any | None, '"gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".'] = None,
+        mutation_rate: Annotated[float | None, 'The share of genes that mutate. None is all.'] = 0.1,
+        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The size of a mutation; may be a schedule.'] = 0.1,
+        elitism: Annotated[float, 'The share of the best members that go on unchanged.'] = 0.1,
+        init_std: Annotated[float, "The spread of the first generation's weights."] = 0.2,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.001,
+        buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
+        learning_starts: Annotated[int, 'Transitions of plain evolution before the first gradient step.'] = 10000,
+        batch_size: Annotated[int, 'Transitions in a gradient step.'] = 128,
+        tau: Annotated[float, 'How far a target network moves to its source in one update.'] = 0.005,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gradient_steps: Annotated[int, "The learner's steps in a generation; -1 is one for each transition."] = -1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
+        replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values) -> loss.'] = ...,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss.'] = ...,
+        policy_delay: Annotated[int, 'Critic steps for each step of the actor and the targets.'] = 2,
+        target_policy_noise: Annotated[float, "The noise that smooths the target's action."] = 0.2,
+        target_noise_clip: Annotated[float, 'The limit on that noise.'] = 0.5,
+        sync_interval: Annotated[int, 'Generations between two copies of the learner into the population.'] = 1,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """A genetic algorithm fills the replay buffer of a TD3 learner, which in turn joins the population.
+
+        The policy is the best member of the last generation.
+
+        Args:
+            population_size: Members in a generation.
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            selection: "truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.
+            selection_share: The share of members in a tournament, or kept by truncation.
+            crossover: "one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.
+            mutation: "gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".
+            mutation_rate: The share of genes that mutate. None is all.
+            sigma: The size of a mutation; may be a schedule.
+            elitism: The share of the best members that go on unchanged.
+            init_std: The spread of the first generation's weights.
+            extra_loss: (policy, batch) -> a term that is added to the loss.
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Transitions that the replay buffer keeps.
+            learning_starts: Transitions of plain evolution before the first gradient step.
+            batch_size: Transitions in a gradient step.
+            tau: How far a target network moves to its source in one update.
+            gamma: The discount on each step's future.
+            gradient_steps: The learner's steps in a generation; -1 is one for each transition.
+            n_steps: Rewards in a target before it falls back on the critic.
+            replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
+            replay_buffer_kwargs: Keywords for that class.
+            optimize_memory_usage: No effect: each observation is always stored once.
+            actor_loss: (q_values) -> loss.
+            critic_loss: (q_values [critics, batch], targets) -> loss.
+            policy_delay: Critic steps for each step of the actor and the targets.
+            target_policy_noise: The noise that smooths the target's action.
+            target_noise_clip: The limit on that noise.
+            sync_interval: Generations between two copies of the learner into the population.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
 class ESSignature(Search):
     population_size: int
     """Members in a generation."""
@@ -1608,6 +1825,8 @@ class ESSignature(Search):
     """"rank", "standardize", "none", or a function from fitness to weights."""
     weight_decay: float
     """Each step shrinks the mean by learning_rate times this share."""
+    zero_policy: bool
+    """The policy's last layer starts at zero, so no luck picks a side."""
     optimizer_class: Any
     """The torch optimiser, or its name, that follows the gradient."""
     optimizer_kwargs: dict[str, Any] | None
@@ -1661,6 +1880,7 @@ class ESSignature(Search):
         antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
         fitness_shaping: Annotated[str | Callable[[ndarray], ndarray] | Any, '"rank", "standardize", "none", or a function from fitness to weights.'] = 'rank',
         weight_decay: Annotated[float, 'Each step shrinks the mean by learning_rate times this share.'] = 0.0,
+        zero_policy: Annotated[bool, "The policy's last layer starts at zero, so no luck picks a side."] = False,
         optimizer_class: Annotated[Any, 'The torch optimiser, or its name, that follows the gradient.'] = 'SGD',
         optimizer_kwargs: Annotated[dict[str, Any] | None, 'Its options, such as momentum.'] = None,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
@@ -1695,6 +1915,7 @@ class ESSignature(Search):
             antithetic: Try each noise vector with both signs.
             fitness_shaping: "rank", "standardize", "none", or a function from fitness to weights.
             weight_decay: Each step shrinks the mean by learning_rate times this share.
+            zero_policy: The policy's last layer starts at zero, so no luck picks a side.
             optimizer_class: The torch optimiser, or its name, that follows the gradient.
             optimizer_kwargs: Its options, such as momentum.
             policy_kwargs: Shape and parts of the networks.
@@ -1739,6 +1960,7 @@ class ESSignature(Search):
         antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
         fitness_shaping: Annotated[str | Callable[[ndarray], ndarray] | Any, '"rank", "standardize", "none", or a function from fitness to weights.'] = 'rank',
         weight_decay: Annotated[float, 'Each step shrinks the mean by learning_rate times this share.'] = 0.0,
+        zero_policy: Annotated[bool, "The policy's last layer starts at zero, so no luck picks a side."] = False,
         optimizer_class: Annotated[Any, 'The torch optimiser, or its name, that follows the gradient.'] = 'SGD',
         optimizer_kwargs: Annotated[dict[str, Any] | None, 'Its options, such as momentum.'] = None,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
@@ -1776,6 +1998,7 @@ class ESSignature(Search):
             antithetic: Try each noise vector with both signs.
             fitness_shaping: "rank", "standardize", "none", or a function from fitness to weights.
             weight_decay: Each step shrinks the mean by learning_rate times this share.
+            zero_policy: The policy's last layer starts at zero, so no luck picks a side.
             optimizer_class: The torch optimiser, or its name, that follows the gradient.
             optimizer_kwargs: Its options, such as momentum.
             policy_kwargs: Shape and parts of the networks.
@@ -2284,6 +2507,340 @@ class HERSignature(Agent):
         """
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class MAPElitesSignature(Search):
+    population_size: int
+    """Members in a generation."""
+    episodes_per_member: int
+    """Episodes whose mean return is a member's fitness."""
+    common_seeds: bool
+    """All members of a generation meet the same episodes."""
+    alive_bonus: float
+    """Taken off each step's reward in the fitness."""
+    sample_actions: bool
+    """Draw discrete actions from the softmax, not the best one."""
+    measures: Any
+    """On an environment: (episode) -> numbers, or names such as "last_observation_0"."""
+    cells: list[int] | Any
+    """The archive's cells along each measure."""
+    measure_ranges: list[tuple[float, float]] | None | Any
+    """(low, high) for each measure. None is twice the span of the first generation."""
+    emitter: Literal['gaussian', 'line', 'cma-mae']
+    """What makes new members."""
+    sigma: float
+    """The size of a mutation, or CMA-MAE's first step size."""
+    line_sigma: float
+    """The line emitter's noise along the way to a second elite."""
+    n_emitters: int | None
+    """CMA-MAE's searches. None is one for 36 members."""
+    archive_learning_rate: float
+    """How fast CMA-MAE tires of a cell."""
+    min_fitness: float | None
+    """CMA-MAE's first threshold. None is 0, or the first generation's worst if that is lower."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        population_size: Annotated[int, 'Members in a generation.'] = 540,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        measures: Annotated[Any, 'On an environment: (episode) -> numbers, or names such as "last_observation_0".'] = None,
+        cells: Annotated[Sequence[int], "The archive's cells along each measure."] = ...,
+        measure_ranges: Annotated[Sequence[tuple[float, float]] | None, '(low, high) for each measure. None is twice the span of the first generation.'] = None,
+        emitter: Annotated[Literal['gaussian', 'line', 'cma-mae'], 'What makes new members.'] = 'gaussian',
+        sigma: Annotated[float, "The size of a mutation, or CMA-MAE's first step size."] = 0.1,
+        line_sigma: Annotated[float, "The line emitter's noise along the way to a second elite."] = 0.2,
+        n_emitters: Annotated[int | None, "CMA-MAE's searches. None is one for 36 members."] = None,
+        archive_learning_rate: Annotated[float, 'How fast CMA-MAE tires of a cell.'] = 0.01,
+        min_fitness: Annotated[float | None, "CMA-MAE's first threshold. None is 0, or the first generation's worst if that is lower."] = None,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Keeps the best member of each kind of behaviour in `archive`. The policy is the best of them all.
+
+        Args:
+            population_size: Members in a generation.
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            measures: On an environment: (episode) -> numbers, or names such as "last_observation_0".
+            cells: The archive's cells along each measure.
+            measure_ranges: (low, high) for each measure. None is twice the span of the first generation.
+            emitter: What makes new members.
+            sigma: The size of a mutation, or CMA-MAE's first step size.
+            line_sigma: The line emitter's noise along the way to a second elite.
+            n_emitters: CMA-MAE's searches. None is one for 36 members.
+            archive_learning_rate: How fast CMA-MAE tires of a cell.
+            min_fitness: CMA-MAE's first threshold. None is 0, or the first generation's worst if that is lower.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+    @overload
+    @classmethod
+    def from_function(
+        cls,
+        f: Callable[[ndarray], Any] | None,
+        x0: Any = None,
+        *,
+        space: Space | None = None,
+        bounds: tuple[Any, Any] | None = None,
+        minimize: bool = False,
+        vectorized: bool = False,
+        population_size: Annotated[int, 'Members in a generation.'] = 540,
+        episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
+        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        measures: Annotated[Any, 'On an environment: (episode) -> numbers, or names such as "last_observation_0".'] = None,
+        cells: Annotated[Sequence[int], "The archive's cells along each measure."] = ...,
+        measure_ranges: Annotated[Sequence[tuple[float, float]] | None, '(low, high) for each measure. None is twice the span of the first generation.'] = None,
+        emitter: Annotated[Literal['gaussian', 'line', 'cma-mae'], 'What makes new members.'] = 'gaussian',
+        sigma: Annotated[float, "The size of a mutation, or CMA-MAE's first step size."] = 0.1,
+        line_sigma: Annotated[float, "The line emitter's noise along the way to a second elite."] = 0.2,
+        n_emitters: Annotated[int | None, "CMA-MAE's searches. None is one for 36 members."] = None,
+        archive_learning_rate: Annotated[float, 'How fast CMA-MAE tires of a cell.'] = 0.01,
+        min_fitness: Annotated[float | None, "CMA-MAE's first threshold. None is 0, or the first generation's worst if that is lower."] = None,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> Self:
+        """Search for the best argument of `f`, starting from `x0`, or anywhere in `space`.
+
+        `f` gets one candidate, or with `vectorized` all of them, and may be None for `ask` and `tell`. `bounds` is
+        `(low, high)`, each a number or an array. One evaluation is one timestep.
+
+        Args:
+            population_size: Members in a generation.
+            episodes_per_member: Episodes whose mean return is a member's fitness.
+            common_seeds: All members of a generation meet the same episodes.
+            alive_bonus: Taken off each step's reward in the fitness.
+            sample_actions: Draw discrete actions from the softmax, not the best one.
+            measures: On an environment: (episode) -> numbers, or names such as "last_observation_0".
+            cells: The archive's cells along each measure.
+            measure_ranges: (low, high) for each measure. None is twice the span of the first generation.
+            emitter: What makes new members.
+            sigma: The size of a mutation, or CMA-MAE's first step size.
+            line_sigma: The line emitter's noise along the way to a second elite.
+            n_emitters: CMA-MAE's searches. None is one for 36 members.
+            archive_learning_rate: How fast CMA-MAE tires of a cell.
+            min_fitness: CMA-MAE's first threshold. None is 0, or the first generation's worst if that is lower.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    @classmethod
+    def from_function(cls: type[_HasOwnSettings], *args: Any, **settings: Any) -> Self: ...
+
+class PBTSignature(Agent):
+    model_class: Any
+    """The members' algorithm. All of its settings apply too."""
+    population_size: int
+    """Members that train side by side."""
+    search_space: dict[str, tuple[float, float]]
+    """(low, high) for each setting that is searched."""
+    perturbation_interval: int
+    """Steps of each member between two comparisons."""
+    exploit_share: float
+    """The share of the worst members that copy one of the best."""
+    resample_probability: float
+    """The chance that a copy draws a setting anew."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    def __init__(
+        self,
+        model_class: type[Agent] | str | None = None,
+        env: Any = None,
+        *,
+        policy: str = 'MlpPolicy',
+        settings: PBTSettings | None = None,
+        population_size: Annotated[int, 'Members that train side by side.'] = 8,
+        search_space: Annotated[dict[str, tuple[float, float]], '(low, high) for each setting that is searched.'] = ...,
+        perturbation_interval: Annotated[int, 'Steps of each member between two comparisons.'] = 5000,
+        exploit_share: Annotated[float, 'The share of the worst members that copy one of the best.'] = 0.25,
+        resample_probability: Annotated[float, 'The chance that a copy draws a setting anew.'] = 0.25,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+        **settings_of_the_algorithm: Any,
+    ) -> None:
+        """Trains several agents with different settings, and now and then replaces the worst by changed copies of the best.
+
+        `PBT(PPO, env)` is a PPO with the best member's weights. A timestep is one step of one member.
+
+        Args:
+            model_class: The members' algorithm. All of its settings apply too.
+            population_size: Members that train side by side.
+            search_space: (low, high) for each setting that is searched.
+            perturbation_interval: Steps of each member between two comparisons.
+            exploit_share: The share of the worst members that copy one of the best.
+            resample_probability: The chance that a copy draws a setting anew.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
 
 class PGPESignature(Search):
     population_size: int

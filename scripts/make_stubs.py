@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BeforeValidator, PlainValidator, WrapValidator
 from pydantic.fields import FieldInfo
 
-from pearl_zoo import HER, MultiAgent, Schedule, Settings
+from pearl_zoo import HER, PBT, MultiAgent, Schedule, Settings
 from pearl_zoo.agent import registry
 from pearl_zoo.algorithms import her
 
@@ -99,12 +99,14 @@ def parameters(cls: Any, function: Callable[..., Any]) -> Iterator[str]:
     own.insert(sum(each.kind is not each.KEYWORD_ONLY for each in declared), "*")
     yield from own
     for name, fields in settings_of(cls).items():
+        if name in (each.name for each in declared):
+            continue
         # Jedi shows a keyword's annotation, and Pyright its line in the docstring.
         annotation = f"Annotated[{type_of(fields, given=True)}, {described(fields)!r}]"
         yield f"{name}: {annotation} = {default_of([field.default for field in fields])}"
     for name, (off, way_out) in cls.Settings.unsupported.items():
         yield f"{name}: Annotated[Literal[{off!r}], {'Not supported. ' + way_out!r}] = {off!r}"
-    if cls is MultiAgent:
+    if cls in (MultiAgent, PBT):
         yield "**settings_of_the_algorithm: Any"
 
 
@@ -115,7 +117,7 @@ def method(cls: Any, name: str, summary: str) -> Iterator[str]:
         function, other_first = function.__func__, "cls: type[_HasOwnSettings]"
     else:
         decorators, first, result, other_first = [], "self", "None", "self: _HasOwnSettings"
-    is_open = cls is MultiAgent
+    is_open = cls in (MultiAgent, PBT)
     arguments = "".join(f"    {setting}: {described(fields)}\n" for setting, fields in settings_of(cls).items())
 
     yield from decorators if is_open else ["@overload", *decorators]

@@ -30,8 +30,8 @@ class Snapshot:
     @classmethod
     def of(cls, agent: Learner, settings: dict[str, Any]) -> Self:
         kind, envs = type(agent), agent.internals.envs
-        if kind.__module__.startswith("pearl_zoo.") and kind.algorithm_name == "her":
-            kind = registry.algorithm_class(kind.algorithm_name)  # HER's classes are made on demand, and have no path
+        if kind.__module__.startswith("pearl_zoo.") and "model_class" in kind.Settings.model_fields:
+            kind = registry.algorithm_class(kind.algorithm_name)  # this one was made on demand, and has no path
         file = copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
         members = [member.agent.settings for member in agent.internals.members]
         return cls(kind, file, settings, envs.task and envs.task.function, envs.recipe, envs.trusts_wrappers, members)

@@ -30,7 +30,7 @@ class Health:
         self._first_weights: float | None = None
         self._sample: list[tuple[np.ndarray, np.ndarray | None]] = []
         self.rows_wanted, self.due_at = 0, 0
-        self.sees_rewards = False
+        self.sees_rewards = self.is_silent = False
 
     def note_first_weights(self) -> None:
         self._first_weights = self._weight_sum()
@@ -156,7 +156,7 @@ class Health:
         return sum(float(weight.numpy(force=True).sum()) for weight in self._agent.policy.actor.parameters())
 
     def _say(self, topic: str, message: str | None) -> None:
-        if message is not None and topic not in self._said:
+        if message is not None and topic not in self._said and not self.is_silent:
             self._said.add(topic)
             warnings.warn(message, TrainingWarning, stacklevel=5)
 

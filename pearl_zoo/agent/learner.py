@@ -46,6 +46,7 @@ class Learner:
     saved_with_replay: ClassVar[tuple[str, ...]] = ()  # attributes that hold experience
     default_log_interval: ClassVar[int] = 1
     logs_by_episode: ClassVar[bool] = False  # whether log_interval counts episodes, not iterations
+    learns_in_teams: ClassVar[bool] = True
     learns_from_tensors: ClassVar[bool] = False  # whether observations may stay on the environment's device
 
     internals: Internals

@@ -69,7 +69,7 @@ class CEMRL(CEMRLSignature, Agent):
 
     Settings: ClassVar = CEMRLSettings
     settings: CEMRLSettings
-    action_spaces = (spaces.Box,)
+    action_spaces, learns_in_teams = (spaces.Box,), False
     saved = ("critic_optimizer", "variance", "_floor", "_generation", "_has_learners")
     saved_with_replay = ("replay_buffer", "_feed")
 

@@ -12,7 +12,7 @@ from pearl_zoo.evolution.search import Search
 from pearl_zoo.evolution.strategies.cmaes import Adaptation
 from pearl_zoo.settings import setting
 
-_LONGEST_FULL = 2_000  # beyond it, decomposing the covariance takes seconds
+LONGEST_FULL = 2_000  # beyond it, decomposing the covariance takes seconds
 
 
 class CMAESSettings(EvolutionSettings):
@@ -21,7 +21,7 @@ class CMAESSettings(EvolutionSettings):
     )
     sigma: float = setting(0.5, "The first step size, which then adapts.", fixed=True, gt=0, allow_inf_nan=False)
     separable: bool | None = setting(
-        None, f"Learn each parameter's variance, and no covariance. None does so past {_LONGEST_FULL:,}.", fixed=True
+        None, f"Learn each parameter's variance, and no covariance. None does so past {LONGEST_FULL:,}.", fixed=True
     )
     restarts: int = setting(0, "How often a search that has stalled starts anew, with twice the members.", ge=0, le=20)
 
@@ -35,7 +35,7 @@ class CMAES(CMAESSignature, Search):
 
     def _make_strategy(self, start: np.ndarray) -> Adaptation:
         is_separable = self.settings.separable
-        if is_separable is None and (is_separable := len(start) > _LONGEST_FULL) and self.internals.envs.batch:
+        if is_separable is None and (is_separable := len(start) > LONGEST_FULL) and self.internals.envs.batch:
             message = (
                 f"A full covariance of {len(start):,} parameters would not fit, so CMA-ES learns its diagonal alone."
             )

@@ -11,6 +11,7 @@ from pearl_zoo.engine.optimizer import Optimizer, stored_form
 from pearl_zoo.evolution import EvolutionSettings
 from pearl_zoo.evolution.search import Search
 from pearl_zoo.evolution.strategies.es import SHAPINGS, GradientSearch
+from pearl_zoo.models import read_vector, write_vector
 from pearl_zoo.settings import Schedule, part, setting
 from pearl_zoo.utils.descriptors import forwarded
 
@@ -23,6 +24,7 @@ class SearchSettings(EvolutionSettings):
         "rank", '"rank", "standardize", "none", or a function from fitness to weights.'
     )
     weight_decay: float = setting(0.0, "Each step shrinks the mean by learning_rate times this share.", ge=0)
+    zero_policy: bool = setting(False, "The policy's last layer starts at zero, so no luck picks a side.", fixed=True)
 
     @model_validator(mode="after")
     def _check_sigma(self) -> Self:
@@ -49,6 +51,9 @@ class ES(ESSignature, Search):
     _sigma = forwarded("_strategy.sigma")
 
     def _make_strategy(self, start: np.ndarray) -> GradientSearch:
+        if self.settings.zero_policy and self.fitness.task is None:
+            head = self.policy.actor.head
+            write_vector(head, np.zeros_like(read_vector(head)))
         return GradientSearch(self.internals.run, self.fitness, start, *self._optimizer_recipe())
 
     def _optimizer_recipe(self) -> tuple[Any, dict[str, Any]]:

@@ -3,7 +3,6 @@
 The method is `pearl_zoo.buffers.HerReplayBuffer`. This class is the chosen algorithm with that buffer in place.
 """
 
-import functools
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -11,6 +10,7 @@ from pydantic import BeforeValidator, PlainValidator
 
 from pearl_zoo._signatures import HERSignature
 from pearl_zoo.agent import Agent, registry
+from pearl_zoo.algorithms.around import combined
 from pearl_zoo.algorithms.dqn import DQN
 from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer
 from pearl_zoo.errors import UsageError
@@ -39,7 +39,7 @@ class HERSettings(Settings):
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
         if cls is HERSettings:
-            return _combined(_learner(values.get("model_class", DQN)).algorithm_name).Settings.parse(values)
+            return combined(HER, _learner(values.get("model_class", DQN))).Settings.parse(values)
         return super().parse(values)
 
     def buffer_recipe(self: Any) -> tuple[type[ReplayBuffer], dict[str, Any]]:
@@ -59,15 +59,8 @@ class HER(HERSignature, Agent):
     """
 
     Settings: ClassVar[Any] = HERSettings
+    learns_in_teams = False
 
     def __new__(cls, *args: Any, settings: Settings | None = None, **keywords: Any) -> Self:
         chosen = keywords.get("model_class", getattr(settings, "model_class", DQN))
-        return super().__new__(_combined(_learner(chosen).algorithm_name) if cls is HER else cls)
-
-
-@functools.cache
-def _combined(learner_name: str) -> Any:
-    learner = registry.algorithm_class(learner_name)
-    settings = type(f"HER{learner.__name__}Settings", (HERSettings, learner.Settings), {"__module__": __name__})
-    namespace = {"Settings": settings, "algorithm_name": "her", "__doc__": learner.__doc__, "__module__": __name__}
-    return type("HER", (HER, learner), namespace)
+        return super().__new__(combined(HER, _learner(chosen)) if cls is HER else cls)

@@ -16,7 +16,7 @@ from pearl_zoo.algorithms.families import DeterministicPolicySettings, Explorer,
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
-from pearl_zoo.settings import setting
+from pearl_zoo.settings import Settings, setting
 from pearl_zoo.settings.policy_options import MEMORY_KEYS
 from pearl_zoo.signals.explorers import Exploration, NormalActionNoise
 from pearl_zoo.signals.returns import smoothed_q_target
@@ -32,10 +32,14 @@ class NoisyActorSettings(DeterministicPolicySettings, OffPolicySettings):
     action_noise: Explorer = setting(None, "NormalActionNoise or OrnsteinUhlenbeckActionNoise.", fixed=True)
 
 
-class TD3Settings(NoisyActorSettings):
+class SmoothingSettings(Settings):
     policy_delay: int = setting(2, "Critic steps for each step of the actor and the targets.", ge=1)
     target_policy_noise: float = setting(0.2, "The noise that smooths the target's action.", ge=0, allow_inf_nan=False)
     target_noise_clip: float = setting(0.5, "The limit on that noise.", ge=0)
+
+
+class TD3Settings(SmoothingSettings, NoisyActorSettings):
+    pass
 
 
 class TD3(TD3Signature, Agent):

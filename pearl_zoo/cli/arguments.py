@@ -77,6 +77,9 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add_task_arguments(parser)
     parser.add_argument("--load-best", action="store_true", help="take a run's best model, not its final one")
     parser.add_argument(
+        "--elite", nargs="+", type=finite_number, metavar="MEASURE", help="of mapelites, the elite nearest to these"
+    )
+    parser.add_argument(
         "--trust-wrappers",
         action="store_true",
         help="import the environment wrappers that the model file names, which runs their code",
@@ -128,4 +131,8 @@ def load_model(args: argparse.Namespace, *, needs_env: bool = True) -> "tuple[Ag
     model = loading.load(source, args.env, env_kwargs, custom_objects=own, **options)
     if model.recipe is None and (needs_env or env_kwargs):
         raise UsageError(f"{source} was not trained on an environment with an id. Name one with --env.")
+    if args.elite is not None:
+        if not hasattr(model, "select_elite"):
+            raise UsageError(f"--elite needs an archive, and {source} holds a {type(model).__name__}. Leave it out.")
+        model.select_elite(args.elite)
     return model, origin

@@ -1,9 +1,14 @@
-"""Draw learning curves from runs, ours or Stable-Baselines3's."""
+"""Draw learning curves from runs, ours or Stable-Baselines3's, or what a search has found."""
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pearl_zoo.cli.arguments import positive_count, values_of
+from pearl_zoo.errors import UsageError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         metavar="FOLDER",
         help="the runs of one subplot, or folders with runs below them; repeat -p for more subplots",
+    )
+    add(
+        "--kind",
+        choices=["curves", "archive", "schedule"],
+        default="curves",
+        help="curves (default), the archive of mapelites or the schedule of pbt; those two also take model files",
     )
     add("--metric", default="reward", help="reward (default), eval, actor, critic, divergence, entropy, or any tag")
     add(
@@ -45,15 +56,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from pearl_zoo.zoo.plots import figures
-    from pearl_zoo.zoo.plots.panels import make_panels
 
     files = figures.target_files(Path(args.save_path).expanduser(), args.save_types)
+    figure = _curves(args) if args.kind == "curves" else _searches(args)
+    for file in files:
+        figures.save(figure, file)
+        print(f"Saved {file}")
+
+
+def _curves(args: argparse.Namespace) -> "Figure":
+    from pearl_zoo.zoo.plots import figures
+    from pearl_zoo.zoo.plots.panels import make_panels
+
     flags = ("metric", "window", "interval", "titles", "legend", "xlabel", "ylabel", "log_x", "log_y")
     panels = make_panels(args.paths, x_axes=args.x_axis, **values_of(args, flags))
     figure = figures.draw(panels, args.num_cols)
     for panel in panels[:: len(args.x_axis)]:
         drawn = "; ".join(f"{name} ({curve.runs} run{'s' * (curve.runs > 1)})" for name, curve in panel.curves.items())
         print(f"{panel.title}: {drawn}" if panel.title else drawn)
-    for file in files:
-        figures.save(figure, file)
-        print(f"Saved {file}")
+    return figure
+
+
+def _searches(args: argparse.Namespace) -> "Figure":
+    from pearl_zoo.agent import Agent
+    from pearl_zoo.zoo.plots import searches
+    from pearl_zoo.zoo.runs.loading import choose
+
+    paths = [path for group in args.paths for path in group]
+    if len(titles := args.titles or paths) != len(paths):
+        raise UsageError(f"--titles has {len(titles)} title(s) for {len(paths)} path(s). Give one for each.")
+    models = [Agent.load(choose(path, best=False)) for path in paths]
+    return searches.draw(args.kind, list(zip(titles, models, strict=True)))

@@ -7,7 +7,7 @@ from pearl_zoo.envs.compiled.ids import register_twins
 # The black-box tasks go by plain names here, and stay within our namespace in Gymnasium's registry.
 TASKS = {
     name: f"pearl_zoo/{name}-v0"
-    for name in ("Sphere", "Matyas", "Ackley", "Rastrigin", "Rosenbrock", "Beale", "Mastermind")
+    for name in ("Sphere", "Matyas", "Ackley", "Rastrigin", "Rosenbrock", "Beale", "MeasuredSphere", "Mastermind")
 }
 
 

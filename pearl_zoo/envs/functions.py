@@ -50,6 +50,10 @@ class FunctionEnv(gym.Env):
 
     def values(self, members: np.ndarray) -> np.ndarray:
         """Return the function's own value for each row."""
+        return self.outcomes(members)[:, 0]
+
+    def outcomes(self, members: np.ndarray) -> np.ndarray:
+        """Return for each row the value, and then the measures, if the function gives `(value, measures)`."""
         if self.function is None:
             raise UsageError(
                 "This search has no function. Drive it with ask() and tell(), or give it one: "
@@ -57,7 +61,14 @@ class FunctionEnv(gym.Env):
             )
         candidates = members.reshape(len(members), *(self.action_space.shape or ())).copy()
         results = self.function(candidates) if self.vectorized else [self.function(row) for row in candidates]
-        return as_scores(results, len(members))
+        if not self.vectorized and all(isinstance(result, tuple) and len(result) == 2 for result in results):
+            results = tuple(map(list, zip(*results, strict=True)))
+        if not (isinstance(results, tuple) and len(results) == 2 and hasattr(results[0], "__len__")):
+            return as_scores(results, len(members))[:, None]
+        try:
+            return np.column_stack([as_scores(results[0], len(members)), np.array(results[1], np.float64)])
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"Each member needs one number, and maybe a row of measures beside it: {error}") from None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict]:
         super().reset(seed=seed)

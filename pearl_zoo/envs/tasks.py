@@ -1,4 +1,4 @@
-"""The built-in black-box tasks: six test functions, each with a minimum of 0, and Mastermind."""
+"""The built-in black-box tasks: six test functions with a minimum of 0, one with measures, and Mastermind."""
 
 from numbers import Integral
 from typing import Any, ClassVar
@@ -89,6 +89,22 @@ class Beale(_TestFunction):
     @staticmethod
     def of(x: np.ndarray) -> np.ndarray:
         return ((np.array([1.5, 2.25, 2.625]) - x[..., :1] * (1 - x[..., 1:] ** np.arange(1, 4))) ** 2).sum(-1)
+
+
+class MeasuredSphere(FunctionEnv):
+    """The test of quality diversity of Fontaine et al. (2020, arXiv:1912.02400): a hill that is 100 high.
+
+    Its two measures are the sums of the halves of the vector, in which a value x beyond 5.12 counts as 5.12 / x.
+    """
+
+    def __init__(self, dimension: int = 100, render_mode: str | None = None) -> None:
+        _check_count("dimension", dimension, 2)
+        super().__init__(self.of, real_genes(np.zeros(dimension), None), 0, vectorized=True)
+
+    @staticmethod
+    def of(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        bounded = np.divide(5.12, x, out=x.copy(), where=np.abs(x) > 5.12)
+        return 100 * (1 - np.square(x - 2.048).mean(-1) / 7.168**2), np.add.reduceat(bounded, [0, x.shape[1] // 2], 1)
 
 
 class Mastermind(FunctionEnv):

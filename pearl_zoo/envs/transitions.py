@@ -1,5 +1,6 @@
 """Steps that have been taken, as learners and buffers get them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -35,6 +36,19 @@ class Transitions:
     ) -> "Transitions":
         outcome = step.rewards, step.observations, step.terminated, step.truncated
         return cls(slots, observations, actions, *outcome, masks, step.masks, step.infos)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Transitions"]) -> "Transitions":
+        """Lay the rows end to end, without their notes."""
+        columns: dict[str, Any] = {"infos": [info for part in parts for info in part.infos], "notes": {}, "steps": 1}
+        for name in {column.name for column in fields(cls)} - columns.keys():
+            values = [getattr(part, name) for part in parts]
+            sample = next((value for value in values if value is not None), None)
+            if sample is not None:  # only masks can be missing in some parts, where all was then allowed
+                for position in (position for position, value in enumerate(values) if value is None):
+                    values[position] = np.ones((len(parts[position]), sample.shape[1]), bool)
+                columns[name] = np.concatenate(values)
+        return cls(**columns)
 
     def __len__(self) -> int:
         return len(self.slots)

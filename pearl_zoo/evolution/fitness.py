@@ -98,15 +98,23 @@ class Fitness:
 
     def __call__(self, members: np.ndarray, keep: Keep = None, *, seeded: SeededMembers | None = None) -> np.ndarray:
         """Return each member's score as `tell` takes it. `keep` gets every transition that is played."""
-        # The batch may be another agent's, whose workers are not for one that asked for none.
-        has_workers = isinstance(self._envs.require(), CopiedToWorkers) and self._run.settings.has_workers
-        on_function, on_episodes = self._in_workers if has_workers else self._here
-        if isinstance(self._envs.batch, SimulatorBatch):
-            on_episodes = self._simulated
-        self._run.begin_generation()
+        on_function, on_episodes = self._begin()
         scores = (on_episodes if self.task is None else on_function).evaluate(members, seeded, keep)
         self._is_counted = True
         return scores
+
+    def with_measures(self, members: np.ndarray) -> np.ndarray:
+        """Return for each member the function's value, and then its measures."""
+        outcomes = self._begin()[0].outcomes(members, None)
+        self._is_counted = True
+        return outcomes
+
+    def _begin(self) -> tuple[FunctionEvaluator, EpisodeEvaluator]:
+        # The batch may be another agent's, whose workers are not for one that asked for none.
+        has_workers = isinstance(self._envs.require(), CopiedToWorkers) and self._run.settings.has_workers
+        on_function, on_episodes = self._in_workers if has_workers else self._here
+        self._run.begin_generation()
+        return on_function, self._simulated if isinstance(self._envs.batch, SimulatorBatch) else on_episodes
 
     def accept(self, scores: Any, count: int) -> np.ndarray:
         """Check and log the scores of a generation, and return them so that larger is better."""

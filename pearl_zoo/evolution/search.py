@@ -100,8 +100,10 @@ class Search(Agent, abstract=True):
         keys = {*PolicyOptions.common, *(MEMORY_KEYS if agent.internals.runner.has_memory else ())}
         shape = {key: value for key, value in agent.networks.options if key in keys and value is not None}
         shape.update(net_arch=agent.networks.widths("pi"), squash_output=any(box.squashed for box in boxes))
+        shape.update({} if agent.networks.options.with_bias else {"with_bias": False})
+        shape.update({"clip_mean": source.clip_mean} if getattr(source, "clip_mean", 0) else {})
         inherited = {
-            "policy_kwargs": {**shape, "clip_mean": getattr(source, "clip_mean", 0.0)},
+            "policy_kwargs": shape,
             "normalize_observations": agent.normalizer is not None,
             "rescale_actions": any(box.rescaled and not box.squashed for box in boxes),
         }
@@ -112,7 +114,7 @@ class Search(Agent, abstract=True):
             inherited[name] = getattr(agent.settings, name)
 
         settings["device"] = resolved_for(settings.get("device", "auto"), env)
-        search = cls(agent.policy_name, agent.internals.envs.spaces, **{**inherited, **settings})
+        search = cls(agent.networks.policy, agent.internals.envs.spaces, **{**inherited, **settings})
         search.internals.envs.trusts_wrappers = agent.internals.envs.trusts_wrappers
         search.internals.envs.wrapper_state = agent.internals.envs.learned_state()
         if settings.keys().isdisjoint(_RECIPE_SETTINGS):

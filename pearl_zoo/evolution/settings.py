@@ -13,6 +13,7 @@ class EvolutionSettings(Settings):
         "activation_fn": nn.Tanh,
         "squash_output": False,
         "clip_mean": 0.0,
+        "with_bias": True,
         **MEMORY_KEYS,
     }
     workers_act: ClassVar[bool] = True

@@ -24,8 +24,8 @@ def learner_class(algorithm: Any) -> Any:
     found = registry.algorithm_class(algorithm) if isinstance(algorithm, str) else algorithm
     if not (isinstance(found, type) and issubclass(found, Agent)):
         raise UsageError(f"MultiAgent's first argument is an algorithm, such as PPO, not {algorithm!r:.80}.")
-    if found.algorithm_name in ("her", "cemrl", "multiagent"):
-        raise UsageError(f"{found.__name__} cannot learn in a team. Use PPO, A2C, DQN, SAC, TD3, DDPG or evolution.")
+    if not found.learns_in_teams:
+        raise UsageError(f"{found.__name__} cannot learn in a team. docs/multi-agent.md lists those that can.")
     return found
 
 

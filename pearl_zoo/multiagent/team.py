@@ -41,7 +41,7 @@ class MultiAgent(MultiAgentSignature, Agent):
     """
 
     Settings: Any = TeamSettings  # type: ignore[misc]
-    algorithm_name = "multiagent"
+    algorithm_name, learns_in_teams = "multiagent", False
     saved = ("_central", "_pool")
     device = forwarded("_lead.device")
     _loader, _training = TeamLoader, TeamTraining

@@ -8,12 +8,16 @@ from pearl_zoo.evolution.noise import SeededMembers
 
 class FunctionEvaluator(Evaluator):
     def evaluate(self, members: np.ndarray, seeded: SeededMembers | None, keep: Keep) -> np.ndarray:
+        return self.outcomes(members, seeded)[:, 0]
+
+    def outcomes(self, members: np.ndarray, seeded: SeededMembers | None) -> np.ndarray:
+        """Return for each member its score, and then any measures."""
         task = self._envs.task
         owners = np.repeat(np.arange(len(members)), getattr(self._run.settings, "episodes_per_member", 1))
         candidates = task.repair(members)[owners]
-        values = self._values(candidates, seeded or members, owners)
-        self._run.num_timesteps += len(values)
-        rewards = -values if task.minimize else values
+        outcomes = self._outcomes(candidates, seeded or members, owners)
+        self._run.num_timesteps += len(outcomes)
+        rewards = -outcomes[:, 0] if task.minimize else outcomes[:, 0]
         self._callbacks.offer_step(
             {
                 "actions": lambda: candidates,
@@ -24,8 +28,8 @@ class FunctionEvaluator(Evaluator):
                 "new_obs": lambda: np.zeros(len(rewards), np.int64),
             }
         )
-        return values.reshape(len(members), -1).mean(1)
+        return outcomes.reshape(len(members), -1, outcomes.shape[1]).mean(1)
 
-    def _values(self, candidates: np.ndarray, members: np.ndarray | SeededMembers, owners: np.ndarray) -> np.ndarray:
-        """Return the function's value for each candidate, which is the repaired member `owners[i]`."""
-        return self._envs.task.values(candidates)
+    def _outcomes(self, candidates: np.ndarray, members: np.ndarray | SeededMembers, owners: np.ndarray) -> np.ndarray:
+        """Return what the function gives for each candidate, which is the repaired member `owners[i]`."""
+        return self._envs.task.outcomes(candidates)

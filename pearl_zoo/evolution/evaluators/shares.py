@@ -47,7 +47,7 @@ class FunctionScorer:
 
     def score(self, seeded: SeededMembers | None, share: Share) -> np.ndarray:
         members, positions = share.members(seeded)
-        return self._task.values(self._task.repair(members)[positions])
+        return self._task.outcomes(self._task.repair(members)[positions])
 
     def close(self) -> None:
         self._task.close()

@@ -2,10 +2,9 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -54,7 +53,7 @@ class _Played:
 
 
 class FunctionWorkers(FunctionEvaluator):
-    def _values(self, candidates: np.ndarray, members: np.ndarray | SeededMembers, owners: np.ndarray) -> np.ndarray:
+    def _outcomes(self, candidates: np.ndarray, members: np.ndarray | SeededMembers, owners: np.ndarray) -> np.ndarray:
         envs, task = self._envs.require(), self._envs.task
         # Each `learn` sends the function anew, since what it closes over may have changed.
         envs.serve(self, lambda: partial(FunctionScorer, task), len(envs.changes), envs.runs)
@@ -85,7 +84,7 @@ class EpisodeWorkers(EpisodeEvaluator):
         for part in parts:
             if runner.normalizer is not None and part.moments is not None:
                 runner.normalizer.merge(*part.moments)
-        played = _joined([part.transitions for part in parts])
+        played = Transitions.joined([part.transitions for part in parts])
         runner.was_masked = runner.was_masked or played.masks is not None
         if keep is not None:
             for transitions in _step_by_step(played, run.settings.n_envs or MAX_DEFAULT_ENVS):
@@ -149,7 +148,7 @@ class _EpisodeScorer:
 
         assert share.seeds is not None
         episodes, returns, seen = play_members(self._population, self._envs, share.seeds.tolist(), on_step)
-        return _Played(episodes, returns, _joined(kept), seen.moments())
+        return _Played(episodes, returns, Transitions.joined(kept), seen.moments())
 
     def close(self) -> None:
         self._envs.close()
@@ -164,18 +163,6 @@ class _EpisodeScorer:
 def _order(shares: list[Share]) -> np.ndarray:
     """Return what puts the shares' results, laid end to end, into the generation's order."""
     return np.argsort(np.concatenate([share.numbers for share in shares]))
-
-
-def _joined(parts: Sequence[Transitions]) -> Transitions:
-    columns: dict[str, Any] = {"infos": [info for part in parts for info in part.infos], "notes": {}, "steps": 1}
-    for name in {column.name for column in fields(Transitions)} - columns.keys():
-        values = [getattr(part, name) for part in parts]
-        sample = next((value for value in values if value is not None), None)
-        if sample is not None:  # only masks can be missing in some parts, where all was then allowed
-            for position in (position for position, value in enumerate(values) if value is None):
-                values[position] = np.ones((len(parts[position]), sample.shape[1]), bool)
-            columns[name] = np.concatenate(values)
-    return Transitions(**columns)
 
 
 def _step_by_step(played: Transitions, n_envs: int) -> Iterator[Transitions]:

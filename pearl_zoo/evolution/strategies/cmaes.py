@@ -50,8 +50,8 @@ class Gaussian:
         steps = rng.standard_normal((self.count, len(self.mean))) * self.scales
         return self.mean + self.sigma * (steps if self.axes is None else steps @ self.axes.T)
 
-    def adapt(self, members: np.ndarray) -> None:
-        """Learn from the members, the best of which come first."""
+    def adapt(self, members: np.ndarray, laziness: float = 1) -> None:
+        """Learn from the members, the best of which come first. `laziness` makes decompositions rarer."""
         rates, n, weights = self.rates, len(self.mean), self.rates.weights
         steps = (members - self.mean) / self.sigma
         white = (steps if self.axes is None else steps @ self.axes) / self.scales
@@ -75,7 +75,10 @@ class Gaussian:
                 kept * self.covariance + rates.rank_one * np.outer(self.path, self.path) + pulled.T @ steps
             )
         # Decomposing takes n^3 steps, and the matrix changes slowly.
-        if self.axes is None or self.generation % math.ceil(0.1 / n / (rates.rank_one + rates.rank_mu)) == 0:
+        if (
+            self.axes is None
+            or self.generation % math.ceil(laziness / (10 * n * (rates.rank_one + rates.rank_mu))) == 0
+        ):
             self._decompose()
 
     def _decompose(self) -> None:

@@ -329,7 +329,7 @@ def _algorithm_name(given: str | None, in_entry: Any) -> str:
 
 
 def _setting_names(settings_class: type[Settings], values: Mapping[str, Any]) -> Collection[str]:
-    if "model_class" in settings_class.model_fields:  # HER also takes the settings of the algorithm that it wraps.
+    if "model_class" in settings_class.model_fields:  # HER and PBT also take the settings of the algorithm inside
         settings_class = type(settings_class.parse({key: values[key] for key in values.keys() & {"model_class"}}))
     return settings_class.model_fields
 

@@ -19,7 +19,7 @@ from pearl_zoo.zoo.plots.curves import Curve
 # Okabe and Ito's palette, less its yellow, which is faint on white. Line styles take over when it runs out.
 COLORS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
 _STYLES = ("-", "--", "-.", ":")
-_AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 _FILE_TYPES = sorted(FigureCanvasBase.get_supported_filetypes().keys() - {"pgf", "raw", "rgba"})  # pgf needs LaTeX
 _MAX_DECADES = 12
 _BANDS = {
@@ -48,7 +48,7 @@ def draw(panels: Sequence[Panel], num_cols: int) -> Figure:
     for position, panel in enumerate(panels):
         order = names if len(names) <= len(COLORS) else list(panel.curves)
         _draw_panel(figure.add_subplot(rows, columns, position + 1), panel, order)
-    figure.supxlabel(_caption(panels), fontsize="x-small", color="0.3", wrap=True, **_AS_TYPED)
+    figure.supxlabel(_caption(panels), fontsize="x-small", color="0.3", wrap=True, **AS_TYPED)
     return figure
 
 
@@ -85,9 +85,9 @@ def save(figure: Figure, path: Path, dpi: int = 130) -> None:
 
 def _draw_panel(axes: Axes, panel: Panel, names: list[str]) -> None:
     handles = [_draw_curve(axes, curve, names.index(name)) for name, curve in panel.curves.items()]
-    axes.set_title(panel.title, **_AS_TYPED)
-    axes.set_xlabel(panel.xlabel, **_AS_TYPED)
-    axes.set_ylabel(panel.ylabel, **_AS_TYPED)
+    axes.set_title(panel.title, **AS_TYPED)
+    axes.set_xlabel(panel.xlabel, **AS_TYPED)
+    axes.set_ylabel(panel.ylabel, **AS_TYPED)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     if panel.log_x:
@@ -101,7 +101,7 @@ def _draw_panel(axes: Axes, panel: Panel, names: list[str]) -> None:
     place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.18)} if is_long else {"loc": "best"}
     legend = axes.legend(handles, ["name"] * len(handles), fontsize="small", **place)
     for text, name in zip(legend.get_texts(), panel.curves, strict=True):
-        text.set(text=name, **_AS_TYPED)
+        text.set(text=name, **AS_TYPED)
 
 
 def _draw_curve(axes: Axes, curve: Curve, number: int) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.registry import algorithm_class
+from pearl_zoo.algorithms.pbt import PBT
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import ModelFileError, UsageError
 from pearl_zoo.multiagent.team import MultiAgent
@@ -24,7 +25,9 @@ def new_model(config: RunConfig) -> Agent:
         return _trained_model(config, config.options.trained_agent)
     if is_team_id(config.env):
         return MultiAgent(config.options.algo, config.env, policy=config.live_policy(), **config.live_settings())
-    return algorithm_class(config.options.algo)(config.live_policy(), config.env, **config.live_settings())
+    if issubclass(kind := algorithm_class(config.options.algo), PBT):
+        return kind(env=config.env, policy=config.live_policy(), **config.live_settings())
+    return kind(config.live_policy(), config.env, **config.live_settings())
 
 
 def prepare(model: Agent, config: RunConfig) -> list[str]:

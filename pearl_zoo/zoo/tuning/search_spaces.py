@@ -14,6 +14,7 @@ from pearl_zoo.algorithms.cemrl import CEMRLSettings
 from pearl_zoo.algorithms.cmaes import CMAESSettings
 from pearl_zoo.algorithms.dqn import DQNSettings
 from pearl_zoo.algorithms.families import OnPolicySettings, ReplaySettings
+from pearl_zoo.algorithms.pbt import PBTSettings
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.evolution import EvolutionSettings
 from pearl_zoo.settings.policy_options import PolicyOptions
@@ -170,9 +171,12 @@ _RANGES: dict[type, dict[str, Range]] = {
         "selection_share": Size(1, most=1),
         "elitism": Size(1, most=0.5),
         "init_std": Size(1.5),
+        "line_sigma": Size(1.5),
+        "emitter": Choice(["gaussian", "line", "cma-mae"]),
         "crossover": Choice(["none", "uniform", "one_point"]),
     },
     ARSSettings: {"n_delta": Count(least=2), "n_top": Count(), "delta_std": Size(1.5)},
+    PBTSettings: {"perturbation_interval": Count(2, 2), "exploit_share": Size(1, most=0.5)},
     CMAESSettings: {"separable": _SWITCH},
     CEMRLSettings: {"initial_variance": Size(3), "variance_floor": Size(3)},
 }
@@ -193,6 +197,8 @@ class SearchSpace:
             self._start["net_arch"] = (self._start["policy_kwargs"] or {}).get("net_arch") or _default_arch(model)
         else:  # a function has no observations, and no network
             del self._start["normalize_observations"]
+        for name in self._start.get("search_space", ()):  # PBT searches those itself
+            del self._start[name]
         families = [ranges for family, ranges in _RANGES.items() if isinstance(model.settings, family)]
         usual = {name: span for ranges in families for name, span in ranges.items() if self._moves(name, span)}
         chosen = {term.partition(":")[0].strip().replace(f"{_INNER}net_arch", "net_arch"): term for term in terms or ()}

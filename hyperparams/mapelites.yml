@@ -1,0 +1,34 @@
+default:
+  policy: auto
+  n_timesteps: 3_000_000
+  population_size: 64
+  emitter: line
+  sigma: 0.2
+  measures: [mean_observation_0, mean_action_0]
+  rescale_actions: true
+  policy_kwargs: {net_arch: [16]}
+
+# The measures are where the cart ends, and how often it is pushed to the right.
+CartPole-v1:
+  n_timesteps: 600_000
+  eval_freq: 20_000
+  eval_episodes: 32
+  stop_reward: 500
+  population_size: 32
+  episodes_per_member: 4
+  emitter: line
+  sigma: 0.5
+  measures: [last_observation_0, mean_action_0]
+  measure_ranges: [[-2.4, 2.4], [0, 1]]
+  cells: [8, 4]
+  policy_kwargs: {net_arch: []}
+
+# The settings of Fontaine and Nikolaidis (2023).
+MeasuredSphere:
+  n_timesteps: 5_400_000
+  eval_episodes: 1
+  final_episodes: 1
+  emitter: cma-mae
+  sigma: 0.5
+  cells: [100, 100]
+  measure_ranges: [[-256, 256], [-256, 256]]

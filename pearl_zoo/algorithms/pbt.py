@@ -1,0 +1,135 @@
+"""Population-based training as an agent. Its choices are in evolution/strategies/pbt.py."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import FiniteFloat, PlainValidator
+
+from pearl_zoo._signatures import PBTSignature
+from pearl_zoo.agent import Agent, registry
+from pearl_zoo.algorithms.around import combined
+from pearl_zoo.algorithms.families import GradientSettings
+from pearl_zoo.algorithms.ppo import PPO
+from pearl_zoo.errors import UsageError, suggest
+from pearl_zoo.evolution.members import Members
+from pearl_zoo.evolution.strategies.pbt import Exploitation
+from pearl_zoo.settings import Settings, setting
+from pearl_zoo.spaces.structure import Spaces
+
+
+def _learner(value: Any) -> type[Agent]:
+    kind = registry.algorithm_class(value) if isinstance(value, str) else value
+    settings = getattr(kind, "Settings", Settings)
+    if not (isinstance(kind, type) and issubclass(settings, GradientSettings)) or settings.workers_act:
+        raise UsageError(
+            f"PBT's first argument is an algorithm that learns by gradient, such as PPO, not {value!r:.80}."
+        )
+    return kind
+
+
+class PBTSettings(Settings):
+    has_workers: ClassVar[bool] = False  # as far as the environments go: here the workers train whole members
+
+    model_class: Annotated[Any, PlainValidator(_learner)] = setting(
+        PPO, "The members' algorithm. All of its settings apply too.", fixed=True
+    )
+    population_size: int = setting(8, "Members that train side by side.", fixed=True, ge=2, le=1024)
+    search_space: dict[str, tuple[FiniteFloat, FiniteFloat]] = setting(
+        {"learning_rate": (1e-5, 1e-2)}, "(low, high) for each setting that is searched.", fixed=True, min_length=1
+    )
+    perturbation_interval: int = setting(5_000, "Steps of each member between two comparisons.", ge=1)
+    exploit_share: float = setting(0.25, "The share of the worst members that copy one of the best.", ge=0, le=0.5)
+    resample_probability: float = setting(0.25, "The chance that a copy draws a setting anew.", ge=0, le=1)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        if cls is PBTSettings:
+            return combined(PBT, _learner(values.get("model_class", PPO))).Settings.parse(values)
+        settings = super().parse(values)
+        known = settings.model_class.Settings
+        for name, (low, high) in settings.search_space.items():
+            if name not in known.model_fields or known.is_fixed(name):
+                free = [other for other in known.model_fields if not known.is_fixed(other)]
+                raise UsageError(f"search_space names {name!r}, which cannot change in a run. {suggest(name, free)}")
+            if not low < high:
+                raise UsageError(f"search_space needs (low, high) for {name}, with low below high.")
+        for ends in zip(*settings.search_space.values(), strict=True):
+            known.parse({**settings.of_members(), **settings.searched(ends)})
+        return settings
+
+    def of_members(self) -> dict[str, Any]:
+        own = {*PBTSettings.model_fields} - {*Settings.model_fields} | {"n_workers", "backend", "tensorboard_log"}
+        return {name: value for name, value in self if name not in own} | {"verbose": 0}
+
+    def searched(self, values: Any) -> dict[str, float]:
+        """Return one member's own settings. Those that count something are rounded."""
+        fields, pairs = type(self).model_fields, zip(self.search_space, map(float, values), strict=True)
+        return {name: round(value) if isinstance(fields[name].default, int) else value for name, value in pairs}
+
+
+class PBT(PBTSignature, Agent):
+    """Trains several agents with different settings, and now and then replaces the worst by changed copies of the best.
+
+    `PBT(PPO, env)` is a PPO with the best member's weights. A timestep is one step of one member.
+    """
+
+    Settings: ClassVar[Any] = PBTSettings
+    saved, saved_with_replay = ("_strategy", "_members"), ("_experience",)
+    default_log_interval, logs_by_episode, learns_in_teams = 1, False, False
+
+    def __new__(cls, model_class: Any = None, *args: Any, settings: Settings | None = None, **keywords: Any) -> Self:
+        chosen = model_class or getattr(settings, "model_class", PPO)
+        return super().__new__(combined(PBT, _learner(chosen)) if cls is PBT else cls)
+
+    def _assemble(
+        self,
+        model_class: type[Agent] | str | None = None,
+        env: Any = None,
+        *,
+        policy: str = "MlpPolicy",
+        settings: Settings | None = None,
+        **keywords: Any,
+    ) -> None:
+        Agent.__init__(
+            self, policy, env, settings=settings, **keywords | ({"model_class": model_class} if model_class else {})
+        )
+
+    if not TYPE_CHECKING:  # editors read the signature with every setting in it instead
+        __init__ = _assemble
+
+    @classmethod
+    def _blank(cls, loader: Any, spaces: Spaces, settings: dict[str, Any]) -> Self:
+        if "model_class" not in settings:
+            raise UsageError(
+                "The members' algorithm is one of your own. Pass it as custom_objects={'model_class': ...}."
+            )
+        return cls(env=spaces, policy=loader.file.manifest["policy"], **settings)
+
+    def setup(self) -> None:
+        super().setup()
+        self._strategy = Exploitation(self.internals.run, np.array([*self.settings.search_space.values()]))
+        self._members = Members(self, partial(self.settings.model_class, self.policy_name))
+        self._experience = self._members.experience
+
+    def iterate(self) -> None:
+        settings, run, strategy = self.settings, self.internals.run, self._strategy
+        started_at, steps = run.num_timesteps, settings.perturbation_interval
+        budget = max(steps, math.ceil((run.total_timesteps - started_at) / settings.population_size))
+        own = [settings.searched(values) for values in strategy.values]
+        fitness = self._members.train(own, steps, budget)
+        sources = strategy.tell(fitness, started_at)
+        self._members.go_on_from(sources, strategy.best)
+        self.record_update({f"train/{name}": float(value) for name, value in own[strategy.best].items()})
+
+    @property
+    def schedule(self) -> dict[str, np.ndarray]:
+        """The settings that the best member and its ancestors had from each of the `"timesteps"` on."""
+        lineage = self._strategy.lineages[self._strategy.best]
+        rows = [self.settings.searched(row[1:]) for row in lineage]
+        return {
+            "timesteps": lineage[:, 0].astype(int),
+            **{name: np.array([row[name] for row in rows]) for name in self.settings.search_space},
+        }

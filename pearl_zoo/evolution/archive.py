@@ -1,0 +1,131 @@
+"""A grid over the measures of behaviour, each cell of which keeps the fittest member that has landed in it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pearl_zoo.errors import UsageError
+from pearl_zoo.utils.memory import require_memory
+
+_COLUMNS = ("solutions", "fitness", "measures")
+
+
+class Elite(NamedTuple):
+    solution: np.ndarray
+    fitness: float
+    measures: np.ndarray
+
+
+class Archive:
+    """`solutions`, `fitness` and `measures` have a row for each elite. Measures past a range count to its last cell."""
+
+    def __init__(self, cells: Sequence[int], ranges: Any, like: np.ndarray) -> None:
+        self.cells = tuple(cells)
+        self.ranges = None if ranges is None else np.array(ranges, float)  # [measures, 2]
+        self._rows = np.full(math.prod(cells), -1, np.int32)  # of each cell's elite
+        self._size = self._best = 0
+        self._columns = {
+            "solutions": np.zeros((0, len(like)), like.dtype),
+            "fitness": np.zeros(0),
+            "measures": np.zeros((0, len(cells))),
+        }
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def solutions(self) -> np.ndarray:
+        return self._columns["solutions"][: self._size]
+
+    @property
+    def fitness(self) -> np.ndarray:
+        return self._columns["fitness"][: self._size]
+
+    @property
+    def measures(self) -> np.ndarray:
+        return self._columns["measures"][: self._size]
+
+    @property
+    def qd_score(self) -> float:
+        """The sum of the elites' fitness."""
+        return float(self.fitness.sum())
+
+    @property
+    def coverage(self) -> float:
+        """The share of cells that are filled."""
+        return self._size / len(self._rows)
+
+    @property
+    def best(self) -> Elite:
+        """The fittest elite, and of equals the latest."""
+        self._require_elites()
+        return self._elite(self._best)
+
+    def nearest(self, measures: Any) -> Elite:
+        """Return the elite whose measures are closest to these, with each range counting as one unit."""
+        self._require_elites()
+        wanted = np.ravel(measures)
+        if wanted.shape != (len(self.cells),) or wanted.dtype.kind not in "iuf" or not np.isfinite(wanted).all():
+            raise UsageError(f"An elite is found by {len(self.cells)} finite measure(s), not by {measures!r:.80}.")
+        return self._elite(int(np.square(self._in_units(self.measures) - self._in_units(wanted)).sum(1).argmin()))
+
+    def grid(self) -> np.ndarray:
+        """Return each cell's fitness, with NaN for an empty one."""
+        return np.append(self.fitness, np.nan)[self._rows].reshape(self.cells)
+
+    def cells_of(self, measures: np.ndarray) -> np.ndarray:
+        """Return the number of each row's cell. Without ranges, the first rows set them, at twice their own span."""
+        if self.ranges is None:
+            low, high = measures.min(0), measures.max(0)
+            margin = np.where(high > low, (high - low) / 2, 1)
+            self.ranges = np.stack([low - margin, high + margin], 1)
+        places = (self._in_units(measures) * self.cells).clip(0, np.subtract(self.cells, 1)).astype(np.int64)
+        return np.ravel_multi_index(tuple(places.T), self.cells)
+
+    def add(self, solutions: np.ndarray, fitness: np.ndarray, measures: np.ndarray) -> None:
+        """Keep each member that is as fit as its cell's elite. An equal takes over, so that old luck does not last."""
+        cells = self.cells_of(measures)
+        order = np.lexsort((fitness, cells))
+        winners = order[np.append(np.diff(cells[order]) > 0, True)]
+        self._fill(cells[winners][self._rows[cells[winners]] < 0])
+        winners = winners[fitness[winners] >= self.fitness[self._rows[cells[winners]]]]
+        rows = self._rows[cells[winners]]
+        for name, values in zip(_COLUMNS, (solutions, fitness, measures), strict=True):
+            self._columns[name][rows] = values[winners]
+        if len(rows) and fitness[winners].max() >= self.fitness[self._best]:
+            self._best = int(rows[fitness[winners].argmax()])
+
+    def _fill(self, cells: np.ndarray) -> None:
+        """Give each of these empty cells a row."""
+        start, stop = self._size, self._size + len(cells)
+        if stop > len(self._columns["fitness"]):
+            room, width = min(2 * stop, len(self._rows)), self.solutions.shape[1]
+            require_memory(8 * room * width, f"An archive of {room:,} elites", "Use fewer cells or a smaller network.")
+            self._columns = {name: np.resize(old, (room, *old.shape[1:])) for name, old in self._columns.items()}
+        self._rows[cells], self._size = np.arange(start, stop), stop
+        self.fitness[start:] = -np.inf
+
+    def _in_units(self, measures: np.ndarray) -> np.ndarray:
+        assert self.ranges is not None
+        low, high = self.ranges.T
+        return (measures - low) / (high - low)
+
+    def _elite(self, row: int) -> Elite:
+        return Elite(self.solutions[row].copy(), float(self.fitness[row]), self.measures[row].copy())
+
+    def _require_elites(self) -> None:
+        if not self._size:
+            raise UsageError("The archive is empty. Call `learn` first, and save without policy_only.")
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"ranges": self.ranges, "best": self._best, **{name: getattr(self, name) for name in _COLUMNS}}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.ranges, self._best, self._size = state["ranges"], int(state["best"]), 0
+        self._rows[:] = -1
+        if len(state["fitness"]):
+            self._fill(self.cells_of(state["measures"]))
+            for name in _COLUMNS:
+                getattr(self, name)[:] = state[name]
