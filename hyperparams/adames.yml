@@ -115,28 +115,32 @@ BipedalWalker-v3:
   alive_bonus: 0.05
   policy_kwargs: {net_arch: []}
 
-# Searched with `tune`: 4 trials in 7 CPU minutes, of which none beat the start.
+# Wide noise steps over the gait that only wriggles forward, which scores about 40.
 Swimmer-v5:
-  n_timesteps: 600_000
-  eval_freq: 24_000
+  n_timesteps: 800_000
+  eval_freq: 32_000
   eval_episodes: 2
-  stop_reward: 330
-  population_size: 6
-  sigma: 0.05
-  learning_rate: 0.04
+  stop_reward: 310
+  population_size: 16
+  sigma: 0.5
+  learning_rate: 0.3
   beta1: 0.5
+  zero_policy: true
+  normalize_observations: true
   policy_kwargs: {net_arch: []}
 
-# Starts from the RL Baselines3 Zoo's settings for ARS.
+# The start, the noise and the step of Mania et al. (2018). Random first weights lead to a dive, which scores about 1,400.
 Hopper-v5:
-  n_timesteps: 3_000_000
+  n_timesteps: 1_500_000
   eval_freq: 100_000
-  eval_episodes: 6
-  stop_reward: 2700
-  population_size: 24
-  sigma: {start: 0.08, end: 0.03}
-  learning_rate: {start: 0.04, end: 0.01}
+  eval_episodes: 16
+  stop_reward: 2520
+  population_size: 16
+  sigma: 0.025
+  learning_rate: 0.01
   beta1: 0.5
+  fitness_shaping: standardize
+  zero_policy: true
   alive_bonus: 1
   normalize_observations: true
   policy_kwargs: {net_arch: []}

@@ -105,3 +105,29 @@ atari:
   learning_starts: 100_000
   target_update_interval: 1000
   exploration_final_eps: 0.01
+
+# For a laptop: small frames, a network of an eighth of the usual work, and Rainbow's cheap parts.
+PongNoFrameskip-v4:
+  policy: CnnPolicy
+  env_wrapper: [pearl_zoo.envs.wrappers.Atari: {screen_size: 44}]
+  frame_stack: 4
+  policy_kwargs:
+    cnn: [[16, 4, 2], [32, 3, 2], [32, 3, 2]]
+    features_extractor_kwargs: {features_dim: 256}
+  n_timesteps: 2_000_000
+  eval_freq: 50_000
+  eval_episodes: 4
+  stop_reward: 18.5
+  n_envs: 8
+  train_freq: 1
+  batch_size: 48
+  learning_rate: 4.0e-4
+  buffer_size: 150_000
+  learning_starts: 10_000
+  target_update_interval: 2000
+  exploration_fraction: 0.04
+  exploration_final_eps: 0.01
+  n_steps: 5
+  double_q: true
+  dueling: true
+  prioritized_replay: true

@@ -250,6 +250,25 @@ mpe/simple_spread-v4:
   learning_rate: {start: 1.3e-3, end: 5e-5}
   normalize_rewards: true
 
+# MAPPO, on the compiled twin.
+pearl_zoo/simple_spread-v4:
+  n_timesteps: 6_000_000
+  eval_freq: 1_000_000
+  eval_episodes: 200
+  centralized_critic: true
+  agent_ids: true
+  normalize_values: true
+  normalize_observations: true
+  n_envs: 128
+  n_steps: 25
+  batch_size: 1200
+  n_epochs: 4
+  gamma: 0.95
+  gae_lambda: 0.8
+  ent_coef: lin_0.02
+  learning_rate: lin_2e-3
+  policy_kwargs: {net_arch: [64, 64], activation_fn: ReLU}
+
 mpe/simple_speaker_listener-v4:
   n_timesteps: 150_000
   eval_freq: 50_000

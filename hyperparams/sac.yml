@@ -99,3 +99,19 @@ HalfCheetah-v5:
   ent_coef: auto_0.2
   normalize_observations: true
   policy_kwargs: {net_arch: [128, 128]}
+
+# Discrete actions.
+CartPole-v1:
+  n_timesteps: 100_000
+  eval_freq: 2500
+  eval_episodes: 32
+  stop_reward: 500
+  buffer_size: 100_000
+  learning_starts: 1000
+  batch_size: 64
+  train_freq: 4
+  n_steps: 3
+  tau: 0.02
+  learning_rate: 0.002
+  ent_coef: auto_0.5
+  policy_kwargs: {net_arch: [64, 64]}

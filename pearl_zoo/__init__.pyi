@@ -13,6 +13,7 @@ from .algorithms.adames import AdamES as AdamES
 from .algorithms.ars import ARS as ARS
 from .algorithms.cemrl import CEMRL as CEMRL
 from .algorithms.cmaes import CMAES as CMAES
+from .algorithms.crossq import CrossQ as CrossQ
 from .algorithms.ddpg import DDPG as DDPG
 from .algorithms.dqn import DQN as DQN
 from .algorithms.dynaq import DynaQ as DynaQ
@@ -20,13 +21,19 @@ from .algorithms.erl import ERL as ERL
 from .algorithms.es import ES as ES
 from .algorithms.ga import GA as GA
 from .algorithms.her import HER as HER
+from .algorithms.maddpg import MADDPG as MADDPG
 from .algorithms.mapelites import MAPElites as MAPElites
 from .algorithms.pbt import PBT as PBT
 from .algorithms.pgpe import PGPE as PGPE
 from .algorithms.ppo import PPO as PPO
 from .algorithms.ppo_lstm import RecurrentPPO as RecurrentPPO
+from .algorithms.ppo_mask import MaskablePPO as MaskablePPO
+from .algorithms.qmix import QMIX as QMIX
+from .algorithms.qrdqn import QRDQN as QRDQN
 from .algorithms.sac import SAC as SAC
 from .algorithms.td3 import TD3 as TD3
+from .algorithms.tqc import TQC as TQC
+from .algorithms.trpo import TRPO as TRPO
 from .buffers import HerReplayBuffer as HerReplayBuffer
 from .envs.compiled.interface import TensorEnv as TensorEnv
 from .errors import PearlError as PearlError

@@ -8,10 +8,13 @@ from collections.abc import Sequence
 from gymnasium.spaces.space import Space
 from numpy import ndarray
 from pearl_zoo.agent.agent import Agent
+from pearl_zoo.agent.on_policy import OnPolicyAgent
 from pearl_zoo.algorithms.dqn import DQN
 from pearl_zoo.algorithms.es import ES
+from pearl_zoo.algorithms.joint import JointAgent
 from pearl_zoo.algorithms.pbt import PBTSettings
 from pearl_zoo.algorithms.ppo import PPO
+from pearl_zoo.algorithms.sac import SAC
 from pearl_zoo.algorithms.td3 import TD3
 from pearl_zoo.evolution.search import Search
 from pearl_zoo.multiagent.settings import TeamSettings
@@ -32,7 +35,7 @@ class _HasOwnSettings(Protocol):
 
     Settings: Any
 
-class A2CSignature(Agent):
+class A2CSignature(OnPolicyAgent):
     extra_loss: Any
     """(policy, batch) -> a term that is added to the loss."""
     curiosity: Any
@@ -41,18 +44,14 @@ class A2CSignature(Agent):
     """The typical size of that bonus in each step; may be a schedule."""
     gamma: float
     """The discount on each step's future."""
-    ent_coef: float | Callable[[float], float] | Any
-    """The weight of the entropy bonus; may be a schedule."""
-    vf_coef: float | Callable[[float], float] | Any
-    """The weight of the critic's loss; may be a schedule."""
-    max_grad_norm: float
-    """Longer gradients are scaled down to this norm."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
     """Steps between draws of gSDE's noise; -1 draws once a rollout."""
     normalize_rewards: bool
     """Scale rewards by the spread of the discounted return."""
+    normalize_values: bool
+    """The critic learns returns in units of their running spread."""
     critic_loss: Callable[..., Tensor] | Any
     """(values, targets) -> loss."""
     rollout_buffer_class: Any
@@ -61,6 +60,12 @@ class A2CSignature(Agent):
     """Keywords for that class."""
     sequence_length: int | None
     """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
+    ent_coef: float | Callable[[float], float] | Any
+    """The weight of the entropy bonus; may be a schedule."""
+    vf_coef: float | Callable[[float], float] | Any
+    """The weight of the critic's loss; may be a schedule."""
+    max_grad_norm: float
+    """Longer gradients are scaled down to this norm."""
     learning_rate: float | Callable[[float], float] | Any
     """The step size, or a schedule of the progress remaining."""
     n_steps: int
@@ -118,16 +123,17 @@ class A2CSignature(Agent):
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         gamma: Annotated[float, "The discount on each step's future."] = 0.99,
-        ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
-        vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
-        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
         normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_values: Annotated[bool, 'The critic learns returns in units of their running spread.'] = False,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
         rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
         rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
+        ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
+        vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
+        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.0007,
         n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 5,
         gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 1.0,
@@ -161,16 +167,17 @@ class A2CSignature(Agent):
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             gamma: The discount on each step's future.
-            ent_coef: The weight of the entropy bonus; may be a schedule.
-            vf_coef: The weight of the critic's loss; may be a schedule.
-            max_grad_norm: Longer gradients are scaled down to this norm.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
             normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_values: The critic learns returns in units of their running spread.
             critic_loss: (values, targets) -> loss.
             rollout_buffer_class: Your own subclass of RolloutBuffer.
             rollout_buffer_kwargs: Keywords for that class.
             sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
+            ent_coef: The weight of the entropy bonus; may be a schedule.
+            vf_coef: The weight of the critic's loss; may be a schedule.
+            max_grad_norm: Longer gradients are scaled down to this norm.
             learning_rate: The step size, or a schedule of the progress remaining.
             n_steps: Steps of each environment between two updates.
             gae_lambda: GAE's trade of bias (0) against variance (1).
@@ -995,6 +1002,202 @@ class CMAESSignature(Search):
     @overload
     @classmethod
     def from_function(cls: type[_HasOwnSettings], *args: Any, **settings: Any) -> Self: ...
+
+class CrossQSignature(SAC):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Transitions that the replay buffer keeps."""
+    learning_starts: int
+    """Transitions collected before the first gradient step."""
+    batch_size: int
+    """Transitions in a gradient step."""
+    tau: float
+    """No effect: there is no target network."""
+    gamma: float
+    """The discount on each step's future."""
+    gradient_steps: int
+    """Gradient steps in each update; -1 takes one for each new transition."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    replay_buffer_class: Any
+    """HerReplayBuffer, or your own subclass of ReplayBuffer."""
+    replay_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    optimize_memory_usage: bool
+    """No effect: each observation is always stored once."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
+    train_freq: int | tuple[int, str] | Any
+    """Steps of the batch of environments between updates, or (n, "episode")."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    explorer: Any
+    """(agent, actions, masks, slots) -> the actions to try."""
+    sequence_length: int
+    """With a memory, the steps that gradients go back through."""
+    burn_in: int
+    """With a memory, the steps before those that warm it up."""
+    action_noise: Any
+    """Noise on top of the policy's own."""
+    ent_coef: str | float | Callable[[float], float] | Any
+    """The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
+    policy_delay: int
+    """Critic steps for each step of the actor and of the entropy's weight."""
+    target_entropy: Literal['auto'] | float
+    """The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete."""
+    use_sde: bool
+    """Explore with gSDE's smooth, state-dependent noise."""
+    sde_sample_freq: int
+    """Steps between draws of gSDE's noise; -1 draws after each update."""
+    use_sde_at_warmup: bool
+    """Warm up with gSDE rather than with uniform actions."""
+    actor_loss: Callable[..., Tensor] | Any
+    """(q_values, log_probs, ent_coef) -> loss."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(q_values [critics, batch], targets) -> loss, of which SAC takes half."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.001,
+        buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
+        learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
+        batch_size: Annotated[int, 'Transitions in a gradient step.'] = 256,
+        tau: Annotated[float, 'No effect: there is no target network.'] = 1.0,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
+        replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
+        train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
+        ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
+        policy_delay: Annotated[int, "Critic steps for each step of the actor and of the entropy's weight."] = 3,
+        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.'] = 'auto',
+        use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
+        sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
+        use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
+        actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, log_probs, ent_coef) -> loss.'] = ...,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss, of which SAC takes half.'] = ...,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """SAC without target networks. Batch renormalisation keeps its critics steady in their place.
+
+        Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Transitions that the replay buffer keeps.
+            learning_starts: Transitions collected before the first gradient step.
+            batch_size: Transitions in a gradient step.
+            tau: No effect: there is no target network.
+            gamma: The discount on each step's future.
+            gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
+            n_steps: Rewards in a target before it falls back on the critic.
+            replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
+            replay_buffer_kwargs: Keywords for that class.
+            optimize_memory_usage: No effect: each observation is always stored once.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
+            train_freq: Steps of the batch of environments between updates, or (n, "episode").
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            explorer: (agent, actions, masks, slots) -> the actions to try.
+            sequence_length: With a memory, the steps that gradients go back through.
+            burn_in: With a memory, the steps before those that warm it up.
+            action_noise: Noise on top of the policy's own.
+            ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
+            policy_delay: Critic steps for each step of the actor and of the entropy's weight.
+            target_entropy: The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.
+            use_sde: Explore with gSDE's smooth, state-dependent noise.
+            sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
+            use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
+            actor_loss: (q_values, log_probs, ent_coef) -> loss.
+            critic_loss: (q_values [critics, batch], targets) -> loss, of which SAC takes half.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
 class DDPGSignature(TD3):
     extra_loss: Any
@@ -2248,7 +2451,7 @@ class GASignature(Search):
 
 class HERSignature(Agent):
     model_class: Any
-    """DQN, SAC, TD3 or DDPG. All of its settings apply too."""
+    """An off-policy algorithm, such as SAC or TQC. All of its settings apply too."""
     n_sampled_goal: int
     """Transitions with a new goal for each with the real one."""
     goal_selection_strategy: Literal['future', 'final', 'episode'] | Any
@@ -2301,7 +2504,7 @@ class HERSignature(Agent):
     """The chance of a random action at first."""
     exploration_final_eps: float
     """The chance of a random action in the end."""
-    max_grad_norm: float
+    max_grad_norm: float | float | None
     """Longer gradients are scaled down to this norm."""
     double_q: bool
     """The online network picks the next action, against overestimation."""
@@ -2319,8 +2522,10 @@ class HERSignature(Agent):
     """Noise on top of the policy's own."""
     ent_coef: str | float | Callable[[float], float] | Any
     """The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
+    policy_delay: int
+    """Critic steps for each step of the actor and of the entropy's weight."""
     target_entropy: Literal['auto'] | float
-    """The entropy to hold; "auto" is -1 for each action."""
+    """The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
@@ -2329,12 +2534,12 @@ class HERSignature(Agent):
     """Warm up with gSDE rather than with uniform actions."""
     actor_loss: Callable[..., Tensor] | Any
     """(q_values, log_probs, ent_coef) -> loss."""
-    policy_delay: int
-    """Critic steps for each step of the actor and the targets."""
     target_policy_noise: float
     """The noise that smooths the target's action."""
     target_noise_clip: float
     """The limit on that noise."""
+    top_quantiles_to_drop_per_net: int
+    """The highest quantiles that targets leave out."""
     policy_kwargs: dict[str, Any] | None
     """Shape and parts of the networks."""
     seed: int | None
@@ -2374,7 +2579,7 @@ class HERSignature(Agent):
         env: Any = None,
         *,
         settings: Settings | None = None,
-        model_class: Annotated[Any, 'DQN, SAC, TD3 or DDPG. All of its settings apply too.'] = ...,
+        model_class: Annotated[Any, 'An off-policy algorithm, such as SAC or TQC. All of its settings apply too.'] = ...,
         n_sampled_goal: Annotated[int, 'Transitions with a new goal for each with the real one.'] = 4,
         goal_selection_strategy: Annotated[Literal['future', 'final', 'episode'] | Any, 'New goals are reached later in the episode, at its end, or anywhere in it.'] = 'future',
         copy_info_dict: Annotated[bool, "Keep each step's info for compute_reward."] = False,
@@ -2398,10 +2603,10 @@ class HERSignature(Agent):
         sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
         burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
         target_update_interval: Annotated[int, 'Transitions between updates of the target network.'] = ...,
-        exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
+        exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = ...,
         exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
-        exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = 0.05,
-        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 10.0,
+        exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = ...,
+        max_grad_norm: Annotated[float | float | None, 'Longer gradients are scaled down to this norm.'] = ...,
         double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
         dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
         prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
@@ -2410,14 +2615,15 @@ class HERSignature(Agent):
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, targets) -> loss; prioritised replay adds its weights as a third argument.'] = ...,
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
         ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
-        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each action.'] = 'auto',
+        policy_delay: Annotated[int, "Critic steps for each step of the actor and of the entropy's weight."] = ...,
+        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.'] = 'auto',
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
         use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
         actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, log_probs, ent_coef) -> loss.'] = ...,
-        policy_delay: Annotated[int, 'Critic steps for each step of the actor and the targets.'] = 2,
         target_policy_noise: Annotated[float, "The noise that smooths the target's action."] = 0.2,
         target_noise_clip: Annotated[float, 'The limit on that noise.'] = 0.5,
+        top_quantiles_to_drop_per_net: Annotated[int, 'The highest quantiles that targets leave out.'] = 2,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -2442,7 +2648,7 @@ class HERSignature(Agent):
         `HER(policy, env, model_class=SAC)` is a SAC, and the same as `SAC(..., replay_buffer_class=HerReplayBuffer)`.
 
         Args:
-            model_class: DQN, SAC, TD3 or DDPG. All of its settings apply too.
+            model_class: An off-policy algorithm, such as SAC or TQC. All of its settings apply too.
             n_sampled_goal: Transitions with a new goal for each with the real one.
             goal_selection_strategy: New goals are reached later in the episode, at its end, or anywhere in it.
             copy_info_dict: Keep each step's info for compute_reward.
@@ -2478,14 +2684,155 @@ class HERSignature(Agent):
             critic_loss: (q_values, targets) -> loss; prioritised replay adds its weights as a third argument.
             action_noise: Noise on top of the policy's own.
             ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
-            target_entropy: The entropy to hold; "auto" is -1 for each action.
+            policy_delay: Critic steps for each step of the actor and of the entropy's weight.
+            target_entropy: The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
             use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
             actor_loss: (q_values, log_probs, ent_coef) -> loss.
-            policy_delay: Critic steps for each step of the actor and the targets.
             target_policy_noise: The noise that smooths the target's action.
             target_noise_clip: The limit on that noise.
+            top_quantiles_to_drop_per_net: The highest quantiles that targets leave out.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class MADDPGSignature(JointAgent):
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Steps of a game that the replay buffer keeps."""
+    learning_starts: int
+    """Steps of random play before the first gradient step."""
+    batch_size: int
+    """Steps of a game in a gradient step."""
+    gamma: float
+    """The discount on each step's future."""
+    tau: float
+    """How far the target networks move in each gradient step."""
+    train_freq: int
+    """Steps of the batch of environments between updates."""
+    gradient_steps: int
+    """Gradient steps in each update."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    max_grad_norm: float
+    """Longer gradients are scaled down to this norm."""
+    sequence_length: int
+    """With a memory, the steps that gradients go back through."""
+    burn_in: int
+    """With a memory, the steps before those that warm it up."""
+    exploration_noise: float | Callable[[float], float] | Any
+    """The spread of the noise on Box actions, which span -1 to 1."""
+    output_penalty: float
+    """The weight of the actor's squared outputs in its loss."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.001,
+        buffer_size: Annotated[int, 'Steps of a game that the replay buffer keeps.'] = 200000,
+        learning_starts: Annotated[int, 'Steps of random play before the first gradient step.'] = 1000,
+        batch_size: Annotated[int, 'Steps of a game in a gradient step.'] = 256,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.95,
+        tau: Annotated[float, 'How far the target networks move in each gradient step.'] = 0.01,
+        train_freq: Annotated[int, 'Steps of the batch of environments between updates.'] = 8,
+        gradient_steps: Annotated[int, 'Gradient steps in each update.'] = 1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 10.0,
+        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        exploration_noise: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The spread of the noise on Box actions, which span -1 to 1.'] = 0.2,
+        output_penalty: Annotated[float, "The weight of the actor's squared outputs in its loss."] = 0.001,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Each actor sees its own observation, and climbs a critic that sees the state and everyone's action.
+
+        Args:
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Steps of a game that the replay buffer keeps.
+            learning_starts: Steps of random play before the first gradient step.
+            batch_size: Steps of a game in a gradient step.
+            gamma: The discount on each step's future.
+            tau: How far the target networks move in each gradient step.
+            train_freq: Steps of the batch of environments between updates.
+            gradient_steps: Gradient steps in each update.
+            n_steps: Rewards in a target before it falls back on the critic.
+            max_grad_norm: Longer gradients are scaled down to this norm.
+            sequence_length: With a memory, the steps that gradients go back through.
+            burn_in: With a memory, the steps before those that warm it up.
+            exploration_noise: The spread of the noise on Box actions, which span -1 to 1.
+            output_penalty: The weight of the actor's squared outputs in its loss.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -3050,7 +3397,7 @@ class PGPESignature(Search):
     @classmethod
     def from_function(cls: type[_HasOwnSettings], *args: Any, **settings: Any) -> Self: ...
 
-class PPOSignature(Agent):
+class PPOSignature(OnPolicyAgent):
     extra_loss: Any
     """(policy, batch) -> a term that is added to the loss."""
     curiosity: Any
@@ -3059,18 +3406,14 @@ class PPOSignature(Agent):
     """The typical size of that bonus in each step; may be a schedule."""
     gamma: float
     """The discount on each step's future."""
-    ent_coef: float | Callable[[float], float] | Any
-    """The weight of the entropy bonus; may be a schedule."""
-    vf_coef: float | Callable[[float], float] | Any
-    """The weight of the critic's loss; may be a schedule."""
-    max_grad_norm: float
-    """Longer gradients are scaled down to this norm."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
     """Steps between draws of gSDE's noise; -1 draws once a rollout."""
     normalize_rewards: bool
     """Scale rewards by the spread of the discounted return."""
+    normalize_values: bool
+    """The critic learns returns in units of their running spread."""
     critic_loss: Callable[..., Tensor] | Any
     """(values, targets) -> loss."""
     rollout_buffer_class: Any
@@ -3079,6 +3422,12 @@ class PPOSignature(Agent):
     """Keywords for that class."""
     sequence_length: int | None
     """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
+    ent_coef: float | Callable[[float], float] | Any
+    """The weight of the entropy bonus; may be a schedule."""
+    vf_coef: float | Callable[[float], float] | Any
+    """The weight of the critic's loss; may be a schedule."""
+    max_grad_norm: float
+    """Longer gradients are scaled down to this norm."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     n_steps: int
@@ -3142,16 +3491,17 @@ class PPOSignature(Agent):
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         gamma: Annotated[float, "The discount on each step's future."] = 0.99,
-        ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
-        vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
-        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
         normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_values: Annotated[bool, 'The critic learns returns in units of their running spread.'] = False,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
         rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
         rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
+        ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
+        vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
+        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
         n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 2048,
         batch_size: Annotated[int, 'Transitions in a minibatch.'] = 64,
@@ -3188,16 +3538,17 @@ class PPOSignature(Agent):
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             gamma: The discount on each step's future.
-            ent_coef: The weight of the entropy bonus; may be a schedule.
-            vf_coef: The weight of the critic's loss; may be a schedule.
-            max_grad_norm: Longer gradients are scaled down to this norm.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
             normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_values: The critic learns returns in units of their running spread.
             critic_loss: (values, targets) -> loss.
             rollout_buffer_class: Your own subclass of RolloutBuffer.
             rollout_buffer_kwargs: Keywords for that class.
             sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
+            ent_coef: The weight of the entropy bonus; may be a schedule.
+            vf_coef: The weight of the critic's loss; may be a schedule.
+            max_grad_norm: Longer gradients are scaled down to this norm.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             n_steps: Steps of each environment between two updates.
             batch_size: Transitions in a minibatch.
@@ -3239,18 +3590,14 @@ class RecurrentPPOSignature(PPO):
     """The typical size of that bonus in each step; may be a schedule."""
     gamma: float
     """The discount on each step's future."""
-    ent_coef: float | Callable[[float], float] | Any
-    """The weight of the entropy bonus; may be a schedule."""
-    vf_coef: float | Callable[[float], float] | Any
-    """The weight of the critic's loss; may be a schedule."""
-    max_grad_norm: float
-    """Longer gradients are scaled down to this norm."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
     """Steps between draws of gSDE's noise; -1 draws once a rollout."""
     normalize_rewards: bool
     """Scale rewards by the spread of the discounted return."""
+    normalize_values: bool
+    """The critic learns returns in units of their running spread."""
     critic_loss: Callable[..., Tensor] | Any
     """(values, targets) -> loss."""
     rollout_buffer_class: Any
@@ -3259,6 +3606,12 @@ class RecurrentPPOSignature(PPO):
     """Keywords for that class."""
     sequence_length: int | None
     """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
+    ent_coef: float | Callable[[float], float] | Any
+    """The weight of the entropy bonus; may be a schedule."""
+    vf_coef: float | Callable[[float], float] | Any
+    """The weight of the critic's loss; may be a schedule."""
+    max_grad_norm: float
+    """Longer gradients are scaled down to this norm."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     n_steps: int
@@ -3322,16 +3675,17 @@ class RecurrentPPOSignature(PPO):
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         gamma: Annotated[float, "The discount on each step's future."] = 0.99,
-        ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
-        vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
-        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
         normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_values: Annotated[bool, 'The critic learns returns in units of their running spread.'] = False,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
         rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
         rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
+        ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
+        vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
+        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
         n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 128,
         batch_size: Annotated[int, 'Transitions in a minibatch.'] = 128,
@@ -3368,16 +3722,17 @@ class RecurrentPPOSignature(PPO):
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             gamma: The discount on each step's future.
-            ent_coef: The weight of the entropy bonus; may be a schedule.
-            vf_coef: The weight of the critic's loss; may be a schedule.
-            max_grad_norm: Longer gradients are scaled down to this norm.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
             normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_values: The critic learns returns in units of their running spread.
             critic_loss: (values, targets) -> loss.
             rollout_buffer_class: Your own subclass of RolloutBuffer.
             rollout_buffer_kwargs: Keywords for that class.
             sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
+            ent_coef: The weight of the entropy bonus; may be a schedule.
+            vf_coef: The weight of the critic's loss; may be a schedule.
+            max_grad_norm: Longer gradients are scaled down to this norm.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             n_steps: Steps of each environment between two updates.
             batch_size: Transitions in a minibatch.
@@ -3388,6 +3743,554 @@ class RecurrentPPOSignature(PPO):
             normalize_advantage: Standardise the advantages of each minibatch.
             target_kl: End an update early when the KL exceeds 1.5 times this.
             actor_loss: (log_probs, old_log_probs, advantages, clip_range) -> loss.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class MaskablePPOSignature(PPO):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
+    gamma: float
+    """The discount on each step's future."""
+    use_sde: bool
+    """Explore with gSDE's smooth, state-dependent noise."""
+    sde_sample_freq: int
+    """Steps between draws of gSDE's noise; -1 draws once a rollout."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    normalize_values: bool
+    """The critic learns returns in units of their running spread."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(values, targets) -> loss."""
+    rollout_buffer_class: Any
+    """Your own subclass of RolloutBuffer."""
+    rollout_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    sequence_length: int | None
+    """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
+    ent_coef: float | Callable[[float], float] | Any
+    """The weight of the entropy bonus; may be a schedule."""
+    vf_coef: float | Callable[[float], float] | Any
+    """The weight of the critic's loss; may be a schedule."""
+    max_grad_norm: float
+    """Longer gradients are scaled down to this norm."""
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    n_steps: int
+    """Steps of each environment between two updates."""
+    batch_size: int
+    """Transitions in a minibatch."""
+    n_epochs: int
+    """Passes over each rollout."""
+    gae_lambda: float
+    """GAE's trade of bias (0) against variance (1)."""
+    clip_range: float | Callable[[float], float] | Any
+    """How far from 1 the probability ratio can gain; may be a schedule."""
+    clip_range_vf: float | Callable[[float], float] | None | Any
+    """The same limit on a value's change, in units of reward."""
+    normalize_advantage: bool
+    """Standardise the advantages of each minibatch."""
+    target_kl: float | None
+    """End an update early when the KL exceeds 1.5 times this."""
+    actor_loss: Callable[..., Tensor] | Any
+    """(log_probs, old_log_probs, advantages, clip_range) -> loss."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
+        sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_values: Annotated[bool, 'The critic learns returns in units of their running spread.'] = False,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
+        rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
+        rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
+        ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
+        vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
+        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
+        n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 2048,
+        batch_size: Annotated[int, 'Transitions in a minibatch.'] = 64,
+        n_epochs: Annotated[int, 'Passes over each rollout.'] = 10,
+        gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 0.95,
+        clip_range: Annotated[float | Callable[[float], float] | str | dict[str, float], 'How far from 1 the probability ratio can gain; may be a schedule.'] = 0.2,
+        clip_range_vf: Annotated[float | Callable[[float], float] | str | dict[str, float] | None, "The same limit on a value's change, in units of reward."] = None,
+        normalize_advantage: Annotated[bool, 'Standardise the advantages of each minibatch.'] = True,
+        target_kl: Annotated[float | None, 'End an update early when the KL exceeds 1.5 times this.'] = None,
+        actor_loss: Annotated[Callable[..., Tensor] | Any, '(log_probs, old_log_probs, advantages, clip_range) -> loss.'] = ...,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Our PPO obeys masks already. This one adds `use_masking`, and says so if the environment gives none.
+
+        Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
+            gamma: The discount on each step's future.
+            use_sde: Explore with gSDE's smooth, state-dependent noise.
+            sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_values: The critic learns returns in units of their running spread.
+            critic_loss: (values, targets) -> loss.
+            rollout_buffer_class: Your own subclass of RolloutBuffer.
+            rollout_buffer_kwargs: Keywords for that class.
+            sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
+            ent_coef: The weight of the entropy bonus; may be a schedule.
+            vf_coef: The weight of the critic's loss; may be a schedule.
+            max_grad_norm: Longer gradients are scaled down to this norm.
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            n_steps: Steps of each environment between two updates.
+            batch_size: Transitions in a minibatch.
+            n_epochs: Passes over each rollout.
+            gae_lambda: GAE's trade of bias (0) against variance (1).
+            clip_range: How far from 1 the probability ratio can gain; may be a schedule.
+            clip_range_vf: The same limit on a value's change, in units of reward.
+            normalize_advantage: Standardise the advantages of each minibatch.
+            target_kl: End an update early when the KL exceeds 1.5 times this.
+            actor_loss: (log_probs, old_log_probs, advantages, clip_range) -> loss.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class QMIXSignature(JointAgent):
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Steps of a game that the replay buffer keeps."""
+    learning_starts: int
+    """Steps of random play before the first gradient step."""
+    batch_size: int
+    """Steps of a game in a gradient step."""
+    gamma: float
+    """The discount on each step's future."""
+    tau: float
+    """How far the target networks move in each gradient step."""
+    train_freq: int
+    """Steps of the batch of environments between updates."""
+    gradient_steps: int
+    """Gradient steps in each update."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    max_grad_norm: float
+    """Longer gradients are scaled down to this norm."""
+    sequence_length: int
+    """With a memory, the steps that gradients go back through."""
+    burn_in: int
+    """With a memory, the steps before those that warm it up."""
+    mixer: Literal['qmix', 'vdn']
+    """"vdn" simply adds the agents' values."""
+    mixer_size: int
+    """The width of the mixing network."""
+    hypernet_size: int
+    """The width of the networks that give its weights."""
+    dueling: bool
+    """Learn a state value and advantages in separate heads."""
+    exploration_fraction: float
+    """The share of the run over which epsilon falls."""
+    exploration_initial_eps: float
+    """Each agent's chance of a random action at first."""
+    exploration_final_eps: float
+    """That chance in the end."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0005,
+        buffer_size: Annotated[int, 'Steps of a game that the replay buffer keeps.'] = 200000,
+        learning_starts: Annotated[int, 'Steps of random play before the first gradient step.'] = 1000,
+        batch_size: Annotated[int, 'Steps of a game in a gradient step.'] = 256,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        tau: Annotated[float, 'How far the target networks move in each gradient step.'] = 0.01,
+        train_freq: Annotated[int, 'Steps of the batch of environments between updates.'] = 8,
+        gradient_steps: Annotated[int, 'Gradient steps in each update.'] = 1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 10.0,
+        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        mixer: Annotated[Literal['qmix', 'vdn'], '"vdn" simply adds the agents\' values.'] = 'qmix',
+        mixer_size: Annotated[int, 'The width of the mixing network.'] = 32,
+        hypernet_size: Annotated[int, 'The width of the networks that give its weights.'] = 64,
+        dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
+        exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
+        exploration_initial_eps: Annotated[float, "Each agent's chance of a random action at first."] = 1.0,
+        exploration_final_eps: Annotated[float, 'That chance in the end.'] = 0.05,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Each agent has a Q-network, and a mixer joins their values into one that learns the team's mean reward.
+
+        Args:
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Steps of a game that the replay buffer keeps.
+            learning_starts: Steps of random play before the first gradient step.
+            batch_size: Steps of a game in a gradient step.
+            gamma: The discount on each step's future.
+            tau: How far the target networks move in each gradient step.
+            train_freq: Steps of the batch of environments between updates.
+            gradient_steps: Gradient steps in each update.
+            n_steps: Rewards in a target before it falls back on the critic.
+            max_grad_norm: Longer gradients are scaled down to this norm.
+            sequence_length: With a memory, the steps that gradients go back through.
+            burn_in: With a memory, the steps before those that warm it up.
+            mixer: "vdn" simply adds the agents' values.
+            mixer_size: The width of the mixing network.
+            hypernet_size: The width of the networks that give its weights.
+            dueling: Learn a state value and advantages in separate heads.
+            exploration_fraction: The share of the run over which epsilon falls.
+            exploration_initial_eps: Each agent's chance of a random action at first.
+            exploration_final_eps: That chance in the end.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class QRDQNSignature(DQN):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Transitions that the replay buffer keeps."""
+    learning_starts: int
+    """Transitions collected before the first gradient step."""
+    batch_size: int
+    """Transitions in a gradient step."""
+    tau: float
+    """How far the target network moves in one update; 1 copies."""
+    gamma: float
+    """The discount on each step's future."""
+    gradient_steps: int
+    """Gradient steps in each update; -1 takes one for each new transition."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    replay_buffer_class: Any
+    """HerReplayBuffer, or your own subclass of ReplayBuffer."""
+    replay_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    optimize_memory_usage: bool
+    """No effect: each observation is always stored once."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
+    train_freq: int | tuple[int, str] | Any
+    """Steps of the batch of environments between updates, or (n, "episode")."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    explorer: Any
+    """(agent, actions, masks, slots) -> the actions to try."""
+    sequence_length: int
+    """With a memory, the steps that gradients go back through."""
+    burn_in: int
+    """With a memory, the steps before those that warm it up."""
+    target_update_interval: int
+    """Transitions between updates of the target network."""
+    exploration_fraction: float
+    """The share of the run over which epsilon falls."""
+    exploration_initial_eps: float
+    """The chance of a random action at first."""
+    exploration_final_eps: float
+    """The chance of a random action in the end."""
+    max_grad_norm: float | None
+    """Longer gradients are scaled down to this norm."""
+    double_q: bool
+    """The online network picks the next action, against overestimation."""
+    dueling: bool
+    """Learn a state value and advantages in separate heads."""
+    prioritized_replay: bool
+    """Replay transitions with a large error more often."""
+    prioritized_replay_alpha: float
+    """How much the error counts; 0 is uniform."""
+    prioritized_replay_beta: float
+    """The first strength of the bias correction; ends at 1."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(quantiles, targets) -> loss, which is then multiplied by the number of quantiles."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 5e-05,
+        buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
+        learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
+        batch_size: Annotated[int, 'Transitions in a gradient step.'] = 32,
+        tau: Annotated[float, 'How far the target network moves in one update; 1 copies.'] = 1.0,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
+        replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
+        train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 4,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        target_update_interval: Annotated[int, 'Transitions between updates of the target network.'] = 10000,
+        exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.005,
+        exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = 0.01,
+        max_grad_norm: Annotated[float | None, 'Longer gradients are scaled down to this norm.'] = None,
+        double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
+        dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
+        prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
+        prioritized_replay_alpha: Annotated[float, 'How much the error counts; 0 is uniform.'] = 0.6,
+        prioritized_replay_beta: Annotated[float, 'The first strength of the bias correction; ends at 1.'] = 0.4,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(quantiles, targets) -> loss, which is then multiplied by the number of quantiles.'] = ...,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """DQN that learns the distribution of each action's return, and acts on its mean.
+
+        Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Transitions that the replay buffer keeps.
+            learning_starts: Transitions collected before the first gradient step.
+            batch_size: Transitions in a gradient step.
+            tau: How far the target network moves in one update; 1 copies.
+            gamma: The discount on each step's future.
+            gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
+            n_steps: Rewards in a target before it falls back on the critic.
+            replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
+            replay_buffer_kwargs: Keywords for that class.
+            optimize_memory_usage: No effect: each observation is always stored once.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
+            train_freq: Steps of the batch of environments between updates, or (n, "episode").
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            explorer: (agent, actions, masks, slots) -> the actions to try.
+            sequence_length: With a memory, the steps that gradients go back through.
+            burn_in: With a memory, the steps before those that warm it up.
+            target_update_interval: Transitions between updates of the target network.
+            exploration_fraction: The share of the run over which epsilon falls.
+            exploration_initial_eps: The chance of a random action at first.
+            exploration_final_eps: The chance of a random action in the end.
+            max_grad_norm: Longer gradients are scaled down to this norm.
+            double_q: The online network picks the next action, against overestimation.
+            dueling: Learn a state value and advantages in separate heads.
+            prioritized_replay: Replay transitions with a large error more often.
+            prioritized_replay_alpha: How much the error counts; 0 is uniform.
+            prioritized_replay_beta: The first strength of the bias correction; ends at 1.
+            critic_loss: (quantiles, targets) -> loss, which is then multiplied by the number of quantiles.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -3453,10 +4356,10 @@ class SACSignature(Agent):
     """Noise on top of the policy's own."""
     ent_coef: str | float | Callable[[float], float] | Any
     """The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
-    target_update_interval: int
-    """Gradient steps between updates of the target critics."""
+    policy_delay: int
+    """Critic steps for each step of the actor and of the entropy's weight."""
     target_entropy: Literal['auto'] | float
-    """The entropy to hold; "auto" is -1 for each action."""
+    """The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
@@ -3467,6 +4370,8 @@ class SACSignature(Agent):
     """(q_values, log_probs, ent_coef) -> loss."""
     critic_loss: Callable[..., Tensor] | Any
     """(q_values [critics, batch], targets) -> loss, of which SAC takes half."""
+    target_update_interval: int
+    """Gradient steps between updates of the target critics."""
     policy_kwargs: dict[str, Any] | None
     """Shape and parts of the networks."""
     seed: int | None
@@ -3527,13 +4432,14 @@ class SACSignature(Agent):
         burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
         ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
-        target_update_interval: Annotated[int, 'Gradient steps between updates of the target critics.'] = 1,
-        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each action.'] = 'auto',
+        policy_delay: Annotated[int, "Critic steps for each step of the actor and of the entropy's weight."] = 1,
+        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.'] = 'auto',
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
         use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
         actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, log_probs, ent_coef) -> loss.'] = ...,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss, of which SAC takes half.'] = ...,
+        target_update_interval: Annotated[int, 'Gradient steps between updates of the target critics.'] = 1,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -3577,13 +4483,14 @@ class SACSignature(Agent):
             burn_in: With a memory, the steps before those that warm it up.
             action_noise: Noise on top of the policy's own.
             ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
-            target_update_interval: Gradient steps between updates of the target critics.
-            target_entropy: The entropy to hold; "auto" is -1 for each action.
+            policy_delay: Critic steps for each step of the actor and of the entropy's weight.
+            target_entropy: The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
             use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
             actor_loss: (q_values, log_probs, ent_coef) -> loss.
             critic_loss: (q_values [critics, batch], targets) -> loss, of which SAC takes half.
+            target_update_interval: Gradient steps between updates of the target critics.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -3790,6 +4697,390 @@ class TD3Signature(Agent):
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
+class TQCSignature(SAC):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
+    learning_rate: float | Callable[[float], float] | Any
+    """Adam's step size, or a schedule of the progress remaining."""
+    buffer_size: int
+    """Transitions that the replay buffer keeps."""
+    learning_starts: int
+    """Transitions collected before the first gradient step."""
+    batch_size: int
+    """Transitions in a gradient step."""
+    tau: float
+    """How far a target network moves to its source in one update."""
+    gamma: float
+    """The discount on each step's future."""
+    gradient_steps: int
+    """Gradient steps in each update; -1 takes one for each new transition."""
+    n_steps: int
+    """Rewards in a target before it falls back on the critic."""
+    replay_buffer_class: Any
+    """HerReplayBuffer, or your own subclass of ReplayBuffer."""
+    replay_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    optimize_memory_usage: bool
+    """No effect: each observation is always stored once."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
+    train_freq: int | tuple[int, str] | Any
+    """Steps of the batch of environments between updates, or (n, "episode")."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    explorer: Any
+    """(agent, actions, masks, slots) -> the actions to try."""
+    sequence_length: int
+    """With a memory, the steps that gradients go back through."""
+    burn_in: int
+    """With a memory, the steps before those that warm it up."""
+    action_noise: Any
+    """Noise on top of the policy's own."""
+    ent_coef: str | float | Callable[[float], float] | Any
+    """The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
+    policy_delay: int
+    """Critic steps for each step of the actor and of the entropy's weight."""
+    target_entropy: Literal['auto'] | float
+    """The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete."""
+    use_sde: bool
+    """Explore with gSDE's smooth, state-dependent noise."""
+    sde_sample_freq: int
+    """Steps between draws of gSDE's noise; -1 draws after each update."""
+    use_sde_at_warmup: bool
+    """Warm up with gSDE rather than with uniform actions."""
+    actor_loss: Callable[..., Tensor] | Any
+    """(q_values, log_probs, ent_coef) -> loss."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(quantiles [critics, batch, n], targets [batch, m]) -> loss."""
+    target_update_interval: int
+    """Gradient steps between updates of the target critics."""
+    top_quantiles_to_drop_per_net: int
+    """The highest quantiles that targets leave out."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
+        buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
+        learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
+        batch_size: Annotated[int, 'Transitions in a gradient step.'] = 256,
+        tau: Annotated[float, 'How far a target network moves to its source in one update.'] = 0.005,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
+        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
+        replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
+        train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
+        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
+        ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
+        policy_delay: Annotated[int, "Critic steps for each step of the actor and of the entropy's weight."] = 1,
+        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.'] = 'auto',
+        use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
+        sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
+        use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
+        actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, log_probs, ent_coef) -> loss.'] = ...,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(quantiles [critics, batch, n], targets [batch, m]) -> loss.'] = ...,
+        target_update_interval: Annotated[int, 'Gradient steps between updates of the target critics.'] = 1,
+        top_quantiles_to_drop_per_net: Annotated[int, 'The highest quantiles that targets leave out.'] = 2,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """SAC whose critics learn distributions of returns. Dropping their upper ends guards against optimism.
+
+        Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
+            learning_rate: Adam's step size, or a schedule of the progress remaining.
+            buffer_size: Transitions that the replay buffer keeps.
+            learning_starts: Transitions collected before the first gradient step.
+            batch_size: Transitions in a gradient step.
+            tau: How far a target network moves to its source in one update.
+            gamma: The discount on each step's future.
+            gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
+            n_steps: Rewards in a target before it falls back on the critic.
+            replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
+            replay_buffer_kwargs: Keywords for that class.
+            optimize_memory_usage: No effect: each observation is always stored once.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
+            train_freq: Steps of the batch of environments between updates, or (n, "episode").
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            explorer: (agent, actions, masks, slots) -> the actions to try.
+            sequence_length: With a memory, the steps that gradients go back through.
+            burn_in: With a memory, the steps before those that warm it up.
+            action_noise: Noise on top of the policy's own.
+            ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
+            policy_delay: Critic steps for each step of the actor and of the entropy's weight.
+            target_entropy: The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.
+            use_sde: Explore with gSDE's smooth, state-dependent noise.
+            sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
+            use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
+            actor_loss: (q_values, log_probs, ent_coef) -> loss.
+            critic_loss: (quantiles [critics, batch, n], targets [batch, m]) -> loss.
+            target_update_interval: Gradient steps between updates of the target critics.
+            top_quantiles_to_drop_per_net: The highest quantiles that targets leave out.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
+class TRPOSignature(OnPolicyAgent):
+    extra_loss: Any
+    """(policy, batch) -> a term that is added to the loss."""
+    curiosity: Any
+    """A bonus for novelty: "icm", "rnd", "e3b", or a module."""
+    curiosity_coef: float | Callable[[float], float] | Any
+    """The typical size of that bonus in each step; may be a schedule."""
+    gamma: float
+    """The discount on each step's future."""
+    use_sde: bool
+    """Explore with gSDE's smooth, state-dependent noise."""
+    sde_sample_freq: int
+    """Steps between draws of gSDE's noise; -1 draws once a rollout."""
+    normalize_rewards: bool
+    """Scale rewards by the spread of the discounted return."""
+    normalize_values: bool
+    """The critic learns returns in units of their running spread."""
+    critic_loss: Callable[..., Tensor] | Any
+    """(values, targets) -> loss."""
+    rollout_buffer_class: Any
+    """Your own subclass of RolloutBuffer."""
+    rollout_buffer_kwargs: dict[str, Any] | None
+    """Keywords for that class."""
+    sequence_length: int | None
+    """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
+    learning_rate: float | Callable[[float], float] | Any
+    """The critic's step size, or a schedule of the progress remaining."""
+    n_steps: int
+    """Steps of each environment between two updates."""
+    batch_size: int
+    """Transitions in one of the critic's minibatches."""
+    n_critic_updates: int
+    """The critic's passes over each rollout."""
+    gae_lambda: float
+    """GAE's trade of bias (0) against variance (1)."""
+    normalize_advantage: bool
+    """Standardise the advantages of each rollout."""
+    target_kl: float
+    """The divergence that one update must stay under."""
+    cg_max_steps: int
+    """Steps of conjugate gradients towards the natural gradient."""
+    cg_damping: float
+    """Added to the diagonal of the Fisher matrix."""
+    line_search_shrinking_factor: float
+    """What a step that fails is multiplied by."""
+    line_search_max_iter: int
+    """Steps that are tried before the actor is left as it was."""
+    sub_sampling_factor: int
+    """The actor learns from one transition in this many."""
+    policy_kwargs: dict[str, Any] | None
+    """Shape and parts of the networks."""
+    seed: int | None
+    """Seeds the agent's private random streams."""
+    engine: Literal['auto', 'compiled', 'eager']
+    """"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run."""
+    precision: Literal['float32', 'bfloat16']
+    """"bfloat16" runs convolutions with half the bits, which is faster on some processors."""
+    verbose: int
+    """1 prints the log tables while learning."""
+    tensorboard_log: str | None | Any
+    """A folder for TensorBoard, CSV and text logs."""
+    stats_window_size: int
+    """Episodes in the logged mean return."""
+    n_workers: int
+    """Processes that share the simulation; 1 is this process."""
+    backend: Literal['process', 'ray']
+    """"ray" runs the workers on a Ray cluster."""
+    env_kwargs: dict[str, Any] | None
+    """Keywords for an environment made from an id."""
+    env_wrapper: list[Any] | None | Any
+    """Wrappers for an environment made from an id: classes, dotted names or {name: keywords}."""
+    max_episode_steps: int | None
+    """A time limit for episodes, in place of an id's own."""
+    frame_stack: int
+    """How many recent observations the policy sees."""
+    normalize_observations: bool
+    """Standardise Box observations by running statistics."""
+    rescale_actions: bool
+    """The policy works in [-1, 1], which stands for a Box's bounds."""
+    action_masking: bool
+    """Obey the action masks that the environment gives."""
+    @overload
+    def __init__(
+        self,
+        policy: str | type = 'MlpPolicy',
+        env: Any = None,
+        *,
+        settings: Settings | None = None,
+        extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
+        curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
+        curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
+        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
+        sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_values: Annotated[bool, 'The critic learns returns in units of their running spread.'] = False,
+        critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
+        rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
+        rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
+        sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "The critic's step size, or a schedule of the progress remaining."] = 0.001,
+        n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 2048,
+        batch_size: Annotated[int, "Transitions in one of the critic's minibatches."] = 128,
+        n_critic_updates: Annotated[int, "The critic's passes over each rollout."] = 10,
+        gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 0.95,
+        normalize_advantage: Annotated[bool, 'Standardise the advantages of each rollout.'] = True,
+        target_kl: Annotated[float, 'The divergence that one update must stay under.'] = 0.01,
+        cg_max_steps: Annotated[int, 'Steps of conjugate gradients towards the natural gradient.'] = 15,
+        cg_damping: Annotated[float, 'Added to the diagonal of the Fisher matrix.'] = 0.1,
+        line_search_shrinking_factor: Annotated[float, 'What a step that fails is multiplied by.'] = 0.8,
+        line_search_max_iter: Annotated[int, 'Steps that are tried before the actor is left as it was.'] = 10,
+        sub_sampling_factor: Annotated[int, 'The actor learns from one transition in this many.'] = 1,
+        policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
+        seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
+        device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
+        engine: Annotated[Literal['auto', 'compiled', 'eager'], '"eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.'] = 'auto',
+        precision: Annotated[Literal['float32', 'bfloat16'], '"bfloat16" runs convolutions with half the bits, which is faster on some processors.'] = 'float32',
+        verbose: Annotated[int, '1 prints the log tables while learning.'] = 0,
+        tensorboard_log: Annotated[str | None | Any, 'A folder for TensorBoard, CSV and text logs.'] = None,
+        stats_window_size: Annotated[int, 'Episodes in the logged mean return.'] = 100,
+        n_envs: Annotated[int | None, 'Environments built from an id or a function.'] = None,
+        n_workers: Annotated[int, 'Processes that share the simulation; 1 is this process.'] = 1,
+        backend: Annotated[Literal['process', 'ray'], '"ray" runs the workers on a Ray cluster.'] = 'process',
+        env_kwargs: Annotated[dict[str, Any] | None, 'Keywords for an environment made from an id.'] = None,
+        env_wrapper: Annotated[Sequence[Any] | None | Any, 'Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.'] = None,
+        max_episode_steps: Annotated[int | None, "A time limit for episodes, in place of an id's own."] = None,
+        frame_stack: Annotated[int, 'How many recent observations the policy sees.'] = 1,
+        normalize_observations: Annotated[bool, 'Standardise Box observations by running statistics.'] = False,
+        rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
+        action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
+    ) -> None:
+        """Moves the actor along the natural gradient, as far as its actions stay close to those of the rollout.
+
+        Args:
+            extra_loss: (policy, batch) -> a term that is added to the loss.
+            curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
+            curiosity_coef: The typical size of that bonus in each step; may be a schedule.
+            gamma: The discount on each step's future.
+            use_sde: Explore with gSDE's smooth, state-dependent noise.
+            sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
+            normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_values: The critic learns returns in units of their running spread.
+            critic_loss: (values, targets) -> loss.
+            rollout_buffer_class: Your own subclass of RolloutBuffer.
+            rollout_buffer_kwargs: Keywords for that class.
+            sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
+            learning_rate: The critic's step size, or a schedule of the progress remaining.
+            n_steps: Steps of each environment between two updates.
+            batch_size: Transitions in one of the critic's minibatches.
+            n_critic_updates: The critic's passes over each rollout.
+            gae_lambda: GAE's trade of bias (0) against variance (1).
+            normalize_advantage: Standardise the advantages of each rollout.
+            target_kl: The divergence that one update must stay under.
+            cg_max_steps: Steps of conjugate gradients towards the natural gradient.
+            cg_damping: Added to the diagonal of the Fisher matrix.
+            line_search_shrinking_factor: What a step that fails is multiplied by.
+            line_search_max_iter: Steps that are tried before the actor is left as it was.
+            sub_sampling_factor: The actor learns from one transition in this many.
+            policy_kwargs: Shape and parts of the networks.
+            seed: Seeds the agent's private random streams.
+            device: Where the networks live; "auto" takes a GPU only for large ones.
+            engine: "eager" runs plain PyTorch, for debugging; "compiled" compiles even the shortest run.
+            precision: "bfloat16" runs convolutions with half the bits, which is faster on some processors.
+            verbose: 1 prints the log tables while learning.
+            tensorboard_log: A folder for TensorBoard, CSV and text logs.
+            stats_window_size: Episodes in the logged mean return.
+            n_envs: Environments built from an id or a function.
+            n_workers: Processes that share the simulation; 1 is this process.
+            backend: "ray" runs the workers on a Ray cluster.
+            env_kwargs: Keywords for an environment made from an id.
+            env_wrapper: Wrappers for an environment made from an id: classes, dotted names or {name: keywords}.
+            max_episode_steps: A time limit for episodes, in place of an id's own.
+            frame_stack: How many recent observations the policy sees.
+            normalize_observations: Standardise Box observations by running statistics.
+            rescale_actions: The policy works in [-1, 1], which stands for a Box's bounds.
+            action_masking: Obey the action masks that the environment gives.
+        """
+    @overload
+    def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
+
 class MultiAgentSignature(Agent):
     policies: Any
     """"shared", "independent" or {agent: policy}. None shares among agents of one name prefix and equal spaces."""
@@ -3799,6 +5090,8 @@ class MultiAgentSignature(Agent):
     """Policies that do not learn: "random", or a trained agent or its file, which stays frozen."""
     centralized_critic: bool
     """The critic of PPO or A2C sees the whole state (MAPPO)."""
+    agent_ids: bool
+    """Agents that share a policy also observe which of them they are."""
     self_play: bool
     """One policy plays itself, and is scored against random rivals."""
     pool_size: int
@@ -3850,6 +5143,7 @@ class MultiAgentSignature(Agent):
         per_policy: Annotated[Any, 'Settings of single policies, with "algorithm" and "policy" among them.'] = None,
         opponents: Annotated[Any, 'Policies that do not learn: "random", or a trained agent or its file, which stays frozen.'] = None,
         centralized_critic: Annotated[bool, 'The critic of PPO or A2C sees the whole state (MAPPO).'] = False,
+        agent_ids: Annotated[bool, 'Agents that share a policy also observe which of them they are.'] = False,
         self_play: Annotated[bool, 'One policy plays itself, and is scored against random rivals.'] = False,
         pool_size: Annotated[int, 'Earlier selves that self-play keeps as rivals.'] = 8,
         pool_share: Annotated[float, "The share of self-play's games against an earlier self."] = 0.5,
@@ -3885,6 +5179,7 @@ class MultiAgentSignature(Agent):
             per_policy: Settings of single policies, with "algorithm" and "policy" among them.
             opponents: Policies that do not learn: "random", or a trained agent or its file, which stays frozen.
             centralized_critic: The critic of PPO or A2C sees the whole state (MAPPO).
+            agent_ids: Agents that share a policy also observe which of them they are.
             self_play: One policy plays itself, and is scored against random rivals.
             pool_size: Earlier selves that self-play keeps as rivals.
             pool_share: The share of self-play's games against an earlier self.

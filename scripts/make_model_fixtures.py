@@ -15,6 +15,7 @@ from pearl_zoo.storage.values import to_data
 FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / "models" / f"v{FORMAT_VERSION}-additions"
 TINY = {"policy_kwargs": {"net_arch": [8]}, "seed": 0, "normalize_observations": True}
 REPLAY = {"buffer_size": 64, "learning_starts": 16, "batch_size": 8, **TINY}
+LINEAR = {"policy_kwargs": {"net_arch": []}, "seed": 0}
 NOISE = {"type": "ornstein-uhlenbeck", "sigma": 0.2}
 
 
@@ -45,6 +46,23 @@ AGENTS: dict[str, Callable[[], pz.Agent]] = {
     "cmaes": lambda: pz.CMAES("MlpPolicy", "CartPole-v1", restarts=1, **with_options(net_arch=[])),
     "pgpe": lambda: pz.PGPE("MlpPolicy", "CartPole-v1", population_size=4, **TINY),
     "ars": lambda: pz.ARS("LinearPolicy", "Pendulum-v1", n_delta=2, seed=0),
+    "mapelites": lambda: pz.MAPElites(
+        "MlpPolicy", "CartPole-v1", emitter="cma-mae", population_size=4, measures=["length"], cells=[4], **LINEAR
+    ),
+    "erl": lambda: pz.ERL("MlpPolicy", "Pendulum-v1", population_size=2, gradient_steps=4, **REPLAY),
+    "pbt": lambda: pz.PBT(pz.A2C, "CartPole-v1", population_size=2, perturbation_interval=12, **TINY),
+    "ppo_mask": lambda: pz.MaskablePPO("MlpPolicy", "CartPole-v1", n_steps=32, **TINY),
+    "trpo": lambda: pz.TRPO("MlpPolicy", "Pendulum-v1", n_steps=32, normalize_values=True, **TINY),
+    "qrdqn": lambda: pz.QRDQN("MlpPolicy", "CartPole-v1", **REPLAY | with_options(n_quantiles=4)),
+    "tqc": lambda: pz.TQC(
+        "MlpPolicy", "Pendulum-v1", **REPLAY | with_options(n_quantiles=4, residual=True, dropout_rate=0.1)
+    ),
+    "crossq": lambda: pz.CrossQ("MlpPolicy", "Pendulum-v1", **REPLAY),
+    "discrete_sac": lambda: pz.SAC("MlpPolicy", "CartPole-v1", **REPLAY),
+    "qmix": lambda: pz.MultiAgent(
+        pz.QMIX, "pearl_zoo/TwoStep-v0", agent_ids=True, hypernet_size=4, mixer_size=4, **REPLAY
+    ),
+    "maddpg": lambda: pz.MultiAgent(pz.MADDPG, "pearl_zoo/TwoStep-v0", **REPLAY),
     "function": lambda: pz.AdamES("MlpPolicy", "Sphere", population_size=4, seed=0),
     "team": lambda: pz.MultiAgent(
         pz.PPO, "classic/tictactoe-v3", self_play=True, centralized_critic=True, n_steps=8, **TINY

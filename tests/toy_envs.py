@@ -10,7 +10,7 @@ from pearl_zoo.storage.state import capture, split_arrays
 ALGORITHMS = ("PPO", "A2C", "DQN", "DynaQ", "DDPG", "TD3", "SAC", "HER", "ES", "AdamES", "GA", "CEMRL")
 ON_POLICY = ("PPO", "A2C")
 EVOLUTION = ("ES", "AdamES", "GA")
-CONTINUOUS_ONLY = ("DDPG", "TD3", "SAC", "CEMRL")
+CONTINUOUS_ONLY = ("DDPG", "TD3", "SAC", "CEMRL", "TQC", "CrossQ", "ERL")
 DISCRETE_ONLY = ("DQN", "DynaQ", "HER")
 
 _REPLAY = {"buffer_size": 300, "learning_starts": 12, "batch_size": 8}
@@ -26,6 +26,13 @@ _TINY = {
     "RecurrentPPO": {"n_steps": 16, "batch_size": 8, "n_epochs": 2},
     **{name: {"population_size": 4} for name in ("CMAES", "PGPE")},
     "ARS": {"n_delta": 2},
+    "MaskablePPO": {"n_steps": 16, "batch_size": 8, "n_epochs": 2},
+    "TRPO": {"n_steps": 16, "batch_size": 8, "n_critic_updates": 2, "cg_max_steps": 3},
+    "QRDQN": _Q,
+    **dict.fromkeys(("TQC", "CrossQ"), _REPLAY),
+    "MAPElites": {"population_size": 4, "measures": ["mean_action_0", "length"]},
+    "ERL": {**_REPLAY, "population_size": 4, "gradient_steps": 4},
+    "PBT": {"population_size": 3, "perturbation_interval": 20},
     "CEMRL": {**_REPLAY, "population_size": 4, "gradient_steps": 4},
 }
 
@@ -34,6 +41,9 @@ def tiny(name, env=None, policy="MlpPolicy", **settings):
     """An agent that makes several updates within 60 steps, by default on a task that suits it."""
     policy_kwargs = {"net_arch": [8], **settings.pop("policy_kwargs", {})}
     settings = {"seed": 0, "engine": "compiled", **_TINY[name], "policy_kwargs": policy_kwargs, **settings}
+    if name == "PBT":
+        learner = settings.pop("model_class", "PPO")
+        return pearl_zoo.PBT(learner, env or env_id(learner), policy=policy, **_TINY[learner] | settings)
     return getattr(pearl_zoo, name)(policy, env_id(name) if env is None else env, **settings)
 
 

@@ -5,13 +5,15 @@
 #          wins       the share of games won against a random player, from the seat where it is lowest
 #          unbeaten   the same for games that are won or drawn
 # episodes: how many are played, from each seat in a game (default: 100)
+# marks: those of single algorithms, where they differ
 
-CartPole-v1: {mark: 475, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pgpe, ars]}
+CartPole-v1: {mark: 475, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pgpe, ars, mapelites, pbt, trpo, qrdqn, sac]}
 Acrobot-v1: {mark: -100, algos: [ppo, a2c, dqn, dynaq, es, adames, ga]}
 MountainCar-v0: {mark: -110, algos: [ppo, dqn, es, adames, ga]}
 LunarLander-v3: {mark: 200, algos: [ppo, dqn, es, adames, ga]}
+Taxi-v4: {mark: 7, algos: [ppo_mask]}
 
-Pendulum-v1: {mark: -180, algos: [ppo, sac, td3, ddpg, cemrl, adames, ga]}
+Pendulum-v1: {mark: -180, algos: [ppo, sac, td3, ddpg, cemrl, adames, ga, erl, tqc, crossq, trpo]}
 MountainCarContinuous-v0: {mark: 90, algos: [ppo, sac, td3, cemrl, es, adames, ga]}
 LunarLanderContinuous-v3: {mark: 200, algos: [ppo, sac, td3, cemrl, adames, ga]}
 InvertedPendulum-v5: {mark: 950, algos: [ppo, sac, td3, ddpg, cemrl, es, adames, ga]}
@@ -23,11 +25,14 @@ HalfCheetah-v5: {mark: 4800, algos: [ppo, sac, cemrl, adames]}
 
 pearl_zoo/CartPoleNoVel-v1: {mark: 475, algos: [ppo_lstm]}
 MiniGrid-DoorKey-5x5-v0: {mark: 0.9, algos: [ppo]}
+PongNoFrameskip-v4: {mark: 15, episodes: 20, algos: [dqn]}
 
 pearl_zoo/BitFlip-v0: {mark: 0.95, measure: successes, algos: [her]}
 FetchReach-v4: {mark: 0.95, measure: successes, algos: [her]}
 
 mpe/simple_spread-v4: {mark: -10.5, algos: [ppo]}
+pearl_zoo/simple_spread-v4: {mark: -8.5, marks: {maddpg: -10.5}, episodes: 1000, algos: [ppo, qmix, maddpg]}
+pearl_zoo/TwoStep-v0: {mark: 8, episodes: 1, algos: [qmix]}
 mpe/simple_speaker_listener-v4: {mark: -12, algos: [ppo]}
 classic/tictactoe-v3: {mark: 0.98, measure: unbeaten, episodes: 1000, algos: [ppo]}
 classic/connect_four-v3: {mark: 0.9, measure: wins, episodes: 1000, algos: [ppo]}

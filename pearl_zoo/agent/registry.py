@@ -15,8 +15,13 @@ _RESERVED = {
 }
 # Each is the class of that name in pearl_zoo.algorithms.<key>. Users' programs may have registered the later names
 # before those were ours, so a registered class comes first.
-_LATER = ("CMAES", "PGPE", "ARS", "MAPElites", "ERL", "PBT")
-BUILT_IN = {**_RESERVED, "ppo_lstm": "RecurrentPPO", **{name.lower(): name for name in _LATER}}
+_LATER = ("CMAES", "PGPE", "ARS", "MAPElites", "ERL", "PBT", "TQC", "CrossQ", "QRDQN", "TRPO", "QMIX", "MADDPG")
+BUILT_IN = {
+    **_RESERVED,
+    "ppo_lstm": "RecurrentPPO",
+    "ppo_mask": "MaskablePPO",
+    **{name.lower(): name for name in _LATER},
+}
 _registered: dict[str, type[Any]] = {}
 
 

@@ -24,6 +24,7 @@ from pearl_zoo.compat.model import attach
 from pearl_zoo.envs.episodes import LONG_EPISODE, EpisodeLimit
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import MALFORMED, UsageError
+from pearl_zoo.models.actors import SoftDiscreteActor
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import is_large_picture, same_layout, space_to_data
 from pearl_zoo.storage.model_file import ModelFile, Source, with_zip_suffix
@@ -51,6 +52,7 @@ def make_replay_buffer(agent: Learner) -> ReplayBuffer:
         buffer = kind(agent.settings.buffer_size, agent.observation_codec, agent.action_codec, **options)
     except TypeError as error:
         raise UsageError(f"{kind.__name__} cannot be built with replay_buffer_kwargs={options}: {error}") from None
+    buffer.keeps_own_masks = hasattr(agent, "policy") and isinstance(agent.policy.actor, SoftDiscreteActor)
     if isinstance(buffer, HerReplayBuffer):
         buffer.connect(agent.internals.envs.require)
     # An agent that is loaded only to act must not need the memory, or the environment.

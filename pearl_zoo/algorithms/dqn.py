@@ -68,10 +68,10 @@ class DQN(DQNSignature, Agent):
 
     def setup(self) -> None:
         settings = self.settings
-        q_network = QNetwork(self.networks.network(self.action_codec.size), self.action_codec, settings.dueling)
+        q_network, adam = self._network_and_adam()
         self.policy = Policy(q_network, actor_target=Target(q_network)).to(self.device)
         self._extra_loss = ExtraLoss(self)
-        self.optimizer = self.networks.optimizer([*q_network.parameters(), *self._extra_loss.parameters()])
+        self.optimizer = self.networks.optimizer([*q_network.parameters(), *self._extra_loss.parameters()], **adam)
         self.replay_buffer = make_replay_buffer(self)
         self._feed = ReplayFeed(self)
         self._exploration = Exploration(self, settings.explorer)
@@ -84,6 +84,10 @@ class DQN(DQNSignature, Agent):
         self._update_target = self.compile(self._follow)
         self._q_values = self.compile(q_network.q_values)
         self._values = self.compile(self._best_values)
+
+    def _network_and_adam(self) -> tuple[QNetwork, dict[str, Any]]:
+        """Return a new Q-network, and Adam's options for when the user chose none."""
+        return QNetwork(self.networks.network(self.action_codec.size), self.action_codec, self.settings.dueling), {}
 
     @property
     def exploration_rate(self) -> float:
@@ -187,6 +191,25 @@ class DQN(DQNSignature, Agent):
         next_masks: Tensor | None = None,
         weights: Tensor | None = None,
     ) -> dict[str, Tensor]:
+        batch = {"observations": observations, "actions": actions, "rewards": rewards, "discounts": discounts}
+        batch["next_observations"] = next_observations
+        loss, errors = self._loss_and_errors(
+            **batch, next_masks=next_masks, weights=() if weights is None else (weights,)
+        )
+        total, extra = self._extra_loss.add_to(loss, **batch)
+        self.optimizer.minimize(total, learning_rate, self.settings.max_grad_norm)
+        return {"Loss/critic_loss": loss, **extra, **({} if weights is None else {"errors": errors})}
+
+    def _loss_and_errors(
+        self,
+        observations: Tensor,
+        actions: Tensor,
+        rewards: Tensor,
+        next_observations: Tensor,
+        discounts: Tensor,
+        next_masks: Tensor | None,
+        weights: tuple[Tensor, ...],
+    ) -> tuple[Tensor, Tensor]:
         settings, q_network = self.settings, self.policy.actor
         with torch.no_grad():
             next_q_values = self.policy.actor_target.network.q_values(next_observations)
@@ -195,13 +218,8 @@ class DQN(DQNSignature, Agent):
             else:
                 next_values = q_network.best_values(next_q_values, next_masks)
             targets = td_target(rewards, next_values, discounts)
-
         q_values = q_network.values_of(q_network.q_values(observations), actions)
-        loss = settings.critic_loss(q_values, targets, *(() if weights is None else (weights,)))
-        batch = {"observations": observations, "actions": actions, "rewards": rewards, "discounts": discounts}
-        total, extra = self._extra_loss.add_to(loss, **batch, next_observations=next_observations)
-        self.optimizer.minimize(total, learning_rate, settings.max_grad_norm)
-        return {"Loss/critic_loss": loss, **extra, **({} if weights is None else {"errors": q_values - targets})}
+        return settings.critic_loss(q_values, targets, *weights), q_values - targets
 
     def _follow(self) -> None:
         self.policy.actor_target.follow(self.policy.actor, self.settings.tau)

@@ -13,7 +13,7 @@ from pearl_zoo.algorithms.dqn import DQN, DQNSettings
 from pearl_zoo.algorithms.families import OPTIMIZER_KEYS
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.errors import UsageError
-from pearl_zoo.models.builder import mlp
+from pearl_zoo.models.torsos import mlp
 from pearl_zoo.settings import Schedule, setting
 
 

@@ -1,12 +1,14 @@
 """Settings that a family of algorithms has in common."""
 
+import contextlib
 import inspect
+import math
 from collections.abc import Callable
 from enum import Enum
 from numbers import Real
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import PlainValidator, field_validator, model_validator
+from pydantic import FiniteFloat, PlainValidator, field_validator, model_validator
 from torch import Tensor, nn
 
 from pearl_zoo.agent.extra_loss import parse_extra_loss
@@ -14,7 +16,8 @@ from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer, RolloutBuffer
 from pearl_zoo.settings import Schedule, Settings, part, setting
 from pearl_zoo.settings.base import SignedSchedule
 from pearl_zoo.settings.policy_options import MEMORY_KEYS
-from pearl_zoo.signals import continuous_q_loss, deterministic_loss, value_loss
+from pearl_zoo.settings.schedules import parse_schedule
+from pearl_zoo.signals import continuous_q_loss, deterministic_loss, soft_loss, value_loss
 from pearl_zoo.signals.curiosity import CURIOSITY
 from pearl_zoo.signals.explorers import parse_explorer
 
@@ -43,7 +46,7 @@ class CuriositySettings(Settings):
     curiosity_coef: Schedule = setting(0.01, "The typical size of that bonus in each step; may be a schedule.")
 
 
-class OnPolicySettings(CuriositySettings, GradientSettings):
+class RolloutSettings(CuriositySettings, GradientSettings):
     policy_defaults: ClassVar[dict[str, Any]] = {
         "activation_fn": nn.Tanh,
         "ortho_init": True,
@@ -61,12 +64,10 @@ class OnPolicySettings(CuriositySettings, GradientSettings):
     has_state_value_critic: ClassVar[bool] = True
 
     gamma: float = setting(0.99, "The discount on each step's future.", ge=0, le=1)
-    ent_coef: SignedSchedule = setting(0.0, "The weight of the entropy bonus; may be a schedule.")
-    vf_coef: Schedule = setting(0.5, "The weight of the critic's loss; may be a schedule.")
-    max_grad_norm: float = setting(0.5, "Longer gradients are scaled down to this norm.", gt=0)
     use_sde: bool = setting(False, "Explore with gSDE's smooth, state-dependent noise.", fixed=True)
     sde_sample_freq: int = setting(-1, "Steps between draws of gSDE's noise; -1 draws once a rollout.", ge=-1)
     normalize_rewards: bool = setting(False, "Scale rewards by the spread of the discounted return.", fixed=True)
+    normalize_values: bool = setting(False, "The critic learns returns in units of their running spread.", fixed=True)
     critic_loss: Annotated[Callable[..., Tensor], part(value_loss)] = setting(value_loss, "(values, targets) -> loss.")
     rollout_buffer_class: Annotated[Any, PlainValidator(_rollout_class)] = setting(
         None, "Your own subclass of RolloutBuffer.", fixed=True
@@ -75,6 +76,12 @@ class OnPolicySettings(CuriositySettings, GradientSettings):
     sequence_length: int | None = setting(
         None, "With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.", ge=1
     )
+
+
+class OnPolicySettings(RolloutSettings):
+    ent_coef: SignedSchedule = setting(0.0, "The weight of the entropy bonus; may be a schedule.")
+    vf_coef: Schedule = setting(0.5, "The weight of the critic's loss; may be a schedule.")
+    max_grad_norm: float = setting(0.5, "Longer gradients are scaled down to this norm.", gt=0)
 
 
 def _buffer_class(kind: Any) -> Any:
@@ -163,4 +170,56 @@ class DeterministicPolicySettings(Settings):
     )
     critic_loss: Annotated[Callable[..., Tensor], part(continuous_q_loss)] = setting(
         continuous_q_loss, "(q_values [critics, batch], targets) -> loss."
+    )
+
+
+def first_ent_coef(value: Any) -> float:
+    return 1.0 if value == "auto" or callable(value) else float(str(value).removeprefix("auto_"))
+
+
+def _check_ent_coef(value: Any) -> Any:
+    with contextlib.suppress(ValueError):
+        if not str(value).startswith("auto"):
+            return parse_schedule(value)
+        if 0 < first_ent_coef(value) < math.inf:
+            return value
+    raise ValueError('it should be a number from 0 up, a schedule, "auto", or "auto_0.1" to learn it from that start')
+
+
+class SoftSettings(OffPolicySettings):
+    """Of SAC and the algorithms that build on it."""
+
+    policy_defaults: ClassVar[dict[str, Any]] = {
+        "squash_output": True,
+        "n_critics": 2,
+        "log_std_init": -3.0,
+        "clip_mean": 2.0,
+        "use_expln": False,
+        "share_features_extractor": False,
+        "dropout_rate": 0.0,
+        "layer_norm": False,
+        "residual": False,
+        **OPTIMIZER_KEYS,
+        **MEMORY_KEYS,
+    }
+
+    learning_rate: Schedule = setting(3e-4, "Adam's step size, or a schedule of the progress remaining.")
+    action_noise: Explorer = setting(None, "Noise on top of the policy's own.", fixed=True)
+    ent_coef: Annotated[str | float | Callable[[float], float], PlainValidator(_check_ent_coef)] = setting(
+        "auto",
+        'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.',
+        fixed=True,
+    )
+    policy_delay: int = setting(1, "Critic steps for each step of the actor and of the entropy's weight.", ge=1)
+    target_entropy: Literal["auto"] | FiniteFloat = setting(
+        "auto", 'The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.'
+    )
+    use_sde: bool = setting(False, "Explore with gSDE's smooth, state-dependent noise.", fixed=True)
+    sde_sample_freq: int = setting(-1, "Steps between draws of gSDE's noise; -1 draws after each update.", ge=-1)
+    use_sde_at_warmup: bool = setting(False, "Warm up with gSDE rather than with uniform actions.")
+    actor_loss: Annotated[Callable[..., Tensor], part(soft_loss)] = setting(
+        soft_loss, "(q_values, log_probs, ent_coef) -> loss."
+    )
+    critic_loss: Annotated[Callable[..., Tensor], part(continuous_q_loss)] = setting(
+        continuous_q_loss, "(q_values [critics, batch], targets) -> loss, of which SAC takes half."
     )

@@ -1,4 +1,4 @@
-"""Hindsight experience replay (Andrychowicz et al., 2017, arXiv:1707.01495) for DQN, SAC, TD3 and DDPG.
+"""Hindsight experience replay (Andrychowicz et al., 2017, arXiv:1707.01495) for off-policy algorithms.
 
 The method is `pearl_zoo.buffers.HerReplayBuffer`. This class is the chosen algorithm with that buffer in place.
 """
@@ -16,19 +16,19 @@ from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer
 from pearl_zoo.errors import UsageError
 from pearl_zoo.settings import Settings, setting
 
-_LEARNERS = ("dqn", "sac", "td3", "ddpg")
+_LEARNERS = ("dqn", "sac", "td3", "ddpg", "tqc", "crossq", "qrdqn")
 
 
 def _learner(value: Any) -> type[Agent]:
     name = str(getattr(value, "__name__", value)).lower()
     if name not in _LEARNERS:
-        raise UsageError(f"model_class must be DQN, SAC, TD3 or DDPG, not {value!r:.80}.")
+        raise UsageError(f"model_class must be DQN, SAC, TD3, DDPG, TQC, CrossQ or QRDQN, not {value!r:.80}.")
     return registry.algorithm_class(name)
 
 
 class HERSettings(Settings):
     model_class: Annotated[Any, PlainValidator(_learner)] = setting(
-        DQN, "DQN, SAC, TD3 or DDPG. All of its settings apply too.", fixed=True
+        DQN, "An off-policy algorithm, such as SAC or TQC. All of its settings apply too.", fixed=True
     )
     n_sampled_goal: int = setting(4, "Transitions with a new goal for each with the real one.", fixed=True, ge=0)
     goal_selection_strategy: Annotated[

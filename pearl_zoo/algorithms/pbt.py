@@ -49,7 +49,7 @@ class PBTSettings(Settings):
         if cls is PBTSettings:
             return combined(PBT, _learner(values.get("model_class", PPO))).Settings.parse(values)
         settings = super().parse(values)
-        known = settings.model_class.Settings
+        known: Any = cls.__bases__[1]  # the learner's
         for name, (low, high) in settings.search_space.items():
             if name not in known.model_fields or known.is_fixed(name):
                 free = [other for other in known.model_fields if not known.is_fixed(other)]

@@ -4,21 +4,15 @@ import math
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar
 
-import numpy as np
 from torch import Tensor
 
 from pearl_zoo._signatures import PPOSignature
-from pearl_zoo.agent import Agent
-from pearl_zoo.agent.behaviour import Behaviour
-from pearl_zoo.agent.extra_loss import ExtraLoss
-from pearl_zoo.agent.rollouts import make_rollout_buffer
+from pearl_zoo.agent.on_policy import OnPolicyAgent
 from pearl_zoo.algorithms.families import OnPolicySettings
-from pearl_zoo.buffers import Transitions
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.settings import Schedule, part, setting
 from pearl_zoo.signals import clipped_loss, reverse_kl
 from pearl_zoo.signals.returns import explained_variance
-from pearl_zoo.signals.sampling_noise import SamplingNoise
 
 
 class PPOSettings(OnPolicySettings):
@@ -36,59 +30,21 @@ class PPOSettings(OnPolicySettings):
     )
 
 
-class PPO(PPOSignature, Agent):
+class PPO(PPOSignature, OnPolicyAgent):
     """Collects a rollout, then takes several passes of clipped policy-gradient steps over it."""
 
     Settings: ClassVar = PPOSettings
     settings: PPOSettings
-    saved = ("optimizer",)
-    saved_with_replay = ("rollout_buffer", "_noise")
-    learns_from_tensors = True
 
     def setup(self) -> None:
-        self.policy = self.networks.actor_critic(use_sde=self.settings.use_sde)
-        self._extra_loss = ExtraLoss(self)
+        super().setup()
         self.optimizer = self.networks.optimizer(self.policy.parameters(), eps=1e-5)
-        self.rollout_buffer = make_rollout_buffer(self)
-        self._noise = SamplingNoise(self.policy.actor, self.rng)
-        self._sample = self.compile(self.policy.act)
-        self.internals.trainee.behaviour = self._behaviour
-        self._values = self.compile(self.policy.values)
-        self.internals.value_of = self._values.map_rows
-        self._probabilities = self.compile(self.policy.probabilities)
         self._train = self.compile(self._gradient_step, train=True)
         self._gradient = self.compile(self._loss_gradient, train=True)
         self._descend = self.compile(self.optimizer.step, train=True)
 
-    def explore(
-        self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
-    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        noise = self._noise.draw(slots, self.settings.sde_sample_freq)
-        actions, log_probs = self._sample(observations, masks, noise)
-        return actions, {"observations": observations, "log_probs": log_probs}
-
-    def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour:
-        steps = min(limit, self.rollout_buffer.steps_until(self.settings.n_steps * len(slots), len(slots)))
-        return Behaviour(self._sample, self._noise.draw(slots, self.settings.sde_sample_freq, steps), is_on_policy=True)
-
-    def observe(self, transitions: Transitions) -> None:
-        self.rollout_buffer.add(transitions, self.internals.trainee.rewards_of(transitions))
-
-    def ready(self) -> bool:
-        return len(self.rollout_buffer) >= self.settings.n_steps * self.n_envs
-
-    def end_episodes(self) -> None:
-        if not self.num_timesteps:  # a new run
-            self.rollout_buffer.clear()
-        self.rollout_buffer.end_episodes()
-
     def update(self) -> dict[str, float]:
-        settings = self.settings
-        size = settings.n_steps * self.n_envs
-        rollout = self.rollout_buffer.take(
-            size, self._values.map_rows, self.features, settings.gamma, settings.gae_lambda
-        )
-        self._noise.expire()
+        settings, rollout = self.settings, self._take_rollout()
         learning_rate, clip_range = self.scheduled("learning_rate"), self.scheduled("clip_range")
         coefficients = {name: self.scheduled(name) for name in ("clip_range", "clip_range_vf", "vf_coef", "ent_coef")}
 
@@ -104,7 +60,7 @@ class PPO(PPOSignature, Agent):
                 if history[-1]["Metrics/divergence"] > 1.5 * settings.target_kl:
                     break
                 self._descend(learning_rate, settings.max_grad_norm)
-            passes = math.ceil(len(history) / math.ceil(size / settings.batch_size))
+            passes = math.ceil(len(history) / math.ceil(len(rollout["actions"]) / settings.batch_size))
         self.internals.run.count_passes(passes)
         fit = explained_variance(rollout["values"], rollout["returns"])
         extras = {"train/explained_variance": fit, "train/learning_rate": learning_rate, "train/clip_range": clip_range}
@@ -138,7 +94,7 @@ class PPO(PPOSignature, Agent):
             new_values = values + (new_values - values).clamp(-clip_range_vf, clip_range_vf)
 
         actor_loss = settings.actor_loss(new_log_probs, log_probs, advantages, clip_range)
-        critic_loss = settings.critic_loss(new_values, returns)
+        critic_loss = self._critic_loss(new_values, returns)
         entropy = entropies.mean()
         loss, extra = self._extra_loss.add_to(
             actor_loss + vf_coef * critic_loss,
@@ -160,11 +116,3 @@ class PPO(PPOSignature, Agent):
             "train/clip_fraction": ((log_ratio.exp() - 1).abs() > clip_range).float().mean(),
             **extra,
         }
-
-    def predict_values(self, observation: Any) -> np.ndarray:
-        """Return the critic's value of an observation, or of each in a batch."""
-        return self._query(self._values, observation, needs_critic=True)
-
-    def action_probabilities(self, observation: Any, action_masks: Any = None) -> np.ndarray:
-        """Return the probability of each discrete action."""
-        return self._query(self._probabilities, observation, masks=action_masks)

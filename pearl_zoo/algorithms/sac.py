@@ -1,14 +1,11 @@
 """Soft actor-critic with automatic entropy (Haarnoja et al., 2018, arXiv:1812.05905), with SB3's defaults."""
 
-import contextlib
 import math
-from collections.abc import Callable
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from gymnasium import spaces
-from pydantic import FiniteFloat, PlainValidator
 from torch import Tensor, nn
 
 from pearl_zoo._signatures import SACSignature
@@ -16,86 +13,51 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
-from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, Explorer, OffPolicySettings
+from pearl_zoo.algorithms.families import SoftSettings, first_ent_coef
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.engine import Optimizer
+from pearl_zoo.errors import UsageError
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
-from pearl_zoo.settings import Schedule, part, setting
-from pearl_zoo.settings.policy_options import MEMORY_KEYS
-from pearl_zoo.settings.schedules import parse_schedule
-from pearl_zoo.signals import continuous_q_loss, soft_loss, soft_q_target
+from pearl_zoo.models.layers import running_statistics
+from pearl_zoo.settings import setting
+from pearl_zoo.signals import soft_q_target
 from pearl_zoo.signals.explorers import Exploration
 from pearl_zoo.signals.sampling_noise import SamplingNoise
 
-
-def _first_ent_coef(value: Any) -> float:
-    return 1.0 if value == "auto" or callable(value) else float(str(value).removeprefix("auto_"))
+_DISCRETE_ENTROPY = 0.3  # the share of the largest entropy that "auto" holds
 
 
-def _check_ent_coef(value: Any) -> Any:
-    with contextlib.suppress(ValueError):
-        if not str(value).startswith("auto"):
-            return parse_schedule(value)
-        if 0 < _first_ent_coef(value) < math.inf:
-            return value
-    raise ValueError('it should be a number from 0 up, a schedule, "auto", or "auto_0.1" to learn it from that start')
-
-
-class SACSettings(OffPolicySettings):
-    policy_defaults: ClassVar[dict[str, Any]] = {
-        "squash_output": True,
-        "n_critics": 2,
-        "log_std_init": -3.0,
-        "clip_mean": 2.0,
-        "use_expln": False,
-        "share_features_extractor": False,
-        **OPTIMIZER_KEYS,
-        **MEMORY_KEYS,
-    }
-
-    learning_rate: Schedule = setting(3e-4, "Adam's step size, or a schedule of the progress remaining.")
-    action_noise: Explorer = setting(None, "Noise on top of the policy's own.", fixed=True)
-    ent_coef: Annotated[str | float | Callable[[float], float], PlainValidator(_check_ent_coef)] = setting(
-        "auto",
-        'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.',
-        fixed=True,
-    )
+class SACSettings(SoftSettings):
     target_update_interval: int = setting(1, "Gradient steps between updates of the target critics.", ge=1)
-    target_entropy: Literal["auto"] | FiniteFloat = setting(
-        "auto", 'The entropy to hold; "auto" is -1 for each action.'
-    )
-    use_sde: bool = setting(False, "Explore with gSDE's smooth, state-dependent noise.", fixed=True)
-    sde_sample_freq: int = setting(-1, "Steps between draws of gSDE's noise; -1 draws after each update.", ge=-1)
-    use_sde_at_warmup: bool = setting(False, "Warm up with gSDE rather than with uniform actions.")
-    actor_loss: Annotated[Callable[..., Tensor], part(soft_loss)] = setting(
-        soft_loss, "(q_values, log_probs, ent_coef) -> loss."
-    )
-    critic_loss: Annotated[Callable[..., Tensor], part(continuous_q_loss)] = setting(
-        continuous_q_loss, "(q_values [critics, batch], targets) -> loss, of which SAC takes half."
-    )
 
 
 class SAC(SACSignature, Agent):
     """A stochastic actor maximises return and entropy together, as twin critics judge them."""
 
-    Settings: ClassVar[type[SACSettings]] = SACSettings
-    settings: SACSettings
-    action_spaces = (spaces.Box,)
+    Settings: ClassVar[type[SoftSettings]] = SACSettings
+    action_spaces: ClassVar[tuple[type[spaces.Space], ...]] = (spaces.Box, spaces.Discrete)
     saved = ("actor_optimizer", "critic_optimizer", "entropy_optimizer", "_gradient_steps")
     saved_with_replay = ("replay_buffer", "_feed", "_exploration", "_noise")
     default_log_interval, logs_by_episode = 4, True
+    _learns_quantiles, _has_target = False, True
+    _adam: ClassVar[dict[str, Any]] = {}  # its options for when the user chose none
 
     def setup(self) -> None:
         settings, networks = self.settings, self.networks
         networks.default_net_arch = networks.cnn_net_arch = [256, 256]
-        actor, critic = networks.squashed_actor(use_sde=settings.use_sde)
-        log_ent_coef = nn.Parameter(torch.tensor(math.log(_first_ent_coef(settings.ent_coef) or 1.0)))
-        self.policy = Policy(actor, critic=critic, critic_target=Target(critic), log_ent_coef=log_ent_coef)
+        actor, critic = networks.squashed_actor(use_sde=settings.use_sde, quantiles=self._learns_quantiles)
+        if settings.action_noise is not None and not self.action_codec.is_continuous:
+            raise UsageError("action_noise needs a Box action space. Leave it out for discrete actions.")
+        target = {"critic_target": Target(critic)} if self._has_target else {}
+        log_ent_coef = nn.Parameter(torch.tensor(math.log(first_ent_coef(settings.ent_coef) or 1.0)))
+        self.policy = Policy(actor, critic=critic, **target, log_ent_coef=log_ent_coef)
         self.policy.to(self.device)
         self._extra_loss = ExtraLoss(self)
-        self.actor_optimizer = networks.optimizer(actor.parameters())
-        self.critic_optimizer = networks.optimizer([*critic.own_parameters(), *self._extra_loss.parameters()])
+        self.actor_optimizer = networks.optimizer(actor.parameters(), **self._adam)
+        self.critic_optimizer = networks.optimizer(
+            [*critic.own_parameters(), *self._extra_loss.parameters()], **self._adam
+        )
         self.entropy_optimizer = Optimizer([self.policy.log_ent_coef])
         self.replay_buffer = make_replay_buffer(self)
         self._feed = ReplayFeed(self)
@@ -112,10 +74,10 @@ class SAC(SACSignature, Agent):
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         settings = self.settings
         if self._feed.is_warming_up and not (settings.use_sde and settings.use_sde_at_warmup):
-            actions = self.action_codec.uniform(self.rng, len(slots))
+            actions = self.action_codec.uniform(self.rng, len(slots), masks)
         else:
-            actions = self._act(observations, None, self._noise.draw(slots, settings.sde_sample_freq))
-        return self._exploration(actions, None, slots), {}
+            actions = self._act(observations, masks, self._noise.draw(slots, settings.sde_sample_freq))
+        return self._exploration(actions, masks, slots), {}
 
     def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour | None:
         settings, steps = self.settings, self._feed.steps_until_due(limit)
@@ -123,7 +85,7 @@ class SAC(SACSignature, Agent):
             return None
         return Behaviour(self._act, self._noise.draw(slots, settings.sde_sample_freq, steps))
 
-    def _sample(self, observations: Tensor, masks: None, noise: Tensor) -> Tensor:
+    def _sample(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> Tensor:
         return self.policy.actor(observations, masks, noise)
 
     def observe(self, transitions: Transitions) -> None:
@@ -148,54 +110,66 @@ class SAC(SACSignature, Agent):
                 draws = self.policy.actor.draw_noise(self.rng, 2 * count * settings.batch_size)
                 noise, next_noise = draws[: len(draws) // 2], draws[len(draws) // 2 :]
             steps = range(self._gradient_steps, self._gradient_steps + count)
-            with_target = [step % settings.target_update_interval == 0 for step in steps]
-            pieces = {**batches, "noise": noise, "next_noise": next_noise, "with_target": with_target}
+            pieces = {**batches, "noise": noise, "next_noise": next_noise}
+            pieces["with_target"] = [self._has_target and not step % settings.target_update_interval for step in steps]
+            pieces["with_actor"] = [(step + 1) % settings.policy_delay == 0 for step in steps]
             history.append(self._train.scan(count, pieces, learning_rate=learning_rate, ent_coef=ent_coef))
             self._gradient_steps += count
         return mean_metrics(history, {"train/learning_rate": learning_rate})
 
     def _gradient_step(
         self,
-        observations: Tensor,
-        actions: Tensor,
-        rewards: Tensor,
-        next_observations: Tensor,
-        discounts: Tensor,
         noise: Tensor,
         next_noise: Tensor,
         learning_rate: Tensor,
-        with_target: bool,
         ent_coef: Tensor | None,
+        with_target: bool,
+        with_actor: bool,
+        masks: Tensor | None = None,
+        next_masks: Tensor | None = None,
+        **batch: Any,
     ) -> dict[str, Tensor]:
-        settings, policy = self.settings, self.policy
-        batch = {"observations": observations, "actions": actions, "rewards": rewards, "discounts": discounts}
-        batch["next_observations"] = next_observations
-        own_actions, log_probs = policy.actor.sample_with_log_prob(observations, noise)
-        entropy = -log_probs.detach().mean()
-        if ent_coef is None:  # it is learned
-            ent_coef = policy.log_ent_coef.detach().exp()
-            wanted = -self.action_codec.size if settings.target_entropy == "auto" else settings.target_entropy
-            self.entropy_optimizer.minimize(policy.log_ent_coef * (entropy - wanted), learning_rate)
-
-        with torch.no_grad():
-            next_actions, next_log_probs = policy.actor.sample_with_log_prob(next_observations, next_noise)
-            next_q_values = policy.critic_target(next_observations, next_actions).amin(0)
-            targets = soft_q_target(rewards, next_q_values, next_log_probs, discounts, ent_coef)
-        critic_loss = 0.5 * settings.critic_loss(policy.critic(observations, actions), targets)
+        settings, policy, is_learned = self.settings, self.policy, ent_coef is None
+        ent_coef = policy.log_ent_coef.detach().exp() if ent_coef is None else ent_coef
+        with torch.no_grad(), running_statistics(policy.actor):
+            following = policy.actor.sample_with_log_prob(batch["next_observations"], next_noise, next_masks)
+        critic_loss = self._critic_loss(batch, *following, ent_coef)
         total, extra = self._extra_loss.add_to(critic_loss, **batch)
         self.critic_optimizer.minimize(total, learning_rate)
+        metrics = {"Loss/critic_loss": critic_loss, "train/ent_coef": ent_coef, **extra}
 
-        actor_loss = settings.actor_loss(policy.critic(observations, own_actions).amin(0), log_probs, ent_coef)
-        self.actor_optimizer.minimize(self._extra_loss.add_to(actor_loss, **batch)[0], learning_rate)
+        if with_actor:
+            actions, log_probs = policy.actor.sample_with_log_prob(batch["observations"], noise, masks)
+            with running_statistics(policy.critic):
+                actor_loss = settings.actor_loss(
+                    policy.critic.appraise(batch["observations"], actions), log_probs, ent_coef
+                )
+            self.actor_optimizer.minimize(self._extra_loss.add_to(actor_loss, **batch)[0], learning_rate)
+            entropy = -log_probs.detach().mean()
+            if is_learned:
+                self.entropy_optimizer.minimize(
+                    policy.log_ent_coef * (entropy - self._wanted_entropy(masks)), learning_rate
+                )
+            metrics |= {"Loss/actor_loss": actor_loss, "Metrics/entropy": entropy}
         if with_target:
             policy.critic_target.follow(policy.critic, settings.tau)
-        return {
-            "Loss/actor_loss": actor_loss,
-            "Loss/critic_loss": critic_loss,
-            "Metrics/entropy": entropy,
-            "train/ent_coef": ent_coef,
-            **extra,
-        }
+        return metrics
+
+    def _critic_loss(
+        self, batch: dict[str, Any], next_actions: Tensor, next_log_probs: Tensor, ent_coef: Tensor
+    ) -> Tensor:
+        with torch.no_grad():
+            next_q_values = self.policy.critic_target.network.appraise(batch["next_observations"], next_actions)
+            targets = soft_q_target(batch["rewards"], next_q_values, next_log_probs, batch["discounts"], ent_coef)
+        return 0.5 * self.settings.critic_loss(self.policy.critic(batch["observations"], batch["actions"]), targets)
+
+    def _wanted_entropy(self, masks: Tensor | None) -> Tensor | float:
+        if self.settings.target_entropy != "auto":
+            return self.settings.target_entropy
+        if self.action_codec.is_continuous:
+            return -self.action_codec.size
+        most = math.log(self.action_codec.size) if masks is None else masks.float().sum(-1).log().mean()
+        return _DISCRETE_ENTROPY * most
 
     def predict_values(self, observation: Any) -> np.ndarray:
         """Return the lowest critic's value of the policy's most likely action."""

@@ -26,6 +26,7 @@ class ReplayBuffer(Viewed):
     """
 
     rewards, actions = ViewedArray(), ViewedArray()
+    keeps_own_masks = False  # whether a batch has `masks` too, for an actor to learn by
 
     def __init__(self, buffer_size: int, observations: ObservationCodec, actions: ActionCodec) -> None:
         self.buffer_size = buffer_size
@@ -55,6 +56,10 @@ class ReplayBuffer(Viewed):
         row = sum(np.dtype((dtype, shape)).itemsize for shape, dtype in self._layout.values())
         return row * self.buffer_size + self._tails.nbytes
 
+    def widen_rewards(self, count: int) -> None:
+        """Keep so many rewards for each transition: one for each agent of a team. Call it before the first `add`."""
+        self._layout["rewards"] = ((count,), np.float32)
+
     def reserve(self) -> None:
         """Allocate the columns that are missing, or refuse if the full buffer cannot fit in memory."""
         if not self._columns:
@@ -78,7 +83,9 @@ class ReplayBuffer(Viewed):
 
     @or_as_in_sb3(lambda *args, **keywords: len(args) + len(keywords) > 1)
     def add(self, transitions: Transitions) -> None:
-        if transitions.next_masks is not None and "next_masks" not in self._layout:
+        if "next_masks" not in self._layout and (
+            transitions.next_masks is not None or (self.keeps_own_masks and transitions.masks is not None)
+        ):
             self._keep_masks()
         if not self._columns:
             self.reserve()
@@ -107,6 +114,8 @@ class ReplayBuffer(Viewed):
         columns["terminated"][rows] = transitions.terminated
         if "next_masks" in columns:
             columns["next_masks"][rows] = True if transitions.next_masks is None else transitions.next_masks
+            if self.keeps_own_masks:
+                columns["masks"][rows] = True if transitions.masks is None else transitions.masks
 
     def end_episodes(self) -> None:
         """The episodes in progress will not go on, so nothing may link to their last rows."""
@@ -143,7 +152,7 @@ class ReplayBuffer(Viewed):
             links = columns["links"][ends]
             goes_on = links >= 0
             ends = np.where(goes_on, links, ends)
-            rewards += goes_on * discounts * columns["rewards"][ends]
+            rewards += (goes_on * discounts * columns["rewards"][ends].T).T  # a team has one for each agent
             discounts = np.where(goes_on, discounts * gamma, discounts)
         terminated = columns["terminated"][ends]
         observations, next_observations = (read_pairs or self._observation_pairs)(rows, ends)
@@ -157,6 +166,8 @@ class ReplayBuffer(Viewed):
         }
         if "next_masks" in columns:
             batch["next_masks"] = columns["next_masks"].take(ends, 0)
+            if self.keeps_own_masks:
+                batch["masks"] = columns["masks"].take(rows, 0)
         return batch
 
     def _observation_pairs(self, rows: np.ndarray, ends: np.ndarray) -> tuple[Any, Any]:
@@ -205,9 +216,10 @@ class ReplayBuffer(Viewed):
         self._free_tails = list(range(new - 1, old - 1, -1))
 
     def _keep_masks(self) -> None:
-        self._layout["next_masks"] = ((self._mask_size,), bool)
-        self.reserve()
-        self._columns["next_masks"][: len(self)] = True
+        for name in ("next_masks", "masks") if self.keeps_own_masks else ("next_masks",):
+            self._layout[name] = ((self._mask_size,), bool)
+            self.reserve()
+            self._columns[name][: len(self)] = True
 
     def state_dict(self) -> dict[str, Any]:
         return {

@@ -147,6 +147,11 @@ class RolloutBuffer(Viewed):
         self._size, self._taken = max(self._size - size, 0), (rows["slots"], rows["terminated"], rows["truncated"])
 
     @staticmethod
+    def thinned(rollout: Columns, stride: int) -> Columns:
+        """Return one row in `stride`."""
+        return _rows(rollout, slice(None, None, stride))
+
+    @staticmethod
     def minibatches(rollout: Columns, size: int, epochs: int, rng: np.random.Generator) -> Iterator[Columns]:
         """Go through a rollout `epochs` times, each in a new order. That of a single batch does not matter."""
         for count, rows in RolloutBuffer.runs_of_minibatches(rollout, size, epochs, rng):

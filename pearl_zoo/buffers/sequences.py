@@ -56,6 +56,10 @@ class SequenceRolloutBuffer(RolloutBuffer):
         return self._recall(super()._next_inputs(rows, chosen, features_of), state)[0]
 
     @staticmethod
+    def thinned(rollout: Columns, stride: int) -> Columns:
+        return {name: column if name in _OF_WINDOWS else column[::stride] for name, column in rollout.items()}
+
+    @staticmethod
     def minibatches(rollout: Columns, size: int, epochs: int, rng: np.random.Generator) -> Iterator[Columns]:
         """Go through the windows in a new order in each epoch, `size` steps at a time."""
         count, length = rollout["resets"].shape

@@ -11,7 +11,17 @@ from pearl_zoo.compat.observations import features_of
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models.recall import NEEDS_STATE, Sequences
 
-_FAMILIES = {"PPO": "ppo", "A2C": "a2c", "DQN": "dqn", "SAC": "sac", "TD3": "td3"}
+_FAMILIES = {
+    "PPO": "ppo",
+    "A2C": "a2c",
+    "DQN": "dqn",
+    "SAC": "sac",
+    "TD3": "td3",
+    "TRPO": "trpo",
+    "QRDQN": "qrdqn",
+    "ARS": "ars",
+}
+ON_POLICY, Q_LEARNING = ("ppo", "a2c", "trpo"), ("dqn", "qrdqn")
 
 
 def family_of(kind: type) -> str | None:

@@ -8,7 +8,9 @@ _CRITIC, _ACTOR, _ENTROPY = "Loss/critic_loss", "Loss/actor_loss", "Metrics/entr
 _NAMES = {
     "ppo": {_CRITIC: "value_loss", _ACTOR: "policy_gradient_loss", "Metrics/divergence": "approx_kl"},
     "a2c": {_CRITIC: "value_loss", _ACTOR: "policy_loss"},
+    "trpo": {_CRITIC: "value_loss", "Metrics/divergence": "kl_divergence_loss"},
     "dqn": {_CRITIC: "loss"},
+    "qrdqn": {_CRITIC: "loss"},
     "sac": {_CRITIC: "critic_loss", _ACTOR: "actor_loss"},
     "td3": {_CRITIC: "critic_loss", _ACTOR: "actor_loss"},
 }
@@ -18,10 +20,12 @@ _TABLES = ("stdout", "log")  # which would show each value twice
 def record_sb3_names(agent: Any, *, with_spread: bool = True) -> None:
     logger, family = agent.logger, family_of(type(agent))
     known = getattr(logger, "name_to_value", {})
-    if family is None or _CRITIC not in known:
+    if family not in _NAMES or _CRITIC not in known:
         return
     values = {name: known[ours] for ours, name in _NAMES[family].items() if ours in known}
-    if "value_loss" in values and _ENTROPY in known:
+    if family == "trpo":
+        values["policy_objective"] = -known[_ACTOR]
+    elif "value_loss" in values and _ENTROPY in known:
         vf_coef, ent_coef = agent.scheduled("vf_coef"), agent.scheduled("ent_coef")
         values["entropy_loss"] = -known[_ENTROPY]
         values["loss"] = known[_ACTOR] + vf_coef * known[_CRITIC] - ent_coef * known[_ENTROPY]

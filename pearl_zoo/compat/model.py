@@ -14,14 +14,13 @@ import torch
 from pearl_zoo.buffers import ReplayBuffer, RolloutBuffer
 from pearl_zoo.callbacks.base import ConvertCallback
 from pearl_zoo.compat.buffers import ReplayView, RolloutView
-from pearl_zoo.compat.link import Link, family_of
+from pearl_zoo.compat.link import ON_POLICY, Q_LEARNING, Link, family_of
 from pearl_zoo.compat.networks import Called, view_of
 from pearl_zoo.compat.optimizers import OptimizerView
 from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.models.networks import ViewedModule
 from pearl_zoo.settings.schedules import evaluate_schedule
 
-ON_POLICY = ("ppo", "a2c")
 # SB3's methods that we never call, and what to override in their place.
 _NOT_CALLED = {
     "collect_rollouts": "iterate",
@@ -62,7 +61,7 @@ class SB3Methods:
     def train(self: Any, gradient_steps: int | None = None, batch_size: int | None = None) -> None:
         """Take so many gradient steps on the replay buffer, or with PPO and A2C learn from the rollout."""
         family, run, feed = family_of(type(self)), self.internals.run, self.internals.feed
-        if family is None:
+        if family is None or self.settings.workers_act or not (self.internals.feed or family in ON_POLICY):
             raise UsageError(f"{type(self).__name__} has no single update to call. Use `learn`.")
         self.internals.resume.check_trainable()
         if family in ON_POLICY:
@@ -99,7 +98,7 @@ class SB3Methods:
 def own_train(agent: Any) -> Callable[[], None] | None:
     """Return what calls a subclass's `train` as SB3 would, if it has one that is meant so."""
     family, train = family_of(type(agent)), agent.train
-    if family is None or not _is_users(train) or "learn" in inspect.unwrap(train).__code__.co_names:
+    if family in (None, "ars") or not _is_users(train) or "learn" in inspect.unwrap(train).__code__.co_names:
         return None
     try:
         inspect.signature(train).bind(**({} if family in ON_POLICY else {"gradient_steps": 1, "batch_size": 1}))
@@ -127,7 +126,7 @@ class ModelView:
         self._agent, self._run, self._policy = agent, agent.internals.run, agent.policy
 
     def _called(self, name: str) -> Called:
-        if self._policy.link.family in (None, "dqn", *ON_POLICY):
+        if self._policy.link.family in (None, "ars", *Q_LEARNING, *ON_POLICY):
             raise AttributeError(name)
         return Called(getattr(self._policy, name), self._policy.link)
 
@@ -137,6 +136,8 @@ class ModelView:
     critic_target = property(lambda self: self._called("critic_target"))
     q_net = property(lambda self: self._policy.q_net)
     q_net_target = property(lambda self: self._policy.q_net_target)
+    quantile_net, quantile_net_target = q_net, q_net_target
+    n_quantiles = property(lambda self: self._policy.actor.n_quantiles)
     policy_class = property(lambda self: self._agent.networks.options.policy_class or type(self._policy))
     ep_success_buffer = property(lambda self: self._run.progress.successes)
     start_time = property(lambda self: time.time_ns() - int(1e9 * self._run.progress.seconds))
@@ -175,7 +176,7 @@ class ModelView:
         return self._policy.log_ent_coef.detach().exp() if isinstance(coefficient, str) else torch.tensor(coefficient)
 
     def _running_statistics(self, name: str) -> list[torch.Tensor]:
-        name = name.replace("critic", "actor") if self._policy.link.family == "dqn" else name
+        name = name.replace("critic", "actor") if self._policy.link.family in Q_LEARNING else name
         return [buffer for key, buffer in getattr(self._policy, name).named_buffers() if "running_" in key]
 
     batch_norm_stats = critic_batch_norm_stats = property(lambda self: self._running_statistics("critic"))
@@ -194,7 +195,8 @@ def as_in_training(agent: Any, name: str, value: Any) -> Any:
     """Return a setting as a callback or a `train` that was written for SB3 expects it."""
     if name in ("clip_range", "clip_range_vf") and isinstance(value, float):
         return _Constant(value)
-    return -float(math.prod(agent.action_space.shape)) if (name, value) == ("target_entropy", "auto") else value
+    is_auto = (name, value) == ("target_entropy", "auto") and agent.action_codec.is_continuous
+    return -float(math.prod(agent.action_space.shape)) if is_auto else value
 
 
 @contextlib.contextmanager

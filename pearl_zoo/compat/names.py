@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, Self
 
+from pearl_zoo.compat.link import ON_POLICY
 from pearl_zoo.spaces.observations import ObservationCodec
 
 _NETWORK = re.compile(r"(actor|critic)(_target)?(?:\.network)?(?:\.(\d+))?\.(\w+)(?:\.(.+))?")
@@ -20,7 +21,8 @@ def sb3_names(names: Iterable[str], family: str | None, codec: ObservationCodec)
     depths: dict[str, int] = {}  # SB3 often has the head at the end of the torso's Sequential
     for match in found:
         if match[4] == "torso" and (layer := match[5].partition(".")[0]).isdecimal():
-            depths[match[1]] = max(depths.get(match[1], 0), int(layer) + 2)
+            is_linear = f"{match[0].rpartition('.')[0]}.scale" not in names  # then an activation follows it
+            depths[match[1]] = max(depths.get(match[1], 0), int(layer) + 1 + is_linear)
     has_sde = "actor.log_std" in names
     places = {match[0]: _place(str(family), match, depths.get(match[1], 0), has_sde, codec) for match in found}
     return {ours: theirs for ours, theirs in places.items() if theirs}
@@ -34,7 +36,7 @@ def _own_place(family: str, role: str, target: str, rest: str) -> str:
 def _place(family: str, name: re.Match[str], depth: int, has_sde: bool, codec: ObservationCodec) -> str | None:
     role, target, index, part, rest = name.groups("")
     stack = {"torso": "", "head": f"{depth}."}
-    if family in ("ppo", "a2c"):
+    if family in ON_POLICY:
         root, is_actor = "", role == "actor"
         parts = {
             "encoder": "features_extractor." if is_actor else "vf_features_extractor.",
@@ -43,12 +45,13 @@ def _place(family: str, name: re.Match[str], depth: int, has_sde: bool, codec: O
             "log_std": "log_std",
         }
     else:
-        root, parts = f"{'q_net' if family == 'dqn' else role}{target}.", {"encoder": "features_extractor."}
+        own_stack = {"dqn": "q_net", "qrdqn": "quantile_net", "ars": "action_net"}.get(family)
+        root, parts = "" if family == "ars" else f"{own_stack or role}{target}.", {"encoder": "features_extractor."}
         if (family, role) == ("sac", "actor"):
             parts |= {"torso": "latent_pi.", "head": "mu.0." if has_sde else "mu."}
             parts |= {"log_std_head": "log_std.", "log_std": "log_std"}
         else:
-            layers = "q_net" if family == "dqn" else "mu" if role == "actor" else f"qf{index}"
+            layers = own_stack or ("mu" if role == "actor" else f"qf{index}")
             parts |= {ours: f"{layers}.{layer}" for ours, layer in stack.items()}
     if part == "encoder":
         if own := re.fullmatch(r"(borrowed\.)?memory\.(linear\.)?(.+)", rest):

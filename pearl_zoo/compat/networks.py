@@ -10,16 +10,16 @@ import torch
 from torch import Tensor, nn
 
 from pearl_zoo.compat.distributions import DistributionView
-from pearl_zoo.compat.link import Link
+from pearl_zoo.compat.link import Q_LEARNING, Link
 from pearl_zoo.compat.names import TwoNames, sb3_names
 from pearl_zoo.compat.observations import tensors_of
 from pearl_zoo.compat.optimizers import OptimizerView
 from pearl_zoo.errors import PearlWarning
 from pearl_zoo.models.actor_critic import ActorCritic
-from pearl_zoo.models.actors import Actor, QNetwork, SquashedGaussianActor
+from pearl_zoo.models.actors import Actor, QNetwork, QuantileNetwork, SquashedGaussianActor
 from pearl_zoo.models.distributions import Squashed
 from pearl_zoo.models.encoders import Borrowed, Structured
-from pearl_zoo.models.networks import Critics, Policy, Target, ViewedModule
+from pearl_zoo.models.networks import Critics, Policy, QuantileCritics, Target, ViewedModule
 from pearl_zoo.models.population import read_vector, write_vector
 from pearl_zoo.models.recall import Remembering
 
@@ -28,7 +28,7 @@ def view_of(module: nn.Module, link: Link) -> "ModuleView":
     inner = module.network if isinstance(module, Target) else module
     views = (
         (ActorCritic, ActorCriticView),
-        (Policy, QPolicyView if link.family == "dqn" else PolicyView),
+        (Policy, QPolicyView if link.family in Q_LEARNING else PolicyView),
         (Critics, CriticsView),
         (QNetwork, QNetworkView),
         (SquashedGaussianActor, SquashedActorView),
@@ -129,7 +129,7 @@ class ActorView(ModuleView):
     ) -> tuple[Any, Any]:
         link = self._link
         if link.is_attached and link.agent.policy.actor is self._network:  # DQN's policy, unlike DQN, never explores
-            return link.agent.predict(observation, state, episode_start, deterministic or link.family == "dqn")
+            return link.agent.predict(observation, state, episode_start, deterministic or link.family in Q_LEARNING)
         tensors, is_batch = self.obs_to_tensor(observation)
         with torch.no_grad():
             actions = link.actions.to_env(self._predict(tensors, deterministic).numpy(force=True))
@@ -145,8 +145,8 @@ class ActorView(ModuleView):
         noise = self._network.draw_noise(self._link.rng, rows)
         return None if noise is None else self._link.tensor(noise).to(self.device)
 
-    def _distribution(self, features: Tensor) -> Any:
-        return self._network.distribution(self._network.latent(features))
+    def _distribution(self, features: Tensor, masks: Tensor | None = None) -> Any:
+        return self._network.distribution(self._network.latent(features), masks)
 
 
 class SquashedActorView(ActorView):
@@ -178,7 +178,10 @@ class QNetworkView(ActorView):
         return nn.Sequential(*self._module.torso, self._module.head)
 
     def call(self, obs: Any, deterministic: bool = False) -> Tensor:
-        return self._module.q_values(self._link.features(obs))
+        network = self._module
+        return (network.quantiles if isinstance(network, QuantileNetwork) else network.q_values)(
+            self._link.features(obs)
+        )
 
 
 class CriticsView(ModuleView):
@@ -189,7 +192,9 @@ class CriticsView(ModuleView):
     def q_networks(self) -> list[nn.Module]:
         return [nn.Sequential(*critic.torso, critic.head) for critic in self._module]
 
-    def call(self, obs: Any, actions: Tensor) -> tuple[Tensor, ...]:
+    def call(self, obs: Any, actions: Tensor) -> Any:
+        if isinstance(self._module, QuantileCritics):
+            return self._module.quantiles(self._link.features(obs), actions).transpose(0, 1)
         return self._module(self._link.features(obs), actions).unsqueeze(-1).unbind()
 
     def q1_forward(self, obs: Any, actions: Tensor) -> Tensor:
@@ -223,6 +228,7 @@ class PolicyView(ActorView):
 class QPolicyView(PolicyView):
     q_net = property(lambda self: Called(self._module.actor, self._link))
     q_net_target = property(lambda self: Called(self._module.actor_target, self._link))
+    quantile_net, quantile_net_target = q_net, q_net_target
 
 
 class ActorCriticView(PolicyView):
@@ -253,15 +259,22 @@ class ActorCriticView(PolicyView):
         own = super().extract_features(obs)
         return own if self.share_features_extractor else (own, self._module.critic.encoder(self._link.features(obs)))
 
-    def get_distribution(self, obs: Any) -> DistributionView:
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> DistributionView:
         features = self._link.features(obs)
-        return DistributionView(self._distribution(features), lambda: self._noise(len(features)))
+        masks = (
+            None
+            if action_masks is None
+            else self._link.tensor(self._link.actions.parse_masks(action_masks, len(features)))
+        )
+        return DistributionView(self._distribution(features, masks), lambda: self._noise(len(features)))
 
     def predict_values(self, obs: Any) -> Tensor:
         return self._module.values(self._link.features(obs)).unsqueeze(-1)
 
-    def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
-        distribution = self.get_distribution(obs)
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        distribution = self.get_distribution(obs, action_masks)
         return self.predict_values(obs), distribution.log_prob(actions), distribution.entropy()
 
 

@@ -37,9 +37,10 @@ _SEEDS = 2**24  # as many as float32 tells apart
 def with_policy_class(kind: type, policy: Any, keywords: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """Return the name of the policy and the settings. A user's class goes into `policy_kwargs`, as files need."""
     stock = [base for base in getattr(policy, "__mro__", ()) if base.__module__.startswith("stable_baselines3.")]
+    is_contrib = any(base.__name__ in ("TQC", "CrossQ", "MaskablePPO") for base in kind.__mro__)
     if not stock or isinstance(policy_name(policy), str):
         return policy_name(policy), keywords
-    wanted = _BASES.get(family_of(kind) or "")
+    wanted = None if is_contrib else _BASES.get(family_of(kind) or "")
     if wanted not in [base.__name__ for base in stock]:
         way_out = f"Subclass {wanted}" if wanted else "Put your modules in policy_kwargs"
         raise UsageError(f"{kind.__name__} cannot train {policy.__name__}, which is a {stock[0].__name__}. {way_out}.")
@@ -106,11 +107,11 @@ class OwnPolicyBuilder(NetworkBuilder):
     def actor(self, *, sample: bool = False) -> Actor:
         return _PlainActor(self._around(self._policy().actor), self.actions)
 
-    def squashed_actor(self, *, use_sde: bool) -> tuple[SquashedGaussianActor, Critics]:
+    def squashed_actor(self, *, use_sde: bool, quantiles: bool = False) -> tuple[SquashedGaussianActor, Critics]:
         actor = _SquashedActor(self._around(self._policy(use_sde=use_sde).actor), self.actions)
         return actor, self.critics()
 
-    def critics(self, count: int | None = None, actor: Network | None = None) -> Critics:
+    def critics(self, count: int | None = None, actor: Network | None = None, *, quantiles: bool = False) -> Critics:
         return _OwnCritics([_Calls(self._policy().critic, self.observations)])
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pearl_zoo.engine.trace import loop_recorder
+from pearl_zoo.engine.trace import UntraceableError, loop_recorder
 
 # (one step of each input, state, *weights) -> (output, next state)
 Step = Callable[..., tuple[Tensor, Tensor]]
@@ -65,6 +65,8 @@ class _Recurrence(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, to_outputs: Tensor, to_last: Tensor) -> tuple[Tensor | None, ...]:
+        if torch.is_grad_enabled():
+            raise UntraceableError("the compiler has no second derivative of a memory")
         (states, *tensors), n_inputs, wanted = ctx.saved_tensors, ctx.n_inputs, ctx.needs_input_grad[3:]
         totals = {at: torch.zeros_like(x) for at, x in enumerate(tensors) if wanted[at]}
         to_state = to_last.clone(memory_format=torch.contiguous_format)

@@ -102,7 +102,10 @@ class Recipe:
             except (TypeError, ValueError, AssertionError) as error:
                 raise EnvError(f"The wrapper {name} with {options} does not fit {self.id}: {error}") from error
         env = own_wrappers.MiniGridCells(env) if own_wrappers.has_mission(env) else env
-        return own_wrappers.FrameStack(env, self.frame_stack) if self.frame_stack > 1 else env
+        return self._stacked(env) if self.frame_stack > 1 else env
+
+    def _stacked(self, env: Any) -> Any:
+        return own_wrappers.FrameStack(env, self.frame_stack)
 
     def wrapper_names(self) -> list[str]:
         entries = (next(iter(entry)) if isinstance(entry, dict) else entry for entry in self.wrappers)

@@ -2,34 +2,27 @@
 
 import zlib
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium import Space, spaces
+from gymnasium import spaces
 
 from pearl_zoo.envs.atari import Atari as Atari
-from pearl_zoo.errors import UsageError
-from pearl_zoo.spaces.observations import MASK_KEY, copied
-from pearl_zoo.spaces.structure import children, is_channels_last, is_image
-
-_NEVER_STACKED = (MASK_KEY, "achieved_goal", "desired_goal")
+from pearl_zoo.envs.frames import stacked, stacked_space
+from pearl_zoo.spaces.observations import copied
 
 
 class FrameStack(gym.Wrapper, gym.utils.RecordConstructorArgs):
-    """Joins the last observations along the channel axis, with zeros before the start, as VecFrameStack does.
-
-    Only Box parts are stacked. Goals, the action mask and discrete parts keep their latest value.
-    """
+    """Joins the last observations along the channel axis, with zeros before the start, as VecFrameStack does."""
 
     def __init__(self, env: gym.Env, n_frames: int) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, n_frames=n_frames)
         super().__init__(env)
         self._frames: deque[Any] = deque(maxlen=n_frames)
         self._n_frames = n_frames
-        self.observation_space = self._stacked_space(env.observation_space)
-        if self.observation_space == env.observation_space:
-            raise UsageError(f"frame_stack needs a Box in the observation, and {env.observation_space} has none.")
+        self.observation_space = stacked_space(env.observation_space, n_frames)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict]:
         observation, info = self.env.reset(seed=seed, options=options)
@@ -42,29 +35,19 @@ class FrameStack(gym.Wrapper, gym.utils.RecordConstructorArgs):
 
     def _push(self, observation: Any) -> Any:
         self._frames.append(copied(observation))
-        return self._stack(self.env.observation_space, list(self._frames))
+        return stacked(self.env.observation_space, self._frames, self._n_frames)
 
-    def _stack(self, space: Space, frames: list[Any]) -> Any:
-        if isinstance(space, spaces.Box):
-            padding = [np.zeros(space.shape, space.dtype)] * (self._n_frames - len(frames))
-            return _join(space, padding + frames)
-        if not children(space):
-            return frames[-1]
-        parts = {
-            key: frames[-1][key] if key in _NEVER_STACKED else self._stack(child, [frame[key] for frame in frames])
-            for key, child in children(space)
-        }
-        return parts if isinstance(space, spaces.Dict) else tuple(parts.values())
 
-    def _stacked_space(self, space: Space) -> Space:
-        if isinstance(space, spaces.Box):
-            low, high = np.minimum(space.low, 0), np.maximum(space.high, 0)  # the padding must fit
-            dtype: Any = space.dtype
-            return spaces.Box(_join(space, [low] * self._n_frames), _join(space, [high] * self._n_frames), dtype=dtype)
-        parts = [(k, child if k in _NEVER_STACKED else self._stacked_space(child)) for k, child in children(space)]
-        if isinstance(space, spaces.Dict):
-            return spaces.Dict(parts)
-        return spaces.Tuple([part for _, part in parts]) if parts else space
+class ActionMasker(gym.Wrapper, gym.utils.RecordConstructorArgs):
+    """Gives an environment `action_masks()`, from a function of the environment, as sb3-contrib's does."""
+
+    def __init__(self, env: gym.Env, action_mask_fn: Callable[[gym.Env], Any]) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, action_mask_fn=action_mask_fn)
+        super().__init__(env)
+        self._masks_of = action_mask_fn
+
+    def action_masks(self) -> Any:
+        return self._masks_of(self.env)
 
 
 class MiniGridCells(gym.ObservationWrapper, gym.utils.RecordConstructorArgs):
@@ -103,10 +86,3 @@ def is_minigrid(env_id: str) -> bool:
 def has_mission(env: Any) -> bool:
     space = getattr(env, "observation_space", None)
     return isinstance(space, spaces.Dict) and hasattr(space.get("mission"), "mission_func")
-
-
-def _join(space: spaces.Box, frames: list[Any]) -> np.ndarray:
-    if not space.shape or (len(space.shape) == 2 and is_image(space)):
-        return np.array(frames, space.dtype)
-    channels_first = len(space.shape) == 3 and not is_channels_last(space)
-    return np.concatenate(frames, axis=0 if channels_first else -1).astype(space.dtype, copy=False)

@@ -13,7 +13,7 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.evolution.fitness import Fitness
 from pearl_zoo.evolution.strategies.base import Strategy
 from pearl_zoo.models import Actor, Policy, read_vector, write_vector
-from pearl_zoo.settings.policy_options import MEMORY_KEYS, PolicyOptions
+from pearl_zoo.settings.policy_options import MEMORY_KEYS, TORSO_KEYS, PolicyOptions
 from pearl_zoo.storage.state import capture, restore
 
 _RECIPE_SETTINGS = ("env_kwargs", "env_wrapper", "frame_stack", "max_episode_steps")
@@ -100,7 +100,8 @@ class Search(Agent, abstract=True):
         keys = {*PolicyOptions.common, *(MEMORY_KEYS if agent.internals.runner.has_memory else ())}
         shape = {key: value for key, value in agent.networks.options if key in keys and value is not None}
         shape.update(net_arch=agent.networks.widths("pi"), squash_output=any(box.squashed for box in boxes))
-        shape.update({} if agent.networks.options.with_bias else {"with_bias": False})
+        usual = {"with_bias": True, **TORSO_KEYS}
+        shape.update({key: value for key, value in agent.networks.options if value != usual.get(key, value)})
         shape.update({"clip_mean": source.clip_mean} if getattr(source, "clip_mean", 0) else {})
         inherited = {
             "policy_kwargs": shape,

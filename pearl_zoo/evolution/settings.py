@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from torch import nn
 
 from pearl_zoo.settings import Settings, setting
-from pearl_zoo.settings.policy_options import MEMORY_KEYS
+from pearl_zoo.settings.policy_options import MEMORY_KEYS, TORSO_KEYS
 
 
 class EvolutionSettings(Settings):
@@ -14,6 +14,7 @@ class EvolutionSettings(Settings):
         "squash_output": False,
         "clip_mean": 0.0,
         "with_bias": True,
+        **TORSO_KEYS,
         **MEMORY_KEYS,
     }
     workers_act: ClassVar[bool] = True

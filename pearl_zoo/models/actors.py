@@ -65,6 +65,17 @@ class DiscreteActor(Actor):
         return None if self.greedy else _noise_for_choices(self.actions, rng, rows)
 
 
+class SoftDiscreteActor(DiscreteActor):
+    """SAC's actor for Discrete actions, over which means can be taken exactly (Christodoulou, 2019)."""
+
+    def sample_with_log_prob(
+        self, observations: Tensor, noise: Any, masks: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Return the probabilities in place of a sample, and the mean log-probability."""
+        distribution = self.distribution(self.latent(observations), masks)
+        return distribution.probabilities(), -distribution.entropy()
+
+
 class CompositeActor(Actor):
     """For Dict and Tuple actions. Without `log_std_init` the Box parts are never sampled, and with `greedy` none is."""
 
@@ -174,7 +185,7 @@ class SquashedGaussianActor(Actor):
     def forward(self, observations: Tensor, masks: Tensor | None = None, noise: Tensor | None = None) -> Tensor:
         return super().forward(observations, masks, noise).tanh()
 
-    def sample_with_log_prob(self, observations: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+    def sample_with_log_prob(self, observations: Tensor, noise: Tensor, masks: None = None) -> tuple[Tensor, Tensor]:
         gaussian = self.distribution(self.latent(observations))
         unbounded = gaussian.sample(noise)
         actions = unbounded.tanh()
@@ -234,6 +245,38 @@ class QNetwork(Actor):
             return q_values.gather(-1, actions.unsqueeze(-1)).squeeze(-1)
         pairs = zip(q_values.split(self.actions.choices, -1), actions.split(1, -1), strict=True)
         return torch.cat([own.gather(-1, chosen) for own, chosen in pairs], -1).mean(-1)
+
+
+class QuantileNetwork(QNetwork):
+    """Its head gives quantiles of each action's return, whose mean is the action's value."""
+
+    def __init__(self, network: Network, actions: ActionCodec, n_quantiles: int, dueling: bool = False) -> None:
+        super().__init__(network, actions)
+        self.n_quantiles = n_quantiles
+        self.value_head = nn.Linear(self.latent_size, n_quantiles) if dueling else None
+
+    def quantiles(self, observations: Tensor) -> Tensor:
+        """Return `[batch, quantiles, actions]`."""
+        return self._quantiles_at(self.latent(observations))
+
+    def _quantiles_at(self, latent: Tensor) -> Tensor:
+        outputs = self.head(latent).unflatten(-1, (self.n_quantiles, -1))
+        if self.value_head is None:
+            return outputs
+        return outputs + (self.value_head(latent).unsqueeze(-1) - outputs.mean(-1, keepdim=True))
+
+    def quantiles_of(self, quantiles: Tensor, actions: Tensor) -> Tensor:
+        """Return those of the given actions, as `[batch, quantiles]`."""
+        return self.values_of(quantiles, actions.unsqueeze(1).expand(-1, self.n_quantiles, *actions.shape[1:]))
+
+    def distribution(self, latent: Tensor, masks: Tensor | None = None) -> Distribution:
+        return over_choices(self.actions, self._quantiles_at(latent).mean(1), masks)
+
+    def q_values(self, observations: Tensor) -> Tensor:
+        return self.quantiles(observations).mean(1)
+
+    def forward(self, observations: Tensor, masks: Tensor | None = None, noise: Tensor | None = None) -> Tensor:
+        return self.best_actions(self.q_values(observations), masks)
 
 
 class VectorActor(nn.Module):

@@ -1,9 +1,8 @@
 """Builds an agent's networks from its spaces and its `policy_kwargs`."""
 
 import copy
-import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -18,12 +17,15 @@ from pearl_zoo.models.actors import (
     DeterministicActor,
     DiscreteActor,
     GaussianActor,
+    SoftDiscreteActor,
     SquashedGaussianActor,
 )
 from pearl_zoo.models.encoders import Borrowed, Cnn, Combined, Structured, channels_first
 from pearl_zoo.models.memory import Gru, Lstm, Memory, NoMemory, OwnMemory, Transformer
-from pearl_zoo.models.networks import Critics, Network
+from pearl_zoo.models.networks import ChoiceCritics, Critics, Network, QuantileCritics
 from pearl_zoo.models.recall import Remembering, memory_of
+from pearl_zoo.models.torsos import mlp as mlp  # a released name
+from pearl_zoo.models.torsos import torso_for
 from pearl_zoo.settings.policy_options import PolicyOptions
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.composite import CompositeCodec
@@ -32,6 +34,7 @@ from pearl_zoo.utils.memory import require_memory
 
 POLICIES = ("MlpPolicy", "CnnPolicy", "MultiInputPolicy")
 LSTM_POLICIES = {name.replace("Policy", "LstmPolicy"): name for name in POLICIES}
+_SDE_NEEDS_A_BOX = "use_sde needs a Box action space. Leave it out for discrete actions."
 _STOCK_HOMES = ("stable_baselines3.", "sb3_contrib.")
 
 
@@ -50,18 +53,6 @@ def suited_policy(observations: ObservationCodec) -> str:
     if not any(leaf.is_image for leaf in observations.leaves):
         return "MlpPolicy"
     return "MultiInputPolicy" if observations.nested else "CnnPolicy"
-
-
-def mlp(
-    in_features: int, widths: Sequence[int], activation: Callable[[], nn.Module], bias: bool = True
-) -> nn.Sequential:
-    sizes = list(itertools.pairwise([in_features, *map(int, widths)]))
-    # Gradients, optimiser state and target copies come on top of the weights.
-    require_memory(32 * sum(a * b for a, b in sizes), f"A network with the layers {widths}", "Make it smaller.")
-    try:
-        return nn.Sequential(*(module for size in sizes for module in (nn.Linear(*size, bias), activation())))
-    except TypeError as error:
-        raise UsageError(f"activation_fn must build a module without arguments: {error}") from None
 
 
 class NetworkBuilder:
@@ -100,26 +91,39 @@ class NetworkBuilder:
             return DeterministicActor(network, self.actions, self.options.clip_mean)
         return DiscreteActor(network, self.actions, greedy=not sample)
 
-    def critics(self, count: int | None = None, actor: Network | None = None) -> Critics:
-        """Build critics of an observation and a continuous action. They may share the encoder of `actor`."""
-        critics = range(count or self.options.n_critics)
+    def critics(self, count: int | None = None, actor: Network | None = None, *, quantiles: bool = False) -> Critics:
+        """Build critics of an observation and an action. They may share the encoder of `actor`."""
+        critics, width = range(count or self.options.n_critics), self.actions.size
+        kind, outputs = (QuantileCritics, self.options.n_quantiles) if quantiles else (Critics, 1)
+        if isinstance(actor, SoftDiscreteActor):
+            kind, outputs, width = ChoiceCritics, width, 0
         if actor is None or not self.options.share_features_extractor:
-            return Critics(self.network(1, "qf", extra_inputs=self.actions.size) for _ in critics)
+            return kind(self.network(outputs, "qf", extra_inputs=width) for _ in critics)
         memory = memory_of(actor)
         size = _output_size("encoder", actor.encoder, self.observations.size) if memory is None else memory.size
-        return Critics(self._on_encoder(Borrowed(actor.encoder), size + self.actions.size, 1, "qf") for _ in critics)
+        return kind(self._on_encoder(Borrowed(actor.encoder), size + width, outputs, "qf") for _ in critics)
 
-    def squashed_actor(self, *, use_sde: bool) -> tuple[SquashedGaussianActor, Critics]:
-        """Build a stochastic actor with bounded actions, and its critics."""
+    def squashed_actor(self, *, use_sde: bool, quantiles: bool = False) -> tuple[Actor, Critics]:
+        """Build a stochastic actor with bounded or discrete actions, and its critics."""
         options, network = self.options, self.network(self.actions.size)
-        critics, spread = self.critics(actor=network), (options.log_std_init, use_sde, options.clip_mean)
+        if not self.actions.is_continuous:
+            if use_sde:
+                raise UsageError(_SDE_NEEDS_A_BOX)
+            actor = SoftDiscreteActor(network, self.actions)
+            return actor, self.critics(actor=actor)
+        critics = self.critics(actor=network, quantiles=quantiles)
+        spread = options.log_std_init, use_sde, options.clip_mean
         return SquashedGaussianActor(network, self.actions, *spread, options.use_expln), critics
+
+    def on_state(self, inputs: int, outputs: int) -> Network:
+        """Build a critic that reads a team's whole state."""
+        return self._on_encoder(nn.Identity(), inputs, outputs, "qf")
 
     def actor_critic(self, *, use_sde: bool = False) -> ActorCritic:
         """Build a stochastic actor and a value critic. A centralised critic reads the state instead."""
         options, state_size = self.options, self.state_size
         if use_sde and not self.actions.is_continuous:
-            raise UsageError("use_sde needs a Box action space. Leave it out for discrete actions.")
+            raise UsageError(_SDE_NEEDS_A_BOX)
         if options.squash_output and not use_sde:
             raise UsageError("squash_output needs use_sde=True, as in SB3. Set that, or leave squash_output out.")
         plain = self.encoder()
@@ -214,7 +218,7 @@ class NetworkBuilder:
         torso: nn.Module
         if self.options.torso is None:
             widths = self.widths(role)
-            torso, size = mlp(size, widths, self.options.activation_fn, self.options.with_bias), [size, *widths][-1]
+            torso, size = torso_for(size, widths, self.options, is_critic=role == "qf"), [size, *widths][-1]
         else:
             torso = _build("torso", self.options.torso, size)
             size = _output_size("torso", torso, size)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from pearl_zoo.errors import PearlWarning
+from pearl_zoo.models.layers import Dropout
 from pearl_zoo.utils.descriptors import Viewed
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -64,9 +65,38 @@ class Critics(ViewedModule, nn.ModuleList):
     def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
         return torch.stack([critic(observations, actions).squeeze(-1) for critic in self])
 
+    def appraise(self, observations: Tensor, actions: Tensor) -> Tensor:
+        """Return the one value that a soft actor goes by, which errs on the low side."""
+        return self(observations, actions).amin(0)
+
     def own_parameters(self) -> list[nn.Parameter]:
         """Return those that the critics' loss trains: all but a borrowed encoder's."""
         return [parameter for name, parameter in self.named_parameters() if ".encoder.borrowed." not in name]
+
+
+class QuantileCritics(Critics):
+    """Each estimates quantiles of the return, whose mean is its value."""
+
+    def quantiles(self, observations: Tensor, actions: Tensor) -> Tensor:
+        """Return `[critics, batch, quantiles]`."""
+        return torch.stack([critic(observations, actions) for critic in self])
+
+    def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
+        return self.quantiles(observations, actions).mean(-1)
+
+    def appraise(self, observations: Tensor, actions: Tensor) -> Tensor:
+        return self(observations, actions).mean(0)
+
+
+class ChoiceCritics(Critics):
+    """Each has an output for every discrete action."""
+
+    def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
+        return torch.stack([critic(observations).gather(-1, actions.unsqueeze(-1)).squeeze(-1) for critic in self])
+
+    def appraise(self, observations: Tensor, actions: Tensor) -> Tensor:
+        """Here `actions` holds the probability of each."""
+        return (actions * torch.stack([critic(observations) for critic in self]).amin(0)).sum(-1)
 
 
 class Target(ViewedModule, Generic[Module]):
@@ -75,9 +105,17 @@ class Target(ViewedModule, Generic[Module]):
     def __init__(self, source: Module) -> None:
         super().__init__()
         self.network = copy.deepcopy(source).requires_grad_(False).eval()
+        for layer in self._dropouts():
+            layer.offset = 10**18 + 3
 
     def train(self, mode: bool = True) -> Self:
-        return self  # dropout and batch statistics stay off
+        """Batch statistics and torch's dropout stay off. DroQ's is meant to be in the targets too."""
+        for layer in self._dropouts():
+            layer.train(mode)
+        return self
+
+    def _dropouts(self) -> list[Dropout]:
+        return [layer for layer in self.network.modules() if isinstance(layer, Dropout)]
 
     def forward(self, *inputs: Any) -> Tensor:
         return self.network(*inputs)

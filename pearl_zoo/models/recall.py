@@ -34,6 +34,10 @@ class Sequences:
     def __len__(self) -> int:
         return len(self.picks)
 
+    def followed_by(self, other: "Sequences") -> "Sequences":
+        """Return these rows and then those of `other`, which has the same windows."""
+        return replace(self, picks=torch.cat([self.picks, other.picks]))
+
     def encoded_by(self, encoder: nn.Module) -> "Sequences":
         encoded = encoder(self.features.flatten(0, 1)).unflatten(0, self.features.shape[:2])
         return replace(self, features=encoded, is_encoded=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.run_state import RunState
+from pearl_zoo.algorithms.joint import JointAgent
 from pearl_zoo.errors import PearlError, UsageError
 from pearl_zoo.multiagent.central_critic import CentralStates
 from pearl_zoo.multiagent.logs import PolicyLogger
@@ -79,6 +80,10 @@ def _check_together(learners: list[Agent], settings: Any, n_policies: int) -> No
     if any(evolving) and len(learners) > 1 and may_differ:
         raise UsageError("Policies that evolve together need one population_size. Set that, and no restarts.")
     if settings.centralized_critic and all(learner.networks.state_size is None for learner in learners):
-        raise UsageError("centralized_critic needs PPO or A2C. Leave it out for other algorithms.")
+        raise UsageError("centralized_critic needs PPO, A2C or TRPO. Leave it out for other algorithms.")
+    if settings.self_play and isinstance(learners[0], JointAgent):
+        raise UsageError(
+            f"{type(learners[0]).__name__} trains all agents at once, so it takes no self_play. Use PPO or DQN."
+        )
     if settings.self_play and (n_policies > 1 or any(evolving)):
         raise UsageError('self_play needs one policy for all agents (policies="shared") that learns by gradient.')

@@ -25,41 +25,44 @@ class CentralStates:
         joined = 0
         for role in roles:
             for agent in role.agents:
-                self._places[agent] = role, slice(joined, joined + role.codec.size)
-                joined += role.codec.size
-        self._size = joined if state_size is None else state_size
+                self._places[agent] = role, slice(joined, joined + role.plain.size)
+                joined += role.plain.size
+        self.size = joined if state_size is None else state_size
         self._states: dict[int, np.ndarray] = {}
         self._normalizers = {}
         for role in roles if normalize else ():
-            columns = np.arange(self.size_for(role)) < self._size + role.codec.size
+            columns = np.arange(self.size_for(role)) < self.size + role.codec.size
             self._normalizers[role.name] = Normalizer(columns)
 
     def size_for(self, role: Role) -> int:
-        return self._size + role.codec.size + len(role.agents)
+        return self.size + role.codec.size + len(role.agents)
 
     def look_at(self, game: Game) -> None:
         """Note a game's state, after each of its resets and steps."""
         if not self._uses_state:
-            state = np.zeros(self._size, np.float32)
+            state = np.zeros(self.size, np.float32)
             for agent, observation in game.observations().items():
                 role, columns = self._places[agent]
-                state[columns] = role.codec.features(role.codec.pack([observation]))[0]
+                state[columns] = role.plain.features(role.plain.pack([observation]))[0]
         else:
             try:
-                state = np.array(game.env.state(), np.float32).ravel()
+                state = np.array(game.state(), np.float32).ravel()
             except Exception as error:
                 if game.waiting:
                     raise UsageError(
-                        f"centralized_critic needs {game.name}.state(), which failed: {error!r}"
+                        f"Centralised training needs {game.name}.state(), which failed: {error!r}"
                     ) from error
                 return  # some have no state once the episode is over, so the last one stands in
-            if state.shape != (self._size,) or not np.isfinite(state).all():
-                raise game.fault("the critic", f"a state that is not {self._size} finite numbers")
+            if state.shape != (self.size,) or not np.isfinite(state).all():
+                raise game.fault("the critic", f"a state that is not {self.size} finite numbers")
         self._states[game.index] = state
+
+    def of(self, games: Sequence[Game]) -> np.ndarray:
+        return np.array([self._states[game.index] for game in games])
 
     def read(self, role: Role, views: Sequence[View], packed: np.ndarray, *, is_new: bool) -> np.ndarray:
         """Return the critic's input for each view. New ones update the normaliser."""
-        states = np.array([self._states[view.game.index] for view in views])
+        states = self.of([view.game for view in views])
         return self.rows(role, states, packed, [role.seats[view.agent] for view in views], is_new=is_new)
 
     def rows(self, role: Role, states: np.ndarray, packed: np.ndarray, seats: Any, *, is_new: bool) -> np.ndarray:

@@ -57,7 +57,7 @@ def play(
             game.reset(int(seeds[first + game.index]))
         while running:
             actions = act(first, running)
-            outcomes = [game.step(actions[game]) for game in running]
+            outcomes = batch.step(actions)
             if limit.is_reached(running[0].length, batch.name):
                 outcomes = [
                     g.cut_off(views) if g.waiting else views for g, views in zip(running, outcomes, strict=True)

@@ -48,7 +48,7 @@ class Game(ABC):
 
     def __init__(self, env: Any, index: int, name: str, max_steps: int | None = None) -> None:
         self.env, self.index, self.name, self._max_steps = env, index, name, max_steps
-        self.has_idle_agents = any(map(_fakes_parallel, layers(env)))  # whose masks may be empty
+        self.has_idle_agents = any(map(fakes_parallel, layers(env)))  # whose masks may be empty
         self.waiting: dict[Any, View] = {}
         self.returns: dict[Any, float] = {}
         self.length = 0
@@ -70,12 +70,16 @@ class Game(ABC):
 
     def step(self, actions: dict[Any, Any]) -> list[View]:
         """Act for the waiting agents. Return a view for each action, of now or earlier, whose outcome is known."""
-        self.length += 1
-        if self.length <= MAX_REPLAYED_STEPS:
+        if self.length < MAX_REPLAYED_STEPS:
             for agent, action in actions.items():
                 self.history.setdefault(agent, []).append(action.copy())
-        views = self._step(self.as_given(actions))
+        views = self.advance(self.as_given(actions))
         return self.cut_off(views) if self.waiting and self.length == self._max_steps else views
+
+    def advance(self, actions: dict[Any, Any]) -> list[View]:
+        """Step with actions as the environment takes them, with no record and no time limit."""
+        self.length += 1
+        return self._step(actions)
 
     def as_given(self, actions: dict[Any, Any]) -> dict[Any, Any]:
         """Return the actions with each Dict or Tuple in its own structure."""
@@ -84,13 +88,14 @@ class Game(ABC):
 
     def cut_off(self, views: list[View]) -> list[View]:
         """End the episode by a time limit, after the step that gave `views`. Return them with all open outcomes."""
-        views = [*views, *self._open_outcomes()]
+        views = [*views, *self.open_outcomes()]
         for view in views:
             view.truncated = view.truncated or not view.terminated
         self.waiting = {}
         return views
 
-    def _open_outcomes(self) -> list[View]:
+    def open_outcomes(self) -> list[View]:
+        """Return a view for each earlier action whose outcome a turn has not yet shown."""
         return []
 
     @abstractmethod
@@ -102,6 +107,9 @@ class Game(ABC):
     @abstractmethod
     def observations(self) -> dict[Any, Any]:
         """Return the current observation of each agent that has one."""
+
+    def state(self) -> Any:
+        return self.env.state()
 
     def _view(self, agent: Any, observation: Any, reward: Any, terminated: Any, truncated: Any, info: Any) -> View:
         if agent not in self._agents:
@@ -218,7 +226,7 @@ class TurnGame(Game):
             raise self.fault(self._awaiting_outcome.pop(), "no last turn with its termination")
         return outcomes
 
-    def _open_outcomes(self) -> list[View]:
+    def open_outcomes(self) -> list[View]:
         env, agents = self.env, [agent for agent in self.env.agents if agent in self._awaiting_outcome]
         earned = env._cumulative_rewards  # noqa: SLF001 (PettingZoo's; `last` tells them for one agent only)
         return [self._view(a, env.observe(a), earned[a], env.terminations[a], True, env.infos[a]) for a in agents]
@@ -234,7 +242,7 @@ def _entry(by_agent: Mapping[Any, Any], agent: Any, default: Any) -> Any:
         return default
 
 
-def _fakes_parallel(env: Any) -> bool:
+def fakes_parallel(env: Any) -> bool:
     """PettingZoo's turn_based_aec_to_parallel asks all agents for an action, and drops all but one."""
     return type(env).__name__ == "turn_based_aec_to_parallel_wrapper"
 
@@ -245,6 +253,11 @@ def _mask_method(env: Any) -> Any:
     if hasattr(type(env), "action_masks") or "action_masks" in vars(env):
         return env.action_masks
     return _mask_method(inner) if hasattr(inner, "unwrapped") else None
+
+
+def game_for(env: Any, index: int, name: str, max_steps: int | None) -> Game:
+    env = env.aec_env if fakes_parallel(env) else env
+    return (TurnGame if hasattr(type(env), "agent_iter") else ParallelGame)(env, index, name, max_steps)
 
 
 class Games:
@@ -262,7 +275,8 @@ class Games:
         self.name = getattr(first, "metadata", {}).get("name") or type(first.unwrapped).__name__
         self.resets = 0  # lets a trainer notice that someone else has played in them
         self.timesteps = 0
-        self._max_steps = max_steps
+        self.max_steps = max_steps
+        self.shows_states = False  # whether anyone will ask a game for its state, or for all its observations
         self._games: list[Game] = []
         self._add(first)
 
@@ -283,10 +297,12 @@ class Games:
             self._add(env)
         return self._games[:count]
 
+    def step(self, actions: "dict[Game, dict[Any, Any]]") -> list[list[View]]:
+        """Step each of these games with its own agents' actions."""
+        return [game.step(own) for game, own in actions.items()]
+
     def _add(self, env: Any) -> None:
-        env = env.aec_env if _fakes_parallel(env) else env
-        kind = TurnGame if hasattr(type(env), "agent_iter") else ParallelGame
-        self._games.append(kind(env, len(self._games), self.name, self._max_steps))
+        self._games.append(game_for(env, len(self._games), self.name, self.max_steps))
 
     def close(self) -> None:
         for game in self._games:

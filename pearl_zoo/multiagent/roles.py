@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box, Dict, Discrete
+from gymnasium.vector.utils import batch_space, iterate
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.errors import UsageError, suggest
@@ -15,13 +17,19 @@ from pearl_zoo.spaces.composite import codec_for
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import Spaces, children, same_layout
 
+_ID_KEY = "agent_id"
+
 
 class Role:
     """Turns its agents' views into one batch. Without a runner it acts at random."""
 
-    def __init__(self, name: str, agents: list[Any], spaces: Spaces, reads_masks: bool) -> None:
+    def __init__(self, name: str, agents: list[Any], spaces: Spaces, reads_masks: bool, with_ids: bool = False) -> None:
         self.name, self.agents = name, agents
         self.observation_space, self.action_space = _spaces_of(agents[0], spaces)
+        self.plain = ObservationCodec(self.observation_space)  # of observations as the environment gives them
+        self._has_ids = with_ids and len(agents) > 1
+        if self._has_ids:
+            self.observation_space = _with_id(self.plain.space, len(agents), name)
         self.codec = ObservationCodec(self.observation_space)
         self.action_codec = codec_for(self.action_space)
         self.seats = {agent: seat for seat, agent in enumerate(agents)}
@@ -31,6 +39,11 @@ class Role:
         self._reads_masks = reads_masks and bool(self.action_codec.choices)
 
     def play_with(self, model: Agent, *, learns: bool) -> None:
+        if not learns:  # an opponent observes ids if it was trained with them
+            self._has_ids = not same_layout(model.observation_space, self.plain.space) and _takes_id(self.plain.space)
+            self.observation_space = (
+                _with_id(self.plain.space, len(self.agents), self.name) if self._has_ids else self.plain.space
+            )
         if not same_layout(model.observation_space, self.observation_space) or model.action_space != self.action_space:
             raise UsageError(
                 f"The agent given for {self.name!r} has {model.observation_space} and {model.action_space}, but "
@@ -38,6 +51,23 @@ class Role:
             )
         self.model, self.runner, self.learns = model, model.internals.runner, learns
         self.codec, self.action_codec = model.observation_codec, model.action_codec
+        self.plain = self.plain if self._has_ids else self.codec
+
+    def identified(self, packed: np.ndarray, seats: Any) -> np.ndarray:
+        """Return plain observations as the policy takes them."""
+        if not self._has_ids:
+            return packed
+        if self.plain.nested:
+            return self.codec.pack_batch({**self.plain.unpack(packed), _ID_KEY: np.asarray(seats)}, len(packed))
+        return np.concatenate([packed, np.eye(len(self.agents), dtype=packed.dtype)[seats]], 1)
+
+    def shown(self, observation: Any, agent: Any) -> Any:
+        """Do the same for a user's observation, or batch of them."""
+        if not self._has_ids:
+            return observation
+        packed, single = self.plain.parse(observation)
+        batch = self.codec.unpack(self.identified(packed, [self.seats[agent]] * len(packed)))
+        return next(iterate(batch_space(self.codec.space), batch)) if single else batch
 
     @property
     def has_memory(self) -> bool:
@@ -48,7 +78,8 @@ class Role:
 
     def read(self, views: Sequence[View]) -> tuple[np.ndarray, np.ndarray | None]:
         """Return packed observations and masks. An agent that is done may have an empty mask."""
-        packed = self.codec.pack([view.observation for view in views])
+        packed = self.plain.pack([view.observation for view in views])
+        packed = self.identified(packed, [self.seats[view.agent] for view in views]) if self._has_ids else packed
         fault = self.codec.find_fault(packed)
         if fault is not None:
             raise views[fault[0]].game.fault(views[fault[0]].agent, fault[1])
@@ -107,6 +138,23 @@ class Role:
         if given is None and self._reads_masks and self.codec.mask_leaf is not None:
             given = self.codec.mask_leaf.of_packed(packed)
         return None if given is None else self.action_codec.parse_masks(given, len(packed))
+
+
+def _takes_id(space: Any) -> bool:
+    return (isinstance(space, Dict) and _ID_KEY not in space.spaces) or (
+        isinstance(space, Box) and len(space.shape) == 1
+    )
+
+
+def _with_id(space: Any, count: int, policy: str) -> Any:
+    if not _takes_id(space):
+        raise UsageError(
+            f"agent_ids needs a Dict or a Box with one axis, and {policy!r} observes {space}. Leave it out."
+        )
+    if isinstance(space, Dict):
+        return Dict([*space.items(), (_ID_KEY, Discrete(count))])
+    low, high = (np.append(bound, np.full(count, end, space.dtype)) for bound, end in ((space.low, 0), (space.high, 1)))
+    return Box(low, high, dtype=space.dtype)
 
 
 def memories_for(runner: PolicyRunner, views: Sequence[View]) -> list[EpisodeMemory]:

@@ -54,10 +54,10 @@ class TeamRunner:
                     is_forgotten = is_first and episode_start is None and agent == agents[0]
                     own = state.get(agent), agent not in state and not is_forgotten
                     actions[agent], state[agent] = role.runner.predict(
-                        observation[agent], mask, rng, deterministic, *own
+                        role.shown(observation[agent], agent), mask, rng, deterministic, *own
                     )
             elif agents:
-                answers = role.predict([observation[a] for a in agents], masks, rng, deterministic)
+                answers = role.predict([role.shown(observation[a], a) for a in agents], masks, rng, deterministic)
                 actions.update(zip(agents, answers, strict=True))
         return {agent: actions[agent] for agent in observation}, state
 

@@ -70,6 +70,7 @@ class TeamSettings(Settings):
         None, 'Policies that do not learn: "random", or a trained agent or its file, which stays frozen.', fixed=True
     )
     centralized_critic: bool = setting(False, "The critic of PPO or A2C sees the whole state (MAPPO).", fixed=True)
+    agent_ids: bool = setting(False, "Agents that share a policy also observe which of them they are.", fixed=True)
     self_play: bool = setting(False, "One policy plays itself, and is scored against random rivals.", fixed=True)
     pool_size: int = setting(8, "Earlier selves that self-play keeps as rivals.", fixed=True, ge=0, le=1000)
     pool_share: float = setting(0.5, "The share of self-play's games against an earlier self.", ge=0, le=1)
@@ -77,10 +78,6 @@ class TeamSettings(Settings):
 
     @model_validator(mode="after")
     def _check_team(self) -> Self:
-        if self.frame_stack != 1:
-            raise ValueError("frame_stack wraps Gymnasium environments only. Stack frames in a PettingZoo wrapper")
-        if self.has_workers:
-            raise ValueError("A team plays its games in one process. Leave n_workers and backend out")
         for policy, own in (self.per_policy or {}).items():
             for name in own.keys() & {*_TEAM_ONLY, *_SHARED}:
                 raise ValueError(f"{name} belongs to the whole team. Move it out of per_policy[{policy!r}]")

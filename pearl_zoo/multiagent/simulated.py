@@ -16,6 +16,7 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.multiagent.central_critic import CentralStates
 from pearl_zoo.multiagent.episodes import Result
 from pearl_zoo.multiagent.games import Games
+from pearl_zoo.multiagent.joint_training import JointTraining
 from pearl_zoo.multiagent.roles import Role
 from pearl_zoo.multiagent.runner import TeamRunner
 
@@ -61,10 +62,13 @@ class SimulatedGame(ParallelEnv):
 class SimulatedGameStream(SimulatedEpisodes):
     """All agents act in every step, so each policy's rows are a fixed slice of the simulator's arrays."""
 
-    def __init__(self, run: RunState, team: TeamRunner, central: CentralStates | None, envs: Games) -> None:
+    def __init__(
+        self, run: RunState, team: TeamRunner, central: CentralStates | None, joint: JointTraining | None, envs: Games
+    ) -> None:
         one = envs.first(1)[0].env.driver.copies
         super().__init__(envs, Copies(one.simulator, envs.n_envs, one.like), run.streams["env"])
         self._run, self._team, self._central, self._agents = run, team, central, one.simulator.agents
+        self._joint = joint
         self._seats = {role: [self._agents.index(agent) for agent in role.agents] for role in team.roles}
 
     def step(self, limit: int) -> Outcome:
@@ -79,11 +83,12 @@ class SimulatedGameStream(SimulatedEpisodes):
             actions[:, seats] = chosen.reshape(games, len(seats), *space.shape)
         outcome = copies.check_outcome(copies.advance(actions, self._noise(1)))
 
-        experience = [
-            (role.model.internals.trainee, self._transitions(role, seen, chosen, notes, outcome))
-            for role, (chosen, notes) in moves.items()
-        ]
+        made = {role: self._transitions(role, seen, *move, outcome) for role, move in moves.items()}
+        experience: list[Any] = [(role.model.internals.trainee, own) for role, own in made.items()]
         dones = outcome["terminated"] | outcome["truncated"]
+        if self._joint is not None:
+            states, next_states = (each.reshape(games, -1) for each in (seen, outcome["next_observations"]))
+            experience.append((self._joint, self._joint.joined(states, made, next_states, {}, dones)))
         ended = zip(outcome["returns"][dones].tolist(), outcome["lengths"][dones].tolist(), strict=True)
         results = [Result(dict(zip(self._agents, returns, strict=True)), length) for returns, length in ended]
 
@@ -96,7 +101,8 @@ class SimulatedGameStream(SimulatedEpisodes):
         return games, experience, self._team.record(results), lambda: shown
 
     def _rows(self, role: Role, observations: np.ndarray) -> np.ndarray:
-        return observations[:, self._seats[role]].reshape(-1, *role.codec.shape).astype(role.codec.dtype, copy=False)
+        packed = observations[:, self._seats[role]].reshape(-1, *role.plain.shape).astype(role.plain.dtype, copy=False)
+        return role.identified(packed, np.arange(len(packed)) % len(role.agents))
 
     def _transitions(
         self, role: Role, seen: np.ndarray, actions: np.ndarray, notes: dict[str, Any], outcome: dict[str, Any]

@@ -9,8 +9,9 @@ from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.envs.episodes import MAX_REPLAYED_STEPS
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.multiagent.central_critic import CentralStates
-from pearl_zoo.multiagent.episodes import Result, decide, grouped, step_locals
+from pearl_zoo.multiagent.episodes import Actions, Result, decide, grouped, step_locals
 from pearl_zoo.multiagent.games import Game, Games, View
+from pearl_zoo.multiagent.joint_training import JointTraining
 from pearl_zoo.multiagent.roles import Role, memories_for
 from pearl_zoo.multiagent.runner import TeamRunner
 from pearl_zoo.multiagent.self_play import OpponentPool
@@ -29,9 +30,16 @@ class GameStream:
     replays = True
 
     def __init__(
-        self, run: RunState, team: TeamRunner, central: CentralStates | None, pool: OpponentPool, envs: Games
+        self,
+        run: RunState,
+        team: TeamRunner,
+        central: CentralStates | None,
+        joint: JointTraining | None,
+        pool: OpponentPool,
+        envs: Games,
     ) -> None:
         self.envs, self._run, self._team, self._central, self._pool = envs, run, team, central, pool
+        self._joint = joint
         self._games = envs.first(envs.n_envs)
         self._resets_seen = -1
         self.failure: BaseException | None = None
@@ -51,17 +59,27 @@ class GameStream:
     def step(self, limit: int) -> Outcome:
         self._pool.advance(len(self._games), self._run.settings.pool_interval)
         actions = decide(self._games, self._player_of, self._act)
-        outcomes = [game.step(actions[game]) for game in self._games]
+        states = self._central.of(self._games) if self._central and self._joint else None
+        outcomes = self.envs.step(actions)
         for game in self._games:
             self._look_at(game)
         by_player = grouped((view for views in outcomes for view in views), self._player_of)
-        experience = [
-            (role.model.internals.trainee, self._transitions(role, by_player[role, None]))
-            for role in self._team.learning_roles
-            if (role, None) in by_player
-        ]
+        roles = [role for role in self._team.learning_roles if (role, None) in by_player]
+        moves = {role: self._transitions(role, by_player[role, None]) for role in roles}
+        experience: list[Any] = [(role.model.internals.trainee, own) for role, own in moves.items()]
+        if states is not None:
+            experience.append((self._joint, self._joined(states, moves, actions)))
         seen = step_locals(actions, outcomes)
         return len(actions), experience, self._team.record(self._renew()), lambda: seen
+
+    def _joined(self, states: np.ndarray, moves: dict[Role, Transitions], actions: Actions) -> Transitions:
+        assert self._joint is not None
+        assert self._central is not None
+        arrivals = (view for game in self._games for view in game.waiting.values() if view.agent not in actions[game])
+        by_role = grouped(arrivals, lambda view: self._team.role_of[view.agent])
+        newcomers = {role: (role.slots(views), *role.read(views)) for role, views in by_role.items()}
+        is_over = np.array([not game.waiting for game in self._games])
+        return self._joint.joined(states, moves, self._central.of(self._games), newcomers, is_over)
 
     def _renew(self) -> list[Result]:
         """Start new episodes in the games that are over, and return how the learners did in the old ones."""

@@ -11,6 +11,7 @@ from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.collector import Collector, EpisodeStream, Trainee
 from pearl_zoo.agent.internals import Internals, Member
 from pearl_zoo.agent.run_state import RunState
+from pearl_zoo.algorithms.joint import JointAgent
 from pearl_zoo.envs.episodes import EpisodeLimit
 from pearl_zoo.errors import PearlError, UsageError
 from pearl_zoo.evaluation import episode_seeds
@@ -19,6 +20,7 @@ from pearl_zoo.multiagent.casting import cast, evolves
 from pearl_zoo.multiagent.central_critic import CentralStates
 from pearl_zoo.multiagent.evolution import TeamEvolution
 from pearl_zoo.multiagent.games import Games
+from pearl_zoo.multiagent.joint_training import JointTraining
 from pearl_zoo.multiagent.loading import TeamLoader
 from pearl_zoo.multiagent.roles import Role, assign, check_names
 from pearl_zoo.multiagent.runner import TeamRunner
@@ -65,11 +67,22 @@ class MultiAgent(MultiAgentSignature, Agent):
         run, envs = RunState(chosen), GameSource(env, chosen)
         self.observation_space, self.action_space = envs.spaces.observation_space, envs.spaces.action_space
         self.agents_by_policy = assign(envs.spaces, chosen.policies or ("shared" if chosen.self_play else None))
-        roles = [Role(*group, envs.spaces, chosen.action_masking) for group in self.agents_by_policy.items()]
+        roles = [
+            Role(*group, envs.spaces, chosen.action_masking, chosen.agent_ids)
+            for group in self.agents_by_policy.items()
+        ]
         self._central = None
         if chosen.centralized_critic:
             self._central = CentralStates(roles, envs.spaces.state_size, chosen.normalize_observations)
         self.learners = cast(roles, self.algorithm, policy, run, envs, self._central, self._frozen_in_file)
+        self._joint = None
+        if together := [role for role in roles if role.learns and isinstance(role.model, JointAgent)]:
+            self._central = self._central or CentralStates(roles, envs.spaces.state_size, normalize=False)
+            self._joint = JointTraining(together, self._central.size)
+            self._experience = self._joint.experience
+            self.saved, self.saved_with_replay = (*self.saved, "_joint"), ("_experience",)  # type: ignore[misc, assignment]
+            if envs.batch is not None:
+                self._joint.buffer.reserve()
         run.followers = [learner.internals.run for learner in self.learners.values()]
         self._lead = lead = next(iter(self.learners.values()))
         self.default_log_interval, self.logs_by_episode = lead.default_log_interval, lead.logs_by_episode  # type: ignore[misc]
@@ -89,10 +102,15 @@ class MultiAgent(MultiAgentSignature, Agent):
 
     def _open_stream(self, games: Games) -> EpisodeStream:
         run = self.internals.run
+        games.shows_states = self._central is not None
+        if self._joint is not None and hasattr(type(games.first(1)[0].env), "agent_iter"):
+            raise UsageError(
+                f"In {games.name} the agents take turns, and QMIX and MADDPG need them to act at once. Use PPO or DQN."
+            )
         needs_games = run.settings.self_play or any(role.has_memory and not role.learns for role in self._team.roles)
         if isinstance(games.first(1)[0].env, SimulatedGame) and not needs_games:
-            return SimulatedGameStream(run, self._team, self._central, games)
-        return GameStream(run, self._team, self._central, self._pool, games)
+            return SimulatedGameStream(run, self._team, self._central, self._joint, games)
+        return GameStream(run, self._team, self._central, self._joint, self._pool, games)
 
     @classmethod
     def _blank(cls, loader: Any, spaces: Spaces, settings: dict[str, Any]) -> "MultiAgent":
@@ -144,17 +162,21 @@ class MultiAgent(MultiAgentSignature, Agent):
             self._evolution.play_generation(self.internals.envs.require())
 
     def ready(self) -> bool:
-        return any(learner.ready() for learner in self.learners.values())
+        return any(part.ready() for part in (*self.learners.values(), *filter(None, [self._joint])))
 
     def update(self) -> dict[str, float]:
         for learner in self.learners.values():
             if learner.ready():
                 learner.internals.trainee.update()
+        if self._joint is not None and self._joint.ready():
+            self._joint.update()
         return {}
 
     def end_episodes(self) -> None:
         for learner in self.learners.values():
             learner.internals.trainee.drop_episodes()
+        if self._joint is not None:
+            self._joint.buffer.end_episodes()
 
     def dump_logs(self) -> None:
         for name, learner in self.learners.items():

@@ -16,6 +16,8 @@ MEMORY_KEYS: dict[str, Any] = {
     "memory_window": 32,
 }
 
+TORSO_KEYS: dict[str, Any] = {"residual": False, "batch_norm": False, "batch_norm_eps": 0.001}  # they shape an actor
+
 
 class PolicyOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
@@ -56,6 +58,14 @@ class PolicyOptions(BaseModel):
     use_expln: bool = False
     optimizer_class: Any = "Adam"
     optimizer_kwargs: dict[str, Any] | None = None
+    n_quantiles: PositiveInt = Field(1, le=10_000)
+    dropout_rate: float = Field(0.0, ge=0, lt=1)
+    layer_norm: bool = False
+    residual: bool = False
+    batch_norm: bool = False
+    batch_norm_momentum: float = Field(0.01, gt=0, le=1)
+    batch_norm_eps: float = Field(0.001, gt=0, allow_inf_nan=False)
+    renorm_warmup_steps: int = Field(100_000, ge=0, lt=2**63)
     memory: Any = None
     memory_size: PositiveInt | None = None
     memory_layers: PositiveInt | None = Field(None, le=_MAX_LAYERS)

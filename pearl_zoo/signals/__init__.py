@@ -14,6 +14,7 @@ from pearl_zoo.signals.losses import (
     deterministic_loss,
     discrete_q_loss,
     policy_gradient_loss,
+    quantile_loss,
     soft_loss,
     value_loss,
 )
@@ -40,6 +41,7 @@ __all__ = [
     "lambda_returns",
     "n_step_returns",
     "policy_gradient_loss",
+    "quantile_loss",
     "reverse_kl",
     "soft_loss",
     "soft_q_target",

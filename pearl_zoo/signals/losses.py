@@ -60,6 +60,22 @@ def continuous_q_loss(q_values: Tensor, targets: Tensor) -> Tensor:
     return (errors * errors).sum() / len(targets)
 
 
+def quantile_loss(quantiles: Tensor, targets: Tensor, weights: Tensor | None = None) -> Tensor:
+    """The critic loss of QR-DQN and TQC: Huber's, tilted by each quantile's level, as a mean over all pairs.
+
+    `quantiles` is `[batch, n]` or `[critics, batch, n]`, and `targets` is `[batch, m]`.
+    """
+    count = quantiles.shape[-1]
+    with torch.no_grad():  # the slopes are known, which spares autograd a tensor with an entry for each pair
+        levels = (torch.arange(count, device=quantiles.device) + 0.5) / count
+        errors = targets.unsqueeze(-1) - quantiles.unsqueeze(-2)
+        clipped = errors.clamp(-1, 1)
+        pulls = torch.where(errors < 0, 1 - levels, levels) * clipped
+        slopes, losses = -pulls.mean(-2), (pulls * (errors - 0.5 * clipped)).mean(-2)
+    losses = losses + slopes * (quantiles - quantiles.detach())
+    return (losses if weights is None else losses * weights.unsqueeze(-1)).mean()
+
+
 def _check_shapes(*tensors: Tensor) -> None:
     """`[batch]` against `[batch, 1]` would broadcast to `[batch, batch]`, and still learn a little."""
     shapes = [tuple(tensor.shape) for tensor in tensors]

@@ -11,8 +11,8 @@ from pearl_zoo.errors import NotFoundError, suggest
 from pearl_zoo.utils.files import write_file
 from pearl_zoo.zoo.package_data import pretrained_file, record_files
 
-CONFIRMATION_RUNS = 3
-LONG_RUN_SECONDS = 300  # a run that takes this long is not repeated
+CONFIRMATION_RUNS = 5
+LONG_RUN_SECONDS, LONG_RUNS = 300, 3  # an entry whose first run takes this long gets fewer seeds
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ class Record:
 
     @property
     def is_complete(self) -> bool:
-        return len(self.runs) >= CONFIRMATION_RUNS or any(run.cpu_seconds >= LONG_RUN_SECONDS for run in self.runs[:1])
+        is_long = any(run.cpu_seconds >= LONG_RUN_SECONDS for run in self.runs[:1])
+        return len(self.runs) >= (LONG_RUNS if is_long else CONFIRMATION_RUNS)
 
     @classmethod
     def read(cls, path: Path) -> Self:

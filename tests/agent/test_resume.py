@@ -38,7 +38,13 @@ CASES = {
     "PPO LSTM": ("PPO", None, {"policy_kwargs": {"memory": "lstm", "memory_size": 4}, "n_envs": 2, "curiosity": "e3b"}),
     "DQN GRU": ("DQN", None, {"policy_kwargs": {"memory": "gru", "memory_size": 4}, "curiosity": "rnd", **WINDOWS}),
     "A2C parts": ("A2C", "pearl_zoo/Dispenser-v0", {"curiosity": "icm"}),
-    **{name: (name, None, {}) for name in ("CMAES", "PGPE", "ARS")},
+    **{
+        name: (name, None, {}) for name in ("CMAES", "PGPE", "ARS", "MAPElites", "ERL", "PBT", "TQC", "CrossQ", "QRDQN")
+    },
+    "TRPO": ("TRPO", "toy/Drift-v0", {"normalize_values": True, "sub_sampling_factor": 2}),
+    "MaskablePPO": ("MaskablePPO", "toy/Masked-v0", {}),
+    "SAC masks": ("SAC", "toy/Masked-v0", {"policy_kwargs": {"dropout_rate": 0.2}, "policy_delay": 2}),
+    "TQC HER": ("TQC", "toy/GoalsContinuous-v0", HINDSIGHT),
     "CEMRL normalised": ("CEMRL", None, {"normalize_observations": True, "gradient_steps": -1}),
 }
 STOPS, TOTAL = (7, 53, 101), 160

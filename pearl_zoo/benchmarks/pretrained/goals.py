@@ -16,7 +16,8 @@ def read_goals() -> dict[tuple[str, str], Goal]:
     """Return the goal of each algorithm and environment in the zoo."""
     table = read_yaml(package_data.goals_file())
     algos = {env: row.pop("algos") for env, row in table.items()}
-    return {(algo, env): Goal(**row) for env, row in table.items() for algo in algos[env]}
+    own = {env: {algo: {"mark": mark} for algo, mark in row.pop("marks", {}).items()} for env, row in table.items()}
+    return {(algo, env): Goal(**row | own[env].get(algo, {})) for env, row in table.items() for algo in algos[env]}
 
 
 PASS_MARKS: dict[str, float] = {env: goal.mark for (_, env), goal in read_goals().items() if goal.measure == "return"}

@@ -30,14 +30,14 @@ def table(goals: Goals, records: list[Record]) -> str:
         f"mark, in {len({record.env for record in passing})} of the {len({env for _, env in goals})} environments.",
         f"{len(confirmed)} of those entries ran on further seeds, and {len(steady)} reached the mark on every one.",
         "",
-        "| Environment (mark) | Algorithm | Agent | Further seeds | Steps | CPU seconds | Earlier entries |",
-        "|---|---|--:|--:|--:|--:|--:|",
+        "| Environment (mark) | Algorithm | Agent | Further seeds | Steps | CPU seconds |",
+        "|---|---|--:|--:|--:|--:|",
     ]
     for env, pairs in itertools.groupby(goals, key=lambda pair: pair[1]):
         for row, pair in enumerate(pairs):
             goal = goals[pair]
             mark = goal.show(goal.mark).removesuffix(".0") + ("" if goal.measure == "return" else f" {goal.measure}")
-            cells = _cells(by_pair[pair]) if pair in by_pair else ["not trained: **miss**", "", "", "", ""]
+            cells = _cells(by_pair[pair]) if pair in by_pair else ["not trained: **miss**", "", "", ""]
             lines.append(f"| {' | '.join(['' if row else f'`{env}` ({mark})', f'`{pair[0]}`', *cells])} |")
     return "\n".join(lines)
 
@@ -47,8 +47,7 @@ def _cells(record: Record) -> list[str]:
     first, *others = (goal.show(run.score) + ("" if run.score >= goal.mark else " **miss**") for run in record.runs)
     return [
         first,
-        "; ".join(others) or ("one run" if record.is_complete else "one run so far"),
+        "; ".join(others) or "none",
         f"{median(run.steps for run in record.runs):,.0f}",
         f"{median(run.cpu_seconds for run in record.runs):.0f}",
-        "; ".join(goal.show(run.score) for run in record.earlier_runs),
     ]

@@ -1,6 +1,5 @@
 """Trains the pretrained agents from their entries, and keeps their records."""
 
-import math
 from collections.abc import Iterator
 
 from pearl_zoo.agent import saving
@@ -9,7 +8,7 @@ from pearl_zoo.benchmarks.pretrained.goals import measure
 from pearl_zoo.errors import UsageError
 from pearl_zoo.zoo import package_data
 from pearl_zoo.zoo.config.run_config import read_entry, resolve_config
-from pearl_zoo.zoo.pretrained import CONFIRMATION_RUNS, Goal, Record, ScoredRun
+from pearl_zoo.zoo.pretrained import Goal, Record, ScoredRun
 from pearl_zoo.zoo.runs.timed_runs import TimedRun, timed_run
 from pearl_zoo.zoo.seeds import FIRST_CONFIRMATION_SEED
 
@@ -41,8 +40,7 @@ def open_record(algo: str, env: str, goal: Goal) -> Record:
 
 def next_seed(record: Record) -> int:
     """Each revision of an entry has seeds of its own: the scores of the earlier ones had a part in choosing it."""
-    spent = max((run.seed + 1 - FIRST_CONFIRMATION_SEED for run in record.earlier_runs), default=0)
-    return FIRST_CONFIRMATION_SEED + math.ceil(spent / CONFIRMATION_RUNS) * CONFIRMATION_RUNS + len(record.runs)
+    return max((run.seed + 1 for run in (*record.earlier_runs, *record.runs)), default=FIRST_CONFIRMATION_SEED)
 
 
 def add_run(record: Record, run: TimedRun) -> ScoredRun:

@@ -41,6 +41,8 @@ def build_model(workload: Workload, library: str, seed: int) -> Any:
                 if workload.on_envpool
                 else functools.partial(_with_unit_actions, workload, seed)
             )
+        if workload.algo == "MaskablePPO":
+            env = functools.partial(_with_masks, workload)
         if workload.is_normalized:
             settings |= {"normalize_observations": True, "normalize_rewards": True}
         if workload.is_atari:
@@ -53,6 +55,8 @@ def build_model(workload: Workload, library: str, seed: int) -> Any:
     if workload.is_atari:
         importlib.import_module("ale_py")
         env = VecFrameStack(make_atari_env(workload.env, workload.n_envs, seed), 4)
+    elif workload.algo == "MaskablePPO":
+        env = make_vec_env(functools.partial(_with_masks, workload), seed=seed)
     else:
         env = make_vec_env(workload.env, workload.n_envs, seed=seed, env_kwargs={"render_mode": None})
     env, settings = VecNormalize(env) if workload.is_normalized else env, _in_sb3s_terms(settings)
@@ -80,6 +84,16 @@ def _in_sb3s_terms(settings: dict[str, Any]) -> dict[str, Any]:
         return getattr(torch.nn, value) if name == "activation_fn" else value
 
     return {name: converted(name, value) for name, value in settings.items()}
+
+
+def _with_masks(workload: Workload) -> Any:
+    """The masks allow everything, and must be read and applied all the same."""
+    import gymnasium
+    import numpy as np
+
+    from pearl_zoo.envs.wrappers import ActionMasker
+
+    return ActionMasker(gymnasium.make(workload.env), lambda env: np.ones(env.action_space.n, bool))  # type: ignore[attr-defined]
 
 
 def _with_unit_actions(workload: Workload, seed: int) -> Any:

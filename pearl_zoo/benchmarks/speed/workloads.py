@@ -47,6 +47,7 @@ def _members(count: int, width: int, activation: str = "Tanh") -> dict[str, Any]
     return {"population_size": count, "policy_kwargs": {"net_arch": [width, width], "activation_fn": activation}}
 
 
+_CONTRIB = ("sb3-contrib",)
 _MUJOCO = {"mujoco": "mujoco"}
 # Those of RLtools' own Pendulum benchmark.
 _SMALL = {"learning_rate": 1e-3, "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "ReLU"}}
@@ -90,13 +91,27 @@ WORKLOADS = {
         "pearl_zoo/CartPoleNoVel-v1",
         512,
         3072,
-        ("sb3-contrib",),
+        _CONTRIB,
         n_envs=8,
         settings=_TUNED_CARTPOLE | {"policy_kwargs": _SMALL_LSTM},
         policy="MlpLstmPolicy",
         is_normalized=True,
     ),
     "dqn": Workload("DQN on CartPole-v1, defaults", "DQN", "CartPole-v1", 200, 10_000),
+    "ppo-mask": Workload("MaskablePPO on CartPole-v1, defaults", "MaskablePPO", "CartPole-v1", 2048, 6144, _CONTRIB),
+    "trpo": Workload("TRPO on CartPole-v1, defaults", "TRPO", "CartPole-v1", 2048, 10_240, _CONTRIB),
+    "qrdqn": Workload("QRDQN on CartPole-v1, defaults", "QRDQN", "CartPole-v1", 300, 1200, _CONTRIB),
+    "tqc": Workload("TQC on Pendulum-v1, defaults", "TQC", "Pendulum-v1", 140, 200, _CONTRIB),
+    "crossq": Workload("CrossQ on Pendulum-v1, defaults", "CrossQ", "Pendulum-v1", 135, 30, _CONTRIB),
+    "ars": Workload(
+        "ARS on CartPole-v1, defaults with LinearPolicy",
+        "ARS",
+        "CartPole-v1",
+        200,
+        60_000,
+        _CONTRIB,
+        policy="LinearPolicy",
+    ),
     "ppo-pong": Workload(
         "PPO on Pong, the RL Zoo's settings", "PPO", _PONG, 1024, 2048, settings=_ATARI_PPO, n_envs=8, **_ATARI
     ),

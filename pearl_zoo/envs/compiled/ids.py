@@ -55,6 +55,7 @@ def register_twins() -> None:
     for original, (name, limit) in _SINGLE_TWINS.items():
         Factory(f"{_TWINS}:{name}").register(f"pearl_zoo/{original}", limit, {})
     Factory(f"{_TWINS}:SimpleSpread").register(_SPREAD, None, {}, is_team=True)
+    Factory("pearl_zoo.envs.compiled.two_step:TwoStep").register("pearl_zoo/TwoStep-v0", None, {}, is_team=True)
 
 
 def is_compiled_team(env_id: str) -> bool:

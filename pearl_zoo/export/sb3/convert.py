@@ -8,6 +8,7 @@ from gymnasium import spaces
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.registry import algorithm_class
+from pearl_zoo.algorithms.ppo_mask import MaskablePPO
 from pearl_zoo.envs.vec_normalize import Statistics, adopt, is_vec_normalize, statistics_of
 from pearl_zoo.errors import NotFoundError, PearlWarning, UsageError, blaming
 from pearl_zoo.export.sb3.file import SB3File, damaged, read
@@ -24,7 +25,7 @@ _SPACES = ("observation_space", "action_space")
 def from_sb3(
     path: Source, env: Any = None, *, vec_normalize: Any = None, filename: str | None = None, **overrides: Any
 ) -> Any:
-    """Open SB3's PPO, A2C, DQN, SAC, TD3 or DDPG, to act or to go on training.
+    """Open an agent of SB3 or of sb3-contrib, to act or to go on training.
 
     `path` is a zip, a folder or "hf://user/repo[@revision]"; `filename` chooses among several zips there.
     `vec_normalize` is the VecNormalize of training, which you have loaded, or False to say that the agent saw raw
@@ -90,7 +91,7 @@ def _convert(
         env = _stored_spaces(file, dict(own_spaces)) if env is None else env
     if vec_normalize:
         values.update(normalize_observations=vec_normalize.norm_obs, normalize_rewards=vec_normalize.norm_reward)
-    values = {**values, "action_masking": False, **overrides, "policy_kwargs": options}  # SB3 obeys no masks
+    values = {**values, "action_masking": issubclass(kind, MaskablePPO), **overrides, "policy_kwargs": options}
 
     agent = kind(policy_name, env, **values)
     with blaming(damaged, file.name):

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.compat.link import family_of
+from pearl_zoo.compat.link import ON_POLICY, Q_LEARNING, family_of
 from pearl_zoo.envs import vec_normalize
 from pearl_zoo.errors import MALFORMED, PearlWarning, UsageError, import_extra
 from pearl_zoo.export.sb3.weights import places
@@ -23,7 +23,8 @@ from pearl_zoo.utils.files import atomic_write
 # A seed would make SB3 set the global generators. Our buffers and noises are not SB3's.
 _NOT_GIVEN = {"seed", "device", "policy_kwargs", "tensorboard_log", "action_noise"}
 _NOT_GIVEN |= {f"{buffer}_buffer_{part}" for buffer in ("replay", "rollout") for part in ("class", "kwargs")}
-_OUR_PARTS = ("encoder", "torso", "head", "share_torso", "cnn")
+_OUR_PARTS = ("encoder", "torso", "head", "share_torso", "cnn", "dropout_rate", "layer_norm", "residual")
+_CONTRIB = ("TQC", "CrossQ", "QRDQN", "TRPO", "MaskablePPO", "ARS")
 
 
 def to_sb3(agent: Agent, path: str | os.PathLike[str] | None = None) -> Any:
@@ -36,7 +37,7 @@ def to_sb3(agent: Agent, path: str | os.PathLike[str] | None = None) -> Any:
             wrapper.save(str(file.with_name(f"{file.stem}_vecnormalize.pkl")))
     if wrapper is not None and wrapper.norm_obs and agent.normalizer is not None:
         _warn("SB3's model takes normalised observations: pass them through get_vec_normalize_env().normalize_obs.")
-    if agent.internals.runner.was_masked:
+    if agent.internals.runner.was_masked and type(model).__name__ != "MaskablePPO":
         _warn("The agent was trained with action masks, which SB3's model does not obey.")
     if any(".1.encoder." in name and ".borrowed." not in name for name in agent.policy.state_dict()):
         _warn("SB3's critics have one features extractor in all, so they get the first critic's.")
@@ -56,7 +57,10 @@ def build(agent: Agent) -> Any:
             "SB3's models have no memory, and no Dict or Tuple actions. Export the policy with export_onnx."
         )
     name = "ddpg" if family == "td3" and "policy_delay" not in type(settings).model_fields else family
-    kind = getattr(getattr(sb3, name), name.upper())  # a script may have put our class in the place of `sb3.PPO`
+    if contrib := next((base.__name__ for base in type(agent).__mro__ if base.__name__ in _CONTRIB), None):
+        kind = getattr(import_extra("sb3_contrib", "benchmark"), contrib)
+    else:
+        kind = getattr(getattr(sb3, name), name.upper())  # a script may have put our class in the place of `sb3.PPO`
     taken = inspect.signature(kind).parameters.keys() - _NOT_GIVEN
     for name in taken & {"ent_coef", "vf_coef"}:
         if callable(getattr(settings, name)):  # SB3 takes a number there
@@ -73,7 +77,7 @@ def build(agent: Agent) -> Any:
     if agent.recipe is None:
         model.env = None
     model.num_timesteps = agent.num_timesteps
-    if family == "dqn":
+    if family in Q_LEARNING:
         model.exploration_rate = agent.exploration_rate
     return model
 
@@ -99,7 +103,10 @@ def _policy_kwargs(agent: Agent, sb3: Any) -> dict[str, Any]:
         return options
     is_dict = isinstance(agent.observation_space, gym.spaces.Dict)
     policy = "MultiInputPolicy" if is_dict else "CnnPolicy" if agent.policy_name == "CnnPolicy" else "MlpPolicy"
-    critic = {"dqn": None, "ppo": "vf", "a2c": "vf"}.get(str(family_of(type(agent))), "qf")
+    family = family_of(type(agent))
+    critic = None if family in (*Q_LEARNING, "ars") else "vf" if family in ON_POLICY else "qf"
+    if family == "ars":
+        options |= {key: getattr(networks.options, key) for key in ("with_bias", "squash_output")}
     widths = networks.widths("pi") if critic is None else {role: networks.widths(role) for role in ("pi", critic)}
     has_grey_picture = any(leaf.is_image and len(leaf.shape) == 2 for leaf in agent.observation_codec.leaves)
     if has_grey_picture and networks.options.normalize_images:
@@ -155,7 +162,7 @@ def _statistics(agent: Agent) -> vec_normalize.Statistics | None:
         "norm_reward": scaler is not None,
         "clip_obs": normalizer.clip if normalizer else 10.0,
         "clip_reward": 10.0,
-        "gamma": agent.settings.gamma,
+        "gamma": getattr(agent.settings, "gamma", 0.99),
         "epsilon": normalizer.epsilon if normalizer else 1e-8,
         "observations": {"".join(leaf.path): moments(normalizer, leaf.columns, leaf.shape) for leaf in leaves},
         "returns": moments(scaler or RunningMoments(1), slice(None), ()),

@@ -18,7 +18,11 @@ from pearl_zoo.utils.memory import require_memory
 
 _TYPE = ":type:"  # marks the summary of a pickled object
 _FAMILIES = {f"stable_baselines3.{home}.policies": home for home in ("common", "dqn", "sac", "td3")}
-_CONTRIB = {"sb3_contrib.common.recurrent.policies": "ppo_lstm"}
+_CONTRIB = {
+    "sb3_contrib.common.recurrent.policies": "ppo_lstm",
+    "sb3_contrib.common.maskable.policies": "ppo_mask",
+    **{f"sb3_contrib.{name}.policies": name for name in ("tqc", "crossq", "qrdqn", "ars")},
+}
 _SIGNS = {"gae_lambda": "common", "exploration_fraction": "dqn", "target_entropy": "sac", "policy_delay": "td3"}
 _NOT_TAKEN = {
     "rollout_buffer_class",
@@ -43,13 +47,13 @@ def algorithm(file: SB3File) -> str:
     if home in _CONTRIB:
         return _CONTRIB[home]
     family = _FAMILIES.get(home) or next((kind for sign, kind in _SIGNS.items() if sign in data), None)
-    if family is None or "cg_max_steps" in data or home.startswith(("sb3_contrib", "sbx")):  # TRPO has PPO's policy
+    if family is None or home.startswith(("sb3_contrib", "sbx")):
         raise UsageError(
             f"{file.name} holds an algorithm that cannot be imported (its policy is from {home:.100}). Those that "
-            "can are PPO, A2C, DQN, SAC, TD3, DDPG and RecurrentPPO."
+            "can are Stable-Baselines3's and sb3-contrib's."
         )
     if family == "common":
-        return "ppo" if "clip_range" in data else "a2c"
+        return "trpo" if "cg_max_steps" in data else "ppo" if "clip_range" in data else "a2c"
     is_ddpg = family == "td3" and (data["policy_delay"], data["target_noise_clip"]) == (1, 0)
     return "ddpg" if is_ddpg else family
 
@@ -58,6 +62,8 @@ def settings(file: SB3File, names: Collection[str]) -> tuple[dict[str, Any], lis
     """Return the values of the settings in `names`, and the names of those that exist only as a pickle."""
     data = file.data
     values = {name: _value(data[name]) for name in names if name in data and name not in _NOT_TAKEN}
+    if values.get("target_entropy") is _UNREADABLE:  # only the automatic one is kept as a NumPy number
+        values["target_entropy"] = "auto"
     if "train_freq" in values:
         values["train_freq"] = _train_freq(data, n_envs(file))
     if values.get("replay_buffer_class", ...) is None:  # for n-step returns, SB3 repeats two settings there
@@ -101,6 +107,8 @@ def policy(file: SB3File, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
             file, "policy_class", f"{summary.get('__module__')}.{names[0] if names else '?'}"
         )
         return own, options
+    if "ARSLinearPolicy" in str(summary):
+        return "LinearPolicy", options
     weights = " ".join(file.tensors["policy"])
     kind = (
         "MultiInputPolicy"

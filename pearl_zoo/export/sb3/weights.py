@@ -63,8 +63,9 @@ def net_arch(weights: dict[str, Tensor]) -> Any:
 
     if "action_net.weight" in weights:
         return {"pi": widths(_ACTOR_TORSO), "vf": widths(_CRITIC_TORSO)}
-    if "q_net.q_net.0.weight" in weights:
-        return widths("q_net.q_net.")[:-1]
+    for stack in ("q_net.q_net.", "quantile_net.quantile_net.", "action_net."):
+        if f"{stack}0.weight" in weights:
+            return widths(stack)[:-1]
     actor = widths("actor.mu.")[:-1] if "actor_target.mu.0.weight" in weights else widths("actor.latent_pi.")
     return {"pi": actor, "qf": widths("critic.qf0.")[:-1]}
 
@@ -94,7 +95,8 @@ def restore_moments(agent: Agent, file: SB3File, order: list[str]) -> bool:
     for member in OPTIMIZERS.keys() & file.tensors:
         optimizer, stored = getattr(agent, OPTIMIZERS[member]), file.tensors[member]
         names = [name_of[parameter] for parameter in optimizer.parameters]
-        listed = [name for name in order if name in names]
+        # TRPO's lists the actor's weights too, though it never trains them.
+        listed = [name for name in order if name in (name_of.values() if member == "policy.optimizer" else names)]
         states = [] if stored is None else [stored["state"].get(listed.index(name)) for name in names]
         if stored is None or not all(map(_fits, states, optimizer.parameters)):
             is_whole = False

@@ -13,7 +13,8 @@ from pearl_zoo.algorithms.ars import ARSSettings
 from pearl_zoo.algorithms.cemrl import CEMRLSettings
 from pearl_zoo.algorithms.cmaes import CMAESSettings
 from pearl_zoo.algorithms.dqn import DQNSettings
-from pearl_zoo.algorithms.families import OnPolicySettings, ReplaySettings
+from pearl_zoo.algorithms.families import ReplaySettings, RolloutSettings
+from pearl_zoo.algorithms.joint import JointSettings
 from pearl_zoo.algorithms.pbt import PBTSettings
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.evolution import EvolutionSettings
@@ -138,12 +139,13 @@ _RANGES: dict[type, dict[str, Range]] = {
         "gamma": Horizon(),
         "normalize_observations": _SWITCH,
     },
-    OnPolicySettings: {
+    RolloutSettings: {
         "n_steps": Count(2, 2),
         "batch_size": Count(least=2),
         "n_epochs": Count(),
         "gae_lambda": Horizon(),
         "clip_range": Size(1, most=0.5),
+        "target_kl": Size(1.5),
         "ent_coef": Choice([0.0, 0.001, 0.01]),
     },
     ReplaySettings: {
@@ -176,6 +178,7 @@ _RANGES: dict[type, dict[str, Range]] = {
         "crossover": Choice(["none", "uniform", "one_point"]),
     },
     ARSSettings: {"n_delta": Count(least=2), "n_top": Count(), "delta_std": Size(1.5)},
+    JointSettings: {"batch_size": Count(), "gradient_steps": Count(), "n_steps": Lookahead(), "tau": Size(most=1)},
     PBTSettings: {"perturbation_interval": Count(2, 2), "exploit_share": Size(1, most=0.5)},
     CMAESSettings: {"separable": _SWITCH},
     CEMRLSettings: {"initial_variance": Size(3), "variance_floor": Size(3)},

@@ -1,0 +1,20 @@
+default:
+  policy: auto
+  n_timesteps: 100_000
+  buffer_size: 100_000
+  learning_starts: 1000
+  normalize_observations: true
+
+Pendulum-v1:
+  n_timesteps: 20_000
+  eval_freq: 2000
+  eval_episodes: 100
+  stop_reward: -155
+  buffer_size: 20_000
+  batch_size: 64
+  learning_rate: 0.002
+  gamma: 0.98
+  n_steps: 2
+  ent_coef: auto_0.2
+  policy_delay: 2
+  policy_kwargs: {net_arch: {pi: [64, 64], qf: [128, 128]}}

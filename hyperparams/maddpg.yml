@@ -1,0 +1,19 @@
+default:
+  n_timesteps: 500_000
+  n_envs: 8
+  train_freq: 2
+  normalize_observations: true
+
+# On the compiled twin.
+pearl_zoo/simple_spread-v4:
+  n_timesteps: 600_000
+  eval_freq: 100_000
+  eval_episodes: 200
+  stop_reward: -9.8
+  n_envs: 32
+  train_freq: 1
+  batch_size: 128
+  gamma: 0.9
+  tau: 0.02
+  learning_rate: 0.002
+  normalize_observations: true

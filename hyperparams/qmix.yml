@@ -1,0 +1,36 @@
+default:
+  n_timesteps: 500_000
+  n_envs: 8
+  train_freq: 1
+  agent_ids: true
+  normalize_observations: true
+
+# On the compiled twin.
+pearl_zoo/simple_spread-v4:
+  n_timesteps: 2_000_000
+  eval_freq: 400_000
+  eval_episodes: 200
+  n_envs: 64
+  train_freq: 1
+  batch_size: 256
+  gamma: 0.9
+  n_steps: 2
+  tau: 0.02
+  learning_rate: lin_2e-3
+  agent_ids: true
+  dueling: true
+  normalize_observations: true
+
+# The paper's test, in which every action is random.
+pearl_zoo/TwoStep-v0:
+  n_timesteps: 20_000
+  eval_freq: 0
+  final_episodes: 1
+  n_envs: 8
+  train_freq: 1
+  batch_size: 64
+  buffer_size: 20_000
+  learning_rate: 0.002
+  tau: 0.02
+  exploration_final_eps: 1
+  agent_ids: true

@@ -1,0 +1,35 @@
+default:
+  policy: auto
+  n_timesteps: 200_000
+  buffer_size: 200_000
+  learning_rate: 5.0e-4
+  learning_starts: 1000
+  batch_size: 64
+  n_steps: 3
+  target_update_interval: 500
+  exploration_fraction: 0.2
+  policy_kwargs: {net_arch: [128, 128], n_quantiles: 25}
+
+CartPole-v1:
+  n_timesteps: 100_000
+  eval_freq: 2500
+  eval_episodes: 32
+  stop_reward: 500
+  buffer_size: 100_000
+  learning_rate: 0.002
+  learning_starts: 1000
+  batch_size: 64
+  n_steps: 5
+  target_update_interval: 200
+  exploration_fraction: 0.1
+  exploration_final_eps: 0.04
+  policy_kwargs: {net_arch: [64, 64], n_quantiles: 10}
+
+# The RL Baselines3 Zoo's settings.
+atari:
+  policy: CnnPolicy
+  env_wrapper: [pearl_zoo.envs.wrappers.Atari]
+  frame_stack: 4
+  n_timesteps: 10_000_000
+  eval_episodes: 5
+  exploration_fraction: 0.025

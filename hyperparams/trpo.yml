@@ -1,0 +1,32 @@
+default:
+  policy: auto
+  n_timesteps: 300_000
+  n_envs: 8
+  n_steps: 256
+  normalize_observations: true
+  normalize_rewards: true
+  rescale_actions: true
+
+# Starts from the RL Baselines3 Zoo's settings.
+CartPole-v1:
+  n_timesteps: 100_000
+  eval_episodes: 32
+  stop_reward: 500
+  n_envs: 4
+  n_steps: 256
+  cg_damping: 1.0e-3
+  gae_lambda: 0.98
+  n_critic_updates: 20
+
+# Starts from the RL Baselines3 Zoo's settings.
+Pendulum-v1:
+  n_timesteps: 300_000
+  eval_episodes: 100
+  stop_reward: -155
+  n_envs: 8
+  n_steps: 256
+  gamma: 0.95
+  n_critic_updates: 15
+  target_kl: 0.02
+  normalize_observations: true
+  normalize_values: true

@@ -1,0 +1,50 @@
+"""CrossQ (Bhatt et al., 2024, arXiv:1902.05605), with sb3-contrib's arguments and defaults."""
+
+from typing import Any, ClassVar
+
+import torch
+from gymnasium import spaces
+from torch import Tensor
+
+from pearl_zoo._signatures import CrossQSignature
+from pearl_zoo.algorithms.families import SoftSettings
+from pearl_zoo.algorithms.sac import SAC
+from pearl_zoo.models.recall import Sequences
+from pearl_zoo.settings import Schedule, setting
+from pearl_zoo.signals import soft_q_target
+
+
+class CrossQSettings(SoftSettings):
+    policy_defaults: ClassVar[dict[str, Any]] = {
+        **SoftSettings.policy_defaults,
+        "net_arch": {"pi": [256, 256], "qf": [1024, 1024]},
+        "batch_norm": True,
+        "batch_norm_momentum": 0.01,
+        "batch_norm_eps": 0.001,
+        "renorm_warmup_steps": 100_000,
+    }
+
+    learning_rate: Schedule = setting(1e-3, "Adam's step size, or a schedule of the progress remaining.")
+    policy_delay: int = setting(3, "Critic steps for each step of the actor and of the entropy's weight.", ge=1)
+    tau: float = setting(1.0, "No effect: there is no target network.", fixed=True, ge=1, le=1)
+
+
+class CrossQ(CrossQSignature, SAC):
+    """SAC without target networks. Batch renormalisation keeps its critics steady in their place."""
+
+    Settings: ClassVar = CrossQSettings
+    settings: CrossQSettings
+    algorithm_name, action_spaces = "crossq", (spaces.Box,)
+    _has_target = False
+    _adam: ClassVar[dict[str, Any]] = {"betas": (0.5, 0.999)}
+
+    def _critic_loss(
+        self, batch: dict[str, Any], next_actions: Tensor, next_log_probs: Tensor, ent_coef: Tensor
+    ) -> Tensor:
+        """Both steps pass as one batch, so that the statistics cover the policy's actions and the stored ones."""
+        now, later = batch["observations"], batch["next_observations"]
+        both = now.followed_by(later) if isinstance(now, Sequences) else torch.cat([now, later])
+        q_values, next_q_values = self.policy.critic(both, torch.cat([batch["actions"], next_actions])).chunk(2, 1)
+        lowest = next_q_values.detach().amin(0)
+        targets = soft_q_target(batch["rewards"], lowest, next_log_probs, batch["discounts"], ent_coef)
+        return 0.5 * self.settings.critic_loss(q_values, targets)

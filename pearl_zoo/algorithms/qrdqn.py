@@ -1,0 +1,59 @@
+"""Quantile regression DQN (Dabney et al., 2018, arXiv:1710.10044), with sb3-contrib's arguments and defaults."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar
+
+import torch
+from torch import Tensor
+
+from pearl_zoo._signatures import QRDQNSignature
+from pearl_zoo.algorithms.dqn import DQN, DQNSettings
+from pearl_zoo.models.actors import QuantileNetwork
+from pearl_zoo.settings import Schedule, part, setting
+from pearl_zoo.signals import quantile_loss
+
+
+class QRDQNSettings(DQNSettings):
+    policy_defaults: ClassVar[dict[str, Any]] = {**DQNSettings.policy_defaults, "n_quantiles": 200}
+
+    learning_rate: Schedule = setting(5e-5, "Adam's step size, or a schedule of the progress remaining.")
+    exploration_fraction: float = setting(0.005, "The share of the run over which epsilon falls.", ge=0)
+    exploration_final_eps: float = setting(0.01, "The chance of a random action in the end.", ge=0, le=1)
+    max_grad_norm: float | None = setting(None, "Longer gradients are scaled down to this norm.", gt=0)  # type: ignore[assignment]
+    critic_loss: Annotated[Callable[..., Tensor], part(quantile_loss)] = setting(
+        quantile_loss, "(quantiles, targets) -> loss, which is then multiplied by the number of quantiles."
+    )
+
+
+class QRDQN(QRDQNSignature, DQN):
+    """DQN that learns the distribution of each action's return, and acts on its mean."""
+
+    Settings: ClassVar = QRDQNSettings
+    settings: QRDQNSettings
+    algorithm_name = "qrdqn"
+
+    def _network_and_adam(self) -> tuple[QuantileNetwork, dict[str, Any]]:
+        count = self.networks.options.n_quantiles
+        network = self.networks.network(count * self.action_codec.size)
+        adam = {"eps": 0.01 / self.settings.batch_size}
+        return QuantileNetwork(network, self.action_codec, count, self.settings.dueling), adam
+
+    def _loss_and_errors(
+        self,
+        observations: Tensor,
+        actions: Tensor,
+        rewards: Tensor,
+        next_observations: Tensor,
+        discounts: Tensor,
+        next_masks: Tensor | None,
+        weights: tuple[Tensor, ...],
+    ) -> tuple[Tensor, Tensor]:
+        settings, network = self.settings, self.policy.actor
+        with torch.no_grad():
+            next_quantiles = self.policy.actor_target.network.quantiles(next_observations)
+            next_q_values = network.q_values(next_observations) if settings.double_q else next_quantiles.mean(1)
+            next_quantiles = network.quantiles_of(next_quantiles, network.best_actions(next_q_values, next_masks))
+            targets = rewards.unsqueeze(1) + discounts.unsqueeze(1) * next_quantiles
+        quantiles = network.quantiles_of(network.quantiles(observations), actions)
+        loss = network.n_quantiles * settings.critic_loss(quantiles, targets, *weights)
+        return loss, (quantiles - targets).mean(1)

@@ -1,0 +1,98 @@
+"""A moment of a game as one row of numbers, so that an ordinary replay buffer can hold a whole team's steps.
+
+A row has the state, and then for each agent that learns: its features, its mask, and whether it is present.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pearl_zoo.algorithms.joint import Scene, Squad
+from pearl_zoo.envs.transitions import Transitions
+from pearl_zoo.models.recall import Sequences
+from pearl_zoo.multiagent.roles import Role
+
+Seen = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # the slots of some agents, their observations and masks
+
+
+class JointRows:
+    def __init__(self, roles: Sequence[Role], state_size: int) -> None:
+        self.roles, self.state_size = list(roles), state_size
+        self.squads, self._columns = list[Squad](), list[slice]()
+        self.n_agents, self.action_size, self.size = 0, 0, state_size
+        for role in roles:
+            count, starts = len(role.agents), (self.n_agents, self.action_size, self.size)
+            self.n_agents += count
+            self.action_size += count * role.action_codec.size
+            self.size += count * (role.codec.size + sum(role.action_codec.choices) + 1)
+            self.squads.append(Squad(role.model, slice(starts[0], self.n_agents), slice(starts[1], self.action_size)))
+            self._columns.append(slice(starts[2], self.size))
+
+    def rows(self, states: np.ndarray, seen: Mapping[Role, Sequence[Seen]]) -> np.ndarray:
+        """Return a row for each game. Agents that are not in `seen` are absent."""
+        parts = [states]
+        for role, columns in zip(self.roles, self._columns, strict=True):
+            block, size = _by_slot(role, len(states), columns), role.codec.size
+            for slots, packed, masks in seen.get(role, ()):
+                block[slots, :size], block[slots, size:] = role.codec.features(packed), 1
+                if masks is not None:
+                    block[slots, size:-1] = masks
+            parts.append(block.reshape(len(states), -1))
+        return np.concatenate(parts, 1, dtype=np.float32)
+
+    def actions_and_rewards(self, n_games: int, moves: Mapping[Role, Transitions]) -> tuple[np.ndarray, np.ndarray]:
+        actions, rewards = [], []
+        for role, squad in zip(self.roles, self.squads, strict=True):
+            chosen, paid = _by_slot(role, n_games, squad.actions), _by_slot(role, n_games, squad.agents)
+            if (own := moves.get(role)) is not None:
+                paid[own.slots, 0] = own.rewards
+                if role.action_codec.is_continuous:
+                    chosen[own.slots] = own.actions
+                else:
+                    chosen[own.slots, own.actions] = 1
+            actions.append(chosen.reshape(n_games, -1))
+            rewards.append(paid.reshape(n_games, -1))
+        return np.concatenate(actions, 1), np.concatenate(rewards, 1)
+
+    def normalize(self, rows: np.ndarray, of_states: Any) -> None:
+        """Standardise the state and each policy's features in place, where there is a normaliser for them."""
+        rows = rows.reshape(-1, self.size)
+        if of_states is not None:
+            rows[:, : self.state_size] = of_states(rows[:, : self.state_size])
+        for role, columns in zip(self.roles, self._columns, strict=True):
+            if (normalizer := role.model.normalizer) is not None:
+                features = rows[:, columns].reshape(len(rows), len(role.agents), -1)[..., : role.codec.size]
+                features[:] = normalizer(features)
+
+    def scene(self, batch: Tensor | Sequences) -> Scene:
+        rows = batch if isinstance(batch, Tensor) else batch.features[:, batch.burn_in :].flatten(0, 1)[batch.picks]
+        observations, masks, presence = list[Any](), list[Tensor | None](), list[Tensor]()
+        for role, columns in zip(self.roles, self._columns, strict=True):
+            block, size = rows[:, columns].reshape(len(rows) * len(role.agents), -1), role.codec.size
+            is_windowed = isinstance(batch, Sequences) and role.has_memory
+            observations.append(_own_windows(batch, role, columns) if is_windowed else block[:, :size])
+            masks.append(block[:, size:-1] > 0 if role.action_codec.choices else None)
+            presence.append(block[:, -1].reshape(len(rows), -1))
+        return Scene(rows[:, : self.state_size], torch.cat(presence, 1), observations, masks)
+
+
+def _by_slot(role: Role, n_games: int, columns: slice) -> np.ndarray:
+    count = len(role.agents)
+    return np.zeros((n_games * count, (columns.stop - columns.start) // count), np.float32)
+
+
+def _own_windows(joint: Any, role: Role, columns: slice) -> Sequences:
+    """Return a window for each agent of each game. An agent's memory starts when it joins."""
+    count, length = len(role.agents), joint.features.shape[1] - joint.burn_in
+    block = joint.features[..., columns].unflatten(2, (count, -1)).transpose(1, 2)
+    is_absent = block[..., -1] == 0
+    resets = joint.resets.unsqueeze(1) | torch.cat([is_absent[..., :1], is_absent[..., :-1]], 2)
+    steps = joint.picks % length
+    picks = ((joint.picks - steps) * count + steps).unsqueeze(1) + torch.arange(count, device=steps.device) * length
+    return replace(
+        joint, features=block[..., : role.codec.size].flatten(0, 1), resets=resets.flatten(0, 1), picks=picks.flatten()
+    )

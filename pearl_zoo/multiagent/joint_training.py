@@ -1,0 +1,129 @@
+"""The replay buffer and the updates of the policies that learn as one team, as those of QMIX and MADDPG do."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+from torch import Tensor, nn
+
+from pearl_zoo.buffers.replay import Batch, ReplayBuffer
+from pearl_zoo.buffers.sequences import SequenceReplayBuffer
+from pearl_zoo.envs.transitions import Transitions
+from pearl_zoo.errors import UsageError
+from pearl_zoo.logger import mean_metrics
+from pearl_zoo.models.recall import on_sequences
+from pearl_zoo.multiagent.joint_rows import JointRows, Seen
+from pearl_zoo.multiagent.roles import Role
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.normalize import Normalizer
+from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.storage.state import capture, restore
+
+
+class JointTraining:
+    """It goes by the settings of the first policy, whose agent knows the algorithm."""
+
+    def __init__(self, roles: Sequence[Role], state_size: int) -> None:
+        self._rows, self._lead = JointRows(roles, state_size), roles[0].model
+        lead, rows, self._learners = self._lead, self._rows, [role.model for role in roles]
+        if any(type(learner) is not type(lead) or learner.device != lead.device for learner in self._learners):
+            raise UsageError("Policies that learn as one team need one algorithm and one device. Change per_policy.")
+        engine, known = lead.internals.runner.engine, set(vars(lead))
+        with engine.private_torch_generator():
+            self._shared = lead.setup_team(rows.squads, state_size).eval()
+        lead.internals.built_attributes |= {name: value for name, value in vars(lead).items() if name not in known}
+        self._normalizer = Normalizer(np.ones(state_size, bool)) if lead.normalizer is not None else None
+
+        kind = SequenceReplayBuffer if any(role.has_memory for role in roles) else ReplayBuffer
+        codecs = ObservationCodec(Box(-np.inf, np.inf, (rows.size,))), ActionCodec(Box(-1, 1, (rows.action_size,)))
+        self.buffer = kind(lead.settings.buffer_size, *codecs)
+        self.buffer.widen_rewards(rows.n_agents)
+        self.experience = _Experience(self.buffer)
+        networks = nn.ModuleList([self._shared, *(learner.policy for learner in self._learners)])
+        self._train = engine.compile(
+            on_sequences(self._team_step, lambda: lead.settings.burn_in), trains=networks, may_wait=True
+        )
+
+    def joined(
+        self,
+        states: np.ndarray,
+        moves: Mapping[Role, Transitions],
+        next_states: np.ndarray,
+        newcomers: Mapping[Role, Seen],
+        is_over: np.ndarray,
+    ) -> Transitions:
+        """Return one transition for each game. It is terminal if the game is over, and cut no agent off."""
+        before, after = dict[Role, list[Seen]](), {role: [seen] for role, seen in newcomers.items()}
+        is_cut = np.zeros(len(states), bool)
+        for role, own in moves.items():
+            stays = ~own.terminated
+            before[role] = [(own.slots, own.observations, own.masks)]
+            masks = None if own.next_masks is None else own.next_masks[stays]
+            after.setdefault(role, []).append((own.slots[stays], own.next_observations[stays], masks))
+            is_cut[own.slots[stays] // len(role.agents)] = True
+        rows, following = self._rows.rows(states, before), self._rows.rows(next_states, after)
+        outcome = *self._rows.actions_and_rewards(len(states), moves), following, is_over & ~is_cut, is_over & is_cut
+        return Transitions(np.arange(len(states)), rows, *outcome)
+
+    def absorb(self, transitions: Transitions) -> None:
+        if self._normalizer is not None:
+            self._normalizer.update(transitions.observations[:, : self._rows.state_size])
+        self.buffer.add(transitions)
+        self.experience.new_steps += 1
+
+    def ready(self) -> bool:
+        return self.experience.new_steps >= self._lead.settings.train_freq
+
+    def update(self) -> None:
+        lead, self.experience.new_steps = self._lead, 0
+        if lead.num_timesteps <= lead.settings.learning_starts:
+            return
+        learning_rate = lead.scheduled("learning_rate")
+        history = [
+            self._train(**self._batch(), learning_rate=learning_rate) for _ in range(lead.settings.gradient_steps)
+        ]
+        for learner in self._learners:
+            learner.record_update(mean_metrics(history, {"train/learning_rate": learning_rate}))
+
+    def _batch(self) -> Batch:
+        settings, rng = self._lead.settings, self._lead.rng
+        how = settings.batch_size, rng, settings.n_steps, settings.gamma
+        if isinstance(self.buffer, SequenceReplayBuffer):
+            batch = self.buffer.sample_windows(1, *how, settings.sequence_length, settings.burn_in)
+        else:
+            batch = self.buffer.sample(*how)
+        del batch["terminated"]  # it is in the discounts
+        for name in batch.keys() & {"observations", "next_observations"}:
+            self._rows.normalize(batch[name], self._normalizer)
+        return {**batch, "noise": -np.log(rng.standard_exponential(batch["actions"].shape, np.float32) + 1e-20)}
+
+    def _team_step(self, observations: Any, next_observations: Any, **others: Tensor) -> dict[str, Tensor]:
+        return self._lead.team_step(
+            now=self._rows.scene(observations), later=self._rows.scene(next_observations), **others
+        )
+
+    def _parts(self) -> dict[str, Any]:
+        own = {name: getattr(self._lead, name) for name in self._lead.saved_by_team}
+        return {"networks": self._shared, "normalizer": self._normalizer, **own}
+
+    def state_dict(self) -> dict[str, Any]:
+        return capture(self._parts())
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name, part in self._parts().items():
+            restore(part, state[name])
+
+
+class _Experience:
+    """What only a file for an exact resume holds."""
+
+    def __init__(self, buffer: ReplayBuffer) -> None:
+        self._buffer, self.new_steps = buffer, 0
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"buffer": self._buffer, "new_steps": self.new_steps}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._buffer.load_state_dict(state["buffer"])
+        self.new_steps = int(state["new_steps"])
