@@ -114,10 +114,10 @@ PongNoFrameskip-v4:
   policy_kwargs:
     cnn: [[16, 4, 2], [32, 3, 2], [32, 3, 2]]
     features_extractor_kwargs: {features_dim: 256}
-  n_timesteps: 2_000_000
+  n_timesteps: 1_600_000
   eval_freq: 50_000
   eval_episodes: 4
-  stop_reward: 18.5
+  stop_reward: 18
   n_envs: 8
   train_freq: 1
   batch_size: 48
@@ -125,7 +125,7 @@ PongNoFrameskip-v4:
   buffer_size: 150_000
   learning_starts: 10_000
   target_update_interval: 2000
-  exploration_fraction: 0.04
+  exploration_fraction: 0.05
   exploration_final_eps: 0.01
   n_steps: 5
   double_q: true

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from gymnasium.spaces.space import Space
 from numpy import ndarray
 from pearl_zoo.agent.agent import Agent
+from pearl_zoo.agent.joint import JointAgent
 from pearl_zoo.agent.on_policy import OnPolicyAgent
 from pearl_zoo.algorithms.dqn import DQN
 from pearl_zoo.algorithms.es import ES
-from pearl_zoo.algorithms.joint import JointAgent
 from pearl_zoo.algorithms.pbt import PBTSettings
 from pearl_zoo.algorithms.ppo import PPO
 from pearl_zoo.algorithms.sac import SAC
@@ -1418,8 +1418,8 @@ class DQNSignature(Agent):
     """The chance of a random action at first."""
     exploration_final_eps: float
     """The chance of a random action in the end."""
-    max_grad_norm: float
-    """Longer gradients are scaled down to this norm."""
+    max_grad_norm: float | None
+    """Longer gradients are scaled down to this norm; None: never."""
     double_q: bool
     """The online network picks the next action, against overestimation."""
     dueling: bool
@@ -1494,7 +1494,7 @@ class DQNSignature(Agent):
         exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
         exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
         exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = 0.05,
-        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 10.0,
+        max_grad_norm: Annotated[float | None, 'Longer gradients are scaled down to this norm; None: never.'] = 10.0,
         double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
         dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
         prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
@@ -1546,7 +1546,7 @@ class DQNSignature(Agent):
             exploration_fraction: The share of the run over which epsilon falls.
             exploration_initial_eps: The chance of a random action at first.
             exploration_final_eps: The chance of a random action in the end.
-            max_grad_norm: Longer gradients are scaled down to this norm.
+            max_grad_norm: Longer gradients are scaled down to this norm; None: never.
             double_q: The online network picks the next action, against overestimation.
             dueling: Learn a state value and advantages in separate heads.
             prioritized_replay: Replay transitions with a large error more often.
@@ -1622,8 +1622,8 @@ class DynaQSignature(DQN):
     """The chance of a random action at first."""
     exploration_final_eps: float
     """The chance of a random action in the end."""
-    max_grad_norm: float
-    """Longer gradients are scaled down to this norm."""
+    max_grad_norm: float | None
+    """Longer gradients are scaled down to this norm; None: never."""
     double_q: bool
     """The online network picks the next action, against overestimation."""
     dueling: bool
@@ -1706,7 +1706,7 @@ class DynaQSignature(DQN):
         exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
         exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
         exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = 0.05,
-        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 10.0,
+        max_grad_norm: Annotated[float | None, 'Longer gradients are scaled down to this norm; None: never.'] = 10.0,
         double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
         dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
         prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
@@ -1764,7 +1764,7 @@ class DynaQSignature(DQN):
             exploration_fraction: The share of the run over which epsilon falls.
             exploration_initial_eps: The chance of a random action at first.
             exploration_final_eps: The chance of a random action in the end.
-            max_grad_norm: Longer gradients are scaled down to this norm.
+            max_grad_norm: Longer gradients are scaled down to this norm; None: never.
             double_q: The online network picks the next action, against overestimation.
             dueling: Learn a state value and advantages in separate heads.
             prioritized_replay: Replay transitions with a large error more often.
@@ -2504,8 +2504,8 @@ class HERSignature(Agent):
     """The chance of a random action at first."""
     exploration_final_eps: float
     """The chance of a random action in the end."""
-    max_grad_norm: float | float | None
-    """Longer gradients are scaled down to this norm."""
+    max_grad_norm: float | None
+    """Longer gradients are scaled down to this norm; None: never."""
     double_q: bool
     """The online network picks the next action, against overestimation."""
     dueling: bool
@@ -2606,7 +2606,7 @@ class HERSignature(Agent):
         exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = ...,
         exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
         exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = ...,
-        max_grad_norm: Annotated[float | float | None, 'Longer gradients are scaled down to this norm.'] = ...,
+        max_grad_norm: Annotated[float | None, 'Longer gradients are scaled down to this norm; None: never.'] = ...,
         double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
         dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
         prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
@@ -2675,7 +2675,7 @@ class HERSignature(Agent):
             exploration_fraction: The share of the run over which epsilon falls.
             exploration_initial_eps: The chance of a random action at first.
             exploration_final_eps: The chance of a random action in the end.
-            max_grad_norm: Longer gradients are scaled down to this norm.
+            max_grad_norm: Longer gradients are scaled down to this norm; None: never.
             double_q: The online network picks the next action, against overestimation.
             dueling: Learn a state value and advantages in separate heads.
             prioritized_replay: Replay transitions with a large error more often.
@@ -4157,7 +4157,7 @@ class QRDQNSignature(DQN):
     exploration_final_eps: float
     """The chance of a random action in the end."""
     max_grad_norm: float | None
-    """Longer gradients are scaled down to this norm."""
+    """Longer gradients are scaled down to this norm; None: never."""
     double_q: bool
     """The online network picks the next action, against overestimation."""
     dueling: bool
@@ -4232,7 +4232,7 @@ class QRDQNSignature(DQN):
         exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.005,
         exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
         exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = 0.01,
-        max_grad_norm: Annotated[float | None, 'Longer gradients are scaled down to this norm.'] = None,
+        max_grad_norm: Annotated[float | None, 'Longer gradients are scaled down to this norm; None: never.'] = None,
         double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
         dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
         prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
@@ -4284,7 +4284,7 @@ class QRDQNSignature(DQN):
             exploration_fraction: The share of the run over which epsilon falls.
             exploration_initial_eps: The chance of a random action at first.
             exploration_final_eps: The chance of a random action in the end.
-            max_grad_norm: Longer gradients are scaled down to this norm.
+            max_grad_norm: Longer gradients are scaled down to this norm; None: never.
             double_q: The online network picks the next action, against overestimation.
             dueling: Learn a state value and advantages in separate heads.
             prioritized_replay: Replay transitions with a large error more often.

@@ -1,6 +1,6 @@
 """What all learners from rollouts do alike: act, keep the steps, and answer questions about their networks."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from torch import Tensor
@@ -18,7 +18,7 @@ from pearl_zoo.signals.sampling_noise import SamplingNoise
 class OnPolicyAgent(Agent, abstract=True):
     """A subclass adds its optimiser in `setup`, and learns from `_take_rollout()` in `update`."""
 
-    saved: Any = ("optimizer",)
+    saved: ClassVar[tuple[str, ...]] = ("optimizer",)
     saved_with_replay = ("rollout_buffer", "_noise")
     learns_from_tensors = True
 

@@ -17,7 +17,7 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
-from pearl_zoo.algorithms.families import OPTIMIZER_KEYS, OffPolicySettings, TrainFreq
+from pearl_zoo.algorithms.families import OffPolicySettings, TrainFreq
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.buffers.priorities import Priorities
 from pearl_zoo.errors import UsageError
@@ -25,7 +25,7 @@ from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import QNetwork
 from pearl_zoo.settings import Schedule, part, setting
-from pearl_zoo.settings.policy_options import MEMORY_KEYS
+from pearl_zoo.settings.policy_options import MEMORY_KEYS, OPTIMIZER_KEYS
 from pearl_zoo.settings.schedules import linear
 from pearl_zoo.signals import discrete_q_loss, td_target
 from pearl_zoo.signals.explorers import Exploration
@@ -43,7 +43,7 @@ class DQNSettings(OffPolicySettings):
     exploration_fraction: float = setting(0.1, "The share of the run over which epsilon falls.", ge=0)
     exploration_initial_eps: float = setting(1.0, "The chance of a random action at first.", ge=0, le=1)
     exploration_final_eps: float = setting(0.05, "The chance of a random action in the end.", ge=0, le=1)
-    max_grad_norm: float = setting(10.0, "Longer gradients are scaled down to this norm.", gt=0)
+    max_grad_norm: float | None = setting(10.0, "Longer gradients are scaled down to this norm; None: never.", gt=0)
     double_q: bool = setting(False, "The online network picks the next action, against overestimation.")
     dueling: bool = setting(False, "Learn a state value and advantages in separate heads.", fixed=True)
     prioritized_replay: bool = setting(False, "Replay transitions with a large error more often.", fixed=True)

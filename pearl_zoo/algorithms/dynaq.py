@@ -10,11 +10,11 @@ from torch.nn.functional import softplus
 
 from pearl_zoo._signatures import DynaQSignature
 from pearl_zoo.algorithms.dqn import DQN, DQNSettings
-from pearl_zoo.algorithms.families import OPTIMIZER_KEYS
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models.torsos import mlp
 from pearl_zoo.settings import Schedule, setting
+from pearl_zoo.settings.policy_options import OPTIMIZER_KEYS
 
 
 class DynaQSettings(DQNSettings):

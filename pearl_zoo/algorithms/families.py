@@ -15,13 +15,11 @@ from pearl_zoo.agent.extra_loss import parse_extra_loss
 from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer, RolloutBuffer
 from pearl_zoo.settings import Schedule, Settings, part, setting
 from pearl_zoo.settings.base import SignedSchedule
-from pearl_zoo.settings.policy_options import MEMORY_KEYS
+from pearl_zoo.settings.policy_options import MEMORY_KEYS, OPTIMIZER_KEYS
 from pearl_zoo.settings.schedules import parse_schedule
 from pearl_zoo.signals import continuous_q_loss, deterministic_loss, soft_loss, value_loss
 from pearl_zoo.signals.curiosity import CURIOSITY
 from pearl_zoo.signals.explorers import parse_explorer
-
-OPTIMIZER_KEYS = {"optimizer_class": "Adam", "optimizer_kwargs": None}
 
 
 def _rollout_class(kind: Any) -> Any:

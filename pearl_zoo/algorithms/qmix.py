@@ -8,7 +8,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from pearl_zoo._signatures import QMIXSignature
-from pearl_zoo.algorithms.joint import JointAgent, JointSettings, Scene, Squad
+from pearl_zoo.agent.joint import JointAgent, JointSettings, Scene, Squad
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import QNetwork
 from pearl_zoo.settings import setting

@@ -19,7 +19,7 @@ class QRDQNSettings(DQNSettings):
     learning_rate: Schedule = setting(5e-5, "Adam's step size, or a schedule of the progress remaining.")
     exploration_fraction: float = setting(0.005, "The share of the run over which epsilon falls.", ge=0)
     exploration_final_eps: float = setting(0.01, "The chance of a random action in the end.", ge=0, le=1)
-    max_grad_norm: float | None = setting(None, "Longer gradients are scaled down to this norm.", gt=0)  # type: ignore[assignment]
+    max_grad_norm: float | None = setting(None, "Longer gradients are scaled down to this norm; None: never.", gt=0)
     critic_loss: Annotated[Callable[..., Tensor], part(quantile_loss)] = setting(
         quantile_loss, "(quantiles, targets) -> loss, which is then multiplied by the number of quantiles."
     )

@@ -110,7 +110,7 @@ class SAC(SACSignature, Agent):
                 draws = self.policy.actor.draw_noise(self.rng, 2 * count * settings.batch_size)
                 noise, next_noise = draws[: len(draws) // 2], draws[len(draws) // 2 :]
             steps = range(self._gradient_steps, self._gradient_steps + count)
-            pieces = {**batches, "noise": noise, "next_noise": next_noise}
+            pieces: dict[str, Any] = {**batches, "noise": noise, "next_noise": next_noise}
             pieces["with_target"] = [self._has_target and not step % settings.target_update_interval for step in steps]
             pieces["with_actor"] = [(step + 1) % settings.policy_delay == 0 for step in steps]
             history.append(self._train.scan(count, pieces, learning_rate=learning_rate, ent_coef=ent_coef))
@@ -132,8 +132,10 @@ class SAC(SACSignature, Agent):
         settings, policy, is_learned = self.settings, self.policy, ent_coef is None
         ent_coef = policy.log_ent_coef.detach().exp() if ent_coef is None else ent_coef
         with torch.no_grad(), running_statistics(policy.actor):
-            following = policy.actor.sample_with_log_prob(batch["next_observations"], next_noise, next_masks)
-        critic_loss = self._critic_loss(batch, *following, ent_coef)
+            next_actions, next_log_probs = policy.actor.sample_with_log_prob(
+                batch["next_observations"], next_noise, next_masks
+            )
+        critic_loss = self._critic_loss(batch, next_actions, next_log_probs, ent_coef)
         total, extra = self._extra_loss.add_to(critic_loss, **batch)
         self.critic_optimizer.minimize(total, learning_rate)
         metrics = {"Loss/critic_loss": critic_loss, "train/ent_coef": ent_coef, **extra}

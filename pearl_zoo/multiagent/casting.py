@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.joint import JointAgent
 from pearl_zoo.agent.run_state import RunState
-from pearl_zoo.algorithms.joint import JointAgent
 from pearl_zoo.errors import PearlError, UsageError
 from pearl_zoo.multiagent.central_critic import CentralStates
 from pearl_zoo.multiagent.logs import PolicyLogger

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pearl_zoo.algorithms.joint import Scene, Squad
+from pearl_zoo.agent.joint import Scene, Squad
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.models.recall import Sequences
 from pearl_zoo.multiagent.roles import Role

@@ -83,7 +83,7 @@ class SimulatedGameStream(SimulatedEpisodes):
             actions[:, seats] = chosen.reshape(games, len(seats), *space.shape)
         outcome = copies.check_outcome(copies.advance(actions, self._noise(1)))
 
-        made = {role: self._transitions(role, seen, *move, outcome) for role, move in moves.items()}
+        made = {role: self._transitions(role, seen, flat, notes, outcome) for role, (flat, notes) in moves.items()}
         experience: list[Any] = [(role.model.internals.trainee, own) for role, own in made.items()]
         dones = outcome["terminated"] | outcome["truncated"]
         if self._joint is not None:

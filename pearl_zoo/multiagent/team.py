@@ -10,8 +10,8 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.collector import Collector, EpisodeStream, Trainee
 from pearl_zoo.agent.internals import Internals, Member
+from pearl_zoo.agent.joint import JointAgent
 from pearl_zoo.agent.run_state import RunState
-from pearl_zoo.algorithms.joint import JointAgent
 from pearl_zoo.envs.episodes import EpisodeLimit
 from pearl_zoo.errors import PearlError, UsageError
 from pearl_zoo.evaluation import episode_seeds
@@ -162,7 +162,9 @@ class MultiAgent(MultiAgentSignature, Agent):
             self._evolution.play_generation(self.internals.envs.require())
 
     def ready(self) -> bool:
-        return any(part.ready() for part in (*self.learners.values(), *filter(None, [self._joint])))
+        if self._joint is not None:
+            return self._joint.ready()
+        return any(learner.ready() for learner in self.learners.values())
 
     def update(self) -> dict[str, float]:
         for learner in self.learners.values():

@@ -11,6 +11,7 @@ from pearl_zoo.errors import suggest
 _ACTIVATIONS = {name: getattr(nn, name) for name in (*nn.modules.activation.__all__, "Identity")}
 _MAX_LAYERS = 100
 _MEMORIES = ("lstm", "gru", "transformer")
+OPTIMIZER_KEYS = {"optimizer_class": "Adam", "optimizer_kwargs": None}
 MEMORY_KEYS: dict[str, Any] = {
     **dict.fromkeys(("memory", "memory_size", "memory_layers", "lstm_hidden_size", "n_lstm_layers")),
     "memory_window": 32,

@@ -8,7 +8,6 @@ from gymnasium import spaces
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.registry import algorithm_class
-from pearl_zoo.algorithms.ppo_mask import MaskablePPO
 from pearl_zoo.envs.vec_normalize import Statistics, adopt, is_vec_normalize, statistics_of
 from pearl_zoo.errors import NotFoundError, PearlWarning, UsageError, blaming
 from pearl_zoo.export.sb3.file import SB3File, damaged, read
@@ -91,7 +90,12 @@ def _convert(
         env = _stored_spaces(file, dict(own_spaces)) if env is None else env
     if vec_normalize:
         values.update(normalize_observations=vec_normalize.norm_obs, normalize_rewards=vec_normalize.norm_reward)
-    values = {**values, "action_masking": issubclass(kind, MaskablePPO), **overrides, "policy_kwargs": options}
+    values = {
+        **values,
+        "action_masking": issubclass(kind, algorithm_class("ppo_mask")),
+        **overrides,
+        "policy_kwargs": options,
+    }
 
     agent = kind(policy_name, env, **values)
     with blaming(damaged, file.name):

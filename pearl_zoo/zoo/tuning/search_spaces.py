@@ -9,12 +9,12 @@ from typing import Any
 from optuna import Trial
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.joint import JointSettings
 from pearl_zoo.algorithms.ars import ARSSettings
 from pearl_zoo.algorithms.cemrl import CEMRLSettings
 from pearl_zoo.algorithms.cmaes import CMAESSettings
 from pearl_zoo.algorithms.dqn import DQNSettings
 from pearl_zoo.algorithms.families import ReplaySettings, RolloutSettings
-from pearl_zoo.algorithms.joint import JointSettings
 from pearl_zoo.algorithms.pbt import PBTSettings
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.evolution import EvolutionSettings

@@ -5,12 +5,11 @@ from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
-from pearl_zoo.agent import Agent
-from pearl_zoo.algorithms.families import OPTIMIZER_KEYS
+from pearl_zoo.agent.agent import Agent
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.errors import UsageError
 from pearl_zoo.settings import Schedule, Settings, setting
-from pearl_zoo.settings.policy_options import MEMORY_KEYS
+from pearl_zoo.settings.policy_options import MEMORY_KEYS, OPTIMIZER_KEYS
 
 
 class JointSettings(Settings):
