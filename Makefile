@@ -5,12 +5,12 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Test processes run side by side, so each gets one thread.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
 
-.PHONY: quickstart test test-slow test-lowest lint stubs
+.PHONY: quickstart test test-slow test-lowest lint stubs docs
 
 quickstart: $(VENV)/.installed
 	$(BIN)/pearl-zoo train --algo ppo --env CartPole-v1 --seed 0 --progress
 
-test: lint
+test: lint docs
 	$(PYTEST)
 
 test-slow: $(VENV)/.installed-dev
@@ -31,6 +31,10 @@ lint: $(VENV)/.installed-dev
 
 stubs: $(VENV)/.installed
 	$(BIN)/python scripts/make_stubs.py
+	$(BIN)/python scripts/write_manual.py
+
+docs: $(VENV)/.installed-dev
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -10,6 +10,7 @@ import numpy as np
 from torch import Tensor
 
 from pearl_zoo.agent.learner import Learner, check_weights
+from pearl_zoo.agent.replay import stored_features
 from pearl_zoo.buffers.datasets import Dataset, read_dataset
 from pearl_zoo.buffers.sequences import SequenceReplayBuffer
 from pearl_zoo.engine import Optimizer
@@ -62,7 +63,7 @@ def _single_steps(agent: Learner, dataset: Dataset, size: int) -> Batches:
     count = len(dataset.actions)
     while True:  # the last minibatch is filled up from the first, so that all have one shape
         for rows in np.resize(agent.rng.permutation(count), (math.ceil(count / size), size)):
-            yield rows, {"observations": _features(agent, dataset.observations[rows])}
+            yield rows, {"observations": stored_features(agent, dataset.observations[rows])}
 
 
 def _windows(agent: Learner, dataset: Dataset, size: int) -> Batches:
@@ -73,13 +74,8 @@ def _windows(agent: Learner, dataset: Dataset, size: int) -> Batches:
     while True:
         rows, windows = buffer.draw_windows(1, size, agent.rng, _SEQUENCE_LENGTH, _BURN_IN)
         stored = windows["observations"]
-        features = _features(agent, stored.reshape(-1, *stored.shape[2:])).reshape(*stored.shape[:2], -1)
+        features = stored_features(agent, stored.reshape(-1, *stored.shape[2:])).reshape(*stored.shape[:2], -1)
         yield rows, {"observations": features, "resets": windows["resets"], "picks": windows["picks"]}
-
-
-def _features(agent: Learner, packed: np.ndarray) -> np.ndarray:
-    outer = agent.internals.envs.normalization
-    return agent.features(packed if outer is None else outer.observations(packed, agent.observation_codec))
 
 
 class _Cloning:

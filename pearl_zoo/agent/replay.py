@@ -118,6 +118,12 @@ class _OnlyWithBuffer:
         return self._method.__get__(agent, owner)
 
 
+def stored_features(agent: Learner, stored: np.ndarray) -> np.ndarray:
+    """Raw observations pass through a VecNormalize around the environments too, if there is one."""
+    outer = agent.internals.envs.normalization
+    return agent.features(stored if outer is None else outer.observations(stored, agent.observation_codec))
+
+
 class ReplayFeed:
     """Fills `agent.replay_buffer`, keeps the rhythm of `train_freq` and `gradient_steps`, and draws batches."""
 
@@ -238,8 +244,7 @@ class ReplayFeed:
         return {**batch, "observations": features, "rewards": self.rewards(batch["rewards"])}
 
     def features(self, stored: np.ndarray) -> np.ndarray:
-        agent, outer = self._agent, self._envs.normalization
-        return agent.features(stored if outer is None else outer.observations(stored, agent.observation_codec))
+        return stored_features(self._agent, stored)
 
     def rewards(self, stored: np.ndarray) -> np.ndarray:
         outer = self._envs.normalization

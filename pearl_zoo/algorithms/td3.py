@@ -39,7 +39,7 @@ class SmoothingSettings(Settings):
 
 
 class TD3Settings(SmoothingSettings, NoisyActorSettings):
-    pass
+    """Those of DDPG, and the safeguards'."""
 
 
 class TD3(TD3Signature, Agent):

@@ -8,10 +8,13 @@ from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam as torch_adam
 
+from pearl_zoo.engine.trace import is_tracing
 from pearl_zoo.errors import UsageError, suggest
 
 State = dict[str, Tensor]
+_FUSED_FROM = 2**18  # weights; fewer stay in the cache, where further passes cost little
 
 
 def _adam(
@@ -175,6 +178,8 @@ class Optimizer:
                     parameter.mul_(1 - learning_rate * self._weight_decay)
                 else:
                     part.add_(parameter, alpha=self._weight_decay)
+        if self._rule is _adam and len(gradient) >= _FUSED_FROM and self._can_fuse():
+            return self._step_fused(float(learning_rate), **self._options)
         for parameter, part in self._free_parts(self._rule(self._state, gradient, learning_rate, **self._options)):
             parameter.sub_(part)
         return None
@@ -238,6 +243,33 @@ class Optimizer:
     def _free_parts(self, flat: Tensor) -> list[tuple[Tensor, Tensor]]:
         pairs = zip(self.parameters, self._per_parameter(flat), strict=True)
         return [(parameter, part) for parameter, part in pairs if parameter.requires_grad]
+
+    def _can_fuse(self) -> bool:
+        """torch's kernel reads all tensors in the order of their memory."""
+        return not is_tracing() and all(weight.is_cpu and weight.is_contiguous() for weight in self.parameters)
+
+    def _step_fused(self, learning_rate: float, betas: tuple[float, float] = (0.9, 0.999), eps: float = 1e-8) -> None:
+        """Adam in one pass over the weights, for a large network that runs eagerly, as a convolutional one does."""
+        state, weights = self._state, [parameter for parameter in self.parameters if parameter.requires_grad]
+        gradients, means, squares = (
+            [part for _, part in self._free_parts(flat)] for flat in (self.gradient, state["mean"], state["square"])
+        )
+        counts = [state["count"].to(torch.float32, copy=True) for _ in weights]
+        options: dict[str, Any] = {"beta1": betas[0], "beta2": betas[1], "eps": eps, "lr": learning_rate}
+        torch_adam(
+            weights,
+            gradients,
+            means,
+            squares,
+            [],
+            counts,
+            fused=True,
+            amsgrad=False,
+            weight_decay=0,
+            maximize=False,
+            **options,
+        )
+        state["count"].add_(1)
 
     def _step_with_torch(self, optimizer: torch.optim.Optimizer, learning_rate: float) -> None:
         for group in optimizer.param_groups:

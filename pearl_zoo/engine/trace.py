@@ -165,6 +165,10 @@ class _ExportGuard(TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
+def is_tracing() -> bool:
+    return bool(_get_current_dispatch_mode_stack())
+
+
 def loop_recorder() -> _Recorder | None:
     """Return the recorder at work in this thread, if its back end has loops."""
     modes = _get_current_dispatch_mode_stack()

@@ -120,7 +120,7 @@ def _layers(layout: Any, channels: int, side: int) -> Iterator[nn.Module]:
     is_small = layout is None and side < _NATURE_MIN_SIDE
     for filters, kernel, stride in _SMALL if is_small else _NATURE if layout in (None, "nature") else layout:
         require_memory(32 * channels * filters * kernel**2, f"A convolution with {filters:,} filters", "Use fewer.")
-        yield from (nn.Conv2d(channels, filters, kernel, stride, int(is_small)), nn.ReLU())
+        yield from (nn.Conv2d(channels, filters, kernel, stride, int(is_small)), nn.ReLU(inplace=True))
         channels = filters
 
 

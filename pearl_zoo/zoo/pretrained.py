@@ -39,6 +39,7 @@ class ScoredRun:
     score: float  # in the goal's measure
     mean_reward: float
     std_reward: float
+    curve: dict[str, float] = field(default_factory=dict)  # each evaluation's mean return, by its step
 
 
 @dataclass

@@ -70,7 +70,7 @@ def test_they_resume_exactly(name, settings, tutorial):
 
 def test_the_examples_on_functions_find_their_optima():
     names = {}
-    exec(blocks("evolution.md", "python")[2], names)
+    exec(blocks("evolution.md", "python")[1], names)
     assert names["search"].solution == pytest.approx([3, 3], abs=0.2)
     assert names["puzzle"].solution.tolist() == [2, 0, 3, 1]
 
@@ -98,6 +98,6 @@ def test_the_study_draws_its_figures_and_resumes(tmp_path, capsys):
 def test_a_registered_function_reaches_the_command_line(tmp_path, monkeypatch):
     monkeypatch.setitem(gymnasium.registry, "Mine-v0", None)  # so that it is removed afterwards
     del gymnasium.registry["Mine-v0"]
-    exec(blocks("evolution.md", "python")[3], {})
+    exec(blocks("evolution.md", "python")[2], {})
     assert main(["train", "--algo", "ga", "--env", "Mine-v0", "-n", "2000", "--seed", "0", "-f", str(tmp_path)]) == 0
     assert pearl_zoo.load(tmp_path / "ga/Mine-v0_1/model.zip").solution == pytest.approx([1, 1, 1], abs=0.1)

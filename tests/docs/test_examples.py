@@ -1,23 +1,27 @@
 """The Python examples in the manual run, with their budgets cut short."""
 
 import re
+import runpy
 
 import pytest
 from manual import ROOT, blocks, commands, cut_budgets, run_python
 
 from pearl_zoo import Agent, cli
-from pearl_zoo.zoo.config.run_config import resolve_config
+from pearl_zoo.agent.registry import BUILT_IN
+from pearl_zoo.settings.policy_options import PolicyOptions
+from pearl_zoo.zoo.config.run_config import RunOptions, resolve_config
 
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("algorithms", "command-line", "environments", "from-sb3", "model-file")),
+    *(f"docs/{name}.md" for name in ("install", "training", "command-line", "environments", "from-sb3", "model-file")),
     *(f"docs/{name}.md" for name in ("compiled-simulators", "multi-agent", "parts", "resume", "zoo")),
     *(
         f"docs/{name}.md"
         for name in ("defaults", "learning-from-data", "memory", "curiosity", "structured-actions", "images")
     ),
+    *(f"docs/algorithms/{name}.md" for name in BUILT_IN),
 ]
-ALL_PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+ALL_PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -46,7 +50,18 @@ def test_the_config_files_are_valid(tmp_path):
 
 def test_the_index_lists_every_page():
     index = (ROOT / "docs/README.md").read_text("utf-8")
-    assert [page.name for page in ALL_PAGES if f"{page.name})" not in index] == []
+    assert [page.name for page in (ROOT / "docs").glob("*.md") if f"{page.name})" not in index] == ["README.md"]
+
+
+def test_the_tables_that_come_from_the_code_are_current():
+    pages = runpy.run_path(str(ROOT / "scripts/write_manual.py"))["pages"]()
+    assert [page.name for page, text in pages.items() if page.read_text("utf-8") != text] == [], "Run `make stubs`."
+
+
+@pytest.mark.parametrize(("page", "keys"), [("config-files", RunOptions), ("reference/settings", PolicyOptions)])
+def test_every_key_is_explained(page, keys):
+    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
+    assert {key for key in keys.model_fields if f"`{key}`" not in text} <= {"policy_class", "lstm_kwargs"}
 
 
 @pytest.mark.parametrize("page", ALL_PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -99,3 +99,19 @@ def test_its_state_carries_over_and_resets(kind, options, _):
 def test_refusals(kind, options, message):
     with pytest.raises(UsageError, match=message):
         Learner(kind, **options)
+
+
+@pytest.mark.parametrize("kind", [torch.optim.Adam, torch.optim.AdamW])
+def test_a_large_eager_network_steps_as_with_torchs_class(kind):
+    torch.manual_seed(0)
+    network = nn.Sequential(nn.Linear(600, 500), nn.Tanh(), nn.Linear(500, 1))
+    network[2].bias.requires_grad_(False)
+    twin, options = copy.deepcopy(network), {"betas": (0.5, 0.9), "eps": 1e-3, "weight_decay": 0.1}
+    ours, reference = Optimizer(network.parameters(), kind, **options), kind(twin.parameters(), 0.01, **options)
+    for rows in torch.randn(4, 8, 600):
+        ours.minimize(network(rows).square().mean(), 0.01)
+        reference.zero_grad()
+        twin(rows).square().mean().backward()
+        reference.step()
+    np.testing.assert_allclose(vector(network), vector(twin), atol=2e-5)
+    assert ours.state_dict()["count"] == 4

@@ -13,11 +13,16 @@ Goals = dict[tuple[str, str], Goal]
 
 
 def update_page(page: Path, goals: Goals, records: list[Record]) -> None:
-    before, _, rest = (page.read_text("utf-8") if page.is_file() else "").partition(START)
+    write_file(page, filled(page, START, table(goals, records)))
+
+
+def filled(page: Path, start: str, text: str) -> str:
+    """Return the page with `text` between the lines `start` and END."""
+    before, _, rest = (page.read_text("utf-8") if page.is_file() else "").partition(start)
     _, found, after = rest.partition(END)
     if not found:
-        raise UsageError(f"{page} has no place for the table. Add the two lines {START} and {END}.")
-    write_file(page, f"{before}{START}\n{table(goals, records)}\n{END}{after}")
+        raise UsageError(f"{page} has no place for the table. Add the two lines {start} and {END}.")
+    return f"{before}{start}\n{text}\n{END}{after}"
 
 
 def table(goals: Goals, records: list[Record]) -> str:

@@ -12,7 +12,7 @@ from pearl_zoo.zoo.pretrained import Goal, Record, ScoredRun
 from pearl_zoo.zoo.runs.timed_runs import TimedRun, timed_run
 from pearl_zoo.zoo.seeds import FIRST_CONFIRMATION_SEED
 
-_SIMULATORS = {"box2d", "gymnasium-robotics", "minigrid", "mpe2", "mujoco", "pettingzoo"}
+_SIMULATORS = {"ale-py", "box2d", "gymnasium-robotics", "minigrid", "mpe2", "mujoco", "pettingzoo"}
 
 
 def rebuild(algo: str, env: str, goal: Goal, *, again: bool = False) -> Iterator[ScoredRun]:
@@ -47,8 +47,9 @@ def add_run(record: Record, run: TimedRun) -> ScoredRun:
     """Score a run's best model and save the record. The first run's model becomes the pretrained agent."""
     model = run.best_model
     score, returns = measure(model, record.goal)
-    figures = (round(float(figure), 4) for figure in (score, returns.mean(), returns.std()))
-    scored = ScoredRun(model.seed, run.steps, model.num_timesteps, round(run.cpu_seconds, 1), *figures)
+    score, mean, std = (round(float(figure), 4) for figure in (score, returns.mean(), returns.std()))
+    curve = {str(step): round(mean_return, 3) for step, mean_return in run.curve}
+    scored = ScoredRun(model.seed, run.steps, model.num_timesteps, round(run.cpu_seconds, 1), score, mean, std, curve)
     if not record.runs:
         model.save(package_data.pretrained_file(record.algo, record.env), policy_only=True)
         record.versions = saving.versions() | versions(sorted(_SIMULATORS))

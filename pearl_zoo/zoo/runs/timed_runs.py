@@ -22,17 +22,19 @@ class TimedRun:
     best_model: Agent
     steps: int
     cpu_seconds: float  # of training, and of the evaluations that chose the best model
+    curve: tuple[tuple[int, float], ...] = ()  # the step and the mean return of each of those
 
 
 def timed_run(config: RunConfig, watch: Watch | None = None) -> TimedRun:
     """Train as `pearl-zoo train` does, but without checkpoints."""
     quiet = {"track": False, "tensorboard_folder": None, "save_replay_buffer": False}
     options = config.options.model_copy(update={"save_freq": 0, "final_episodes": 1, **quiet})
-    started, steps, seconds = cpu_seconds(), 0, 0.0
+    started, seconds, curve = cpu_seconds(), 0.0, []
 
     def note(step: int, mean_return: float) -> None:  # every run ends with an evaluation
-        nonlocal steps, seconds
-        steps, seconds = step, cpu_seconds() - started
+        nonlocal seconds
+        seconds = cpu_seconds() - started
+        curve.append((step, mean_return))
         if watch is not None:
             watch(step, mean_return)
 
@@ -42,4 +44,4 @@ def timed_run(config: RunConfig, watch: Watch | None = None) -> TimedRun:
         except RunInterrupted as interruption:  # its own message names the folder, which is about to go
             message = "Stopped. The run in progress is dropped, and the same command goes on from there."
             raise RunInterrupted(message, interruption.signal_number) from None
-    return TimedRun(best_model, steps, seconds)
+    return TimedRun(best_model, curve[-1][0], seconds, tuple(curve))
