@@ -46,3 +46,15 @@ atari:
   ent_coef: 0.01
   vf_coef: 0.25
   policy_kwargs: {optimizer_class: RMSpropTFLike, optimizer_kwargs: {eps: 1e-5}}
+
+InvertedPendulum-v5:
+  n_timesteps: 600_000
+  eval_freq: 10_000
+  eval_episodes: 16
+  stop_reward: 1000
+  n_envs: 16
+  n_steps: 16
+  learning_rate: lin_3e-3
+  normalize_observations: true
+  normalize_rewards: true
+  policy_kwargs: {net_arch: [32, 32]}

@@ -53,19 +53,21 @@ LunarLander-v3:
   beta1: 0.5
   policy_kwargs: {net_arch: []}
 
-# Searched with `tune`: 3 trials in 10 CPU minutes.
+# With ranks, wide noise or one hidden layer, many seeds settle on a policy that scores about -800.
 Pendulum-v1:
-  n_timesteps: 5_000_000
-  eval_freq: 240_000
+  n_timesteps: 6_000_000
+  eval_freq: 300_000
   eval_episodes: 100
-  stop_reward: -160
-  population_size: 100
-  episodes_per_member: 3
-  sigma: {start: 0.85, end: 0.085, end_fraction: 1.0}
-  learning_rate: lin_0.45
+  stop_reward: -155
+  population_size: 64
+  episodes_per_member: 2
+  sigma: 0.1
+  learning_rate: {start: 0.05, end: 0.01}
+  beta1: 0.5
+  fitness_shaping: standardize
+  zero_policy: true
   normalize_observations: true
-  beta1: 0.25
-  policy_kwargs: {net_arch: [8], activation_fn: ReLU}
+  policy_kwargs: {net_arch: [32, 32], activation_fn: ReLU}
 
 MountainCarContinuous-v0:
   n_timesteps: 1_500_000

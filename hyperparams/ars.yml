@@ -12,3 +12,31 @@ CartPole-v1:
   eval_episodes: 32
   stop_reward: 500
   policy: LinearPolicy
+
+Acrobot-v1:
+  n_timesteps: 600_000
+  eval_freq: 20_000
+  eval_episodes: 30
+  stop_reward: -82
+  policy: LinearPolicy
+  delta_std: 0.3
+  learning_rate: 0.2
+  normalize_observations: true
+
+MountainCarContinuous-v0:
+  n_timesteps: 1_000_000
+  eval_freq: 30_000
+  eval_episodes: 10
+  stop_reward: 97
+  policy: LinearPolicy
+  delta_std: 0.4
+  learning_rate: 0.1
+  normalize_observations: true
+
+InvertedPendulum-v5:
+  n_timesteps: 600_000
+  eval_freq: 10_000
+  eval_episodes: 16
+  stop_reward: 1000
+  policy: LinearPolicy
+  normalize_observations: true

@@ -18,3 +18,17 @@ Pendulum-v1:
   ent_coef: auto_0.2
   policy_delay: 2
   policy_kwargs: {net_arch: {pi: [64, 64], qf: [128, 128]}}
+
+InvertedPendulum-v5:
+  n_timesteps: 40_000
+  eval_freq: 2000
+  eval_episodes: 16
+  stop_reward: 1000
+  n_envs: 2
+  learning_rate: 2e-3
+  buffer_size: 40_000
+  learning_starts: 1000
+  batch_size: 64
+  n_steps: 3
+  policy_delay: 2
+  policy_kwargs: {net_arch: [64, 64]}

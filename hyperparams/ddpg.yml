@@ -37,3 +37,19 @@ InvertedPendulum-v5:
   n_steps: 8
   action_noise: {type: normal, sigma: 0.1}
   policy_kwargs: {net_arch: [64, 64]}
+
+MountainCarContinuous-v0:
+  n_timesteps: 60_000
+  eval_freq: 4000
+  eval_episodes: 10
+  stop_reward: 93
+  n_envs: 4
+  learning_rate: 1e-3
+  buffer_size: 60_000
+  learning_starts: 0
+  batch_size: 128
+  tau: 0.02
+  n_steps: 5
+  action_noise: {type: ornstein-uhlenbeck, sigma: 1.0}
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64]}

@@ -131,3 +131,35 @@ PongNoFrameskip-v4:
   double_q: true
   dueling: true
   prioritized_replay: true
+
+Taxi-v4:
+  n_timesteps: 600_000
+  eval_freq: 20_000
+  eval_episodes: 100
+  stop_reward: 7.5
+  n_envs: 16
+  train_freq: 1
+  batch_size: 128
+  buffer_size: 100_000
+  learning_starts: 1000
+  target_update_interval: 500
+  policy_kwargs: {net_arch: []}
+  learning_rate: 0.05
+  gamma: 0.95
+  exploration_fraction: 0.1
+
+FrozenLake-v1:
+  n_timesteps: 300_000
+  eval_freq: 30_000
+  eval_episodes: 500
+  stop_reward: 0.73
+  n_envs: 16
+  train_freq: 1
+  batch_size: 128
+  buffer_size: 100_000
+  learning_starts: 1000
+  target_update_interval: 500
+  policy_kwargs: {net_arch: []}
+  learning_rate: lin_3e-3
+  exploration_fraction: 0.3
+  exploration_final_eps: 0.2

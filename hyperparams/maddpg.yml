@@ -6,7 +6,7 @@ default:
 
 # On the compiled twin.
 pearl_zoo/simple_spread-v4:
-  n_timesteps: 600_000
+  n_timesteps: 800_000
   eval_freq: 100_000
   eval_episodes: 200
   stop_reward: -9.8
@@ -15,5 +15,5 @@ pearl_zoo/simple_spread-v4:
   batch_size: 128
   gamma: 0.9
   tau: 0.02
-  learning_rate: 0.002
+  learning_rate: {start: 0.003, end: 0.0005}
   normalize_observations: true

@@ -32,3 +32,32 @@ MeasuredSphere:
   sigma: 0.5
   cells: [100, 100]
   measure_ranges: [[-256, 256], [-256, 256]]
+
+# The measures are the top speed of the first joint, and the mean push.
+Acrobot-v1:
+  n_timesteps: 600_000
+  eval_freq: 20_000
+  eval_episodes: 30
+  stop_reward: -82
+  population_size: 24
+  episodes_per_member: 4
+  emitter: line
+  sigma: 0.5
+  measures: [max_observation_4, mean_action_0]
+  cells: [4, 4]
+  policy_kwargs: {net_arch: []}
+
+# The measures are how far the car gets to each side. Its speed is a small number, so the weights must be large.
+MountainCarContinuous-v0:
+  n_timesteps: 1_000_000
+  eval_freq: 30_000
+  eval_episodes: 10
+  stop_reward: 93
+  population_size: 24
+  episodes_per_member: 2
+  emitter: line
+  sigma: 8
+  measures: [min_observation_0, max_observation_0]
+  measure_ranges: [[-1.2, -0.4], [-0.6, 0.6]]
+  cells: [4, 6]
+  policy_kwargs: {net_arch: []}

@@ -250,22 +250,21 @@ mpe/simple_spread-v4:
   learning_rate: {start: 1.3e-3, end: 5e-5}
   normalize_rewards: true
 
-# MAPPO, on the compiled twin.
+# MAPPO, on the compiled twin. With `agent_ids`, each agent sticks to one landmark, which scores about -10.
 pearl_zoo/simple_spread-v4:
-  n_timesteps: 6_000_000
+  n_timesteps: 4_000_000
   eval_freq: 1_000_000
   eval_episodes: 200
   centralized_critic: true
-  agent_ids: true
   normalize_values: true
   normalize_observations: true
-  n_envs: 128
+  n_envs: 64
   n_steps: 25
-  batch_size: 1200
-  n_epochs: 4
-  gamma: 0.95
-  gae_lambda: 0.8
-  ent_coef: lin_0.02
+  batch_size: 600
+  n_epochs: 3
+  gamma: 0.9
+  gae_lambda: 0.7
+  ent_coef: lin_0.01
   learning_rate: lin_2e-3
   policy_kwargs: {net_arch: [64, 64], activation_fn: ReLU}
 
@@ -337,3 +336,64 @@ minigrid:
   n_epochs: 4
   learning_rate: 1e-3
   ent_coef: 0.01
+
+InvertedDoublePendulum-v5:
+  n_timesteps: 500_000
+  eval_freq: 25_000
+  eval_episodes: 16
+  stop_reward: 9300
+  n_envs: 8
+  n_steps: 128
+  batch_size: 256
+  gamma: 0.98
+  gae_lambda: 0.8
+  learning_rate: lin_1.5e-3
+  normalize_observations: true
+  normalize_rewards: true
+  policy_kwargs: {log_std_init: -1}
+
+Taxi-v4:
+  n_timesteps: 600_000
+  eval_freq: 20_000
+  eval_episodes: 100
+  stop_reward: 7.5
+  n_envs: 16
+  n_steps: 64
+  batch_size: 256
+  n_epochs: 4
+  gamma: 0.95
+  ent_coef: 0.02
+  learning_rate: 0.005
+  normalize_values: true
+  policy_kwargs: {net_arch: [32]}
+
+FrozenLake-v1:
+  n_timesteps: 300_000
+  eval_freq: 30_000
+  eval_episodes: 500
+  stop_reward: 0.73
+  n_envs: 16
+  n_steps: 128
+  batch_size: 256
+  n_epochs: 4
+  gae_lambda: 0.5
+  ent_coef: 0.01
+  learning_rate: lin_3e-3
+  policy_kwargs: {net_arch: [32]}
+
+pearl_zoo/CartPoleNoVel-v1:
+  n_timesteps: 150_000
+  eval_freq: 5000
+  eval_episodes: 32
+  stop_reward: 500
+  n_envs: 8
+  n_steps: 32
+  batch_size: 256
+  n_epochs: 20
+  gamma: 0.98
+  gae_lambda: 0.8
+  learning_rate: lin_1e-3
+  clip_range: lin_0.2
+  normalize_observations: true
+  normalize_rewards: true
+  policy_kwargs: {memory: gru, memory_size: 32, net_arch: [64], activation_fn: ReLU, ortho_init: false}

@@ -23,3 +23,33 @@ pearl_zoo/CartPoleNoVel-v1:
   normalize_observations: true
   normalize_rewards: true
   policy_kwargs: {lstm_hidden_size: 64, net_arch: [64], activation_fn: ReLU, ortho_init: false}
+
+pearl_zoo/PendulumNoVel-v1:
+  n_timesteps: 300_000
+  eval_freq: 20_000
+  eval_episodes: 50
+  stop_reward: -175
+  n_envs: 8
+  n_steps: 128
+  sequence_length: 16
+  batch_size: 128
+  gamma: 0.95
+  gae_lambda: 0.9
+  learning_rate: lin_2e-3
+  normalize_observations: true
+  normalize_rewards: true
+  policy_kwargs: {lstm_hidden_size: 32, net_arch: [64], activation_fn: ReLU, ortho_init: false}
+
+popgym-RepeatPreviousEasy-v0:
+  gym_packages: popgym
+  n_timesteps: 150_000
+  eval_freq: 10_000
+  stop_reward: 0.98
+  n_envs: 8
+  n_steps: 32
+  batch_size: 128
+  gamma: 0.5
+  gae_lambda: 0.8
+  learning_rate: 3e-3
+  normalize_rewards: true
+  policy_kwargs: {lstm_hidden_size: 32, net_arch: [64], activation_fn: ReLU}

@@ -2,7 +2,6 @@ default:
   n_timesteps: 500_000
   n_envs: 8
   train_freq: 1
-  agent_ids: true
   normalize_observations: true
 
 # On the compiled twin.

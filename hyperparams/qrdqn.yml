@@ -33,3 +33,21 @@ atari:
   n_timesteps: 10_000_000
   eval_episodes: 5
   exploration_fraction: 0.025
+
+Acrobot-v1:
+  n_timesteps: 100_000
+  eval_freq: 10_000
+  eval_episodes: 30
+  stop_reward: -80
+  n_envs: 8
+  learning_rate: lin_1.5e-3
+  buffer_size: 100_000
+  learning_starts: 1000
+  batch_size: 128
+  train_freq: 1
+  n_steps: 5
+  target_update_interval: 500
+  exploration_fraction: 0.12
+  exploration_final_eps: 0.05
+  double_q: true
+  policy_kwargs: {net_arch: [64, 64], n_quantiles: 10}

@@ -110,8 +110,25 @@ CartPole-v1:
   learning_starts: 1000
   batch_size: 64
   train_freq: 4
-  n_steps: 3
+  gamma: 0.995
+  n_steps: 8
   tau: 0.02
   learning_rate: 0.002
   ent_coef: auto_0.5
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64]}
+
+Reacher-v5:
+  n_timesteps: 80_000
+  eval_freq: 10_000
+  eval_episodes: 100
+  n_envs: 4
+  learning_rate: lin_3e-3
+  buffer_size: 80_000
+  learning_starts: 2000
+  batch_size: 128
+  gamma: 0.96
+  tau: 0.02
+  ent_coef: auto_0.02
+  normalize_observations: true
   policy_kwargs: {net_arch: [64, 64]}

@@ -17,3 +17,36 @@ Pendulum-v1:
   n_steps: 2
   ent_coef: auto_0.2
   policy_kwargs: {net_arch: [64, 64]}
+
+MountainCarContinuous-v0:
+  n_timesteps: 60_000
+  eval_freq: 4000
+  eval_episodes: 10
+  stop_reward: 93
+  n_envs: 4
+  learning_rate: 1e-3
+  buffer_size: 60_000
+  learning_starts: 0
+  batch_size: 128
+  gamma: 0.999
+  tau: 0.02
+  train_freq: 32
+  gradient_steps: 32
+  ent_coef: 0.1
+  use_sde: true
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64], log_std_init: -1}
+
+InvertedPendulum-v5:
+  n_timesteps: 40_000
+  eval_freq: 2000
+  eval_episodes: 16
+  stop_reward: 1000
+  n_envs: 2
+  learning_rate: 2e-3
+  buffer_size: 40_000
+  learning_starts: 1000
+  batch_size: 64
+  n_steps: 3
+  tau: 0.02
+  policy_kwargs: {net_arch: [64, 64]}

@@ -51,7 +51,7 @@ AGENTS: dict[str, Callable[[], pz.Agent]] = {
     ),
     "erl": lambda: pz.ERL("MlpPolicy", "Pendulum-v1", population_size=2, gradient_steps=4, **REPLAY),
     "pbt": lambda: pz.PBT(pz.A2C, "CartPole-v1", population_size=2, perturbation_interval=12, **TINY),
-    "ppo_mask": lambda: pz.MaskablePPO("MlpPolicy", "CartPole-v1", n_steps=32, **TINY),
+    "ppo_mask": lambda: pz.MaskablePPO("MlpPolicy", "Taxi-v4", n_steps=32, **TINY),
     "trpo": lambda: pz.TRPO("MlpPolicy", "Pendulum-v1", n_steps=32, normalize_values=True, **TINY),
     "qrdqn": lambda: pz.QRDQN("MlpPolicy", "CartPole-v1", **REPLAY | with_options(n_quantiles=4)),
     "tqc": lambda: pz.TQC(

@@ -9,6 +9,7 @@ import io
 import json
 import tempfile
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import fmean
 
@@ -64,6 +65,12 @@ def kept(folder: Path, measure: object, *arguments: object) -> float | None:
             result = measure(*arguments)
         write_file(file, json.dumps({"score": result, "warnings": [str(each.message) for each in caught]}))
     return json.loads(file.read_text())["score"]
+
+
+def print_table(rows: Iterable[tuple[str, ...]]) -> None:
+    """Print each row as soon as it is measured. The first is the header."""
+    for number, cells in enumerate(rows):
+        print(row(*cells), *[row(*["---"] * len(cells))] * (not number), sep="\n", flush=True)
 
 
 def shown(number: float) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from score_defaults import kept, row
+from score_defaults import kept, print_table
 
 from pearl_zoo import CMAES, PBT, PPO, MAPElites, evaluate_policy
 from pearl_zoo.envs.tasks import MeasuredSphere, Rosenbrock, Sphere
@@ -185,8 +185,7 @@ def main() -> None:
     parser.add_argument("table", choices=tables)
     parser.add_argument("-f", "--folder", type=Path, default=Path("logs/evolution"))
     args = parser.parse_args()
-    for number, cells in enumerate(tables[args.table](args.folder)):
-        print(row(*cells), *[row(*["---"] * len(cells))] * (not number), sep="\n", flush=True)
+    print_table(tables[args.table](args.folder))
 
 
 if __name__ == "__main__":

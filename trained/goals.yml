@@ -8,22 +8,27 @@
 # marks: those of single algorithms, where they differ
 
 CartPole-v1: {mark: 475, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pgpe, ars, mapelites, pbt, trpo, qrdqn, sac]}
-Acrobot-v1: {mark: -100, algos: [ppo, a2c, dqn, dynaq, es, adames, ga]}
-MountainCar-v0: {mark: -110, algos: [ppo, dqn, es, adames, ga]}
+Acrobot-v1: {mark: -100, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pgpe, ars, mapelites, pbt, trpo, qrdqn]}
+MountainCar-v0: {mark: -110, algos: [ppo, dqn, es, adames, ga, cmaes]}
 LunarLander-v3: {mark: 200, algos: [ppo, dqn, es, adames, ga]}
-Taxi-v4: {mark: 7, algos: [ppo_mask]}
+Taxi-v4: {mark: 7, algos: [ppo_mask, ppo, dqn]}
+FrozenLake-v1: {mark: 0.7, episodes: 1000, algos: [ppo, dqn]}
 
 Pendulum-v1: {mark: -180, algos: [ppo, sac, td3, ddpg, cemrl, adames, ga, erl, tqc, crossq, trpo]}
-MountainCarContinuous-v0: {mark: 90, algos: [ppo, sac, td3, cemrl, es, adames, ga]}
+MountainCarContinuous-v0: {mark: 90, algos: [ppo, sac, td3, cemrl, es, adames, ga, cmaes, pgpe, ars, mapelites, erl, tqc, ddpg, trpo]}
 LunarLanderContinuous-v3: {mark: 200, algos: [ppo, sac, td3, cemrl, adames, ga]}
-InvertedPendulum-v5: {mark: 950, algos: [ppo, sac, td3, ddpg, cemrl, es, adames, ga]}
+InvertedPendulum-v5: {mark: 950, algos: [ppo, sac, td3, ddpg, cemrl, es, adames, ga, cmaes, pgpe, ars, a2c, trpo, pbt, tqc, crossq, erl]}
+InvertedDoublePendulum-v5: {mark: 9100, algos: [ppo]}
+Reacher-v5: {mark: -3.75, episodes: 500, algos: [sac]}
 
 BipedalWalker-v3: {mark: 280, algos: [ppo, adames]}
 Swimmer-v5: {mark: 280, algos: [ppo, sac, cemrl, adames]}
 Hopper-v5: {mark: 2400, algos: [ppo, adames]}
 HalfCheetah-v5: {mark: 4800, algos: [ppo, sac, cemrl, adames]}
 
-pearl_zoo/CartPoleNoVel-v1: {mark: 475, algos: [ppo_lstm]}
+pearl_zoo/CartPoleNoVel-v1: {mark: 475, algos: [ppo_lstm, ppo]}
+pearl_zoo/PendulumNoVel-v1: {mark: -218, algos: [ppo_lstm]}
+popgym-RepeatPreviousEasy-v0: {mark: 0.9, algos: [ppo_lstm]}
 MiniGrid-DoorKey-5x5-v0: {mark: 0.9, algos: [ppo]}
 PongNoFrameskip-v4: {mark: 15, episodes: 20, algos: [dqn]}
 

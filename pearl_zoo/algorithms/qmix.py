@@ -15,6 +15,8 @@ from pearl_zoo.settings import setting
 from pearl_zoo.settings.schedules import linear
 from pearl_zoo.signals import td_target, value_loss
 
+_LEVEL_RATE = 0.02
+
 
 class QMIXSettings(JointSettings):
     mixer: Literal["qmix", "vdn"] = setting("qmix", '"vdn" simply adds the agents\' values.', fixed=True)
@@ -29,6 +31,8 @@ class QMIXSettings(JointSettings):
 class Mixer(nn.Module):
     """The team's value rises with each agent's, so the best joint action is made of each agent's best."""
 
+    level: Tensor  # the typical value; if the agents' values had to sink to it, the ELU would pass no gradient
+
     def __init__(self, n_agents: int, state_size: int, width: int, hidden: int) -> None:
         super().__init__()
 
@@ -37,11 +41,12 @@ class Mixer(nn.Module):
 
         self.first_weights, self.first_bias = hypernet(n_agents * width), nn.Linear(state_size, width)
         self.second_weights, self.state_value = hypernet(width), hypernet(1)
+        self.register_buffer("level", torch.zeros(()))
 
     def forward(self, q_values: Tensor, state: Tensor) -> Tensor:
         weights = self.first_weights(state).abs().unflatten(1, (q_values.shape[1], -1))
         hidden = nn.functional.elu((q_values.unsqueeze(2) * weights).sum(1) + self.first_bias(state))
-        return (hidden * self.second_weights(state).abs()).sum(1) + self.state_value(state).squeeze(1)
+        return (hidden * self.second_weights(state).abs()).sum(1) + self.state_value(state).squeeze(1) + self.level
 
 
 class Sum(nn.Module):
@@ -110,6 +115,8 @@ class QMIX(QMIXSignature, JointAgent):
         loss = value_loss(self.mixing(torch.cat(taken, 1) * now.is_present, now.state), targets)
         self.optimizer.minimize(loss, learning_rate, self.settings.max_grad_norm)
 
+        if isinstance(self.mixing, Mixer):
+            self.mixing.level.lerp_(targets.mean(), _LEVEL_RATE)
         self.mixing_target.follow(self.mixing, self.settings.tau)
         for squad in self._squads:
             squad.learner.policy.actor_target.follow(squad.learner.policy.actor, self.settings.tau)

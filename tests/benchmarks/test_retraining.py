@@ -24,6 +24,7 @@ script = runpy.run_path(str(Path(__file__).parents[2] / "scripts/rebuild_zoo.py"
 def page(tmp_path, monkeypatch):
     monkeypatch.setattr(package_data, "_data_folder", lambda name: tmp_path)
     package_data.goals_file().write_text(dump_yaml({ENV: {"mark": 31, "episodes": 5, "algos": ["ga", "es"]}}))
+    (tmp_path / "rl-zoo.yml").write_text(dump_yaml({ENV: {}}))
     write_entry()
     page = tmp_path / "zoo.md"
     page.write_text(f"before\n{results_page.START}\nold\n{results_page.END}\nafter\n")
@@ -46,39 +47,51 @@ def seeds(runs):
 
 def test_the_first_seeds_agent_ships_as_train_makes_it_and_a_miss_is_shown(page, tmp_path):
     record = rebuilt(page)
-    assert seeds(record.runs) == [1001, 1002, 1003]
+    assert seeds(record.runs) == [1001, 1002, 1003, 1004, 1005]
     agent, trained = pearl_zoo.pretrained("ga", ENV), pearl_zoo.train("ga", ENV, seed=1001, log_folder=tmp_path / "l")
     np.testing.assert_array_equal(read_vector(agent.policy), read_vector(trained.policy))
     assert record.shipped.score == pytest.approx(pearl_zoo.evaluate_policy(agent, ENV, 5, seed=1_000_000)[0])
     text = page.read_text()
     assert (text[:7], text[-6:], "old" in text) == ("before\n", "after\n", False)
     assert "0 of the 2 pairs" in text
-    assert text.count("**miss**") == 4  # three runs, and the pair that has none
+    assert text.count("**miss**") == 6  # five runs, and the pair that has none
 
 
 def test_an_interrupted_rebuild_does_only_the_runs_that_are_left(page, capsys):
     next(retraining.rebuild("ga", ENV, goals.read_goals()["ga", ENV]))
     first = rebuilt(page)
-    assert [line.split(":")[0][-4:] for line in capsys.readouterr().out.splitlines()] == ["1002", "1003"]
+    assert [line.split(":")[0][-4:] for line in capsys.readouterr().out.splitlines()] == [
+        "1002",
+        "1003",
+        "1004",
+        "1005",
+    ]
     assert rebuilt(page) == first
     assert not capsys.readouterr().out
     again = rebuilt(page, "--again")
-    assert capsys.readouterr().out.count("seed") == 3
+    assert capsys.readouterr().out.count("seed") == 5
     assert [(run.seed, run.score) for run in again.runs] == [(run.seed, run.score) for run in first.runs]
 
 
-def test_a_revised_entry_gets_new_seeds_and_the_old_scores_stay_in_sight(page):
+def test_a_revised_entry_gets_new_seeds_and_the_old_scores_stay_in_its_record(page):
     old = next(retraining.rebuild("ga", ENV, goals.read_goals()["ga", ENV]))
     write_entry(sigma=0.3)
     record = rebuilt(page)
-    assert (seeds(record.runs), record.earlier_runs) == ([1004, 1005, 1006], [old])
-    assert (pearl_zoo.pretrained("ga", ENV).sigma, pearl_zoo.pretrained("ga", ENV).seed) == (0.3, 1004)
+    assert (seeds(record.runs), record.earlier_runs) == ([1002, 1003, 1004, 1005, 1006], [old])
+    assert (pearl_zoo.pretrained("ga", ENV).sigma, pearl_zoo.pretrained("ga", ENV).seed) == (0.3, 1002)
 
 
-def test_a_long_run_is_not_repeated(page, monkeypatch):
+def test_a_long_run_gets_three_seeds(page, monkeypatch):
     monkeypatch.setattr(pretrained, "LONG_RUN_SECONDS", 0)
-    assert seeds(rebuilt(page).runs) == [1001]
-    assert "| one run |" in page.read_text()
+    assert seeds(rebuilt(page).runs) == [1001, 1002, 1003]
+
+
+@pytest.mark.parametrize(("published", "count"), [(5, 1), (200, 0)])
+def test_a_published_score_is_shown_and_compared(page, tmp_path, published, count):
+    (tmp_path / "rl-zoo.yml").write_text(dump_yaml({ENV: {"ga": published}}))
+    rebuilt(page)
+    assert f"| {published}.0{'' if count else ' **ahead**'} |" in page.read_text()
+    assert f"level or better on {count} of the 1 pairs" in page.read_text()
 
 
 def test_what_cannot_be_rebuilt_is_refused(page):

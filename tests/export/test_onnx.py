@@ -64,14 +64,17 @@ def shaken(cls, env, policy="MlpPolicy", **settings):
 @pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "ppo_lstm"])  # see test_memory.py
 def test_onnx_runtime_matches_predict(name):
     cls = algorithm_class(name)
-    is_discrete = name in ("a2c", "dqn", "dynaq", "ga")
+    is_discrete = name in ("a2c", "dqn", "dynaq", "ga", "qrdqn", "ppo_mask", "qmix")
     env = (
         "pearl_zoo/BitFlip-v0"
         if name == "her"
+        else Sampler(spaces.Box(-1, 1, (3,)), LOPSIDED)  # it takes no normaliser
+        if name == "mapelites"
         else Sampler(FAR_FROM_ZERO, spaces.Discrete(4, start=-1) if is_discrete else LOPSIDED)
     )
     small = {key: 10 for key in ("buffer_size", "population_size") if key in cls.Settings.model_fields}
-    assert_matches(shaken(cls, env, normalize_observations=True, **small))
+    build = (lambda policy, env, **settings: cls("ppo", env, policy=policy, **settings)) if name == "pbt" else cls
+    assert_matches(shaken(build, env, normalize_observations=name != "mapelites", **small))
 
 
 @pytest.mark.parametrize(

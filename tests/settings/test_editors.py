@@ -13,7 +13,7 @@ import pearl_zoo
 from pearl_zoo.agent import registry
 
 ROOT = Path(__file__).parents[2]
-ALGORITHMS = list(registry.BUILT_IN.values())
+ALGORITHMS = [name for name in registry.BUILT_IN.values() if name != "PBT"]  # which passes any keyword on
 
 CORRECT = """
 from pathlib import Path
@@ -78,6 +78,7 @@ MISTAKES = {
     'pearl_zoo.DDPG("MlpPolicy", env, policy_delay=2)': "policy_delay",
     "ES.from_function(np.sum, [0.0], sigmas=0.1)": "sigmas",
     'MultiAgent(PPO, env, pool_size="large")': "pool_size",
+    'pearl_zoo.PBT(PPO, env, population_size="many")': "population_size",
     'model.gamma = "high"': "gamma",
 }
 
@@ -89,7 +90,7 @@ def test_the_stub_is_what_the_settings_say():
 
 
 def test_a_signature_is_no_base_class_at_run_time():
-    assert pearl_zoo.PPO.__bases__ == (pearl_zoo.Agent,)
+    assert pearl_zoo.DQN.__bases__ == (pearl_zoo.Agent,)
 
 
 def test_pyright_flags_the_mistakes_and_nothing_else(tmp_path):

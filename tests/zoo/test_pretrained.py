@@ -77,7 +77,7 @@ def test_keywords_go_to_load_and_names_are_as_lenient_as_elsewhere():
     ("algo", "env", "message"),
     [
         ("ppo", "cartpole-v0", "Did you mean 'CartPole-v1'"),
-        ("sac", "CartPole-v1", "has one of: a2c, adames, ars"),
+        ("td3", "CartPole-v1", "has one of: a2c, adames, ars"),
         ("ppo", "../ppo/CartPole-v1", "no pretrained ppo agent"),
     ],
 )
@@ -105,7 +105,7 @@ def test_list_filters_and_prints_json(capsys):
         ("ppo", "InvertedPendulum-v5"),
         ("ppo", "Pendulum-v1"),
     ]
-    assert main(["list", "--env", "Pong"]) == 2
+    assert main(["list", "--env", "Breakout"]) == 2
 
 
 def test_enjoy_plays_a_good_agent_with_no_run_at_hand(capsys):

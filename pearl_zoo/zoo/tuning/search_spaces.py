@@ -15,6 +15,7 @@ from pearl_zoo.algorithms.cemrl import CEMRLSettings
 from pearl_zoo.algorithms.cmaes import CMAESSettings
 from pearl_zoo.algorithms.dqn import DQNSettings
 from pearl_zoo.algorithms.families import ReplaySettings, RolloutSettings
+from pearl_zoo.algorithms.mapelites import MAPElitesSettings
 from pearl_zoo.algorithms.pbt import PBTSettings
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.evolution import EvolutionSettings
@@ -198,7 +199,8 @@ class SearchSpace:
             self._start[_INNER + key] = (self._start["policy_kwargs"] or {}).get(key)
         if model.internals.envs.task is None:
             self._start["net_arch"] = (self._start["policy_kwargs"] or {}).get("net_arch") or _default_arch(model)
-        else:  # a function has no observations, and no network
+        # A function has no observations, and an archive's elites must keep seeing the same ones.
+        if model.internals.envs.task is not None or isinstance(model.settings, MAPElitesSettings):
             del self._start["normalize_observations"]
         for name in self._start.get("search_space", ()):  # PBT searches those itself
             del self._start[name]

@@ -158,8 +158,11 @@ def test_a_knob_keeps_the_form_of_its_value(span, start, doubled):
     assert span.value_at(start, 1) == doubled
 
 
-ENVS = dict.fromkeys(["sac", "td3", "ddpg", "cemrl", "cmaes", "pgpe", "ars"], "Pendulum-v1") | {
-    "her": "pearl_zoo/BitFlip-v0"
+ENVS = {
+    **dict.fromkeys(["sac", "td3", "ddpg", "cemrl", "cmaes", "pgpe", "ars", "erl", "tqc", "crossq"], "Pendulum-v1"),
+    **dict.fromkeys(["qmix", "maddpg"], "mpe/simple_spread-v4"),
+    "mapelites": "Pendulum-v1",
+    "her": "pearl_zoo/BitFlip-v0",
 }
 
 
@@ -169,7 +172,8 @@ ENVS = dict.fromkeys(["sac", "td3", "ddpg", "cemrl", "cmaes", "pgpe", "ars"], "P
 def test_every_algorithm_has_a_space_whose_corners_are_valid_entries(algo, env):
     config = resolve_config(algo, env, overrides={"policy": "MlpPolicy"} if algo == "ars" else None)  # one with layers
     space = SearchSpace(new_model(config), config.options.n_timesteps)
-    assert {"net_arch", "normalize_observations"} < space.ranges.keys()
+    assert "net_arch" in space.ranges
+    assert ("normalize_observations" in space.ranges) == (algo != "mapelites")
     assert "n_timesteps" not in space.ranges
     assert len(space.ranges) >= 6
     assert space.changes(dict.fromkeys(space.ranges, 0)) == {}

@@ -1,0 +1,73 @@
+"""Measures what a centralised critic and DroQ's networks add to their plain forms, and prints the manual's tables.
+
+Finished runs are kept in the folder, so the same command goes on after a stop.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy import stats
+from score_defaults import kept, print_table
+
+from pearl_zoo.benchmarks.pretrained.goals import PASS_MARKS, measure
+from pearl_zoo.zoo.config.run_config import resolve_config
+from pearl_zoo.zoo.pretrained import Goal
+from pearl_zoo.zoo.runs.timed_runs import timed_run
+
+SEEDS = range(2001, 2006)  # none has had a part in choosing these entries, or in confirming them
+TALKING, RUNNING = "mpe/simple_speaker_listener-v4", "HalfCheetah-v5"
+CRITICS = {"Independent PPO": False, "MAPPO": True}
+DROQ = {"net_arch": [128, 128], "dropout_rate": 0.01, "layer_norm": True}
+NETWORKS = {
+    "SAC": {},
+    "DroQ": {"gradient_steps": 8, "policy_delay": 2, "policy_kwargs": DROQ},
+}
+
+
+def team_score(name: str, seed: int) -> float:
+    changes = {"centralized_critic": CRITICS[name], "n_timesteps": 100_000, "eval_freq": 0, "eval_episodes": 1}
+    model = timed_run(resolve_config("ppo", TALKING, overrides={**changes, "seed": seed})).best_model
+    return measure(model, Goal(0, episodes=200))[0]
+
+
+def mappo(folder: Path) -> Iterator[tuple[str, ...]]:
+    yield "Team", "Return on each seed", "95% interval of the mean"
+    for name in CRITICS:
+        scores = [kept(folder, team_score, name, seed) for seed in SEEDS]
+        low, high = stats.ttest_1samp(scores, 0).confidence_interval()
+        yield name, ", ".join(f"{score:.1f}" for score in scores), f"{low:.1f} to {high:.1f}"
+
+
+def way_to_the_mark(name: str, seed: int) -> list[float]:
+    changes = {"eval_freq": 5000, "eval_episodes": 2, "stop_reward": PASS_MARKS[RUNNING], "seed": seed}
+    run = timed_run(resolve_config("sac", RUNNING, overrides=NETWORKS[name] | changes))
+    return [run.steps, run.cpu_seconds]
+
+
+def droq(folder: Path) -> Iterator[tuple[str, ...]]:
+    yield "Networks", "Steps to the mark on each seed", "Median", "CPU seconds"
+    for name in NETWORKS:
+        steps, seconds = np.transpose([kept(folder, way_to_the_mark, name, seed) for seed in SEEDS[:3]])
+        yield (
+            name,
+            "; ".join(f"{count:,.0f}" for count in steps),
+            f"{np.median(steps):,.0f}",
+            f"{np.median(seconds):.0f}",
+        )
+
+
+def main() -> None:
+    tables = {"mappo": mappo, "droq": droq}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("-f", "--folder", type=Path, default=Path("logs/variants"))
+    args = parser.parse_args()
+    print_table(tables[args.table](args.folder))
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    main()
