@@ -6,17 +6,19 @@ default:
 
 # On the compiled twin.
 pearl_zoo/simple_spread-v4:
-  n_timesteps: 2_000_000
-  eval_freq: 400_000
+  n_timesteps: 7_500_000
+  eval_freq: 1_500_000
   eval_episodes: 200
   n_envs: 64
   train_freq: 1
-  batch_size: 256
-  gamma: 0.9
+  buffer_size: 500_000
+  gamma: 0.85
   n_steps: 2
-  tau: 0.02
-  learning_rate: lin_2e-3
-  agent_ids: true
+  tau: 0.05
+  learning_rate: lin_3e-3
+  exploration_fraction: 0.03
+  hypernet_size: 32
+  mixer_size: 16
   dueling: true
   normalize_observations: true
 

@@ -1,4 +1,4 @@
-"""Measures what a centralised critic and DroQ's networks add to their plain forms, and prints the manual's tables.
+"""Measures what a centralised critic and SimBa's networks add to their plain forms, and prints the manual's tables.
 
 Finished runs are kept in the folder, so the same command goes on after a stop.
 """
@@ -20,11 +20,9 @@ from pearl_zoo.zoo.runs.timed_runs import timed_run
 SEEDS = range(2001, 2006)  # none has had a part in choosing these entries, or in confirming them
 TALKING, RUNNING = "mpe/simple_speaker_listener-v4", "HalfCheetah-v5"
 CRITICS = {"Independent PPO": False, "MAPPO": True}
-DROQ = {"net_arch": [128, 128], "dropout_rate": 0.01, "layer_norm": True}
-NETWORKS = {
-    "SAC": {},
-    "DroQ": {"gradient_steps": 8, "policy_delay": 2, "policy_kwargs": DROQ},
-}
+RESIDUAL = {"residual": True, "net_arch": {"pi": [64], "qf": [64]}, "optimizer_class": "AdamW"}
+SIMBA = {"n_timesteps": 80_000, "learning_rate": 1e-3, "learning_starts": 5000, "gradient_steps": 8, "policy_delay": 2}
+NETWORKS = {"SAC": {}, "SimBa": SIMBA | {"policy_kwargs": RESIDUAL}}
 
 
 def team_score(name: str, seed: int) -> float:
@@ -44,10 +42,10 @@ def mappo(folder: Path) -> Iterator[tuple[str, ...]]:
 def way_to_the_mark(name: str, seed: int) -> list[float]:
     changes = {"eval_freq": 5000, "eval_episodes": 2, "stop_reward": PASS_MARKS[RUNNING], "seed": seed}
     run = timed_run(resolve_config("sac", RUNNING, overrides=NETWORKS[name] | changes))
-    return [run.steps, run.cpu_seconds]
+    return [run.steps if run.curve[-1][1] >= PASS_MARKS[RUNNING] else np.inf, run.cpu_seconds]
 
 
-def droq(folder: Path) -> Iterator[tuple[str, ...]]:
+def simba(folder: Path) -> Iterator[tuple[str, ...]]:
     yield "Networks", "Steps to the mark on each seed", "Median", "CPU seconds"
     for name in NETWORKS:
         steps, seconds = np.transpose([kept(folder, way_to_the_mark, name, seed) for seed in SEEDS[:3]])
@@ -60,7 +58,7 @@ def droq(folder: Path) -> Iterator[tuple[str, ...]]:
 
 
 def main() -> None:
-    tables = {"mappo": mappo, "droq": droq}
+    tables = {"mappo": mappo, "simba": simba}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     parser.add_argument("-f", "--folder", type=Path, default=Path("logs/variants"))

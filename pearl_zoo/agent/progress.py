@@ -43,6 +43,11 @@ class Progress:
             if episode.success is not None:
                 self.successes.append(episode.success)
 
+    def add_evaluations(self, values: list[float]) -> None:
+        """Count each value of a function as an episode of one step."""
+        self.episodes += len(values)
+        self.recent.extend([{"r": value, "l": 1} for value in values])
+
     def summary(self, timesteps: int) -> dict[str, float]:
         seconds = self.seconds
         values = {

@@ -30,8 +30,11 @@ class FunctionEnv(gym.Env):
             raise UsageError(f"The first argument must be a function or None, not {function!r:.80}.")
         self.function, self.minimize, self.vectorized = function, minimize, vectorized
         self.observation_space, self.action_space = spaces.Discrete(1), space
-        self.low, self.high = _bounds(space)
+        self.low, self.high = low, high = _bounds(space)
+        # The same, with infinity in the place of whatever stands in for it.
+        self.limits = np.where(is_bounded(low, 0), low, -np.inf), np.where(is_bounded(0, high), high, np.inf)
         self.is_discrete = not np.issubdtype(space.dtype, np.floating)
+        self._is_free = not self.is_discrete and np.isinf([low, high]).all()
         self.has_x0 = x0 is not None
         if x0 is None:
             bounded = is_bounded(self.low, self.high)
@@ -45,6 +48,8 @@ class FunctionEnv(gym.Env):
 
     def repair(self, members: np.ndarray) -> np.ndarray:
         """Return the nearest valid genes."""
+        if self._is_free:
+            return members.astype(np.float64)
         members = np.minimum(np.maximum(members, self.low), self.high)
         return np.rint(members).astype(np.int64) if self.is_discrete else members
 

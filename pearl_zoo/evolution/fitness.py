@@ -22,7 +22,6 @@ from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.evolution.operators import Bounds
 from pearl_zoo.models.actors import VectorActor
 from pearl_zoo.models.population import read_vector
-from pearl_zoo.spaces.structure import is_bounded
 
 
 class Fitness:
@@ -49,11 +48,7 @@ class Fitness:
 
     @property
     def bounds(self) -> Bounds | None:
-        """The limits of a function's arguments, with infinity in the place of whatever stands in for it."""
-        if self.task is None:
-            return None
-        low, high = self.task.low, self.task.high
-        return np.where(is_bounded(low, 0), low, -np.inf), np.where(is_bounded(0, high), high, np.inf)
+        return None if (task := self.task) is None else task.limits
 
     @property
     def x0(self) -> np.ndarray | None:
@@ -128,7 +123,7 @@ class Fitness:
             run.num_timesteps += 0 if self._is_counted else count
             self._is_counted = False
             run.progress.begin_window(count)
-            run.progress.add(Episode(score, 1) for score in shown.tolist())
+            run.progress.add_evaluations(shown.tolist())
         wants_logs = run.settings.verbose or run.settings.tensorboard_log is not None
         if wants_logs and not (run.phase.is_learning or run.has_users_logger or run.logger.output_formats):
             run.open_logs(type(self._agent).__name__, None)

@@ -1,6 +1,7 @@
 """Many networks of one shape as a `[members, parameters]` matrix, with one forward pass for all."""
 
 import copy
+import itertools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -24,8 +25,8 @@ def write_vector(network: nn.Module, vector: np.ndarray | Tensor) -> None:
     sizes = [parameter.numel() for parameter in parameters]
     if tuple(vector.shape) != (sum(sizes),):
         raise UsageError(f"The network has {sum(sizes)} parameters, but the vector's shape is {tuple(vector.shape)}.")
-    for parameter, part in zip(parameters, torch.as_tensor(vector).detach().split(sizes), strict=True):
-        parameter.detach().copy_(part.view_as(parameter))
+    for parameter, size, end in zip(parameters, sizes, itertools.accumulate(sizes), strict=True):
+        parameter.detach().copy_(torch.as_tensor(vector[end - size : end].reshape(parameter.shape)).detach())
 
 
 class Population(nn.Module):

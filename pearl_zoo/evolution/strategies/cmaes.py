@@ -55,12 +55,12 @@ class Gaussian:
         rates, n, weights = self.rates, len(self.mean), self.rates.weights
         steps = (members - self.mean) / self.sigma
         white = (steps if self.axes is None else steps @ self.axes) / self.scales
-        lengths, good = np.linalg.norm(white, axis=1) + 1e-30, weights.clip(0)
+        lengths, good = np.sqrt((white * white).sum(1)) + 1e-30, np.maximum(weights, 0)
         step, white_step = good @ steps, good @ white if self.axes is None else self.axes @ (good @ white)
         self.mean, self.generation = self.mean + self.sigma * step, self.generation + 1
 
         self.sigma_path = _followed(self.sigma_path, white_step, rates.sigma_path, rates.mass)
-        length = float(np.linalg.norm(self.sigma_path)) / rates.usual_length
+        length = math.sqrt(self.sigma_path @ self.sigma_path) / rates.usual_length
         is_steady = length < (1.4 + 2 / (n + 1)) * math.sqrt(1 - (1 - rates.sigma_path) ** (2 * self.generation))
         self.path = _followed(self.path, step * is_steady, rates.path, rates.mass)
         self.sigma = min(max(self.sigma * math.exp(rates.sigma_path / rates.damping * (length - 1)), 1e-100), 1e100)
@@ -136,9 +136,10 @@ class Adaptation(Strategy):
 
     def _folded(self, points: np.ndarray) -> np.ndarray:
         """Mirror points into the bounds. Clipping would make all outside them alike, and the search would stall."""
-        if self.space.bounds is None:
+        bounds = self.space.bounds
+        if bounds is None or not ((points < bounds[0]) | (points > bounds[1])).any():
             return points
-        low, high = self.space.bounds
+        low, high = bounds
         period = 2 * (high - low)
         repeats = np.isfinite(period) & (period > 0)
         origin = np.where(repeats, low, 0)

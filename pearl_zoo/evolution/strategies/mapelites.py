@@ -38,11 +38,12 @@ class Illumination(Strategy):
     def _draw(self, solution: np.ndarray) -> np.ndarray:
         settings, rng, count = self.run.settings, self.run.rng, self.population_size
         self.space.check_reach(3 * settings.sigma)
-        parents = self._random_elites(count, solution)
-        members = parents + settings.sigma * rng.standard_normal(parents.shape, np.float32)
+        members = self._random_elites(count, solution)
+        noise = settings.sigma * rng.standard_normal(members.shape, np.float32)
         if settings.emitter == "line":
             along = settings.line_sigma * rng.standard_normal((count, 1))
-            members += along * (self._random_elites(count, solution) - parents)
+            return members + noise + along * (self._random_elites(count, solution) - members)
+        members += noise
         return members
 
     def _random_elites(self, count: int, otherwise: np.ndarray) -> np.ndarray:
