@@ -39,7 +39,7 @@ MountainCarContinuous-v0:
   n_timesteps: 1_000_000
   eval_freq: 30_000
   eval_episodes: 10
-  stop_reward: 95
+  stop_reward: 92
   population_size: 16
   normalize_observations: true
   policy_kwargs: {net_arch: []}

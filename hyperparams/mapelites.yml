@@ -47,16 +47,16 @@ Acrobot-v1:
   cells: [4, 4]
   policy_kwargs: {net_arch: []}
 
-# The measures are how far the car gets to each side. Its speed is a small number, so the weights must be large.
+# The measures are how far the car gets to each side.
 MountainCarContinuous-v0:
   n_timesteps: 1_000_000
   eval_freq: 30_000
-  eval_episodes: 10
-  stop_reward: 93
+  eval_episodes: 20
+  stop_reward: 92
   population_size: 24
-  episodes_per_member: 2
+  episodes_per_member: 3
   emitter: line
-  sigma: 8
+  sigma: 1
   measures: [min_observation_0, max_observation_0]
   measure_ranges: [[-1.2, -0.4], [-0.6, 0.6]]
   cells: [4, 6]

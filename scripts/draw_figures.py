@@ -41,7 +41,7 @@ def speeds() -> None:
         *sorted(((name.replace("`", ""), float(ratio)) for name, ratio in rows), key=lambda row: row[1]), strict=True
     )
     figure = Figure((7, 0.3 * len(rows) + 0.8), layout="constrained")
-    axes = figure.add_subplot(xlabel="Steps a second, as a multiple of SB3's or sb3-contrib's")
+    axes = figure.add_subplot(xlabel="Speed, as a multiple of SB3's or sb3-contrib's")
     axes.bar_label(axes.barh(names, ratios, color=COLORS[0]), fmt="%gx", padding=2)
     axes.margins(x=0.1, y=0.02)
     save(figure, DOCS / "figures" / "speed.png", dpi=90)

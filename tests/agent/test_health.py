@@ -87,7 +87,11 @@ def test_an_agent_that_was_good_from_the_start_is_not_called_random():
 
 
 def test_one_constant_action_and_collapsed_entropy():
-    model = A2C("MlpPolicy", Lottery(lambda action: float(action == 2)), seed=0, learning_rate=0.01, ent_coef=-1)
+    def blind(_):  # or rounding decides whether the policy collapses onto one action, or onto one for each region
+        return torch.nn.Threshold(2, 0)
+
+    env, options = Lottery(lambda action: float(action == 2)), {"encoder": blind}
+    model = A2C("MlpPolicy", env, seed=0, learning_rate=0.01, ent_coef=-1, policy_kwargs=options)
     messages = said(lambda: model.learn(32_000))
     assert count("whatever it observes", messages) == count("entropy has collapsed", messages) == 1
 

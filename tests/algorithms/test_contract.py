@@ -297,6 +297,8 @@ MULTIPLES = [spaces.MultiDiscrete([[2, 3], [4, 2]], start=[[1, 0], [-3, 0]]), sp
 def takes(name):
     if name in DISCRETE_ONLY:
         return DISCRETES + MULTIPLES[:1] * (name != "DynaQ")
+    if name == "SAC":
+        return BOXES + DISCRETES
     return BOXES if name in CONTINUOUS_ONLY else BOXES + DISCRETES + MULTIPLES
 
 

@@ -144,7 +144,7 @@ def test_both_spellings_are_one_and_predict_without_an_environment(learner, tmp_
 def test_refusals():
     with pytest.raises(UsageError, match="'achieved_goal' and 'desired_goal'"):
         tiny("HER", "CartPole-v1")
-    with pytest.raises(UsageError, match="DQN, SAC, TD3 or DDPG"):
+    with pytest.raises(UsageError, match="DQN, SAC, TD3, DDPG, TQC"):
         tiny("HER", model_class="PPO")
     with pytest.raises(UsageError, match="n_steps must be 1"):
         tiny("HER", n_steps=3)

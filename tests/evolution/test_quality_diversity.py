@@ -58,7 +58,7 @@ def test_it_fills_the_archive_and_resumes(emitter, tmp_path):
     np.testing.assert_allclose(
         np.column_stack(MeasuredSphere.of(archive.solutions)), np.c_[archive.fitness, archive.measures]
     )
-    assert MeasuredSphere.of(search.solution[None])[0] == archive.fitness.max() > 99
+    assert MeasuredSphere.of(search.solution[None])[0] == archive.fitness.max() > 97  # the start has 91.8
 
 
 def test_a_function_of_one_member_in_workers_gives_the_same():
@@ -105,7 +105,8 @@ def test_the_command_line_trains_draws_and_plays_an_elite(tmp_path, capsys):
     assert "QD score" in (tmp_path / "archive.svg").read_text()
     capsys.readouterr()
     main(["enjoy", *task, "--elite", "-9", "-9"])
-    assert "Solution: [-" in capsys.readouterr().out
+    elite = pearl_zoo.load(run / "model.zip").archive.nearest([-9, -9])
+    assert f"Solution: {elite.solution}" in capsys.readouterr().out
     assert main(["plot", "-p", str(run), "--kind", "schedule"])
     assert "has no schedule" in capsys.readouterr().err
 

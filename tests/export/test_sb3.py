@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import sb3_contrib
 import stable_baselines3 as sb3
 import torch
 from gymnasium import spaces
@@ -302,10 +301,12 @@ def test_what_cannot_be_imported_is_refused_by_name():
     tiny_ppo().save("ours")
     with pytest.raises(ModelFileError, match=r"pearl_zoo\.load"):
         from_sb3("ours.zip")
-    for cls in (sb3_contrib.TRPO, sb3_contrib.QRDQN):
-        cls("MlpPolicy", "CartPole-v1", policy_kwargs={"net_arch": [8]}).save("other")
-        with pytest.raises(UsageError, match="can are PPO, A2C"):
-            from_sb3("other")
+    sb3.PPO("MlpPolicy", "CartPole-v1").save("theirs")
+    with zipfile.ZipFile("theirs.zip") as source, zipfile.ZipFile("other.zip", "w") as other:
+        for name in source.namelist():
+            other.writestr(name, source.read(name).replace(b"stable_baselines3.common.policies", b"sbx.ppo.policies"))
+    with pytest.raises(UsageError, match="its policy is from sbx"):
+        from_sb3("other")
 
     theirs = trained(sb3.A2C, "Pendulum-v1", policy_kwargs={"activation_fn": Own})
     with pytest.raises(UsageError, match="activation_fn by name only"):

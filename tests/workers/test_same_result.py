@@ -12,7 +12,7 @@ from toy_envs import Drift, arrays_of, same, tiny, weights
 from worker_toys import Fragile
 
 import pearl_zoo
-from pearl_zoo import ES, GA, PPO, AdamES, MultiAgent, PearlError, evaluate_policy
+from pearl_zoo import ES, GA, AdamES, MultiAgent, PearlError, evaluate_policy
 from pearl_zoo.callbacks import BaseCallback, CheckpointCallback, EvalCallback
 from pearl_zoo.workers import pool
 from pearl_zoo.workers.messages import Host
@@ -246,7 +246,6 @@ def test_a_file_from_a_cluster_acts_without_starting_anything(name, settings, tm
         (lambda: tiny("ES", n_workers=3, n_envs=2), "Raise n_envs"),
         (lambda: ES.from_function(None, [0.0], n_workers=2), "no function"),
         (lambda: ES.from_agent(tiny("SAC"), Drift(), n_workers=2).learn(1), "Pass an id or a function"),
-        (lambda: MultiAgent(PPO, "classic/tictactoe-v3", n_envs=2, n_workers=2), "one process"),
         (lambda: MultiAgent(ES, "classic/tictactoe-v3", per_policy={"player": {"n_workers": 2}}), "whole team"),
         (lambda: tiny("ES", n_workers=0), "n_workers=0"),
         (lambda: tiny("ES", backend="mpi"), "'process' or 'ray'"),

@@ -13,6 +13,7 @@ from pearl_zoo.agent.joint import JointSettings
 from pearl_zoo.algorithms.ars import ARSSettings
 from pearl_zoo.algorithms.cemrl import CEMRLSettings
 from pearl_zoo.algorithms.cmaes import CMAESSettings
+from pearl_zoo.algorithms.crossq import CrossQSettings
 from pearl_zoo.algorithms.dqn import DQNSettings
 from pearl_zoo.algorithms.families import ReplaySettings, RolloutSettings
 from pearl_zoo.algorithms.mapelites import MAPElitesSettings
@@ -204,6 +205,8 @@ class SearchSpace:
             del self._start["normalize_observations"]
         for name in self._start.get("search_space", ()):  # PBT searches those itself
             del self._start[name]
+        if isinstance(model.settings, CrossQSettings):  # it has no target network
+            del self._start["tau"]
         families = [ranges for family, ranges in _RANGES.items() if isinstance(model.settings, family)]
         usual = {name: span for ranges in families for name, span in ranges.items() if self._moves(name, span)}
         chosen = {term.partition(":")[0].strip().replace(f"{_INNER}net_arch", "net_arch"): term for term in terms or ()}
