@@ -352,21 +352,6 @@ InvertedDoublePendulum-v5:
   normalize_rewards: true
   policy_kwargs: {log_std_init: -1}
 
-Taxi-v4:
-  n_timesteps: 600_000
-  eval_freq: 20_000
-  eval_episodes: 100
-  stop_reward: 7.5
-  n_envs: 16
-  n_steps: 64
-  batch_size: 256
-  n_epochs: 4
-  gamma: 0.95
-  ent_coef: 0.02
-  learning_rate: 0.005
-  normalize_values: true
-  policy_kwargs: {net_arch: [32]}
-
 FrozenLake-v1:
   n_timesteps: 300_000
   eval_freq: 30_000

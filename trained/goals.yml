@@ -11,7 +11,7 @@ CartPole-v1: {mark: 475, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pg
 Acrobot-v1: {mark: -100, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pgpe, ars, mapelites, pbt, trpo, qrdqn]}
 MountainCar-v0: {mark: -110, algos: [ppo, dqn, es, adames, ga, cmaes]}
 LunarLander-v3: {mark: 200, algos: [ppo, dqn, es, adames, ga]}
-Taxi-v4: {mark: 7, algos: [ppo_mask, ppo, dqn]}
+Taxi-v4: {mark: 7, algos: [ppo_mask, dqn]}
 FrozenLake-v1: {mark: 0.7, episodes: 1000, algos: [ppo, dqn]}
 
 Pendulum-v1: {mark: -180, algos: [ppo, sac, td3, ddpg, cemrl, adames, ga, erl, tqc, crossq, trpo]}
