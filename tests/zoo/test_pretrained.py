@@ -102,6 +102,7 @@ def test_list_filters_and_prints_json(capsys):
     assert main(["list", "--algo", "PPO", "--env", "pendulum", "--json"]) == 0
     listed = json.loads(capsys.readouterr().out)
     assert [(row["algo"], row["env"]) for row in listed] == [
+        ("ppo", "InvertedDoublePendulum-v5"),
         ("ppo", "InvertedPendulum-v5"),
         ("ppo", "Pendulum-v1"),
     ]
