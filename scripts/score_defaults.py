@@ -9,7 +9,7 @@ import io
 import json
 import tempfile
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import fmean
 
@@ -67,9 +67,15 @@ def kept(folder: Path, measure: object, *arguments: object) -> float | None:
     return json.loads(file.read_text())["score"]
 
 
-def print_table(rows: Iterable[tuple[str, ...]]) -> None:
-    """Print each row as soon as it is measured. The first is the header."""
-    for number, cells in enumerate(rows):
+def print_chosen_table(
+    tables: dict[str, Callable[[Path], Iterable[tuple[str, ...]]]], description: str | None, folder: str
+) -> None:
+    """Print the table that the command line names, each row as soon as it is measured. The first is the header."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("-f", "--folder", type=Path, default=Path(folder))
+    args = parser.parse_args()
+    for number, cells in enumerate(tables[args.table](args.folder)):
         print(row(*cells), *[row(*["---"] * len(cells))] * (not number), sep="\n", flush=True)
 
 

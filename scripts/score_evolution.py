@@ -3,7 +3,6 @@
 Finished runs are kept in the folder, so the same command goes on after a stop. "diversity" needs the package ribs.
 """
 
-import argparse
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from score_defaults import kept, print_table
+from score_defaults import kept, print_chosen_table
 
 from pearl_zoo import CMAES, PBT, PPO, MAPElites, evaluate_policy
 from pearl_zoo.envs.tasks import MeasuredSphere, Rosenbrock, Sphere
@@ -181,11 +180,7 @@ def hybrids(folder: Path) -> Iterator[tuple[str, ...]]:
 
 def main() -> None:
     tables = {"cma-es": cma_es, "diversity": diversity, "pbt": pbt, "hybrids": hybrids}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=tables)
-    parser.add_argument("-f", "--folder", type=Path, default=Path("logs/evolution"))
-    args = parser.parse_args()
-    print_table(tables[args.table](args.folder))
+    print_chosen_table(tables, __doc__, "logs/evolution")
 
 
 if __name__ == "__main__":

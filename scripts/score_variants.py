@@ -3,14 +3,13 @@
 Finished runs are kept in the folder, so the same command goes on after a stop.
 """
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 from scipy import stats
-from score_defaults import kept, print_table
+from score_defaults import kept, print_chosen_table
 
 from pearl_zoo.benchmarks.pretrained.goals import PASS_MARKS, measure
 from pearl_zoo.zoo.config.run_config import resolve_config
@@ -59,11 +58,7 @@ def simba(folder: Path) -> Iterator[tuple[str, ...]]:
 
 def main() -> None:
     tables = {"mappo": mappo, "simba": simba}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=tables)
-    parser.add_argument("-f", "--folder", type=Path, default=Path("logs/variants"))
-    args = parser.parse_args()
-    print_table(tables[args.table](args.folder))
+    print_chosen_table(tables, __doc__, "logs/variants")
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ class SB3Methods:
     def train(self: Any, gradient_steps: int | None = None, batch_size: int | None = None) -> None:
         """Take so many gradient steps on the replay buffer, or with PPO and A2C learn from the rollout."""
         family, run, feed = family_of(type(self)), self.internals.run, self.internals.feed
-        if family is None or self.settings.workers_act or not (self.internals.feed or family in ON_POLICY):
+        if family is None or self.settings.workers_act or not (feed or family in ON_POLICY):
             raise UsageError(f"{type(self).__name__} has no single update to call. Use `learn`.")
         self.internals.resume.check_trainable()
         if family in ON_POLICY:

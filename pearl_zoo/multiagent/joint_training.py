@@ -83,8 +83,9 @@ class JointTraining:
         history = [
             self._train(**self._batch(), learning_rate=learning_rate) for _ in range(lead.settings.gradient_steps)
         ]
+        metrics = mean_metrics(history, {"train/learning_rate": learning_rate})
         for learner in self._learners:
-            learner.record_update(mean_metrics(history, {"train/learning_rate": learning_rate}))
+            learner.record_update(metrics)
 
     def _batch(self) -> Batch:
         settings, rng = self._lead.settings, self._lead.rng
