@@ -26,6 +26,7 @@ class Step(NamedTuple):
     kind: str  # "attribute", "item", or "get" for `.get(key)`
     key: Any
     is_variable: bool = False  # whether `key` names the local variable that holds the key
+    is_called: bool = False
 
 
 @dataclass
@@ -47,6 +48,7 @@ class _Instruction(NamedTuple):
     offset: int
     kind: str
     argument: Any
+    loads_method: bool = False
 
 
 @functools.lru_cache(maxsize=1024)
@@ -56,7 +58,7 @@ def lookups_in(code: CodeType) -> dict[int, list[Lookup]]:
     found: dict[int, list[Lookup]] = defaultdict(list)
     at = 0
     while at < len(instructions):
-        (offset, kind, argument), before = instructions[at], instructions[at - 1]
+        (offset, kind, argument, _), before = instructions[at], instructions[at - 1]
         if kind in ("local", "global"):
             lookup = Lookup(kind, argument, passed_to=before.argument if before.kind == "global" else None)
             at = _read_steps(lookup, instructions, at + 1)
@@ -84,7 +86,7 @@ def _read_steps(lookup: Lookup, instructions: list[_Instruction], at: int) -> in
             lookup.steps.append(_step("get", second))
             return at + 1
         if first.kind == "attribute":
-            lookup.steps.append(Step("attribute", first.argument))
+            lookup.steps.append(Step("attribute", first.argument, is_called=first.loads_method))
             at += 1
         elif first.kind in ("constant", "local") and second.kind == "item":
             lookup.steps.append(_step("item", first))
@@ -104,7 +106,7 @@ def _step(kind: str, key: _Instruction) -> Step:
 
 def _is_key_argument(instructions: list[_Instruction], at: int) -> bool:
     """Whether a call's remaining arguments are a plain key, and perhaps a plain default."""
-    kinds = ["plain" if kind in ("constant", "local") else kind for _, kind, _ in instructions[at : at + 3]]
+    kinds = ["plain" if each.kind in ("constant", "local") else each.kind for each in instructions[at : at + 3]]
     return kinds[:2] == ["plain", "CALL"] or kinds == ["plain", "plain", "CALL"]
 
 
@@ -122,7 +124,8 @@ def _instructions(code: CodeType) -> list[_Instruction]:
             found += [_Instruction(offset, "local", variable) for variable in argument]
         elif name not in _PADDING:
             is_item = name == "BINARY_OP" and instruction.argrepr == "[]"
-            found.append(_Instruction(offset, "item" if is_item else _KINDS.get(name, name), argument))
+            loads_method = name == "LOAD_METHOD" or (name == "LOAD_ATTR" and "NULL|self" in instruction.argrepr)
+            found.append(_Instruction(offset, "item" if is_item else _KINDS.get(name, name), argument, loads_method))
         if name != "EXTENDED_ARG":
             offset = None
     return [*found, *[_Instruction(-1, "end", None)] * 2]

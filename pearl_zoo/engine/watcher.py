@@ -64,7 +64,7 @@ class Watcher:
         self._reads: dict[tuple[Any, int, Any], Read] = {}
         self._known: dict[int, Any] = {}
         self._released: dict[int, Any] = {}  # known objects that any expression may now give
-        self._searched: dict[str, int] = {}  # how many of those were searched for each name
+        self._searched: dict[tuple[str, bool], int] = {}  # how many of those were searched for each name
         self._copies: dict[int, tuple[Any, Any, str]] = {}
         self._gradients: list[tuple[Tensor, Tensor | None]] = []
         self._functions: dict[CodeType, list[FunctionType]] = {}  # known, and not yet called
@@ -176,7 +176,7 @@ class Watcher:
             key = variables.get(step.key) if step.is_variable else step.key
             if lookup.assigns and at == len(lookup.steps):
                 return self._assign(value, str(key))
-            value = self._step(value, Step(step.kind, key))
+            value = self._step(value, step._replace(key=key))
         if type(value) is Varying and lookup.passed_to == "type":
             raise TypeError("a stand-in has not the type of its number")
         if id(value) in self._known:
@@ -193,7 +193,7 @@ class Watcher:
             self._know(owner)
         if id(owner) not in self._known:
             if kind == "attribute" and owner is _UNKNOWN:
-                self._search(key)
+                self._search(key, step.is_called)
                 return _UNKNOWN
             return getattr(owner, "__dict__", {}).get(key, _UNKNOWN) if kind == "attribute" else _UNKNOWN
         self._refuse_impure(owner)
@@ -207,13 +207,14 @@ class Watcher:
             self._release(owner)
         return self._attribute(owner, key) if kind == "attribute" else _UNKNOWN
 
-    def _search(self, name: str) -> list[Any]:
+    def _search(self, name: str, is_called: bool = False) -> list[Any]:
         """An attribute is taken from the result of an expression. Note it on each object which that may be."""
         candidates = list(self._released.values())
-        for owner in candidates[self._searched.get(name, 0) :]:
-            if _has_data(owner, name):
+        for owner in candidates[self._searched.get((name, is_called), 0) :]:
+            # `f(x).mean()` cannot mean the `mean` of running statistics, which changes all the time.
+            if _has_data(owner, name) and (not is_called or callable(getattr(owner, name, None))):
                 self._release(self._attribute(owner, name))
-        self._searched[name] = len(candidates)
+        self._searched[name, is_called] = len(candidates)
         return candidates
 
     # Noting reads

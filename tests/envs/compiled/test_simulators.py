@@ -81,6 +81,11 @@ def test_fused_and_step_by_step_runs_agree(name, settings):
     assert same(weights(fused), weights(watched))
 
 
+def test_a_call_of_mean_is_not_taken_for_the_normalisers_mean():
+    model = tiny("QRDQN", "toy/Steps-v0", n_envs=2, **NORMALISED).learn(300)
+    assert model.engine_paths["rollout_step"] == "native code"
+
+
 @pytest.mark.parametrize("name", ["PPO", "DQN", "ES"])
 def test_the_compiled_statistics_are_those_of_numpy(name):
     settings = {"normalize_observations": True} if name == "ES" else {"n_envs": 3, **NORMALISED}
