@@ -212,6 +212,8 @@ class AdamESSignature(ES):
     """Members in a generation."""
     episodes_per_member: int
     """Episodes whose mean return is a member's fitness."""
+    fitness_steps: int | None
+    """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
     """All members of a generation meet the same episodes."""
     alive_bonus: float
@@ -275,6 +277,7 @@ class AdamESSignature(ES):
         settings: Settings | None = None,
         population_size: Annotated[int, 'Members in a generation.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -310,6 +313,7 @@ class AdamESSignature(ES):
         Args:
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -355,6 +359,7 @@ class AdamESSignature(ES):
         vectorized: bool = False,
         population_size: Annotated[int, 'Members in a generation.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -393,6 +398,7 @@ class AdamESSignature(ES):
         Args:
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -442,6 +448,8 @@ class ARSSignature(Search):
     """Added to each step's reward in the fitness."""
     n_eval_episodes: int
     """Episodes whose mean return is a member's fitness."""
+    fitness_steps: int | None
+    """Members play at most this many steps of an episode. Evaluations play all of it."""
     policy_kwargs: dict[str, Any] | None
     """Shape and parts of the networks."""
     seed: int | None
@@ -488,6 +496,7 @@ class ARSSignature(Search):
         zero_policy: Annotated[bool, 'A policy starts with all its weights at zero.'] = True,
         alive_bonus_offset: Annotated[float, "Added to each step's reward in the fitness."] = 0.0,
         n_eval_episodes: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -517,6 +526,7 @@ class ARSSignature(Search):
             zero_policy: A policy starts with all its weights at zero.
             alive_bonus_offset: Added to each step's reward in the fitness.
             n_eval_episodes: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -556,6 +566,7 @@ class ARSSignature(Search):
         zero_policy: Annotated[bool, 'A policy starts with all its weights at zero.'] = True,
         alive_bonus_offset: Annotated[float, "Added to each step's reward in the fitness."] = 0.0,
         n_eval_episodes: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -588,6 +599,7 @@ class ARSSignature(Search):
             zero_policy: A policy starts with all its weights at zero.
             alive_bonus_offset: Added to each step's reward in the fitness.
             n_eval_episodes: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -616,6 +628,8 @@ class CEMRLSignature(Agent):
     """Members in a generation."""
     episodes_per_member: int
     """Episodes whose mean return is a member's fitness."""
+    fitness_steps: int | None
+    """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
     """All members of a generation meet the same episodes."""
     alive_bonus: float
@@ -711,6 +725,7 @@ class CEMRLSignature(Agent):
         settings: Settings | None = None,
         population_size: Annotated[int, 'Members in a generation.'] = 10,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -764,6 +779,7 @@ class CEMRLSignature(Agent):
         Args:
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -818,6 +834,8 @@ class CMAESSignature(Search):
     """Members in a generation. None is 4 + 3 ln(parameters)."""
     episodes_per_member: int
     """Episodes whose mean return is a member's fitness."""
+    fitness_steps: int | None
+    """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
     """All members of a generation meet the same episodes."""
     alive_bonus: float
@@ -871,6 +889,7 @@ class CMAESSignature(Search):
         settings: Settings | None = None,
         population_size: Annotated[int | None, 'Members in a generation. None is 4 + 3 ln(parameters).'] = None,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -901,6 +920,7 @@ class CMAESSignature(Search):
         Args:
             population_size: Members in a generation. None is 4 + 3 ln(parameters).
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -941,6 +961,7 @@ class CMAESSignature(Search):
         vectorized: bool = False,
         population_size: Annotated[int | None, 'Members in a generation. None is 4 + 3 ln(parameters).'] = None,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -974,6 +995,7 @@ class CMAESSignature(Search):
         Args:
             population_size: Members in a generation. None is 4 + 3 ln(parameters).
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -1049,7 +1071,7 @@ class CrossQSignature(SAC):
     policy_delay: int
     """Critic steps for each step of the actor and of the entropy's weight."""
     target_entropy: Literal['auto'] | float
-    """The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete."""
+    """The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
@@ -1121,7 +1143,7 @@ class CrossQSignature(SAC):
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
         ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
         policy_delay: Annotated[int, "Critic steps for each step of the actor and of the entropy's weight."] = 3,
-        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.'] = 'auto',
+        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.'] = 'auto',
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
         use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
@@ -1171,7 +1193,7 @@ class CrossQSignature(SAC):
             action_noise: Noise on top of the policy's own.
             ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
             policy_delay: Critic steps for each step of the actor and of the entropy's weight.
-            target_entropy: The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.
+            target_entropy: The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
             use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
@@ -1802,6 +1824,8 @@ class ERLSignature(TD3):
     """Members in a generation."""
     episodes_per_member: int
     """Episodes whose mean return is a member's fitness."""
+    fitness_steps: int | None
+    """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
     """All members of a generation meet the same episodes."""
     alive_bonus: float
@@ -1901,6 +1925,7 @@ class ERLSignature(TD3):
         settings: Settings | None = None,
         population_size: Annotated[int, 'Members in a generation.'] = 10,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -1956,6 +1981,7 @@ class ERLSignature(TD3):
         Args:
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -2012,6 +2038,8 @@ class ESSignature(Search):
     """Members in a generation."""
     episodes_per_member: int
     """Episodes whose mean return is a member's fitness."""
+    fitness_steps: int | None
+    """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
     """All members of a generation meet the same episodes."""
     alive_bonus: float
@@ -2075,6 +2103,7 @@ class ESSignature(Search):
         settings: Settings | None = None,
         population_size: Annotated[int, 'Members in a generation.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -2110,6 +2139,7 @@ class ESSignature(Search):
         Args:
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -2155,6 +2185,7 @@ class ESSignature(Search):
         vectorized: bool = False,
         population_size: Annotated[int, 'Members in a generation.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -2193,6 +2224,7 @@ class ESSignature(Search):
         Args:
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -2232,6 +2264,8 @@ class GASignature(Search):
     """Members in a generation."""
     episodes_per_member: int
     """Episodes whose mean return is a member's fitness."""
+    fitness_steps: int | None
+    """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
     """All members of a generation meet the same episodes."""
     alive_bonus: float
@@ -2295,6 +2329,7 @@ class GASignature(Search):
         settings: Settings | None = None,
         population_size: Annotated[int, 'Members in a generation.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -2332,6 +2367,7 @@ class GASignature(Search):
         Args:
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -2377,6 +2413,7 @@ class GASignature(Search):
         vectorized: bool = False,
         population_size: Annotated[int, 'Members in a generation.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -2415,6 +2452,7 @@ class GASignature(Search):
         Args:
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -2525,7 +2563,7 @@ class HERSignature(Agent):
     policy_delay: int
     """Critic steps for each step of the actor and of the entropy's weight."""
     target_entropy: Literal['auto'] | float
-    """The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete."""
+    """The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
@@ -2616,7 +2654,7 @@ class HERSignature(Agent):
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
         ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
         policy_delay: Annotated[int, "Critic steps for each step of the actor and of the entropy's weight."] = ...,
-        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.'] = 'auto',
+        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.'] = 'auto',
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
         use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
@@ -2685,7 +2723,7 @@ class HERSignature(Agent):
             action_noise: Noise on top of the policy's own.
             ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
             policy_delay: Critic steps for each step of the actor and of the entropy's weight.
-            target_entropy: The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.
+            target_entropy: The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
             use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
@@ -2860,6 +2898,8 @@ class MAPElitesSignature(Search):
     """Members in a generation."""
     episodes_per_member: int
     """Episodes whose mean return is a member's fitness."""
+    fitness_steps: int | None
+    """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
     """All members of a generation meet the same episodes."""
     alive_bonus: float
@@ -2925,6 +2965,7 @@ class MAPElitesSignature(Search):
         settings: Settings | None = None,
         population_size: Annotated[int, 'Members in a generation.'] = 540,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -2961,6 +3002,7 @@ class MAPElitesSignature(Search):
         Args:
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -3007,6 +3049,7 @@ class MAPElitesSignature(Search):
         vectorized: bool = False,
         population_size: Annotated[int, 'Members in a generation.'] = 540,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -3046,6 +3089,7 @@ class MAPElitesSignature(Search):
         Args:
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -3194,6 +3238,8 @@ class PGPESignature(Search):
     """Members in a generation, in pairs."""
     episodes_per_member: int
     """Episodes whose mean return is a member's fitness."""
+    fitness_steps: int | None
+    """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
     """All members of a generation meet the same episodes."""
     alive_bonus: float
@@ -3253,6 +3299,7 @@ class PGPESignature(Search):
         settings: Settings | None = None,
         population_size: Annotated[int, 'Members in a generation, in pairs.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -3286,6 +3333,7 @@ class PGPESignature(Search):
         Args:
             population_size: Members in a generation, in pairs.
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -3329,6 +3377,7 @@ class PGPESignature(Search):
         vectorized: bool = False,
         population_size: Annotated[int, 'Members in a generation, in pairs.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
+        fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
         common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
         alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
         sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
@@ -3365,6 +3414,7 @@ class PGPESignature(Search):
         Args:
             population_size: Members in a generation, in pairs.
             episodes_per_member: Episodes whose mean return is a member's fitness.
+            fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
             common_seeds: All members of a generation meet the same episodes.
             alive_bonus: Taken off each step's reward in the fitness.
             sample_actions: Draw discrete actions from the softmax, not the best one.
@@ -4359,7 +4409,7 @@ class SACSignature(Agent):
     policy_delay: int
     """Critic steps for each step of the actor and of the entropy's weight."""
     target_entropy: Literal['auto'] | float
-    """The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete."""
+    """The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
@@ -4433,7 +4483,7 @@ class SACSignature(Agent):
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
         ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
         policy_delay: Annotated[int, "Critic steps for each step of the actor and of the entropy's weight."] = 1,
-        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.'] = 'auto',
+        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.'] = 'auto',
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
         use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
@@ -4484,7 +4534,7 @@ class SACSignature(Agent):
             action_noise: Noise on top of the policy's own.
             ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
             policy_delay: Critic steps for each step of the actor and of the entropy's weight.
-            target_entropy: The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.
+            target_entropy: The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
             use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
@@ -4743,7 +4793,7 @@ class TQCSignature(SAC):
     policy_delay: int
     """Critic steps for each step of the actor and of the entropy's weight."""
     target_entropy: Literal['auto'] | float
-    """The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete."""
+    """The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
@@ -4819,7 +4869,7 @@ class TQCSignature(SAC):
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
         ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
         policy_delay: Annotated[int, "Critic steps for each step of the actor and of the entropy's weight."] = 1,
-        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.'] = 'auto',
+        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.'] = 'auto',
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
         use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
@@ -4871,7 +4921,7 @@ class TQCSignature(SAC):
             action_noise: Noise on top of the policy's own.
             ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
             policy_delay: Critic steps for each step of the actor and of the entropy's weight.
-            target_entropy: The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.
+            target_entropy: The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
             use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.

@@ -6,6 +6,7 @@ import numpy as np
 
 from pearl_zoo._signatures import ARSSignature
 from pearl_zoo.evolution.search import Search
+from pearl_zoo.evolution.settings import FITNESS_STEPS
 from pearl_zoo.evolution.strategies.ars import RandomSearch
 from pearl_zoo.models import write_vector
 from pearl_zoo.settings import Schedule, Settings, setting
@@ -31,6 +32,7 @@ class ARSSettings(Settings):
     zero_policy: bool = setting(True, "A policy starts with all its weights at zero.", fixed=True)
     alive_bonus_offset: float = setting(0.0, "Added to each step's reward in the fitness.", allow_inf_nan=False)
     n_eval_episodes: int = setting(1, "Episodes whose mean return is a member's fitness.", ge=1, le=10**4)
+    fitness_steps: int | None = setting(None, FITNESS_STEPS, ge=1)
 
     # As the other searches call them.
     population_size = property(lambda self: 2 * self.n_delta)

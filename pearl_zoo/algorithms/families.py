@@ -210,7 +210,7 @@ class SoftSettings(OffPolicySettings):
     )
     policy_delay: int = setting(1, "Critic steps for each step of the actor and of the entropy's weight.", ge=1)
     target_entropy: Literal["auto"] | FiniteFloat = setting(
-        "auto", 'The entropy to hold; "auto" is -1 for each entry of a Box, or a share of the most for Discrete.'
+        "auto", 'The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.'
     )
     use_sde: bool = setting(False, "Explore with gSDE's smooth, state-dependent noise.", fixed=True)
     sde_sample_freq: int = setting(-1, "Steps between draws of gSDE's noise; -1 draws after each update.", ge=-1)

@@ -28,7 +28,7 @@ class Fitness:
     """`fitness(members)` scores each row as the parameters of the agent's actor, or as a function's argument.
 
     It counts the steps, logs the episodes, runs the callbacks and updates the normaliser. It reads
-    `episodes_per_member`, `common_seeds` and `alive_bonus` from the agent's settings, where it has them.
+    `episodes_per_member`, `fitness_steps`, `common_seeds` and `alive_bonus` from the settings, where they exist.
     """
 
     def __init__(self, agent: Agent) -> None:

@@ -7,6 +7,8 @@ from torch import nn
 from pearl_zoo.settings import Settings, setting
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, TORSO_KEYS
 
+FITNESS_STEPS = "Members play at most this many steps of an episode. Evaluations play all of it."
+
 
 class EvolutionSettings(Settings):
     policy_defaults: ClassVar[dict[str, Any]] = {
@@ -21,6 +23,7 @@ class EvolutionSettings(Settings):
 
     population_size: int = setting(64, "Members in a generation.", fixed=True, ge=2, le=10**7)
     episodes_per_member: int = setting(1, "Episodes whose mean return is a member's fitness.", ge=1, le=10**4)
+    fitness_steps: int | None = setting(None, FITNESS_STEPS, ge=1)
     common_seeds: bool = setting(True, "All members of a generation meet the same episodes.")
     alive_bonus: float = setting(0.0, "Taken off each step's reward in the fitness.", allow_inf_nan=False)
     sample_actions: bool = setting(False, "Draw discrete actions from the softmax, not the best one.", fixed=True)

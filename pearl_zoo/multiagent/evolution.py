@@ -7,7 +7,7 @@ import numpy as np
 from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.envs.batch import MAX_DEFAULT_ENVS
-from pearl_zoo.envs.episodes import EpisodeLimit
+from pearl_zoo.evolution.evaluators.episodes import fitness_limit
 from pearl_zoo.evolution.evaluators.population import ObservationTally, PopulationRunner
 from pearl_zoo.multiagent.episodes import Actions, decide, play, step_locals
 from pearl_zoo.multiagent.games import Game, Games, View
@@ -36,7 +36,8 @@ class TeamEvolution:
             population.begin(members[role], np.repeat(owners, len(role.agents)), seeds[0] + index)
         self._tallies = {role: ObservationTally(population.runner) for role, population in self._populations.items()}
 
-        results = play(batch, seeds, self._act, self._on_step, EpisodeLimit(run.settings.max_episode_steps))
+        limit = fitness_limit(lead.internals.run, run.settings.max_episode_steps)
+        results = play(batch, seeds, self._act, self._on_step, limit)
         for account in (run, *run.followers):
             account.progress.begin_window(len(results))
         episodes = self._team.record(results)

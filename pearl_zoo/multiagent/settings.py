@@ -17,7 +17,7 @@ _TEAM_ONLY = (
     *("tensorboard_log", "verbose", "seed"),
 )
 # Every learner has these, and they must agree.
-_SHARED = ("action_masking", "episodes_per_member", "common_seeds", "alive_bonus")
+_SHARED = ("action_masking", "episodes_per_member", "fitness_steps", "common_seeds", "alive_bonus")
 
 
 def learner_class(algorithm: Any) -> Any:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from pearl_zoo import ES, GA, AdamES, PearlWarning
+from pearl_zoo import ARS, CEMRL, ES, GA, AdamES, MultiAgent, PearlWarning, evaluate_policy
 from pearl_zoo.models import read_vector
 
 LINEAR = {"policy_kwargs": {"net_arch": []}, "seed": 0}
@@ -53,6 +53,35 @@ def test_fitness_is_the_mean_return_less_the_alive_bonus(n_envs):
     assert scores == pytest.approx((biases - 0.5) * lengths.mean(1))
     assert model.num_timesteps == lengths.sum()
     assert [episode["r"] for episode in model.ep_info_buffer] == (biases[:, None] * lengths).ravel().tolist()
+
+
+def test_fitness_steps_cuts_off_only_the_longer_episodes():
+    model, diary = on_walk(population_size=20, fitness_steps=3, common_seeds=False)
+    scores = model.fitness(np.tile(np.float32([0, 2]), (20, 1)))
+
+    whole = [np.random.default_rng(page["seed"]).integers(1, 6) for page in diary]
+    assert max(whole) > 3 > min(whole)
+    assert scores.tolist() == [2 * min(length, 3) for length in whole]
+
+
+@pytest.mark.parametrize("env", ["Pendulum-v1", "pearl_zoo/Pendulum-v1"])
+@pytest.mark.parametrize(("cls", "size"), [(AdamES, {"population_size": 4}), (ARS, {"n_delta": 2})])
+def test_evaluation_plays_on_after_fitness_steps(cls, size, env):
+    model = cls("MlpPolicy", env, fitness_steps=40, **size, **LINEAR).learn(1)
+    assert (model.num_timesteps, {episode["l"] for episode in model.ep_info_buffer}) == (160, {40})
+    assert evaluate_policy(model, env, 1, return_episode_rewards=True)[1] == [200]
+
+
+def test_replay_gets_a_cut_off_episode_as_truncated():
+    model = CEMRL("MlpPolicy", "Pendulum-v1", population_size=4, fitness_steps=5, buffer_size=100, seed=0).learn(1)
+    assert model.replay_buffer.size() == model.num_timesteps == 20
+    assert not model.replay_buffer.all()["terminated"].any()
+
+
+@pytest.mark.parametrize(("time_limit", "length"), [(None, 6), (10, 6), (4, 4)])
+def test_a_team_stops_at_fitness_steps_or_its_time_limit(time_limit, length):
+    team = MultiAgent(ES, "mpe/simple_spread-v4", population_size=2, fitness_steps=6, max_episode_steps=time_limit)
+    assert team.learn(1).num_timesteps == 2 * length
 
 
 @pytest.mark.parametrize(("common", "different"), [(True, 2), (False, 8)])

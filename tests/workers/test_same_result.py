@@ -63,6 +63,7 @@ def assert_close(first, second):
         ("AdamES", "toy/Drift-v0", {"population_size": 2, "episodes_per_member": 3, "common_seeds": False}),
         ("AdamES", "toy/Masked-v0", {"population_size": 9, "sample_actions": True, "n_envs": 4}),
         ("GA", "toy/DriftDiscrete-v0", {"population_size": 8, "sample_actions": True, "alive_bonus": 0.5}),
+        ("PGPE", "toy/Drift-v0", {"population_size": 6, "fitness_steps": 2}),
         ("CEMRL", "toy/Drift-v0", {"population_size": 6, "n_envs": 4, "normalize_observations": True}),
         ("CEMRL", "toy/GoalsContinuous-v0", {"replay_buffer_class": "HerReplayBuffer", "n_steps": 1}),
     ],

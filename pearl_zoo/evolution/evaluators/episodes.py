@@ -11,7 +11,7 @@ from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.agent.step_locals import batch_locals
 from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
-from pearl_zoo.envs.episodes import Episode, play
+from pearl_zoo.envs.episodes import Episode, EpisodeLimit, play
 from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import PearlWarning
@@ -55,7 +55,8 @@ class EpisodeEvaluator(Evaluator):
                 seen = observations, env_actions, step, ended, step.observations
                 callbacks.offer_step(batch_locals(self._runner, envs, *seen))
 
-        episodes, returns, tally = play_members(self._population, envs, seeds, on_step, callbacks.release_step)
+        limit = fitness_limit(run)
+        episodes, returns, tally = play_members(self._population, envs, seeds, limit, on_step, callbacks.release_step)
         tally.commit()
         return episodes, returns
 
@@ -79,6 +80,11 @@ def draw_episodes(run: RunState, n_members: int) -> tuple[np.ndarray, list[int]]
     return np.repeat(np.arange(n_members), each), np.resize(seeds, n_members * each).tolist()
 
 
+def fitness_limit(run: RunState, time_limit: int | None = None) -> EpisodeLimit:
+    """Return where a member's episode is cut off. `time_limit` is one that the environment does not keep itself."""
+    return EpisodeLimit(min(filter(None, (getattr(run.settings, "fitness_steps", None), time_limit)), default=None))
+
+
 def mean_returns(run: RunState, returns: np.ndarray, episodes: list[Episode], n_members: int) -> np.ndarray:
     lengths = np.array([episode.length for episode in episodes])
     return (returns - getattr(run.settings, "alive_bonus", 0.0) * lengths).reshape(n_members, -1).mean(1)
@@ -88,6 +94,7 @@ def play_members(
     population: PopulationRunner,
     envs: EnvBatch,
     seeds: list[int],
+    limit: EpisodeLimit,
     on_step: OnStep,
     before_step: Callable[[], None] = lambda: None,
 ) -> tuple[list[Episode], np.ndarray, ObservationTally]:
@@ -105,4 +112,4 @@ def play_members(
         moves = observations, actions, masks, to_env(actions)
         return moves[-1]
 
-    return *play(envs, seeds, act, lambda running, step, ended: on_step(running, moves, step, ended)), tally
+    return *play(envs, seeds, act, lambda running, step, ended: on_step(running, moves, step, ended), limit), tally

@@ -11,7 +11,7 @@ from pearl_zoo.engine import Engine
 from pearl_zoo.envs.compiled.copies import Copies, EpisodeNoise
 from pearl_zoo.envs.episodes import LONG_EPISODE, Episode, EpisodeLimit
 from pearl_zoo.evolution.evaluators.base import Keep
-from pearl_zoo.evolution.evaluators.episodes import EpisodeEvaluator
+from pearl_zoo.evolution.evaluators.episodes import EpisodeEvaluator, fitness_limit
 from pearl_zoo.evolution.evaluators.population import one_row_each, population_of
 from pearl_zoo.evolution.noise import ActionNoise, SeededMembers
 from pearl_zoo.models.runner import PolicyRunner
@@ -37,9 +37,10 @@ class SimulatedEvaluator(EpisodeEvaluator):
         notes["simulator"] = "many steps in one call, with the policy"
         parts = np.array_split(np.arange(len(seeds)), min(self._run.settings.n_workers, len(seeds)))
         is_new = self._prepare(parts)
+        limit = fitness_limit(self._run, self._envs.require().copies.simulator.max_episode_steps).steps
 
         def play(share: _Share, numbers: np.ndarray) -> dict[str, np.ndarray]:
-            return share.play(members[owners[numbers]], np.take(seeds, numbers), seeds[0], numbers)
+            return share.play(members[owners[numbers]], np.take(seeds, numbers), seeds[0], numbers, limit)
 
         # The first generation traces, which is done in this thread alone.
         apply: Any = map if is_new or self._threads is None else self._threads.map
@@ -99,7 +100,7 @@ class _Share:
         self._program = engine.compile(self._generation_step)
 
     def play(
-        self, members: np.ndarray, seeds: np.ndarray, noise_seed: int, numbers: np.ndarray
+        self, members: np.ndarray, seeds: np.ndarray, noise_seed: int, numbers: np.ndarray, limit: int | None
     ) -> dict[str, np.ndarray]:
         copies, population = self._copies, self._population
         if population.weights.is_cpu:  # torch would wake its threads
@@ -117,14 +118,14 @@ class _Share:
         if self._normalizer is not None:
             self._normalizer.fetch()
 
-        length, steps, limit = 0, self._longest, copies.simulator.max_episode_steps
+        length, steps = 0, self._longest
         while True:
             # A call ends at the lengths at which an endless episode is reported.
             steps = min(steps, _MOST_STEPS - length % _MOST_STEPS, steps if limit is None else limit - length)
             drawn = action_noise.draw_steps(steps)
             self._program.scan(steps, {"noise": noise.draw(steps), **({} if drawn is None else {"own_noise": drawn})})
             length, steps = length + steps, max(_FIRST_STEPS, (length + steps) // 2)
-            if not self._is_alive.any() or (limit is None and EpisodeLimit().is_reached(length, copies.name)):
+            if not self._is_alive.any() or EpisodeLimit(limit).is_reached(length, copies.name):
                 break
         sums = {name: total.numpy(force=True).copy() for name, total in self._sums.items()}
         copies.checked("observe", sums["faults"])

@@ -14,10 +14,10 @@ from pearl_zoo.agent.step_locals import batch_locals
 from pearl_zoo.engine import Engine
 from pearl_zoo.envs.batch import MAX_DEFAULT_ENVS, EnvList, Step
 from pearl_zoo.envs.copied_to_workers import Change, CopiedToWorkers
-from pearl_zoo.envs.episodes import Episode
+from pearl_zoo.envs.episodes import Episode, EpisodeLimit
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.evolution.evaluators.base import Keep
-from pearl_zoo.evolution.evaluators.episodes import EpisodeEvaluator, Moves, play_members
+from pearl_zoo.evolution.evaluators.episodes import EpisodeEvaluator, Moves, fitness_limit, play_members
 from pearl_zoo.evolution.evaluators.functions import FunctionEvaluator
 from pearl_zoo.evolution.evaluators.population import PopulationRunner
 from pearl_zoo.evolution.evaluators.shares import FunctionScorer, Share, deal
@@ -42,6 +42,7 @@ class _Generation:
     n_envs: int
     timesteps: int
     keeps_all: bool  # every transition comes back, and not only each episode's last
+    limit: EpisodeLimit
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,9 @@ class EpisodeWorkers(EpisodeEvaluator):
         run, runner, envs = self._run, self._runner, self._envs.require()
         envs.serve(self, lambda: self._describe_worker(envs))
         n_envs = MAX_DEFAULT_ENVS if run.settings.n_envs is None else math.ceil(run.settings.n_envs / envs.pool.size)
+        keeps_all, limit = keep is not None, fitness_limit(run)
         common = _Generation(
-            seeded, seeds[0], runner.normalizer, envs.changes, n_envs, run.num_timesteps, keep is not None
+            seeded, seeds[0], runner.normalizer, envs.changes, n_envs, run.num_timesteps, keeps_all, limit
         )
         shares = deal(envs.pool.size, owners, members if seeded is None else None, seeds)
         parts: list[_Played] = envs.score(common, shares, rests=not run.phase.is_learning)
@@ -147,7 +149,8 @@ class _EpisodeScorer:
                 kept.append(transitions if generation.keeps_all else transitions.select(np.array(list(ended))))
 
         assert share.seeds is not None
-        episodes, returns, seen = play_members(self._population, self._envs, share.seeds.tolist(), on_step)
+        seeds = share.seeds.tolist()
+        episodes, returns, seen = play_members(self._population, self._envs, seeds, generation.limit, on_step)
         return _Played(episodes, returns, Transitions.joined(kept), seen.moments())
 
     def close(self) -> None:
