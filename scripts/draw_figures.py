@@ -27,7 +27,7 @@ def curves(algo: str) -> None:
     axes = figure.add_subplot(xlabel="Timesteps", ylabel="Evaluation return", title=f"{BUILT_IN[algo]} on {record.env}")
     for run, color in zip(runs, COLORS, strict=False):
         axes.plot([*map(int, run.curve)], [*run.curve.values()], ".-", color=color, label=f"seed {run.seed}")
-    axes.axhline(record.goal.mark, color="grey", linestyle="--", label="pass mark")
+    axes.axhline(record.goal.mark, color="grey", linestyle="--", label="threshold")
     axes.locator_params("x", nbins=5)
     axes.legend(fontsize="small")
     save(figure, DOCS / "figures" / f"zoo-{algo}.png", dpi=80)

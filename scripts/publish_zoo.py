@@ -21,7 +21,7 @@ def publish(record: Record, args: argparse.Namespace) -> str:
         f"{args.account}/{name}",
         private=args.private,
         description=(
-            f"One of pearl_zoo's pretrained agents. It {'reaches' if record.passes else 'misses'} the mark of "
+            f"One of pearl_zoo's pretrained agents. It {'reaches' if record.passes else 'misses'} the threshold of "
             f"{goal.show(goal.mark)} ({goal.measure}). Runs of its settings, of which it is the first: {scores}."
         ),
         license="mit",

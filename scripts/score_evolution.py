@@ -171,7 +171,7 @@ def hybrid(env_id: str, name: str, seed: int) -> float:
 
 
 def hybrids(folder: Path) -> Iterator[tuple[str, ...]]:
-    yield "Algorithm", *TASKS, "Mean share of the mark"
+    yield "Algorithm", *TASKS, "Mean share of the threshold"
     for name in ("CEM-RL", "ERL", "TD3", "CEM", "GA"):
         scores = np.array([[kept(folder, hybrid, env_id, name, seed) for seed in SEEDS] for env_id in TASKS])
         share = np.mean([own.mean() / mark for own, (mark, _) in zip(scores, TASKS.values(), strict=True)])

@@ -45,7 +45,7 @@ def way_to_the_mark(name: str, seed: int) -> list[float]:
 
 
 def simba(folder: Path) -> Iterator[tuple[str, ...]]:
-    yield "Networks", "Steps to the mark on each seed", "Median", "CPU seconds"
+    yield "Networks", "Steps to the threshold on each seed", "Median", "CPU seconds"
     for name in NETWORKS:
         steps, seconds = np.transpose([kept(folder, way_to_the_mark, name, seed) for seed in SEEDS[:3]])
         yield (

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     kinds = parser.add_subparsers(dest="kind", required=True)
-    summary = "Time pearl_zoo and its peers in turns, in fresh processes, on the same workloads."
+    summary = "Time pearl_zoo and its peers alternately, in fresh processes, on the same workloads."
     speed = kinds.add_parser(
         "speed",
         help=summary,

@@ -11,7 +11,7 @@ from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, insta
 
 
 def add_parser(kinds: Any) -> None:
-    summary = "Train both libraries with their tuned settings, and compare scores and the time to a pass mark."
+    summary = "Train both libraries with their tuned settings, and compare scores and the time to solve a task."
     parser = kinds.add_parser(
         "scores",
         help=summary,
@@ -38,7 +38,7 @@ def add_parser(kinds: Any) -> None:
         "--rl-zoo", type=Path, metavar="FOLDER", help="the RL Zoo's YAML files (default: an installed rl_zoo3's)"
     )
     parser.add_argument("--eval-episodes", type=positive_count, default=10, help="for each checkpoint (default: 10)")
-    parser.add_argument("--pass-mark", type=finite_number, metavar="RETURN", help="the mark of a single environment")
+    parser.add_argument("--pass-mark", type=finite_number, metavar="RETURN", help="the return that counts as solved")
     parser.add_argument("--scale", type=positive_number, default=1.0, help="multiplies every budget")
 
 

@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    figures = (Column(header, justify="right") for header in ("Score", "Mark", "Steps"))
+    figures = (Column(header, justify="right") for header in ("Score", "Threshold", "Steps"))
     table = Table("Environment", "Algorithm", *figures, "", box=None, pad_edge=False)
     for record in records:
         goal, agent = record.goal, record.shipped

@@ -59,7 +59,7 @@ def pass_marks(envs: Sequence[str], given: float | None) -> dict[str, float]:
         with contextlib.closing(Recipe(env).make()) as made:
             mark = PASS_MARKS.get(env, getattr(made.spec, "reward_threshold", None)) if given is None else given
         if mark is None:
-            raise UsageError(f"{env} has no pass mark. Give the return that counts as solved with --pass-mark.")
+            raise UsageError(f"{env} has no reward threshold. Give the return that counts as solved with --pass-mark.")
         marks[env] = float(mark)
     return marks
 

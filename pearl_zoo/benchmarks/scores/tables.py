@@ -121,12 +121,12 @@ class Tables:
             means = [f"**{self._ratio(shared, clock)}**" for clock in ("seconds", "cpu_seconds")]
             rows.append(["**Geometric mean**", "", "", "", "", *means])
         method = (
-            "The median over seeds, from launch to the first checkpoint that scores the mark, as pearl_zoo / SB3. "
-            "The ratio is SB3's time over ours. Where the median run misses the mark, `>` and `<` show the bound "
+            "The median over seeds, from launch to the first checkpoint that solves the task, as pearl_zoo / SB3. "
+            "The ratio is SB3's time over ours. Where the median run never does, `>` and `<` show the bound "
             "that its whole budget gives."
         )
-        headers = ["Pair", "Mark", "Seeds that reach it", "Steps", "Seconds", "Ratio", "CPU ratio"]
-        return ["## Time to the pass mark", method, _table(headers, rows)]
+        headers = ["Pair", "Threshold", "Seeds that reach it", "Steps", "Seconds", "Ratio", "CPU ratio"]
+        return ["## Time to the threshold", method, _table(headers, rows)]
 
     def _normalized(self, library: str, pairs: Iterable[Pair]) -> list[list[float]]:
         return [
@@ -138,7 +138,7 @@ class Tables:
     def _interquartile_means(self) -> list[str]:
         envs = list(dict.fromkeys(env for _, env in self._pairs()))
         if easy := [env for env in envs if self.marks[env] <= self.random_scores[env]]:
-            return ["## Interquartile mean", f"There is none, as random actions reach the mark of {easy[0]}."]
+            return ["## Interquartile mean", f"There is none, as random actions reach the threshold of {easy[0]}."]
         rows = []
         if shared := self._shared_pairs():
             strata = [self._normalized(library, shared) for library in NAMES]
@@ -153,7 +153,7 @@ class Tables:
                     rows.append([f"{name}, {algo}", ", ".join(env for _, env in pairs), *_estimate(estimate)])
         zeros = ", ".join(f"{_score(self.random_scores[env])} on {env}" for env in envs)
         method = (
-            f"Of final scores, scaled so that the pass mark is 1 and random actions are 0: they get {zeros}. "
+            f"Of final scores, scaled so that the threshold is 1 and random actions are 0: they get {zeros}. "
             "The interval is a percentile bootstrap over seeds within each pair, and is too narrow with few seeds."
         )
         return ["## Interquartile mean", method, _table(["Runs", "Over", "IQM", "95% interval"], rows)]
