@@ -7,7 +7,7 @@ from gymnasium import Space
 from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 
 from pearl_zoo.envs.frames import stacked, stacked_space
-from pearl_zoo.multiagent.games import fakes_parallel
+from pearl_zoo.multiagent.games import fakes_parallel, takes_turns
 from pearl_zoo.spaces.observations import copied
 
 
@@ -15,7 +15,7 @@ def with_frames(env: Any, count: int) -> Any:
     if count == 1 or not hasattr(env, "possible_agents") or isinstance(env, _Frames):
         return env
     env = env.aec_env if fakes_parallel(env) else env
-    return (_TurnFrames if hasattr(type(env), "agent_iter") else _ParallelFrames)(env, count)
+    return (_TurnFrames if takes_turns(env) else _ParallelFrames)(env, count)
 
 
 class _Frames:

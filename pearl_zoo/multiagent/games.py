@@ -247,6 +247,10 @@ def fakes_parallel(env: Any) -> bool:
     return type(env).__name__ == "turn_based_aec_to_parallel_wrapper"
 
 
+def takes_turns(env: Any) -> bool:
+    return hasattr(type(env), "agent_iter")
+
+
 def _mask_method(env: Any) -> Any:
     """Return the outermost `action_masks`. Not every wrapper hands attributes on."""
     inner = vars(env).get("env", vars(env).get("aec_env"))
@@ -257,7 +261,7 @@ def _mask_method(env: Any) -> Any:
 
 def game_for(env: Any, index: int, name: str, max_steps: int | None) -> Game:
     env = env.aec_env if fakes_parallel(env) else env
-    return (TurnGame if hasattr(type(env), "agent_iter") else ParallelGame)(env, index, name, max_steps)
+    return (TurnGame if takes_turns(env) else ParallelGame)(env, index, name, max_steps)
 
 
 class Games:

@@ -19,7 +19,7 @@ from pearl_zoo.models.builder import policy_name
 from pearl_zoo.multiagent.casting import cast, evolves
 from pearl_zoo.multiagent.central_critic import CentralStates
 from pearl_zoo.multiagent.evolution import TeamEvolution
-from pearl_zoo.multiagent.games import Games
+from pearl_zoo.multiagent.games import Games, takes_turns
 from pearl_zoo.multiagent.joint_training import JointTraining
 from pearl_zoo.multiagent.loading import TeamLoader
 from pearl_zoo.multiagent.roles import Role, assign, check_names
@@ -103,7 +103,7 @@ class MultiAgent(MultiAgentSignature, Agent):
     def _open_stream(self, games: Games) -> EpisodeStream:
         run = self.internals.run
         games.shows_states = self._central is not None
-        if self._joint is not None and hasattr(type(games.first(1)[0].env), "agent_iter"):
+        if self._joint is not None and takes_turns(games.first(1)[0].env):
             raise UsageError(
                 f"In {games.name} the agents take turns, and QMIX and MADDPG need them to act at once. Use PPO or DQN."
             )
