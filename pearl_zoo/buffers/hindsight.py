@@ -90,9 +90,10 @@ class HerReplayBuffer(ReplayBuffer):
         goals = self._next_observations(self._goal_rows(rows[changed], rng))["achieved_goal"]
         following = batch["next_observations"][changed]
         infos = [{} if self._infos is None else self._infos.get(row, {}) for row in rows[changed].tolist()]
-        rewards, terminated = self._rules.judge(
-            following["achieved_goal"], following["desired_goal"], goals, batch["terminated"][changed], infos
-        )
+        reached, ended = (following["achieved_goal"], following["desired_goal"]), batch["terminated"][changed]
+        rewards, terminated = self._rules.judge(*reached, goals, ended, infos)
+        if (falls := ended & terminated).any():  # without its penalty, a crash would be a cheap end to the costs
+            rewards -= falls * self._rules.penalties(*reached, batch["rewards"][changed], infos)
         batch["observations"]["desired_goal"][changed] = following["desired_goal"] = goals
         batch["rewards"][changed], batch["terminated"][changed] = rewards, terminated
         batch["discounts"][changed] = gamma * ~terminated

@@ -49,6 +49,10 @@ class GoalRules:
         failed = terminated & ~self._is_success(achieved, real_goals, infos)
         return rewards, failed | self._is_success(achieved, goals, infos)
 
+    def penalties(self, achieved: np.ndarray, real_goals: np.ndarray, paid: np.ndarray, infos: Infos) -> np.ndarray:
+        """Return how far each reward that was paid lies below what `compute_reward` gives."""
+        return np.maximum(self._ask("compute_reward", achieved, real_goals, infos) - paid, 0)
+
     def note_termination(self, achieved: np.ndarray, desired: np.ndarray, infos: Infos) -> None:
         if not self.success_terminates and not self._has("compute_terminated"):
             self.success_terminates = bool(self._is_success(achieved, desired, infos)[0])

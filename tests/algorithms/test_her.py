@@ -16,14 +16,14 @@ from pearl_zoo.errors import UsageError
 BOX = spaces.Box(-1.4, 1.4, (1,))
 
 
-def play(model, places, goal, terminated=False):
-    """Store a walk through `places`, of which the first is the start."""
+def play(model, places, goal, terminated=False, extra=0):
+    """Store a walk through `places`, of which the first is the start. Its last step pays `extra` on top."""
     seen = [{"observation": [place], "achieved_goal": [place], "desired_goal": [goal]} for place in places]
     packed, rule = model.observation_codec.pack(seen), Goals().compute_reward
     for at in range(1, len(places)):
         reward, last = rule(np.array([places[at]]), np.array([goal]), {}), at == len(places) - 1
         flags = np.array([last and terminated]), np.array([last and not terminated])
-        step = packed[at - 1 : at], np.zeros(1, int), np.array([reward]), packed[at : at + 1], *flags
+        step = packed[at - 1 : at], np.zeros(1, int), np.array([reward + extra * last]), packed[at : at + 1], *flags
         model.replay_buffer.add(Transitions(np.zeros(1, int), *step))
 
 
@@ -68,6 +68,14 @@ def test_compute_terminated_decides_and_a_fall_stays_terminal():
     play(model, [0, 1, 2], goal=9, terminated=True)
     relabelled = {(1, 1, 0, True), (1, 2, -1, False), (2, 1, -2, True), (2, 2, 0, True)}
     assert sampled(model) == relabelled | {(1, 9, -1, False), (2, 9, -1, True)}
+
+
+@pytest.mark.parametrize(("extra", "terminated", "kept"), [(-5, True, -5), (5, True, 0), (-5, False, 0)])
+def test_a_fall_keeps_the_penalty_that_compute_reward_leaves_out(extra, terminated, kept):
+    model = tiny("HER", goal_selection_strategy="episode")
+    play(model, [0, 1, 2], goal=9, terminated=terminated, extra=extra)
+    relabelled = {(1, 1, 0, False), (1, 2, -1, False), (2, 1, -2 + kept, terminated), (2, 2, kept, terminated)}
+    assert sampled(model) == relabelled | {(1, 9, -1, False), (2, 9, -1 + extra, terminated)}
 
 
 def test_updates_wait_for_a_whole_episode():
