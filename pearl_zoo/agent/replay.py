@@ -55,6 +55,10 @@ def make_replay_buffer(agent: Learner) -> ReplayBuffer:
     buffer.keeps_own_masks = hasattr(agent, "policy") and isinstance(agent.policy.actor, SoftDiscreteActor)
     if isinstance(buffer, HerReplayBuffer):
         buffer.connect(agent.internals.envs.require)
+        boxes = {leaf.path: leaf.columns for leaf in agent.observation_codec.leaves if isinstance(leaf.space, Box)}
+        desired, achieved = boxes.get(("desired_goal",)), boxes.get(("achieved_goal",))
+        if agent.normalizer is not None and desired and achieved:
+            agent.normalizer.expect_swap(desired, achieved)  # real goals may vary far less than those of hindsight
     # An agent that is loaded only to act must not need the memory, or the environment.
     if agent.internals.envs.batch is not None:
         buffer.reserve()

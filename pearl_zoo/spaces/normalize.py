@@ -47,9 +47,18 @@ class Normalizer(RunningMoments):
         super().__init__(len(columns))
         self.columns, self.clip, self.epsilon = columns, clip, epsilon
         self.scales_all = bool(columns.all())
+        self._stand_ins: np.ndarray | None = None
+
+    def expect_swap(self, replaced: slice, by: slice) -> None:
+        """Make the statistics of the columns `replaced` also cover the values of the columns `by`."""
+        self._stand_ins = np.arange(len(self.columns))
+        self._stand_ins[replaced] = self._stand_ins[by]
 
     def update(self, rows: np.ndarray) -> None:
-        if self.scales_all or self.columns.any():
+        if self._stand_ins is not None and len(rows):
+            both = np.concatenate([rows, rows[:, self._stand_ins]])
+            self.merge(both.mean(0, np.float64), both.var(0, np.float64), len(rows))
+        elif self.scales_all or self.columns.any():
             super().update(rows)
         else:  # on pixels it would be a lot of work for nothing
             self.count += len(rows)

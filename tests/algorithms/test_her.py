@@ -78,6 +78,24 @@ def test_a_fall_keeps_the_penalty_that_compute_reward_leaves_out(extra, terminat
     assert sampled(model) == relabelled | {(1, 9, -1, False), (2, 9, -1 + extra, terminated)}
 
 
+class OneGoal(Goals):
+    def observe(self):
+        self.goal = 9
+        return super().observe()
+
+
+def test_the_normaliser_covers_the_goals_of_hindsight():
+    model = tiny("HER", OneGoal(), normalize_observations=True).learn(50)
+    observed, achieved, desired = zip(model.normalizer.mean, model.normalizer.variance, strict=True)
+    mean, variance = achieved
+    assert observed == achieved
+    assert desired == pytest.approx(((mean + 9) / 2, variance / 2 + (9 - mean) ** 2 / 4), rel=1e-3)
+
+    goals = model.features(model.replay_buffer.sample(200, np.random.default_rng(0))["observations"])[:, 2]
+    assert len(set(goals)) > 2
+    assert abs(goals).max() < 3
+
+
 def test_updates_wait_for_a_whole_episode():
     env = Goals(length=30)
     env.compute_reward = lambda achieved, desired, info: np.full(np.shape(achieved)[:-1], -1.0)
