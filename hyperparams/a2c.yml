@@ -58,3 +58,33 @@ InvertedPendulum-v5:
   normalize_observations: true
   normalize_rewards: true
   policy_kwargs: {net_arch: [32, 32]}
+
+Pendulum-v1:
+  n_timesteps: 800_000
+  eval_freq: 40_000
+  eval_episodes: 100
+  stop_reward: -150
+  n_envs: 16
+  n_steps: 8
+  gamma: 0.95
+  gae_lambda: 0.8
+  learning_rate: lin_3e-3
+  normalize_observations: true
+  normalize_rewards: true
+  rescale_actions: true
+  policy_kwargs: {log_std_init: -0.5, activation_fn: ReLU}
+
+# Starts from the RL Baselines3 Zoo's settings.
+MountainCarContinuous-v0:
+  n_timesteps: 100_000
+  eval_freq: 5000
+  eval_episodes: 20
+  stop_reward: 93
+  n_envs: 4
+  n_steps: 100
+  gamma: 0.999
+  learning_rate: 1e-3
+  use_sde: true
+  sde_sample_freq: 16
+  normalize_observations: true
+  normalize_rewards: true

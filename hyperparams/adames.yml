@@ -105,17 +105,18 @@ InvertedPendulum-v5:
   policy_kwargs: {net_arch: []}
 
 BipedalWalker-v3:
-  n_timesteps: 10_000_000
-  eval_freq: 300_000
+  n_timesteps: 3_000_000
+  eval_freq: 200_000
   eval_episodes: 10
   stop_reward: 290
-  population_size: 32
-  sigma: {start: 0.15, end: 0.05}
-  learning_rate: {start: 0.08, end: 0.02}
-  normalize_observations: true
+  population_size: 64
+  fitness_steps: 250
+  sigma: 0.1
+  learning_rate: {start: 0.05, end: 0.01}
   beta1: 0.7
-  alive_bonus: 0.05
-  policy_kwargs: {net_arch: []}
+  zero_policy: true
+  normalize_observations: true
+  policy_kwargs: {net_arch: [32]}
 
 # Wide noise steps over the gait that only wriggles forward, which scores about 40.
 Swimmer-v5:
@@ -147,16 +148,19 @@ Hopper-v5:
   normalize_observations: true
   policy_kwargs: {net_arch: []}
 
-# Starts from the RL Baselines3 Zoo's settings for ARS.
+# A gait shows within 150 steps, so the members play no more.
 HalfCheetah-v5:
-  n_timesteps: 12_000_000
-  eval_freq: 500_000
-  eval_episodes: 3
-  stop_reward: 5100
-  population_size: 32
+  n_timesteps: 5_000_000
+  eval_freq: 250_000
+  eval_episodes: 10
+  stop_reward: 5200
+  population_size: 48
+  fitness_steps: 150
   sigma: 0.04
-  learning_rate: {start: 0.025, end: 0.006}
+  learning_rate: {start: 0.02, end: 0.003}
   beta1: 0.5
+  fitness_shaping: standardize
+  zero_policy: true
   normalize_observations: true
   policy_kwargs: {net_arch: []}
 

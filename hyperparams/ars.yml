@@ -24,13 +24,15 @@ Acrobot-v1:
   normalize_observations: true
 
 MountainCarContinuous-v0:
-  n_timesteps: 1_000_000
-  eval_freq: 30_000
-  eval_episodes: 10
-  stop_reward: 97
+  n_timesteps: 2_000_000
+  eval_freq: 50_000
+  eval_episodes: 30
+  stop_reward: 97.3
   policy: LinearPolicy
-  delta_std: 0.4
-  learning_rate: 0.1
+  n_delta: 4
+  n_top: 1
+  delta_std: 0.2
+  learning_rate: 0.02
   normalize_observations: true
 
 InvertedPendulum-v5:
@@ -40,3 +42,14 @@ InvertedPendulum-v5:
   stop_reward: 1000
   policy: LinearPolicy
   normalize_observations: true
+
+Swimmer-v5:
+  n_timesteps: 600_000
+  eval_freq: 24_000
+  eval_episodes: 3
+  stop_reward: 356
+  policy: LinearPolicy
+  n_delta: 4
+  n_top: 2
+  delta_std: {start: 0.4, end: 0.15}
+  learning_rate: {start: 0.15, end: 0.05}

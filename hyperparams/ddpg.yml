@@ -42,7 +42,7 @@ MountainCarContinuous-v0:
   n_timesteps: 60_000
   eval_freq: 4000
   eval_episodes: 10
-  stop_reward: 93
+  stop_reward: 93.7
   n_envs: 4
   learning_rate: 1e-3
   buffer_size: 60_000

@@ -52,12 +52,11 @@ Acrobot-v1:
   n_steps: 5
 
 # Only a long push in one direction builds up speed, so the explorer keeps its random actions.
-# Searched with `tune`: 20 trials in 8 CPU minutes, of which none beat the start.
 MountainCar-v0:
   n_timesteps: 160_000
   eval_freq: 8000
-  eval_episodes: 60
-  stop_reward: -105
+  eval_episodes: 200
+  stop_reward: -100
   learning_rate: lin_2e-3
   buffer_size: 160_000
   learning_starts: 1000

@@ -46,3 +46,25 @@ FetchReach-v4:
   ent_coef: auto_0.1
   normalize_observations: true
   policy_kwargs: {net_arch: [64, 64]}
+
+# Parking takes about 20 steps, so episodes end after 100 and not after the usual 500.
+# At the usual price of 5, the agent crashes on purpose to end a long drive's costs.
+parking-v0:
+  gym_packages: highway_env
+  policy: MultiInputPolicy
+  env_kwargs: {config: {collision_reward: -25}}
+  max_episode_steps: 100
+  n_timesteps: 40_000
+  eval_freq: 10_000
+  eval_episodes: 40
+  model_class: sac
+  learning_rate: {start: 2e-3, end: 2e-4}
+  buffer_size: 40_000
+  learning_starts: 1000
+  batch_size: 128
+  gradient_steps: 4
+  gamma: 0.975
+  tau: 0.02
+  ent_coef: auto_0.05
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64, 64]}

@@ -47,17 +47,17 @@ Acrobot-v1:
   cells: [4, 4]
   policy_kwargs: {net_arch: []}
 
-# The measures are how far the car gets to each side.
+# The measures are how far the car gets to each side. With few episodes, an elite may fail from other starts.
 MountainCarContinuous-v0:
-  n_timesteps: 1_000_000
-  eval_freq: 30_000
-  eval_episodes: 20
-  stop_reward: 92
+  n_timesteps: 4_000_000
+  eval_freq: 200_000
+  eval_episodes: 300
+  stop_reward: 93
   population_size: 24
-  episodes_per_member: 3
+  episodes_per_member: 10
   emitter: line
-  sigma: 1
+  sigma: 2
   measures: [min_observation_0, max_observation_0]
   measure_ranges: [[-1.2, -0.4], [-0.6, 0.6]]
-  cells: [4, 6]
-  policy_kwargs: {net_arch: []}
+  cells: [2, 3]
+  policy_kwargs: {net_arch: [], squash_output: true}

@@ -338,19 +338,17 @@ minigrid:
   ent_coef: 0.01
 
 InvertedDoublePendulum-v5:
-  n_timesteps: 500_000
-  eval_freq: 25_000
-  eval_episodes: 16
+  n_timesteps: 300_000
+  eval_freq: 20_000
+  eval_episodes: 40
   stop_reward: 9300
   n_envs: 8
   n_steps: 128
   batch_size: 256
-  gamma: 0.98
-  gae_lambda: 0.8
-  learning_rate: lin_1.5e-3
+  learning_rate: lin_5e-4
   normalize_observations: true
   normalize_rewards: true
-  policy_kwargs: {log_std_init: -1}
+  policy_kwargs: {log_std_init: -1.5}
 
 FrozenLake-v1:
   n_timesteps: 300_000
@@ -382,3 +380,31 @@ pearl_zoo/CartPoleNoVel-v1:
   normalize_observations: true
   normalize_rewards: true
   policy_kwargs: {memory: gru, memory_size: 32, net_arch: [64], activation_fn: ReLU, ortho_init: false}
+
+Ant-v5:
+  n_timesteps: 600_000
+  eval_freq: 60_000
+  eval_episodes: 5
+  stop_reward: 1900
+  n_envs: 16
+  n_steps: 256
+  batch_size: 256
+  gamma: 0.98
+  gae_lambda: 0.8
+  learning_rate: {start: 5e-4, end: 1e-4}
+  normalize_observations: true
+  normalize_rewards: true
+  policy_kwargs: {log_std_init: -1.5}
+
+Walker2d-v5:
+  n_timesteps: 2_000_000
+  eval_freq: 100_000
+  eval_episodes: 12
+  stop_reward: 3900
+  n_envs: 16
+  n_steps: 256
+  batch_size: 256
+  learning_rate: {start: 6e-4, end: 5e-5, end_fraction: 0.7}
+  normalize_observations: true
+  normalize_rewards: true
+  policy_kwargs: {log_std_init: -0.5}

@@ -25,20 +25,23 @@ pearl_zoo/CartPoleNoVel-v1:
   policy_kwargs: {lstm_hidden_size: 64, net_arch: [64], activation_fn: ReLU, ortho_init: false}
 
 pearl_zoo/PendulumNoVel-v1:
-  n_timesteps: 300_000
-  eval_freq: 20_000
-  eval_episodes: 50
+  n_timesteps: 500_000
+  eval_freq: 50_000
+  eval_episodes: 150
   stop_reward: -175
-  n_envs: 8
-  n_steps: 128
-  sequence_length: 16
-  batch_size: 128
-  gamma: 0.95
+  n_envs: 32
+  n_steps: 200
+  sequence_length: 25
+  batch_size: 400
+  n_epochs: 15
+  gamma: 0.96
   gae_lambda: 0.9
-  learning_rate: lin_2e-3
+  target_kl: 0.05
+  learning_rate: lin_3e-3
+  rescale_actions: true
   normalize_observations: true
   normalize_rewards: true
-  policy_kwargs: {lstm_hidden_size: 32, net_arch: [64], activation_fn: ReLU, ortho_init: false}
+  policy_kwargs: {lstm_hidden_size: 32, net_arch: [64, 64], activation_fn: ReLU, ortho_init: false, log_std_init: -0.5}
 
 popgym-RepeatPreviousEasy-v0:
   gym_packages: popgym

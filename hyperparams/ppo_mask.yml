@@ -22,3 +22,21 @@ Taxi-v4:
   learning_rate: 0.005
   normalize_values: true
   policy_kwargs: {net_arch: [32]}
+
+classic/tictactoe-v3:
+  n_timesteps: 250_000
+  eval_freq: 125_000
+  eval_episodes: 1000
+  final_episodes: 1000
+  self_play: true
+  pool_size: 2
+  pool_share: 0.8
+  n_envs: 32
+  n_steps: 16
+  batch_size: 128
+  n_epochs: 4
+  gamma: 1.0
+  gae_lambda: 0.7
+  ent_coef: 0.1
+  learning_rate: lin_3e-3
+  policy_kwargs: {net_arch: [128, 64], activation_fn: ReLU}

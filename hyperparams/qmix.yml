@@ -35,3 +35,22 @@ pearl_zoo/TwoStep-v0:
   tau: 0.02
   exploration_final_eps: 1
   agent_ids: true
+
+mpe/simple_speaker_listener-v4:
+  n_timesteps: 250_000
+  eval_freq: 25_000
+  eval_episodes: 150
+  stop_reward: -10.3
+  n_envs: 8
+  train_freq: 1
+  batch_size: 128
+  gamma: 0.8
+  n_steps: 2
+  tau: 0.05
+  learning_rate: lin_3e-3
+  exploration_fraction: 0.05
+  exploration_final_eps: 0.1
+  hypernet_size: 32
+  mixer_size: 16
+  dueling: true
+  normalize_observations: true

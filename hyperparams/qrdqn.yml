@@ -51,3 +51,42 @@ Acrobot-v1:
   exploration_final_eps: 0.05
   double_q: true
   policy_kwargs: {net_arch: [64, 64], n_quantiles: 10}
+
+MountainCar-v0:
+  n_timesteps: 160_000
+  eval_freq: 16_000
+  eval_episodes: 100
+  stop_reward: -103
+  n_envs: 8
+  train_freq: 1
+  gradient_steps: 2
+  buffer_size: 160_000
+  learning_starts: 1000
+  batch_size: 128
+  learning_rate: lin_2e-3
+  n_steps: 4
+  target_update_interval: 500
+  double_q: true
+  explorer: {type: persistent-epsilon-greedy, epsilon: {start: 0.5, end: 0.005, end_fraction: 0.5}}
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64], n_quantiles: 10}
+
+LunarLander-v3:
+  n_timesteps: 150_000
+  eval_freq: 15_000
+  eval_episodes: 16
+  stop_reward: 245
+  n_envs: 8
+  train_freq: 1
+  gradient_steps: 4
+  buffer_size: 150_000
+  learning_starts: 1000
+  batch_size: 64
+  learning_rate: lin_1.5e-3
+  gamma: 0.995
+  n_steps: 3
+  target_update_interval: 250
+  exploration_fraction: 0.07
+  double_q: true
+  normalize_observations: true
+  policy_kwargs: {net_arch: [64, 64], n_quantiles: 10}

@@ -66,24 +66,26 @@ InvertedPendulum-v5:
   ent_coef: auto
   policy_kwargs: {net_arch: [64, 64]}
 
-# A stroke pays off hundreds of steps later. Such long returns need recent data, hence the small buffer.
+# A stroke pays off hundreds of steps later. So each action is held for five of the simulator's steps,
+# and a small buffer keeps the data recent.
 Swimmer-v5:
-  n_timesteps: 750_000
-  eval_freq: 30_000
-  eval_episodes: 4
-  n_envs: 8
-  learning_rate: {start: 1e-3, end: 2e-4}
-  buffer_size: 60_000
-  learning_starts: 8000
+  env_wrapper: [pearl_zoo.envs.wrappers.RepeatAction: {num_repeats: 5}]
+  n_timesteps: 140_000
+  eval_freq: 7000
+  eval_episodes: 3
+  stop_reward: 347
+  n_envs: 4
+  learning_rate: 1e-3
+  buffer_size: 25_000
+  learning_starts: 3000
   batch_size: 128
-  gamma: 0.9995
-  tau: 0.05
-  train_freq: 1
-  n_steps: 200
-  ent_coef: 0.002
+  gamma: 0.999
+  tau: 0.02
+  gradient_steps: 2
+  n_steps: 6
+  ent_coef: auto_0.3
   normalize_observations: true
-  gradient_steps: 1
-  policy_kwargs: {net_arch: [64, 64]}
+  policy_kwargs: {net_arch: [64, 64], layer_norm: true}
 
 HalfCheetah-v5:
   n_timesteps: 400_000
@@ -118,17 +120,36 @@ CartPole-v1:
   normalize_observations: true
   policy_kwargs: {net_arch: [64, 64]}
 
+# The best torques are small, hence the low entropy.
 Reacher-v5:
-  n_timesteps: 80_000
-  eval_freq: 10_000
-  eval_episodes: 100
+  n_timesteps: 200_000
+  eval_freq: 40_000
+  eval_episodes: 500
   n_envs: 4
-  learning_rate: lin_3e-3
-  buffer_size: 80_000
+  learning_rate: lin_1.5e-3
+  buffer_size: 200_000
   learning_starts: 2000
   batch_size: 128
-  gamma: 0.96
-  tau: 0.02
+  gradient_steps: 4
+  gamma: 0.97
+  tau: 0.01
   ent_coef: auto_0.02
+  target_entropy: -6
   normalize_observations: true
+  policy_kwargs: {net_arch: [96, 96, 96]}
+
+InvertedDoublePendulum-v5:
+  n_timesteps: 80_000
+  eval_freq: 10_000
+  eval_episodes: 40
+  stop_reward: 9300
+  n_envs: 2
+  learning_rate: 2e-3
+  buffer_size: 80_000
+  learning_starts: 1000
+  batch_size: 128
+  tau: 0.02
+  n_steps: 3
+  normalize_observations: true
+  normalize_rewards: true
   policy_kwargs: {net_arch: [64, 64]}

@@ -66,3 +66,14 @@ InvertedPendulum-v5:
   n_steps: 256
   normalize_observations: true
   normalize_values: true
+
+MountainCar-v0:
+  n_timesteps: 600_000
+  eval_freq: 30_000
+  eval_episodes: 100
+  stop_reward: -104
+  n_envs: 16
+  n_steps: 128
+  gae_lambda: 0.98
+  normalize_observations: true
+  normalize_rewards: true

@@ -1,19 +1,34 @@
-"""Draws the manual's pictures of the zoo's learning curves, of the speed table, and of an archive."""
+"""Draws the manual's pictures of the zoo's learning curves, of the speed table, of an archive and of agents at play."""
 
+import itertools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
+from PIL import Image, ImageOps
 from score_evolution import GRID
 
+import pearl_zoo
 from pearl_zoo import MAPElites
 from pearl_zoo.agent.registry import BUILT_IN
+from pearl_zoo.export.video import video_writer
 from pearl_zoo.zoo import pretrained
 from pearl_zoo.zoo.plots import searches
 from pearl_zoo.zoo.plots.figures import COLORS, save
 
 DOCS = Path(__file__).parents[1] / "docs"
 FEWEST_POINTS = 3  # fewer evaluations make no curve
+# The algorithm, the environment, and the steps between two pictures.
+PLAYERS = (
+    ("ppo", "LunarLander-v3", 3),
+    ("ppo", "BipedalWalker-v3", 3),
+    ("dqn", "PongNoFrameskip-v4", 2),
+    ("dqn", "MountainCar-v0", 2),
+    ("sac", "Pendulum-v1", 1),
+    ("ppo", "MiniGrid-DoorKey-5x5-v0", 1),
+)
 
 
 def curves(algo: str) -> None:
@@ -52,8 +67,27 @@ def archive() -> None:
     save(searches.draw("archive", [("CMA-MAE on MeasuredSphere", model)]), DOCS / "figures" / "archive.png", dpi=90)
 
 
+def pictures(algo: str, env_id: str, stride: int) -> Iterator[np.ndarray]:
+    model = pearl_zoo.pretrained(algo, env_id)
+    with model.make_env(render_mode="rgb_array") as env:
+        observation, _ = env.reset(seed=0)
+        for step in itertools.count():
+            if step % stride == 0:
+                yield np.asarray(ImageOps.pad(Image.fromarray(env.render()), (210, 140), color="white"))
+            observation, _, terminated, truncated, _ = env.step(model.predict(observation, deterministic=True)[0])
+            if terminated or truncated:
+                observation, _ = env.reset()
+
+
+def agents() -> None:
+    with video_writer(DOCS / "figures" / "agents.gif", fps=12) as add_frame:
+        for tiles in itertools.islice(zip(*itertools.starmap(pictures, PLAYERS), strict=False), 80):
+            add_frame(np.vstack([np.hstack(tiles[:3]), np.hstack(tiles[3:])]))
+
+
 if __name__ == "__main__":
     for name in BUILT_IN:
         curves(name)
     speeds()
     archive()
+    agents()

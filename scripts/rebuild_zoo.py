@@ -37,7 +37,9 @@ def main(argv: list[str] | None = None) -> None:
         for algo, env in [] if args.table_only else chosen:
             goal = goals[algo, env]
             for run in rebuild(algo, env, goal, again=args.again):
-                outcome = f"{goal.show(run.score)} (mark {goal.show(goal.mark)}) in {run.cpu_seconds:.0f} CPU seconds"
+                outcome = (
+                    f"{goal.show(run.score)} (threshold {goal.show(goal.mark)}) in {run.cpu_seconds:.0f} CPU seconds"
+                )
                 print(f"{algo} on {env}, seed {run.seed}: {outcome}", flush=True)
     finally:
         update_page(args.page, goals, pretrained.records())

@@ -11,6 +11,7 @@ from gymnasium import spaces
 
 from pearl_zoo.envs.atari import Atari as Atari
 from pearl_zoo.envs.frames import stacked, stacked_space
+from pearl_zoo.errors import UsageError
 from pearl_zoo.spaces.observations import copied
 
 
@@ -36,6 +37,26 @@ class FrameStack(gym.Wrapper, gym.utils.RecordConstructorArgs):
     def _push(self, observation: Any) -> Any:
         self._frames.append(copied(observation))
         return stacked(self.env.observation_space, self._frames, self._n_frames)
+
+
+class RepeatAction(gym.Wrapper, gym.utils.RecordConstructorArgs):
+    """Holds each action for `num_repeats` steps, and adds up their rewards. Gymnasium has its own only from 1.3 on."""
+
+    def __init__(self, env: gym.Env, num_repeats: int) -> None:
+        if not (isinstance(num_repeats, int) and num_repeats >= 1):
+            raise UsageError(f"num_repeats must be a whole number from 1 up, not {num_repeats!r}.")
+        gym.utils.RecordConstructorArgs.__init__(self, num_repeats=num_repeats)
+        super().__init__(env)
+        self._num_repeats = num_repeats
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        total = 0.0
+        for _ in range(self._num_repeats):
+            observation, reward, terminated, truncated, info = self.env.step(action)
+            total += float(reward)
+            if terminated or truncated:
+                break
+        return observation, total, terminated, truncated, info
 
 
 class ActionMasker(gym.Wrapper, gym.utils.RecordConstructorArgs):

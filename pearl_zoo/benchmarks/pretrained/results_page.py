@@ -38,12 +38,13 @@ def table(goals: Goals, records: list[Record]) -> str:
     level = [pair for pair, score in published.items() if _is_level(by_pair[pair], score)]
     lines = [
         f"{len(passing)} of the {len(goals)} pairs ({len(passing) / len(goals):.0%}) have an agent that reaches its "
-        f"mark, in {len({record.env for record in passing})} of the {len({env for _, env in goals})} environments.",
-        f"{len(confirmed)} of those entries ran on further seeds, and {len(steady)} reached the mark on every one.",
-        f"{complete} entries have all the seeds that [the method](#method) asks for.",
+        f"threshold, in {len({record.env for record in passing})} of the {len({env for _, env in goals})} "
+        "environments.",
+        f"{len(confirmed)} of those were trained on further seeds, and {len(steady)} reached it on every one.",
+        f"{complete} pairs have all the seeds that [the method](#method) asks for.",
         f"Ours is level or better on {len(level)} of the {len(published)} pairs that have a score in the RL Zoo.",
         "",
-        "| Environment (mark) | Algorithm | Agent | Further seeds | Steps | CPU seconds | RL Zoo |",
+        "| Environment (threshold) | Algorithm | Agent | Further seeds | Steps | CPU seconds | RL Zoo |",
         "|---|---|--:|--:|--:|--:|--:|",
     ]
     for env, group in itertools.groupby(goals, key=lambda pair: pair[1]):

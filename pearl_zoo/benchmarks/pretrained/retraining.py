@@ -12,7 +12,7 @@ from pearl_zoo.zoo.pretrained import Goal, Record, ScoredRun
 from pearl_zoo.zoo.runs.timed_runs import TimedRun, timed_run
 from pearl_zoo.zoo.seeds import FIRST_CONFIRMATION_SEED
 
-_SIMULATORS = {"ale-py", "box2d", "gymnasium-robotics", "minigrid", "mpe2", "mujoco", "pettingzoo"}
+_SIMULATORS = {"ale-py", "box2d", "gymnasium-robotics", "highway-env", "minigrid", "mpe2", "mujoco", "pettingzoo"}
 
 
 def rebuild(algo: str, env: str, goal: Goal, *, again: bool = False) -> Iterator[ScoredRun]:
