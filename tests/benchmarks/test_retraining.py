@@ -27,7 +27,7 @@ def page(tmp_path, monkeypatch):
     (tmp_path / "rl-zoo.yml").write_text(dump_yaml({ENV: {}}))
     write_entry()
     page = tmp_path / "zoo.md"
-    page.write_text(f"before\n{results_page.START}\nold\n{results_page.END}\nafter\n")
+    page.write_text(f"before\n{results_page.START}\nstale\n{results_page.END}\nafter\n")
     return page
 
 
@@ -52,7 +52,7 @@ def test_the_first_seeds_agent_ships_as_train_makes_it_and_a_miss_is_shown(page,
     np.testing.assert_array_equal(read_vector(agent.policy), read_vector(trained.policy))
     assert record.shipped.score == pytest.approx(pearl_zoo.evaluate_policy(agent, ENV, 5, seed=1_000_000)[0])
     text = page.read_text()
-    assert (text[:7], text[-6:], "old" in text) == ("before\n", "after\n", False)
+    assert (text[:7], text[-6:], "stale" in text) == ("before\n", "after\n", False)
     assert "0 of the 2 pairs" in text
     assert text.count("**miss**") == 6  # five runs, and the pair that has none
 
