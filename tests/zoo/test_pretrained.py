@@ -1,5 +1,6 @@
 """The pretrained agents that are really in trained/."""
 
+import importlib
 import json
 import math
 import socket
@@ -117,6 +118,8 @@ def test_enjoy_plays_a_good_agent_with_no_run_at_hand(capsys):
 @pytest.mark.slow
 @each_record
 def test_an_agent_scores_what_its_record_says(record):
+    if package := record.entry.get("gym_packages"):
+        importlib.import_module(package)
     score, returns = measure(pearl_zoo.pretrained(record.algo, record.env), record.goal)
     print(f"{record.algo} {record.env}: {score:.4f}, recorded {record.shipped.score}")
     # Other processors round differently, and chaotic episodes then take another course. The two scores are then two
