@@ -81,7 +81,7 @@ def draw_episodes(run: RunState, n_members: int) -> tuple[np.ndarray, list[int]]
 
 
 def fitness_limit(run: RunState, time_limit: int | None = None) -> EpisodeLimit:
-    """Return where a member's episode is cut off. `time_limit` is one that the environment does not keep itself."""
+    """Return where a member's episode is cut off: at `fitness_steps` or `time_limit`, whichever is first."""
     return EpisodeLimit(min(filter(None, (getattr(run.settings, "fitness_steps", None), time_limit)), default=None))
 
 
