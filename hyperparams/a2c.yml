@@ -60,19 +60,20 @@ InvertedPendulum-v5:
   policy_kwargs: {net_arch: [32, 32]}
 
 Pendulum-v1:
-  n_timesteps: 800_000
-  eval_freq: 40_000
+  n_timesteps: 600_000
+  eval_freq: 60_000
   eval_episodes: 100
-  stop_reward: -150
-  n_envs: 16
+  stop_reward: -145
+  n_envs: 32
   n_steps: 8
-  gamma: 0.95
-  gae_lambda: 0.8
+  gamma: 0.9
+  gae_lambda: 0.9
   learning_rate: lin_3e-3
   normalize_observations: true
   normalize_rewards: true
   rescale_actions: true
-  policy_kwargs: {log_std_init: -0.5, activation_fn: ReLU}
+  policy_kwargs: {log_std_init: -1.5, activation_fn: ReLU}
+  use_sde: true
 
 # Starts from the RL Baselines3 Zoo's settings.
 MountainCarContinuous-v0:

@@ -15,41 +15,41 @@ default:
   normalize_rewards: true
 
 CartPole-v1:
-  n_timesteps: 100_000
+  n_timesteps: 50_000
   eval_freq: 2500
   eval_episodes: 20
   stop_reward: 500
   n_envs: 4
-  learning_rate: lin_1e-3
-  buffer_size: 100_000
-  learning_starts: 1000
+  learning_rate: lin_2e-3
+  buffer_size: 50_000
+  learning_starts: 500
   batch_size: 64
   train_freq: 2
   gradient_steps: 2
-  target_update_interval: 512
-  exploration_fraction: 0.12
+  target_update_interval: 128
+  exploration_fraction: 0.06
   exploration_final_eps: 0.04
   double_q: true
-  n_steps: 5
+  n_steps: 8
   normalize_observations: true
 
-# Searched with `tune`: 23 trials in 6 CPU minutes, of which none beat the start.
 Acrobot-v1:
-  n_timesteps: 80_000
-  eval_freq: 10_000
-  eval_episodes: 50
-  stop_reward: -88
+  n_timesteps: 200_000
+  eval_freq: 20_000
+  eval_episodes: 100
+  stop_reward: -76
   n_envs: 8
-  learning_rate: lin_1.5e-3
-  buffer_size: 80_000
+  learning_rate: lin_1e-3
+  buffer_size: 200_000
   learning_starts: 1000
   batch_size: 128
   train_freq: 1
-  target_update_interval: 500
-  exploration_fraction: 0.12
-  exploration_final_eps: 0.05
-  double_q: true
-  n_steps: 5
+  gradient_steps: 2
+  target_update_interval: 250
+  exploration_fraction: 0.1
+  exploration_final_eps: 0.1
+  n_steps: 3
+  policy_kwargs: {net_arch: [128, 128]}
 
 # Only a long push in one direction builds up speed, so the explorer keeps its random actions.
 MountainCar-v0:
@@ -75,7 +75,7 @@ MountainCar-v0:
 LunarLander-v3:
   n_timesteps: 200_000
   eval_freq: 20_000
-  eval_episodes: 10
+  eval_episodes: 16
   stop_reward: 255
   n_envs: 8
   learning_rate: lin_1.5e-3
@@ -84,14 +84,15 @@ LunarLander-v3:
   batch_size: 128
   gamma: 0.995
   train_freq: 1
-  target_update_interval: 500
-  exploration_fraction: 0.1
+  target_update_interval: 250
+  exploration_fraction: 0.05
   exploration_final_eps: 0.05
   double_q: true
   n_steps: 5
   normalize_observations: true
   normalize_rewards: true
   policy_kwargs: {net_arch: [128, 64]}
+  gradient_steps: 2
 
 # Any Atari game, with the RL Baselines3 Zoo's settings.
 atari:

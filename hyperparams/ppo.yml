@@ -25,8 +25,8 @@ CartPole-v1:
 # Starts from the RL Baselines3 Zoo's settings.
 Acrobot-v1:
   n_timesteps: 1_000_000
-  eval_freq: 50_000
-  eval_episodes: 20
+  eval_freq: 100_000
+  eval_episodes: 100
   n_envs: 16
   n_steps: 256
   batch_size: 256
@@ -34,7 +34,7 @@ Acrobot-v1:
   gae_lambda: 0.94
   normalize_observations: true
   normalize_rewards: true
-  stop_reward: -80
+  stop_reward: -72
   learning_rate: lin_1e-3
 
 # Starts from the RL Baselines3 Zoo's settings.
