@@ -1,7 +1,9 @@
 """What a run is asked to do, what it measured, and the file that keeps both."""
 
+import bisect
 import dataclasses
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,6 +53,11 @@ class Result:
     def reaches(self, mark: float) -> int | None:
         """Return the position of the first checkpoint that scores `mark` or more."""
         return next((at for at, score in enumerate(self.scores) if score >= mark), None)
+
+    def best_within(self, budget: int) -> float:
+        """Return the best score of a checkpoint up to `budget`. The last rollout of that very budget may overrun it."""
+        count = len(self.steps) if self.job.steps <= budget else bisect.bisect_right(self.steps, budget)
+        return max(self.scores[:count], default=math.nan)
 
     def to_json(self) -> str:
         """One line a field, so that files stay short and their changes readable."""

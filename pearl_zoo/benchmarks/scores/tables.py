@@ -27,6 +27,7 @@ class Tables:
         sections = [
             "# Scores",
             *self._final_scores(),
+            *self._equal_steps(),
             *self._times(),
             *self._interquartile_means(),
             "## Machine",
@@ -87,6 +88,21 @@ class Tables:
         scaled = "" if job.scale == 1 else f" Every budget is {job.scale:g} times the tuned one."
         headers = ["Pair", "Library", "Score", "Each seed", "Budget", "Seconds", "CPU seconds"]
         return ["## Final scores", method + scaled, _table(headers, rows)]
+
+    def _equal_steps(self) -> list[str]:
+        rows = []
+        for pair in self._shared_pairs():
+            sides = [self._runs(library, pair) for library in NAMES]
+            budget = min(runs[0].job.steps for runs in sides)
+            bests = [[run.best_within(budget) for run in runs] for runs in sides]
+            means = " / ".join(_score(statistics.fmean(scores)) for scores in bests)
+            seeds = " / ".join("; ".join(map(_score, scores)) for scores in bests)
+            rows.append([", ".join(pair), f"{budget:,}", means, seeds])
+        method = (
+            "The score of the best checkpoint within the smaller of the two budgets, as pearl_zoo / SB3. "
+            "It comes from the episodes that chose the checkpoint, so it flatters both."
+        )
+        return ["## At equal steps", method, _table(["Pair", "Steps", "Score", "Each seed"], rows)] if rows else []
 
     def _time_to_mark(self, library: str, pair: Pair, clock: str) -> tuple[float, bool]:
         runs = self._runs(library, pair)

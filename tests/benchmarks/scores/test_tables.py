@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import pytest
 
@@ -42,6 +43,16 @@ def test_scores_are_scaled_from_random_actions_to_the_mark_and_compared_on_share
     assert "| pearl_zoo | All pairs that both ran (1) | 1.500 | - |" in text
     assert "| The difference | All pairs that both ran (1) | 1.000 |" in text
     assert "| pearl_zoo, ppo | A, B | 0.800 |" in text
+
+
+def test_equal_steps_cut_the_longer_run_and_keep_the_last_rollout_of_the_shorter():
+    def with_curve(result, budget, steps, scores):
+        return replace(result, job=replace(result.job, steps=budget), steps=steps, scores=scores)
+
+    ours = with_curve(run(OURS, "A", 0, 5), 1000, [500, 900, 1024], [10.0, 20.0, 30.0])
+    theirs = with_curve(run(SB3, "A", 0, 5), 3000, [500, 1000, 3000], [50.0, 40.0, 90.0])
+    assert "| ppo, A | 1,000 | 30.0 / 50.0 | 30.0 / 50.0 |" in tables([ours, theirs]).markdown()
+    assert "At equal steps" not in tables([ours]).markdown()
 
 
 def test_the_csv_leaves_the_time_of_a_miss_empty():
