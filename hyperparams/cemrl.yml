@@ -53,17 +53,17 @@ LunarLanderContinuous-v3:
   policy_kwargs: {net_arch: [64, 64], activation_fn: ReLU}
 
 InvertedPendulum-v5:
-  n_timesteps: 100_000
+  n_timesteps: 200_000
   eval_freq: 4000
-  eval_episodes: 10
+  eval_episodes: 30
   stop_reward: 1000
   buffer_size: 100_000
-  learning_starts: 500
-  gradient_steps: 100
+  learning_starts: 2000
+  gradient_steps: 200
   tau: 0.02
   n_steps: 3
   normalize_observations: true
-  policy_kwargs: {net_arch: [32, 32]}
+  policy_kwargs: {net_arch: [64, 64]}
 
 # Searched with `tune`: 7 trials in 8 CPU minutes.
 Swimmer-v5:

@@ -25,8 +25,9 @@ mpe/simple_speaker_listener-v4:
   stop_reward: -10
   n_envs: 8
   train_freq: 1
-  batch_size: 128
+  batch_size: 256
   gamma: 0.9
   tau: 0.02
-  learning_rate: 0.003
+  learning_rate: 0.002
   normalize_observations: true
+  learning_starts: 10_000

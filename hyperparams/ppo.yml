@@ -338,17 +338,17 @@ minigrid:
   ent_coef: 0.01
 
 InvertedDoublePendulum-v5:
-  n_timesteps: 300_000
-  eval_freq: 20_000
-  eval_episodes: 40
+  n_timesteps: 150_000
+  eval_freq: 30_000
+  eval_episodes: 100
   stop_reward: 9300
-  n_envs: 8
-  n_steps: 128
+  n_envs: 32
+  n_steps: 64
   batch_size: 256
-  learning_rate: lin_5e-4
+  learning_rate: lin_1e-3
   normalize_observations: true
   normalize_rewards: true
-  policy_kwargs: {log_std_init: -1.5}
+  policy_kwargs: {log_std_init: -0.3}
 
 FrozenLake-v1:
   n_timesteps: 300_000

@@ -35,19 +35,19 @@ atari:
   exploration_fraction: 0.025
 
 Acrobot-v1:
-  n_timesteps: 100_000
-  eval_freq: 10_000
-  eval_episodes: 30
-  stop_reward: -80
+  n_timesteps: 200_000
+  eval_freq: 20_000
+  eval_episodes: 100
+  stop_reward: -78
   n_envs: 8
   learning_rate: lin_1.5e-3
-  buffer_size: 100_000
+  buffer_size: 200_000
   learning_starts: 1000
   batch_size: 128
   train_freq: 1
   n_steps: 5
   target_update_interval: 500
-  exploration_fraction: 0.12
+  exploration_fraction: 0.06
   exploration_final_eps: 0.05
   double_q: true
   policy_kwargs: {net_arch: [64, 64], n_quantiles: 10}
@@ -72,8 +72,8 @@ MountainCar-v0:
   policy_kwargs: {net_arch: [64, 64], n_quantiles: 10}
 
 LunarLander-v3:
-  n_timesteps: 150_000
-  eval_freq: 15_000
+  n_timesteps: 300_000
+  eval_freq: 20_000
   eval_episodes: 16
   stop_reward: 245
   n_envs: 8
@@ -84,9 +84,10 @@ LunarLander-v3:
   batch_size: 64
   learning_rate: lin_1.5e-3
   gamma: 0.995
-  n_steps: 3
+  n_steps: 5
   target_update_interval: 250
-  exploration_fraction: 0.07
+  exploration_fraction: 0.04
   double_q: true
   normalize_observations: true
   policy_kwargs: {net_arch: [64, 64], n_quantiles: 10}
+  normalize_rewards: true

@@ -11,11 +11,10 @@ Pendulum-v1:
   eval_freq: 2000
   learning_rate: {start: 2e-3, end: 2e-4}
   buffer_size: 20_000
-  batch_size: 64
-  policy_kwargs: {net_arch: [64, 64]}
+  batch_size: 128
+  policy_kwargs: {net_arch: [128, 128]}
   tau: 0.01
   eval_episodes: 20
-  n_steps: 2
 
 # Starts from the RL Baselines3 Zoo's settings.
 MountainCarContinuous-v0:
