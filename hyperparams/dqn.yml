@@ -17,7 +17,7 @@ default:
 CartPole-v1:
   n_timesteps: 50_000
   eval_freq: 2500
-  eval_episodes: 20
+  eval_episodes: 200
   stop_reward: 500
   n_envs: 4
   learning_rate: lin_2e-3

@@ -108,20 +108,20 @@ MountainCarContinuous-v0:
   policy_kwargs: {log_std_init: -1}
 
 LunarLanderContinuous-v3:
-  n_timesteps: 400_000
-  eval_freq: 30_000
-  eval_episodes: 16
-  stop_reward: 245
+  n_timesteps: 1_500_000
+  eval_freq: 100_000
+  eval_episodes: 30
+  stop_reward: 278
   n_envs: 16
-  n_steps: 128
+  n_steps: 512
   batch_size: 256
-  n_epochs: 8
-  gamma: 0.997
-  gae_lambda: 0.97
-  learning_rate: lin_2e-3
+  n_epochs: 6
+  gamma: 0.999
+  gae_lambda: 0.98
+  learning_rate: lin_1e-3
   normalize_observations: true
   normalize_rewards: true
-  policy_kwargs: {log_std_init: -0.5}
+  ent_coef: 0.01
 
 InvertedPendulum-v5:
   n_timesteps: 150_000
@@ -138,10 +138,10 @@ InvertedPendulum-v5:
   normalize_rewards: true
 
 BipedalWalker-v3:
-  n_timesteps: 1_500_000
+  n_timesteps: 2_000_000
   eval_freq: 100_000
-  eval_episodes: 10
-  stop_reward: 295
+  eval_episodes: 16
+  stop_reward: 298
   n_envs: 16
   n_steps: 256
   batch_size: 512
@@ -151,7 +151,7 @@ BipedalWalker-v3:
   learning_rate: {start: 8e-4, end: 1e-4}
   normalize_observations: true
   normalize_rewards: true
-  policy_kwargs: {log_std_init: -0.7}
+  policy_kwargs: {log_std_init: -0.3}
 
 # Starts from the RL Baselines3 Zoo's settings.
 Swimmer-v5:
@@ -186,20 +186,20 @@ Hopper-v5:
 
 # Starts from the RL Baselines3 Zoo's settings.
 HalfCheetah-v5:
-  n_timesteps: 1_500_000
+  n_timesteps: 2_000_000
   eval_freq: 100_000
   eval_episodes: 4
-  stop_reward: 5300
+  stop_reward: 6200
   n_envs: 16
   n_steps: 128
   batch_size: 256
   n_epochs: 10
   gamma: 0.98
   gae_lambda: 0.92
-  learning_rate: {start: 5e-4, end: 5e-5}
+  learning_rate: {start: 3e-4, end: 3e-5}
   normalize_observations: true
   normalize_rewards: true
-  policy_kwargs: {net_arch: [64, 64], activation_fn: ReLU, log_std_init: -1}
+  policy_kwargs: {net_arch: [128, 128], activation_fn: ReLU, log_std_init: -1}
 
 classic/tictactoe-v3:
   n_timesteps: 400_000
