@@ -36,20 +36,23 @@ MountainCarContinuous-v0:
   normalize_observations: true
   policy_kwargs: {net_arch: [64, 64], log_std_init: -1}
 
+# With less exploration or a larger buffer, some seeds hover for ever and never find out what a landing pays.
 LunarLanderContinuous-v3:
-  n_timesteps: 150_000
-  eval_freq: 10_000
-  eval_episodes: 12
-  stop_reward: 240
+  n_timesteps: 400_000
+  eval_freq: 20_000
+  eval_episodes: 30
+  stop_reward: 270
   n_envs: 8
-  learning_rate: 2e-3
-  buffer_size: 150_000
+  learning_rate: {start: 1.5e-3, end: 3e-4}
+  buffer_size: 50_000
   learning_starts: 3000
   batch_size: 128
   tau: 0.02
   n_steps: 5
   ent_coef: auto_0.2
-  normalize_observations: true
+  gradient_steps: 2
+  gamma: 0.99
+  target_entropy: 0
   policy_kwargs: {net_arch: [64, 64]}
 
 InvertedPendulum-v5:

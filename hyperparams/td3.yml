@@ -37,20 +37,22 @@ MountainCarContinuous-v0:
   normalize_observations: true
   policy_kwargs: {net_arch: [64, 64]}
 
+# With weaker or uncorrelated noise, some seeds hover for ever and never find out what a landing pays.
 LunarLanderContinuous-v3:
-  n_timesteps: 150_000
-  eval_freq: 10_000
-  eval_episodes: 12
+  n_timesteps: 400_000
+  eval_freq: 20_000
+  eval_episodes: 30
   stop_reward: 240
   n_envs: 8
-  learning_rate: 2e-3
-  buffer_size: 150_000
+  learning_rate: {start: 1.5e-3, end: 5e-4}
+  buffer_size: 50_000
   learning_starts: 3000
   batch_size: 128
   tau: 0.02
   n_steps: 5
-  normalize_observations: true
-  action_noise: {type: normal, sigma: 0.2}
+  action_noise: {type: ornstein-uhlenbeck, sigma: 0.6}
+  gradient_steps: 2
+  gamma: 0.99
   policy_kwargs: {net_arch: [64, 64]}
 
 InvertedPendulum-v5:
