@@ -104,18 +104,20 @@ InvertedPendulum-v5:
   normalize_observations: true
   policy_kwargs: {net_arch: []}
 
+# Weight decay keeps the torques low. Without it, their cost holds a walker that never falls at about 270.
 BipedalWalker-v3:
-  n_timesteps: 3_000_000
+  n_timesteps: 6_000_000
   eval_freq: 200_000
-  eval_episodes: 10
-  stop_reward: 290
+  eval_episodes: 20
+  stop_reward: 288
   population_size: 64
-  fitness_steps: 250
-  sigma: 0.1
-  learning_rate: {start: 0.05, end: 0.01}
+  fitness_steps: 300
+  sigma: {start: 0.1, end: 0.05, end_fraction: 0.6}
+  learning_rate: {start: 0.05, end: 0.005, end_fraction: 0.7}
   beta1: 0.7
   zero_policy: true
   normalize_observations: true
+  weight_decay: 0.25
   policy_kwargs: {net_arch: [32]}
 
 # Wide noise steps over the gait that only wriggles forward, which scores about 40.
