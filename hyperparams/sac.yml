@@ -91,18 +91,19 @@ Swimmer-v5:
   policy_kwargs: {net_arch: [64, 64], layer_norm: true}
 
 HalfCheetah-v5:
-  n_timesteps: 400_000
-  eval_freq: 25_000
-  eval_episodes: 3
+  n_timesteps: 800_000
+  eval_freq: 40_000
+  eval_episodes: 4
   n_envs: 4
-  learning_rate: {start: 1.5e-3, end: 3e-4}
-  buffer_size: 400_000
+  learning_rate: {start: 1.5e-3, end: 2e-4}
+  buffer_size: 800_000
   learning_starts: 10_000
   batch_size: 128
   gamma: 0.98
   tau: 0.01
   ent_coef: auto_0.2
   normalize_observations: true
+  stop_reward: 9900
   policy_kwargs: {net_arch: [128, 128]}
 
 # Discrete actions.

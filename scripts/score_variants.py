@@ -21,7 +21,8 @@ TALKING, RUNNING = "mpe/simple_speaker_listener-v4", "HalfCheetah-v5"
 CRITICS = {"Independent PPO": False, "MAPPO": True}
 RESIDUAL = {"residual": True, "net_arch": {"pi": [64], "qf": [64]}, "optimizer_class": "AdamW"}
 SIMBA = {"n_timesteps": 80_000, "learning_rate": 1e-3, "learning_starts": 5000, "gradient_steps": 8, "policy_delay": 2}
-NETWORKS = {"SAC": {}, "SimBa": SIMBA | {"policy_kwargs": RESIDUAL}}
+PLAIN = {"n_timesteps": 400_000, "learning_rate": {"start": 1.5e-3, "end": 3e-4}}
+NETWORKS = {"SAC": PLAIN, "SimBa": SIMBA | {"policy_kwargs": RESIDUAL}}
 
 
 def team_score(name: str, seed: int) -> float:

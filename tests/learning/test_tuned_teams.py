@@ -51,4 +51,4 @@ def test_mappo_spreads_out(tmp_path):
     score = evaluate_policy(team, "mpe/simple_spread-v4", 200, seed=FRESH)[0]
     print(f"{score:.2f} from step {team.num_timesteps}")
     assert team.centralized_critic
-    assert score >= -10.5  # docs/zoo.md has -9.7 with a standard error of 0.3, and -27.1 for random actions
+    assert score >= -10.5  # the threshold in docs/zoo.md; random actions get -27
