@@ -54,17 +54,17 @@ parking-v0:
   policy: MultiInputPolicy
   env_kwargs: {config: {collision_reward: -25}}
   max_episode_steps: 100
-  n_timesteps: 40_000
-  eval_freq: 10_000
-  eval_episodes: 40
+  n_timesteps: 120_000
+  eval_freq: 15_000
+  eval_episodes: 60
   model_class: sac
-  learning_rate: {start: 2e-3, end: 2e-4}
-  buffer_size: 40_000
+  learning_rate: {start: 1.5e-3, end: 1e-4}
+  buffer_size: 120_000
   learning_starts: 1000
-  batch_size: 128
-  gradient_steps: 4
-  gamma: 0.975
+  batch_size: 256
+  gradient_steps: 2
+  gamma: 0.98
   tau: 0.02
   ent_coef: auto_0.05
   normalize_observations: true
-  policy_kwargs: {net_arch: [64, 64, 64]}
+  policy_kwargs: {net_arch: [128, 128, 128]}
