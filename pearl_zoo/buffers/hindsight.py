@@ -67,6 +67,9 @@ class HerReplayBuffer(ReplayBuffer):
     def add(self, transitions: Transitions) -> None:
         for at, slot in enumerate(transitions.slots.tolist()):
             step = transitions.select(np.array([at]))
+            if step.terminated[0]:
+                goals = step.next_observations["achieved_goal"], step.next_observations["desired_goal"]
+                self._rules.note_termination(step.observations["achieved_goal"], *goals, step.infos or [{}])
             step.infos = None if self._infos is None else copy.deepcopy(step.infos)
             steps = self._waiting.setdefault(slot, [])
             steps.append(step)
@@ -118,10 +121,6 @@ class HerReplayBuffer(ReplayBuffer):
             if self._infos is not None:
                 self._infos[row] = step.infos[0]
         super().end_episodes()
-        last = steps[-1]
-        if last.terminated[0]:
-            goals = last.next_observations["achieved_goal"], last.next_observations["desired_goal"]
-            self._rules.note_termination(*goals, last.infos or [{}])
 
     def state_dict(self) -> dict[str, Any]:
         waiting = [step for steps in self._waiting.values() for step in steps]
@@ -132,11 +131,13 @@ class HerReplayBuffer(ReplayBuffer):
             "waiting_infos": [to_data(step.infos[0]) if step.infos else {} for step in waiting],
             "infos": [[row, to_data(info)] for row, info in (self._infos or {}).items()],
             "success_terminates": self._rules.success_terminates,
+            "success_tolerance": self._rules.tolerance,
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
         self._rules.success_terminates = bool(state["success_terminates"])
+        self._rules.tolerance = float(state.get("success_tolerance", 0))
         if self._infos is not None:
             self._infos = {row: _with_arrays(info) for row, info in state["infos"]}
         self._waiting = {}

@@ -27,6 +27,7 @@ class GoalRules:
         self._takes_batches: dict[str, bool] = {}
         self._present: dict[str, bool] = {}
         self.success_terminates = False
+        self.tolerance = 0.0  # the largest shortfall of a dense reward that has counted as a success
 
     def check(self) -> None:
         if not self._has("compute_reward"):
@@ -53,13 +54,22 @@ class GoalRules:
         """Return how far each reward that was paid lies below what `compute_reward` gives."""
         return np.maximum(self._ask("compute_reward", achieved, real_goals, infos) - paid, 0)
 
-    def note_termination(self, achieved: np.ndarray, desired: np.ndarray, infos: Infos) -> None:
-        if not self.success_terminates and not self._has("compute_terminated"):
-            self.success_terminates = bool(self._is_success(achieved, desired, infos)[0])
+    def note_termination(self, before: np.ndarray, achieved: np.ndarray, desired: np.ndarray, infos: Infos) -> None:
+        """Learn how near is near enough from an episode's last step, which went from `before` to `achieved`."""
+        if self._has("compute_terminated"):
+            return
+        shortfall = self._shortfall(achieved, desired, infos).item()
+        # If the step came no nearer, the reward is not what decides a success.
+        if not shortfall or (infos[0].get("is_success") and shortfall < self._shortfall(before, desired, infos).item()):
+            self.success_terminates, self.tolerance = True, max(self.tolerance, shortfall)
 
     def _is_success(self, achieved: np.ndarray, goals: np.ndarray, infos: Infos) -> np.ndarray:
-        """Whether the reward is that of standing exactly on the goal."""
-        return self._ask("compute_reward", achieved, goals, infos) == self._ask("compute_reward", goals, goals, infos)
+        return self._shortfall(achieved, goals, infos) <= self.tolerance
+
+    def _shortfall(self, achieved: np.ndarray, goals: np.ndarray, infos: Infos) -> np.ndarray:
+        """How far the reward is from that of standing exactly on the goal."""
+        best = self._ask("compute_reward", goals, goals, infos)
+        return np.abs(best - self._ask("compute_reward", achieved, goals, infos))
 
     def _has(self, name: str) -> bool:
         if name not in self._present:

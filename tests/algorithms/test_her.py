@@ -16,7 +16,7 @@ from pearl_zoo.errors import UsageError
 BOX = spaces.Box(-1.4, 1.4, (1,))
 
 
-def play(model, places, goal, terminated=False, extra=0):
+def play(model, places, goal, terminated=False, extra=0, info=None):
     """Store a walk through `places`, of which the first is the start. Its last step pays `extra` on top."""
     seen = [{"observation": [place], "achieved_goal": [place], "desired_goal": [goal]} for place in places]
     packed, rule = model.observation_codec.pack(seen), Goals().compute_reward
@@ -24,7 +24,7 @@ def play(model, places, goal, terminated=False, extra=0):
         reward, last = rule(np.array([places[at]]), np.array([goal]), {}), at == len(places) - 1
         flags = np.array([last and terminated]), np.array([last and not terminated])
         step = packed[at - 1 : at], np.zeros(1, int), np.array([reward + extra * last]), packed[at : at + 1], *flags
-        model.replay_buffer.add(Transitions(np.zeros(1, int), *step))
+        model.replay_buffer.add(Transitions(np.zeros(1, int), *step, infos=[info if last and info else {}]))
 
 
 def sampled(model):
@@ -56,6 +56,28 @@ def test_success_terminates_under_a_new_goal_and_no_longer_under_the_old():
     model = tiny("HER", goal_selection_strategy="episode")
     play(model, [0, 1, 2], goal=2, terminated=True)
     assert sampled(model) == {(1, 1, 0, True), (1, 2, -1, False), (2, 1, -2, False), (2, 2, 0, True)}
+
+
+class Dense(Goals):
+    def compute_reward(self, achieved_goal, desired_goal, info):
+        return -np.abs(achieved_goal - desired_goal).sum(-1)
+
+
+def test_a_success_near_the_goal_shows_how_near_is_enough(tmp_path):
+    model = tiny("HER", Dense(), goal_selection_strategy="episode")
+    play(model, [9, 0, 1, 3], goal=4, terminated=True, info={"is_success": True})
+    model.save_replay_buffer(tmp_path / "buffer")
+    restored = tiny("HER", Dense(), goal_selection_strategy="episode")
+    restored.load_replay_buffer(tmp_path / "buffer")
+    for agent in (model, restored):
+        ends = {(reached, goal) for reached, goal, _, terminated in sampled(agent) if terminated}
+        assert ends == {(0, 0), (0, 1), (1, 0), (1, 1), (3, 3), (3, 4)}
+
+
+def test_a_success_that_the_reward_does_not_explain_widens_nothing():
+    model = tiny("HER", goal_selection_strategy="episode")
+    play(model, [0, 1, 2], goal=4, terminated=True, info={"is_success": True})
+    assert {reached for reached, _, _, terminated in sampled(model) if terminated} == {2}
 
 
 class Judged(Goals):
