@@ -54,12 +54,13 @@ parking-v0:
   policy: MultiInputPolicy
   env_kwargs: {config: {collision_reward: -25}}
   max_episode_steps: 100
-  n_timesteps: 120_000
-  eval_freq: 15_000
-  eval_episodes: 60
+  n_timesteps: 100_000
+  eval_freq: 20_000
+  eval_episodes: 100
+  stop_reward: -7.6
   model_class: sac
   learning_rate: {start: 1.5e-3, end: 1e-4}
-  buffer_size: 120_000
+  buffer_size: 100_000
   learning_starts: 1000
   batch_size: 256
   gradient_steps: 2
