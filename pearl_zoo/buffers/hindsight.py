@@ -67,10 +67,11 @@ class HerReplayBuffer(ReplayBuffer):
     def add(self, transitions: Transitions) -> None:
         for at, slot in enumerate(transitions.slots.tolist()):
             step = transitions.select(np.array([at]))
+            succeeded = bool(step.terminated[0] and step.infos and step.infos[0].get("is_success"))
+            step.infos = None if self._infos is None else copy.deepcopy(step.infos)
             if step.terminated[0]:
                 goals = step.next_observations["achieved_goal"], step.next_observations["desired_goal"]
-                self._rules.note_termination(step.observations["achieved_goal"], *goals, step.infos or [{}])
-            step.infos = None if self._infos is None else copy.deepcopy(step.infos)
+                self._rules.note_termination(step.observations["achieved_goal"], *goals, succeeded, step.infos or [{}])
             steps = self._waiting.setdefault(slot, [])
             steps.append(step)
             if step.terminated[0] or step.truncated[0] or len(steps) >= _MAX_WAITING_STEPS:

@@ -54,13 +54,15 @@ class GoalRules:
         """Return how far each reward that was paid lies below what `compute_reward` gives."""
         return np.maximum(self._ask("compute_reward", achieved, real_goals, infos) - paid, 0)
 
-    def note_termination(self, before: np.ndarray, achieved: np.ndarray, desired: np.ndarray, infos: Infos) -> None:
+    def note_termination(
+        self, before: np.ndarray, achieved: np.ndarray, desired: np.ndarray, succeeded: bool, infos: Infos
+    ) -> None:
         """Learn how near is near enough from an episode's last step, which went from `before` to `achieved`."""
         if self._has("compute_terminated"):
             return
         shortfall = self._shortfall(achieved, desired, infos).item()
         # If the step came no nearer, the reward is not what decides a success.
-        if not shortfall or (infos[0].get("is_success") and shortfall < self._shortfall(before, desired, infos).item()):
+        if not shortfall or (succeeded and shortfall < self._shortfall(before, desired, infos).item()):
             self.success_terminates, self.tolerance = True, max(self.tolerance, shortfall)
 
     def _is_success(self, achieved: np.ndarray, goals: np.ndarray, infos: Infos) -> np.ndarray:

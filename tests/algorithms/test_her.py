@@ -60,6 +60,7 @@ def test_success_terminates_under_a_new_goal_and_no_longer_under_the_old():
 
 class Dense(Goals):
     def compute_reward(self, achieved_goal, desired_goal, info):
+        assert not any(np.ravel(info)), "real infos come only with copy_info_dict"
         return -np.abs(achieved_goal - desired_goal).sum(-1)
 
 
