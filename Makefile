@@ -19,7 +19,7 @@ test-slow: $(VENV)/.installed-dev
 # The quick tests, with each dependency at the lowest version that pyproject.toml allows.
 test-lowest:
 	$(PYTHON) -m venv .venv-lowest
-	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/constraints.txt
+	$(PYTHON) tools/lowest_versions.py > .venv-lowest/constraints.txt
 	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/constraints.txt --editable ".[dev]"
 	$(subst $(BIN),.venv-lowest/bin,$(PYTEST))
 
@@ -30,8 +30,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 
 stubs: $(VENV)/.installed
-	$(BIN)/python scripts/make_stubs.py
-	$(BIN)/python scripts/write_manual.py
+	$(BIN)/python tools/make_stubs.py
+	$(BIN)/python tools/write_manual.py
 
 docs: $(VENV)/.installed-dev
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build

@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-from pearl_zoo import _moved, envs
+from pearl_zoo import envs
 from pearl_zoo.utils.version import VERSION
 
 __version__ = VERSION
@@ -12,5 +12,4 @@ __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
 _SUBPACKAGES = {"buffers", "callbacks", "engine", "evolution", "logger", "models", "signals"}
 __all__ = [name for name in _names if name not in _SUBPACKAGES]
 
-_moved.keep_importable()
 envs.register_built_in()

@@ -40,18 +40,18 @@ from .errors import PearlError as PearlError
 from .errors import PearlWarning as PearlWarning
 from .errors import TrainingWarning as TrainingWarning
 from .evaluation import evaluate_policy as evaluate_policy
+from .experiments.pretrained import list_pretrained as list_pretrained
+from .experiments.pretrained import pretrained as pretrained
+from .experiments.publish.as_in_sb3 import load_from_hub as load_from_hub
+from .experiments.publish.as_in_sb3 import package_to_hub as package_to_hub
+from .experiments.runs.many import train as train
 from .export.onnx import export_onnx as export_onnx
-from .export.sb3.convert import from_sb3 as from_sb3
 from .multiagent.team import MultiAgent as MultiAgent
+from .sb3.files.convert import from_sb3 as from_sb3
 from .settings import Schedule as Schedule
 from .settings import Settings as Settings
 from .settings import setting as setting
 from .settings.schedules import CosineSchedule as CosineSchedule
 from .settings.schedules import LinearSchedule as LinearSchedule
-from .zoo.pretrained import list_pretrained as list_pretrained
-from .zoo.pretrained import pretrained as pretrained
-from .zoo.publish.as_in_sb3 import load_from_hub as load_from_hub
-from .zoo.publish.as_in_sb3 import package_to_hub as package_to_hub
-from .zoo.runs.many import train as train
 
 __version__: str

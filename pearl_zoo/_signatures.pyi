@@ -1,4 +1,4 @@
-# Generated from the Settings classes by scripts/make_stubs.py. To change it or to merge it, run `make stubs`.
+# Generated from the Settings classes by tools/make_stubs.py. To change it or to merge it, run `make stubs`.
 # fmt: off
 # ruff: noqa
 # mypy: disable-error-code="override, misc, type-var"

@@ -9,13 +9,12 @@ import gymnasium as gym
 import numpy as np
 
 from pearl_zoo.envs import vec_normalize
-from pearl_zoo.envs.batch import EnvBatch, Step, layers
+from pearl_zoo.envs.batch import BatchView, EnvBatch, Step, layers
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.compiled.interface import TensorEnv
 from pearl_zoo.envs.episodes import Episode, EpisodeLimit, play
 from pearl_zoo.envs.monitors import is_monitor
 from pearl_zoo.envs.recipe import Recipe
-from pearl_zoo.envs.vec_env import VecEnvView
 from pearl_zoo.envs.wrapper_state import freeze, has_learned_nothing, write_state
 from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.models.states import EpisodeMemory
@@ -48,7 +47,7 @@ def evaluate_policy(
     if max_episode_steps is not None and not (isinstance(max_episode_steps, Integral) and max_episode_steps > 0):
         raise UsageError(f"max_episode_steps must be a whole number from 1 up, not {max_episode_steps!r}.")
     evaluator = Evaluator(model, env, 1 if render or callback else n_eval_episodes, max_episode_steps, warn=warn)
-    if seed is None and isinstance(env, VecEnvView):
+    if seed is None and isinstance(env, BatchView):
         seed = env.draw_seed()
     try:
         episodes = evaluator.play(n_eval_episodes, seed, deterministic, render, callback)
@@ -78,7 +77,7 @@ class Evaluator:
         n_envs: int | None = None,
     ) -> None:
         self._model, self._is_by_id = model, isinstance(env, str)
-        self._source = model.internals.envs if hasattr(model, "internals") else None
+        self._source = model.env_source if hasattr(model, "run_state") else None
         self._envs: EnvBatch
         if self._source is None:
             self._envs = as_batch(Recipe(env).original() if self._is_by_id else env)
@@ -109,7 +108,7 @@ class Evaluator:
         model, envs = self._model, self._envs
         seeds = episode_seeds(count, seed)
         if not isinstance(envs, EnvBatch):  # a team's games
-            return model.internals.runner.evaluate(model, envs, seeds, deterministic, render, callback, self.limit)
+            return model.policy_runner.evaluate(model, envs, seeds, deterministic, render, callback, self.limit)
         if self._source is not None and self._follows_training and (learned := self._source.learned_state()):
             write_state(envs, learned, first_only=True)
             if self._is_by_id:
@@ -120,9 +119,9 @@ class Evaluator:
         def act(numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
             nonlocal states
             if self._source is not None:
-                if model.internals.runner.has_memory:
+                if model.policy_runner.has_memory:
                     states = {number: states.get(number) or EpisodeMemory() for number in numbers.tolist()}
-                return model.internals.runner.act(observations, masks, rng, outer, list(states.values()))
+                return model.policy_runner.act(observations, masks, rng, outer, list(states.values()))
             actions = []
             for row, number in enumerate(numbers.tolist()):
                 action, states[number] = model.predict(

@@ -13,11 +13,12 @@ from pearl_zoo.agent.copying import Snapshot, packed_env
 from pearl_zoo.agent.devices import resolved_for
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.training import Training
-from pearl_zoo.compat.logs import record_sb3_names
-from pearl_zoo.compat.model import SB3Methods, warn_of_overrides
-from pearl_zoo.compat.own_policies import with_policy_class
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.errors import SB3FileError
+from pearl_zoo.sb3.logs import record_sb3_names
+from pearl_zoo.sb3.model import SB3Methods, warn_of_overrides
+from pearl_zoo.sb3.own_policies import with_policy_class
+from pearl_zoo.sb3.vec_env import EnvViews
 from pearl_zoo.settings import Settings as BaseSettings
 from pearl_zoo.settings.help_text import describe_settings
 from pearl_zoo.spaces.structure import Spaces
@@ -48,7 +49,9 @@ class Agent(SB3Methods, Learner):
     ) -> None:
         sets_up = keywords.pop("_init_setup_model", True)
         self.policy_name, keywords = with_policy_class(type(self), policy, {**dict(settings or ()), **keywords})
-        build(self, self.Settings.parse(keywords), env)
+        chosen = self.Settings.parse(keywords)
+        self._env_views = EnvViews(chosen.seed)
+        build(self, chosen, env)
         warn_of_overrides(type(self))
         if sets_up:
             self._setup_model()
@@ -109,13 +112,13 @@ class Agent(SB3Methods, Learner):
         An agent with a memory needs that state back in the next call, and forgets it where `episode_start` is true.
         An `action_mask` inside the observation applies unless `action_masks` is given.
         """
-        rng = self.internals.run.streams["predict"]
-        return self.internals.runner.predict(observation, action_masks, rng, deterministic, state, episode_start)
+        rng = self.run_state.streams["predict"]
+        return self.policy_runner.predict(observation, action_masks, rng, deterministic, state, episode_start)
 
     def set_random_seed(self, seed: int | None = None) -> None:
         """Restart the agent's private random streams. No global generator is touched."""
-        self.internals.run.seed(seed)
-        self.internals.envs.seed_view(seed)
+        self.run_state.seed(seed)
+        self._env_views = EnvViews(seed)
 
     # Files
 
@@ -167,11 +170,11 @@ class Agent(SB3Methods, Learner):
         custom_objects = loading.without_strays(custom_objects or {}, file, cls.Settings.model_fields)
         agent: Loaded = cls._loader(file, overrides, custom_objects, trust_wrappers).load(cls._blank)
         if env is not None:
-            agent.internals.envs.connect(env)
-        collector = agent.internals.collector
+            agent.env_source.connect(env)
+        collector = agent.collector
         collector.replays_on_any_env, collector.envs_are_mid_episode = replay_episodes, not force_reset
         if print_system_info:
-            print(f"Saved with {agent.internals.resume.versions}, loaded with {saving.versions()}")
+            print(f"Saved with {agent.resume_state.versions}, loaded with {saving.versions()}")
         return agent
 
     @classmethod
@@ -191,7 +194,7 @@ class Agent(SB3Methods, Learner):
     def _from_bytes(snapshot: bytes, env: bytes | None) -> Any:
         agent = Agent._from_snapshot(cloudpickle.loads(snapshot))
         if env is not None:
-            agent.set_env(cloudpickle.loads(env), force_reset=bool(agent.internals.members))
+            agent.set_env(cloudpickle.loads(env), force_reset=bool(agent.team_members))
         return agent
 
     @staticmethod
@@ -231,24 +234,24 @@ class Agent(SB3Methods, Learner):
 
         A team's have `envs`, `num_envs` and `close`.
         """
-        return self.internals.envs.view()
+        return self._env_views.of(self.env_source.batch)
 
     def set_env(self, env: Any, force_reset: bool = True) -> None:
         """Train on another environment with the same spaces. `force_reset=False` says it is in the same episodes."""
-        collector = self.internals.collector
+        collector = self.collector
         episodes = None if force_reset else collector.episodes_in_progress()
-        self.internals.envs.connect(env)
+        self.env_source.connect(env)
         collector.go_on_from(episodes)
         collector.envs_are_mid_episode = not force_reset
 
     def get_vec_normalize_env(self) -> Any:
         """Return SB3's VecNormalize, if one lies around the training environments."""
-        normalization = self.internals.envs.normalization
+        normalization = self.env_source.normalization
         return None if normalization is None else normalization.wrapper
 
     def make_env(self, **env_kwargs: Any) -> Any:
         """Build a new environment like that of training. Keywords, such as `render_mode`, go to it."""
-        return self.internals.envs.make_one(**env_kwargs)
+        return self.env_source.make_one(**env_kwargs)
 
     @property
     def env(self) -> Any:
@@ -260,16 +263,16 @@ class Agent(SB3Methods, Learner):
 
     @property
     def recipe(self) -> Recipe | None:
-        return self.internals.envs.recipe
+        return self.env_source.recipe
 
     # Logs
 
     def set_logger(self, logger: Any) -> None:
         """Log to one from `pearl_zoo.logger.configure`, or to SB3's, whatever `verbose` and `tensorboard_log` say."""
-        self.internals.run.logger, self.internals.run.has_users_logger = logger, True
+        self.run_state.logger, self.run_state.has_users_logger = logger, True
 
     def dump_logs(self) -> None:
-        run = self.internals.run
+        run = self.run_state
         record_sb3_names(self)
         for name, value in run.progress.summary(run.num_timesteps).items():
             run.logger.record(name, value)
@@ -278,12 +281,12 @@ class Agent(SB3Methods, Learner):
     @property
     def ep_info_buffer(self) -> deque[dict[str, float]]:
         """The return `"r"` and the length `"l"` of the latest training episodes."""
-        return self.internals.run.progress.recent
+        return self.run_state.progress.recent
 
     @property
     def engine_paths(self) -> dict[str, str]:
         """How each compiled function runs: on a fast path, or eagerly and why."""
-        engine = self.internals.runner.engine
+        engine = self.policy_runner.engine
         return {**{program.name: program.path for program in engine.programs}, **engine.notes}
 
 

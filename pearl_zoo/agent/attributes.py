@@ -12,14 +12,24 @@ from pearl_zoo.agent.learner import Learner
 from pearl_zoo.errors import PearlWarning
 from pearl_zoo.storage.state import capture
 
-_OURS = {"internals", "policy_name", "agents_by_policy", "_frozen_in_file"}
+_PARTS = ("run_state", "env_source", "policy_runner", "preprocessor", "callback_runner", "collector", "resume_state")
+_OURS = {
+    *_PARTS,
+    "team_members",
+    "built_attributes",
+    "own_train",
+    "_env_views",
+    "policy_name",
+    "agents_by_policy",
+    "_frozen_in_file",
+}
 _CHANGEABLE = (list, dict, set, np.ndarray, torch.Tensor, torch.nn.Module, torch.optim.Optimizer)
 
 
 def to_save(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:
     """Return the plain attributes that building the agent would not bring back, and warn of other lost state."""
     declared = {*_OURS, *agent.saved, *agent.saved_with_replay, *excluded, *agent.Settings.model_fields}
-    built, plain = agent.internals.built_attributes, {}
+    built, plain = agent.built_attributes, {}
     for name, value in vars(agent).items():
         if name in declared or (name in built and value is built[name] and not isinstance(value, _CHANGEABLE)):
             continue

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.agent.behaviour import Behaviour
-from pearl_zoo.agent.collector import Outcome, Trainee
+from pearl_zoo.agent.action_plan import ActionPlan
+from pearl_zoo.agent.collector import Outcome
+from pearl_zoo.agent.preprocessor import Preprocessor
 from pearl_zoo.agent.step_locals import last_step_locals, learner_locals
 from pearl_zoo.agent.stretch import Pace, Stretch
 from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
@@ -24,7 +25,7 @@ class BatchStream:
 
     replays = True
 
-    def __init__(self, trainee: Trainee, rng: np.random.Generator, envs: EnvBatch) -> None:
+    def __init__(self, trainee: Preprocessor, rng: np.random.Generator, envs: EnvBatch) -> None:
         self.envs, self._trainee, self._rng = envs, trainee, rng
         self._slots, self._scorer = np.arange(envs.n_envs), Scorer(envs)
         self._resets_seen = -1
@@ -49,8 +50,7 @@ class BatchStream:
     def step(self, limit: int) -> Outcome:
         trainee, pace = self._trainee, self._pace
         if limit > 1 and pace is not None and trainee.acts_ahead and not trainee.runner.engine.is_too_soon():
-            assert trainee.behaviour is not None
-            if (behaviour := trainee.behaviour(self._slots, min(limit, pace.steps))) is not None:
+            if (behaviour := trainee.learner.plan_actions(self._slots, min(limit, pace.steps))) is not None:
                 pace.start()
                 outcome = self._stretch(behaviour)
                 pace.stop(outcome[0] // len(self._slots))
@@ -77,12 +77,12 @@ class BatchStream:
         )
         return count, ((trainee, transitions),) if count else (), episodes.values(), seen
 
-    def _stretch(self, behaviour: Behaviour) -> Outcome:
+    def _stretch(self, behaviour: ActionPlan) -> Outcome:
         """Take the steps that the behaviour is for, with as little as possible between them."""
         envs: Any = self.envs
         trainee, stretch, width = self._trainee, Stretch(behaviour, self._slots), len(self._slots)
         to_env, look_at, draw_seed = trainee.runner.action_codec.to_env, trainee.look_at, self._draw_seed
-        noise, is_on_policy = behaviour.noise, behaviour.is_on_policy
+        noise, with_log_probs = behaviour.noise, behaviour.with_log_probs
         act: Any = None
         episodes: list[Episode] = []
         latest: dict[int, Episode] = {}
@@ -92,7 +92,7 @@ class BatchStream:
                 arguments = look_at(observations, masks), masks, noise[start : start + width]
                 act = act or behaviour.act.repeater(len(noise) // width, *arguments)
                 result = act(arguments)
-                env_actions = to_env(result[0] if is_on_policy else result)
+                env_actions = to_env(result[0] if with_log_probs else result)
                 given = env_actions.copy()
                 step = envs.step_quickly(env_actions, draw_seed)
                 self._actions.append(given)

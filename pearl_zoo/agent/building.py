@@ -4,29 +4,27 @@ import warnings
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 
-from pearl_zoo.agent.batch_stream import BatchStream
 from pearl_zoo.agent.callback_runner import CallbackRunner
-from pearl_zoo.agent.collector import Collector, EpisodeStream, Trainee
+from pearl_zoo.agent.collector import Collector
 from pearl_zoo.agent.curiosity import Curiosity, is_curious
 from pearl_zoo.agent.devices import better_device, named_device
-from pearl_zoo.agent.internals import Internals
+from pearl_zoo.agent.health import Health
 from pearl_zoo.agent.learner import Learner
+from pearl_zoo.agent.preprocessor import Preprocessor
+from pearl_zoo.agent.resume_state import ResumeState
 from pearl_zoo.agent.run_state import RunState
-from pearl_zoo.agent.simulator_stream import SimulatorStream
-from pearl_zoo.compat.model import attach
-from pearl_zoo.compat.own_policies import OwnPolicyBuilder
+from pearl_zoo.agent.training_policy import TrainingPolicy
 from pearl_zoo.engine import Engine, Optimizer
-from pearl_zoo.envs.batch import EnvBatch
-from pearl_zoo.envs.compiled.batch import SimulatorBatch
-from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.models.builder import LSTM_POLICIES, NetworkBuilder, suited_policy
 from pearl_zoo.models.encoders import set_precision
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.models.states import SlotMemories
+from pearl_zoo.rollout.source import EnvSource
+from pearl_zoo.sb3.model import attach
+from pearl_zoo.sb3.own_policies import OwnPolicyBuilder
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, PolicyOptions
 from pearl_zoo.spaces.composite import codec_for
 from pearl_zoo.spaces.normalize import Normalizer, RewardScaler
@@ -47,8 +45,8 @@ def build(agent: Learner, settings: Any, env: Any) -> None:
     attach(agent)
     _choose_precision(agent)
     if envs.batch is not None:
-        agent.internals.trainee.health.check_setup()
-    agent.internals.built_attributes = {name: value for name, value in vars(agent).items() if name not in users}
+        agent.preprocessor.health.check_setup()
+    agent.built_attributes = {name: value for name, value in vars(agent).items() if name not in users}
 
 
 def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSource) -> None:
@@ -78,23 +76,25 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
         is_too_soon=run.is_too_young_to_compile,
     )
     runner = PolicyRunner(observations, actions, normalizer, engine, settings.action_masking)
-    trainee, callbacks = Trainee(agent, runner, reward_scaler), CallbackRunner(agent, run.phase)
-    collector = Collector(run, envs, callbacks, trainee, _StreamOpener(trainee, run.streams["env"]))
-    agent.internals = Internals(run, envs, runner, trainee, callbacks, collector)
-
+    agent.run_state, agent.env_source, agent.policy_runner = run, envs, runner
+    agent.callback_runner, agent.resume_state = CallbackRunner(agent, run.phase), ResumeState()
     agent.observation_space, agent.action_space = spaces.observation_space, spaces.action_space
     builder = NetworkBuilder if options.policy_class is None else partial(OwnPolicyBuilder, settings.policy_kwargs)
     agent.networks = builder(policy, observations, actions, options)
     agent.networks.device, agent.networks.state_size = device, spaces.state_size
     with engine.private_torch_generator():
         agent.setup()
-        if is_curious(settings):
-            trainee.curiosity = Curiosity(agent)
+        curiosity = Curiosity(agent) if is_curious(settings) else None
+    memories = None
     if runner.has_memory:
-        size = runner.remembering(with_critic=True)[-1].entries.stop
-        trainee.memories = SlotMemories(partial(runner.recall, with_critic=True), size)
+        size = runner.recurrent_encoders(with_critic=True)[-1].entries.stop
+        memories = SlotMemories(partial(runner.recall, with_critic=True), size)
     agent.policy.to(device).eval()
-    trainee.health.note_first_weights()
+    agent.preprocessor = Preprocessor(agent, runner, Health(agent), reward_scaler, curiosity, memories)
+    agent.collector = Collector(
+        run, envs, agent.callback_runner, TrainingPolicy(agent.preprocessor, run.streams["env"])
+    )
+    agent.preprocessor.health.note_first_weights()
     engine.track(agent.policy, [part for part in vars(agent).values() if isinstance(part, Optimizer)])
 
 
@@ -127,19 +127,3 @@ def _policy_and_options(agent: Learner, settings: Any) -> tuple[str, PolicyOptio
     if options.memory is not None and options.policy_class is not None:
         raise UsageError("A policy class of your own cannot take a memory. Put your modules in policy_kwargs.")
     return name, options
-
-
-class _StreamOpener:
-    """Keeps a simulator's stream from one run to the next, as that holds a compiled rollout."""
-
-    def __init__(self, trainee: Trainee, rng: np.random.Generator) -> None:
-        self._trainee, self._rng = trainee, rng
-        self._simulated: SimulatorStream | None = None
-
-    def __call__(self, envs: EnvBatch) -> EpisodeStream:
-        if not isinstance(envs, SimulatorBatch):
-            return BatchStream(self._trainee, self._rng, envs)
-        if self._simulated is None or self._simulated.envs is not envs:
-            self._simulated = SimulatorStream(self._trainee, self._rng, envs)
-        self._simulated.forget_episodes()
-        return self._simulated

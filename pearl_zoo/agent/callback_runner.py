@@ -10,10 +10,10 @@ from pearl_zoo.agent.run_state import Phase
 from pearl_zoo.agent.step_locals import Locals, Makers
 from pearl_zoo.callbacks.base import BaseCallback, CallbackList
 from pearl_zoo.callbacks.progress_bar import ProgressBarCallback
-from pearl_zoo.compat.buffers import replace_last_rewards
-from pearl_zoo.compat.link import family_of
-from pearl_zoo.compat.model import forward_hook_caller, settings_as_attributes
 from pearl_zoo.errors import UsageError
+from pearl_zoo.sb3.buffers import replace_last_rewards
+from pearl_zoo.sb3.link import family_of
+from pearl_zoo.sb3.model import forward_hook_caller, settings_as_attributes
 from pearl_zoo.storage.state import capture, restore
 
 _BUFFERS = ("rollout_buffer", "replay_buffer")

@@ -4,100 +4,17 @@ import warnings
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, Protocol
 
-import numpy as np
-
-from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.agent.callback_runner import CallbackRunner
-from pearl_zoo.agent.health import Health
+from pearl_zoo.agent.preprocessor import Preprocessor
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.agent.step_locals import Makers
 from pearl_zoo.envs.episodes import Episode
-from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import MALFORMED, PearlWarning
-from pearl_zoo.models.runner import PolicyRunner
-from pearl_zoo.models.states import SlotMemories
-from pearl_zoo.spaces.normalize import RewardScaler
-
-
-class Trainee:
-    """A learner as the collector meets it: what it sees and earns updates the running statistics on the way."""
-
-    def __init__(self, learner: Any, runner: PolicyRunner, reward_scaler: RewardScaler | None) -> None:
-        self.learner, self.runner, self.reward_scaler = learner, runner, reward_scaler
-        self.health = Health(learner)
-        self.memories: SlotMemories | None = None
-        self.curiosity: Any = None
-        # Given the slots and a limit on the steps, it returns how the learner will act until its next update.
-        self.behaviour: Callable[[np.ndarray, int], Behaviour | None] | None = None
-        self.acts_ahead = False  # whether that may be used in this run
-        self.is_watched = False  # whether a callback needs each step
-        self.own_train: Callable[[], None] | None = None  # calls a subclass's `train`, which stands in for `update`
-
-    def update(self) -> None:
-        self.learner.record_update(self.learner.update()) if self.own_train is None else self.own_train()
-
-    def decide(
-        self, packed: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
-    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        features = self.look_at(packed, masks)
-        if self.memories is None:
-            return self.learner.explore(features, masks, slots)
-        rows, before = self.memories.advance(features, slots)
-        actions, notes = self.learner.explore(rows, masks, slots)
-        return actions, notes and {**notes, "memory": before}
-
-    @property
-    def needs_each_step(self) -> bool:
-        return self.memories is not None or self.curiosity is not None
-
-    def look_at(self, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
-        runner = self.runner
-        features = runner.observation_codec.features(packed)
-        if runner.normalizer is not None:
-            runner.normalizer.update(features)
-            features = runner.normalizer(features)
-        if masks is not None:
-            runner.was_masked = True
-        return features
-
-    def absorb(self, transitions: Transitions) -> None:
-        health = self.health
-        if health.rows_wanted or health.sees_rewards:
-            health.see_rewards(transitions.rewards)
-            if health.rows_wanted:
-                health.see(transitions.observations, transitions.masks)
-        if self.memories is not None:
-            self.memories.note_outcome(transitions.slots, transitions.terminated | transitions.truncated)
-        if self.curiosity is not None:
-            transitions = self.curiosity.rewarded(transitions)
-        if self.reward_scaler is not None and transitions.scaled_rewards is None:
-            transitions.scaled_rewards = self._scaled(self.reward_scaler, transitions)
-        self.learner.observe(transitions)
-
-    def rewards_of(self, transitions: Transitions) -> np.ndarray:
-        """Return rewards as `normalize_rewards` wanted them when they were earned."""
-        scaled = transitions.scaled_rewards
-        return self.learner.scaled_rewards(transitions.rewards) if scaled is None else scaled
-
-    def _scaled(self, scaler: RewardScaler, transitions: Transitions) -> np.ndarray:
-        slots, rewards, gamma = transitions.slots, transitions.rewards, self.learner.settings.gamma
-        done, width, scaled = transitions.terminated | transitions.truncated, len(slots) // transitions.steps, []
-        for start in range(0, len(slots), width):
-            step = slice(start, start + width)
-            scaler.observe(slots[step], rewards[step], done[step], gamma)
-            scaled.append(scaler(rewards[step]))
-        return np.concatenate(scaled)
-
-    def drop_episodes(self) -> None:
-        for part in (self.reward_scaler, self.memories, self.curiosity):
-            if part is not None:
-                part.end_episodes(self.learner.n_envs)
-        self.learner.end_episodes()
-
+from pearl_zoo.rollout.source import EnvSource
 
 # The timesteps taken, each learner's new transitions, the episodes that ended, and what callbacks would see.
-Outcome = tuple[int, Sequence[tuple[Trainee, Transitions]], Collection[Episode], Callable[[], Makers]]
+Outcome = tuple[int, Sequence[tuple[Preprocessor, Transitions]], Collection[Episode], Callable[[], Makers]]
 
 
 class EpisodeStream(Protocol):
@@ -136,15 +53,23 @@ class Collector:
         run: RunState,
         envs: EnvSource,
         callbacks: CallbackRunner,
-        trainee: Trainee,
-        open_stream: Callable[[Any], EpisodeStream],
+        policy: Any,
     ) -> None:
         self._run, self._envs, self._callbacks = run, envs, callbacks
-        self._trainee, self._open_stream = trainee, open_stream
+        self._trainee, self._open_stream = policy.preprocessor, policy
         self._stream: EpisodeStream | None = None
         self._saved: dict[str, Any] | None = None
         self.replays_on_any_env = False
         self.envs_are_mid_episode = False
+
+    def prepare(self) -> None:
+        """A call of `learn` starts."""
+        batch, trainee = self._envs.require(), self._trainee
+        batch.timesteps, is_plain = self._run.num_timesteps, not trainee.needs_each_step
+        buffers = (vars(trainee.learner).get(name) for name in ("rollout_buffer", "replay_buffer"))
+        takes_chunks = all(buffer.takes_chunks for buffer in buffers if hasattr(buffer, "takes_chunks"))
+        trainee.acts_ahead = is_plain and trainee.learner.acts_in_chunks and takes_chunks
+        batch.keeps_tensors = is_plain and trainee.learner.learns_from_tensors and trainee.runner.engine.takes_tensors
 
     def collect(self, is_ready: Callable[[], bool]) -> bool:
         """Step until `is_ready`, and return False if a callback stops training first."""

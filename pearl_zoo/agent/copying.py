@@ -29,24 +29,24 @@ class Snapshot:
 
     @classmethod
     def of(cls, agent: Learner, settings: dict[str, Any]) -> Self:
-        kind, envs = type(agent), agent.internals.envs
+        kind, envs = type(agent), agent.env_source
         if kind.__module__.startswith("pearl_zoo.") and "model_class" in kind.Settings.model_fields:
             kind = registry.algorithm_class(kind.algorithm_name)  # this one was made on demand, and has no path
         file = copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
-        members = [member.agent.settings for member in agent.internals.members]
+        members = [member.agent.settings for member in agent.team_members]
         return cls(kind, file, settings, envs.task and envs.task.function, envs.recipe, envs.trusts_wrappers, members)
 
     def fill(self, twin: Learner) -> Any:
         """Finish an agent that was loaded from the file."""
-        twin.internals.envs.recipe, twin.internals.envs.trusts_wrappers = self.recipe, self.trusts_wrappers
-        for member, settings in zip(twin.internals.members, self.members_settings, strict=True):
+        twin.env_source.recipe, twin.env_source.trusts_wrappers = self.recipe, self.trusts_wrappers
+        for member, settings in zip(twin.team_members, self.members_settings, strict=True):
             member.agent.settings = settings
         return twin
 
 
 def packed_env(agent: Learner) -> bytes | None:
     """Return the user's own environment for another process, if it can travel. One with an id is rebuilt there."""
-    envs = agent.internals.envs
+    envs = agent.env_source
     if envs.batch is not None and not envs.from_id and envs.task is None:
         with contextlib.suppress(TypeError, pickle.PicklingError, RuntimeError):
             return cloudpickle.dumps(envs.given)

@@ -43,14 +43,14 @@ class Curiosity:
         self._waiting: list[tuple[np.ndarray, ...]] = []  # transitions that the networks are yet to learn from
         self._inverses = np.zeros((0, EMBEDDING_SIZE, EMBEDDING_SIZE))  # E3B's, for each slot
         self._is_new = np.ones(0, bool)
-        engine = agent.internals.runner.engine
+        engine = agent.policy_runner.engine
         self._score = engine.compile(self._curiosity_bonus, may_wait=True)
         self._train = engine.compile(self._curiosity_step, trains=self.module, may_wait=True)
 
     def rewarded(self, transitions: Transitions) -> Transitions:
         """Return the transitions of one step with the bonus in their rewards."""
         agent = self._agent
-        if agent.internals.feed is not None and agent.internals.envs.normalization is not None:
+        if "replay_buffer" in agent.saved_with_replay and agent.env_source.normalization is not None:
             raise UsageError(
                 "Under VecNormalize the replay buffer keeps the environment's own rewards, without curiosity's bonus. "
                 "Use normalize_observations and normalize_rewards in its place."
@@ -63,7 +63,7 @@ class Curiosity:
         bonuses = agent.scheduled("curiosity_coef") * self._scaled(raw)
         agent.logger.record_mean("Reward/curiosity_bonus", float(bonuses.mean()))
         self._learn_from(seen)
-        return replace(transitions, rewards=transitions.rewards + bonuses, scaled_rewards=None)
+        return replace(transitions, rewards=transitions.rewards + bonuses)
 
     def end_episodes(self, n_slots: int) -> None:
         if isinstance(self.module, E3b):

@@ -37,8 +37,8 @@ def resolved_for(name: Any, env: Any) -> Any:
 
 def better_device(agent: Learner) -> torch.device | None:
     """Return the GPU on which an agent that was built on the CPU would be faster, if there is one."""
-    batch, settings = agent.internals.envs.batch, agent.settings
-    if agent.internals.envs.task is not None or not torch.cuda.is_available():
+    batch, settings = agent.env_source.batch, agent.settings
+    if agent.env_source.task is not None or not torch.cuda.is_available():
         return None
     if (beside_env := resolved_for("auto", batch)) != "auto":
         return torch.device(beside_env)

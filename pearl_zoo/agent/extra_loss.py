@@ -7,8 +7,8 @@ from typing import Any
 from torch import Tensor, nn
 
 from pearl_zoo.agent.learner import Learner
-from pearl_zoo.compat.link import mark_as_features
 from pearl_zoo.errors import UsageError, suggest
+from pearl_zoo.sb3.link import mark_as_features
 
 IN_THE_POLICY = "extra_loss"
 
@@ -30,7 +30,7 @@ class ExtraLoss:
     """Build it once the agent has its policy. A module joins the policy, so its weights are trained and saved."""
 
     def __init__(self, agent: Learner) -> None:
-        self._runner, self._function = agent.internals.runner, agent.settings.extra_loss
+        self._runner, self._function = agent.policy_runner, agent.settings.extra_loss
         self._is_module = isinstance(self._function, nn.Module | type)
         if self._is_module:
             agent.policy.add_module(IN_THE_POLICY, _built(self._function).to(agent.device))

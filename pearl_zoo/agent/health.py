@@ -37,7 +37,7 @@ class Health:
 
     def check_setup(self) -> None:
         agent, networks = self._agent, self._agent.networks
-        if agent.internals.envs.task is None:
+        if agent.env_source.task is None:
             self._say("actions", symptoms.unscaled_actions(agent.action_codec))
         if not networks.is_convolutional and not networks.has_own_encoder and networks.options.policy_class is None:
             self._say("images", symptoms.mlp_on_images(agent.observation_codec))
@@ -45,11 +45,11 @@ class Health:
     def begin(self, *, has_rivals: bool = False) -> None:
         """A call of `learn` starts. Returns say nothing about an agent whose rivals learn too."""
         self.check_setup()
-        agent, run = self._agent, self._agent.internals.run
+        agent, run = self._agent, self._agent.run_state
         if not run.num_timesteps:
             is_untrained = not has_rivals and self._weight_sum() == self._first_weights
             self._first_returns = [] if is_untrained else None
-        self.due_at = 0 if agent.internals.envs.task is None else 2**63
+        self.due_at = 0 if agent.env_source.task is None else 2**63
         self._ask_for_sample()
 
     def see(self, packed: np.ndarray, masks: np.ndarray | None) -> None:
@@ -68,10 +68,10 @@ class Health:
 
     def check(self, *, is_last: bool = False) -> None:
         """Call it after an iteration, once the count of steps has reached `due_at`."""
-        run = self._agent.internals.run
+        run = self._agent.run_state
         if self._first_returns == [] and len(run.progress.recent) >= min(_FIRST_EPISODES, run.progress.recent.maxlen):
             self._first_returns = [episode["r"] for episode in run.progress.recent]
-        if self._agent.internals.envs.task is not None:
+        if self._agent.env_source.task is not None:
             return
         if not (self._sample or self.rows_wanted or is_last):
             self._ask_for_sample()
@@ -89,12 +89,12 @@ class Health:
         self.rows_wanted = int(np.clip(_SAMPLE_VALUES // self._agent.observation_codec.size, _LEAST_ROWS, _SAMPLE_ROWS))
 
     def _check_sample(self) -> None:
-        agent, run, outer = self._agent, self._agent.internals.run, self._agent.internals.envs.normalization
+        agent, run, outer = self._agent, self._agent.run_state, self._agent.env_source.normalization
         packed, masks = zip(*self._sample, strict=True)
         features = agent.observation_codec.features(np.concatenate(packed))
         if agent.normalizer is None and outer is None and not agent.networks.has_own_encoder:
             self._say("observations", symptoms.unscaled_observations(agent.observation_codec, features))
-        if not run.n_updates or run.num_timesteps < _LEAST_GAP or agent.internals.runner.has_memory:
+        if not run.n_updates or run.num_timesteps < _LEAST_GAP or agent.policy_runner.has_memory:
             return
         varies, is_masked = bool(np.ptp(features, axis=0).any()), any(part is not None for part in masks)
         inputs = torch.as_tensor(agent.features(np.concatenate(packed)), device=agent.device)
@@ -108,10 +108,10 @@ class Health:
                 self._say("entropy", self._entropy_symptom(inputs))
 
     def _check_returns(self) -> None:
-        run = self._agent.internals.run
+        run = self._agent.run_state
         latest = [episode["r"] for episode in run.progress.recent]
         self._largest_reward = max([self._largest_reward, *(abs(e["r"]) / max(e["l"], 1) for e in run.progress.recent)])
-        is_curious = self._agent.internals.trainee.curiosity is not None  # which is the remedy for rare rewards
+        is_curious = self._agent.preprocessor.curiosity is not None  # which is the remedy for rare rewards
         if (
             not (self._largest_reward or is_curious)
             and run.num_timesteps >= _FAIR_CHANCE / 2
@@ -122,12 +122,12 @@ class Health:
             self._say("random", symptoms.no_better_than_random(run.num_timesteps, self._first_returns, latest))
 
     def _has_had_its_chance(self) -> bool:
-        run = self._agent.internals.run
+        run = self._agent.run_state
         return run.num_timesteps >= _FAIR_CHANCE and run.progress_remaining <= 0.25
 
     def _is_stuck(self) -> bool:
         """Whether the latest returns are not clearly above the untrained agent's."""
-        progress, first = self._agent.internals.run.progress, self._first_returns
+        progress, first = self._agent.run_state.progress, self._first_returns
         latest = [episode["r"] for episode in progress.recent][-len(first or ()) :]
         return bool(first) and progress.episodes >= 2 * len(latest) and not symptoms.has_improved(first or (), latest)
 
@@ -147,10 +147,10 @@ class Health:
 
     def _reachable_value(self) -> float:
         """No less than 1 a step is allowed for, as new networks and entropy bonuses give that much."""
-        internals, gamma = self._agent.internals, getattr(self._agent.settings, "gamma", 1.0)
-        is_scaled = internals.trainee.reward_scaler is not None or internals.envs.normalization is not None
+        agent, gamma = self._agent, getattr(self._agent.settings, "gamma", 1.0)
+        is_scaled = agent.preprocessor.reward_scaler is not None or agent.env_source.normalization is not None
         steady = (10.0 if is_scaled else max(1.0, self._largest_reward)) / max(1 - gamma, 1e-4)
-        return max([steady, *(abs(episode["r"]) for episode in internals.run.progress.recent if not is_scaled)])
+        return max([steady, *(abs(episode["r"]) for episode in agent.run_state.progress.recent if not is_scaled)])
 
     def _weight_sum(self) -> float:
         return sum(float(weight.numpy(force=True).sum()) for weight in self._agent.policy.actor.parameters())

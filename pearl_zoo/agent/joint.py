@@ -30,7 +30,7 @@ class JointSettings(Settings):
 
 
 @dataclass(frozen=True)
-class Squad:
+class PolicyGroup:
     """One policy with its agents. Where a tensor has a row for each agent, those of one game stand together."""
 
     learner: Agent
@@ -43,32 +43,32 @@ class Squad:
 
 
 @dataclass(frozen=True)
-class Scene:
+class JointBatch:
     """A batch of moments of a game."""
 
     state: Tensor  # [batch, features]
     is_present: Tensor  # [batch, agents], as 0 or 1
-    observations: list[Any]  # for each squad, [batch * its agents, features]
+    observations: list[Any]  # for each group, [batch * its agents, features]
     masks: list[Tensor | None]
 
 
 class JointAgent(Agent, abstract=True):
-    """A subclass builds what it takes to act in `setup`, and what it takes to train all squads in `setup_team`."""
+    """A subclass builds what it takes to act in `setup`, and what it takes to train all groups in `setup_team`."""
 
     Settings: ClassVar[Any] = JointSettings
     saved_by_team: ClassVar[tuple[str, ...]] = ()  # attributes that `setup_team` makes
     default_log_interval, logs_by_episode = 100, True
 
-    def setup_team(self, squads: list[Squad], state_size: int) -> nn.Module:
-        """Build the optimisers, and return the networks that belong to no squad."""
+    def setup_team(self, groups: list[PolicyGroup], state_size: int) -> nn.Module:
+        """Build the optimisers, and return the networks that belong to no group."""
         raise NotImplementedError
 
     def team_step(
         self,
-        now: Scene,
+        now: JointBatch,
         actions: Tensor,
         rewards: Tensor,
-        later: Scene,
+        later: JointBatch,
         discounts: Tensor,
         learning_rate: Tensor,
         noise: Tensor,

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, ClassVar
 
@@ -10,8 +10,12 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from pearl_zoo.agent.internals import Internals
-from pearl_zoo.compat.model import ModelView, as_in_training, attach
+from pearl_zoo.agent.action_plan import ActionPlan
+from pearl_zoo.agent.callback_runner import CallbackRunner
+from pearl_zoo.agent.collector import Collector
+from pearl_zoo.agent.preprocessor import Preprocessor
+from pearl_zoo.agent.resume_state import Member, ResumeState
+from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.engine import Program
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import DivergedError, UsageError
@@ -19,6 +23,9 @@ from pearl_zoo.logger import Logger
 from pearl_zoo.models.builder import NetworkBuilder
 from pearl_zoo.models.networks import Policy
 from pearl_zoo.models.recall import NEEDS_STATE, on_sequences
+from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.rollout.source import EnvSource
+from pearl_zoo.sb3.model import ModelView, as_in_training, attach
 from pearl_zoo.settings import Settings as BaseSettings
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.normalize import Normalizer
@@ -48,27 +55,40 @@ class Learner:
     logs_by_episode: ClassVar[bool] = False  # whether log_interval counts episodes, not iterations
     learns_in_teams: ClassVar[bool] = True
     learns_from_tensors: ClassVar[bool] = False  # whether observations may stay on the environment's device
+    acts_in_chunks: ClassVar[bool] = (
+        False  # whether `plan_actions` may replace `explore`, with many steps in one `observe`
+    )
+    tracks_reward_scale: ClassVar[bool] = False  # whether `observe` updates the statistics of `normalize_rewards`
 
-    internals: Internals
+    run_state: RunState
+    env_source: EnvSource
+    policy_runner: PolicyRunner
+    preprocessor: Preprocessor
+    callback_runner: CallbackRunner
+    collector: Collector
+    resume_state: ResumeState
+    team_members: Sequence[Member] = ()
+    built_attributes: dict[str, Any] = {}  # noqa: RUF012 (what building has put on the agent)
+    own_train: Callable[[], None] | None = None  # calls a subclass's `train`, which stands in for `update`
     policy_name: str
     observation_space: gym.Space
     action_space: gym.Space
     networks: NetworkBuilder
 
-    settings: Any = forwarded("internals.run.settings")
-    num_timesteps: int = forwarded("internals.run.num_timesteps")
-    rng: np.random.Generator = forwarded("internals.run.rng")
-    logger: Logger = forwarded("internals.run.logger")
-    n_envs: int = forwarded("internals.envs.n_envs")
+    settings: Any = forwarded("run_state.settings")
+    num_timesteps: int = forwarded("run_state.num_timesteps")
+    rng: np.random.Generator = forwarded("run_state.rng")
+    logger: Logger = forwarded("run_state.logger")
+    n_envs: int = forwarded("env_source.n_envs")
     device: torch.device = forwarded("networks.device")
-    policy: Policy = property(attrgetter("internals.runner.policy"), lambda self, new: self.internals.runner.take(new))  # type: ignore[assignment]
-    normalizer: Normalizer | None = forwarded("internals.runner.normalizer")
-    observation_codec: ObservationCodec = forwarded("internals.runner.observation_codec")
-    action_codec: ActionCodec = forwarded("internals.runner.action_codec")
+    policy: Policy = property(attrgetter("policy_runner.policy"), lambda self, new: self.policy_runner.take(new))  # type: ignore[assignment]
+    normalizer: Normalizer | None = forwarded("policy_runner.normalizer")
+    observation_codec: ObservationCodec = forwarded("policy_runner.observation_codec")
+    action_codec: ActionCodec = forwarded("policy_runner.action_codec")
     # SB3's private names, which callbacks written for it read.
-    _total_timesteps: int = forwarded("internals.run.total_timesteps")
-    _n_updates: int = forwarded("internals.run.n_passes")
-    _current_progress_remaining: float = forwarded("internals.run.progress_remaining")
+    _total_timesteps: int = forwarded("run_state.total_timesteps")
+    _n_updates: int = forwarded("run_state.n_passes")
+    _current_progress_remaining: float = forwarded("run_state.progress_remaining")
 
     # What an algorithm fills in
 
@@ -99,14 +119,21 @@ class Learner:
 
     def iterate(self) -> None:
         """Step the environments until `ready`, then `update`."""
-        if self.internals.collector.collect(self.ready):
-            self.internals.trainee.update()
+        if self.collector.collect(self.ready):
+            self.run_update()
+
+    def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
+        """Return how to act until the next update, for `limit` steps at most, or None to `explore` the next step."""
+        return None
+
+    def run_update(self) -> None:
+        self.record_update(self.update()) if self.own_train is None else self.own_train()
 
     # What an algorithm may call
 
     def compile(self, function: Callable[..., Any], *, train: bool = False) -> Program:
         """Return `function` on the engine's fastest path. Pass `train=True` if it takes gradients."""
-        runner = self.internals.runner
+        runner = self.policy_runner
         function = runner.late_bound(function)
         if train and runner.has_memory:
             function = on_sequences(function, lambda: getattr(self.settings, "burn_in", 0))
@@ -116,37 +143,37 @@ class Learner:
 
     def scheduled(self, name: str) -> float:
         """Return the current value of a setting that is a number or a schedule."""
-        return self.internals.run.scheduled(name)
+        return self.run_state.scheduled(name)
 
     def features(self, packed: np.ndarray) -> np.ndarray:
         """Return packed observations as the networks read them."""
-        return self.internals.runner.features(packed)
+        return self.policy_runner.features(packed)
 
     def scaled_rewards(self, rewards: np.ndarray) -> np.ndarray:
         """Return rewards as `normalize_rewards` wants them."""
-        scaler = self.internals.trainee.reward_scaler
+        scaler = self.preprocessor.reward_scaler
         return rewards if scaler is None else scaler(rewards)
 
     def record_update(self, metrics: dict[str, float]) -> None:
         """Log the values of an update, and stop if it has diverged."""
         if not metrics:
             return
-        run = self.internals.run
+        run = self.run_state
         run.n_updates += 1
         for name, value in metrics.items():
             if name.startswith("Loss/") and not math.isfinite(value):
                 raise _diverged(run.num_timesteps, f"{name} is {value}")
             run.logger.record(name, value)
         if run.n_updates < 64 or run.n_updates % 256 == 0:
-            check_weights(self.internals)
+            check_weights(self)
 
     def _query(self, program: Program, observation: Any, *, masks: Any = ..., needs_critic: bool = False) -> Any:
         """Run a program on a user's observation or batch, as `predict_values` and its kin do."""
-        if needs_critic and self.internals.resume.is_policy_only:
+        if needs_critic and self.resume_state.is_policy_only:
             raise UsageError("This file holds the acting policy alone, so there is no trained critic to ask.")
         if needs_critic and self.networks.state_size is not None:
             raise UsageError("A centralised critic values the whole state, so one observation is not enough for it.")
-        runner = self.internals.runner
+        runner = self.policy_runner
         if runner.has_memory:
             raise UsageError(NEEDS_STATE)
         packed, single = runner.observation_codec.parse(observation)
@@ -157,7 +184,7 @@ class Learner:
 
     def __getattr__(self, name: str) -> Any:
         if name in (settings := self._setting_values()):
-            is_learning = self.internals.run.phase.is_learning
+            is_learning = self.run_state.phase.is_learning
             return as_in_training(self, name, settings[name]) if is_learning else settings[name]
         if settings and hasattr(ModelView, name):
             with contextlib.suppress(AttributeError):
@@ -174,14 +201,14 @@ class Learner:
         before = self._setting_values()
         if name not in before:
             object.__setattr__(self, name, value)
-            return attach(self) if name == "policy" and before and self.internals.built_attributes else None
+            return attach(self) if name == "policy" and before and self.built_attributes else None
         vars(self).pop(name, None)
         if self.settings.is_fixed(name):
             if self._already_has(name, value):
                 return None
             raise UsageError(f"{name} cannot change on a built agent. Pass it to the constructor or to `load`.")
         self.settings = self.settings.parse({**before, name: value})
-        self.internals.resume.missing.pop(name, None)
+        self.resume_state.missing.pop(name, None)
         if before[name] != getattr(self.settings, name):
             self._setting_changed(name)
         return None
@@ -196,18 +223,18 @@ class Learner:
         return False
 
     def _setting_values(self) -> dict[str, Any]:
-        return vars(self.internals.run.settings) if "internals" in vars(self) else {}
+        return vars(self.run_state.settings) if "run_state" in vars(self) else {}
 
     def _setting_changed(self, name: str) -> None:
         """The engine notices a change by itself. A team has to hand it on."""
 
 
-def check_weights(internals: Internals) -> None:
-    limit = _DIVERGED_WEIGHT if internals.envs.task is None else math.inf
-    for name, parameter in internals.runner.policy.named_parameters():
+def check_weights(agent: Learner) -> None:
+    limit = _DIVERGED_WEIGHT if agent.env_source.task is None else math.inf
+    for name, parameter in agent.policy_runner.policy.named_parameters():
         largest = float(np.abs(parameter.numpy(force=True)).max(initial=0))
         if not largest < limit:
-            raise _diverged(internals.run.num_timesteps, f"{name} has reached {largest:.3g}")
+            raise _diverged(agent.run_state.num_timesteps, f"{name} has reached {largest:.3g}")
 
 
 def _diverged(step: int, sign: str) -> DivergedError:

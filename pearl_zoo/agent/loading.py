@@ -9,14 +9,14 @@ import numpy as np
 
 from pearl_zoo.agent import attributes, registry
 from pearl_zoo.agent.extra_loss import IN_THE_POLICY
-from pearl_zoo.agent.internals import ResumeState
 from pearl_zoo.agent.learner import Learner
+from pearl_zoo.agent.resume_state import ResumeState
 from pearl_zoo.agent.saving import ACTOR, ATTRIBUTES, VEC_NORMALIZE, WRAPPERS, to_file
-from pearl_zoo.compat.own_policies import with_defined_classes
 from pearl_zoo.envs import vec_normalize
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.errors import MALFORMED, ParameterError, PearlError, SB3FileError, UsageError, blaming
+from pearl_zoo.sb3.own_policies import with_defined_classes
 from pearl_zoo.spaces.structure import Spaces, space_from_data
 from pearl_zoo.storage import model_file
 from pearl_zoo.storage.model_file import ModelFile, Source
@@ -101,7 +101,7 @@ class Loader:
             with allowance(_BASE_ALLOWANCE + 200 * nbytes(file.state)):
                 agent = build(self, _spaces(file.manifest, self._custom_objects), settings)
             saved_at, saved_with = int(file.manifest["num_timesteps"]), dict(file.manifest["versions"])
-            agent.internals.resume = ResumeState(file.name, saved_at, saved_with, missing=missing)
+            agent.resume_state = ResumeState(file.name, saved_at, saved_with, missing=missing)
             self._restore_recipe(agent)
             # The objects that the training state belongs in were not built if a fixed setting is missing.
             self.restore(agent, weights_only=any(map(agent.settings.is_fixed, missing)))
@@ -118,46 +118,46 @@ class Loader:
     @classmethod
     def own_objects(cls, agent: Learner) -> dict[str, Any]:
         """Return a live agent's settings for its copy, which need not go through a file."""
-        left_out = {"seed", *agent.internals.resume.missing}  # a seed would restart the streams
+        left_out = {"seed", *agent.resume_state.missing}  # a seed would restart the streams
         return {name: value for name, value in agent.settings if name not in left_out}
 
     def restore(self, agent: Learner, *, weights_only: bool) -> None:
         """Put the file's state into an agent that was built like the one in it."""
-        manifest, state, internals, run = self.file.manifest, self.file.state, agent.internals, agent.internals.run
+        manifest, state, run = self.file.manifest, self.file.state, agent.run_state
         run.num_timesteps, run.total_timesteps = int(manifest["num_timesteps"]), int(manifest["total_timesteps"])
-        internals.runner.was_masked = bool(manifest["env"]["gave_masks"])
+        agent.policy_runner.was_masked = bool(manifest["env"]["gave_masks"])
         self._restore_weights(agent, weights_only)
-        internals.envs.wrapper_state = dict(state["policy"].get(WRAPPERS, {}))
+        agent.env_source.wrapper_state = dict(state["policy"].get(WRAPPERS, {}))
         attributes.restore(agent, self.attributes)
-        internals.resume.is_policy_only = "training" not in state
+        agent.resume_state.is_policy_only = "training" not in state
         if weights_only:  # the rest is kept, so that saving again loses nothing
-            internals.resume.unused_state = {tier: tree for tier, tree in state.items() if tier != "policy"}
+            agent.resume_state.unused_state = {tier: tree for tier, tree in state.items() if tier != "policy"}
             return
         if "training" in state:
             training = state["training"]
             _restore_attributes(agent, agent.saved, training["algorithm"])
             for name, stream in run.streams.items():
                 restore(stream, training["streams"][name])
-            if internals.trainee.reward_scaler is not None and training["reward_scaler"] is not None:
-                restore(internals.trainee.reward_scaler, training["reward_scaler"])
+            if agent.preprocessor.reward_scaler is not None and training["reward_scaler"] is not None:
+                restore(agent.preprocessor.reward_scaler, training["reward_scaler"])
             restore(run.progress, training["progress"])
-            internals.callbacks.load_state_dict(training["callbacks"])
+            agent.callback_runner.load_state_dict(training["callbacks"])
             run.n_updates = int(training["updates"])
             run.n_passes = int(training.get("passes", run.n_updates))
             run.has_compiled = run.has_compiled or bool(training.get("has_compiled"))
             if "health" in training:
-                restore(internals.trainee.health, training["health"])
-            if internals.trainee.curiosity is not None and "curiosity" in training:
-                restore(internals.trainee.curiosity, training["curiosity"])
+                restore(agent.preprocessor.health, training["health"])
+            if agent.preprocessor.curiosity is not None and "curiosity" in training:
+                restore(agent.preprocessor.curiosity, training["curiosity"])
             if "logs" in training:
                 run.load_log_state(training["logs"])
         if "replay" in state:
             _restore_attributes(agent, agent.saved_with_replay, state["replay"]["algorithm"])
-            internals.collector.go_on_from(state["replay"]["episodes"])
-            if internals.trainee.memories is not None:
-                restore(internals.trainee.memories, state["replay"]["memories"])
-            if internals.trainee.curiosity is not None:
-                internals.trainee.curiosity.go_on_from(state["replay"].get("curiosity"))
+            agent.collector.go_on_from(state["replay"]["episodes"])
+            if agent.preprocessor.memories is not None:
+                restore(agent.preprocessor.memories, state["replay"]["memories"])
+            if agent.preprocessor.curiosity is not None:
+                agent.preprocessor.curiosity.go_on_from(state["replay"].get("curiosity"))
             run.phase.mid_rollout = bool(state["replay"]["mid_iteration"])
 
     def _settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -170,7 +170,7 @@ class Loader:
         restore_weights(agent, self.file.state)
 
     def _restore_recipe(self, agent: Learner) -> None:
-        env, envs, settings = self.file.manifest["env"], agent.internals.envs, agent.settings
+        env, envs, settings = self.file.manifest["env"], agent.env_source, agent.settings
         envs.trusts_wrappers = self._trust_wrappers or "env_wrapper" in self.supplied
         if env["id"] is not None:
             kwargs = settings.env_kwargs if "env_kwargs" in self.supplied else from_data(env["kwargs"])
@@ -255,7 +255,7 @@ def restore_weights(agent: Learner, state: dict[str, Any]) -> None:
     if statistics is None and agent.normalizer is not None and outer is not None:  # it takes over the wrapper's work
         vec_normalize.adopt(agent.normalizer, outer, agent.observation_codec)
         statistics, outer = agent.normalizer.state_dict(), None
-    agent.internals.envs.earlier_statistics = outer
+    agent.env_source.earlier_statistics = outer
     if (statistics is None) != (agent.normalizer is None):
         raise ValueError(f"the weights were trained with normalize_observations={statistics is not None}")
     if not is_finite([acting, statistics, outer]):
@@ -263,7 +263,7 @@ def restore_weights(agent: Learner, state: dict[str, Any]) -> None:
     restore(agent.normalizer, statistics)
     if "training" in state:
         others = state["training"]["networks"]
-        if "extra_loss" in agent.internals.resume.missing:  # its weights wait in the file until it is given again
+        if "extra_loss" in agent.resume_state.missing:  # its weights wait in the file until it is given again
             others = {name: array for name, array in others.items() if not name.startswith(f"{IN_THE_POLICY}.")}
         restore(agent.policy, {**acting, **others})
     else:

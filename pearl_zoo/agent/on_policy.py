@@ -5,14 +5,15 @@ from typing import Any, ClassVar
 import numpy as np
 from torch import Tensor
 
+from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.agent import Agent
-from pearl_zoo.agent.behaviour import Behaviour
 from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.rollouts import make_rollout_buffer
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.buffers.rollout import Columns
 from pearl_zoo.models.layers import ValueScale
 from pearl_zoo.signals.sampling_noise import SamplingNoise
+from pearl_zoo.utils.capabilities import unless_overridden
 
 
 class OnPolicyAgent(Agent, abstract=True):
@@ -20,7 +21,8 @@ class OnPolicyAgent(Agent, abstract=True):
 
     saved: ClassVar[tuple[str, ...]] = ("optimizer",)
     saved_with_replay = ("rollout_buffer", "_noise")
-    learns_from_tensors = True
+    learns_from_tensors = tracks_reward_scale = True
+    acts_in_chunks = unless_overridden("explore", "observe", "ready")
 
     def setup(self) -> None:
         self.policy = self.networks.actor_critic(use_sde=self.settings.use_sde)
@@ -30,9 +32,7 @@ class OnPolicyAgent(Agent, abstract=True):
         self.rollout_buffer = make_rollout_buffer(self)
         self._noise = SamplingNoise(self.policy.actor, self.rng)
         self._sample = self.compile(self.policy.act)
-        self.internals.trainee.behaviour = self._behaviour
         self._values = self.compile(self.policy.values)
-        self.internals.value_of = self._values.map_rows
         self._probabilities = self.compile(self.policy.probabilities)
 
     def explore(
@@ -41,12 +41,14 @@ class OnPolicyAgent(Agent, abstract=True):
         actions, log_probs = self._sample(observations, masks, self._noise.draw(slots, self.settings.sde_sample_freq))
         return actions, {"observations": observations, "log_probs": log_probs}
 
-    def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour | None:
+    def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
         steps = min(limit, self.rollout_buffer.steps_until(self.settings.n_steps * len(slots), len(slots)))
-        return Behaviour(self._sample, self._noise.draw(slots, self.settings.sde_sample_freq, steps), is_on_policy=True)
+        return ActionPlan(
+            self._sample, self._noise.draw(slots, self.settings.sde_sample_freq, steps), with_log_probs=True
+        )
 
     def observe(self, transitions: Transitions) -> None:
-        self.rollout_buffer.add(transitions, self.internals.trainee.rewards_of(transitions))
+        self.rollout_buffer.add(transitions, self.preprocessor.scale_new_rewards(transitions))
 
     def ready(self) -> bool:
         return len(self.rollout_buffer) >= self.settings.n_steps * self.n_envs

@@ -1,4 +1,4 @@
-"""Behaviour cloning: the actor learns to repeat recorded actions, and a replay buffer takes the recorded steps."""
+"""ActionPlan cloning: the actor learns to repeat recorded actions, and a replay buffer takes the recorded steps."""
 
 import itertools
 import math
@@ -28,15 +28,15 @@ def pretrain(agent: Learner, data: Any, n_epochs: int, batch_size: int, learning
             raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}.")
     if not isinstance(learning_rate, Real) or not 0 < float(learning_rate) < math.inf:
         raise UsageError(f"learning_rate must be a number above 0, not {learning_rate!r}.")
-    if agent.internals.envs.task is not None:
+    if agent.env_source.task is not None:
         raise UsageError("A search on a function has no policy to pretrain. Start it at a good point with x0.")
-    feed = agent.internals.feed if fills else None
+    feed = vars(agent).get("_feed") if fills else None
     dataset = read_dataset(data, agent.observation_codec, agent.action_codec, with_rewards=feed is not None)
     if not n_epochs and dataset.transitions is None:
         raise UsageError(
             "n_epochs=0 only fills a replay buffer, which needs an off-policy agent and data with rewards."
         )
-    if n_epochs and dataset.ends is None and agent.internals.runner.has_memory:
+    if n_epochs and dataset.ends is None and agent.policy_runner.has_memory:
         raise UsageError("An agent with a memory learns from whole episodes. Mark their ends with 'terminated'.")
     if agent.normalizer is not None:
         for start in range(0, len(dataset.actions), _ROWS_AT_ONCE):
@@ -48,7 +48,7 @@ def pretrain(agent: Learner, data: Any, n_epochs: int, batch_size: int, learning
 
 
 def _fill_buffer(agent: Learner, transitions: Transitions) -> None:
-    buffer, feed = agent.replay_buffer, agent.internals.feed
+    buffer, feed = agent.replay_buffer, agent._feed
     buffer.end_episodes()
     size = min(_ROWS_AT_ONCE, agent.settings.buffer_size)
     for rows in np.split(np.arange(len(transitions)), range(size, len(transitions), size)):
@@ -84,7 +84,7 @@ class _Cloning:
 
     def run(self, dataset: Dataset, n_epochs: int, batch_size: int, learning_rate: float) -> None:
         agent, count = self._agent, len(dataset.actions)
-        runner, engine = agent.internals.runner, agent.internals.runner.engine
+        runner, engine = agent.policy_runner, agent.policy_runner.engine
         size, losses = min(batch_size, count), list[float]()
         step = engine.compile(on_sequences(self._gradient_step, lambda: _BURN_IN), trains=agent.policy)
         batches = _windows(agent, dataset, size) if runner.has_memory else _single_steps(agent, dataset, size)
@@ -98,7 +98,7 @@ class _Cloning:
                         else dataset.masks[rows]
                     )
                     losses.append(step(**seen, actions=dataset.actions[rows], masks=masks, learning_rate=learning_rate))
-                check_weights(agent.internals)
+                check_weights(agent)
         finally:
             engine.programs.remove(step)
             agent.policy.sync_targets()

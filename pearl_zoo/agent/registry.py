@@ -73,8 +73,8 @@ def team_class() -> type[Any]:
 
 def publisher() -> Callable[..., str]:
     """Publishing scores, films and plots an agent, which is the zoo's work."""
-    return pkgutil.resolve_name("pearl_zoo.zoo.publish.push:publish")
+    return pkgutil.resolve_name("pearl_zoo.experiments.publish.push:publish")
 
 
 def sb3_loader() -> Callable[..., Any]:
-    return pkgutil.resolve_name("pearl_zoo.export.sb3.convert:load")
+    return pkgutil.resolve_name("pearl_zoo.sb3.files.convert:load")

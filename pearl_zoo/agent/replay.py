@@ -20,11 +20,11 @@ from pearl_zoo.buffers.on_device import DeviceReplayBuffer
 from pearl_zoo.buffers.pixels import FrameReplayBuffer
 from pearl_zoo.buffers.replay import Batch, ReplayBuffer
 from pearl_zoo.buffers.sequences import SequenceReplayBuffer
-from pearl_zoo.compat.model import attach
 from pearl_zoo.envs.episodes import LONG_EPISODE, EpisodeLimit
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import MALFORMED, UsageError
 from pearl_zoo.models.actors import SoftDiscreteActor
+from pearl_zoo.sb3.model import attach
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import is_large_picture, same_layout, space_to_data
 from pearl_zoo.storage.model_file import ModelFile, Source, with_zip_suffix
@@ -37,7 +37,7 @@ _VALUES_AT_ONCE, _STEPS_AT_ONCE = 2**17, 64  # so that a draw stays in the cache
 def make_replay_buffer(agent: Learner) -> ReplayBuffer:
     """Build the buffer that the agent's `ReplaySettings` ask for."""
     kind, options = agent.settings.buffer_recipe()
-    if agent.internals.runner.has_memory:
+    if agent.policy_runner.has_memory:
         if kind is not ReplayBuffer or getattr(agent.settings, "prioritized_replay", False):
             other = "prioritized_replay" if kind is ReplayBuffer else kind.__name__
             raise UsageError(
@@ -45,7 +45,7 @@ def make_replay_buffer(agent: Learner) -> ReplayBuffer:
             )
         kind = SequenceReplayBuffer
     elif kind is ReplayBuffer and is_large_picture(agent.observation_space):
-        kind, options = FrameReplayBuffer, {"new_share": 1 / agent.internals.envs.stacked_frames()}
+        kind, options = FrameReplayBuffer, {"new_share": 1 / agent.env_source.stacked_frames()}
     elif kind is ReplayBuffer and agent.device.type != "cpu" and isinstance(agent.observation_space, Box):
         kind, options = DeviceReplayBuffer, {"device": agent.device}
     try:
@@ -54,13 +54,13 @@ def make_replay_buffer(agent: Learner) -> ReplayBuffer:
         raise UsageError(f"{kind.__name__} cannot be built with replay_buffer_kwargs={options}: {error}") from None
     buffer.keeps_own_masks = hasattr(agent, "policy") and isinstance(agent.policy.actor, SoftDiscreteActor)
     if isinstance(buffer, HerReplayBuffer):
-        buffer.connect(agent.internals.envs.require)
+        buffer.connect(agent.env_source.require)
         boxes = {leaf.path: leaf.columns for leaf in agent.observation_codec.leaves if isinstance(leaf.space, Box)}
         desired, achieved = boxes.get(("desired_goal",)), boxes.get(("achieved_goal",))
         if agent.normalizer is not None and desired and achieved:
             agent.normalizer.expect_swap(desired, achieved)  # real goals may vary far less than those of hindsight
     # An agent that is loaded only to act must not need the memory, or the environment.
-    if agent.internals.envs.batch is not None:
+    if agent.env_source.batch is not None:
         buffer.reserve()
         if isinstance(buffer, HerReplayBuffer):
             buffer.check_env()
@@ -124,7 +124,7 @@ class _OnlyWithBuffer:
 
 def stored_features(agent: Learner, stored: np.ndarray) -> np.ndarray:
     """Raw observations pass through a VecNormalize around the environments too, if there is one."""
-    outer = agent.internals.envs.normalization
+    outer = agent.env_source.normalization
     return agent.features(stored if outer is None else outer.observations(stored, agent.observation_codec))
 
 
@@ -132,12 +132,11 @@ class ReplayFeed:
     """Fills `agent.replay_buffer`, keeps the rhythm of `train_freq` and `gradient_steps`, and draws batches."""
 
     def __init__(self, agent: Learner) -> None:
-        self._agent, self._run, self._envs = agent, agent.internals.run, agent.internals.envs
+        self._agent, self._run, self._envs = agent, agent.run_state, agent.env_source
         self._new_transitions = 0
         self._new_episodes = 0
         self._ends_at_limits = not (agent.settings.replay_buffer_kwargs or {}).get("handle_timeout_termination", True)
         self.ordered_steps: int | None = None  # by a call of `train`, in place of those earned
-        agent.internals.feed = self
 
     @property
     def is_warming_up(self) -> bool:
@@ -177,7 +176,7 @@ class ReplayFeed:
         steps, rest = divmod(self._new_transitions, self._agent.n_envs)
         if rest or self._new_episodes or steps < LONG_EPISODE:
             return False
-        batch = self._agent.internals.envs.batch
+        batch = self._agent.env_source.batch
         env: Any = (
             ("the team's game",) if batch is None else (batch.name, partial(batch.has_attr, "_max_episode_steps"))
         )
@@ -217,7 +216,7 @@ class ReplayFeed:
         # Hindsight changes the goals of a share of each draw, and a user's buffer may have its own rules too.
         is_ours = type(agent.replay_buffer) in (ReplayBuffer, FrameReplayBuffer, SequenceReplayBuffer)
         at_once = max(1, min(_VALUES_AT_ONCE // values, _STEPS_AT_ONCE)) if is_ours else 1
-        keeps_bytes = agent.internals.runner.takes_bytes and self._envs.normalization is None
+        keeps_bytes = agent.policy_runner.takes_bytes and self._envs.normalization is None
         for first in range(0, steps, at_once):
             count = min(at_once, steps - first)
             yield count, self.batch(count=count, keeps_bytes=keeps_bytes)

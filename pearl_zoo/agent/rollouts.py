@@ -10,7 +10,7 @@ from pearl_zoo.errors import UsageError
 
 
 def make_rollout_buffer(agent: Learner) -> RolloutBuffer:
-    settings, run, runner = agent.settings, agent.internals.run, agent.internals.runner
+    settings, run, runner = agent.settings, agent.run_state, agent.policy_runner
     kind, options = settings.rollout_buffer_class or RolloutBuffer, settings.rollout_buffer_kwargs or {}
     if runner.has_memory:
         if kind is not RolloutBuffer or options:

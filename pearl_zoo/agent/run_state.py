@@ -110,7 +110,7 @@ class RunState:
         if not self.has_users_logger:
             self.logger.close()
 
-    def keep_draws(self) -> None:
+    def save_rng_state(self) -> None:
         """Say that all that was drawn so far is in the saved state, so a repeated generation goes on from here."""
         self.phase.rng_state = self.rng.bit_generator.state
 

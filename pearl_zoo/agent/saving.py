@@ -40,8 +40,8 @@ def write(file: ModelFile, target: Source) -> None:
 
 
 def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: Collection[str] = ()) -> ModelFile:
-    internals, run, resume = agent.internals, agent.internals.run, agent.internals.resume
-    weights = {} if internals.members else capture(agent.policy)
+    run, resume = agent.run_state, agent.resume_state
+    weights = {} if agent.team_members else capture(agent.policy)
     if not is_finite(weights):
         raise DivergedError("The weights hold NaN or infinity, so nothing was saved. Earlier files are unchanged.")
     num_timesteps, streams = run.num_timesteps, capture(run.streams)
@@ -55,23 +55,23 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: C
             "networks": {name: array for name, array in weights.items() if name not in acting},
             "algorithm": {name: capture(getattr(agent, name)) for name in agent.saved},
             "streams": streams,
-            "reward_scaler": capture(internals.trainee.reward_scaler),
+            "reward_scaler": capture(agent.preprocessor.reward_scaler),
             "progress": capture(run.progress),
-            "callbacks": internals.callbacks.state_dict(),
+            "callbacks": agent.callback_runner.state_dict(),
             "updates": run.n_updates,
             "passes": run.n_passes,
             "has_compiled": not run.is_too_young_to_compile(),
             "logs": run.log_state(),
-            "health": capture(internals.trainee.health),
-            **_present(curiosity=capture(internals.trainee.curiosity)),
+            "health": capture(agent.preprocessor.health),
+            **_present(curiosity=capture(agent.preprocessor.curiosity)),
         }
         if include_replay:
             state["replay"] = {
                 "algorithm": {name: capture(getattr(agent, name)) for name in agent.saved_with_replay},
-                "episodes": internals.collector.episodes_in_progress(),
+                "episodes": agent.collector.episodes_in_progress(),
                 "mid_iteration": run.phase.mid_rollout,
-                **_present(memories=capture(internals.trainee.memories)),
-                **_present(curiosity=internals.trainee.curiosity and internals.trainee.curiosity.experience()),
+                **_present(memories=capture(agent.preprocessor.memories)),
+                **_present(curiosity=agent.preprocessor.curiosity and agent.preprocessor.curiosity.experience()),
             }
     manifest = {
         "algorithm": agent.algorithm_name,
@@ -84,7 +84,7 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: C
         "total_timesteps": run.total_timesteps,
         "versions": versions(),
     }
-    if internals.members:
+    if agent.team_members:
         manifest["members"] = _add_members(agent, state, include_replay, policy_only)
     return ModelFile(manifest, state | {tier: tree for tier, tree in resume.unused_state.items() if tier in state})
 
@@ -95,14 +95,14 @@ def _present(**parts: Any) -> dict[str, Any]:
 
 def _settings_to_data(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:
     """Those that shape the agent stay, whatever is excluded: the weights could not be loaded without them."""
-    settings = {**agent.settings.to_data(), **agent.internals.resume.missing}
+    settings = {**agent.settings.to_data(), **agent.resume_state.missing}
     free = {name for name in excluded if name in settings and not agent.settings.is_fixed(name)}
     return {name: value for name, value in settings.items() if name not in free}
 
 
 def _for_acting(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:
     """Return what the wrappers have learned and the user's own attributes, where there are any."""
-    envs = agent.internals.envs
+    envs = agent.env_source
     if (wrapper := envs.unsaved_wrapper()) is not None:
         message = f"The statistics of {wrapper} are not in the model file, and the agent needs them to act."
         warnings.warn(f"{message} Use normalize_observations=True in its place.", PearlWarning, stacklevel=4)
@@ -115,9 +115,9 @@ def _for_acting(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:
 
 
 def _env_to_data(agent: Learner) -> dict[str, Any]:
-    envs = agent.internals.envs
+    envs = agent.env_source
     recipe, task = envs.recipe, envs.task
-    data: dict[str, Any] = {"id": None, "n_envs": envs.n_envs, "gave_masks": agent.internals.runner.was_masked}
+    data: dict[str, Any] = {"id": None, "n_envs": envs.n_envs, "gave_masks": agent.policy_runner.was_masked}
     if recipe is not None:
         data.update(id=bare_id(recipe.id), kwargs=to_exact_data(recipe.kwargs), wrappers=to_exact_data(recipe.wrappers))
         data.update(frame_stack=recipe.frame_stack, from_id=envs.from_id)
@@ -131,7 +131,7 @@ def _env_to_data(agent: Learner) -> dict[str, Any]:
 def _add_members(team: Learner, state: dict[str, Any], include_replay: bool, policy_only: bool) -> dict[str, Any]:
     """Put each policy's whole file inside the team's state, and return their manifests."""
     policies = []
-    for name, member, learns in team.internals.members:
+    for name, member, learns in team.team_members:
         own = to_file(member, include_replay, policy_only or not learns)
         policies.append({"name": name, "learns": learns, **own.manifest})
         for tier, tree in state.items():

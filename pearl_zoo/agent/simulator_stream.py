@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pearl_zoo.agent.behaviour import Behaviour
-from pearl_zoo.agent.collector import Outcome, Trainee
+from pearl_zoo.agent.action_plan import ActionPlan
+from pearl_zoo.agent.collector import Outcome
+from pearl_zoo.agent.preprocessor import Preprocessor
 from pearl_zoo.agent.step_locals import last_step_locals
 from pearl_zoo.agent.stretch import Pace, slots_of
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
@@ -17,7 +18,7 @@ from pearl_zoo.envs.monitors import Episode
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import DivergedError
 from pearl_zoo.spaces.actions import NAN_ACTION
-from pearl_zoo.spaces.traced_moments import TracedNormalizer, TracedRewardScaler
+from pearl_zoo.spaces.traced_moments import TracedNormalizer
 from pearl_zoo.utils.arrays import on_host
 
 _MAX_VALUES = 2**22  # observed in one call
@@ -61,7 +62,7 @@ class SimulatedEpisodes:
 
 
 class SimulatorStream(SimulatedEpisodes):
-    def __init__(self, trainee: Trainee, rng: np.random.Generator, envs: SimulatorBatch) -> None:
+    def __init__(self, trainee: Preprocessor, rng: np.random.Generator, envs: SimulatorBatch) -> None:
         super().__init__(envs, envs.copies, rng)
         runner, self._trainee, self._pace = trainee.runner, trainee, Pace()
         self._engine, device = runner.engine, runner.engine.device
@@ -69,14 +70,13 @@ class SimulatorStream(SimulatedEpisodes):
         self._slots, self._most_steps = np.arange(envs.n_envs), max(1, _MAX_VALUES // envs.copies.seen.numel())
         self._bounds = torch.as_tensor(runner.action_codec.stacked_bounds(), device=device)
         self._normalizer = None if runner.normalizer is None else TracedNormalizer(runner.normalizer, device)
-        self._scaler: TracedRewardScaler | None = None
         self._act: Any = None
         self._rollout = runner.engine.compile(self._rollout_step)
 
     def step(self, limit: int) -> Outcome:
         trainee, envs, behaviour = self._trainee, self.envs, None
-        if trainee.acts_ahead and trainee.behaviour is not None:
-            behaviour = trainee.behaviour(self._slots, min(limit, self._pace.steps, self._most_steps))
+        if trainee.acts_ahead:
+            behaviour = trainee.learner.plan_actions(self._slots, min(limit, self._pace.steps, self._most_steps))
         rows = self._single_step() if behaviour is None else self._many_steps(behaviour)
         self._note(behaviour)
         rows = self._checked({name: on_host(x) if self._is_for_the_host(name) else x for name, x in rows.items()})
@@ -92,7 +92,7 @@ class SimulatorStream(SimulatedEpisodes):
         )
         steps = count // width
         transitions = Transitions(slots_of(steps, width), envs.packed(rows["observations"]), rows["actions"], *outcome)
-        transitions.notes, transitions.scaled_rewards, transitions.steps = notes, rows.get("scaled_rewards"), steps
+        transitions.notes, transitions.steps = notes, steps
         transitions.infos = [{}] * count
         ended = np.flatnonzero(rows["terminated"] | rows["truncated"])
         episodes = list(map(Episode, rows["returns"][ended].tolist(), rows["lengths"][ended].tolist()))
@@ -112,41 +112,36 @@ class SimulatorStream(SimulatedEpisodes):
             **{f"note {k}": x for k, x in notes.items()},
         }
 
-    def _many_steps(self, behaviour: Behaviour) -> dict[str, Any]:
+    def _many_steps(self, behaviour: ActionPlan) -> dict[str, Any]:
         steps, scaler, device = (
             len(behaviour.noise) // len(self._slots),
             self._trainee.reward_scaler,
             self._engine.device,
         )
-        if scaler is not None and self._scaler is None:  # only now does it know the number of slots
-            self._scaler = TracedRewardScaler(scaler, device)
         self._act = behaviour.act.function
         pieces: dict[str, Any] = {"noise": self._noise(steps), "own_noise": behaviour.noise}
         if device.type != "cpu":  # so that the results stay there
             pieces = {name: torch.as_tensor(x.astype(np.float32), device=device) for name, x in pieces.items()}
-        statistics = [part for part in (self._normalizer, self._scaler) if part is not None]
+        statistics = [part for part in (self._normalizer,) if part is not None]
         for part in statistics:
             part.fetch()
         self._pace.start()
-        rows = self._rollout.scan(steps, pieces, is_on_policy=behaviour.is_on_policy)
+        rows = self._rollout.scan(steps, pieces, with_log_probs=behaviour.with_log_probs)
         self._pace.stop(steps)
         for part in statistics:
             part.store()
         return rows
 
-    def _rollout_step(self, noise: Tensor, own_noise: Tensor, is_on_policy: bool) -> dict[str, Tensor]:
+    def _rollout_step(self, noise: Tensor, own_noise: Tensor, with_log_probs: bool) -> dict[str, Tensor]:
         runner, observations = self._trainee.runner, self._copies.seen.clone()
         features: Any = runner.observation_codec.features(observations)  # type: ignore[arg-type]
         if self._normalizer is not None:
             self._normalizer.update(features)
             features = self._normalizer(features)
         result = self._act(features, None, own_noise)
-        actions = result[0] if is_on_policy else result
+        actions = result[0] if with_log_probs else result
         rows = self._copies.simulator_step(runner.action_codec.tensor_to_env(actions, self._bounds), noise)
-        if self._scaler is not None:
-            done = rows["terminated"] | rows["truncated"]
-            rows["scaled_rewards"] = self._scaler(rows["rewards"], done, self._trainee.learner.settings.gamma)
-        notes = {"note observations": features, "note log_probs": result[1]} if is_on_policy else {}
+        notes = {"note observations": features, "note log_probs": result[1]} if with_log_probs else {}
         return {"observations": observations, "actions": actions, **rows, **notes}
 
     def _is_for_the_host(self, name: str) -> bool:
@@ -158,7 +153,7 @@ class SimulatorStream(SimulatedEpisodes):
             raise DivergedError(NAN_ACTION)
         return self._copies.check_outcome(rows)
 
-    def _note(self, behaviour: Behaviour | None) -> None:
+    def _note(self, behaviour: ActionPlan | None) -> None:
         if behaviour is None:
             way = "a step at a time, as the learner is warming up, or its memory, exploration or hooks need each step"
         elif self._trainee.is_watched:

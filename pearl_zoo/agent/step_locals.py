@@ -9,8 +9,8 @@ import torch
 from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.envs.transitions import Transitions
-from pearl_zoo.envs.vec_env import sb3_infos
 from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.sb3.vec_env import sb3_infos
 from pearl_zoo.utils.arrays import on_host
 
 Makers = dict[str, Callable[[], Any]]
@@ -89,7 +89,7 @@ def learner_locals(
 
         def values() -> np.ndarray:
             if "memory" in notes:
-                return trainee.learner.internals.value_of(notes["observations"])
+                return trainee.learner._values.map_rows(notes["observations"])
             return trainee.learner.predict_values(envs.codec.unpack(observations))
 
         makers["log_probs"] = lambda: torch.as_tensor(notes["log_probs"])

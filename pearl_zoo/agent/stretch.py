@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.agent.behaviour import Behaviour
+from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.envs.batch import Step
 from pearl_zoo.envs.transitions import Transitions
 
@@ -29,7 +29,7 @@ class Pace:
 
 
 class Stretch:
-    def __init__(self, behaviour: Behaviour, slots: np.ndarray) -> None:
+    def __init__(self, behaviour: ActionPlan, slots: np.ndarray) -> None:
         self._behaviour, self._slots = behaviour, slots
         self.moves: list[tuple[Any, ...]] = []  # observations, features, what `act` gave, and the next observations
         self.rewards: list[float] = []
@@ -45,7 +45,7 @@ class Stretch:
     def transitions(self) -> Transitions:
         observations, features, results, following = zip(*self.moves, strict=True)
         packed, steps, width = _joined(observations), len(self.moves), len(self._slots)
-        if self._behaviour.is_on_policy:
+        if self._behaviour.with_log_probs:
             actions, notes = self._behaviour.split([*map(_joined, zip(*results, strict=True))], _joined(features))
         else:
             actions, notes = _joined(results), {}

@@ -4,18 +4,17 @@ import math
 from numbers import Real
 from typing import Any
 
-from pearl_zoo.agent.behaviour import has_stock_hooks
 from pearl_zoo.agent.learner import Learner, check_weights
-from pearl_zoo.compat.logs import record_sb3_names
-from pearl_zoo.compat.model import own_train
 from pearl_zoo.errors import UsageError
+from pearl_zoo.sb3.logs import record_sb3_names
+from pearl_zoo.sb3.model import own_train
 
 
 class Training:
     def __init__(self, agent: Learner) -> None:
-        self._agent, self._internals = agent, agent.internals
-        learners = [member.agent for member in agent.internals.members if member.learns] or [agent]
-        self._healths = [learner.internals.trainee.health for learner in learners]
+        self._agent = agent
+        learners = [member.agent for member in agent.team_members if member.learns] or [agent]
+        self._healths = [learner.preprocessor.health for learner in learners]
 
     def run(
         self,
@@ -28,11 +27,11 @@ class Training:
     ) -> None:
         if not isinstance(total_timesteps, Real) or not 0 <= float(total_timesteps) < math.inf:
             raise UsageError(f"total_timesteps must be a number from 0 up, not {total_timesteps!r}.")
-        run, callbacks = self._internals.run, self._internals.callbacks
-        self._internals.resume.check_trainable()
+        run, callbacks = self._agent.run_state, self._agent.callback_runner
+        self._agent.resume_state.check_trainable()
         self._prepare(int(total_timesteps), starts_afresh)
         for health in self._healths:
-            health.begin(has_rivals=bool(self._internals.members))
+            health.begin(has_rivals=bool(self._agent.team_members))
         run.open_logs(log_name, None if starts_afresh else run.num_timesteps)
         run.progress.start_clock()
         try:
@@ -43,27 +42,24 @@ class Training:
         finally:
             run.abandon_generation()
             callbacks.close()
-            self._internals.envs.rest()
+            self._agent.env_source.rest()
             run.progress.stop_clock()
             run.close_logs()
 
     def _prepare(self, budget: int, starts_afresh: bool) -> None:
-        internals, run = self._internals, self._internals.run
-        batch = internals.envs.require()
+        agent, run = self._agent, self._agent.run_state
+        agent.env_source.require()
         if starts_afresh:
             run.start_afresh()
-            internals.collector.go_on_from(None)
+            agent.collector.go_on_from(None)
         run.total_timesteps = run.num_timesteps + budget
-        batch.timesteps = run.num_timesteps
-        internals.envs.leave_vec_normalize()
-        for learner in (self._agent, *(member.agent for member in internals.members)):
-            learner.internals.trainee.own_train = own_train(learner)
-        trainee, is_plain = internals.trainee, not internals.trainee.needs_each_step
-        trainee.acts_ahead = is_plain and trainee.behaviour is not None and has_stock_hooks(self._agent)
-        batch.keeps_tensors = is_plain and self._agent.learns_from_tensors and internals.runner.engine.takes_tensors
+        agent.env_source.leave_vec_normalize()
+        for learner in (self._agent, *(member.agent for member in agent.team_members)):
+            learner.own_train = own_train(learner)
+        agent.collector.prepare()
 
     def _iterate(self, log_interval: int | None) -> None:
-        agent, run, callbacks = self._agent, self._internals.run, self._internals.callbacks
+        agent, run, callbacks = self._agent, self._agent.run_state, self._agent.callback_runner
         may_play_generations = type(agent).iterate is not Learner.iterate
 
         if not run.phase.mid_rollout:  # a generation's checkpoint comes before its row
@@ -73,7 +69,7 @@ class Training:
                 run.phase.logged = self._log_count()
             callbacks.rollout_start()
             if may_play_generations:
-                run.keep_draws()
+                run.save_rng_state()
             agent.iterate()
             if callbacks.need_each_step:
                 record_sb3_names(agent, with_spread=False)
@@ -84,17 +80,17 @@ class Training:
             for health in self._healths:
                 if run.num_timesteps >= health.due_at:
                     health.check()
-        check_weights(self._internals)
+        check_weights(agent)
         for health in self._healths:
             health.check(is_last=True)
 
     def _log_if_due(self, log_interval: int | None) -> None:
-        phase = self._internals.run.phase
+        phase = self._agent.run_state.phase
         logged, phase.logged = phase.logged, None
         if log_interval and logged is not None and self._log_count() // log_interval > logged // log_interval:
             self._agent.dump_logs()
 
     def _log_count(self) -> int:
         """Return the count of what `log_interval` is measured in."""
-        progress = self._internals.run.progress
+        progress = self._agent.run_state.progress
         return progress.episodes if self._agent.logs_by_episode else progress.iterations

@@ -52,4 +52,4 @@ class ARS(ARSSignature, Search):
     def _make_strategy(self, start: np.ndarray) -> RandomSearch:
         if self.settings.zero_policy and self.fitness.task is None:
             write_vector(self.policy.actor, self.fitness.repair(np.zeros_like(start)))
-        return RandomSearch(self.internals.run, self.fitness)
+        return RandomSearch(self.run_state, self.fitness)

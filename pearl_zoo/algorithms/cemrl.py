@@ -85,7 +85,7 @@ class CEMRL(CEMRLSignature, Agent):
         networks.default_net_arch, networks.cnn_net_arch = [400, 300], [256, 256]
         actor, critic = networks.actor(), networks.critics()
         self.policy = Policy(actor, critic=critic, actor_target=Target(actor), critic_target=Target(critic))
-        self._strategy = CrossEntropy(self.internals.run, self.fitness, read_vector(actor))
+        self._strategy = CrossEntropy(self.run_state, self.fitness, read_vector(actor))
         self._has_learners = False
 
         self._n_learners = settings.population_size // 2 if settings.n_learners is None else settings.n_learners
@@ -104,7 +104,7 @@ class CEMRL(CEMRLSignature, Agent):
         if (members := strategy.members) is None:
             members = strategy.ask(read_vector(actor))
             self._improve(members[: self._n_learners])
-            self.internals.run.keep_draws()  # a save during the episodes keeps the members as they are now
+            self.run_state.save_rng_state()  # a save during the episodes keeps the members as they are now
         played: list[Transitions] = []
         scores = self.fitness(members, played.append if self._n_learners else None)
         for transitions in played:

@@ -35,9 +35,9 @@ class CMAES(CMAESSignature, Search):
 
     def _make_strategy(self, start: np.ndarray) -> Adaptation:
         is_separable = self.settings.separable
-        if is_separable is None and (is_separable := len(start) > LONGEST_FULL) and self.internals.envs.batch:
+        if is_separable is None and (is_separable := len(start) > LONGEST_FULL) and self.env_source.batch:
             message = (
                 f"A full covariance of {len(start):,} parameters would not fit, so CMA-ES learns its diagonal alone."
             )
             warnings.warn(f"{message} Set separable to choose for yourself.", PearlWarning, stacklevel=6)
-        return Adaptation(self.internals.run, self.fitness, start, bool(is_separable))
+        return Adaptation(self.run_state, self.fitness, start, bool(is_separable))

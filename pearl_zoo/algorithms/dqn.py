@@ -14,7 +14,7 @@ from torch import Tensor
 
 from pearl_zoo._signatures import DQNSignature
 from pearl_zoo.agent import Agent
-from pearl_zoo.agent.behaviour import Behaviour
+from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import OffPolicySettings, TrainFreq
@@ -30,6 +30,7 @@ from pearl_zoo.settings.schedules import linear
 from pearl_zoo.signals import discrete_q_loss, td_target
 from pearl_zoo.signals.explorers import Exploration
 from pearl_zoo.utils.arrays import on_host
+from pearl_zoo.utils.capabilities import unless_overridden
 
 
 class DQNSettings(OffPolicySettings):
@@ -62,6 +63,7 @@ class DQN(DQNSignature, Agent):
     action_spaces: ClassVar[tuple[type[spaces.Space], ...]] = (spaces.Discrete, spaces.MultiDiscrete)
     saved: ClassVar[tuple[str, ...]] = ("optimizer", "_since_target_update")
     saved_with_replay = ("replay_buffer", "_feed", "_exploration", "_priorities")
+    acts_in_chunks = unless_overridden("explore", "observe", "ready", "exploration_rate", "exploration_schedule")
     default_log_interval, logs_by_episode = 4, True
     _set_epsilon = -1, 0.0  # the step at which the user has set one, and its value
     _plans = False  # whether `_learn_from_replay` does more than one gradient step
@@ -75,11 +77,10 @@ class DQN(DQNSignature, Agent):
         self.replay_buffer = make_replay_buffer(self)
         self._feed = ReplayFeed(self)
         self._exploration = Exploration(self, settings.explorer)
-        self.internals.runner.epsilon = lambda: self.exploration_rate
+        self.policy_runner.epsilon = lambda: self.exploration_rate
         self._priorities = Priorities(settings.buffer_size, settings.prioritized_replay_alpha)  # empty until used
         self._since_target_update = 0
         self._act = self.compile(self._epsilon_greedy)
-        self.internals.trainee.behaviour = self._behaviour
         self._train = self.compile(self._gradient_step, train=True)
         self._update_target = self.compile(self._follow)
         self._q_values = self.compile(q_network.q_values)
@@ -114,16 +115,16 @@ class DQN(DQNSignature, Agent):
             return self.action_codec.uniform(self.rng, len(slots), masks), {}
         if self.settings.explorer is None:
             return self._act(observations, masks, self._draws(len(slots), self.exploration_rate)), {}
-        return self._exploration(self.internals.runner.forward(observations, masks, None), masks, slots), {}
+        return self._exploration(self.policy_runner.forward(observations, masks, None), masks, slots), {}
 
-    def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour | None:
+    def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
         steps, width, now = self._feed.steps_until_due(limit), len(slots), self.num_timesteps
         if not steps or self.settings.explorer is not None or self._set_epsilon[0] == now:
             return None
         epsilon: Any = self._epsilon_at(now)
         if epsilon != self.settings.exploration_final_eps:
             epsilon = np.repeat([self._epsilon_at(now + step * width) for step in range(steps)], width)
-        return Behaviour(self._act, self._draws(steps * width, epsilon))
+        return ActionPlan(self._act, self._draws(steps * width, epsilon))
 
     def _epsilon_at(self, timestep: int) -> float:
         total = self._total_timesteps

@@ -61,7 +61,7 @@ class ERL(ERLSignature, TD3):
             raise UsageError("ERL learns from transitions, and a function has none. Use CMAES or GA.")
         super().setup()
         self.learner = read_vector(self.policy.actor)
-        self._strategy = Breeding(self.internals.run, self.fitness, self.learner)
+        self._strategy = Breeding(self.run_state, self.fitness, self.learner)
         self._since_sync = 0
 
     def iterate(self) -> None:

@@ -54,7 +54,7 @@ class ES(ESSignature, Search):
         if self.settings.zero_policy and self.fitness.task is None:
             head = self.policy.actor.head
             write_vector(head, np.zeros_like(read_vector(head)))
-        return GradientSearch(self.internals.run, self.fitness, start, *self._optimizer_recipe())
+        return GradientSearch(self.run_state, self.fitness, start, *self._optimizer_recipe())
 
     def _optimizer_recipe(self) -> tuple[Any, dict[str, Any]]:
         return self.settings.optimizer_class, self.settings.optimizer_kwargs or {}

@@ -47,7 +47,7 @@ class GA(GASignature, Search):
     _is_drawn = forwarded("_strategy.is_drawn")
 
     def _make_strategy(self, start: np.ndarray) -> Breeding:
-        strategy = Breeding(self.internals.run, self.fitness, start)
-        if self.internals.envs.batch is not None:
+        strategy = Breeding(self.run_state, self.fitness, start)
+        if self.env_source.batch is not None:
             strategy.draw_first_generation()
         return strategy

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from pearl_zoo._signatures import MADDPGSignature
-from pearl_zoo.agent.joint import JointAgent, JointSettings, Scene, Squad
+from pearl_zoo.agent.joint import JointAgent, JointBatch, JointSettings, PolicyGroup
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.distributions import masked
 from pearl_zoo.models.networks import Critics
@@ -36,12 +36,12 @@ class MADDPG(MADDPGSignature, JointAgent):
         actor = self.networks.actor(sample=True)
         self.policy = Policy(actor, actor_target=Target(actor))
 
-    def setup_team(self, squads: list[Squad], state_size: int) -> nn.Module:
-        """A squad's critic has an output for each of its agents."""
-        self._squads, inputs = squads, state_size + squads[-1].actions.stop
-        self.critics = Critics(squad.learner.networks.on_state(inputs, squad.size) for squad in squads)
+    def setup_team(self, groups: list[PolicyGroup], state_size: int) -> nn.Module:
+        """A group's critic has an output for each of its agents."""
+        self._squads, inputs = groups, state_size + groups[-1].actions.stop
+        self.critics = Critics(group.learner.networks.on_state(inputs, group.size) for group in groups)
         self.critics_target = Target(self.critics)
-        actors = nn.ModuleList(squad.learner.policy.actor for squad in squads)
+        actors = nn.ModuleList(group.learner.policy.actor for group in groups)
         self.actor_optimizer = self.networks.optimizer(actors.parameters())
         self.critic_optimizer = self.networks.optimizer(self.critics.parameters())
         return nn.ModuleDict({"critics": self.critics, "target": self.critics_target})
@@ -51,7 +51,7 @@ class MADDPG(MADDPGSignature, JointAgent):
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         if self.num_timesteps < self.settings.learning_starts:
             return self.action_codec.uniform(self.rng, len(slots), masks), {}
-        actions = self.internals.runner.flat_actions(observations, masks, self.rng)  # discrete ones are sampled
+        actions = self.policy_runner.flat_actions(observations, masks, self.rng)  # discrete ones are sampled
         if self.action_codec.is_continuous:
             noise = self.scheduled("exploration_noise") * self.rng.standard_normal(actions.shape, np.float32)
             actions = (actions + noise).clip(-1, 1)
@@ -59,19 +59,19 @@ class MADDPG(MADDPGSignature, JointAgent):
 
     def team_step(
         self,
-        now: Scene,
+        now: JointBatch,
         actions: Tensor,
         rewards: Tensor,
-        later: Scene,
+        later: JointBatch,
         discounts: Tensor,
         learning_rate: Tensor,
         noise: Tensor,
     ) -> dict[str, Tensor]:
-        settings, squads = self.settings, self._squads
+        settings, groups = self.settings, self._squads
         with torch.no_grad():
             chosen = [
-                self._actions(squad.learner.policy.actor_target.network, later, at)[0]
-                for at, squad in enumerate(squads)
+                self._actions(group.learner.policy.actor_target.network, later, at)[0]
+                for at, group in enumerate(groups)
             ]
             next_values = _values(self.critics_target.network, later.state, torch.cat(chosen, 1))
             targets = rewards + discounts.unsqueeze(1) * later.is_present * next_values
@@ -79,28 +79,28 @@ class MADDPG(MADDPGSignature, JointAgent):
         critic_loss = (errors.square() * now.is_present).mean()
         self.critic_optimizer.minimize(critic_loss, learning_rate, settings.max_grad_norm)
 
-        losses = [self._actor_losses(at, now, actions, noise) for at in range(len(squads))]
+        losses = [self._actor_losses(at, now, actions, noise) for at in range(len(groups))]
         actor_loss = (torch.cat(losses, 1) * now.is_present).mean()
         self.actor_optimizer.minimize(actor_loss, learning_rate, settings.max_grad_norm)
 
         self.critics_target.follow(self.critics, settings.tau)
-        for squad in squads:
-            squad.learner.policy.actor_target.follow(squad.learner.policy.actor, settings.tau)
+        for group in groups:
+            group.learner.policy.actor_target.follow(group.learner.policy.actor, settings.tau)
         return {"Loss/critic_loss": critic_loss, "Loss/actor_loss": actor_loss}
 
-    def _actor_losses(self, at: int, now: Scene, stored: Tensor, noise: Tensor) -> Tensor:
+    def _actor_losses(self, at: int, now: JointBatch, stored: Tensor, noise: Tensor) -> Tensor:
         """Each agent in turn acts anew, while the others keep their stored actions. Return `[batch, agents]`."""
-        squad = self._squads[at]
-        fresh, outputs = self._actions(squad.learner.policy.actor, now, at, noise[:, squad.actions])
-        width, values = fresh.shape[1] // squad.size, []
+        group = self._squads[at]
+        fresh, outputs = self._actions(group.learner.policy.actor, now, at, noise[:, group.actions])
+        width, values = fresh.shape[1] // group.size, []
         for seat, own in enumerate(fresh.split(width, 1)):
-            start = squad.actions.start + seat * width
+            start = group.actions.start + seat * width
             joint = torch.cat([stored[:, :start], own, stored[:, start + width :]], 1)
             values.append(self.critics[at](now.state, joint)[:, seat])
         return self.settings.output_penalty * outputs.square().mean(1).reshape(len(stored), -1) - torch.stack(values, 1)
 
-    def _actions(self, actor: Any, scene: Scene, at: int, noise: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Return a squad's part of the joint action, and the outputs behind it. An absent agent's part is zero."""
+    def _actions(self, actor: Any, scene: JointBatch, at: int, noise: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Return a group's part of the joint action, and the outputs behind it. An absent agent's part is zero."""
         outputs = actor.head(actor.latent(scene.observations[at]))
         if actor.actions.is_continuous:
             actions = outputs.tanh() if actor.actions.squashed else outputs

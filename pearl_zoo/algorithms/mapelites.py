@@ -69,8 +69,8 @@ class MAPElites(MAPElitesSignature, Search):
 
     def _make_strategy(self, start: np.ndarray) -> Illumination:
         if self.settings.emitter == "cma-mae":
-            return Annealing(self.internals.run, self.fitness, start, len(start) > LONGEST_FULL)
-        return Illumination(self.internals.run, self.fitness, start)
+            return Annealing(self.run_state, self.fitness, start, len(start) > LONGEST_FULL)
+        return Illumination(self.run_state, self.fitness, start)
 
     def iterate(self) -> None:
         if self.fitness.task is not None:
@@ -81,7 +81,7 @@ class MAPElites(MAPElitesSignature, Search):
         members, played = self.ask(), list[Transitions]()
         fitness = self.fitness(members, played.append)
         count = len(members) * self.settings.episodes_per_member
-        measures = self._checked(measure(self.settings.measures, played, self.internals.runner), count)
+        measures = self._checked(measure(self.settings.measures, played, self.policy_runner), count)
         return self.tell(fitness, measures.reshape(len(members), -1, measures.shape[1]).mean(1))
 
     def tell(self, fitness: Any, measures: Any = None) -> None:

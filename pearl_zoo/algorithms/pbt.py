@@ -110,12 +110,12 @@ class PBT(PBTSignature, Agent):
 
     def setup(self) -> None:
         super().setup()
-        self._strategy = Exploitation(self.internals.run, np.array([*self.settings.search_space.values()]))
+        self._strategy = Exploitation(self.run_state, np.array([*self.settings.search_space.values()]))
         self._members = Members(self, partial(self.settings.model_class, self.policy_name))
         self._experience = self._members.experience
 
     def iterate(self) -> None:
-        settings, run, strategy = self.settings, self.internals.run, self._strategy
+        settings, run, strategy = self.settings, self.run_state, self._strategy
         started_at, steps = run.num_timesteps, settings.perturbation_interval
         budget = max(steps, math.ceil((run.total_timesteps - started_at) / settings.population_size))
         own = [settings.searched(values) for values in strategy.values]

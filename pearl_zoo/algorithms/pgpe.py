@@ -34,4 +34,4 @@ class PGPE(PGPESignature, Search):
     _offsets = forwarded("_strategy.offsets")
 
     def _make_strategy(self, start: np.ndarray) -> ParameterExploration:
-        return ParameterExploration(self.internals.run, self.fitness, start)
+        return ParameterExploration(self.run_state, self.fitness, start)

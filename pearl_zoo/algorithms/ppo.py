@@ -61,7 +61,7 @@ class PPO(PPOSignature, OnPolicyAgent):
                     break
                 self._descend(learning_rate, settings.max_grad_norm)
             passes = math.ceil(len(history) / math.ceil(len(rollout["actions"]) / settings.batch_size))
-        self.internals.run.count_passes(passes)
+        self.run_state.count_passes(passes)
         fit = explained_variance(rollout["values"], rollout["returns"])
         extras = {"train/explained_variance": fit, "train/learning_rate": learning_rate, "train/clip_range": clip_range}
         return mean_metrics(history, extras)

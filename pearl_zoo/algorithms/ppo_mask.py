@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from pearl_zoo._signatures import MaskablePPOSignature
-from pearl_zoo.agent.behaviour import Behaviour
+from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.algorithms.ppo import PPO, PPOSettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.errors import PearlWarning
@@ -33,7 +33,7 @@ class MaskablePPO(MaskablePPOSignature, PPO):
         progress_bar: bool = False,
     ) -> Self:
         """As for every agent. With `use_masking=False` it may take any action."""
-        runner, self._uses_masks = self.internals.runner, use_masking
+        runner, self._uses_masks = self.policy_runner, use_masking
         was_masked = runner.was_masked
         try:
             super().learn(total_timesteps, callback, log_interval, tb_log_name, reset_num_timesteps, progress_bar)
@@ -52,7 +52,7 @@ class MaskablePPO(MaskablePPOSignature, PPO):
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         return super().explore(observations, masks if self._uses_masks else None, slots)
 
-    def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour | None:
+    def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
         return super()._behaviour(slots, limit) if self._uses_masks else None
 
     def observe(self, transitions: Transitions) -> None:

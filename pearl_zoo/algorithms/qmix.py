@@ -8,7 +8,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from pearl_zoo._signatures import QMIXSignature
-from pearl_zoo.agent.joint import JointAgent, JointSettings, Scene, Squad
+from pearl_zoo.agent.joint import JointAgent, JointBatch, JointSettings, PolicyGroup
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import QNetwork
 from pearl_zoo.settings import setting
@@ -65,14 +65,14 @@ class QMIX(QMIXSignature, JointAgent):
     def setup(self) -> None:
         q_network = QNetwork(self.networks.network(self.action_codec.size), self.action_codec, self.settings.dueling)
         self.policy = Policy(q_network, actor_target=Target(q_network))
-        self.internals.runner.epsilon = lambda: self.exploration_rate
+        self.policy_runner.epsilon = lambda: self.exploration_rate
 
-    def setup_team(self, squads: list[Squad], state_size: int) -> nn.Module:
-        settings, self._squads = self.settings, squads
-        sizes = squads[-1].agents.stop, state_size, settings.mixer_size, settings.hypernet_size
+    def setup_team(self, groups: list[PolicyGroup], state_size: int) -> nn.Module:
+        settings, self._squads = self.settings, groups
+        sizes = groups[-1].agents.stop, state_size, settings.mixer_size, settings.hypernet_size
         self.mixing = (Mixer(*sizes) if settings.mixer == "qmix" else Sum()).to(self.device)
         self.mixing_target = Target(self.mixing)
-        q_networks = nn.ModuleList(squad.learner.policy.actor for squad in squads)
+        q_networks = nn.ModuleList(group.learner.policy.actor for group in groups)
         self.optimizer = self.networks.optimizer([*q_networks.parameters(), *self.mixing.parameters()])
         return nn.ModuleDict({"mixer": self.mixing, "target": self.mixing_target})
 
@@ -87,23 +87,23 @@ class QMIX(QMIXSignature, JointAgent):
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         if self.num_timesteps < self.settings.learning_starts:
             return self.action_codec.uniform(self.rng, len(slots), masks), {}
-        return self.internals.runner.flat_actions(observations, masks, self.rng), {}
+        return self.policy_runner.flat_actions(observations, masks, self.rng), {}
 
     def team_step(
         self,
-        now: Scene,
+        now: JointBatch,
         actions: Tensor,
         rewards: Tensor,
-        later: Scene,
+        later: JointBatch,
         discounts: Tensor,
         learning_rate: Tensor,
         noise: Tensor,
     ) -> dict[str, Tensor]:
         taken, following = [], []
-        for at, squad in enumerate(self._squads):
-            policy: Any = squad.learner.policy
-            q_values = policy.actor.q_values(now.observations[at]).reshape(len(actions), squad.size, -1)
-            taken.append((q_values * actions[:, squad.actions].reshape(q_values.shape)).sum(-1))
+        for at, group in enumerate(self._squads):
+            policy: Any = group.learner.policy
+            q_values = policy.actor.q_values(now.observations[at]).reshape(len(actions), group.size, -1)
+            taken.append((q_values * actions[:, group.actions].reshape(q_values.shape)).sum(-1))
             with torch.no_grad():  # double Q-learning: the online network picks, and the target one values
                 best = policy.actor(later.observations[at], later.masks[at])
                 next_q_values = policy.actor_target.network.q_values(later.observations[at])
@@ -118,6 +118,6 @@ class QMIX(QMIXSignature, JointAgent):
         if isinstance(self.mixing, Mixer):
             self.mixing.level.lerp_(targets.mean(), _LEVEL_RATE)
         self.mixing_target.follow(self.mixing, self.settings.tau)
-        for squad in self._squads:
-            squad.learner.policy.actor_target.follow(squad.learner.policy.actor, self.settings.tau)
+        for group in self._squads:
+            group.learner.policy.actor_target.follow(group.learner.policy.actor, self.settings.tau)
         return {"Loss/critic_loss": loss}

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from pearl_zoo._signatures import SACSignature
 from pearl_zoo.agent import Agent
-from pearl_zoo.agent.behaviour import Behaviour
+from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import SoftSettings, first_ent_coef
@@ -24,6 +24,7 @@ from pearl_zoo.settings import setting
 from pearl_zoo.signals import soft_q_target
 from pearl_zoo.signals.explorers import Exploration
 from pearl_zoo.signals.sampling_noise import SamplingNoise
+from pearl_zoo.utils.capabilities import unless_overridden
 
 _DISCRETE_ENTROPY = 0.3  # the share of the largest entropy that "auto" holds
 
@@ -39,6 +40,7 @@ class SAC(SACSignature, Agent):
     action_spaces: ClassVar[tuple[type[spaces.Space], ...]] = (spaces.Box, spaces.Discrete)
     saved = ("actor_optimizer", "critic_optimizer", "entropy_optimizer", "_gradient_steps")
     saved_with_replay = ("replay_buffer", "_feed", "_exploration", "_noise")
+    acts_in_chunks = unless_overridden("explore", "observe", "ready")
     default_log_interval, logs_by_episode = 4, True
     _learns_quantiles, _has_target = False, True
     _adam: ClassVar[dict[str, Any]] = {}  # its options for when the user chose none
@@ -65,7 +67,6 @@ class SAC(SACSignature, Agent):
         self._noise = SamplingNoise(actor, self.rng)
         self._gradient_steps = 0
         self._act = self.compile(self._sample)
-        self.internals.trainee.behaviour = self._behaviour
         self._train = self.compile(self._gradient_step, train=True)
         self._values = self.compile(self.policy.greedy_values)
 
@@ -79,11 +80,11 @@ class SAC(SACSignature, Agent):
             actions = self._act(observations, masks, self._noise.draw(slots, settings.sde_sample_freq))
         return self._exploration(actions, masks, slots), {}
 
-    def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour | None:
+    def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
         settings, steps = self.settings, self._feed.steps_until_due(limit)
         if not steps or settings.action_noise is not None or settings.explorer is not None:
             return None
-        return Behaviour(self._act, self._noise.draw(slots, settings.sde_sample_freq, steps))
+        return ActionPlan(self._act, self._noise.draw(slots, settings.sde_sample_freq, steps))
 
     def _sample(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> Tensor:
         return self.policy.actor(observations, masks, noise)

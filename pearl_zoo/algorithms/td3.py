@@ -9,7 +9,7 @@ from torch import Tensor
 
 from pearl_zoo._signatures import TD3Signature
 from pearl_zoo.agent import Agent
-from pearl_zoo.agent.behaviour import Behaviour
+from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, Explorer, OffPolicySettings
@@ -20,6 +20,7 @@ from pearl_zoo.settings import Settings, setting
 from pearl_zoo.settings.policy_options import MEMORY_KEYS
 from pearl_zoo.signals.explorers import Exploration, NormalActionNoise
 from pearl_zoo.signals.returns import smoothed_q_target
+from pearl_zoo.utils.capabilities import unless_overridden
 
 
 class NoisyActorSettings(DeterministicPolicySettings, OffPolicySettings):
@@ -49,6 +50,7 @@ class TD3(TD3Signature, Agent):
     action_spaces = (spaces.Box,)
     saved = ("actor_optimizer", "critic_optimizer", "_critic_steps")
     saved_with_replay = ("replay_buffer", "_feed", "_exploration")
+    acts_in_chunks = unless_overridden("explore", "observe", "ready")
     default_log_interval, logs_by_episode = 4, True
 
     def setup(self) -> None:
@@ -64,7 +66,6 @@ class TD3(TD3Signature, Agent):
         self._exploration = Exploration(self, self.settings.action_noise, self.settings.explorer)
         self._critic_steps = 0
         self._act = self.compile(self._noisy_actions)
-        self.internals.trainee.behaviour = self._behaviour
         self._train = self.compile(self._gradient_step, train=True)
         self._values = self.compile(self.policy.greedy_values)
 
@@ -76,13 +77,13 @@ class TD3(TD3Signature, Agent):
         elif (offsets := self._plain_noise(slots)) is not None:
             return self._act(observations, None, offsets), {}
         else:
-            actions = self.internals.runner.forward(observations, None, None)
+            actions = self.policy_runner.forward(observations, None, None)
         return self._exploration(actions, None, slots), {}
 
-    def _behaviour(self, slots: np.ndarray, limit: int) -> Behaviour | None:
+    def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
         steps = self._feed.steps_until_due(limit)
         offsets = self._plain_noise(np.tile(slots, steps)) if steps else None
-        return None if offsets is None else Behaviour(self._act, offsets)
+        return None if offsets is None else ActionPlan(self._act, offsets)
 
     def _plain_noise(self, slots: np.ndarray) -> np.ndarray | None:
         """Return what exploration adds to the actions, if that depends on nothing that happens."""

@@ -16,6 +16,7 @@ from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.storage.state import from_bytes
 from pearl_zoo.storage.values import to_data
+from pearl_zoo.utils.capabilities import unless_overridden
 from pearl_zoo.utils.descriptors import or_as_in_sb3
 
 STRATEGIES = ("future", "final", "episode")
@@ -62,6 +63,8 @@ class HerReplayBuffer(ReplayBuffer):
 
     def check_env(self) -> None:
         self._rules.check()
+
+    takes_chunks = unless_overridden("add")  # whether one call may add many steps of each slot
 
     @or_as_in_sb3(lambda *args, **keywords: len(args) + len(keywords) > 1)
     def add(self, transitions: Transitions) -> None:

@@ -13,6 +13,7 @@ from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import is_channels_last
+from pearl_zoo.utils.capabilities import unless_overridden
 from pearl_zoo.utils.memory import require_memory
 
 _BLOCK_BYTES = 2**22
@@ -25,6 +26,8 @@ class PixelRolloutBuffer(RolloutBuffer):
     def __init__(self, observations: ObservationCodec) -> None:
         super().__init__(observations.dtype)
         self._features = observations.features
+
+    takes_chunks = unless_overridden("add")  # whether one call may add many steps of each slot
 
     def add(self, transitions: Transitions, rewards: np.ndarray) -> None:
         rows = transitions.observations.reshape(len(transitions), -1)
@@ -58,6 +61,8 @@ class _Planes:
         self.count = 0
         self.blocks: dict[int, np.ndarray] = {}
         self.last_use: dict[int, int] = {}
+
+    takes_chunks = unless_overridden("add")  # whether one call may add many steps of each slot
 
     def add(self, plane: np.ndarray) -> int:
         block, place = divmod(self.count, self.per_block)
@@ -105,6 +110,8 @@ class FrameReplayBuffer(ReplayBuffer):
         """`observations` is a copy of the rows that are filled."""
         own = super().column(name)
         return self._pictures(own[: len(self)]) if name == "observations" else own
+
+    takes_chunks = unless_overridden("add")  # whether one call may add many steps of each slot
 
     def add(self, transitions: Any = None, *args: Any, **keywords: Any) -> None:
         if args or keywords:  # SB3's arguments
@@ -163,7 +170,7 @@ class FrameReplayBuffer(ReplayBuffer):
         super().load_state_dict(state)
         if len(self):
             rows = np.arange(len(self))
-            named = np.concatenate(ReplayBuffer._observation_pairs(self, rows, rows)) // planes.per_block  # noqa: SLF001
+            named = np.concatenate(ReplayBuffer._observation_pairs(self, rows, rows)) // planes.per_block
             if not np.isin(named, list(planes.blocks)).all():
                 raise ValueError("its replay buffer names frames that it lacks")
         for slot, numbers in state["known"]:

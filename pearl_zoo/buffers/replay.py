@@ -9,6 +9,7 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.storage.state import from_bytes
+from pearl_zoo.utils.capabilities import unless_overridden
 from pearl_zoo.utils.descriptors import Viewed, ViewedArray, or_as_in_sb3
 from pearl_zoo.utils.memory import require_memory
 
@@ -80,6 +81,8 @@ class ReplayBuffer(Viewed):
         ends = self.column("links")[: len(self)] < 0
         ends[[at % self.buffer_size for at in self._latest.values() if at >= self.count - self.buffer_size]] = False
         return ends
+
+    takes_chunks = unless_overridden("add")  # whether one call may add many steps of each slot
 
     @or_as_in_sb3(lambda *args, **keywords: len(args) + len(keywords) > 1)
     def add(self, transitions: Transitions) -> None:

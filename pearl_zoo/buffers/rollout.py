@@ -10,6 +10,7 @@ from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.signals.returns import generalized_advantages, successors
 from pearl_zoo.storage.state import from_bytes
 from pearl_zoo.utils.arrays import joined
+from pearl_zoo.utils.capabilities import unless_overridden
 from pearl_zoo.utils.descriptors import Viewed, ViewedArray
 
 Columns = dict[str, np.ndarray]
@@ -40,6 +41,8 @@ class RolloutBuffer(Viewed):
     def steps_until(self, size: int, width: int) -> int:
         """Return how many more steps of `width` rows bring it to `size` rows."""
         return -((self._size - size) // width)
+
+    takes_chunks = unless_overridden("add")  # whether one call may add many steps of each slot
 
     def add(self, transitions: Transitions, rewards: np.ndarray) -> None:
         """Keep the transitions with their notes, which must hold the `observations` as the actor saw them."""

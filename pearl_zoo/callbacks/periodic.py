@@ -36,7 +36,7 @@ class _Periodic(EventCallback):
     def _is_due(self, frequency: int) -> bool:
         if frequency <= 0 or self.num_timesteps // frequency <= self.last_time_trigger // frequency:
             return False
-        if hasattr(self.model, "internals") and self.model.internals.run.phase.generation_start is not None:
+        if hasattr(self.model, "run_state") and self.model.run_state.phase.generation_start is not None:
             return False  # the policy changes only when the generation ends
         self.last_time_trigger = self.num_timesteps
         return True

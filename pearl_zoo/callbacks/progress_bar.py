@@ -23,7 +23,7 @@ class ProgressBarCallback(BaseCallback):
             progress.TextColumn("{task.description}"),
             auto_refresh=False,  # a drawing thread would contend with training for the interpreter
         )
-        total = self.model._total_timesteps  # noqa: SLF001 (SB3's name, so that its models work too)
+        total = self.model._total_timesteps
         self._task = self._bar.add_task("", total=total, completed=self.num_timesteps)
         self._bar.start()
         self._next_draw = 0.0

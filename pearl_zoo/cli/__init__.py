@@ -14,8 +14,8 @@ from collections.abc import Sequence
 
 from pearl_zoo import __version__
 from pearl_zoo.errors import PearlError
-from pearl_zoo.zoo.config.gym_packages import working_folder_on_path
-from pearl_zoo.zoo.runs.interrupts import RunInterrupted
+from pearl_zoo.experiments.config.gym_packages import working_folder_on_path
+from pearl_zoo.experiments.runs.interrupts import RunInterrupted
 
 _RENAMED = {"evaluate": "eval"}
 _ERROR_STATUS = 2

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pearl_zoo.errors import UsageError
-from pearl_zoo.zoo.config.gym_packages import import_packages
-from pearl_zoo.zoo.config.literals import parse_pairs
-from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
+from pearl_zoo.experiments.config.gym_packages import import_packages
+from pearl_zoo.experiments.config.literals import parse_pairs
+from pearl_zoo.experiments.runs.folders import DEFAULT_LOG_FOLDER
 
 if TYPE_CHECKING:
     from pearl_zoo.agent import Agent
-    from pearl_zoo.zoo.config.run_config import RunConfig
+    from pearl_zoo.experiments.config.run_config import RunConfig
 
 
 def count(text: str) -> int:
@@ -100,7 +100,7 @@ def read_configs(args: argparse.Namespace, key_flags: Sequence[str]) -> "list[Ru
     if twice := flags.keys() & overrides.keys():
         raise UsageError(f"{min(twice)} is given twice: by its flag and in --hyperparams. Remove one.")
 
-    from pearl_zoo.zoo.config.run_config import resolve_configs
+    from pearl_zoo.experiments.config.run_config import resolve_configs
 
     return resolve_configs(args.algo, args.env, args.conf_file, overrides | flags, env_kwargs)
 
@@ -115,7 +115,7 @@ def load_model(args: argparse.Namespace, *, needs_env: bool = True) -> "tuple[Ag
         raise UsageError("Choose an agent with --model FILE, or with --algo and --env.")
     env_kwargs = parse_pairs(args.env_kwargs)
 
-    from pearl_zoo.zoo.runs import loading
+    from pearl_zoo.experiments.runs import loading
 
     import_packages(args.gym_packages or [])
     if args.model is None:

@@ -6,13 +6,13 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
-from pearl_zoo.benchmarks.speed.workloads import OURS, PEERS, WORKLOADS
 from pearl_zoo.cli import benchmark_scores
 from pearl_zoo.cli.arguments import positive_count, positive_number
 from pearl_zoo.errors import MissingExtraError, install_hint
+from pearl_zoo.experiments.benchmarks.speed.workloads import OURS, PEERS, WORKLOADS
 
 if TYPE_CHECKING:
-    from pearl_zoo.benchmarks.speed.comparison import Comparison
+    from pearl_zoo.experiments.benchmarks.speed.comparison import Comparison
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,8 +41,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _run_speed(args: argparse.Namespace) -> None:
-    from pearl_zoo.benchmarks.machine import describe_machine
-    from pearl_zoo.benchmarks.speed.comparison import compare, installed_rivals, obstacle
+    from pearl_zoo.experiments.benchmarks.machine import describe_machine
+    from pearl_zoo.experiments.benchmarks.speed.comparison import compare, installed_rivals, obstacle
 
     names = args.workloads or [
         name for name, job in WORKLOADS.items() if (job.device, job.precision) == ("cpu", "float32")
@@ -71,7 +71,7 @@ def _print_table(comparisons: "list[Comparison]") -> None:
     import rich
     from rich.table import Column, Table
 
-    from pearl_zoo.benchmarks.speed.comparison import median
+    from pearl_zoo.experiments.benchmarks.speed.comparison import median
 
     headers = ["Steps/s", "Ours/this", "Start-up", "Peak MB", "Threads"]
     table = Table("Workload", "Library", *(Column(header, justify="right") for header in headers), box=None)

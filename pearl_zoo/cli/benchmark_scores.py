@@ -49,11 +49,11 @@ def _seed(text: str) -> int:
 
 
 def _run_scores(args: argparse.Namespace) -> None:
-    from pearl_zoo.benchmarks.scores import rl_zoo
-    from pearl_zoo.benchmarks.scores.launch import run_missing
-    from pearl_zoo.benchmarks.scores.plan import Plan, choose_pairs, pass_marks
-    from pearl_zoo.benchmarks.scores.report import write_report
-    from pearl_zoo.benchmarks.scores.results import SB3, stored_result
+    from pearl_zoo.experiments.benchmarks.scores import rl_zoo
+    from pearl_zoo.experiments.benchmarks.scores.launch import run_missing
+    from pearl_zoo.experiments.benchmarks.scores.plan import Plan, choose_pairs, pass_marks
+    from pearl_zoo.experiments.benchmarks.scores.report import write_report
+    from pearl_zoo.experiments.benchmarks.scores.results import SB3, stored_result
 
     folder, zoo_folder = args.folder.expanduser(), rl_zoo.find_folder(args.rl_zoo)
     pairs = choose_pairs(args.algos, args.envs)

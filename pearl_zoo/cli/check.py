@@ -5,9 +5,9 @@ from statistics import fmean, pstdev
 
 from pearl_zoo.cli.arguments import add_env_arguments, positive_count, seed
 from pearl_zoo.errors import UsageError
+from pearl_zoo.experiments.config.gym_packages import import_packages
+from pearl_zoo.experiments.config.literals import parse_pairs
 from pearl_zoo.utils.text import score_text
-from pearl_zoo.zoo.config.gym_packages import import_packages
-from pearl_zoo.zoo.config.literals import parse_pairs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
         raise UsageError("Name the environment, as in `pearl-zoo check --env CartPole-v1`.")
     env_kwargs = parse_pairs(args.env_kwargs)
     from pearl_zoo.envs.recipe import Recipe
-    from pearl_zoo.zoo.env_check import check
+    from pearl_zoo.experiments.env_check import check
 
     import_packages(args.gym_packages or [])
     report = check(Recipe(args.env, env_kwargs), args.n_timesteps, args.seed)

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pearl_zoo.zoo.comparison import compare
+    from pearl_zoo.experiments.comparison import compare
 
     file = None if args.output is None else Path(args.output).expanduser()
     if file is not None and (file.suffix.lower() not in _FORMATS or file.name == "progress.csv"):

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from pearl_zoo.cli.arguments import seed
-from pearl_zoo.zoo.demos import DEMOS
-from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
+from pearl_zoo.experiments.demos import DEMOS
+from pearl_zoo.experiments.runs.folders import DEFAULT_LOG_FOLDER
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pearl_zoo.zoo import playback
-    from pearl_zoo.zoo.config.run_config import resolve_config
-    from pearl_zoo.zoo.runs.training import start_run
+    from pearl_zoo.experiments import playback
+    from pearl_zoo.experiments.config.run_config import resolve_config
+    from pearl_zoo.experiments.runs.training import start_run
 
     demo = DEMOS[args.agent]
     config = resolve_config(demo.algo, demo.env, overrides={**demo.overrides, "seed": args.seed})

@@ -27,10 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     model, origin = load_model(args)
 
-    from pearl_zoo.zoo import playback
+    from pearl_zoo.experiments import playback
 
     print(f"Playing {origin}")
-    is_search = model.internals.envs.task is not None
+    is_search = model.env_source.task is not None
     if is_search:  # its episodes are one step each, and all alike
         print(f"Solution: {model.predict(0, deterministic=True)[0]}")
     budget = args.n_timesteps or (1 if is_search else _DEFAULT_STEPS)

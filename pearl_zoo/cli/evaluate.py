@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     with contextlib.redirect_stdout(sys.stderr if args.json else sys.stdout):
         model, origin = load_model(args)
 
-        from pearl_zoo.zoo import playback
+        from pearl_zoo.experiments import playback
 
         print(f"Scoring {origin}")
         returns, lengths = playback.score(model, args.n_episodes, args.seed, not args.stochastic)

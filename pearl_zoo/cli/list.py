@@ -6,7 +6,7 @@ import json
 
 from pearl_zoo.agent.registry import built_in_spelling
 from pearl_zoo.errors import NotFoundError
-from pearl_zoo.zoo import pretrained
+from pearl_zoo.experiments import pretrained
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

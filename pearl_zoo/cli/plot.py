@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pearl_zoo.zoo.plots import figures
+    from pearl_zoo.experiments.plots import figures
 
     files = figures.target_files(Path(args.save_path).expanduser(), args.save_types)
     figure = _curves(args) if args.kind == "curves" else _searches(args)
@@ -65,8 +65,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _curves(args: argparse.Namespace) -> "Figure":
-    from pearl_zoo.zoo.plots import figures
-    from pearl_zoo.zoo.plots.panels import make_panels
+    from pearl_zoo.experiments.plots import figures
+    from pearl_zoo.experiments.plots.panels import make_panels
 
     flags = ("metric", "window", "interval", "titles", "legend", "xlabel", "ylabel", "log_x", "log_y")
     panels = make_panels(args.paths, x_axes=args.x_axis, **values_of(args, flags))
@@ -79,8 +79,8 @@ def _curves(args: argparse.Namespace) -> "Figure":
 
 def _searches(args: argparse.Namespace) -> "Figure":
     from pearl_zoo.agent import Agent
-    from pearl_zoo.zoo.plots import searches
-    from pearl_zoo.zoo.runs.loading import choose
+    from pearl_zoo.experiments.plots import searches
+    from pearl_zoo.experiments.runs.loading import choose
 
     paths = [path for group in args.paths for path in group]
     if len(titles := args.titles or paths) != len(paths):

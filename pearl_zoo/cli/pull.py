@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pearl_zoo.zoo.publish.local_copy import pull
+    from pearl_zoo.experiments.publish.local_copy import pull
 
     source = args.repo_id if args.source is None else args.source
     print(pull(source, args.output, token=args.token, trust_wrappers=args.trust_wrappers))

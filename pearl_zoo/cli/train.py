@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, count, positive_count, read_configs, seed
 from pearl_zoo.errors import UsageError
+from pearl_zoo.experiments.runs.folders import DEFAULT_LOG_FOLDER
 from pearl_zoo.utils.threads import THREAD_VARIABLES
-from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
 
 if TYPE_CHECKING:
-    from pearl_zoo.zoo.config.run_config import RunConfig
+    from pearl_zoo.experiments.config.run_config import RunConfig
 
 # Flags that set the config key of the same name. A resumed run takes none of them.
 _KEY_FLAGS = (
@@ -58,8 +58,8 @@ def run(args: argparse.Namespace) -> None:
     if not configs and (given := [name for name in _FLAGS_OF_A_NEW_RUN if getattr(args, name) not in (None, [])]):
         flag = given[0].replace("_", "-")
         raise UsageError(f"--resume takes its settings from the run's config.yml. Leave out --{flag}.")
-    from pearl_zoo.zoo.runs.many import resume_runs, start_runs
-    from pearl_zoo.zoo.runs.training import start_run
+    from pearl_zoo.experiments.runs.many import resume_runs, start_runs
+    from pearl_zoo.experiments.runs.training import start_run
 
     configs = [_with_workers(config) if args.vec_env == "subproc" else config for config in configs]
     log_folder = args.log_folder or DEFAULT_LOG_FOLDER

@@ -15,11 +15,11 @@ from pearl_zoo.cli.arguments import (
     values_of,
 )
 from pearl_zoo.errors import UsageError, import_extra
+from pearl_zoo.experiments.config.literals import parse_pairs
+from pearl_zoo.experiments.config.rl_zoo_keys import TRANSLATED_KEYS
+from pearl_zoo.experiments.runs.folders import DEFAULT_LOG_FOLDER
 from pearl_zoo.utils.files import safe_name
 from pearl_zoo.utils.text import command_line
-from pearl_zoo.zoo.config.literals import parse_pairs
-from pearl_zoo.zoo.config.rl_zoo_keys import TRANSLATED_KEYS
-from pearl_zoo.zoo.runs.folders import DEFAULT_LOG_FOLDER
 
 _DEFAULT_MINUTES = 20
 
@@ -60,8 +60,8 @@ def run(args: argparse.Namespace) -> None:
     import_extra("optuna", "tune")
     flags = ("n_timesteps", "device", "gym_packages")
     config = read_configs(args, flags)[0]
-    from pearl_zoo.zoo.config.run_config import read_entry
-    from pearl_zoo.zoo.tuning.study import Search, is_search_result, tune
+    from pearl_zoo.experiments.config.run_config import read_entry
+    from pearl_zoo.experiments.tuning.study import Search, is_search_result, tune
 
     name = args.study_name or f"{config.options.algo}-{config.env}"
     folder = Path(args.log_folder or DEFAULT_LOG_FOLDER).expanduser() / "tuning"

@@ -146,6 +146,15 @@ class EnvBatch(ABC):
         return masks
 
 
+class BatchView:
+    """Another interface to a batch. It can be passed wherever an environment is expected."""
+
+    batch: EnvBatch
+
+    def draw_seed(self, row: int = 0) -> int:
+        raise NotImplementedError
+
+
 class EnvList(EnvBatch):
     """Plain environments, stepped in a loop. They are built as they are first needed."""
 

@@ -6,13 +6,12 @@ from typing import Any
 import gymnasium as gym
 
 from pearl_zoo.envs.atari import AtariBatch
-from pearl_zoo.envs.batch import EnvBatch, EnvList
+from pearl_zoo.envs.batch import BatchView, EnvBatch, EnvList
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.compiled.interface import TensorEnv
 from pearl_zoo.envs.old_api import adapted, old_api_error
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.sb3_vector import SB3Vector
-from pearl_zoo.envs.vec_env import VecEnvView
 from pearl_zoo.envs.vector import GymnasiumVector
 from pearl_zoo.envs.wrappers import FrameStack
 from pearl_zoo.errors import UsageError
@@ -83,12 +82,12 @@ def as_batch(
 
 def _is_vector(env: Any) -> bool:
     is_sb3s = hasattr(type(env), "step_wait") and not hasattr(type(env), "reset_wait")  # the old Gym's have both
-    return is_sb3s or isinstance(env, EnvBatch | VecEnvView | gym.vector.VectorEnv)
+    return is_sb3s or isinstance(env, EnvBatch | BatchView | gym.vector.VectorEnv)
 
 
 def _as_vector(env: Any) -> EnvBatch:
-    if isinstance(env, EnvBatch | VecEnvView):
-        return env.batch if isinstance(env, VecEnvView) else env
+    if isinstance(env, EnvBatch | BatchView):
+        return env.batch if isinstance(env, BatchView) else env
     return GymnasiumVector(env) if isinstance(env, gym.vector.VectorEnv) else SB3Vector(env)
 
 

@@ -27,7 +27,6 @@ class Transitions:
     notes: dict[str, np.ndarray] = field(default_factory=dict)  # what `explore` wanted back
     states: np.ndarray | None = None  # features for a centralised critic
     next_states: np.ndarray | None = None
-    scaled_rewards: np.ndarray | None = None  # as `normalize_rewards` wanted them at each row's own step
     steps: int = 1  # of the batch of environments; each has the same number of rows
 
     @classmethod

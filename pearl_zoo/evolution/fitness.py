@@ -32,9 +32,9 @@ class Fitness:
     """
 
     def __init__(self, agent: Agent) -> None:
-        self._agent, self._run, self._envs = agent, agent.internals.run, agent.internals.envs
-        parts, population = (self._run, self._envs, agent.internals.callbacks), PopulationRunner(agent.internals.runner)
-        population.health = agent.internals.trainee.health
+        self._agent, self._run, self._envs = agent, agent.run_state, agent.env_source
+        parts, population = (self._run, self._envs, agent.callback_runner), PopulationRunner(agent.policy_runner)
+        self._population = population
         self._here = FunctionEvaluator(*parts), EpisodeEvaluator(*parts, population)
         self._in_workers = FunctionWorkers(*parts), EpisodeWorkers(*parts, population)
         self._simulated = SimulatedEvaluator(*parts, population)
@@ -109,12 +109,13 @@ class Fitness:
         has_workers = isinstance(self._envs.require(), CopiedToWorkers) and self._run.settings.has_workers
         on_function, on_episodes = self._in_workers if has_workers else self._here
         self._run.begin_generation()
+        self._population.health = self._agent.preprocessor.health
         return on_function, self._simulated if isinstance(self._envs.batch, SimulatorBatch) else on_episodes
 
     def accept(self, scores: Any, count: int) -> np.ndarray:
         """Check and log the scores of a generation, and return them so that larger is better."""
         run, task = self._run, self.task
-        self._agent.internals.resume.check_trainable()  # `learn` has, but `tell` may come without it
+        self._agent.resume_state.check_trainable()  # `learn` has, but `tell` may come without it
         fitness = as_scores(scores, count)
         if task is not None and task.minimize:
             fitness = -fitness

@@ -23,7 +23,7 @@ class Members:
     """`agent` shows the best of them. `build(env, **settings)` makes an agent of their algorithm."""
 
     def __init__(self, agent: Agent, build: Callable[..., Agent]) -> None:
-        self._agent, self._run, self._build = agent, agent.internals.run, build
+        self._agent, self._run, self._build = agent, agent.run_state, build
         self._files: list[ModelFile] = []
         self._seeds: list[int | None] = []
         self._shown = read_vector(agent.policy)
@@ -51,7 +51,7 @@ class Members:
         run.progress.add(episodes)
         if episodes:
             run.logger.record("Reward/best_fitness", float(np.nanmax(fitness)))
-        self._agent.internals.callbacks.offer_step(
+        self._agent.callback_runner.offer_step(
             {
                 "rewards": lambda: np.array([episode.reward for episode in episodes]),
                 "dones": lambda: np.ones(len(episodes), bool),
@@ -64,7 +64,7 @@ class Members:
         """Make each member a copy of its source, and give the agent the weights of the best."""
         agent, file = self._agent, self._files[best]
         restore_weights(agent, file.state)
-        agent.internals.runner.was_masked, self._shown = file.manifest["env"]["gave_masks"], read_vector(agent.policy)
+        agent.policy_runner.was_masked, self._shown = file.manifest["env"]["gave_masks"], read_vector(agent.policy)
         self._files[:] = [self._files[source] for source in sources]
         self._seeds = [None if source == own else self._run.draw_seed() for own, source in enumerate(sources)]
 
@@ -72,10 +72,10 @@ class Members:
         agent, run = self._agent, self._run
         if not self._files:
             seeds = run.rng.integers(2**63, size=run.settings.population_size).tolist()
-            spaces, settings = agent.internals.envs.spaces, run.settings.of_members()
+            spaces, settings = agent.env_source.spaces, run.settings.of_members()
             self._files[:] = [file_of(self._build(spaces, **settings | {"seed": seed})) for seed in seeds]
             self._seeds = [None] * len(seeds)
-            run.keep_draws()
+            run.save_rng_state()
         if not np.array_equal(read_vector(agent.policy), self._shown):  # weights from outside, as from `pretrain`
             own = to_file(agent, include_replay=False, policy_only=False).state
             for file in self._files:
@@ -85,7 +85,7 @@ class Members:
                 file.manifest["num_timesteps"] = 0
 
     def _take(self, turns: list[Turn]) -> list[Trained]:
-        envs, settings = self._agent.internals.envs, self._run.settings
+        envs, settings = self._agent.env_source, self._run.settings
         if envs.require() is not self._trains_on:
             if not envs.batch.seeds_each_episode:  # type: ignore[union-attr]
                 raise UsageError(

@@ -88,7 +88,7 @@ class Search(Agent, abstract=True):
         Without `env` it uses the environment that the agent was trained on.
         """
         source = getattr(getattr(agent, "policy", None), "actor", None)
-        if not isinstance(source, Actor) or agent.internals.envs.task is not None:
+        if not isinstance(source, Actor) or agent.env_source.task is not None:
             raise UsageError(
                 "from_agent needs an agent with one policy network for an environment, which this "
                 f"{type(agent).__name__} is not. Open a file with pearl_zoo.load or pearl_zoo.from_sb3; on a function, "
@@ -97,7 +97,7 @@ class Search(Agent, abstract=True):
         if env is None and agent.recipe is None:
             raise UsageError("The agent's environment has no id, so it cannot be rebuilt. Pass it as `env`.")
         boxes = [part.codec for part in agent.action_codec.parts]
-        keys = {*PolicyOptions.common, *(MEMORY_KEYS if agent.internals.runner.has_memory else ())}
+        keys = {*PolicyOptions.common, *(MEMORY_KEYS if agent.policy_runner.has_memory else ())}
         shape = {key: value for key, value in agent.networks.options if key in keys and value is not None}
         shape.update(net_arch=agent.networks.widths("pi"), squash_output=any(box.squashed for box in boxes))
         usual = {"with_bias": True, **TORSO_KEYS}
@@ -115,13 +115,13 @@ class Search(Agent, abstract=True):
             inherited[name] = getattr(agent.settings, name)
 
         settings["device"] = resolved_for(settings.get("device", "auto"), env)
-        search = cls(agent.networks.policy, agent.internals.envs.spaces, **{**inherited, **settings})
-        search.internals.envs.trusts_wrappers = agent.internals.envs.trusts_wrappers
-        search.internals.envs.wrapper_state = agent.internals.envs.learned_state()
+        search = cls(agent.networks.policy, agent.env_source.spaces, **{**inherited, **settings})
+        search.env_source.trusts_wrappers = agent.env_source.trusts_wrappers
+        search.env_source.wrapper_state = agent.env_source.learned_state()
         if settings.keys().isdisjoint(_RECIPE_SETTINGS):
-            search.internals.envs.recipe = agent.recipe
+            search.env_source.recipe = agent.recipe
         search.set_env(agent.recipe.id if env is None and agent.recipe is not None else env)
-        search.internals.runner.was_masked = agent.internals.runner.was_masked
+        search.policy_runner.was_masked = agent.policy_runner.was_masked
         for name in ("encoder", "torso", "head"):
             getattr(search.policy.actor, name).load_state_dict(getattr(source, name).state_dict())
         restore(search.normalizer, capture(agent.normalizer))

@@ -1,1 +1,1 @@
-"""Agents to and from other formats: ONNX, Stable-Baselines3's files, and video."""
+"""Agents in other formats: ONNX and video."""

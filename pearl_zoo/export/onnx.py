@@ -64,7 +64,7 @@ def export_onnx(model: Agent, path: str | os.PathLike[str], *, policy: str | Non
 
 
 def _warn_of_wrappers(model: Agent) -> None:
-    if names := model.internals.envs.converting_wrappers():
+    if names := model.env_source.converting_wrappers():
         warnings.warn(
             f"The agent was trained under {', '.join(names)}, which the graph does not hold. It takes observations "
             "as they come out of the wrappers, and gives actions as they go into them: apply the same around it.",
@@ -74,7 +74,7 @@ def _warn_of_wrappers(model: Agent) -> None:
 
 
 def _single_agent(model: Agent, policy: str | None) -> Agent:
-    if model.internals.envs.task is not None:
+    if model.env_source.task is not None:
         raise UsageError("A search on a function has no policy to export. Its result is `solution`.")
     if not hasattr(model, "agents_by_policy"):
         if policy is not None:
@@ -94,14 +94,14 @@ class _Predictor(nn.Module):
     def __init__(self, model: Agent) -> None:
         super().__init__()
         codec, self.actions = model.observation_codec, model.action_codec
-        self.normalizer = model.normalizer or normalizer_for(model.internals.envs.outer_statistics(), codec)
+        self.normalizer = model.normalizer or normalizer_for(model.env_source.outer_statistics(), codec)
         self.actor = copy.deepcopy(model.policy.actor).cpu().requires_grad_(False)
         set_precision(self.actor, "float32")
         self.leaves, self.scales_images = codec.leaves, codec.scale_images
         obeys_masks = model.settings.action_masking and bool(self.actions.choices)
         self.mask_position = codec.leaves.index(codec.mask_leaf) if obeys_masks and codec.mask_leaf else None
-        self.takes_masks = model.internals.runner.was_masked and self.mask_position is None
-        self.state_size = 0 if (memory := model.internals.runner.memory) is None else memory.state_size
+        self.takes_masks = model.policy_runner.was_masked and self.mask_position is None
+        self.state_size = 0 if (memory := model.policy_runner.memory) is None else memory.state_size
         self.parts = [(part, _ToEnv(part.codec)) for part in self.actions.parts]
         self.output_names = [".".join(["action", *map(str, part.path)]) for part in self.actions.parts]
         self.output_names += ["next_state"] * bool(self.state_size)

@@ -23,7 +23,7 @@ from pearl_zoo.models.actors import (
 from pearl_zoo.models.encoders import Borrowed, Cnn, Combined, Structured, channels_first
 from pearl_zoo.models.memory import Gru, Lstm, Memory, NoMemory, OwnMemory, Transformer
 from pearl_zoo.models.networks import ChoiceCritics, Critics, Network, QuantileCritics
-from pearl_zoo.models.recall import Remembering, memory_of
+from pearl_zoo.models.recall import RecurrentEncoder, memory_of
 from pearl_zoo.models.torsos import mlp as mlp  # a released name
 from pearl_zoo.models.torsos import torso_for
 from pearl_zoo.settings.policy_options import PolicyOptions
@@ -183,11 +183,13 @@ class NetworkBuilder:
             return nn.Identity(), codec.size
         return encoder, _output_size("encoder", encoder, codec.size)
 
-    def _with_memory(self, encoder: nn.Module, size: int, after: Remembering | None = None) -> tuple[nn.Module, int]:
+    def _with_memory(
+        self, encoder: nn.Module, size: int, after: RecurrentEncoder | None = None
+    ) -> tuple[nn.Module, int]:
         if self.options.memory is None:
             return encoder, size
         memory = self._memory(size)
-        return Remembering(encoder, memory, self.observations.size, after), memory.size
+        return RecurrentEncoder(encoder, memory, self.observations.size, after), memory.size
 
     def _memory(self, in_features: int) -> Memory:
         options = self.options
@@ -204,7 +206,7 @@ class NetworkBuilder:
         """`plain` is the actor's encoder without its memory."""
         options = self.options
         own = plain if options.share_features_extractor else self.encoder()[0]
-        if not isinstance(actors, Remembering):
+        if not isinstance(actors, RecurrentEncoder):
             return own
         if options.shared_lstm:
             if options.enable_critic_lstm or own is not plain:
@@ -212,7 +214,7 @@ class NetworkBuilder:
             return Borrowed(actors)
         if options.enable_critic_lstm:
             return self._with_memory(own, size, actors)[0]
-        return Remembering(own, NoMemory(size, actors.memory.size), self.observations.size, actors)
+        return RecurrentEncoder(own, NoMemory(size, actors.memory.size), self.observations.size, actors)
 
     def _on_encoder(self, encoder: nn.Module, size: int, outputs: int, role: str) -> Network:
         torso: nn.Module
@@ -241,7 +243,7 @@ class NetworkBuilder:
             for network, gain in zip((actor, critic), gains, strict=True):
                 part = getattr(network, name)
                 part = part.borrowed if isinstance(part, Borrowed) else part
-                for layer in (part.encoder if isinstance(part, Remembering) else part).modules():
+                for layer in (part.encoder if isinstance(part, RecurrentEncoder) else part).modules():
                     if isinstance(layer, nn.Linear | nn.Conv2d):
                         # Drawn on the CPU, whose generator is the one that we seed and restore.
                         layer.weight.detach().copy_(nn.init.orthogonal_(torch.empty(layer.weight.shape), gain))

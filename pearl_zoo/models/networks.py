@@ -17,7 +17,7 @@ Module = TypeVar("Module", bound=nn.Module)
 
 
 class ViewedModule(Viewed, nn.Module):
-    """Where a module of ours meets a script for SB3. `pearl_zoo.compat` does the work."""
+    """Where a module of ours meets a script for SB3. `pearl_zoo.sb3` does the work."""
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -40,7 +40,7 @@ class ViewedModule(Viewed, nn.Module):
     @classmethod
     def load(cls, path: Any, device: Any = "auto") -> Any:
         """Open what a policy's or a network's `save` wrote."""
-        return pkgutil.resolve_name("pearl_zoo.export.sb3.policy_file:load")(path, device)
+        return pkgutil.resolve_name("pearl_zoo.sb3.files.policy_file:load")(path, device)
 
 
 class Network(ViewedModule):

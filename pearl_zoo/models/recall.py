@@ -43,13 +43,15 @@ class Sequences:
         return replace(self, features=encoded, is_encoded=True)
 
 
-class Remembering(nn.Module):
+class RecurrentEncoder(nn.Module):
     """An encoder with a memory behind it. `after` is the one whose columns come before its own, if there is one."""
 
     columns: slice  # of the rows that `recall` gives
     entries: slice  # of the state
 
-    def __init__(self, encoder: nn.Module, memory: Memory, n_features: int, after: "Remembering | None" = None) -> None:
+    def __init__(
+        self, encoder: nn.Module, memory: Memory, n_features: int, after: "RecurrentEncoder | None" = None
+    ) -> None:
         super().__init__()
         self.encoder, self.memory = encoder, memory
         column, entry = (n_features, 0) if after is None else (after.columns.stop, after.entries.stop)
@@ -75,10 +77,10 @@ class Remembering(nn.Module):
 
 def memory_of(network: Any) -> Memory | None:
     encoder = getattr(network, "encoder", None)
-    return encoder.memory if isinstance(encoder, Remembering) else None
+    return encoder.memory if isinstance(encoder, RecurrentEncoder) else None
 
 
-def recall(encoders: Sequence[Remembering], features: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+def recall(encoders: Sequence[RecurrentEncoder], features: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
     """Take one step. Return the features with each memory's output beside them, and the next state."""
     encoded = {inner: inner(features)[None] for inner in dict.fromkeys(outer.encoder for outer in encoders)}
     steps = [outer.memory(encoded[outer.encoder], state[:, outer.entries], None) for outer in encoders]

@@ -14,7 +14,7 @@ from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.models.actor_critic import ActorCritic
 from pearl_zoo.models.memory import Memory
 from pearl_zoo.models.networks import Policy
-from pearl_zoo.models.recall import Remembering, memory_of, recall
+from pearl_zoo.models.recall import RecurrentEncoder, memory_of, recall
 from pearl_zoo.models.states import EpisodeMemory, UsersStates
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.normalize import Normalizer
@@ -147,10 +147,12 @@ class PolicyRunner:
     def memory(self) -> Memory | None:
         return memory_of(self.policy.actor)
 
-    def remembering(self, with_critic: bool) -> list[Remembering]:
+    def recurrent_encoders(self, with_critic: bool) -> list[RecurrentEncoder]:
         """Return the encoders whose memories run at each step. In training, a critic of states has its own."""
         critic = self.policy.critic.encoder if with_critic and isinstance(self.policy, ActorCritic) else None
-        return [part for part in dict.fromkeys([self.policy.actor.encoder, critic]) if isinstance(part, Remembering)]
+        return [
+            part for part in dict.fromkeys([self.policy.actor.encoder, critic]) if isinstance(part, RecurrentEncoder)
+        ]
 
     def recall(
         self, features: np.ndarray, state: np.ndarray, with_critic: bool = False
@@ -165,7 +167,7 @@ class PolicyRunner:
 
     def _recall(self, both: Tensor, with_critic: bool) -> Tensor:
         size = self.observation_codec.size
-        return torch.cat(recall(self.remembering(with_critic), both[:, :size], both[:, size:]), 1)
+        return torch.cat(recall(self.recurrent_encoders(with_critic), both[:, :size], both[:, size:]), 1)
 
     def masks_inside(self, packed: np.ndarray) -> np.ndarray | None:
         """Return the masks that are part of the observations, if they are to be obeyed."""

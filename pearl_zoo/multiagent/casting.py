@@ -61,7 +61,7 @@ def evolves(learner: Agent) -> bool:
 
 def _frozen(policy: str, opponent: Any) -> Agent:
     model = Agent.load(opponent) if isinstance(opponent, str | os.PathLike) else opponent
-    if members := {member.name: member.agent for member in model.internals.members}:
+    if members := {member.name: member.agent for member in model.team_members}:
         check_names("opponents", [policy], members, "policy of the trained team")
         model = members[policy]
     return copy.deepcopy(model)

@@ -19,7 +19,7 @@ class TeamEvolution:
     def __init__(self, run: RunState, team: TeamRunner, callbacks: CallbackRunner) -> None:
         self._run, self._team, self._callbacks = run, team, callbacks
         self._learners: dict[Role, Any] = {role: role.model for role in team.learning_roles}
-        self._populations = {role: PopulationRunner(role.model.internals.runner) for role in self._learners}
+        self._populations = {role: PopulationRunner(role.model.policy_runner) for role in self._learners}
         for own in run.followers:
             # A save in mid-generation rewinds the team's stream, so the learners must draw from that one.
             own.rng, own.phase = run.rng, run.phase
@@ -36,7 +36,7 @@ class TeamEvolution:
             population.begin(members[role], np.repeat(owners, len(role.agents)), seeds[0] + index)
         self._tallies = {role: ObservationTally(population.runner) for role, population in self._populations.items()}
 
-        limit = fitness_limit(lead.internals.run, run.settings.max_episode_steps)
+        limit = fitness_limit(lead.run_state, run.settings.max_episode_steps)
         results = play(batch, seeds, self._act, self._on_step, limit)
         for account in (run, *run.followers):
             account.progress.begin_window(len(results))

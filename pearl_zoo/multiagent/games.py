@@ -228,7 +228,7 @@ class TurnGame(Game):
 
     def open_outcomes(self) -> list[View]:
         env, agents = self.env, [agent for agent in self.env.agents if agent in self._awaiting_outcome]
-        earned = env._cumulative_rewards  # noqa: SLF001 (PettingZoo's; `last` tells them for one agent only)
+        earned = env._cumulative_rewards
         return [self._view(a, env.observe(a), earned[a], env.terminations[a], True, env.infos[a]) for a in agents]
 
     def observations(self) -> dict[Any, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pearl_zoo.agent.joint import Scene, Squad
+from pearl_zoo.agent.joint import JointBatch, PolicyGroup
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.models.recall import Sequences
 from pearl_zoo.multiagent.roles import Role
@@ -22,14 +22,16 @@ Seen = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # the slots of some age
 class JointRows:
     def __init__(self, roles: Sequence[Role], state_size: int) -> None:
         self.roles, self.state_size = list(roles), state_size
-        self.squads, self._columns = list[Squad](), list[slice]()
+        self.groups, self._columns = list[PolicyGroup](), list[slice]()
         self.n_agents, self.action_size, self.size = 0, 0, state_size
         for role in roles:
             count, starts = len(role.agents), (self.n_agents, self.action_size, self.size)
             self.n_agents += count
             self.action_size += count * role.action_codec.size
             self.size += count * (role.codec.size + sum(role.action_codec.choices) + 1)
-            self.squads.append(Squad(role.model, slice(starts[0], self.n_agents), slice(starts[1], self.action_size)))
+            self.groups.append(
+                PolicyGroup(role.model, slice(starts[0], self.n_agents), slice(starts[1], self.action_size))
+            )
             self._columns.append(slice(starts[2], self.size))
 
     def rows(self, states: np.ndarray, seen: Mapping[Role, Sequence[Seen]]) -> np.ndarray:
@@ -46,8 +48,8 @@ class JointRows:
 
     def actions_and_rewards(self, n_games: int, moves: Mapping[Role, Transitions]) -> tuple[np.ndarray, np.ndarray]:
         actions, rewards = [], []
-        for role, squad in zip(self.roles, self.squads, strict=True):
-            chosen, paid = _by_slot(role, n_games, squad.actions), _by_slot(role, n_games, squad.agents)
+        for role, group in zip(self.roles, self.groups, strict=True):
+            chosen, paid = _by_slot(role, n_games, group.actions), _by_slot(role, n_games, group.agents)
             if (own := moves.get(role)) is not None:
                 paid[own.slots, 0] = own.rewards
                 if role.action_codec.is_continuous:
@@ -68,7 +70,7 @@ class JointRows:
                 features = rows[:, columns].reshape(len(rows), len(role.agents), -1)[..., : role.codec.size]
                 features[:] = normalizer(features)
 
-    def scene(self, batch: Tensor | Sequences) -> Scene:
+    def scene(self, batch: Tensor | Sequences) -> JointBatch:
         rows = batch if isinstance(batch, Tensor) else batch.features[:, batch.burn_in :].flatten(0, 1)[batch.picks]
         observations, masks, presence = list[Any](), list[Tensor | None](), list[Tensor]()
         for role, columns in zip(self.roles, self._columns, strict=True):
@@ -77,7 +79,7 @@ class JointRows:
             observations.append(_own_windows(batch, role, columns) if is_windowed else block[:, :size])
             masks.append(block[:, size:-1] > 0 if role.action_codec.choices else None)
             presence.append(block[:, -1].reshape(len(rows), -1))
-        return Scene(rows[:, : self.state_size], torch.cat(presence, 1), observations, masks)
+        return JointBatch(rows[:, : self.state_size], torch.cat(presence, 1), observations, masks)
 
 
 def _by_slot(role: Role, n_games: int, columns: slice) -> np.ndarray:

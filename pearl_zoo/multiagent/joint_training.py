@@ -29,10 +29,10 @@ class JointTraining:
         lead, rows, self._learners = self._lead, self._rows, [role.model for role in roles]
         if any(type(learner) is not type(lead) or learner.device != lead.device for learner in self._learners):
             raise UsageError("Policies that learn as one team need one algorithm and one device. Change per_policy.")
-        engine, known = lead.internals.runner.engine, set(vars(lead))
+        engine, known = lead.policy_runner.engine, set(vars(lead))
         with engine.private_torch_generator():
-            self._shared = lead.setup_team(rows.squads, state_size).eval()
-        lead.internals.built_attributes |= {name: value for name, value in vars(lead).items() if name not in known}
+            self._shared = lead.setup_team(rows.groups, state_size).eval()
+        lead.built_attributes |= {name: value for name, value in vars(lead).items() if name not in known}
         self._normalizer = Normalizer(np.ones(state_size, bool)) if lead.normalizer is not None else None
 
         kind = SequenceReplayBuffer if any(role.has_memory for role in roles) else ReplayBuffer

@@ -39,7 +39,7 @@ class TeamLoader(Loader):
 
     def _restore_weights(self, agent: Learner, weights_only: bool) -> None:
         stored = {name: member for name, member, _ in self._members()}
-        for name, learner, learns in agent.internals.members:
+        for name, learner, learns in agent.team_members:
             was_random = (self.file.manifest["settings"]["opponents"] or {}).get(name) == "random"
             if not learns or was_random:
                 continue

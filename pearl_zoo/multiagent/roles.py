@@ -49,7 +49,7 @@ class Role:
                 f"The agent given for {self.name!r} has {model.observation_space} and {model.action_space}, but "
                 f"{self.agents[0]} has {self.observation_space} and {self.action_space}."
             )
-        self.model, self.runner, self.learns = model, model.internals.runner, learns
+        self.model, self.runner, self.learns = model, model.policy_runner, learns
         self.codec, self.action_codec = model.observation_codec, model.action_codec
         self.plain = self.plain if self._has_ids else self.codec
 

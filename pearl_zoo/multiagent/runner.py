@@ -134,5 +134,5 @@ class TeamRunner:
         """Put finished games into each learner's own account, and return them as the team's episodes."""
         for role in self.learning_roles:
             present = [result for result in results if result.returns.keys() & role.seats]
-            role.model.internals.run.progress.add(Episode(r.mean(role.agents), r.length) for r in present)
+            role.model.run_state.progress.add(Episode(r.mean(role.agents), r.length) for r in present)
         return [Episode(result.mean(self.scored_agents), result.length) for result in results]

@@ -78,13 +78,13 @@ class SimulatedGameStream(SimulatedEpisodes):
         for role, seats in self._seats.items():
             packed = self._rows(role, seen)
             if role.learns:
-                moves[role] = role.model.internals.trainee.decide(packed, None, np.arange(len(packed)))
+                moves[role] = role.model.preprocessor.decide(packed, None, np.arange(len(packed)))
             chosen = role.action_codec.to_env(moves[role][0]) if role.learns else role.act(packed, None, self._run.rng)
             actions[:, seats] = chosen.reshape(games, len(seats), *space.shape)
         outcome = copies.check_outcome(copies.advance(actions, self._noise(1)))
 
         made = {role: self._transitions(role, seen, flat, notes, outcome) for role, (flat, notes) in moves.items()}
-        experience: list[Any] = [(role.model.internals.trainee, own) for role, own in made.items()]
+        experience: list[Any] = [(role.model.preprocessor, own) for role, own in made.items()]
         dones = outcome["terminated"] | outcome["truncated"]
         if self._joint is not None:
             states, next_states = (each.reshape(games, -1) for each in (seen, outcome["next_observations"]))

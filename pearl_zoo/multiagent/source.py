@@ -14,13 +14,13 @@ from pettingzoo.env_registry.exceptions import FailedToImport
 from pearl_zoo.envs.compiled.ids import is_compiled_team, simulator_for
 from pearl_zoo.envs.compiled.interface import TensorEnv
 from pearl_zoo.envs.recipe import Recipe, bare_id, unknown_id
-from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.envs.team_ids import is_team_id, team_kind
 from pearl_zoo.errors import EnvError, MissingExtraError, UsageError, import_extra
 from pearl_zoo.multiagent.frames import with_frames
 from pearl_zoo.multiagent.games import Games
 from pearl_zoo.multiagent.simulated import SimulatedGame
 from pearl_zoo.multiagent.workers import GamesInWorkers
+from pearl_zoo.rollout.source import EnvSource
 from pearl_zoo.spaces.structure import Spaces
 from pearl_zoo.workers.pool import Pool
 
@@ -67,9 +67,6 @@ class GameSource(EnvSource):
 
     recipe_class = TeamRecipe
     batch: Any
-
-    def view(self) -> Any:
-        return self.batch
 
     def _check_match(self, batch: Any) -> None:
         theirs = _spaces_of(batch)

@@ -66,7 +66,7 @@ class GameStream:
         by_player = grouped((view for views in outcomes for view in views), self._player_of)
         roles = [role for role in self._team.learning_roles if (role, None) in by_player]
         moves = {role: self._transitions(role, by_player[role, None]) for role in roles}
-        experience: list[Any] = [(role.model.internals.trainee, own) for role, own in moves.items()]
+        experience: list[Any] = [(role.model.preprocessor, own) for role, own in moves.items()]
         if states is not None:
             experience.append((self._joint, self._joined(states, moves, actions)))
         seen = step_locals(actions, outcomes)
@@ -119,7 +119,7 @@ class GameStream:
         if not role.learns:
             return role.act(packed, masks, self._run.rng, views=views)
         learner, slots = role.model, role.slots(views)
-        actions, notes = learner.internals.trainee.decide(packed, masks, slots)
+        actions, notes = learner.preprocessor.decide(packed, masks, slots)
         columns = {"observations": packed, "actions": actions, **{_NOTE + name: note for name, note in notes.items()}}
         if masks is not None:
             columns["masks"] = masks

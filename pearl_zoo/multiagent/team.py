@@ -1,6 +1,7 @@
 """MultiAgent: any of our algorithms on any PettingZoo environment."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -8,9 +9,11 @@ import numpy as np
 from pearl_zoo._signatures import MultiAgentSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.callback_runner import CallbackRunner
-from pearl_zoo.agent.collector import Collector, EpisodeStream, Trainee
-from pearl_zoo.agent.internals import Internals, Member
+from pearl_zoo.agent.collector import Collector, EpisodeStream
+from pearl_zoo.agent.health import Health
 from pearl_zoo.agent.joint import JointAgent
+from pearl_zoo.agent.preprocessor import Preprocessor
+from pearl_zoo.agent.resume_state import Member, ResumeState
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.envs.episodes import EpisodeLimit
 from pearl_zoo.errors import PearlError, UsageError
@@ -83,25 +86,28 @@ class MultiAgent(MultiAgentSignature, Agent):
             self.saved, self.saved_with_replay = (*self.saved, "_joint"), ("_experience",)  # type: ignore[misc, assignment]
             if envs.batch is not None:
                 self._joint.buffer.reserve()
-        run.followers = [learner.internals.run for learner in self.learners.values()]
+        run.followers = [learner.run_state for learner in self.learners.values()]
         self._lead = lead = next(iter(self.learners.values()))
         self.default_log_interval, self.logs_by_episode = lead.default_log_interval, lead.logs_by_episode  # type: ignore[misc]
-        self._pool = OpponentPool(lead.internals.runner, chosen.pool_size if chosen.self_play else 0)
+        self._pool = OpponentPool(lead.policy_runner, chosen.pool_size if chosen.self_play else 0)
 
         self._team = TeamRunner(roles)
         runner: Any = self._team
-        trainee, callbacks = Trainee(self, runner, None), CallbackRunner(self, run.phase)
-        collector = Collector(run, envs, callbacks, trainee, self._open_stream)
-        members = [Member(role.name, role.model, role.learns) for role in roles if role.model is not None]
-        self.internals = Internals(run, envs, runner, trainee, callbacks, collector, members=members)
+        callbacks = CallbackRunner(self, run.phase)
+        self.run_state, self.env_source, self.policy_runner, self.callback_runner = run, envs, runner, callbacks
+        self.preprocessor, self.resume_state = Preprocessor(self, runner, Health(self)), ResumeState()
+        opener: Any = partial(self._open_stream)
+        opener.preprocessor = self.preprocessor
+        self.collector = Collector(run, envs, callbacks, opener)
+        self.team_members = [Member(role.name, role.model, role.learns) for role in roles if role.model is not None]
         self._evolution = TeamEvolution(run, runner, callbacks) if evolves(lead) else None
-        self.internals.built_attributes = {name: value for name, value in vars(self).items() if name not in users}
+        self.built_attributes = {name: value for name, value in vars(self).items() if name not in users}
 
     if not TYPE_CHECKING:  # editors read the signature with every setting in it instead
         __init__ = _assemble
 
     def _open_stream(self, games: Games) -> EpisodeStream:
-        run = self.internals.run
+        run = self.run_state
         games.shows_states = self._central is not None
         if self._joint is not None and takes_turns(games.first(1)[0].env):
             raise UsageError(
@@ -132,9 +138,9 @@ class MultiAgent(MultiAgentSignature, Agent):
         check_names("random_agents", random_agents, self._team.role_of, "agent")
         seeds = episode_seeds(n_eval_episodes, seed)
         if env is None and self.recipe is None:
-            batch = self.internals.envs.require()
+            batch = self.env_source.require()
         else:
-            batch = self.internals.envs.open_matching(self.recipe.original() if env is None and self.recipe else env)
+            batch = self.env_source.open_matching(self.recipe.original() if env is None and self.recipe else env)
         try:
             limit = EpisodeLimit(self.settings.max_episode_steps)
             results = self._team.play(batch, seeds, deterministic, lambda _: random_agents, lambda *step: None, limit)
@@ -159,7 +165,7 @@ class MultiAgent(MultiAgentSignature, Agent):
         if self._evolution is None:
             super().iterate()
         else:
-            self._evolution.play_generation(self.internals.envs.require())
+            self._evolution.play_generation(self.env_source.require())
 
     def ready(self) -> bool:
         if self._joint is not None:
@@ -169,21 +175,24 @@ class MultiAgent(MultiAgentSignature, Agent):
     def update(self) -> dict[str, float]:
         for learner in self.learners.values():
             if learner.ready():
-                learner.internals.trainee.update()
+                learner.run_update()
         if self._joint is not None and self._joint.ready():
             self._joint.update()
         return {}
 
     def end_episodes(self) -> None:
         for learner in self.learners.values():
-            learner.internals.trainee.drop_episodes()
+            learner.preprocessor.drop_episodes()
         if self._joint is not None:
             self._joint.buffer.end_episodes()
+
+    def get_env(self) -> Any:
+        return self.env_source.batch
 
     def dump_logs(self) -> None:
         for name, learner in self.learners.items():
             if learner.ep_info_buffer:
-                summary = learner.internals.run.progress.summary(self.num_timesteps)
+                summary = learner.run_state.progress.summary(self.num_timesteps)
                 self.logger.record(f"Reward/episode_reward/{name}", summary["Reward/episode_reward"])
         super().dump_logs()
 
@@ -211,7 +220,7 @@ class MultiAgent(MultiAgentSignature, Agent):
     def set_random_seed(self, seed: int | None = None) -> None:
         super().set_random_seed(seed)
         for learner in self.learners.values():
-            learner.set_random_seed(self.internals.run.draw_seed())
+            learner.set_random_seed(self.run_state.draw_seed())
 
     @property
     def engine_paths(self) -> dict[str, str]:

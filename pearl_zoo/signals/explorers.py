@@ -55,7 +55,7 @@ class EpsilonGreedy:
         return agent.action_codec.partly_random(actions, masks, self._chance(agent), agent.rng)
 
     def _chance(self, agent: Exploring) -> float:
-        remaining = agent._current_progress_remaining  # noqa: SLF001 (SB3's name)
+        remaining = agent._current_progress_remaining
         return self.epsilon(remaining) if callable(self.epsilon) else self.epsilon
 
     def to_data(self) -> dict[str, Any]:

@@ -7,6 +7,23 @@ import numpy as np
 from pearl_zoo.utils.arrays import beside, joined, on_host
 
 
+def merged_moments(
+    mean: Any, variance: Any, count: Any, new_mean: Any, new_variance: Any, new_count: float
+) -> tuple[Any, Any, Any]:
+    """Return the mean, variance and count of two samples together. They may be numbers, arrays or tensors."""
+    total = count + new_count
+    fraction, delta = new_count / total, new_mean - mean
+    return (
+        mean + delta * fraction,
+        (variance + delta * delta * fraction) * (1 - fraction) + new_variance * fraction,
+        total,
+    )
+
+
+def _scaled_rewards(rewards: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    return np.minimum(np.maximum(rewards / np.sqrt(variance + 1e-8), -10.0), 10.0)
+
+
 class RunningMoments:
     """The mean and variance of all rows seen, merged batch by batch (Chan et al., 1979)."""
 
@@ -24,10 +41,9 @@ class RunningMoments:
             self.merge(rows.mean(0, np.float64), rows.var(0, np.float64), len(rows))
 
     def merge(self, mean: np.ndarray, variance: np.ndarray | float, count: float) -> None:
-        self.count += count
-        share, delta = count / self.count, mean - self.mean
-        self.mean = self.mean + delta * share
-        self.variance = (self.variance + delta * delta * share) * (1 - share) + variance * share
+        self.mean, self.variance, self.count = merged_moments(
+            self.mean, self.variance, self.count, mean, variance, count
+        )
 
     def state_dict(self) -> dict[str, Any]:
         return {"mean": self.mean, "variance": self.variance, "count": self.count}
@@ -91,16 +107,25 @@ class RewardScaler(RunningMoments):
         super().__init__(1)
         self.returns = np.zeros(n_slots)
 
-    def observe(self, slots: np.ndarray, rewards: np.ndarray, done: np.ndarray, gamma: float) -> None:
-        returns = self.returns[slots] * gamma + rewards
-        self.update(returns[:, None])
-        self.returns[slots] = returns * ~done
+    def observe(self, slots: np.ndarray, rewards: np.ndarray, done: np.ndarray, gamma: float) -> np.ndarray:
+        """Take in `[steps, slots]` rewards, and return each as the statistics of its own step scale it."""
+        returns, carried, continues = np.empty(rewards.shape), self.returns[slots], ~done
+        for step in range(len(rewards)):
+            returns[step] = current = carried * gamma + rewards[step]
+            carried = current * continues[step]
+        self.returns[slots] = carried
+        moments, variances = (self.mean.item(), self.variance.item(), self.count), []
+        for batch in zip(returns.mean(1).tolist(), returns.var(1).tolist(), strict=True):
+            moments = merged_moments(*moments, *batch, len(slots))
+            variances.append([moments[1]])
+        self.mean, self.variance, self.count = np.array(moments[:1]), np.array(moments[1:2]), moments[2]
+        return _scaled_rewards(rewards, np.array(variances))
 
     def end_episodes(self, n_slots: int) -> None:
         self.returns = np.zeros(n_slots)
 
     def __call__(self, rewards: np.ndarray) -> np.ndarray:
-        return np.minimum(np.maximum(rewards / np.sqrt(self.variance + 1e-8), -10.0), 10.0)
+        return _scaled_rewards(rewards, self.variance)
 
     def state_dict(self) -> dict[str, Any]:
         return {**super().state_dict(), "returns": self.returns}

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pearl_zoo.spaces.normalize import Normalizer, RewardScaler, RunningMoments
+from pearl_zoo.spaces.normalize import Normalizer, RunningMoments
 
 
 class TracedMoments:
@@ -42,26 +42,3 @@ class TracedNormalizer(TracedMoments):
         if not source.scales_all:  # a Box is one part, so then nothing is scaled
             return features
         return ((features - mean) / (variance + source.epsilon).sqrt()).clamp(-source.clip, source.clip).float()
-
-
-class TracedRewardScaler(TracedMoments):
-    source: RewardScaler
-
-    def __init__(self, source: RewardScaler, device: torch.device) -> None:
-        super().__init__(source, device)
-        self._returns = torch.zeros(len(source.returns), dtype=torch.float64, device=device)
-
-    def fetch(self) -> None:
-        super().fetch()
-        self._returns.copy_(torch.from_numpy(self.source.returns))
-
-    def store(self) -> None:
-        super().store()
-        self.source.returns = self._returns.numpy(force=True).copy()
-
-    def __call__(self, rewards: Tensor, done: Tensor, gamma: float) -> Tensor:
-        """Take in a step of all slots, and return its rewards scaled."""
-        returns = self._returns * gamma + rewards
-        self.update(returns[:, None])
-        self._returns.copy_(returns.masked_fill(done, 0))
-        return (rewards.double() / (self._moments[1] + 1e-8).sqrt()).clamp(-10.0, 10.0)

@@ -18,10 +18,11 @@ import safetensors
 import safetensors.numpy
 
 from pearl_zoo.errors import ModelFileError, NotFoundError, PearlError, SB3FileError, StorageError, UsageError
+from pearl_zoo.storage.migration import from_version_1
 from pearl_zoo.storage.state import join_arrays, split_arrays
 from pearl_zoo.utils.files import atomic_write
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "agent.json"
 TIERS = ("policy", "training", "replay")
 MEMBERS = (MANIFEST, *(f"{tier}.safetensors" for tier in TIERS))
@@ -34,7 +35,7 @@ _SB3_MEMBERS = {"_stable_baselines3_version", "policy.pth"}
 Buffer = bytes | memoryview
 Source = str | os.PathLike[str] | IO[bytes]
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError)
-_DAMAGE = (*ZIP_DAMAGE, safetensors.SafetensorError, MemoryError, OverflowError)
+_DAMAGE = (*ZIP_DAMAGE, safetensors.SafetensorError, MemoryError, OverflowError, AttributeError)
 
 
 @dataclass
@@ -140,6 +141,8 @@ def read(source: Source) -> ModelFile:
             if zlib.crc32(members[f"{tier}.safetensors"]) != checksums[tier]:
                 raise ValueError(f"{tier}.safetensors does not match its checksum")
             state[tier] = join_arrays(trees[tier], safetensors.numpy.load(members.pop(f"{tier}.safetensors")))
+        if manifest.pop("format_version") == 1:
+            from_version_1(manifest, state)
     except PearlError:
         raise
     except PermissionError as error:

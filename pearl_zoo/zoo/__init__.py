@@ -1,1 +1,1 @@
-"""What the command line does: configs, runs, tuning, plots, playback, publishing and the pretrained agents."""
+"""Example agents that are built from the public parts alone."""

@@ -12,7 +12,7 @@ from toy_envs import AnySpaces, Drift, same, tiny, weights
 import pearl_zoo
 from pearl_zoo import A2C, DQN, PPO, TrainingWarning
 from pearl_zoo.agent.health import Health
-from pearl_zoo.benchmarks.badly_scaled import PROBLEMS
+from pearl_zoo.experiments.benchmarks.badly_scaled import PROBLEMS
 
 
 class Lottery(gym.Env):

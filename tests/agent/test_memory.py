@@ -120,10 +120,8 @@ def test_the_value_after_a_time_limit_comes_from_that_episodes_memory():
     rows = model.learn(16).rollout_buffer.finished
     seen, state = np.vstack([rows["observations"][5:10, :3], rows["next_observations"][9]]), np.zeros((1, 16))
     for features in seen:
-        recalled, state = model.internals.runner.recall(features[None], state, with_critic=True)
-    assert rows["returns"][9] == pytest.approx(
-        rows["rewards"][9] + 0.5 * model.internals.value_of(recalled)[0], abs=1e-5
-    )
+        recalled, state = model.policy_runner.recall(features[None], state, with_critic=True)
+    assert rows["returns"][9] == pytest.approx(rows["rewards"][9] + 0.5 * model._values.map_rows(recalled)[0], abs=1e-5)
 
 
 @pytest.mark.parametrize("memory", MEMORIES)

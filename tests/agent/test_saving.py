@@ -61,7 +61,7 @@ def test_the_file_is_json_and_standard_safetensors():
     manifest = json.loads(members["agent.json"])
 
     assert list(members) == ["agent.json", "policy.safetensors", "training.safetensors", "replay.safetensors"]
-    assert (manifest["format_version"], manifest["algorithm"], manifest["env"]["id"]) == (1, "ppo", "CartPole-v1")
+    assert (manifest["format_version"], manifest["algorithm"], manifest["env"]["id"]) == (2, "ppo", "CartPole-v1")
     weights = safetensors.numpy.load(members["policy.safetensors"])
     expected = pearl_zoo.load(io.BytesIO(saved("ppo"))).policy.actor.head.weight.detach().numpy()
     np.testing.assert_array_equal(weights["actor.head.weight"], expected)

@@ -107,7 +107,7 @@ def test_a_file_cannot_replace_a_method_or_a_part(tmp_path):
     model = tiny("PPO")
     model.learn = model.optimizer_ = 3
     file = pearl_zoo.agent.saving.to_file(model, False, False)
-    file.state["policy"]["attributes"].update(optimizer=3, internals=3, gamma=0.5)
+    file.state["policy"]["attributes"].update(optimizer=3, run_state=3, gamma=0.5)
     file.write(tmp_path / "agent")
     loaded = pearl_zoo.load(tmp_path / "agent").learn(16)
     assert (loaded.optimizer_, loaded.gamma) == (3, 0.99)

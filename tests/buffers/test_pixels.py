@@ -96,6 +96,6 @@ def test_bytes_teach_what_floats_do_and_resume_exactly(tmp_path, name):
     build().learn(64, lambda seen, _: seen["self"].num_timesteps < 37).save(tmp_path / "agent", include_replay=True)
     resumed = pearl_zoo.load(tmp_path / "agent").learn(64 - 37, reset_num_timesteps=False)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(type(resumed.internals.runner), "takes_bytes", False)
+        patch.setattr(type(resumed.policy_runner), "takes_bytes", False)
         on_floats = build().learn(64)
     assert same(weights(resumed), weights(on_floats))

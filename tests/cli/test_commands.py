@@ -10,7 +10,7 @@ import pytest
 
 import pearl_zoo
 from pearl_zoo.cli import main
-from pearl_zoo.zoo import package_data
+from pearl_zoo.experiments import package_data
 
 TASK = ["--algo", "PPO", "--env", "CartPole-v1"]
 SMALL = ["-n", "1e2", "--seed", "0", "--eval-freq", "50", "--eval-episodes", "2", "--hyperparams", "n_envs:2"]

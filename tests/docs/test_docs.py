@@ -86,7 +86,7 @@ def test_the_reference_has_every_public_part_with_its_arguments(package):
 
 
 def test_the_study_draws_its_figures_and_resumes(tmp_path, capsys):
-    script = runpy.run_path(str(ROOT / "scripts/adames_study.py"))
+    script = runpy.run_path(str(ROOT / "tools/adames_study.py"))
     script["main"](["--seeds", "1", "--generations", "110", "--cache", str(tmp_path)])
     assert re.search(r"\| Sphere, ES \| inf \|.*\n\| Sphere, AdamES \| 10\d \|", capsys.readouterr().out)
     assert len(list(tmp_path.glob("*.png"))) == 3

@@ -8,8 +8,8 @@ from manual import ROOT, blocks, commands, cut_budgets, run_python
 
 from pearl_zoo import Agent, cli
 from pearl_zoo.agent.registry import BUILT_IN
+from pearl_zoo.experiments.config.run_config import RunOptions, resolve_config
 from pearl_zoo.settings.policy_options import PolicyOptions
-from pearl_zoo.zoo.config.run_config import RunOptions, resolve_config
 
 PAGES = [
     "README.md",
@@ -54,7 +54,7 @@ def test_the_index_lists_every_page():
 
 
 def test_the_tables_that_come_from_the_code_are_current():
-    pages = runpy.run_path(str(ROOT / "scripts/write_manual.py"))["pages"]()
+    pages = runpy.run_path(str(ROOT / "tools/write_manual.py"))["pages"]()
     assert [page.name for page, text in pages.items() if page.read_text("utf-8") != text] == [], "Run `make stubs`."
 
 

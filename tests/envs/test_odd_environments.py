@@ -41,7 +41,7 @@ class Odd(Constant):
 def test_odd_steps(name, oddity):
     model = tiny(name, lambda: Odd(**oddity), n_envs=2).learn(40, lambda seen, _: len(seen["infos"]) > 0)
     assert {(episode["r"], episode["l"]) for episode in model.ep_info_buffer} == {(5, 5)}
-    assert all(model.internals.run.progress.successes)
+    assert all(model.run_state.progress.successes)
     assert evaluate_policy(model, Odd(**oddity), 2) == (5, 0)
 
 

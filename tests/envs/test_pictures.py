@@ -16,7 +16,7 @@ from pearl_zoo import PPO, PearlError, PearlWarning, cli, evaluate_policy
 from pearl_zoo.envs.atari import Atari, AtariBatch
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.recipe import Recipe
-from pearl_zoo.zoo.config.run_config import resolve_config
+from pearl_zoo.experiments.config.run_config import resolve_config
 
 ATARI, BREAKOUT = "pearl_zoo.envs.wrappers.Atari", "BreakoutNoFrameskip-v4"
 SMALL = {"cnn": [[2, 8, 8]], "features_extractor_kwargs": {"features_dim": 4}}

@@ -92,7 +92,7 @@ def test_the_tuned_settings_solve_each_task(algo, task, tmp_path):
 
 
 def test_the_classic_ga_recipe_is_the_classic_one():
-    from pearl_zoo.zoo.config.run_config import resolve_config
+    from pearl_zoo.experiments.config.run_config import resolve_config
 
     config = resolve_config(None, None, CLASSIC_GA)
     model = GA("MlpPolicy", config.env, **config.settings)

@@ -10,8 +10,8 @@ from toy_agents import SHORT, TINY, tiny_ppo
 
 from pearl_zoo import PPO, MultiAgent
 from pearl_zoo.errors import EnvError
+from pearl_zoo.experiments.playback import record_episode
 from pearl_zoo.export.video import video_writer
-from pearl_zoo.zoo.playback import record_episode
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ import pytest
 
 import pearl_zoo
 from pearl_zoo import evaluate_policy
-from pearl_zoo.benchmarks.pretrained.goals import measure, read_goals
+from pearl_zoo.experiments.benchmarks.pretrained.goals import measure, read_goals
 
 pytestmark = pytest.mark.slow
 FRESH = 10_000

@@ -9,8 +9,8 @@ from stable_baselines3.common.logger import HParam
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from pearl_zoo.errors import StorageError, UsageError
+from pearl_zoo.experiments.plots.run_logs import RunLog
 from pearl_zoo.logger import configure
-from pearl_zoo.zoo.plots.run_logs import RunLog
 
 CLEAN = "time/total_timesteps,score,other\n10,1.25,\n20,2.5,7\n"
 READABLE = {

@@ -48,7 +48,7 @@ def test_a_resumed_run_shows_one_curve(tmp_path):
 
 def test_the_model_file_keeps_a_thinned_curve(tmp_path):
     tiny("A2C", Constant()).learn(1000, log_interval=1).save(tmp_path / "agent")
-    steps, returns = np.transpose(pearl_zoo.load(tmp_path / "agent").internals.run.progress.curve)
+    steps, returns = np.transpose(pearl_zoo.load(tmp_path / "agent").run_state.progress.curve)
     assert steps[:3].tolist() == [5, 10, 15]
     assert steps[-1] >= 980
     assert (steps[1:] / steps[:-1]).min() > 1.02

@@ -9,8 +9,8 @@ from toy_games import SIGNS
 
 import pearl_zoo
 from pearl_zoo.cli import main
+from pearl_zoo.experiments.runs.interrupts import RunInterrupted
 from pearl_zoo.models import read_vector
-from pearl_zoo.zoo.runs.interrupts import RunInterrupted
 
 SETTINGS = {"n_timesteps": 400, "n_envs": 2, "n_steps": 16, "learning_rate": 0.01, "gamma": 0.5, "seed": 0}
 

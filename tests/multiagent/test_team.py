@@ -188,7 +188,7 @@ def test_self_play_learns_from_its_own_seat_only_against_the_pool():
 
     games = sum(int(transitions.terminated.sum()) for transitions in slots)
     assert (
-        games == team.internals.run.progress.episodes + 1
+        games == team.run_state.progress.episodes + 1
     )  # one seat a game, but both in the first, before there was a pool
     assert {int(transitions.slots[0]) for transitions in slots} == {0, 1}
     first, *later = (read_vector(rival.policy.actor) for rival in team._pool.rivals)

@@ -16,7 +16,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 RECORDS = {path.stem: json.loads(path.read_text()) for path in sorted(ROOT.glob("tests/fixtures/surface/*.json"))}
-today = SimpleNamespace(**runpy.run_path(str(ROOT / "scripts" / "record_surface.py")))
+today = SimpleNamespace(**runpy.run_path(str(ROOT / "tools" / "record_surface.py")))
 
 
 def each(section):

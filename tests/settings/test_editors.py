@@ -84,7 +84,7 @@ MISTAKES = {
 
 
 def test_the_stub_is_what_the_settings_say():
-    script = runpy.run_path(str(ROOT / "scripts" / "make_stubs.py"))
+    script = runpy.run_path(str(ROOT / "tools" / "make_stubs.py"))
     is_current = script["STUB"].read_text(encoding="utf-8") == script["stub"]()
     assert is_current, "pearl_zoo/_signatures.pyi is out of date. Run `make stubs`."
 

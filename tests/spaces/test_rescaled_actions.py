@@ -23,7 +23,7 @@ def test_predict_and_every_export_give_the_units_of_the_environment(name, tmp_pa
     model = tiny(name, lambda: Drift(WIDE), rescale_actions=True).learn(40)
     seen = observations(model)
     actions = model.predict(seen, deterministic=True)[0]
-    flat = model.internals.runner.forward(seen, None, None)
+    flat = model.policy_runner.forward(seen, None, None)
     np.testing.assert_allclose(actions, np.clip(flat, -1, 1) * [250, 1] + [250, -2], atol=1e-4)
     model.save(tmp_path / "model")
     pearl_zoo.export_onnx(model, tmp_path / "model.onnx")

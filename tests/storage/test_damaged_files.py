@@ -44,7 +44,7 @@ SPOILED = {
     "flipped byte": (lambda: flipped(saved("ppo"), len(saved("ppo")) - 600), "damaged"),
     "no manifest": (lambda: zipped({"policy.safetensors": b""}), "agent.json"),
     "no weights": (lambda: zipped({"agent.json": members_of(saved("ppo"))["agent.json"]}), "policy.safetensors"),
-    "newer": (lambda: edited("ppo", lambda m: m.update(format_version=2)), "format version 2.*Upgrade"),
+    "newer": (lambda: edited("ppo", lambda m: m.update(format_version=3)), "format version 3.*Upgrade"),
     "wrong shape": (
         lambda: edited("ppo", policy=lambda arrays: arrays.update({"actor.head.bias": np.zeros(7, "f")})),
         "size mismatch",

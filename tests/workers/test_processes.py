@@ -219,7 +219,7 @@ def test_a_run_with_workers_stops_at_ctrl_c_and_resumes(tmp_path):
         import pathlib
         import numpy as np
         import pearl_zoo, worker_toys
-        from pearl_zoo.zoo.runs.training import resume_run
+        from pearl_zoo.experiments.runs.training import resume_run
 
         def press_ctrl_c(names, _):
             if names["self"].num_timesteps > 300:

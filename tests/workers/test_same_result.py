@@ -74,7 +74,7 @@ def test_evolution_learns_the_same(name, env, settings, hosts):
     assert len(hosts) == 3
     assert_close(weights(alone), weights(shared))
     assert alone.num_timesteps == shared.num_timesteps
-    assert alone.internals.runner.was_masked == shared.internals.runner.was_masked
+    assert alone.policy_runner.was_masked == shared.policy_runner.was_masked
     assert [episode["l"] for episode in alone.ep_info_buffer] == [episode["l"] for episode in shared.ep_info_buffer]
     if name == "CEMRL":
         assert_close(arrays_of(alone.replay_buffer), arrays_of(shared.replay_buffer))

@@ -7,9 +7,9 @@ import numpy as np
 
 from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.run_state import RunState
-from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.evolution.noise import SeededMembers
+from pearl_zoo.rollout.source import EnvSource
 
 Keep = Callable[[Transitions], None] | None
 

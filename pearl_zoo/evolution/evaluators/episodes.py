@@ -12,12 +12,12 @@ from pearl_zoo.agent.step_locals import batch_locals
 from pearl_zoo.envs.batch import EnvBatch, EnvList, Step
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.episodes import Episode, EpisodeLimit, play
-from pearl_zoo.envs.source import EnvSource
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import PearlWarning
 from pearl_zoo.evolution.evaluators.base import Evaluator, Keep
 from pearl_zoo.evolution.evaluators.population import ObservationTally, PopulationRunner
 from pearl_zoo.evolution.noise import SeededMembers
+from pearl_zoo.rollout.source import EnvSource
 
 _SAMPLED_ROWS = 4  # of each step, so that a sample reaches beyond the episodes' first steps
 # The observations, the flat actions, the masks, and the actions as the environments took them.

@@ -43,14 +43,14 @@ class Trainer:
 
     def __init__(self, build: Callable[[], Agent]) -> None:
         self._agent = build()
-        self._agent.internals.collector.replays_on_any_env = True
+        self._agent.collector.replays_on_any_env = True
         self._no_experience = file_of(self._agent).state["replay"]
 
     def train(self, _common: None, turn: Turn) -> Trained:
-        agent, run = self._agent, self._agent.internals.run
+        agent, run = self._agent, self._agent.run_state
         state = copy.deepcopy({"replay": self._no_experience, **turn.file.state})
         Loader(ModelFile(turn.file.manifest, state), {}, {}).restore(agent, weights_only=False)
-        agent.internals.trainee.health.is_silent = True  # bad settings are meant to be among the members'
+        agent.preprocessor.health.is_silent = True  # bad settings are meant to be among the members'
         run.settings = run.settings.parse({**dict(run.settings), **turn.settings})
         if turn.seed is not None:
             agent.set_random_seed(turn.seed)
@@ -66,7 +66,7 @@ class Trainer:
         return Trained(file, agent.num_timesteps - start, episodes, fitness)
 
     def close(self) -> None:
-        self._agent.internals.envs.require().close()
+        self._agent.env_source.require().close()
 
 
 class _StopAt(BaseCallback):

@@ -16,7 +16,7 @@ class Run(Protocol):
     def scheduled(self, name: str) -> float:
         """Return the current value of a setting that is a number or a schedule."""
 
-    def keep_draws(self) -> None:
+    def save_rng_state(self) -> None:
         """Say that `ask` has kept what it drew, so a generation that is repeated must not draw it again."""
 
 

@@ -60,11 +60,11 @@ class Breeding(Strategy):
     def ask(self, solution: np.ndarray) -> np.ndarray:
         if not self.is_drawn:
             self.draw_first_generation()
-            self.run.keep_draws()
+            self.run.save_rng_state()
         if not np.array_equal(solution, self.best):  # weights from outside, as from a trained agent: start from them
             copies = self.space.repair(np.tile(solution, (len(self.members), 1)))
             self.members, self.best = np.concatenate([copies[:1], self._mutated(copies[1:])]), solution
-            self.run.keep_draws()
+            self.run.save_rng_state()
         self.members = self._as_members(self.members)  # weights may have been frozen since they were bred
         self._is_scored = False
         return self.members.copy()

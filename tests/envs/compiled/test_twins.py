@@ -13,7 +13,7 @@ import pearl_zoo
 from pearl_zoo import PPO, MultiAgent
 from pearl_zoo.envs.compiled.copies import Copies
 from pearl_zoo.envs.compiled.ids import ORIGINALS, simulator_for
-from pearl_zoo.zoo.config.run_config import read_entry
+from pearl_zoo.experiments.config.run_config import read_entry
 
 SINGLE = {twin: original for twin, original in ORIGINALS.items() if twin in gym.registry}
 SPREAD = "pearl_zoo/simple_spread-v4"

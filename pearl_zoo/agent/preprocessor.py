@@ -1,0 +1,80 @@
+"""What happens to observations and rewards on their way to a learner."""
+
+from typing import Any
+
+import numpy as np
+
+from pearl_zoo.agent.health import Health
+from pearl_zoo.envs.transitions import Transitions
+from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.models.states import SlotMemories
+from pearl_zoo.spaces.normalize import RewardScaler
+
+
+class Preprocessor:
+    """A learner as the collector meets it: what it sees and earns updates the running statistics on the way."""
+
+    def __init__(
+        self,
+        learner: Any,
+        runner: PolicyRunner,
+        health: Health,
+        reward_scaler: RewardScaler | None = None,
+        curiosity: Any = None,
+        memories: SlotMemories | None = None,
+    ) -> None:
+        self.learner, self.runner, self.health = learner, runner, health
+        self.reward_scaler, self.curiosity, self.memories = reward_scaler, curiosity, memories
+        self.acts_ahead = self.is_watched = False
+
+    def decide(
+        self, packed: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
+    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        features = self.look_at(packed, masks)
+        if self.memories is None:
+            return self.learner.explore(features, masks, slots)
+        rows, before = self.memories.advance(features, slots)
+        actions, notes = self.learner.explore(rows, masks, slots)
+        return actions, notes and {**notes, "memory": before}
+
+    @property
+    def needs_each_step(self) -> bool:
+        return self.memories is not None or self.curiosity is not None
+
+    def look_at(self, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        runner = self.runner
+        features = runner.observation_codec.features(packed)
+        if runner.normalizer is not None:
+            runner.normalizer.update(features)
+            features = runner.normalizer(features)
+        if masks is not None:
+            runner.was_masked = True
+        return features
+
+    def absorb(self, transitions: Transitions) -> None:
+        health = self.health
+        if health.rows_wanted or health.sees_rewards:
+            health.see_rewards(transitions.rewards)
+            if health.rows_wanted:
+                health.see(transitions.observations, transitions.masks)
+        if self.memories is not None:
+            self.memories.note_outcome(transitions.slots, transitions.terminated | transitions.truncated)
+        if self.curiosity is not None:
+            transitions = self.curiosity.rewarded(transitions)
+        if not self.learner.tracks_reward_scale:
+            self.scale_new_rewards(transitions)
+        self.learner.observe(transitions)
+
+    def scale_new_rewards(self, transitions: Transitions) -> np.ndarray:
+        """Update the statistics of `normalize_rewards`, and return each reward as they scaled it at its own step."""
+        if self.reward_scaler is None:
+            return transitions.rewards
+        shape, done = (transitions.steps, -1), transitions.terminated | transitions.truncated
+        slots, rewards = transitions.slots.reshape(shape)[0], transitions.rewards.reshape(shape)
+        return self.reward_scaler.observe(slots, rewards, done.reshape(shape), self.learner.settings.gamma).ravel()
+
+    def drop_episodes(self) -> None:
+        for part in (self.reward_scaler, self.memories, self.curiosity):
+            if part is not None:
+                part.end_episodes(self.learner.n_envs)
+        self.learner.end_episodes()

@@ -1,1 +1,0 @@
-"""Trains and scores the pretrained agents, for scripts/rebuild_zoo.py."""

@@ -1,0 +1,1 @@
+"""Trains and scores the pretrained agents, for tools/rebuild_zoo.py."""

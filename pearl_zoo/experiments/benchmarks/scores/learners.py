@@ -1,0 +1,112 @@
+"""Each library's agent behind the few calls that a run needs. Neither imports the other's library."""
+
+import copy
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pearl_zoo.errors import UsageError
+from pearl_zoo.experiments.benchmarks.scores.results import Job
+
+_SCHEDULED = ("learning_rate", "clip_range", "clip_range_vf")
+
+
+class OurLearner:
+    def __init__(self, job: Job) -> None:
+        from pearl_zoo.agent.registry import algorithm_class
+
+        settings = {key: value for key, value in job.settings.items() if key != "n_timesteps"}
+        self.model = algorithm_class(job.algo)(env=job.env, seed=job.seed, device="cpu", **settings)
+
+    def learn(self, steps: int, on_step: Callable[..., bool]) -> None:
+        from pearl_zoo.callbacks import ConvertCallback, EveryNTimesteps
+
+        # Unlike a bare callback, this one waits for the end of a generation, when the policy changes.
+        self.model.learn(steps, EveryNTimesteps(1, ConvertCallback(on_step)))
+
+    def snapshot(self) -> Any:
+        """Return a copy of the weights and of the observations' statistics."""
+        return self.model.get_parameters()
+
+    def restore(self, snapshot: Any) -> None:
+        self.model.set_parameters(snapshot)
+
+    def act(self, observations: Any, masks: np.ndarray | None) -> np.ndarray:
+        """Return the deterministic actions for a batch of raw observations."""
+        masks = masks if self.model.action_masking else None
+        return self.model.predict(observations, deterministic=True, action_masks=masks)[0]
+
+
+class SB3Learner:
+    """Built from an entry of the RL Baselines3 Zoo, as the Zoo's own `train` builds it."""
+
+    def __init__(self, job: Job) -> None:
+        import gymnasium
+        import stable_baselines3
+        from stable_baselines3.common.env_util import make_vec_env
+        from stable_baselines3.common.vec_env import VecNormalize
+
+        settings = {key: value for key, value in job.settings.items() if key != "n_timesteps"}
+        env = make_vec_env(lambda: gymnasium.make(job.env), settings.pop("n_envs", 1), seed=job.seed)
+        self._normalizer = None
+        if (normalize := settings.pop("normalize", False)) is not False:
+            options = {} if normalize is True else normalize
+            discount = {"gamma": settings["gamma"]} if "gamma" in settings else {}
+            env = self._normalizer = VecNormalize(env, **options | discount)
+        arguments = _sb3_arguments(settings, env.action_space.shape)
+        self.model = getattr(stable_baselines3, job.algo.upper())(env=env, seed=job.seed, device="cpu", **arguments)
+
+    def learn(self, steps: int, on_step: Callable[..., bool]) -> None:
+        self.model.learn(steps, on_step)
+
+    def snapshot(self) -> Any:
+        return copy.deepcopy((self.model.policy.state_dict(), getattr(self._normalizer, "obs_rms", None)))
+
+    def restore(self, snapshot: Any) -> None:
+        weights, statistics = snapshot
+        self.model.policy.load_state_dict(weights)
+        if self._normalizer is not None and statistics is not None:
+            self._normalizer.obs_rms = statistics
+
+    def act(self, observations: Any, masks: np.ndarray | None) -> np.ndarray:
+        if self._normalizer is not None:
+            observations = self._normalizer.normalize_obs(observations)
+        return self.model.predict(observations, deterministic=True)[0]
+
+
+Learner = OurLearner | SB3Learner
+
+
+def _sb3_arguments(settings: dict[str, Any], action_shape: Any) -> dict[str, Any]:
+    from stable_baselines3.common.noise import NormalActionNoise, OrnsteinUhlenbeckActionNoise
+
+    arguments = dict(settings)
+    for key in _SCHEDULED:
+        if isinstance(arguments.get(key), str):
+            # Not SB3's LinearSchedule, which differs from the Zoo's where a last rollout overruns the budget.
+            arguments[key] = functools.partial(operator.mul, float(arguments[key].removeprefix("lin_")))
+    if isinstance(arguments.get("train_freq"), list):
+        arguments["train_freq"] = tuple(arguments["train_freq"])
+    if arguments.get("policy_kwargs"):
+        arguments["policy_kwargs"] = {
+            key: _sb3_class(value) if key.endswith(("_fn", "_class")) else value
+            for key, value in arguments["policy_kwargs"].items()
+        }
+    kind, sigma = arguments.pop("noise_type", None), arguments.pop("noise_std", None)
+    if kind is not None:
+        noise = {"normal": NormalActionNoise, "ornstein-uhlenbeck": OrnsteinUhlenbeckActionNoise}[kind.strip()]
+        arguments["action_noise"] = noise(np.zeros(action_shape), np.full(action_shape, sigma))
+    return arguments
+
+
+def _sb3_class(name: str) -> Any:
+    from stable_baselines3.common.sb2_compat.rmsprop_tf_like import RMSpropTFLike
+    from torch import nn
+
+    known = {"RMSpropTFLike": RMSpropTFLike} | {f"nn.{key}": getattr(nn, key) for key in nn.modules.activation.__all__}
+    if name not in known:
+        raise UsageError(f"The benchmark cannot give SB3 the class {name}. Leave that pair out.")
+    return known[name]

@@ -1,0 +1,102 @@
+"""From a selection of algorithms, environments and seeds to the jobs of both libraries."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pearl_zoo.agent.registry import algorithm_class
+from pearl_zoo.envs.recipe import Recipe
+from pearl_zoo.envs.team_ids import is_team_id
+from pearl_zoo.errors import UsageError
+from pearl_zoo.experiments.benchmarks.pretrained.goals import PASS_MARKS
+from pearl_zoo.experiments.benchmarks.scores import rl_zoo
+from pearl_zoo.experiments.benchmarks.scores.results import OURS, SB3, Job, read_result, result_file
+from pearl_zoo.experiments.config.run_config import resolve_config
+
+DEFAULT_PAIRS = (
+    ("ppo", "CartPole-v1"),
+    ("dqn", "CartPole-v1"),
+    ("sac", "Pendulum-v1"),
+    ("ppo", "Acrobot-v1"),
+    ("ppo", "LunarLander-v3"),
+    ("dqn", "LunarLander-v3"),
+    ("ppo", "Swimmer-v5"),
+)
+FINAL_EPISODES = 100
+
+_SET_BY_THE_BENCHMARK = ("seed", "device", "verbose", "n_workers", "backend")
+_CHANGES_THE_TASK = ("env_kwargs", "env_wrapper", "frame_stack")
+
+
+def choose_pairs(algos: Sequence[str] | None, envs: Sequence[str] | None) -> list[tuple[str, str]]:
+    """Return every algorithm with every environment whose actions it takes, or the default pairs."""
+    if not algos and not envs:
+        return list(DEFAULT_PAIRS)
+    classes = [algorithm_class(algo) for algo in algos or [algo for algo, _ in DEFAULT_PAIRS]]
+    pairs = []
+    for env in dict.fromkeys(envs or [env for _, env in DEFAULT_PAIRS]):
+        if is_team_id(env):
+            raise UsageError(f"{env} is a PettingZoo environment. The benchmark takes Gymnasium ids.")
+        with contextlib.closing(Recipe(env).make()) as made:
+            fitting = [cls for cls in dict.fromkeys(classes) if isinstance(made.action_space, cls.action_spaces)]
+        pairs += [(cls.algorithm_name, env) for cls in fitting]
+    if not pairs:
+        raise UsageError("None of these algorithms takes the actions of any of these environments. Choose others.")
+    return pairs
+
+
+def pass_marks(envs: Sequence[str], given: float | None) -> dict[str, float]:
+    """Return each environment's mark: the one given, or ours, or Gymnasium's `reward_threshold`."""
+    envs = list(dict.fromkeys(envs))
+    if given is not None and len(envs) > 1:
+        raise UsageError("--pass-mark is for one environment. Name it alone with --envs.")
+    marks = {}
+    for env in envs:
+        # Making each environment also shows a missing extra now, and not hours into the benchmark.
+        with contextlib.closing(Recipe(env).make()) as made:
+            mark = PASS_MARKS.get(env, getattr(made.spec, "reward_threshold", None)) if given is None else given
+        if mark is None:
+            raise UsageError(f"{env} has no reward threshold. Give the return that counts as solved with --pass-mark.")
+        marks[env] = float(mark)
+    return marks
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`zoo_folder` holds SB3's settings. Without it, SB3's jobs are those whose results lie in `folder`."""
+
+    pairs: Sequence[tuple[str, str]]
+    seeds: Sequence[int]
+    scale: float
+    eval_episodes: int
+    folder: Path
+    zoo_folder: Path | None
+
+    def jobs(self) -> list[Job]:
+        """The libraries take turns, so that a machine's drift falls on both."""
+        return [job for seed in dict.fromkeys(self.seeds) for pair in self.pairs for job in self._both(*pair, seed)]
+
+    def _both(self, algo: str, env: str, seed: int) -> Iterator[Job]:
+        config = resolve_config(algo, env)
+        settings = {key: value for key, value in config.settings.items() if key not in _SET_BY_THE_BENCHMARK}
+        settings |= {"policy": config.options.policy, "n_timesteps": config.options.n_timesteps}
+        yield self._job(OURS, algo, env, seed, env if f"entry {env!r}" in config.origin else "default", settings)
+        if algo not in rl_zoo.ALGORITHMS:
+            return
+        if self.zoo_folder is not None:
+            yield self._job(SB3, algo, env, seed, *rl_zoo.tuned_entry(self.zoo_folder, algo, env))
+        elif earlier := read_result(result_file(self.folder, SB3, algo, env, seed)):
+            yield self._job(SB3, algo, env, seed, earlier.job.entry, earlier.job.settings)
+
+    def _job(self, library: str, algo: str, env: str, seed: int, entry: str, settings: dict[str, Any]) -> Job:
+        if changes := [key for key in _CHANGES_THE_TASK if settings.get(key)]:
+            raise UsageError(
+                f"The {library} entry for {algo} on {env} sets {changes[0]}, and the benchmark scores the "
+                "environment as it is registered. Leave that pair out."
+            )
+        steps = max(1, round(settings["n_timesteps"] * self.scale))
+        as_stored = json.loads(json.dumps(settings))
+        return Job(library, algo, env, seed, steps, as_stored, entry, self.scale, self.eval_episodes, FINAL_EPISODES)

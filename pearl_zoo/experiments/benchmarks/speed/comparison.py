@@ -1,0 +1,116 @@
+"""The speed benchmark: pearl_zoo and its rivals take turns on a workload, each time in a fresh process."""
+
+import importlib.metadata
+import importlib.util
+import json
+import os
+import site
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Container
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from pearl_zoo.errors import PearlError, install_hint
+from pearl_zoo.experiments.benchmarks.machine import usable_cores
+from pearl_zoo.experiments.benchmarks.speed import libraries
+from pearl_zoo.experiments.benchmarks.speed.workloads import BARE, BARE_PAIR, ONE_PROCESS, OURS, PEERS, WORKLOADS
+from pearl_zoo.utils.threads import THREAD_VARIABLES
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Start-up runs from launch to the end of the warm-up: imports, construction and the first updates."""
+
+    steps_per_second: float
+    startup_seconds: float
+    peak_megabytes: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Every timing of one workload."""
+
+    workload: str
+    timings: dict[str, list[Timing]]  # by library, ours first
+    threads: dict[str, int]  # what each peer ran with
+
+    def speed(self, library: str) -> float:
+        return median(self.timings[library]).steps_per_second
+
+    @property
+    def ratios(self) -> dict[str, float]:
+        """Our median speed over each rival's."""
+        return {name: self.speed(OURS) / self.speed(name) for name in self.timings if name != OURS}
+
+    @property
+    def gains(self) -> tuple[float, float] | None:
+        """How many times faster a second process makes us, and the bare environment."""
+        if BARE_PAIR not in self.timings:
+            return None
+        return self.ratios[ONE_PROCESS], self.speed(BARE_PAIR) / self.speed(BARE)
+
+
+def median(timings: list[Timing]) -> Timing:
+    """Return the median of each figure."""
+    return Timing(*map(statistics.median, zip(*map(astuple, timings), strict=True)))
+
+
+def obstacle(name: str) -> str | None:
+    """Return what is missing for a workload, if anything is. One rival is enough."""
+    workload = WORKLOADS[name]
+    needs = {**workload.extras, **dict([] if installed_rivals(name) else [PEERS[workload.rivals[0]]])}
+    for package, extra in needs.items():
+        if importlib.util.find_spec(package) is None:
+            return f"The workload {name!r} needs {package}. {install_hint(extra)}"
+    return None
+
+
+def installed_rivals(name: str) -> list[str]:
+    """Return the rivals of a workload that are installed."""
+    listed = WORKLOADS[name].rivals
+    return [rival for rival in listed if rival not in PEERS or importlib.util.find_spec(PEERS[rival][0])]
+
+
+def compare(name: str, repeats: int = 3, scale: float = 1.0, without: Container[str] = ()) -> Comparison:
+    """Time a workload `repeats` times a side. A peer keeps the thread count that wins its first round."""
+    timings: dict[str, list[Timing]] = {
+        library: [] for library in (OURS, *installed_rivals(name)) if library not in without
+    }
+    threads: dict[str, int] = {}
+    for seed in range(repeats):
+        for library, turns in timings.items():
+            if library in PEERS and library not in threads:
+                trials = {count: _measure(name, library, scale, seed, count) for count in sorted({1, usable_cores()})}
+                threads[library] = max(trials, key=lambda count: trials[count].steps_per_second)
+                turns.append(trials[threads[library]])
+            else:
+                turns.append(_measure(name, library, scale, seed, threads.get(library)))
+    return Comparison(name, timings, threads)
+
+
+def _measure(name: str, library: str, scale: float, seed: int, threads: int | None = None) -> Timing:
+    variables = {key: value for key, value in os.environ.items() if key not in THREAD_VARIABLES}
+    if threads is not None:
+        variables |= dict.fromkeys(THREAD_VARIABLES, str(threads))
+    command = [sys.executable, "-m", libraries.__name__, name, library, str(scale), str(seed)]
+    # MuJoCo writes a log into the working directory.
+    with tempfile.TemporaryDirectory() as scratch:
+        if library == "EvoTorch":
+            variables |= _ray_on_loopback(Path(scratch))
+        launched_at = time.time()
+        process = subprocess.run(command, cwd=scratch, env=variables, capture_output=True, text=True)
+    if process.returncode:
+        raise PearlError(f"The workload {name!r} failed for {library}:\n{process.stderr.strip()[-2000:]}")
+    result = json.loads(process.stdout.splitlines()[-1])
+    return Timing(result["steps_per_second"], result["ready_at"] - launched_at, result["peak_bytes"] / 1e6)
+
+
+def _ray_on_loopback(home: Path) -> dict[str, str]:
+    """EvoTorch imports Ray, which must not look beyond this machine, should it ever be started."""
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    switches = dict.fromkeys(("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "RAY_USAGE_STATS_ENABLED"), "0")
+    return {**switches, "HOME": str(home), "PYTHONUSERBASE": site.getuserbase()}

@@ -1,0 +1,291 @@
+"""Each library on a workload, in its own usual way. Run as a module, it times one of them on one."""
+
+import dataclasses
+import functools
+import importlib
+import json
+import multiprocessing
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from pearl_zoo.experiments.benchmarks.speed.workloads import (
+    BARE,
+    BARE_PAIR,
+    BARE_POOL,
+    ONE_PROCESS,
+    OURS,
+    PEERS,
+    WORKLOADS,
+    Workload,
+)
+
+Work = Callable[[int], int]  # takes at least so many steps, and returns how many it took
+
+
+def build_model(workload: Workload, library: str, seed: int) -> Any:
+    """Return the agent of a library that has SB3's interface."""
+    settings = {"seed": seed, "device": workload.device, **workload.settings}
+    if library in (OURS, ONE_PROCESS):
+        from pearl_zoo.agent.registry import algorithm_class
+
+        if workload.n_envs > 1:  # otherwise evolution chooses its own number
+            settings["n_envs"] = workload.n_envs
+        if workload.n_workers and library == OURS:
+            settings["n_workers"] = workload.n_workers
+        env: Any = f"pearl_zoo/{workload.env}" if workload.on_twin else workload.env
+        if workload.on_envpool or workload.unit_actions:
+            env = (
+                _envpool(workload, seed)
+                if workload.on_envpool
+                else functools.partial(_with_unit_actions, workload, seed)
+            )
+        if workload.algo == "MaskablePPO":
+            env = functools.partial(_with_masks, workload)
+        if workload.is_normalized:
+            settings |= {"normalize_observations": True, "normalize_rewards": True}
+        if workload.is_atari:
+            settings |= {"env_wrapper": "pearl_zoo.envs.wrappers.Atari", "frame_stack": 4}
+        return algorithm_class(workload.algo)(workload.policy, env, precision=workload.precision, **settings)
+
+    from stable_baselines3.common.env_util import make_atari_env, make_vec_env
+    from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+
+    if workload.is_atari:
+        importlib.import_module("ale_py")
+        env = VecFrameStack(make_atari_env(workload.env, workload.n_envs, seed), 4)
+    elif workload.algo == "MaskablePPO":
+        env = make_vec_env(functools.partial(_with_masks, workload), seed=seed)
+    else:
+        env = make_vec_env(workload.env, workload.n_envs, seed=seed, env_kwargs={"render_mode": None})
+    env, settings = VecNormalize(env) if workload.is_normalized else env, _in_sb3s_terms(settings)
+    if library == "ARS":
+        from sb3_contrib import ARS
+
+        pairs, net_arch = settings.pop("population_size") // 2, settings.pop("policy_kwargs")["net_arch"]
+        return ARS("MlpPolicy", env, n_delta=pairs, zero_policy=False, policy_kwargs={"net_arch": net_arch}, **settings)
+    if (library, workload.algo) == ("SBX", "DQN"):  # its defaults are not SB3's
+        settings |= {"policy_kwargs": {"net_arch": [64, 64]}, "target_update_interval": 10_000}
+    package = importlib.import_module(PEERS[library][0])
+    return getattr(package, workload.algo)(workload.policy, env, **settings)
+
+
+def _in_sb3s_terms(settings: dict[str, Any]) -> dict[str, Any]:
+    """SB3 takes classes and functions where we also take their names."""
+    import torch
+    from stable_baselines3.common.utils import LinearSchedule
+
+    def converted(name: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return _in_sb3s_terms(value)
+        if str(value).startswith("lin_"):
+            return LinearSchedule(float(value.removeprefix("lin_")), 0.0, 1.0)
+        return getattr(torch.nn, value) if name == "activation_fn" else value
+
+    return {name: converted(name, value) for name, value in settings.items()}
+
+
+def _with_masks(workload: Workload) -> Any:
+    """The masks allow everything, and must be read and applied all the same."""
+    import gymnasium
+    import numpy as np
+
+    from pearl_zoo.envs.wrappers import ActionMasker
+
+    return ActionMasker(gymnasium.make(workload.env), lambda env: np.ones(env.action_space.n, bool))  # type: ignore[attr-defined]
+
+
+def _with_unit_actions(workload: Workload, seed: int) -> Any:
+    import gymnasium
+    import numpy as np
+
+    env = gymnasium.wrappers.RescaleAction(gymnasium.make(workload.env), np.float32(-1), np.float32(1))
+    env.reset(seed=seed)
+    return env
+
+
+def _rltools(workload: Workload, seed: int) -> Work:
+    """It compiles C++ when it is first used, and fails in a process that has imported torch."""
+    import rltools
+
+    settings, make = workload.settings, functools.partial(_with_unit_actions, workload, seed)
+    shared = {"enable_evaluation": False, "EPISODE_STEP_LIMIT": 200, "STEP_LIMIT": 10**6}
+    if workload.algo == "SAC":  # its other defaults are the workload's settings
+        module = rltools.SAC(make, N_WARMUP_STEPS=100, REPLAY_BUFFER_CAP=settings["buffer_size"], **shared)
+        steps_per_call = 1
+    else:
+        sizes = {"N_ENVIRONMENTS": workload.n_envs, "ON_POLICY_RUNNER_STEPS_PER_ENV": settings["n_steps"]}
+        update = {"BATCH_SIZE": settings["batch_size"], "N_EPOCHS": settings["n_epochs"], "GAMMA": settings["gamma"]}
+        module = rltools.PPO(make, ACTION_ENTROPY_COEFFICIENT=0, **sizes, **update, **shared)
+        steps_per_call = workload.n_envs * settings["n_steps"]
+    state = module.State(seed)
+
+    def work(steps: int) -> int:
+        calls = -(-steps // steps_per_call)
+        for _ in range(calls):
+            state.step()
+        return calls * steps_per_call
+
+    return work
+
+
+def _seconds_to_score(workload: Workload, library: str, seed: int) -> float:
+    """Every 2,048 steps the clock stops, and the policy plays 20 episodes of Gymnasium's own environment."""
+    import gymnasium
+    import numpy as np
+
+    callbacks = importlib.import_module(
+        "pearl_zoo.callbacks" if library == OURS else "stable_baselines3.common.callbacks"
+    )
+    model, envs = build_model(workload, library, seed), [gymnasium.make(workload.env) for _ in range(20)]
+    paused, score = 0.0, 0.0
+
+    def falls_short(*_: Any) -> bool:
+        nonlocal paused, score
+        start, total = time.perf_counter(), 0.0
+        running = {env: env.reset(seed=number)[0] for number, env in enumerate(envs)}
+        while running:
+            # Always all rows, as a new batch size would make us compile with the clock stopped.
+            actions = model.predict(
+                np.resize(list(running.values()), (len(envs), *model.observation_space.shape)), deterministic=True
+            )[0]
+            steps = {env: env.step(action) for env, action in zip(running, actions, strict=False)}
+            total += sum(float(step[1]) for step in steps.values())
+            running = {env: step[0] for env, step in steps.items() if not (step[2] or step[3])}
+        paused, score = paused + time.perf_counter() - start, total / len(envs)
+        return score < workload.until_score  # type: ignore[operator]
+
+    start = time.perf_counter()
+    model.learn(workload.steps, callbacks.EveryNTimesteps(2048, callbacks.ConvertCallback(falls_short)))
+    if score < workload.until_score:  # type: ignore[operator]
+        raise RuntimeError(f"It scored {score} after {workload.steps:,} steps")
+    return time.perf_counter() - start - paused
+
+
+def _work_of(workload: Workload, library: str, seed: int) -> Work:
+    if library in ("EvoTorch", "RLtools"):
+        return _evotorch(workload, seed) if library == "EvoTorch" else _rltools(workload, seed)
+    if library == BARE_POOL:
+        return _bare(dataclasses.replace(workload, on_envpool=True), seed)
+    if library in (BARE, BARE_PAIR):
+        return _bare(workload, seed) if library == BARE else _bare_pair(workload, seed)
+    return functools.partial(_predict if workload.predict_only else _learn, build_model(workload, library, seed))
+
+
+def _learn(model: Any, steps: int) -> int:
+    before = model.num_timesteps
+    model.learn(steps, reset_num_timesteps=False)
+    return model.num_timesteps - before
+
+
+def _predict(model: Any, calls: int) -> int:
+    observation = model.observation_space.sample()
+    for _ in range(calls):
+        model.predict(observation, deterministic=True)
+    return calls
+
+
+def _evotorch(workload: Workload, seed: int) -> Work:
+    """PGPE with a fixed spread, mirrored noise and Adam is AdamES. Without actors it starts no Ray."""
+    import torch
+    from evotorch.algorithms import PGPE
+    from evotorch.neuroevolution import VecGymNE
+
+    torch.manual_seed(seed)
+    first, second = workload.settings["policy_kwargs"]["net_arch"]
+    layers = f"Linear(obs_length, {first}) >> Tanh() >> Linear({first}, {second}) >> Tanh()"
+    problem = VecGymNE(f"gym::{workload.env}", f"{layers} >> Linear({second}, act_length)", num_actors=None)
+    search = PGPE(
+        problem,
+        popsize=workload.settings["population_size"],
+        center_learning_rate=0.02,
+        stdev_learning_rate=0,
+        stdev_init=0.05,
+        optimizer="adam",
+    )
+
+    def work(steps: int) -> int:
+        before = problem.interaction_count
+        while problem.interaction_count < before + steps:
+            search.step()
+        return int(problem.interaction_count - before)
+
+    return work
+
+
+def _envpool(workload: Workload, seed: int) -> Any:
+    import envpool
+
+    return envpool.make_gymnasium(workload.env, num_envs=workload.settings["population_size"], seed=seed)
+
+
+def _bare(workload: Workload, seed: int) -> Work:
+    """The environment alone, on random actions that were drawn beforehand."""
+    import gymnasium
+    import numpy as np
+
+    env = _envpool(workload, seed) if workload.on_envpool else gymnasium.make(workload.env)
+    width = workload.settings["population_size"] if workload.on_envpool else 1
+    env.action_space.seed(seed)
+    batches = [np.stack([env.action_space.sample() for _ in range(width)]) for _ in range(32)]
+    actions = batches if workload.on_envpool else [batch[0] for batch in batches]
+    env.reset()
+
+    def work(steps: int) -> int:
+        calls = -(-steps // width)
+        for call in range(calls):
+            _, _, terminated, truncated, _ = env.step(actions[call % len(actions)])
+            if not workload.on_envpool and (terminated or truncated):
+                env.reset()
+        return calls * width
+
+    return work
+
+
+def _bare_pair(workload: Workload, seed: int) -> Work:
+    context = multiprocessing.get_context("spawn")
+    pipes = [context.Pipe() for _ in range(2)]
+    for _, theirs in pipes:
+        context.Process(target=_serve_bare, args=(workload, seed, theirs), daemon=True).start()
+        theirs.close()
+
+    def work(steps: int) -> int:
+        for ours, _ in pipes:
+            ours.send(-(-steps // 2))
+        return sum(ours.recv() for ours, _ in pipes)
+
+    return work
+
+
+def _serve_bare(workload: Workload, seed: int, pipe: Any) -> None:
+    work = _bare(workload, seed)
+    while True:
+        pipe.send(work(pipe.recv()))
+
+
+def _peak_bytes() -> int:
+    if sys.platform == "win32":
+        import psutil
+
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def _time(workload: Workload, library: str, scale: float, seed: int) -> dict[str, float]:
+    if workload.until_score is not None:  # the one step is that from a new agent to the score
+        seconds = _seconds_to_score(workload, library, seed)
+        return {"steps_per_second": 1 / seconds, "ready_at": time.time(), "peak_bytes": _peak_bytes()}
+    work = _work_of(workload, library, seed)
+    work(workload.warm_up_steps)
+    ready_at, start = time.time(), time.perf_counter()
+    steps = work(max(1, round(workload.steps * scale)))
+    seconds = time.perf_counter() - start
+    return {"steps_per_second": steps / seconds, "ready_at": ready_at, "peak_bytes": _peak_bytes()}
+
+
+if __name__ == "__main__":
+    name, library, scale, seed = sys.argv[1:]
+    print(json.dumps(_time(WORKLOADS[name], library, float(scale), int(seed))))

@@ -1,0 +1,97 @@
+"""The RL Baselines3 Zoo's own config keys, translated into our settings or refused by name."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from pearl_zoo.errors import UsageError
+from pearl_zoo.experiments.config.literals import parse_expression
+
+TRANSLATED_KEYS = ("normalize", "noise_type", "noise_std")
+
+_SB3_ATARI, _OUR_ATARI = "stable_baselines3.common.atari_wrappers.AtariWrapper", "pearl_zoo.envs.wrappers.Atari"
+_NORMALIZE_KEYS = {"norm_obs": "normalize_observations", "norm_reward": "normalize_rewards"}
+_NOISE_KEYS = {"noise_type": "type", "noise_std": "sigma"}
+_UNSUPPORTED_KEYS = {
+    "monitor_kwargs": "Episodes are logged without a Monitor wrapper",
+    "vec_env_wrapper": "Wrap each environment with env_wrapper",
+}
+
+
+def apply_entry(base: Mapping[str, Any], entry: Mapping[str, Any], fields: Collection[str]) -> dict[str, Any]:
+    """Return `base` updated with `entry`, in our spelling. `fields` are the algorithm's setting names."""
+    entry = {key: _parse_if_expression(key, value) for key, value in entry.items()}
+    if "env_wrapper" in entry:
+        entry["env_wrapper"] = _with_our_atari(entry["env_wrapper"])
+    translated: dict[str, Any] = {}
+    if "normalize" in entry:
+        translated |= _normalization(entry.pop("normalize"), fields)
+    if noise := {ours: entry.pop(theirs) for theirs, ours in _NOISE_KEYS.items() if theirs in entry}:
+        if "action_noise" not in fields:
+            raise UsageError("noise_type and noise_std do not apply: this algorithm has no action noise. Remove them.")
+        translated["action_noise"] = _action_noise(base.get("action_noise"), noise)
+    if twice := translated.keys() & entry.keys():
+        raise UsageError(
+            f"{min(twice)} is set twice: by that name, and by the RL Zoo's "
+            f"{'noise_type or noise_std' if min(twice) == 'action_noise' else 'normalize'}. Remove one."
+        )
+    return {**base, **translated, **entry}
+
+
+def drop_unsupported(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `entry` without the Zoo's keys that we lack. Refuse one that asks for anything."""
+    for key, way_out in _UNSUPPORTED_KEYS.items():
+        if entry.get(key):
+            raise UsageError(f"The RL Zoo's {key!r} is not supported. {way_out}.")
+    return {key: value for key, value in entry.items() if key not in _UNSUPPORTED_KEYS}
+
+
+def _with_our_atari(wrappers: Any) -> Any:
+    """Ours needs no SB3, runs in C++, and does not skip frames a second time in a game that skips them itself."""
+    if isinstance(wrappers, list):
+        return list(map(_with_our_atari, wrappers))
+    if isinstance(wrappers, dict) and list(wrappers) == [_SB3_ATARI]:
+        options = wrappers[_SB3_ATARI] or {}
+        return (
+            {_OUR_ATARI: options}
+            if isinstance(options, dict) and "action_repeat_probability" not in options
+            else wrappers
+        )
+    return _OUR_ATARI if wrappers == _SB3_ATARI else wrappers
+
+
+def _parse_if_expression(key: str, value: Any) -> Any:
+    if not (isinstance(value, str) and (key == "normalize" or key.endswith("_kwargs"))):
+        return value
+    try:
+        return parse_expression(value)
+    except UsageError as error:
+        raise UsageError(f"{key}: {error}") from None
+
+
+def _normalization(normalize: Any, fields: Collection[str]) -> dict[str, Any]:
+    if isinstance(normalize, bool):
+        normalize = dict.fromkeys(_NORMALIZE_KEYS, normalize)
+    if not isinstance(normalize, dict):
+        raise UsageError(f"normalize must be true, false or {{norm_obs: true, norm_reward: false}}, not {normalize!r}.")
+    for key in normalize:
+        if key not in _NORMALIZE_KEYS:
+            raise UsageError(f"normalize: {key!r} is not supported. It takes norm_obs and norm_reward.")
+    # As in VecNormalize, what is not mentioned is on.
+    settings = {ours: normalize.get(theirs, True) for theirs, ours in _NORMALIZE_KEYS.items()}
+    if "normalize_rewards" not in fields:
+        if settings["normalize_rewards"]:
+            raise UsageError(
+                "normalize also scales rewards, which this algorithm does not do. "
+                "Write normalize_observations: true in its place."
+            )
+        del settings["normalize_rewards"]
+    return settings
+
+
+def _action_noise(current: Any, changes: dict[str, Any]) -> dict[str, Any] | None:
+    if "type" in changes and changes["type"] is None:
+        return None
+    noise = (current if isinstance(current, dict) else {}) | changes
+    if not {"type", "sigma"} <= noise.keys():
+        raise UsageError("noise_type (normal or ornstein-uhlenbeck) and noise_std go together. Give both.")
+    return noise

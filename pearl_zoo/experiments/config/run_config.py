@@ -1,0 +1,355 @@
+"""From a config file's entry and the user's overrides to everything that a run needs."""
+
+import difflib
+import os
+import re
+import secrets
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from pearl_zoo.agent.registry import algorithm_class
+from pearl_zoo.envs.atari import is_atari
+from pearl_zoo.envs.compiled.ids import ORIGINALS
+from pearl_zoo.envs.recipe import bare_id
+from pearl_zoo.envs.team_ids import is_team_id
+from pearl_zoo.envs.wrappers import is_minigrid
+from pearl_zoo.errors import UsageError, suggest
+from pearl_zoo.experiments import package_data
+from pearl_zoo.experiments.config import dotted_names, rl_zoo_keys
+from pearl_zoo.experiments.config.gym_packages import import_packages
+from pearl_zoo.experiments.config.yaml_files import dump_yaml, read_yaml
+from pearl_zoo.multiagent.settings import learner_class, team_settings
+from pearl_zoo.settings import Settings
+from pearl_zoo.storage.values import find_custom, from_data, to_data
+
+DEFAULT_ENTRY = "default"
+FAMILY_ENTRIES = (DEFAULT_ENTRY, "atari", "minigrid")  # which are no ids
+_MAX_SEEDS = 1000
+
+_Frequency = Annotated[int, Field(lt=2**63)]
+_Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
+
+
+def _callback_list(value: Any) -> list[Any]:
+    entries = [] if value is None else value if isinstance(value, list) else [value]
+    for entry in entries:
+        name, keywords = next(iter(entry.items())) if isinstance(entry, dict) and len(entry) == 1 else (entry, {})
+        if not dotted_names.is_dotted(name) or not isinstance(keywords, dict | None):
+            raise ValueError("each callback should be a dotted name, or {dotted name: keywords}")
+    return entries
+
+
+_File = Annotated[str | None, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)]
+# What only makes sense where the run took place, or would act on another's machine.
+LOCAL_OPTIONS = (
+    *("gym_packages", "callback", "trained_agent", "pretrain", "pretrain_epochs", "tensorboard_folder"),
+    *("track", "wandb_project_name", "wandb_entity", "wandb_tags"),
+)
+
+
+class RunOptions(BaseModel):
+    """The keys of an entry that belong to the run. All others are settings of the algorithm."""
+
+    model_config = ConfigDict(frozen=True)
+
+    algo: str
+    gym_packages: _Names = []
+    policy: str = "MlpPolicy"
+    n_timesteps: int = Field(100_000, ge=1, lt=2**63)
+    eval_freq: _Frequency = Field(default_factory=lambda known: max(1, known.get("n_timesteps", 0) // 20))
+    eval_episodes: int = Field(10, ge=1, le=10**6)
+    stop_reward: float | None = Field(None, allow_inf_nan=False)
+    final_episodes: int = Field(20, ge=1, le=10**6)
+    save_freq: _Frequency = Field(default_factory=lambda known: max(1, known.get("n_timesteps", 0) // 10))
+    keep_checkpoints: int = Field(2, ge=1)
+    log_interval: int = Field(-1, ge=-1)
+    n_eval_envs: int | None = Field(None, ge=1, le=1024)
+    callback: Annotated[list[Any], BeforeValidator(_callback_list)] = []
+    trained_agent: _File = None
+    pretrain: _File = None
+    pretrain_epochs: int = Field(10, ge=0)
+    save_replay_buffer: bool = False
+    tensorboard_folder: _File = None
+    track: bool = False
+    wandb_project_name: str = "pearl_zoo"
+    wandb_entity: str | None = None
+    wandb_tags: _Names = []
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_booleans(cls, value: Any, info: ValidationInfo) -> Any:
+        if (
+            isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool
+        ):  # pydantic would take `yes` as 1.
+            raise ValueError("it should be a number or a name, not true or false")
+        return value
+
+    @model_validator(mode="after")
+    def _check_stop_reward(self) -> Self:
+        if self.stop_reward is not None and self.eval_freq <= 0:
+            raise ValueError("stop_reward needs evaluations. Set eval_freq above 0, or stop_reward to null")
+        return self
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    """A validated description of one run. `settings` always has a seed, and holds dotted names as they were written."""
+
+    env: str
+    options: RunOptions
+    settings: dict[str, Any]
+    origin: str
+
+    def to_yaml(self, all_settings: Mapping[str, Any]) -> str:
+        """Return a config file that repeats the run, given the agent's settings with every default."""
+        named = {path[0]: to_data(self.settings[path[0]]) for path, _ in dotted_names.dotted_names(self.settings)}
+        return dump_yaml({self.env: {**self.options.model_dump(), **all_settings, **named}})
+
+    def with_seed(self, seed: int) -> Self:
+        return replace(self, settings={**self.settings, "seed": seed})
+
+    def live_settings(self) -> dict[str, Any]:
+        """Return the settings as the algorithm takes them, with the user's own code in the place of its names."""
+        return _live(_settings_class(self.options.algo, self.env), self.settings, self.options.gym_packages)
+
+    def parsed_settings(self) -> Settings:
+        return _settings_class(self.options.algo, self.env).parse(self.live_settings())
+
+    def live_policy(self) -> Any:
+        policy = self.options.policy
+        return dotted_names.import_name(policy, "policy") if dotted_names.is_dotted(policy) else policy
+
+    def callbacks(self) -> list[Any]:
+        """Build the callbacks that the config names."""
+        return [_callback(entry) for entry in self.options.callback]
+
+    def to_entry(self) -> dict[str, Any]:
+        """Return the keys that were given, in our spelling and without the seed."""
+        settings = {key: value for key, value in self.settings.items() if key != "seed"}
+        return {**self.options.model_dump(exclude_unset=True), **settings}
+
+    @classmethod
+    def of_entry(cls, env: str, entry: Mapping[str, Any], seed: int) -> Self:
+        """Validate an entry that names its algorithm, and that no file holds."""
+        return cls(env, *_validate(None, env, [{**entry, "seed": seed}], None), "given directly")
+
+
+def resolve_config(
+    algo: str | None,
+    env: str | None,
+    conf_file: str | os.PathLike[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+) -> RunConfig:
+    """Validate the entry for `env`, with `overrides` in place of its keys and `env_kwargs` added to its own.
+
+    Without `conf_file` the entry is the tuned one. With it, `algo` and `env` may be left to the file.
+    """
+    first, *others = resolve_configs(algo, env, conf_file, overrides, env_kwargs)
+    if others:
+        raise UsageError("Several seeds are given, and this takes one. Only `train` runs many.")
+    return first
+
+
+def resolve_configs(
+    algo: str | None,
+    env: str | None,
+    conf_file: str | os.PathLike[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+) -> list[RunConfig]:
+    """Do the same for each seed, as `seed` may be a list."""
+    overrides = dict(overrides or {})
+    _import_gym_packages(overrides)
+    env, entry, origin = read_entry(algo, env, conf_file)
+    seeds = _seeds({**entry, **overrides}.get("seed"))
+    entry, overrides = {**entry, "seed": None}, {**overrides, "seed": seeds[0]}
+    try:
+        options, settings = _validate(algo, env, [entry, overrides], env_kwargs)
+    except UsageError as error:
+        if _fault_of(algo, env, entry) != str(error):
+            raise  # The overrides caused it, so naming the file would mislead.
+        raise UsageError(f"{origin}: {error}") from None
+    return [RunConfig(env, options, settings, origin).with_seed(seed) for seed in seeds]
+
+
+def is_many(seed: Any) -> bool:
+    return isinstance(seed, list | tuple | range) or getattr(seed, "ndim", 0) > 0
+
+
+def _seeds(given: Any) -> list[int]:
+    listed = given if is_many(given) else [given]
+    if not 0 < len(listed) <= _MAX_SEEDS:
+        raise UsageError(f"seed lists {len(listed):,} seeds. Give from 1 to {_MAX_SEEDS:,}.")
+    checked = (Settings.parse({"seed": seed}).seed for seed in listed)
+    seeds = [secrets.randbelow(2**31) if seed is None else seed for seed in checked]
+    if len(set(seeds)) < len(seeds):
+        raise UsageError(f"The seed {max(seeds, key=seeds.count)} is given twice, and would repeat a run. Remove one.")
+    return seeds
+
+
+def read_entry(
+    algo: str | None, env: str | None, conf_file: str | os.PathLike[str] | None = None
+) -> tuple[str, dict[str, Any], str]:
+    """Return the environment's id, its entry as it is written, and a few words on where that stands."""
+    if conf_file is not None:
+        return _find_entry(Path(conf_file).expanduser(), env)
+    if algo is None or env is None:
+        raise UsageError("Name an algorithm and an environment (--algo and --env), or a config file.")
+    path = package_data.hyperparams_file(algorithm_class(algo).algorithm_name)
+    return _find_entry(path, env) if path.is_file() else (env, {}, "the algorithm's defaults")
+
+
+def _find_entry(path: Path, env: str | None) -> tuple[str, dict[str, Any], str]:
+    entries = _read_entries(path)
+    if env is None:
+        named = [name for name in entries if name not in FAMILY_ENTRIES]
+        if len(named) != 1:
+            raise UsageError(f"{path} has {len(named)} environments. Choose one with --env.")
+        env = named[0]
+    # An id may start with `module:`, which tells Gymnasium what to import.
+    family = "atari" if is_atari(env) else "minigrid" if is_minigrid(env) else env
+    for name in (env, bare_id(env), ORIGINALS.get(env, env), family):
+        if name in entries:
+            return env, entries[name], f"{path}, entry {name!r}"
+    if DEFAULT_ENTRY not in entries:
+        raise UsageError(f"{path} has no entry for {env!r}, and no {DEFAULT_ENTRY!r}. {suggest(env, entries)}")
+    near_miss = next((name for name in entries if _family(name) == _family(env)), None)
+    remark = f" (its {near_miss!r} is not for {env})" if near_miss else ""
+    return env, entries[DEFAULT_ENTRY], f"{path}, entry {DEFAULT_ENTRY!r}{remark}"
+
+
+def _family(env_id: str) -> str:
+    return re.sub(r"-v\d+$", "", bare_id(env_id).lower())
+
+
+def _read_entries(path: Path) -> dict[str, dict[str, Any]]:
+    document = read_yaml(path)
+    layout = f"Indent the settings under an environment's id or `{DEFAULT_ENTRY}:`, as in `  gamma: 0.98`."
+    if not document or not isinstance(document, dict):
+        raise UsageError(f"{path} has no entries. {layout}")
+    for name, entry in document.items():
+        if not isinstance(entry, dict | None):
+            raise UsageError(f"{path}: {name!r} holds {entry!r:.60} in place of settings. {layout}")
+    return {str(name): {str(key): value for key, value in (entry or {}).items()} for name, entry in document.items()}
+
+
+def _fault_of(algo: str | None, env: str, entry: Mapping[str, Any]) -> str | None:
+    try:
+        _validate(algo, env, [entry], None)
+    except UsageError as error:
+        return str(error)
+    return None
+
+
+def _validate(
+    algo: str | None, env: str, layers: list[Mapping[str, Any]], env_kwargs: Mapping[str, Any] | None
+) -> tuple[RunOptions, dict[str, Any]]:
+    as_written = {key: value for layer in layers for key, value in layer.items()}
+    _import_gym_packages(as_written)
+    algo = _algorithm_name(algo, as_written.get("algo"))
+    settings_class = _settings_class(algo, env)
+    fields = _setting_names(settings_class, as_written)
+    values: dict[str, Any] = {}
+    for layer in layers:
+        values = rl_zoo_keys.apply_entry(values, layer, fields)
+    values = rl_zoo_keys.drop_unsupported(values) | {"algo": algo}
+    if env_kwargs and isinstance(values.get("env_kwargs") or {}, dict):
+        values["env_kwargs"] = {**(values.get("env_kwargs") or {}), **env_kwargs}
+
+    settings = {key: value for key, value in values.items() if key not in RunOptions.model_fields}
+    for key, value in settings.items():
+        _check_setting(key, value, is_known=key in fields)
+    options = _run_options(values)
+    for entry in options.callback:
+        dotted_names.import_name(next(iter(entry)) if isinstance(entry, dict) else entry, "callback")
+    settings_class.parse(_live(settings_class, settings, options.gym_packages))
+    return options, settings
+
+
+def _settings_class(algo: str, env: str) -> type[Settings]:
+    return team_settings(learner_class(algo)) if is_team_id(env) else algorithm_class(algo).Settings
+
+
+def _live(settings_class: type[Settings], settings: dict[str, Any], packages: list[str]) -> dict[str, Any]:
+    def takes_text(path: tuple[str, ...], text: Any) -> bool:
+        for key in reversed(path[2:] if path[0] == "per_policy" else path):
+            text = {key: text}
+        try:
+            settings_class.parse({key: settings[key] for key in settings.keys() & {"model_class"}} | text)
+        except UsageError:
+            return False
+        return True
+
+    live = dotted_names.with_imports(settings, takes_text)
+    live |= dotted_names.found_in(packages, live)
+    for key, value in live.items():
+        if custom := find_custom(from_data(value)):
+            raise UsageError(
+                f"{key} was the Python object {custom.name}, which a file knows by name only. Name its package with "
+                "--gym-packages, or pass it again from Python: to pearl_zoo.train, or in custom_objects to "
+                "pearl_zoo.load for a checkpoint."
+            )
+    return live
+
+
+def _callback(entry: Any) -> Any:
+    name, keywords = next(iter(entry.items())) if isinstance(entry, dict) else (entry, None)
+    found = dotted_names.import_name(name, "callback")
+    try:
+        return found(**keywords or {}) if keywords or isinstance(found, type) else found
+    except TypeError as error:
+        raise UsageError(f"The callback {name} cannot be built with {keywords or 'no keywords'}: {error}") from error
+
+
+def _import_gym_packages(values: Mapping[str, Any]) -> None:
+    import_packages(_run_options({"algo": "", "gym_packages": values.get("gym_packages", [])}).gym_packages)
+
+
+def _algorithm_name(given: str | None, in_entry: Any) -> str:
+    names = [algorithm_class(name).algorithm_name for name in (given, in_entry) if name is not None]
+    if not names:
+        raise UsageError("No algorithm is named. Give --algo, or a line such as `algo: ppo` in the entry.")
+    if names[0] != names[-1]:
+        raise UsageError(f"algo is {names[-1]}, but {names[0]} was asked for. Change one of them.")
+    return names[0]
+
+
+def _setting_names(settings_class: type[Settings], values: Mapping[str, Any]) -> Collection[str]:
+    if "model_class" in settings_class.model_fields:  # HER and PBT also take the settings of the algorithm inside
+        settings_class = type(settings_class.parse({key: values[key] for key in values.keys() & {"model_class"}}))
+    return settings_class.model_fields
+
+
+def _check_setting(key: str, value: Any, is_known: bool) -> None:
+    other_keys = [*RunOptions.model_fields, *rl_zoo_keys.TRANSLATED_KEYS]
+    if not is_known and (nearest := difflib.get_close_matches(key.lower(), other_keys, n=1, cutoff=0.85)):
+        raise UsageError(f"There is no setting {key!r}. Did you mean {nearest[0]!r}?")
+    if key == "tensorboard_log" and value is not None:
+        raise UsageError(
+            "A run writes its TensorBoard events into its own folder. Leave tensorboard_log out, or "
+            "name a further folder with tensorboard_folder (-tb)."
+        )
+
+
+def _run_options(values: Mapping[str, Any]) -> RunOptions:
+    try:
+        return RunOptions(**{key: value for key, value in values.items() if key in RunOptions.model_fields})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        reason = fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
+        subject = f"{fault['loc'][0]}={fault['input']!r:.200} is not valid: " if fault["loc"] else ""
+        raise UsageError(f"{subject}{reason}.") from None

@@ -1,0 +1,51 @@
+"""Pictures of what a search has found: the archive of MAP-Elites, and the schedule of population-based training."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from pearl_zoo.errors import UsageError
+from pearl_zoo.experiments.plots.figures import AS_TYPED, COLORS
+
+
+def draw(kind: str, models: Sequence[tuple[str, Any]]) -> Figure:
+    """Return a figure with a column for each title and agent. `kind` is "archive" or "schedule"."""
+    for title, model in models:
+        if not hasattr(type(model), kind):
+            owner = "mapelites" if kind == "archive" else "pbt"
+            raise UsageError(f"{title} holds a {type(model).__name__} agent, which has no {kind}. Only {owner} has.")
+    figure = Figure((5.2 * len(models), 4.2), layout="constrained")
+    for column, (title, model) in zip(figure.subfigures(1, len(models), squeeze=False)[0], models, strict=True):
+        column.suptitle(title, fontsize="medium", **AS_TYPED)
+        (_heat_map if kind == "archive" else _schedule)(column, model)
+    return figure
+
+
+def _heat_map(figure: Any, model: Any) -> None:
+    """Of more than two measures it shows the first two, and the best elite along the others."""
+    archive, names = model.archive, model.settings.measures
+    best = archive.best
+    grid = np.fmax.reduce(archive.grid().reshape(*(*archive.cells, 1)[:2], -1), axis=2)
+    axes, extent = figure.add_subplot(), [*archive.ranges.ravel(), 0, 1][:4]
+    figure.colorbar(
+        axes.imshow(grid.T, origin="lower", extent=extent, aspect="auto", interpolation="none"), label="Fitness"
+    )
+    names = names if isinstance(names, list) else [f"Measure {number}" for number in range(len(archive.cells))]
+    axes.set(xlabel=names[0], **({"ylabel": names[1]} if len(names) > 1 else {"yticks": []}))
+    summary = f"Coverage {archive.coverage:.1%}, QD score {archive.qd_score:,.0f}, best {best.fitness:.4g}"
+    axes.set_title(summary, fontsize="small")
+
+
+def _schedule(figure: Any, model: Any) -> None:
+    schedule = model.schedule
+    if not len(steps := schedule.pop("timesteps")):
+        raise UsageError("There is no schedule yet. Call `learn` first, and save without policy_only.")
+    rows = figure.subplots(len(schedule), sharex=True, squeeze=False)[:, 0]
+    for axes, (name, values) in zip(rows, schedule.items(), strict=True):
+        low, high = model.settings.search_space[name]
+        axes.stairs(values, [*steps, model.num_timesteps], baseline=None, color=COLORS[0], linewidth=1.8)
+        axes.set(ylabel=name, yscale="log" if 0 < 10 * low <= high else "linear")
+        axes.grid(alpha=0.25)
+    rows[-1].set_xlabel("Timesteps of all members")

@@ -1,0 +1,108 @@
+"""`package_to_hub` and `load_from_hub`, with the arguments that huggingface_sb3 gives them."""
+
+import glob
+import io
+import os
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pearl_zoo.agent import Agent
+from pearl_zoo.envs.sb3_vector import SB3Vector
+from pearl_zoo.errors import NotFoundError, UsageError
+from pearl_zoo.evaluation import evaluate_policy
+from pearl_zoo.experiments.publish import local_copy, push
+from pearl_zoo.experiments.publish.model_card import CARD, Card, Score, code
+from pearl_zoo.storage import hub
+from pearl_zoo.storage.model_file import MEMBERS
+
+
+def load_from_hub(repo_id: str, filename: str) -> str:
+    """Download one file of a repository into the standard cache, and return its path."""
+    address = hub.Address.parse(repo_id)
+    path = hub.fetch(address, [glob.escape(filename)]) / filename
+    if not path.is_file():
+        raise NotFoundError(f"{address} has no file {filename!r}. Check its name on the repository's page.")
+    return str(path)
+
+
+def package_to_hub(
+    model: Any,
+    model_name: str,
+    model_architecture: str,
+    env_id: str,
+    eval_env: Any,
+    repo_id: str,
+    commit_message: str,
+    is_deterministic: bool = True,
+    n_eval_episodes: int = 10,
+    token: str | None = None,
+    video_length: int = 1000,
+    logs: str | os.PathLike[str] | None = None,
+) -> str:
+    """Publish our agent or SB3's as `<model_name>.zip`, with a card that names the library which opens that file.
+
+    The score and the video come from `eval_env`. The folder `logs` is uploaded too. Returns the repository's URL.
+    """
+    if Path(model_name).name != model_name or not model_name:
+        raise UsageError(f"model_name is the name of a file, without a folder, not {model_name!r}.")
+    if logs is not None and not Path(logs).is_dir():
+        raise NotFoundError(f"There is no folder of logs at {logs}. Check the path, or leave `logs` out.")
+    repo_id, token, name = hub.Address.parse(repo_id).repo_id, hub.write_token(token), f"{model_name}.zip"
+    seconds = video_length / (getattr(eval_env, "metadata", {}).get("render_fps") or 30)
+    how = {"n_eval_episodes": n_eval_episodes, "deterministic": is_deterministic, "video_seconds": seconds}
+    options = push.Options.parse({"env": eval_env, **how})
+    if isinstance(model, Agent):
+        files = push.files_of(model, repo_id, options, env_id)
+        files[name] = _zipped({member: files[member] for member in MEMBERS if member in files})
+    else:
+        files = _sb3_files(model, name, model_architecture, env_id, repo_id, options)
+    files.update(_statistics(eval_env))
+    for path in filter(Path.is_file, Path(logs).rglob("*")) if logs is not None else ():
+        files[f"logs/{path.relative_to(logs or '').as_posix()}"] = path.read_bytes()
+    return hub.upload(repo_id, files, replaces=local_copy.NAMES, message=commit_message, private=False, token=token)
+
+
+@dataclass(frozen=True)
+class _SB3Card(Card):
+    library: ClassVar[str] = "stable-baselines3"
+
+    def _usage(self) -> list[str]:
+        (name,) = (name for name in self.files if name.endswith(".zip"))
+        lines = ["from huggingface_sb3 import load_from_hub", "", f"path = load_from_hub({self.repo_id!r}, {name!r})"]
+        return ["## Use it", "Stable-Baselines3 opens this file with `load`.", code("\n".join(lines), "python")]
+
+    def _training(self) -> list[str]:
+        return []
+
+
+def _sb3_files(
+    model: Any, name: str, algorithm: str, env_id: str, repo_id: str, options: push.Options
+) -> dict[str, bytes]:
+    content, how = io.BytesIO(), (options.n_eval_episodes, options.deterministic)
+    model.save(content)
+    mean, std = evaluate_policy(model, options.env, *how, seed=options.seed)
+    files, score = (
+        {name: content.getvalue(), **push.video_of(model, options)},
+        Score(mean, std, how[0], options.seed, how[1]),
+    )
+    card = _SB3Card(repo_id, algorithm, env_id, model.num_timesteps, {}, score, "", set(files))
+    return {**files, CARD: card.render().encode()}
+
+
+def _zipped(members: dict[str, bytes]) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def _statistics(env: Any) -> dict[str, bytes]:
+    if not hasattr(env, "step_wait") or (normalization := SB3Vector(env).normalization) is None:
+        return {}
+    with tempfile.TemporaryDirectory() as folder:
+        normalization.wrapper.save(str(path := Path(folder, "vec_normalize.pkl")))
+        return {path.name: path.read_bytes()}

@@ -1,0 +1,252 @@
+"""Publishes an agent: its files, config, score, video, learning curve and card."""
+
+import contextlib
+import os
+import tempfile
+import warnings
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pearl_zoo.agent import Agent, saving
+from pearl_zoo.envs.atari import is_atari
+from pearl_zoo.envs.recipe import bare_id, foreign_wrappers
+from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, PearlWarning, UsageError, suggest
+from pearl_zoo.evaluation import episode_seeds, evaluate_policy
+from pearl_zoo.experiments.config.run_config import LOCAL_OPTIONS, RunOptions
+from pearl_zoo.experiments.config.yaml_files import dump_yaml
+from pearl_zoo.experiments.playback import can_record, record_episode
+from pearl_zoo.experiments.plots import figures
+from pearl_zoo.experiments.plots.curves import Curve
+from pearl_zoo.experiments.plots.run_logs import RunLog
+from pearl_zoo.experiments.publish import local_copy
+from pearl_zoo.experiments.publish.model_card import CARD, CONFIG, CURVE, GIF, MP4, Card, Score
+from pearl_zoo.experiments.runs.folders import Run
+from pearl_zoo.multiagent.team import MultiAgent
+from pearl_zoo.storage import hub
+from pearl_zoo.storage.values import Custom, find_custom, from_data, to_data
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords of `push_to_hub`, which docs/sharing.md explains."""
+
+    token: str | None = None
+    commit_message: str | None = None
+    description: str | None = None
+    license: str | None = None
+    env: Any = None
+    n_eval_episodes: int = 20
+    deterministic: bool = True
+    seed: int = 0
+    video: bool = True
+    video_seconds: float = 30
+    run_folder: str | os.PathLike[str] | None = None
+    gym_packages: tuple[str, ...] = ()
+    dry_run: str | os.PathLike[str] | None = None
+
+    @classmethod
+    def parse(cls, given: dict[str, Any]) -> "Options":
+        names = [field.name for field in fields(cls)]
+        for name, value in given.items():
+            if name not in names:
+                raise UsageError(f"push_to_hub has no option {name!r}. {suggest(name, names)}")
+            if name in ("commit_message", "description", "license") and not isinstance(value, str | None):
+                raise UsageError(f"{name} is text, not {value!r:.80}.")
+        if not isinstance(given.get("dry_run"), str | os.PathLike | None):
+            raise UsageError('dry_run names the folder to write, as in dry_run="preview".')
+        options = cls(**given)  # a seed of None becomes a random one, which the card can name
+        return replace(options, seed=episode_seeds(options.n_eval_episodes or 1, options.seed)[0])
+
+
+def publish(model: Agent, repo_id: str, *, private: bool = False, **given: Any) -> str:
+    """Upload the agent in one commit and return the repository's URL, or with `dry_run` fill and return a folder."""
+    options, address = Options.parse(given), hub.Address.parse(repo_id)
+    if "@" in repo_id:
+        raise UsageError(f"A push goes to the main branch. Write {address.repo_id}, without a revision.")
+    if options.dry_run is not None:
+        folder = local_copy.writable(options.dry_run)
+        local_copy.write(folder, files_of(model, address.repo_id, options))
+        return str(folder)
+    token = hub.write_token(options.token)  # before the episodes, which take a while
+    return hub.upload(
+        address.repo_id,
+        files_of(model, address.repo_id, options),
+        replaces=local_copy.NAMES,
+        message=options.commit_message or f"Publish {_algorithm(model).__name__} on {_env_name(model, options.env)}",
+        private=private,
+        token=token,
+    )
+
+
+def files_of(model: Agent, repo_id: str, options: Options, env_id: str | None = None) -> dict[str, bytes]:
+    file = saving.to_file(model, include_replay=False, policy_only=False)
+    _forget_this_machine(file.manifest)
+    files, stored_env = file.members(), file.manifest["env"]
+    log, env_id = _run_log(model, options.run_folder), env_id or _env_name(model, options.env)
+    entry = _config_entry(model, file.manifest, log)
+    config = dump_yaml({env_id: entry})
+    files[CONFIG] = config.encode()
+
+    score = _score(model, options)
+    if options.video and score is not None:
+        files.update(video_of(model, options))
+    files.update(_curve(model, log, f"{_algorithm(model).__name__} on {env_id}"))
+    is_team = isinstance(model, MultiAgent)
+    card = Card(
+        repo_id,
+        _algorithm(model).__name__,
+        env_id,
+        model.num_timesteps,
+        file.manifest["versions"],
+        score,
+        config,
+        set(files),
+        options.description,
+        options.license,
+        is_team=is_team,
+        stickiness=_stickiness(model),
+        has_memory=model.policy_runner.has_memory,
+        was_under_vec_normalize=bool((model.env_source.outer_statistics() or {}).get("norm_obs")),
+        is_turn_based=is_team and _is_turn_based(model, options.env),
+        is_search=model.env_source.task is not None,
+        has_recipe=model.recipe is not None and find_custom(from_data(stored_env)) is None,
+        is_seeded=entry["seed"] is not None,
+        packages=_packages(model, log, options),
+        foreign_wrappers=foreign_wrappers(entry["env_wrapper"]),
+        own_objects=[name for name, value in entry.items() if find_custom(from_data(value))],
+    )
+    return {**files, CARD: card.render().encode()}
+
+
+def _forget_this_machine(manifest: dict[str, Any]) -> None:
+    """Take out the paths and the device, which are of no use to others. Frozen opponents are in the file itself."""
+    settings = manifest["settings"]
+    settings.update(tensorboard_log=None, device="auto")
+    if settings.get("opponents"):
+        frozen = to_data(Custom("a trained agent"))
+        settings["opponents"] = {
+            name: how if how == "random" else frozen for name, how in settings["opponents"].items()
+        }
+    for member in manifest.get("members", {}).get("policies", ()):
+        _forget_this_machine(member)
+
+
+def _algorithm(model: Agent) -> type[Agent]:
+    return model.algorithm if isinstance(model, MultiAgent) else type(model)
+
+
+def _stickiness(model: Agent) -> float | None:
+    recipe = model.recipe
+    if recipe is None or not is_atari(recipe.id) or "Atari" not in recipe.wrapper_names():
+        return None
+    return recipe.kwargs.get("repeat_action_probability", 0.25 if recipe.id.endswith("-v5") else 0.0)
+
+
+def _is_own_function(model: Agent) -> bool:
+    return model.env_source.task is not None and model.recipe is None
+
+
+def _env_name(model: Agent, env: Any) -> str:
+    if _is_own_function(model):
+        return "function"
+    if isinstance(env, str) or model.recipe is not None:
+        name = bare_id(env if isinstance(env, str) else model.recipe.id)  # type: ignore[union-attr]
+    else:
+        name = getattr(model.env_source.batch, "name", type(env).__name__ if env is not None else "custom")
+    return " ".join(name.split())
+
+
+def _is_turn_based(model: Agent, env: Any) -> bool:
+    if isinstance(env, str | None) and model.recipe is not None:
+        with contextlib.suppress(PearlError), contextlib.closing(model.make_env()) as own:
+            return hasattr(own, "agent_iter")
+    return hasattr(env, "agent_iter")
+
+
+def _run_log(model: Agent, folder: str | os.PathLike[str] | None) -> RunLog | None:
+    """Return the logs of the agent's training: those named, those it wrote, or those of the run that it came from."""
+    if folder is not None:
+        log = RunLog.read(Path(folder).expanduser())
+        if not log.tags:
+            raise NotFoundError(f"There are no logs in {folder}. Name a run's own folder, or leave run_folder out.")
+        return log
+    if written := model.logger.get_dir():
+        return RunLog.read(Path(written))
+    resume = model.resume_state
+    if model.num_timesteps != resume.source_timesteps:
+        return None
+    source = Path(resume.source)
+    for run in map(Run, source.parents[:2]):
+        if run.config_file.is_file() and source in (run.model_file, run.best_model_file, *run.checkpoints()):
+            return RunLog.read(run.folder)
+    return None
+
+
+def _config_entry(model: Agent, manifest: dict[str, Any], log: RunLog | None) -> dict[str, Any]:
+    """Return an entry for `--conf-file`. It names no packages: the card puts those on the command line."""
+    shared = RunOptions.model_fields.keys() - {*LOCAL_OPTIONS, "policy"}
+    of_run = {key: value for key, value in (log.config if log else {}).items() if key in shared}
+    own = {"algo": _algorithm(model).algorithm_name, "policy": model.policy_name}
+    entry = {**own, "n_timesteps": max(1, manifest["total_timesteps"]), **of_run, **manifest["settings"]}
+    env = manifest["env"]
+    if env["id"] is not None:  # an environment that came as an object has told its recipe, and not the settings
+        entry.update(env_kwargs=env["kwargs"] or None, env_wrapper=env["wrappers"] or None)
+        if not env["from_id"]:
+            entry["n_envs"] = env["n_envs"]
+    return entry
+
+
+def _packages(model: Agent, log: RunLog | None, options: Options) -> list[str]:
+    prefix = model.recipe.id.rpartition(":")[0] if model.recipe else ""
+    names: list[str] = []
+    for listed in (options.gym_packages, (log.config if log else {}).get("gym_packages") or (), prefix):
+        names += [listed] if isinstance(listed, str) else listed
+    return [name for name in dict.fromkeys(map(str, names)) if all(map(str.isidentifier, name.split(".")))]
+
+
+def _score(model: Agent, options: Options) -> Score | None:
+    if options.n_eval_episodes == 0 or _is_own_function(model):
+        return None
+    if options.env is None and model.recipe is None:
+        _warn("The card gets no score and no video, as the environment has no id. Pass one to play on as `env`.")
+        return None
+    env = model.recipe.id if options.env is None else options.env  # type: ignore[union-attr]
+    mean, std = evaluate_policy(model, env, options.n_eval_episodes, options.deterministic, seed=options.seed)
+    return Score(mean, std, options.n_eval_episodes, options.seed, options.deterministic)
+
+
+def video_of(model: Agent, options: Options) -> dict[str, bytes]:
+    """Return an MP4, or a GIF without the video extra. No fault of a renderer keeps the agent from the hub."""
+    env = options.env
+    if isinstance(env, str) and model.recipe is not None and bare_id(env) == bare_id(model.recipe.id):
+        env = None
+    how = {"seed": options.seed, "deterministic": options.deterministic, "max_seconds": options.video_seconds}
+    try:
+        for name in (MP4, GIF) if can_record(model, env) else ():
+            with tempfile.TemporaryDirectory() as folder, contextlib.suppress(MissingExtraError):
+                record_episode(model, Path(folder, name), env, **how)  # type: ignore[arg-type]
+                return {name: Path(folder, name).read_bytes()}
+    except PearlError as error:
+        _warn(f"The card gets no video. {error}")
+    return {}
+
+
+def _curve(model: Agent, log: RunLog | None, title: str) -> dict[str, bytes]:
+    """Draw the logs, or else the thinned curve that the agent itself keeps."""
+    series = {"training": log.series("reward", "step"), "evaluation": log.series("eval", "step")} if log else {}
+    if series.get("training") is None and model.run_state.progress.curve:
+        steps, returns = np.array(model.run_state.progress.curve).T
+        series["training"] = steps, returns
+    curves = {name: Curve.of([points]) for name, points in series.items() if points is not None}
+    if not curves:
+        return {}
+    with tempfile.TemporaryDirectory() as folder:
+        figures.save(figures.draw([figures.Panel(title, "Steps", "Episode return", curves)], 1), Path(folder, CURVE))
+        return {CURVE: Path(folder, CURVE).read_bytes()}
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, PearlWarning, stacklevel=6)

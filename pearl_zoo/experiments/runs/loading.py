@@ -1,0 +1,94 @@
+"""Finds and loads a trained agent."""
+
+import importlib.util
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from pearl_zoo.agent import Agent
+from pearl_zoo.agent.loading import read
+from pearl_zoo.agent.registry import algorithm_class
+from pearl_zoo.envs.recipe import foreign_wrappers
+from pearl_zoo.errors import NotFoundError, SB3FileError, blaming
+from pearl_zoo.experiments import package_data
+from pearl_zoo.experiments.config.dotted_names import dotted_names, found_in, is_dotted, own_object
+from pearl_zoo.experiments.config.gym_packages import import_packages
+from pearl_zoo.experiments.config.run_config import read_entry
+from pearl_zoo.experiments.pretrained import alternatives
+from pearl_zoo.experiments.runs.folders import Run, find_runs
+from pearl_zoo.storage.model_file import damaged
+
+_FOR_ACTING = ("policy_kwargs", "per_policy", "env_kwargs", "env_wrapper")
+_STOCK = ("torch.", "stable_baselines3.", "sb3_contrib.")
+
+
+def find(algo: str, env_id: str, log_folder: str, *, best: bool) -> tuple[str, str]:
+    """Return the model file of the newest run that has one, or else the pretrained one, and which it is."""
+    algo = algorithm_class(algo).algorithm_name
+    for run in find_runs(Path(log_folder).expanduser(), algo, env_id):
+        if file := _model_of(run, best):
+            return str(file), f"the newest run with a model: {file}"
+    pretrained = package_data.pretrained_file(algo, env_id)
+    if pretrained.is_file():
+        return str(pretrained), f"the pretrained agent: {pretrained}"
+    raise NotFoundError(
+        f"There is no model of {algo} on {env_id} in {log_folder}, and no pretrained one. Train one with "
+        f"`pearl-zoo train --algo {algo} --env {env_id}`, or name the folder of your runs with -f. "
+        + alternatives(algo, env_id)
+    )
+
+
+def choose(source: str, *, best: bool) -> str:
+    """Return the model file of a run folder. Any other source is left to `load`."""
+    run = Run(Path(source).expanduser())
+    return str(_model_of(run, best) or source)
+
+
+def remembered_packages(source: str) -> list[str]:
+    """Return the modules that were named for training, if the model file lies in a run folder of the user's own."""
+    file = Path(source).expanduser()
+    run = next((run for run in map(Run, file.absolute().parents[:2]) if run.was_trained_here), None)
+    if run is None or not file.is_file():
+        return []
+    env_id, entry, _ = read_entry(None, None, run.config_file)
+    listed, wrappers = entry.get("gym_packages") or [], foreign_wrappers(entry.get("env_wrapper"))
+    names = [name for _, name in dotted_names(entry) if not name.startswith(_STOCK)] + list(filter(is_dotted, wrappers))
+    modules = [*([listed] if isinstance(listed, str) else listed), env_id.rpartition(":")[0]]
+    modules += [name.partition(".")[0] for name in names if importlib.util.find_spec(name.partition(".")[0])]
+    return list(dict.fromkeys(filter(None, modules)))
+
+
+def objects_for(source: str, packages: Collection[str], *, for_training: bool = False) -> dict[str, Any]:
+    """Import the packages, and return the `custom_objects` that they hold for a model file."""
+    import_packages(packages)
+    try:
+        manifest = read(source).manifest if packages else {}
+    except SB3FileError:
+        return {}
+    with blaming(damaged, source):
+        stored = dict(manifest.get("settings", {}))
+        found = found_in(packages, {key: stored[key] for key in stored if for_training or key in _FOR_ACTING})
+        wrappers = foreign_wrappers(stored.get("env_wrapper"))
+    if wrappers and all(own_object(name, packages) for name in wrappers):  # naming a package is trusting it
+        found.setdefault("env_wrapper", stored["env_wrapper"])
+    return found
+
+
+def load(source: str, env_id: str | None, env_kwargs: dict[str, Any], **options: Any) -> Agent:
+    """Load an agent whose recipe builds `env_id`, by default its own, with `env_kwargs` added."""
+    model = Agent.load(source, **options)
+    recipe = model.recipe
+    if recipe is None and env_id is None:
+        return model
+    if recipe is not None and env_id in (None, recipe.id) and not env_kwargs:
+        return model
+    if recipe is not None:
+        env_id, env_kwargs = env_id or recipe.id, {**recipe.kwargs, **env_kwargs}
+    return Agent.load(source, env_id, env_kwargs=env_kwargs, **options)
+
+
+def _model_of(run: Run, best: bool) -> Path | None:
+    """A run that has not finished has no final model yet."""
+    files = [run.best_model_file] if best else [run.model_file, run.best_model_file]
+    return next(filter(os.path.isfile, files), None)

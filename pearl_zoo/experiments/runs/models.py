@@ -1,0 +1,97 @@
+"""The agent that a run starts with: a new one, a trained one, or that of its newest checkpoint."""
+
+from pathlib import Path
+from typing import Any
+
+from pearl_zoo.agent import Agent
+from pearl_zoo.agent.registry import algorithm_class
+from pearl_zoo.algorithms.pbt import PBT
+from pearl_zoo.envs.team_ids import is_team_id
+from pearl_zoo.errors import ModelFileError, UsageError
+from pearl_zoo.experiments.config.run_config import RunConfig
+from pearl_zoo.experiments.runs import loading
+from pearl_zoo.experiments.runs.folders import Run
+from pearl_zoo.multiagent.team import MultiAgent
+from pearl_zoo.storage.values import find_custom, from_data, to_data
+
+_OF_THE_MACHINE = ("device", "verbose", "n_workers", "backend")  # an edit in config.yml reaches a resumed run
+# They cannot change on a built agent, but leave its weights and its optimiser as they are.
+_OF_THE_RUN = (*_OF_THE_MACHINE, "seed", "engine", "n_envs", "env_kwargs", "env_wrapper", "max_episode_steps")
+
+
+def new_model(config: RunConfig) -> Agent:
+    """Build the agent of a config. `prepare` then does the work that takes time."""
+    if config.options.trained_agent is not None:
+        return _trained_model(config, config.options.trained_agent)
+    if is_team_id(config.env):
+        return MultiAgent(config.options.algo, config.env, policy=config.live_policy(), **config.live_settings())
+    if issubclass(kind := algorithm_class(config.options.algo), PBT):
+        return kind(env=config.env, policy=config.live_policy(), **config.live_settings())
+    return kind(config.live_policy(), config.env, **config.live_settings())
+
+
+def prepare(model: Agent, config: RunConfig) -> list[str]:
+    """Pretrain an agent that has taken no step yet, if the config says so. Return what the user should know."""
+    options, notes = config.options, []
+    if options.save_replay_buffer and not hasattr(model, "save_replay_buffer"):
+        raise UsageError(f"{type(model).__name__} has no replay buffer to save. Leave save_replay_buffer out.")
+    if options.trained_agent is not None:
+        kept = _differences(model, config)
+        notes.append(f"Going on from {options.trained_agent}" + f", which keeps its own {', '.join(kept)}" * bool(kept))
+    if options.pretrain is not None:
+        model.pretrain(options.pretrain, options.pretrain_epochs)
+        notes.append(f"Pretrained on {options.pretrain} for {options.pretrain_epochs} epoch(s)")
+    return notes
+
+
+def newest_model(run: Run, config: RunConfig) -> tuple[Agent, list[str]]:
+    """Return the agent to go on with, and what the user should know about it."""
+    notes = []
+    local = {key: config.settings[key] for key in _OF_THE_MACHINE if key in config.settings}
+    for checkpoint in run.checkpoints():
+        try:
+            # The run's own config.yml names the same wrappers, and that is the user's word.
+            model = Agent.load(checkpoint, config.env, custom_objects=own_objects(config), trust_wrappers=True, **local)
+        except ModelFileError as error:
+            notes.append(f"Passing over a checkpoint. {error}")
+            continue
+        if edited := _differences(model, config, with_defaults=True):
+            notes.append(f"config.yml differs in {', '.join(edited)}. The checkpoint's values stay in use.")
+        return model, notes
+    if notes:
+        raise ModelFileError(
+            f"No checkpoint in {run.checkpoint_folder} can be read. Delete them to start the run again. {notes[0]}"
+        )
+    model = new_model(config)
+    return model, prepare(model, config)
+
+
+def own_objects(config: RunConfig) -> dict[str, Any]:
+    """Return the settings that a model file of this run knows by name only."""
+    settings = config.live_settings()
+    if isinstance(policy := config.live_policy(), type):
+        settings["policy_kwargs"] = {**(settings.get("policy_kwargs") or {}), "policy_class": policy}
+    return {key: value for key, value in settings.items() if find_custom(from_data(to_data(value)))}
+
+
+def _trained_model(config: RunConfig, source: str) -> Agent:
+    """The agent keeps what shapes it. All else comes from the config, and the count of steps starts again."""
+    file, kind = loading.choose(source, best=False), algorithm_class(config.options.algo)
+    kind, settings = MultiAgent if is_team_id(config.env) else kind, config.live_settings()
+    fields = type(config.parsed_settings())
+    free = {key: value for key, value in settings.items() if key in _OF_THE_RUN or not fields.is_fixed(key)}
+    packages = [*config.options.gym_packages, *loading.remembered_packages(file)]
+    own = loading.objects_for(file, packages, for_training=True)
+    model = kind.load(file, config.env, custom_objects=own, **free)
+    model.run_state.start_afresh()
+    model.collector.go_on_from(None)
+    model.callback_runner.load_state_dict({})
+    buffer_file = Run(Path(file).expanduser().parent).replay_buffer_file
+    if hasattr(model, "load_replay_buffer") and buffer_file.is_file():
+        model.load_replay_buffer(buffer_file)
+    return model
+
+
+def _differences(model: Agent, config: RunConfig, *, with_defaults: bool = False) -> list[str]:
+    own, written = model.settings.to_data(), config.parsed_settings().to_data()
+    return [key for key in own if own[key] != written.get(key) and (with_defaults or key in config.settings)]

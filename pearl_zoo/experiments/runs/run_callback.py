@@ -1,0 +1,145 @@
+"""The callback that looks after a run: evaluations, the best model, checkpoints and stopping."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from pearl_zoo.callbacks import CallbackList, CheckpointCallback, EvalCallback
+from pearl_zoo.envs.episodes import ENDLESS_EPISODE, Episode, EpisodeLimit
+from pearl_zoo.errors import PearlError
+from pearl_zoo.evaluation import Evaluator
+from pearl_zoo.experiments.config.run_config import RunConfig
+from pearl_zoo.experiments.runs.folders import Run
+from pearl_zoo.experiments.runs.interrupts import StopSignals
+from pearl_zoo.storage import model_file
+from pearl_zoo.utils.text import score_text
+
+Watch = Callable[[int, float], None]  # is told the step and the mean return of each evaluation
+_LEAST_PATIENCE = 2_000
+
+
+class RunCallback(CallbackList):
+    """Evaluates before it saves, so that a checkpoint knows the best score up to its own step."""
+
+    def __init__(
+        self, run: Run, config: RunConfig, signals: StopSignals, say: Callable[[str], None], watch: Watch | None = None
+    ) -> None:
+        options = config.options
+        self.evaluation = _Evaluation(run, config, say, watch)
+        self.checkpoints = CheckpointCallback(
+            options.save_freq,
+            run.checkpoint_folder,
+            name_prefix="",
+            save_replay_buffer=True,
+            keep=options.keep_checkpoints,
+        )
+        super().__init__([self.evaluation, self.checkpoints])
+        self.was_interrupted = False
+        self._reached_stop_reward = self._is_in_callbacks = False
+        self._signals, signals.may_break_off = signals, self._is_simulating
+
+    def _is_simulating(self) -> bool:
+        """An update or a save is never broken off: it ends by itself, and half of one is of no use."""
+        if self.was_interrupted or not hasattr(self, "model"):
+            return False
+        phase = self.model.run_state.phase
+        is_stepping = phase.is_learning and (phase.mid_rollout or phase.generation_start is not None)
+        return self.evaluation.is_playing or (is_stepping and not self._is_in_callbacks)
+
+    def interrupt(self) -> None:
+        self.was_interrupted = True
+        self.checkpoints.save()
+
+    def _on_step(self) -> bool:
+        self._is_in_callbacks = True
+        goes_on = self._evaluate_and_save()
+        self._is_in_callbacks = False
+        return goes_on
+
+    def _evaluate_and_save(self) -> bool:
+        if self._reached_stop_reward or self.was_interrupted:
+            return False
+        if not self.evaluation.on_step():
+            # No checkpoint here: a run resumed from it would train on past its stop.
+            self._reached_stop_reward = True
+            return False
+        if self._signals.received is not None:
+            self.interrupt()
+            return False
+        return self.checkpoints.on_step()
+
+    def _on_training_end(self) -> None:
+        if not (self._reached_stop_reward or self.was_interrupted or self.evaluation.is_up_to_date):
+            self.evaluation.evaluate()
+        super()._on_training_end()
+
+
+class _Evaluation(EvalCallback):
+    """Checkpoints keep its state under the name of this class."""
+
+    saved = (*EvalCallback.saved, "_iterations_scored")  # type: ignore[assignment]
+
+    def __init__(self, run: Run, config: RunConfig, say: Callable[[str], None], watch: Watch | None) -> None:
+        super().__init__(
+            config.env,
+            n_eval_episodes=config.options.eval_episodes,
+            eval_freq=config.options.eval_freq,
+            best_model_save_path=run.folder,
+            verbose=0,
+        )
+        self._stop_reward, self._n_envs = config.options.stop_reward, config.options.n_eval_envs
+        self._say, self._watch = say, watch
+        self._iterations_scored, self._limit = -1, evaluation_limit(config)
+        self._best_on_disk = _score_of(run.best_model_file)
+        self.is_playing = False
+
+    def _init_callback(self) -> None:
+        self._evaluator = Evaluator(self.model, self.eval_env, self.n_eval_episodes, n_envs=self._n_envs, warn=True)
+        self._evaluator.limit = self._limit
+
+    def _play(self, seed: int | None) -> list[Episode]:
+        self.is_playing = True
+        try:
+            return super()._play(seed)
+        finally:
+            self.is_playing = False
+
+    def _save_best(self) -> None:
+        if self.best_mean_reward >= self._best_on_disk:  # which may be from after the checkpoint that we went on from
+            super()._save_best()
+
+    @property
+    def is_up_to_date(self) -> bool:
+        """A rollout's update comes after its last step, so the count of steps alone cannot tell."""
+        is_same_step = self.evaluations_timesteps[-1:] == [self.model.num_timesteps]
+        return is_same_step and self._iterations_scored == self.model.run_state.progress.iterations
+
+    def evaluate(self) -> bool:
+        best_before = self.best_mean_reward
+        super().evaluate()
+        self._iterations_scored = self.model.run_state.progress.iterations
+        mean, spread = self.last_mean_reward, np.std(self.evaluations_results[-1])
+        is_enough = self._stop_reward is not None and mean >= self._stop_reward
+        remark = ", which reaches stop_reward" if is_enough else ", a new best" if mean > best_before else ""
+        self._say(f"Step {self.model.num_timesteps:,}: return {score_text(mean, float(spread))}{remark}")
+        if self._watch is not None:
+            self._watch(self.model.num_timesteps, mean)
+        return not is_enough
+
+    def _on_training_end(self) -> None:
+        self._evaluator.close()
+
+
+def evaluation_limit(config: RunConfig) -> EpisodeLimit:
+    """Where there is no time limit, an evaluation's episode is no longer than all of the run's training."""
+    patience = min(max(config.options.n_timesteps, _LEAST_PATIENCE), ENDLESS_EPISODE)
+    return EpisodeLimit(config.settings.get("max_episode_steps"), patience)
+
+
+def _score_of(best_model_file: Path) -> float:
+    try:
+        return model_file.read(best_model_file).state["training"]["callbacks"]["_Evaluation 1"]["best_mean_reward"]
+    except (PearlError, LookupError):
+        return -math.inf

@@ -1,0 +1,189 @@
+"""Starts and resumes runs."""
+
+import contextlib
+import dataclasses
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pearl_zoo.agent import Agent
+from pearl_zoo.errors import PearlError, StorageError, UsageError
+from pearl_zoo.evaluation import Evaluator
+from pearl_zoo.experiments.config.run_config import RunConfig, resolve_config
+from pearl_zoo.experiments.runs.folders import Run, create_run, open_run
+from pearl_zoo.experiments.runs.interrupts import RunInterrupted, Stalled, StopSignals
+from pearl_zoo.experiments.runs.models import new_model, newest_model, own_objects, prepare
+from pearl_zoo.experiments.runs.outputs import open_logs
+from pearl_zoo.experiments.runs.run_callback import RunCallback, Watch, evaluation_limit
+from pearl_zoo.storage import model_file
+from pearl_zoo.utils.files import write_file
+from pearl_zoo.utils.text import command_line, score_text
+
+Folder = str | os.PathLike[str]
+
+
+def start_run(
+    config: RunConfig,
+    log_folder: Folder,
+    *,
+    callback: Any = None,
+    progress_bar: bool = False,
+    watch: Watch | None = None,
+) -> Agent:
+    """Train in a new run folder, and return the best model."""
+    model = new_model(config)
+    notes, run = prepare(model, config), make_folder(config, model, log_folder)
+    with run.locked():
+        try:
+            return _begin(run, config, model, notes, callback, progress_bar, watch)
+        except PearlError:
+            if model.num_timesteps == 0:
+                shutil.rmtree(run.folder, ignore_errors=True)
+            raise
+
+
+def start_in(run: Run, config: RunConfig, *, callback: Any = None, progress_bar: bool = False) -> Agent:
+    """Train in a folder that `make_folder` has made, and return the best model."""
+    model = new_model(config)
+    with run.locked():
+        return _begin(run, config, model, prepare(model, config), callback, progress_bar)
+
+
+def make_folder(config: RunConfig, model: Agent, log_folder: Folder) -> Run:
+    """Make a run's folder. `model` tells the defaults, and may have another seed."""
+    text = config.to_yaml({**model.settings.to_data(), "seed": config.settings["seed"]})
+    return create_run(Path(log_folder).expanduser(), config.options.algo, config.env, text)
+
+
+def _begin(
+    run: Run,
+    config: RunConfig,
+    model: Agent,
+    notes: list[str],
+    callback: Any,
+    progress_bar: bool,
+    watch: Watch | None = None,
+) -> Agent:
+    opening = [
+        f"Training {config.options.algo} on {config.env} for {config.options.n_timesteps:,} steps, seed {model.seed}",
+        f"Settings: {config.origin}",
+        f"Run folder: {run.folder}",
+    ]
+    open_logs(run, config, model)
+    return _train(run, config, model, opening + notes, callback, progress_bar, watch)
+
+
+def resume_run(folder: Folder, *, n_timesteps: int | None = None, progress_bar: bool = False) -> Agent:
+    """Continue a run from its newest whole checkpoint, up to its own budget or to `n_timesteps`."""
+    run = open_run(Path(folder).expanduser())
+    with run.locked():
+        config = resolve_config(None, None, run.config_file)
+        if run.is_finished and n_timesteps in (None, config.options.n_timesteps):
+            print(f"{run.folder} has finished. To train it further, give a larger budget with -n.")
+            return _report_best(run, config, print)
+        model, opening = newest_model(run, config)
+        if run.is_finished and model.num_timesteps < (
+            steps := model_file.read(run.model_file).manifest["num_timesteps"]
+        ):
+            raise UsageError(
+                f"{run.folder} finished at step {steps:,} without a checkpoint to go on from there. Start a new run."
+            )
+        budgeted = config if n_timesteps is None else _with_budget(config, model, n_timesteps)
+        open_logs(run, config, model)  # before any file changes, as this may be refused
+        with _writing_to(run):
+            if budgeted is not config:
+                run.model_file.unlink(missing_ok=True)  # the checkpoint holds the same and more
+                write_file(run.config_file, (config := budgeted).to_yaml(config.settings))
+            run.remove_partial_files()
+        opening.append(f"Resuming {run.folder} from step {model.num_timesteps:,} of {config.options.n_timesteps:,}")
+        return _train(run, config, model, opening, None, progress_bar)
+
+
+def _with_budget(config: RunConfig, model: Agent, n_timesteps: int) -> RunConfig:
+    if n_timesteps == config.options.n_timesteps:
+        return config
+    if n_timesteps <= model.num_timesteps:
+        raise UsageError(f"-n counts from the run's start, and it is at step {model.num_timesteps:,}. Give more.")
+    return dataclasses.replace(config, options=config.options.model_copy(update={"n_timesteps": n_timesteps}))
+
+
+@contextlib.contextmanager
+def _writing_to(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except PearlError:
+        raise
+    except OSError as error:
+        raise StorageError(f"Cannot write in {run.folder}: {error.strerror}. Copy it to where you may.") from error
+
+
+def _train(
+    run: Run,
+    config: RunConfig,
+    model: Agent,
+    opening: list[str],
+    callback: Any,
+    progress_bar: bool,
+    watch: Watch | None = None,
+) -> Agent:
+    options = config.options
+    given = [] if callback is None else callback if isinstance(callback, list | tuple) else [callback]
+    callbacks = [*config.callbacks(), *given]
+
+    def say(text: str) -> None:
+        model.logger.info(text)
+        if not model.verbose:  # or the logger has printed it
+            print(text, flush=True)
+
+    with contextlib.closing(model.get_env()), contextlib.closing(model.logger):
+        with StopSignals() as signals:
+            for line in opening:
+                say(line)
+            run_callback = RunCallback(run, config, signals, say, watch)
+            try:
+                model.learn(
+                    max(0, options.n_timesteps - model.num_timesteps),
+                    [*callbacks, run_callback],
+                    log_interval=options.log_interval,
+                    reset_num_timesteps=False,
+                    progress_bar=progress_bar,
+                )
+            except Stalled:
+                run_callback.interrupt()
+            if not run_callback.was_interrupted:
+                if options.save_replay_buffer:
+                    model.save_replay_buffer(run.replay_buffer_file)
+                run.result_file.unlink(missing_ok=True)
+                model.save(run.model_file)
+                if options.save_freq > 0 or run.checkpoints():
+                    run_callback.checkpoints.save()
+        if signals.received is not None:
+            raise RunInterrupted(f"Stopped, and saved. To go on, run:\n  {resume_command([run])}", signals.received)
+        return _report_best(run, config, say)
+
+
+def best_model(run: Run, config: RunConfig) -> Agent:
+    device = config.settings.get("device", "auto")
+    return Agent.load(run.best_model_file, device=device, custom_objects=own_objects(config), trust_wrappers=True)
+
+
+def resume_command(runs: Sequence[Run], *flags: str) -> str:
+    return command_line(["pearl-zoo", "train", "--resume", *(str(run.folder) for run in runs), *flags])
+
+
+def _report_best(run: Run, config: RunConfig, say: Callable[[str], None]) -> Agent:
+    best, episodes = best_model(run, config), config.options.final_episodes
+    with contextlib.closing(Evaluator(best, config.env, episodes)) as evaluator:
+        evaluator.limit = evaluation_limit(config)
+        returns = [episode.reward for episode in evaluator.play(episodes, seed=0, deterministic=True)]
+    mean, spread = float(np.mean(returns)), float(np.std(returns))
+    say(f"Best model, from step {best.num_timesteps:,}: {run.best_model_file}")
+    say(f"Mean return {score_text(mean, spread)} over {episodes} fresh episodes")
+    if os.access(run.folder, os.W_OK):  # a finished run may be looked at where it cannot be changed
+        write_file(run.result_file, json.dumps({"mean_reward": mean, "std_reward": spread, "rewards": returns}) + "\n")
+    return best

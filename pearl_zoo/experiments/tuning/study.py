@@ -1,0 +1,263 @@
+"""Searches for better settings with Optuna. All that a search knows is in its storage, so any process can join it."""
+
+import contextlib
+import functools
+import math
+import multiprocessing
+from collections.abc import Callable, Collection
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import optuna
+import torch
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
+from optuna.trial import FrozenTrial, TrialState
+
+from pearl_zoo.agent import Agent
+from pearl_zoo.errors import DivergedError, StorageError, UsageError
+from pearl_zoo.evaluation import evaluate_policy
+from pearl_zoo.experiments.config.run_config import RunConfig
+from pearl_zoo.experiments.config.yaml_files import dump_yaml, parse_yaml
+from pearl_zoo.experiments.runs import timed_runs
+from pearl_zoo.experiments.runs.models import new_model
+from pearl_zoo.experiments.seeds import FIRST_TRIAL_EPISODE, FIRST_TRIAL_SEED
+from pearl_zoo.experiments.tuning.search_spaces import SearchSpace, with_changes
+from pearl_zoo.experiments.tuning.trials import Objective, TrialRunner
+from pearl_zoo.utils.files import write_file
+from pearl_zoo.utils.quiet import quiet
+from pearl_zoo.utils.text import score_text
+
+_RANDOM_TRIALS = 5  # before the sampler follows the results
+_LOCK_SECONDS = 5  # after which a lock counts as that of a killed process
+_UNPRUNED_TRIALS = 2
+_SLOWDOWN_LIMIT = 4  # times the starting entry's slowest run
+_TERMS = ("env", "n_seeds", "time_weight", "target", "search")  # stored beside the keys of the entry
+_HEADLINE = "The best of"
+_ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
+# Its lines show the draws, where ours show the settings.
+_quiet_optuna = functools.partial(quiet, "optuna", optuna.exceptions.ExperimentalWarning)
+
+
+@dataclass(frozen=True)
+class Search:
+    """A search, as the command line describes it. docs/tuning.md explains the fields."""
+
+    env: str
+    entry: dict[str, Any]
+    storage: str
+    study_name: str
+    output: Path
+    names: list[str] | None
+    n_seeds: int
+    target: float | None
+    time_weight: float
+    n_trials: int | None
+    minutes: float | None
+    sampler_seed: int | None
+    full_budget: int | None = None  # for the result, if the trials are shorter
+    own_keys: Collection[str] | None = None  # of the entry, if the others are tuned ones, which a release may change
+
+
+def tune(search: Search, n_jobs: int, say: Callable[[str], None]) -> None:
+    """Run trials until the study has spent its budget, and keep the best entry so far in `search.output`."""
+    with _quiet_optuna():
+        worker = _Worker(search, say)
+        worker.begin()
+        try:
+            if n_jobs == 1:
+                worker.work()
+            else:
+                _work_in_parallel(search, n_jobs, say)
+        finally:
+            summary = worker.write_best()
+        if summary is None:
+            raise UsageError("No trial has finished: the lines above say why. Start from settings that train.")
+        say(summary)
+
+
+def is_search_result(file: Path) -> bool:
+    return file.read_bytes().startswith(f"# {_HEADLINE}".encode())
+
+
+class _Worker:
+    def __init__(self, search: Search, say: Callable[[str], None], number: int = 0) -> None:
+        self._study = _open_study(search)
+        search = _as_begun(search, self._study.user_attrs)
+        self._search, self._say = search, say
+        config = RunConfig.of_entry(search.env, search.entry, FIRST_TRIAL_SEED)
+        model = new_model(config)
+        with contextlib.closing(model.get_env()):
+            self._space = SearchSpace(model, config.options.n_timesteps, search.names)
+            target = config.options.stop_reward if search.target is None else search.target
+            self._check_same_search({"target": target, "search": self._space.terms})
+            objective = Objective(self._untrained_score(model, config), target, search.time_weight)
+        self._runner = TrialRunner(search.env, search.n_seeds, config.options.n_timesteps, objective)
+        # A resumed search, or a second process, must not draw the same first trials again.
+        seed = search.sampler_seed
+        seed = None if seed is None else (seed + 1000 * len(self._study.trials) + number) % 2**32
+        self._study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS)
+
+    def begin(self) -> None:
+        """Say what will be done, and see that the starting entry is tried first."""
+        search, ended = self._search, self._trials(*_ENDED)
+        objective = self._runner.objective
+        if objective.target is not None and objective.target <= objective.untrained_score:
+            raise UsageError(
+                f"An untrained agent scores {score_text(objective.untrained_score)}, which reaches the target of "
+                f"{objective.target:g} already. Give a higher --target, and another --study-name."
+            )
+        self._say(f"Tuning {search.entry['algo']} on {search.env}: {', '.join(self._space.terms)}")
+        self._say(f"Study {search.study_name!r} has {len(ended)} trial(s) so far")
+        if not any(map(_is_start, ended)) and not self._trials(TrialState.WAITING):
+            self._study.enqueue_trial(dict.fromkeys(self._space.relative_ranges, 0), {"is_start": True})
+
+    def work(self) -> None:
+        while self._has_budget():
+            self._study.optimize(self._try, n_trials=1)
+            self.write_best()
+
+    def write_best(self) -> str | None:
+        """Write the best entry, if there is one yet, and return a summary of the search."""
+        if not self._trials(TrialState.COMPLETE):
+            return None
+        search, best, ended = self._search, self._study.best_trial, self._trials(*_ENDED)
+        lines = [f"{_HEADLINE} {len(ended)} trial(s) in {_minutes(ended):.1f} CPU minutes is number {best.number}."]
+        lines += [f"Start: {_outcome(trial)}" for trial in self._trials(TrialState.COMPLETE) if _is_start(trial)][:1]
+        lines += [f"Best: {_outcome(best)}", "These seeds chose the entry, so confirm it on others."]
+        budget = {} if search.full_budget is None else {"n_timesteps": search.full_budget}
+        entry = with_changes(search.entry | budget, best.user_attrs["changes"])
+        write_file(search.output, ("".join(f"# {line}\n" for line in lines) + dump_yaml({search.env: entry})))
+        return "\n".join(lines)
+
+    def _try(self, trial: optuna.Trial) -> float:
+        ranges = self._space.relative_ranges if trial.user_attrs.get("is_start") else self._space.ranges
+        draws = {name: span.draw(trial, name) for name, span in ranges.items()}
+        changes = self._space.changes(draws)
+        trial.set_user_attr("changes", changes)
+        starts = [each.user_attrs["run_seconds"] for each in self._trials(TrialState.COMPLETE) if _is_start(each)]
+        most_seconds = _SLOWDOWN_LIMIT * max(starts[0]) if starts else math.inf
+        shown = " ".join(f"{name}:{value}" for name, value in changes.items()) or "the starting entry"
+        started = timed_runs.cpu_seconds()
+        try:
+            worth = self._runner.try_entry(trial, with_changes(self._search.entry, changes), most_seconds)
+        except (optuna.TrialPruned, DivergedError, UsageError) as reason:  # values may be valid alone, not together
+            if isinstance(reason, UsageError) and not changes:
+                raise
+            self._say(f"Trial {trial.number}: pruned ({str(reason).split('. ')[0]}) with {shown}")
+            raise optuna.TrialPruned from None
+        finally:
+            trial.set_user_attr("cpu_seconds", timed_runs.cpu_seconds() - started)
+        self._say(f"Trial {trial.number}: worth {score_text(worth)}, {_outcome(trial)} with {shown}")
+        return worth
+
+    def _has_budget(self) -> bool:
+        search, ended = self._search, self._trials(*_ENDED)
+        return len(ended) < (search.n_trials or math.inf) and _minutes(ended) < (search.minutes or math.inf)
+
+    def _trials(self, *states: TrialState) -> list[FrozenTrial]:
+        return self._study.get_trials(deepcopy=False, states=states)
+
+    def _check_same_search(self, resolved: dict[str, Any]) -> None:
+        """Trials can be compared only if they start from one entry and are judged alike."""
+        search, study = self._search, self._study
+        terms = {"env": search.env, "n_seeds": search.n_seeds, "time_weight": search.time_weight, **resolved}
+        text = {key: dump_yaml(value) for key, value in {**search.entry, **terms}.items()}
+        stored = study.user_attrs.get("terms", text)
+        if differing := sorted(key for key in {*text, *stored} if text.get(key) != stored.get(key)):
+            raise UsageError(
+                f"The study {search.study_name!r} was begun with another {', '.join(differing)}. Repeat its "
+                "arguments to go on with it, or begin a new one with --study-name."
+            )
+        study.set_user_attr("terms", text)
+        if "own_keys" not in study.user_attrs:
+            study.set_user_attr("own_keys", sorted(search.entry if search.own_keys is None else search.own_keys))
+
+    def _untrained_score(self, model: Agent, config: RunConfig) -> float:
+        if "untrained_score" not in self._study.user_attrs:
+            score, _ = evaluate_policy(
+                model, config.env, config.options.final_episodes, deterministic=False, seed=FIRST_TRIAL_EPISODE
+            )
+            self._study.set_user_attr("untrained_score", score)
+        return float(self._study.user_attrs["untrained_score"])
+
+
+def _as_begun(search: Search, attributes: dict[str, Any]) -> Search:
+    """Where the user has left things to us, a study goes on with what an earlier release chose for it."""
+    terms = {key: parse_yaml(text, "the study") for key, text in attributes.get("terms", {}).items()}
+    if not terms:
+        return search
+    if search.own_keys is not None and terms["algo"] == search.entry["algo"]:
+        theirs = {*_TERMS, *attributes.get("own_keys", ())}
+        tuned = {key: value for key, value in terms.items() if key not in theirs}
+        search = replace(
+            search, entry=tuned | {key: search.entry[key] for key in search.own_keys if key in search.entry}
+        )
+    was_of_all = "n_timesteps" in terms["search"] and len(terms["search"]) > 1
+    return replace(search, names=terms["search"]) if search.names is None and was_of_all else search
+
+
+def _open_study(search: Search) -> optuna.Study:
+    pruner = optuna.pruners.MedianPruner(n_startup_trials=_UNPRUNED_TRIALS)
+    try:
+        storage: Any = search.storage
+        if "://" not in storage:
+            journal = Path(storage).expanduser().absolute()
+            journal.parent.mkdir(parents=True, exist_ok=True)
+            _check_is_journal(journal)
+            storage = JournalStorage(JournalFileBackend(str(journal), _lock_of(journal)))
+        return optuna.create_study(
+            storage=storage, study_name=search.study_name, direction="maximize", pruner=pruner, load_if_exists=True
+        )
+    except Exception as error:  # each database has errors of its own
+        raise StorageError(
+            f"The study's storage cannot be opened: {str(error).partition(chr(10))[0]}. Give --storage a journal "
+            "file, or a database URL such as sqlite:///studies.db."
+        ) from error
+
+
+def _lock_of(journal: Path) -> JournalFileOpenLock:
+    """Optuna's usual lock is a symbolic link, which Windows refuses, and on which it waits for ever if it dangles."""
+    left_by_a_kill = journal.with_name(f"{journal.name}.lock")
+    if left_by_a_kill.is_symlink():
+        left_by_a_kill.unlink(missing_ok=True)
+    return JournalFileOpenLock(str(journal), grace_period=_LOCK_SECONDS)
+
+
+def _check_is_journal(path: Path) -> None:
+    """Optuna would append to any file."""
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+        if (start := file.read(10)) and start != b'{"op_code"':
+            raise ValueError(f"{path} holds something else")
+
+
+def _work_in_parallel(search: Search, n_jobs: int, say: Callable[[str], None]) -> None:
+    # Processes, because trials are bound by Python and are timed by their process's CPU clock.
+    with ProcessPoolExecutor(n_jobs, multiprocessing.get_context("spawn")) as pool:
+        try:
+            for job in [pool.submit(_join, search, say, number) for number in range(n_jobs)]:
+                job.result()
+        except BrokenProcessPool:
+            raise UsageError("A worker was killed, perhaps for memory. Run this again, with fewer --n-jobs.") from None
+
+
+def _join(search: Search, say: Callable[[str], None], number: int) -> None:
+    torch.set_num_threads(1)  # the process is our own
+    with _quiet_optuna():
+        _Worker(search, say, number).work()
+
+
+def _is_start(trial: FrozenTrial) -> bool:
+    return trial.user_attrs.get("changes") == {}
+
+
+def _minutes(trials: list[FrozenTrial]) -> float:
+    return sum(trial.user_attrs.get("cpu_seconds", 0.0) for trial in trials) / 60
+
+
+def _outcome(trial: optuna.Trial | FrozenTrial) -> str:
+    scores, seconds = trial.user_attrs["scores"], trial.user_attrs["run_seconds"]
+    return f"returns {', '.join(map(score_text, scores))} in {fmean(seconds):.1f} CPU seconds a run"

@@ -1,0 +1,278 @@
+"""Where an agent's environments come from: what it was given, how to build them again, and the batch in use."""
+
+import contextlib
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import gymnasium as gym
+
+from pearl_zoo.envs import vec_normalize
+from pearl_zoo.envs.batch import EnvBatch, EnvList, layers
+from pearl_zoo.envs.build import as_batch
+from pearl_zoo.envs.compiled.batch import SimulatorBatch
+from pearl_zoo.envs.compiled.interface import TensorEnv
+from pearl_zoo.envs.copied_to_workers import CopiedToWorkers
+from pearl_zoo.envs.functions import FunctionEnv
+from pearl_zoo.envs.recipe import Recipe
+from pearl_zoo.envs.sb3_vector import vec_layers
+from pearl_zoo.envs.stepped_by_workers import SteppedByWorkers
+from pearl_zoo.envs.team_ids import is_team_id
+from pearl_zoo.envs.wrapper_state import WrapperState, has_learned_nothing, learned_names, read_state, write_state
+from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.settings import Settings
+from pearl_zoo.spaces.structure import Spaces, same_layout
+from pearl_zoo.workers.pool import Pool
+
+_HARMLESS = re.compile("Reward|Monitor|Record|Render|TimeLimit|OrderEnforcing|EnvChecker|RawScore|^FrameStack$")
+
+
+class EnvSource:
+    recipe_class = Recipe
+    spaces: Spaces
+    task: Any  # a FunctionEnv, if the environment is one
+
+    def __init__(self, env: Any, settings: Settings) -> None:
+        self.recipe: Recipe | None = None
+        self.batch: EnvBatch | None = None
+        self.from_id = False  # we built the environments ourselves, so episodes may be replayed on them
+        self.trusts_wrappers = True
+        self.wrapper_state: WrapperState = {}  # from a file, for the environments that are yet to come
+        self.normalization: vec_normalize.Normalization | None = None
+        self.earlier_statistics: vec_normalize.Statistics | None = None  # of a VecNormalize that is here no longer
+        self._settings = settings
+        self.given: Any = None
+        self._against_workers: str | None = None  # an agent that is loaded only to act need not hear it
+        if isinstance(env, Spaces):
+            self.spaces, self.task = env, env.task
+            return
+        if env is None:
+            raise UsageError('Give an environment as the second argument, such as "CartPole-v1", or use `load`.')
+        if not isinstance(env, str) and (settings.env_kwargs or settings.env_wrapper):
+            raise UsageError("env_kwargs and env_wrapper need an id as `env`. Apply them to your own one yourself.")
+        self._adopt(env, self._open(env, settings.n_envs, 1, None))
+        self._check_workers()
+
+    @property
+    def n_envs(self) -> int:
+        """Before there is a batch: as many as were asked for, or as the agent had when it was saved."""
+        return self._settings.n_envs or self.spaces.n_slots if self.batch is None else self.batch.n_envs
+
+    def connect(self, env: Any) -> None:
+        """Train on `env` from now on."""
+        self._adopt(env, self.open_matching(env, self._settings.n_envs if _makes_envs(env) else None))
+
+    def require(self) -> Any:
+        """Return the batch, building it from the recipe if the agent was loaded without one."""
+        if self.batch is None:
+            if self.recipe is None and self.task is None:
+                raise UsageError("This agent has no environment. Pass one to `load`, or call set_env(env).")
+            env, from_id = self.recipe or self.task, self.from_id
+            self._adopt(env, self.open_matching(env, self.n_envs if self.recipe else None))
+            self.from_id = from_id
+        assert self.batch is not None
+        self._check_workers()
+        return self.batch
+
+    def stacked_frames(self) -> int:
+        """Return how many frames an observation has, as far as the wrappers that we know of tell."""
+        batch, count = self.batch, self._settings.frame_stack
+        if isinstance(batch, EnvBatch):
+            first = batch.first_env()
+            for layer in (*vec_layers(batch.vec_env), *(layers(first) if first else ())):
+                own = vars(layer)
+                sb3s = getattr(own.get("stacked_obs"), "n_stack", 1)
+                count = max(count, sb3s, own.get("stack_size", 1), own.get("_n_frames", 1))
+        return count
+
+    def learned_state(self) -> WrapperState:
+        """Return what the wrappers of training have learned."""
+        is_here = isinstance(self.batch, EnvBatch) and not isinstance(self.batch, CopiedToWorkers)
+        return read_state(self.batch) if is_here else self.wrapper_state  # type: ignore[arg-type]
+
+    def outer_statistics(self) -> vec_normalize.Statistics | None:
+        """Return the statistics of the VecNormalize that the agent was trained under."""
+        live = self.normalization
+        return self.earlier_statistics if live is None else vec_normalize.statistics_of(live.wrapper)
+
+    def leave_vec_normalize(self) -> None:
+        """Training begins. If that is without the VecNormalize of before, its statistics no longer apply."""
+        earlier, self.earlier_statistics = self.earlier_statistics, None
+        if self.normalization is None and earlier is not None and earlier["norm_obs"]:
+            warnings.warn(
+                "The agent was trained under a VecNormalize, and now sees raw observations. Wrap the environment "
+                "again, or load it with normalize_observations=True to make those statistics its own.",
+                PearlWarning,
+                stacklevel=5,
+            )
+
+    def unsaved_wrapper(self) -> str | None:
+        """Name a wrapper whose learned state is out of our reach, if there is one."""
+        if isinstance(self.batch, CopiedToWorkers) and (names := learned_names(self.batch)):
+            return f"the workers' wrapper that holds {names[0]}"
+        outer = self.batch.outer_wrappers() if isinstance(self.batch, EnvBatch) else ()
+        return next((f"the vector wrapper {type(layer).__name__}" for layer in outer if "obs_rms" in vars(layer)), None)
+
+    def converting_wrappers(self) -> list[str]:
+        """Name the wrappers of training that may change observations or actions."""
+        names = [] if self.recipe is None else self.recipe.wrapper_names()
+        if isinstance(self.batch, EnvBatch) and not self.from_id:
+            first = self.batch.first_env()
+            wrappers = [*self.batch.outer_wrappers(), *(list(layers(first))[:-1] if first else ())]
+            names = [type(wrapper).__name__ for wrapper in wrappers]
+        return [name for name in names if not _HARMLESS.search(name)]
+
+    @contextlib.contextmanager
+    def wrappers_unchanged(self) -> Iterator[None]:
+        """Undo what the wrappers learn inside the block."""
+        state = self.learned_state()
+        try:
+            yield
+        finally:
+            if state and self.batch is not None:
+                write_state(self.batch, state)
+
+    def make_one(self, **env_kwargs: Any) -> Any:
+        """Build a new environment like those of training, whose wrappers know what theirs do."""
+        if self.recipe is None:
+            raise UsageError("This agent was not trained on an environment with an id. Pass the environment itself.")
+        if env_kwargs.get("render_mode", "") is None:
+            del env_kwargs["render_mode"]  # not every environment takes the keyword
+        env = self.recipe.make(**env_kwargs)
+        if state := self.learned_state():
+            write_state(EnvList(env), state)
+        return env
+
+    def rest(self) -> None:
+        """A run is over. Workers that hold no episodes in progress may go."""
+        if isinstance(self.batch, CopiedToWorkers):
+            self.batch.rest()
+
+    def open_matching(self, env: Any, n_envs: int | None = None, default_n_envs: int = 1) -> Any:
+        """Return a batch for `env`, whose spaces must be the agent's."""
+        if self.batch is not None and env is self.given and not _makes_envs(env):
+            return self.batch  # through the same batch, training notices that its episodes were ended
+        batch = self._open(env, n_envs, default_n_envs, self.spaces.observation_space)
+        self._check_match(batch)
+        return batch
+
+    def _check_match(self, batch: EnvBatch) -> None:
+        self._check_spaces(batch.name, batch.observation_space, batch.action_space)
+        batch.use_layout(self.spaces.observation_space)
+
+    def _check_spaces(self, name: str, observation_space: gym.Space, action_space: gym.Space) -> None:
+        ours = self.spaces
+        if not same_layout(ours.observation_space, observation_space) or ours.action_space != action_space:
+            raise UsageError(
+                f"The agent observes {ours.observation_space} and acts in {ours.action_space}, but {name} has "
+                f"{observation_space} and {action_space}. Use the environment and wrappers of training."
+            )
+
+    def recipe_for(self, env_id: str) -> Recipe:
+        if self.recipe is not None and self.recipe.id == env_id.rpartition(":")[2]:
+            return replace(self.recipe, id=env_id)
+        return self.recipe_from(env_id, self._settings)
+
+    def recipe_from(self, env_id: str, settings: Settings) -> Recipe:
+        kwargs, wrappers = settings.env_kwargs or {}, settings.env_wrapper or []
+        if settings.max_episode_steps is not None and self.recipe_class is Recipe:
+            kwargs = {**kwargs, "max_episode_steps": settings.max_episode_steps}
+        return self.recipe_class(env_id, kwargs, wrappers, settings.frame_stack, self.trusts_wrappers)
+
+    def _open(self, env: Any, n_envs: int | None, default_n_envs: int, stacked_space: gym.Space | None) -> EnvBatch:
+        if isinstance(env, str) and is_team_id(env):
+            raise UsageError(f"{env} is a PettingZoo environment. Train on it with MultiAgent(PPO, {env!r}).")
+        batch = as_batch(
+            self.recipe_for(env) if isinstance(env, str) else env,
+            n_envs,
+            default_n_envs=default_n_envs,
+            frame_stack=self._settings.frame_stack,
+            stacked_space=stacked_space,
+            max_episode_steps=self._settings.max_episode_steps,
+            needs_list=self._settings.has_workers or self._settings.workers_act,
+        )
+        if (
+            batch.normalization is not None
+            and batch.normalization.wrapper.norm_obs
+            and self._settings.normalize_observations
+        ):
+            raise UsageError("VecNormalize and normalize_observations=True would both normalise. Leave one out.")
+        batch.reads_masks = batch.reads_masks and self._settings.action_masking
+        return batch
+
+    def _adopt(self, env: Any, batch: EnvBatch) -> None:
+        if self._settings.max_episode_steps is not None and not batch.seeds_each_episode:
+            raise UsageError("max_episode_steps cannot wrap a vector environment. Give each of its own a TimeLimit.")
+        self._take_normalization(batch)
+        first, earlier, learned = batch.first_env(), self.batch, self.learned_state()
+        if isinstance(env, str | Recipe):
+            self.recipe = self.recipe_for(env) if isinstance(env, str) else env
+        else:
+            self.recipe = None if first is None else Recipe.of(first)
+        self.batch, self.given, self.from_id = batch, env, isinstance(env, str | Recipe)
+        self.spaces = Spaces(batch.observation_space, batch.action_space, batch.n_envs)
+        is_function = isinstance(batch, EnvList) and first is not None and isinstance(first.unwrapped, FunctionEnv)
+        self.task = first.unwrapped if first is not None and is_function else None
+        self._against_workers = None
+        if self._settings.has_workers:
+            self._hand_to_workers(batch)
+        elif self._settings.workers_act and self._settings.n_envs is None and not is_function:
+            self._widen(batch)
+        if learned and not isinstance(self.batch, CopiedToWorkers) and has_learned_nothing(self.batch):
+            write_state(self.batch, learned)
+        if isinstance(earlier, CopiedToWorkers | SteppedByWorkers) and earlier is not self.batch:
+            earlier.pool.stop()
+
+    def _take_normalization(self, batch: EnvBatch) -> None:
+        new, statistics = batch.normalization, self.outer_statistics()
+        if new is not None and self._settings.workers_act:
+            raise UsageError("Evolution cannot train under VecNormalize. Set normalize_observations=True instead.")
+        if new is not None and statistics and self.normalization is None and vec_normalize.is_fresh(new.wrapper):
+            vec_normalize.fill(new.wrapper, statistics)
+        self.normalization, self.earlier_statistics = new, statistics
+
+    def _widen(self, batch: EnvBatch) -> None:
+        """Give evolution its environments now, so that `set_attr` and `env_method` reach all that will play."""
+        settings: Any = self._settings
+        if isinstance(batch, EnvList | SimulatorBatch):
+            batch.widen((settings.population_size or 1) * settings.episodes_per_member)
+
+    def _hand_to_workers(self, batch: EnvBatch) -> None:
+        """Put a batch with workers in the place of this one, or note why that cannot be. None starts yet."""
+        settings = self._settings
+        if isinstance(batch, SimulatorBatch):
+            if not settings.workers_act or settings.backend != "process":  # evolution plays its shares in threads
+                self._against_workers = "only evolution can share a TensorEnv, and among threads alone. Raise n_envs"
+            return
+        kind, size = CopiedToWorkers if settings.workers_act else SteppedByWorkers, settings.n_workers
+        if isinstance(batch, kind) and (batch.pool.backend, batch.pool.size) == (settings.backend, size):
+            return
+        is_search = settings.workers_act and self.task is not None
+        n_envs = (settings.n_envs or size) if settings.workers_act else batch.n_envs
+        if not isinstance(batch, EnvList) or (batch.make is None and not is_search):
+            self._against_workers = "workers build their own environments. Pass an id or a function that makes one"
+        elif is_search and self.task.function is None:
+            self._against_workers = 'there is no function to call. Give one (to `load`, in custom_objects["function"])'
+        elif n_envs < size and not is_search:
+            self._against_workers = f"n_envs={n_envs} leaves some of them without an environment. Raise n_envs"
+        else:
+            make = self.recipe.portable().make if self.from_id and self.recipe is not None else batch.make
+            pool = Pool(settings.backend, size)
+            if settings.workers_act:
+                self.batch = CopiedToWorkers(batch, make, pool)
+            else:
+                self.batch = SteppedByWorkers(batch, make, pool, replays=self.from_id)  # type: ignore[arg-type]
+
+    def _check_workers(self) -> None:
+        if self._against_workers is not None:
+            raise UsageError(
+                f"n_workers={self._settings.n_workers} and backend={self._settings.backend!r} cannot apply: "
+                f"{self._against_workers}, or give the constructor or `load` n_workers=1 and backend='process'."
+            )
+
+
+def _makes_envs(env: Any) -> bool:
+    """Whether this is an id, a recipe, a simulator or a function, as opposed to environments that exist already."""
+    return isinstance(env, str | Recipe | TensorEnv) or (callable(env) and not isinstance(env, gym.Env))

@@ -1,0 +1,295 @@
+"""Views of a policy and of its networks, with the methods of SB3's."""
+
+import pkgutil
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pearl_zoo.errors import PearlWarning
+from pearl_zoo.models.actor_critic import ActorCritic
+from pearl_zoo.models.actors import Actor, QNetwork, QuantileNetwork, SquashedGaussianActor
+from pearl_zoo.models.distributions import Squashed
+from pearl_zoo.models.encoders import Borrowed, Structured
+from pearl_zoo.models.networks import Critics, Policy, QuantileCritics, Target, ViewedModule
+from pearl_zoo.models.population import read_vector, write_vector
+from pearl_zoo.models.recall import RecurrentEncoder
+from pearl_zoo.sb3.distributions import DistributionView
+from pearl_zoo.sb3.link import Q_LEARNING, Link
+from pearl_zoo.sb3.names import TwoNames, sb3_names
+from pearl_zoo.sb3.observations import tensors_of
+from pearl_zoo.sb3.optimizers import OptimizerView
+
+
+def view_of(module: nn.Module, link: Link) -> "ModuleView":
+    inner = module.network if isinstance(module, Target) else module
+    views = (
+        (ActorCritic, ActorCriticView),
+        (Policy, QPolicyView if link.family in Q_LEARNING else PolicyView),
+        (Critics, CriticsView),
+        (QNetwork, QNetworkView),
+        (SquashedGaussianActor, SquashedActorView),
+        (Actor, ActorView),
+    )
+    return next((view for kind, view in views if isinstance(inner, kind)), ModuleView)(inner, link)
+
+
+class Called(ViewedModule):
+    """A network as `model.actor`, `critic` and `q_net` give it: it is called with SB3's arguments."""
+
+    def __init__(self, network: nn.Module, link: Link) -> None:
+        super().__init__()
+        self.network = network.network if isinstance(network, Target) else network
+        self.link = link
+
+    def view(self) -> Any:
+        return self.link(self.network) if "link" in vars(self) else None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return nn.Module.__call__(self, *args, **kwargs)
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        return self.view().call(*args, **kwargs)
+
+
+class ModuleView:
+    """What SB3's policies and all their networks have."""
+
+    def __init__(self, module: Any, link: Link) -> None:
+        self._module, self._link = module, link
+        self.observation_space, self.action_space = link.observations.space, link.actions.space
+        self.squash_output, self.normalize_images = link.actions.squashed, link.observations.scale_images
+
+    @property
+    def _network(self) -> Any:
+        """The network whose encoder this one's stands for."""
+        return self._module
+
+    @property
+    def device(self) -> torch.device:
+        return next((weight.device for weight in self._module.parameters()), self._link.device)
+
+    @property
+    def features_extractor(self) -> nn.Module:
+        return _extractor(self._network)
+
+    @property
+    def optimizer(self) -> OptimizerView:
+        agent = self._link.agent
+        place = next((name for name, child in agent.policy.named_children() if child is self._module), "")
+        return OptimizerView(getattr(agent, f"{place}_optimizer", None) or agent.optimizer, agent)
+
+    def extract_features(self, obs: Any, features_extractor: Any = None) -> Any:
+        return self._network.encoder(self._link.features(obs))
+
+    def obs_to_tensor(self, observation: Any) -> tuple[Any, bool]:
+        packed, single = self._link.observations.parse(observation)
+        return tensors_of(packed, self._link.observations, self.device), not single
+
+    def is_vectorized_observation(self, observation: Any) -> bool:
+        return not self._link.observations.parse(observation)[1]
+
+    def set_training_mode(self, mode: bool) -> None:
+        self._module.train(mode)
+
+    def parameters_to_vector(self) -> np.ndarray:
+        return read_vector(self._module)
+
+    def load_from_vector(self, vector: np.ndarray) -> None:
+        write_vector(self._module, np.asarray(vector))
+
+    def scale_action(self, action: np.ndarray) -> np.ndarray:
+        space: Any = self.action_space
+        return 2 * (action - space.low) / (space.high - space.low) - 1
+
+    def unscale_action(self, scaled_action: np.ndarray) -> np.ndarray:
+        space: Any = self.action_space
+        return space.low + (scaled_action + 1) / 2 * (space.high - space.low)
+
+    def save(self, path: Any) -> None:
+        pkgutil.resolve_name("pearl_zoo.sb3.files.policy_file:save")(self._link.agent, self._module, path)
+
+
+class ActorView(ModuleView):
+    @property
+    def mu(self) -> nn.Module:
+        return nn.Sequential(*self._network.torso, self._network.head, nn.Tanh())
+
+    def call(self, obs: Any, deterministic: bool = False) -> Any:
+        return self._actions(self._link.features(obs), deterministic)
+
+    def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
+        return self._actions(self._link.features(observation), deterministic)
+
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = False
+    ) -> tuple[Any, Any]:
+        link = self._link
+        if link.is_attached and link.agent.policy.actor is self._network:  # DQN's policy, unlike DQN, never explores
+            return link.agent.predict(observation, state, episode_start, deterministic or link.family in Q_LEARNING)
+        tensors, is_batch = self.obs_to_tensor(observation)
+        with torch.no_grad():
+            actions = link.actions.to_env(self._predict(tensors, deterministic).numpy(force=True))
+        return link.actions.batch(actions) if is_batch else link.actions.each(actions)[0], state
+
+    def reset_noise(self, *args: Any, **kwargs: Any) -> None:
+        """There is nothing to do: outside training, each sample has new noise."""
+
+    def _actions(self, features: Tensor, deterministic: bool) -> Tensor:
+        return self._network(features, None, None if deterministic else self._noise(len(features)))
+
+    def _noise(self, rows: int) -> Any:
+        noise = self._network.draw_noise(self._link.rng, rows)
+        return None if noise is None else self._link.tensor(noise).to(self.device)
+
+    def _distribution(self, features: Tensor, masks: Tensor | None = None) -> Any:
+        return self._network.distribution(self._network.latent(features), masks)
+
+
+class SquashedActorView(ActorView):
+    mu = property(lambda self: self._module.head)
+    latent_pi = property(lambda self: self._module.torso)
+    log_std = property(lambda self: self._module.log_std_head)
+
+    def action_log_prob(self, obs: Any) -> tuple[Tensor, Tensor]:
+        features = self._link.features(obs)
+        return self._module.sample_with_log_prob(features, self._noise(len(features)))
+
+    def get_action_dist_params(self, obs: Any) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        actor = self._module
+        latent = actor.latent(self._link.features(obs))
+        gaussian = actor.distribution(latent)
+        return gaussian.mean, *((actor.log_std, {"latent_sde": latent}) if actor.use_sde else (gaussian.log_std, {}))
+
+    def get_distribution(self, obs: Any) -> DistributionView:
+        features = self._link.features(obs)
+        return DistributionView(Squashed(self._distribution(features)), lambda: self._noise(len(features)))
+
+    def get_std(self) -> Tensor:
+        return self._distribution(torch.zeros(1, self._link.observations.size, device=self.device)).weight_std
+
+
+class QNetworkView(ActorView):
+    @property
+    def q_net(self) -> nn.Module:
+        return nn.Sequential(*self._module.torso, self._module.head)
+
+    def call(self, obs: Any, deterministic: bool = False) -> Tensor:
+        network = self._module
+        return (network.quantiles if isinstance(network, QuantileNetwork) else network.q_values)(
+            self._link.features(obs)
+        )
+
+
+class CriticsView(ModuleView):
+    _network = property(lambda self: self._module[0])
+    n_critics = property(lambda self: len(self._module))
+
+    @property
+    def q_networks(self) -> list[nn.Module]:
+        return [nn.Sequential(*critic.torso, critic.head) for critic in self._module]
+
+    def call(self, obs: Any, actions: Tensor) -> Any:
+        if isinstance(self._module, QuantileCritics):
+            return self._module.quantiles(self._link.features(obs), actions).transpose(0, 1)
+        return self._module(self._link.features(obs), actions).unsqueeze(-1).unbind()
+
+    def q1_forward(self, obs: Any, actions: Tensor) -> Tensor:
+        return self._module[0](self._link.features(obs), actions)
+
+
+class PolicyView(ActorView):
+    _network = property(lambda self: self._module.actor)
+    activation_fn = property(lambda self: self._link.agent.networks.options.activation_fn)
+
+    @property
+    def net_arch(self) -> Any:
+        networks = self._link.agent.networks
+        return networks.widths("pi") if networks.options.net_arch is None else networks.options.net_arch
+
+    def with_both_names(self, entries: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
+        pairs = list(entries)
+        theirs = sb3_names((name for name, _ in pairs), self._link.family, self._link.observations)
+        return [(TwoNames.of(name, theirs.get(name)), value) for name, value in pairs]
+
+    def with_our_names(self, weights: dict[str, Any]) -> dict[str, Any]:
+        """Return weights under our names, of which some may come under SB3's."""
+        own = nn.Module.state_dict(self._module)
+        theirs = sb3_names(own, self._link.family, self._link.observations)
+        spare = {name.replace("features_extractor", "pi_features_extractor") for name in theirs.values()}
+        renamed = {ours: weights[name] for ours, name in theirs.items() if name in weights}
+        taken = {*theirs.values(), *spare} - own.keys()
+        return {**renamed, **{name: value for name, value in weights.items() if name not in taken}}
+
+
+class QPolicyView(PolicyView):
+    q_net = property(lambda self: Called(self._module.actor, self._link))
+    q_net_target = property(lambda self: Called(self._module.actor_target, self._link))
+    quantile_net, quantile_net_target = q_net, q_net_target
+
+
+class ActorCriticView(PolicyView):
+    pi_features_extractor = PolicyView.features_extractor
+    vf_features_extractor = property(lambda self: _extractor(self._module.critic))
+    share_features_extractor = property(lambda self: self._module.actor.encoder is self._module.critic.encoder)
+    mlp_extractor = property(lambda self: _Torsos(self._module.actor, self._module.critic))
+    action_net = property(lambda self: self._module.actor.head)
+    value_net = property(lambda self: self._module.critic.head)
+    log_std = property(lambda self: self._module.actor.log_std)
+
+    @property
+    def features_dim(self) -> int:
+        with torch.no_grad():
+            return self._network.encoder(torch.zeros(2, self._link.observations.size, device=self.device)).shape[1]
+
+    def call(self, obs: Any, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        distribution = self.get_distribution(obs)
+        actions = distribution.get_actions(deterministic)
+        shaped = actions.reshape(-1, *self._link.actions.space.shape)
+        return shaped, self.predict_values(obs), distribution.log_prob(actions)
+
+    def warn_of_plain_call(self) -> None:
+        message = "policy(observations) gives actions alone. For SB3's three results, pass deterministic=False or True."
+        warnings.warn(message, PearlWarning, stacklevel=3)
+
+    def extract_features(self, obs: Any, features_extractor: Any = None) -> Any:
+        own = super().extract_features(obs)
+        return own if self.share_features_extractor else (own, self._module.critic.encoder(self._link.features(obs)))
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> DistributionView:
+        features = self._link.features(obs)
+        masks = (
+            None
+            if action_masks is None
+            else self._link.tensor(self._link.actions.parse_masks(action_masks, len(features)))
+        )
+        return DistributionView(self._distribution(features, masks), lambda: self._noise(len(features)))
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._module.values(self._link.features(obs)).unsqueeze(-1)
+
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        distribution = self.get_distribution(obs, action_masks)
+        return self.predict_values(obs), distribution.log_prob(actions), distribution.entropy()
+
+
+class _Torsos(nn.Module):
+    def __init__(self, actor: Any, critic: Any) -> None:
+        super().__init__()
+        self.policy_net, self.value_net = actor.torso, critic.torso
+        self.latent_dim_pi, self.latent_dim_vf = actor.latent_size, critic.latent_size
+        self.forward_actor, self.forward_critic = actor.torso.__call__, critic.torso.__call__
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        return self.policy_net(features), self.value_net(features)
+
+
+def _extractor(network: Any) -> nn.Module:
+    encoder = network.encoder.borrowed if isinstance(network.encoder, Borrowed) else network.encoder
+    encoder = encoder.encoder if isinstance(encoder, RecurrentEncoder) else encoder
+    return encoder.module if isinstance(encoder, Structured) else encoder

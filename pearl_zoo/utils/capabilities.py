@@ -1,0 +1,23 @@
+"""Capabilities that a class declares, and that hold only for as long as the methods behind them are its own."""
+
+from typing import Any, cast
+
+
+def unless_overridden(*methods: str) -> bool:
+    """Return a class attribute that is true until a subclass or an instance replaces one of these methods.
+
+    A subclass whose own methods keep the capability declares the attribute again.
+    """
+    return cast(bool, _UnlessOverridden(methods))
+
+
+class _UnlessOverridden:
+    def __init__(self, methods: tuple[str, ...]) -> None:
+        self._methods = methods
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._owner = owner
+
+    def __get__(self, instance: Any, kind: type) -> bool:
+        below = [*kind.__mro__[: kind.__mro__.index(self._owner)], *(() if instance is None else [instance])]
+        return not any(method in vars(namespace) for namespace in below for method in self._methods)

@@ -1,0 +1,118 @@
+"""tools/rebuild_zoo.py, on a tiny zoo of its own."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pearl_zoo
+from pearl_zoo.errors import UsageError
+from pearl_zoo.experiments import package_data, pretrained
+from pearl_zoo.experiments.benchmarks.pretrained import goals, results_page, retraining
+from pearl_zoo.experiments.config.yaml_files import dump_yaml
+from pearl_zoo.experiments.pretrained import Goal
+from pearl_zoo.models import read_vector
+
+ENV = "CartPole-v1"
+ENTRY = {"n_timesteps": 100, "eval_episodes": 1, "population_size": 4, "policy_kwargs": {"net_arch": []}}
+ENTRY |= {"env_kwargs": {"max_episode_steps": 30}}
+script = runpy.run_path(str(Path(__file__).parents[2] / "tools/rebuild_zoo.py"))["main"]
+
+
+@pytest.fixture(autouse=True)
+def page(tmp_path, monkeypatch):
+    monkeypatch.setattr(package_data, "_data_folder", lambda name: tmp_path)
+    package_data.goals_file().write_text(dump_yaml({ENV: {"mark": 31, "episodes": 5, "algos": ["ga", "es"]}}))
+    (tmp_path / "rl-zoo.yml").write_text(dump_yaml({ENV: {}}))
+    write_entry()
+    page = tmp_path / "zoo.md"
+    page.write_text(f"before\n{results_page.START}\nstale\n{results_page.END}\nafter\n")
+    return page
+
+
+def write_entry(**changes):
+    package_data.hyperparams_file("ga").write_text(dump_yaml({ENV: ENTRY | changes}))
+
+
+def rebuilt(page, *flags):
+    script(["--algo", "ga", "--page", str(page), *flags])
+    (record,) = pretrained.records()
+    return record
+
+
+def seeds(runs):
+    return [run.seed for run in runs]
+
+
+def test_the_first_seeds_agent_ships_as_train_makes_it_and_a_miss_is_shown(page, tmp_path):
+    record = rebuilt(page)
+    assert seeds(record.runs) == [1001, 1002, 1003, 1004, 1005]
+    agent, trained = pearl_zoo.pretrained("ga", ENV), pearl_zoo.train("ga", ENV, seed=1001, log_folder=tmp_path / "l")
+    np.testing.assert_array_equal(read_vector(agent.policy), read_vector(trained.policy))
+    assert record.shipped.score == pytest.approx(pearl_zoo.evaluate_policy(agent, ENV, 5, seed=1_000_000)[0])
+    text = page.read_text()
+    assert (text[:7], text[-6:], "stale" in text) == ("before\n", "after\n", False)
+    assert "0 of the 2 pairs" in text
+    assert text.count("**miss**") == 6  # five runs, and the pair that has none
+
+
+def test_an_interrupted_rebuild_does_only_the_runs_that_are_left(page, capsys):
+    next(retraining.rebuild("ga", ENV, goals.read_goals()["ga", ENV]))
+    first = rebuilt(page)
+    assert [line.split(":")[0][-4:] for line in capsys.readouterr().out.splitlines()] == [
+        "1002",
+        "1003",
+        "1004",
+        "1005",
+    ]
+    assert rebuilt(page) == first
+    assert not capsys.readouterr().out
+    again = rebuilt(page, "--again")
+    assert capsys.readouterr().out.count("seed") == 5
+    assert [(run.seed, run.score) for run in again.runs] == [(run.seed, run.score) for run in first.runs]
+
+
+def test_a_revised_entry_gets_new_seeds_and_the_old_scores_stay_in_its_record(page):
+    old = next(retraining.rebuild("ga", ENV, goals.read_goals()["ga", ENV]))
+    write_entry(sigma=0.3)
+    record = rebuilt(page)
+    assert (seeds(record.runs), record.earlier_runs) == ([1002, 1003, 1004, 1005, 1006], [old])
+    assert (pearl_zoo.pretrained("ga", ENV).sigma, pearl_zoo.pretrained("ga", ENV).seed) == (0.3, 1002)
+
+
+def test_a_long_run_gets_three_seeds(page, monkeypatch):
+    monkeypatch.setattr(pretrained, "LONG_RUN_SECONDS", 0)
+    assert seeds(rebuilt(page).runs) == [1001, 1002, 1003]
+
+
+@pytest.mark.parametrize(("published", "count"), [(5, 1), (200, 0)])
+def test_a_published_score_is_shown_and_compared(page, tmp_path, published, count):
+    (tmp_path / "rl-zoo.yml").write_text(dump_yaml({ENV: {"ga": published}}))
+    rebuilt(page)
+    assert f"| {published}.0{'' if count else ' **ahead**'} |" in page.read_text()
+    assert f"level or better on {count} of the 1 pairs" in page.read_text()
+
+
+def test_what_cannot_be_rebuilt_is_refused(page):
+    with pytest.raises(SystemExit):
+        rebuilt(page, "--env", "Pong-v5")
+    with pytest.raises(UsageError, match="no place for the table"):
+        rebuilt(package_data.goals_file(), "--table-only")
+    package_data.hyperparams_file("ga").write_text("default: {}")
+    with pytest.raises(UsageError, match="no entry for CartPole-v1"):
+        rebuilt(page)
+
+
+class Player:
+    """Wins, draws and loses in known shares, which differ by seat."""
+
+    agents_by_policy = {"shared": ["first", "second"]}  # noqa: RUF012
+
+    def agent_returns(self, random_agents, **options):
+        return {"first": np.array([1, 1, 1, -1])} if random_agents == {"second"} else {"second": np.array([1, 0, 0, 0])}
+
+
+@pytest.mark.parametrize(("measure", "share"), [("wins", 0.25), ("unbeaten", 0.75)])
+def test_a_game_is_measured_from_the_worse_seat(measure, share):
+    assert goals.measure(Player(), Goal(1, measure, 4))[0] == share

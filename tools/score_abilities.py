@@ -1,0 +1,126 @@
+"""Scores memory, curiosity and structured actions beside controls without them, and prints the manual's tables.
+
+Finished runs are kept in the folder, so the same command goes on after a stop. It needs popgym, and the minigrid extra.
+"""
+
+import argparse
+import contextlib
+import io
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from score_defaults import EPISODES, kept, row
+
+from pearl_zoo import evaluate_policy
+from pearl_zoo.experiments.config.run_config import RunConfig
+from pearl_zoo.experiments.runs.training import start_run
+from pearl_zoo.experiments.seeds import FIRST_CONFIRMATION_SEED, FIRST_SCORING_EPISODE
+
+Entry = dict[str, Any]
+CHECKPOINTS, SEEDS = 10, range(FIRST_CONFIRMATION_SEED, FIRST_CONFIRMATION_SEED + 3)
+
+
+class TapOnly(gym.ActionWrapper):
+    """The dispenser for a learner that can only choose: the amount stays in the middle."""
+
+    def __init__(self, env: gym.Env) -> None:
+        super().__init__(env)
+        self.action_space = env.action_space["tap"]
+
+    def action(self, action: Any) -> Any:
+        return {"tap": action, "amount": np.zeros(1, np.float32)}
+
+
+def memories(entry: Entry, kinds: tuple[str, ...], **sizes: int) -> dict[str, Entry]:
+    plain = entry["policy_kwargs"]
+    options = {"none": plain, **{kind: {**plain, "memory": kind, **sizes} for kind in kinds}}
+    return {name: {**entry, "policy_kwargs": chosen} for name, chosen in options.items()}
+
+
+def bonuses(entry: Entry, coefficient: float, kinds: tuple[str, ...] = ("rnd", "icm", "e3b")) -> dict[str, Entry]:
+    curious = {kind: {**entry, "curiosity": kind, "curiosity_coef": coefficient} for kind in kinds}
+    return {"none": entry, **curious}
+
+
+def parts(entry: Entry) -> dict[str, Entry]:
+    return {"the tap alone": {**entry, "env_wrapper": [TapOnly]}, "tap and amount": entry}
+
+
+ALL, TORSO = ("lstm", "gru", "transformer"), {"policy_kwargs": {"net_arch": [64], "activation_fn": "ReLU"}}
+PPO = {"algo": "ppo", "n_envs": 8, "n_steps": 32, "n_epochs": 4, "learning_rate": 1e-3}
+POLE = PPO | TORSO | {"batch_size": 256, "n_epochs": 10, "gamma": 0.98, "gae_lambda": 0.8, "learning_rate": "lin_1e-3"}
+POLE |= {"normalize_observations": True, "normalize_rewards": True}
+CARDS = (
+    PPO | TORSO | {"batch_size": 128, "gamma": 0.5, "gae_lambda": 0.8, "learning_rate": 3e-3, "normalize_rewards": True}
+)
+REPLAY = TORSO | {"sequence_length": 10, "burn_in": 0, "buffer_size": 20_000}
+DQN = {"algo": "dqn", "learning_rate": 1e-3, "target_update_interval": 200}
+SAC = {
+    "algo": "sac",
+    "learning_rate": 3e-3,
+    "batch_size": 64,
+    "ent_coef": "auto_0.1",
+    "env_kwargs": {"continuous": True},
+}
+ADAMES = {"algo": "adames", "population_size": 64, "episodes_per_member": 8, "sigma": 1.0, "learning_rate": 0.3}
+SAMPLING_ADAMES = {"algo": "adames", "episodes_per_member": 2, "sigma": 0.2, "learning_rate": "lin_0.05"}
+SAMPLING_ADAMES |= {"sample_actions": True}  # or a tap that is never chosen may stay so
+LINEAR = {"policy_kwargs": {"net_arch": []}}
+DIVING_PPO = PPO | {"n_steps": 28, "batch_size": 56, "ent_coef": 0.01}
+DIVING_DQN = DQN | {"n_envs": 4, "train_freq": 1, "buffer_size": 10_000, "exploration_final_eps": 0.02}
+GRID = PPO | {"n_steps": 128, "batch_size": 256, "ent_coef": 0.01}
+POPGYM, CUE, SEA = "popgym:popgym-RepeatPrevious{}-v0", "pearl_zoo/Cue-v0", "pearl_zoo/DeepSea-v0"
+
+# For each page: the environment, the budget, the score at which a run stops, and its variants.
+TABLES = {
+    "memory": [
+        ("pearl_zoo/CartPoleNoVel-v1", 100_000, 500, memories(POLE, ALL, memory_size=32, memory_window=8)),
+        (POPGYM.format("Easy"), 100_000, 0.98, memories(CARDS, ALL, memory_size=32, memory_window=8)),
+        (CUE, 10_000, 1, memories(DQN | REPLAY, ("gru",), memory_size=32)),
+        (CUE, 5_000, 0.9, memories(SAC | REPLAY, ("gru",), memory_size=32)),
+        (CUE, 600_000, 1, memories(ADAMES | LINEAR, ("gru",), memory_size=16)),
+        (POPGYM.format("Medium"), 100_000, 0.98, memories(CARDS | {"n_steps": 128}, ALL[::2], memory_size=32)),
+    ],
+    "structured-actions": [
+        ("pearl_zoo/Dispenser-v0", 30_000, 9.5, parts(PPO | {"n_steps": 64, "n_epochs": 10, "gamma": 0.5})),
+        ("pearl_zoo/Dispenser-v0", 300_000, 9.5, parts(SAMPLING_ADAMES | LINEAR)),
+    ],
+    "curiosity": [
+        (SEA, 60_000, 0.98, bonuses(DIVING_PPO, 0.01)),
+        (SEA, 60_000, 0.98, bonuses(DIVING_DQN, 0.01)),
+        ("MiniGrid-DoorKey-6x6-v0", 60_000, 0.9, bonuses(GRID, 0.001)),
+        (SEA, 30_000, 0.98, bonuses(DIVING_PPO, 0.01, ("rnd",))),
+        (SEA, 30_000, 0.98, bonuses(DIVING_DQN, 0.01, ("rnd",))),
+    ],
+}
+
+
+def score(page: str, index: int, variant: str, seed: int) -> float:
+    env_id, steps, goal, variants = TABLES[page][index]
+    budget = {"n_timesteps": steps, "eval_freq": steps // CHECKPOINTS, "eval_episodes": 16, "stop_reward": goal}
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+        model = start_run(RunConfig.of_entry(env_id, {**variants[variant], **budget, "save_freq": 0}, seed), folder)
+    return evaluate_policy(model, model.recipe.id, EPISODES, seed=FIRST_SCORING_EPISODE)[0]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("page", choices=TABLES)
+    parser.add_argument("--rows", type=int, nargs="+", help="the positions of the experiments to run")
+    parser.add_argument("-f", "--folder", type=Path, default=Path("logs/abilities"))
+    args = parser.parse_args()
+    print(row("Task", "Algorithm", "Steps, at most", "With", "Return on each seed"))
+    print(row("---", "---", "--:", "---", "---"))
+    for index in args.rows or range(len(TABLES[args.page])):
+        env_id, steps, _, variants = TABLES[args.page][index]
+        for place, (variant, entry) in enumerate(variants.items()):
+            scores = ", ".join(f"{kept(args.folder, score, args.page, index, variant, seed):.3g}" for seed in SEEDS)
+            task = (env_id.rpartition(":")[2], entry["algo"], f"{steps:,}") if not place else ("", "", "")
+            print(row(*task, variant, scores), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""Trains sb3-contrib's algorithms and ours with the same settings, prints the manual's table and draws its curves.
+
+Finished runs are kept in the folder, so the same command goes on after a stop.
+"""
+
+import argparse
+import importlib
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from matplotlib.figure import Figure
+from score_defaults import kept, row
+
+from pearl_zoo.envs.wrappers import ActionMasker
+from pearl_zoo.experiments.plots.figures import COLORS, save
+
+POINTS, SEEDS, LIBRARIES = 12, range(5), ("pearl_zoo", "sb3_contrib")
+FIGURES = Path(__file__).parents[1] / "docs" / "figures"
+SOFT = {"batch_size": 64, "learning_rate": 2e-3, "gamma": 0.98, "policy_kwargs": {"net_arch": [64, 64]}}
+QUANTILES = {"learning_rate": 2e-3, "batch_size": 64, "target_update_interval": 200, "exploration_fraction": 0.2}
+QUANTILES |= {"n_steps": 3, "policy_kwargs": {"n_quantiles": 10}}  # type: ignore[dict-item]
+# The environment, the budget and the settings.
+RUNS: dict[str, tuple[str, int, dict[str, Any]]] = {
+    "MaskablePPO": ("CartPole-v1", 15_360, {"n_steps": 512, "batch_size": 128}),
+    "TRPO": ("CartPole-v1", 18_432, {"n_steps": 512}),
+    "QRDQN": ("CartPole-v1", 18_000, QUANTILES),
+    "TQC": ("Pendulum-v1", 4_800, SOFT),
+    "CrossQ": ("Pendulum-v1", 4_800, SOFT),
+}
+
+
+def not_past_the_edge(env: Any) -> np.ndarray:
+    """A cart that is far from the middle may not be pushed further out."""
+    place = env.unwrapped.state[0]
+    return np.array([place > -2, place < 2])
+
+
+def curve(name: str, library: str, seed: int) -> list[float]:
+    """Return for each stretch of the run the mean, over its steps, of the return of the episode that they lie in."""
+    env_id, steps, settings = RUNS[name]
+    env: Any = (monitor := gym.wrappers.RecordEpisodeStatistics(gym.make(env_id), buffer_length=steps))
+    env = ActionMasker(env, not_past_the_edge) if name == "MaskablePPO" else env
+    own = {key: dict(value) if isinstance(value, dict) else value for key, value in settings.items()}
+    getattr(importlib.import_module(library), name)("MlpPolicy", env, seed=seed, device="cpu", **own).learn(steps)
+    by_step = np.repeat(monitor.return_queue, monitor.length_queue)
+    return [float(stretch.mean()) for stretch in np.array_split(by_step, POINTS)]
+
+
+def draw(name: str, curves: dict[str, np.ndarray]) -> None:
+    env_id, steps, _ = RUNS[name]
+    figure, middles = Figure((5, 3), layout="constrained"), (np.arange(POINTS) + 0.5) * steps / POINTS
+    axes = figure.add_subplot(xlabel="Timesteps", ylabel="Training return", title=f"{name} on {env_id}")
+    for (library, runs), color in zip(curves.items(), COLORS, strict=False):
+        axes.plot(middles, runs.mean(0), color=color, label=library)
+        axes.fill_between(middles, runs.min(0), runs.max(0), color=color, alpha=0.18, linewidth=0)
+    axes.legend()
+    save(figure, FIGURES / f"{name.lower()}.png", dpi=90)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-f", "--folder", type=Path, default=Path("logs/contrib"))
+    args = parser.parse_args()
+    print(row("Algorithm", "Library", "First third", "Second", "Last"), row(*["---"] * 5), sep="\n")
+    for name in RUNS:
+        curves = {side: np.array([kept(args.folder, curve, name, side, seed) for seed in SEEDS]) for side in LIBRARIES}
+        for library, runs in curves.items():
+            thirds = runs.reshape(len(runs), 3, -1).mean(2).T
+            print(row(name, library, *(f"{own.mean():.0f} ± {own.std(ddof=1):.0f}" for own in thirds)), flush=True)
+        draw(name, curves)
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    main()
