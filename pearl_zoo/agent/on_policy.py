@@ -74,6 +74,10 @@ class OnPolicyAgent(Agent, abstract=True):
             values, returns = map(self.policy.critic.head.standardized, (values, returns))
         return self.settings.critic_loss(values, returns)
 
+    def row_values(self, features: np.ndarray) -> np.ndarray:
+        """Return the critic's value of any number of feature rows."""
+        return self._values.map_rows(features)
+
     def predict_values(self, observation: Any) -> np.ndarray:
         """Return the critic's value of an observation, or of each in a batch."""
         return self._query(self._values, observation, needs_critic=True)
