@@ -1,4 +1,4 @@
-"""The members of population-based training: where they rest between their turns, and who trains them."""
+"""The members of population-based training: their checkpoints, and the workers that train them."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,35 +11,35 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.loading import restore_weights
 from pearl_zoo.agent.saving import to_file
 from pearl_zoo.errors import DivergedError, UsageError
-from pearl_zoo.evolution.evaluators.learners import Trained, Trainer, Turn, file_of
+from pearl_zoo.evolution.member_trainer import MemberResult, MemberTask, MemberTrainer, checkpoint
 from pearl_zoo.models import read_vector
 from pearl_zoo.storage.model_file import ModelFile
 from pearl_zoo.workers.pool import Pool
 
-_OF_A_MANIFEST = ("num_timesteps", "total_timesteps", "env")
+_MANIFEST_KEYS = ("num_timesteps", "total_timesteps", "env")
 
 
 class Members:
-    """`agent` shows the best of them. `build(env, **settings)` makes an agent of their algorithm."""
+    """`agent` holds the weights of the best member. `build(env, **settings)` makes an agent of their algorithm."""
 
     def __init__(self, agent: Agent, build: Callable[..., Agent]) -> None:
         self._agent, self._run, self._build = agent, agent.run_state, build
         self._files: list[ModelFile] = []
         self._seeds: list[int | None] = []
-        self._shown = read_vector(agent.policy)
+        self._best_weights = read_vector(agent.policy)
         self._pool = Pool(agent.settings.backend, agent.settings.n_workers)
-        self._trainer: Trainer | None = None
+        self._trainer: MemberTrainer | None = None
         self._trains_on: Any = None
-        self.experience = _Experience(self._files)
+        self.experience = _MemberExperience(self._files)
 
     def train(self, own_settings: list[dict[str, Any]], steps: int, budget: int) -> np.ndarray:
-        """Give each member a turn, keep the accounts, and return each one's mean return in it."""
+        """Train each member for `steps` steps, log its episodes, and return its mean episode return."""
         run = self._run
         self._prepare()
         shared = {name: value for name, value in run.settings.of_members().items() if not run.settings.is_fixed(name)}
         members = zip(self._files, own_settings, self._seeds, strict=True)
         run.begin_generation()
-        results = self._take([Turn(file, shared | own, seed, steps, budget) for file, own, seed in members])
+        results = self._run_tasks([MemberTask(file, shared | own, seed, steps, budget) for file, own, seed in members])
         fitness = np.array([result.fitness for result in results])
         if np.isneginf(fitness).all():
             raise DivergedError("Every member has diverged. Lower the learning rates in search_space.")
@@ -64,7 +64,10 @@ class Members:
         """Make each member a copy of its source, and give the agent the weights of the best."""
         agent, file = self._agent, self._files[best]
         restore_weights(agent, file.state)
-        agent.policy_runner.was_masked, self._shown = file.manifest["env"]["gave_masks"], read_vector(agent.policy)
+        agent.policy_runner.was_masked, self._best_weights = (
+            file.manifest["env"]["gave_masks"],
+            read_vector(agent.policy),
+        )
         self._files[:] = [self._files[source] for source in sources]
         self._seeds = [None if source == own else self._run.draw_seed() for own, source in enumerate(sources)]
 
@@ -73,10 +76,12 @@ class Members:
         if not self._files:
             seeds = run.rng.integers(2**63, size=run.settings.population_size).tolist()
             spaces, settings = agent.env_source.spaces, run.settings.of_members()
-            self._files[:] = [file_of(self._build(spaces, **settings | {"seed": seed})) for seed in seeds]
+            self._files[:] = [checkpoint(self._build(spaces, **settings | {"seed": seed})) for seed in seeds]
             self._seeds = [None] * len(seeds)
             run.save_rng_state()
-        if not np.array_equal(read_vector(agent.policy), self._shown):  # weights from outside, as from `pretrain`
+        if not np.array_equal(
+            read_vector(agent.policy), self._best_weights
+        ):  # weights from outside, as from `pretrain`
             own = to_file(agent, include_replay=False, policy_only=False).state
             for file in self._files:
                 file.state["policy"], file.state["training"]["networks"] = own["policy"], own["training"]["networks"]
@@ -84,7 +89,7 @@ class Members:
             for file in self._files:
                 file.manifest["num_timesteps"] = 0
 
-    def _take(self, turns: list[Turn]) -> list[Trained]:
+    def _run_tasks(self, tasks: list[MemberTask]) -> list[MemberResult]:
         envs, settings = self._agent.env_source, self._run.settings
         if envs.require() is not self._trains_on:
             if not envs.batch.seeds_each_episode:  # type: ignore[union-attr]
@@ -96,28 +101,28 @@ class Members:
             if envs.from_id and envs.recipe is not None:
                 own |= {"env_kwargs": None, "env_wrapper": None, "n_envs": envs.n_envs}
             env = envs.recipe.portable() if envs.from_id and envs.recipe is not None else envs.given
-            self._new_trainer, self._trainer = partial(Trainer, partial(self._build, env, **own)), None
-            self._pool.serve(partial(_in_one_thread, self._new_trainer))
+            self._new_trainer, self._trainer = partial(MemberTrainer, partial(self._build, env, **own)), None
+            self._pool.serve(partial(_single_threaded, self._new_trainer))
             self._trains_on = envs.batch
         if settings.n_workers > 1 or settings.backend != "process":
-            results = self._pool.map("train", None, turns)
+            results = self._pool.map("train", None, tasks)
             self._pool.rest()
             return results
         self._trainer = self._trainer or self._new_trainer()
-        return [self._trainer.train(None, turn) for turn in turns]
+        return [self._trainer.train(None, task) for task in tasks]
 
     def state_dict(self) -> dict[str, Any]:
         tiers = [{tier: tree for tier, tree in file.state.items() if tier != "replay"} for file in self._files]
-        manifests = [{key: file.manifest[key] for key in _OF_A_MANIFEST} for file in self._files]
-        return {"manifests": manifests, "states": tiers, "seeds": self._seeds, "shown": self._shown}
+        manifests = [{key: file.manifest[key] for key in _MANIFEST_KEYS} for file in self._files]
+        return {"manifests": manifests, "states": tiers, "seeds": self._seeds, "shown": self._best_weights}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         pairs = zip(state["manifests"], state["states"], strict=True)
         self._files[:] = [ModelFile({**manifest, "settings": {}}, tiers) for manifest, tiers in pairs]
-        self._seeds, self._shown = list(state["seeds"]), state["shown"]
+        self._seeds, self._best_weights = list(state["seeds"]), state["shown"]
 
 
-class _Experience:
+class _MemberExperience:
     """The members' buffers and episodes in progress, which only a file for an exact resume holds."""
 
     def __init__(self, files: list[ModelFile]) -> None:
@@ -131,6 +136,6 @@ class _Experience:
             file.state.update({} if replay is None else {"replay": replay})
 
 
-def _in_one_thread(build: Callable[[], Trainer]) -> Trainer:
+def _single_threaded(build: Callable[[], MemberTrainer]) -> MemberTrainer:
     torch.set_num_threads(1)  # the worker's own
     return build()

@@ -1,4 +1,4 @@
-"""Trains members that are whole agents. They travel as model files, and take turns in one live agent."""
+"""Trains the members of PBT. Each is an in-memory model file, and is loaded into one reusable agent to be trained."""
 
 import copy
 import math
@@ -16,54 +16,54 @@ from pearl_zoo.storage.model_file import ModelFile
 
 
 @dataclass(frozen=True)
-class Turn:
-    """One member's next stretch of training."""
+class MemberTask:
+    """One member's training until the next comparison."""
 
     file: ModelFile
     settings: dict[str, Any]
-    seed: int | None  # for a copy, which must not repeat what its source does
+    seed: int | None  # reseeds a copy, so that it does not repeat its source's random draws
     steps: int
-    budget: int  # the steps that it has left in the run, which its schedules go by
+    budget: int  # the steps that it has left in the run, which its schedules are based on
 
 
 @dataclass(frozen=True)
-class Trained:
+class MemberResult:
     file: ModelFile
     steps: int
     episodes: list[Episode]
     fitness: float  # NaN if no episode has ended
 
 
-def file_of(agent: Agent) -> ModelFile:
+def checkpoint(agent: Agent) -> ModelFile:
     return copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
 
 
-class Trainer:
-    """Weights change in place, so what the agent has compiled for one member serves all."""
+class MemberTrainer:
+    """Weights change in place, so the functions compiled for one member are reused for all."""
 
     def __init__(self, build: Callable[[], Agent]) -> None:
         self._agent = build()
         self._agent.collector.replays_on_any_env = True
-        self._no_experience = file_of(self._agent).state["replay"]
+        self._no_experience = checkpoint(self._agent).state["replay"]
 
-    def train(self, _common: None, turn: Turn) -> Trained:
+    def train(self, _common: None, task: MemberTask) -> MemberResult:
         agent, run = self._agent, self._agent.run_state
-        state = copy.deepcopy({"replay": self._no_experience, **turn.file.state})
-        Loader(ModelFile(turn.file.manifest, state), {}, {}).restore(agent, weights_only=False)
-        agent.preprocessor.health.is_silent = True  # bad settings are meant to be among the members'
-        run.settings = run.settings.parse({**dict(run.settings), **turn.settings})
-        if turn.seed is not None:
-            agent.set_random_seed(turn.seed)
+        state = copy.deepcopy({"replay": self._no_experience, **task.file.state})
+        Loader(ModelFile(task.file.manifest, state), {}, {}).restore(agent, weights_only=False)
+        agent.preprocessor.health.is_silent = True  # some members are expected to have bad settings
+        run.settings = run.settings.parse({**dict(run.settings), **task.settings})
+        if task.seed is not None:
+            agent.set_random_seed(task.seed)
         start = agent.num_timesteps
-        run.progress.begin_window(turn.steps + agent.n_envs)
+        run.progress.begin_window(task.steps + agent.n_envs)
         try:
-            agent.learn(turn.budget, _StopAt(start + turn.steps), log_interval=None, reset_num_timesteps=False)
-            file = file_of(agent)
+            agent.learn(task.budget, _StopAt(start + task.steps), log_interval=None, reset_num_timesteps=False)
+            file = checkpoint(agent)
         except DivergedError:
-            return Trained(turn.file, turn.steps, [], -math.inf)
+            return MemberResult(task.file, task.steps, [], -math.inf)
         episodes = [Episode(episode["r"], int(episode["l"])) for episode in run.progress.recent]
         fitness = sum(episode.reward for episode in episodes) / len(episodes) if episodes else math.nan
-        return Trained(file, agent.num_timesteps - start, episodes, fitness)
+        return MemberResult(file, agent.num_timesteps - start, episodes, fitness)
 
     def close(self) -> None:
         self._agent.env_source.require().close()
