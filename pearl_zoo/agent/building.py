@@ -75,7 +75,8 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
         draw_seed=run.draw_seed,
         is_too_soon=run.is_too_young_to_compile,
     )
-    runner = PolicyRunner(observations, actions, normalizer, engine, settings.action_masking)
+    epsilon = (lambda: agent.exploration_rate) if agent.is_epsilon_greedy else None
+    runner = PolicyRunner(observations, actions, normalizer, engine, settings.action_masking, epsilon)
     agent.run_state, agent.env_source, agent.policy_runner = run, envs, runner
     agent.callback_runner, agent.resume_state = CallbackRunner(agent, run.phase), ResumeState()
     agent.observation_space, agent.action_space = spaces.observation_space, spaces.action_space

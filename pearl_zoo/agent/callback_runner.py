@@ -11,9 +11,9 @@ from pearl_zoo.agent.step_locals import Locals, Makers
 from pearl_zoo.callbacks.base import BaseCallback, CallbackList
 from pearl_zoo.callbacks.progress_bar import ProgressBarCallback
 from pearl_zoo.errors import UsageError
-from pearl_zoo.sb3.buffers import replace_last_rewards
 from pearl_zoo.sb3.link import family_of
 from pearl_zoo.sb3.model import forward_hook_caller, settings_as_attributes
+from pearl_zoo.sb3.updates import replace_last_rewards
 from pearl_zoo.storage.state import capture, restore
 
 _BUFFERS = ("rollout_buffer", "replay_buffer")

@@ -58,6 +58,7 @@ class Learner:
     acts_in_chunks: ClassVar[bool] = (
         False  # whether `plan_actions` may replace `explore`, with many steps in one `observe`
     )
+    is_epsilon_greedy: ClassVar[bool] = False  # whether sampling acts at random with probability `exploration_rate`
     tracks_reward_scale: ClassVar[bool] = False  # whether `observe` updates the statistics of `normalize_rewards`
 
     run_state: RunState
@@ -145,6 +146,26 @@ class Learner:
         """Return the current value of a setting that is a number or a schedule."""
         return self.run_state.scheduled(name)
 
+    @property
+    def timestep_budget(self) -> int:
+        """The value of `num_timesteps` at which the current call of `learn` ends. It is 0 before the first call."""
+        return self.run_state.total_timesteps
+
+    def progress_remaining_at(self, timestep: int) -> float:
+        """Return the fraction of the budget that is left at a timestep: 1 at the start, and 0 at the end."""
+        return self.run_state.progress_remaining_at(timestep)
+
+    def count_gradient_steps(self, count: int) -> None:
+        """Say that this `update` takes `count` gradient steps or epochs, not one. They add up to `train/n_updates`."""
+        self.run_state.count_passes(count)
+
+    def save_rng_state(self) -> None:
+        """Say that the saved attributes reflect all that this generation has drawn from `self.rng` so far.
+
+        A generation that is interrupted is repeated, and its random numbers then continue from here.
+        """
+        self.run_state.save_rng_state()
+
     def features(self, packed: np.ndarray) -> np.ndarray:
         """Return packed observations as the networks read them."""
         return self.policy_runner.features(packed)
@@ -201,7 +222,7 @@ class Learner:
         before = self._setting_values()
         if name not in before:
             object.__setattr__(self, name, value)
-            return attach(self) if name == "policy" and before and self.built_attributes else None
+            return attach(self) if name in ("policy", "replay_buffer") and before and self.built_attributes else None
         vars(self).pop(name, None)
         if self.settings.is_fixed(name):
             if self._already_has(name, value):

@@ -45,6 +45,9 @@ class RunState:
     def progress_remaining(self) -> float:
         return max(0.0, 1 - self.num_timesteps / self.total_timesteps) if self.total_timesteps else 1.0
 
+    def progress_remaining_at(self, timestep: int) -> float:
+        return max(0.0, 1 - timestep / self.total_timesteps) if self.total_timesteps else 1.0
+
     @property
     def n_passes(self) -> int:
         """What SB3 counts as updates."""

@@ -35,13 +35,13 @@ class PolicyRunner:
         normalizer: Normalizer | None,
         engine: Engine,
         reads_masks: bool = True,
+        epsilon: Callable[[], float] | None = None,
     ) -> None:
         self.observation_codec, self.action_codec = observation_codec, action_codec
         self.normalizer, self.engine = normalizer, engine
         self.reads_masks = reads_masks and bool(action_codec.choices)
         self.was_masked = False  # whether training met action masks
-        # A Q-network has no spread of its own, so it samples by taking a random action with this chance.
-        self.epsilon: Callable[[], float] | None = None
+        self.epsilon = epsilon  # a Q-network has no distribution, so it samples epsilon-greedily
         self.forward = engine.compile(self._predict)
         self._users_states = UsersStates()
         self._sees_large_picture = observation_codec.is_pixels and is_large_picture(observation_codec.space)

@@ -20,6 +20,7 @@ from pearl_zoo.sb3.networks import Called, view_of
 from pearl_zoo.sb3.optimizers import OptimizerView
 from pearl_zoo.sb3.replay_view import ReplayView
 from pearl_zoo.sb3.rollout_view import RolloutView
+from pearl_zoo.sb3.updates import call_off_policy_train, call_on_policy_train, train_on_replay
 from pearl_zoo.settings.schedules import evaluate_schedule
 
 # SB3's methods that we never call, and what to override in their place.
@@ -61,21 +62,21 @@ class SB3Methods:
 
     def train(self: Any, gradient_steps: int | None = None, batch_size: int | None = None) -> None:
         """Take so many gradient steps on the replay buffer, or with PPO and A2C learn from the rollout."""
-        family, run, feed = family_of(type(self)), self.run_state, vars(self).get("_feed")
-        if family is None or self.settings.workers_act or not (feed or family in ON_POLICY):
+        family, run = family_of(type(self)), self.run_state
+        if family is None or self.settings.workers_act:
             raise UsageError(f"{type(self).__name__} has no single update to call. Use `learn`.")
         self.resume_state.check_trainable()
         if family in ON_POLICY:
             if not self.ready():
                 raise UsageError("There is no rollout to learn from. Use `learn`, which calls `train` after each.")
             return self.record_update(self.update())
-        settings, feed.ordered_steps = run.settings, 1 if gradient_steps is None else gradient_steps
+        settings = run.settings
         if batch_size not in (None, settings.batch_size):
             run.settings = settings.parse({**dict(settings), "batch_size": batch_size})
         try:
-            return self.record_update(self.update())
+            return train_on_replay(self, 1 if gradient_steps is None else gradient_steps)
         finally:
-            run.settings, feed.ordered_steps = settings, None
+            run.settings = settings
 
     def to_sb3(self, path: Any = None) -> Any:
         """Return SB3's own model with these weights. With `path`, save it too, and beside it any VecNormalize."""
@@ -105,21 +106,7 @@ def own_train(agent: Any) -> Callable[[], None] | None:
         inspect.signature(train).bind(**({} if family in ON_POLICY else {"gradient_steps": 1, "batch_size": 1}))
     except TypeError:
         return None
-
-    def call() -> None:
-        run = agent.run_state
-        before = run.n_updates
-        if family in ON_POLICY:
-            agent.train()
-            if run.n_updates == before:  # it has learned by itself, so the rollout is still there
-                agent.rollout_buffer.drop(agent.settings.n_steps * agent.n_envs)
-        elif steps := agent._feed.earned_steps():
-            agent.train(gradient_steps=steps, batch_size=agent.settings.batch_size)
-        agent.policy.eval()
-        if noise := vars(agent).get("_noise"):
-            noise.expire()
-
-    return call
+    return lambda: (call_on_policy_train if family in ON_POLICY else call_off_policy_train)(agent)
 
 
 class ModelView:

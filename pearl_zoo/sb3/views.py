@@ -1,0 +1,70 @@
+"""Gives one of our classes the attributes of its SB3 counterpart, without that class knowing of them.
+
+A view is a short-lived object with SB3's names, made from one of our networks or buffers when such a name is read.
+The functions here add to our class what leads to the view. An object has a view once it has a `Link`.
+"""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+LINK = "link"  # the attribute of a network or a buffer that holds its `Link`
+
+
+def view_of(owner: object) -> Any:
+    """Return the view of a network or a buffer, or None if it never belonged to an agent."""
+    link = vars(owner).get(LINK)
+    return None if link is None else link(owner)
+
+
+def fall_back_on_view(kind: type[Any], writable: Iterable[str] = ()) -> None:
+    """Let instances take the attributes that they lack from their view. `writable` names arrays of the view."""
+    inherited = getattr(kind, "__getattr__", None)  # torch keeps a module's children behind its own
+
+    def __getattr__(self: object, name: str) -> Any:
+        if inherited is not None:
+            try:
+                return inherited(self, name)
+            except AttributeError:
+                pass
+        if not name.startswith("__"):
+            with contextlib.suppress(AttributeError):
+                return getattr(view_of(self), name)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    kind.__getattr__ = __getattr__
+    for name in writable:
+        setattr(kind, name, _WritableArray(name))
+
+
+def overload(kind: type, name: str, is_sb3_call: Callable[..., bool]) -> None:
+    """Pass a call of this method to the view's method of the same name, if its arguments are those of SB3's."""
+    method = getattr(kind, name)
+
+    @functools.wraps(method)
+    def dispatch(self: object, *args: Any, **keywords: Any) -> Any:
+        if is_sb3_call(*args, **keywords) and (view := view_of(self)) is not None:
+            return getattr(view, name)(*args, **keywords)
+        return method(self, *args, **keywords)
+
+    setattr(kind, name, dispatch)
+
+
+class _WritableArray:
+    """An array of the view that may be assigned to, as `buffer.advantages += bonus` does."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        return vars(instance)[self._name] if self._name in vars(instance) else getattr(view_of(instance), self._name)
+
+    def __set__(self, instance: object, value: Any) -> None:
+        shown = None if self._name in vars(instance) else getattr(instance, self._name, None)
+        if shown is not None and shown.shape == getattr(value, "shape", None):
+            shown[...] = value
+        else:  # an attribute that a subclass defines for itself
+            vars(instance)[self._name] = value
