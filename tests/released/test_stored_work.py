@@ -1,19 +1,18 @@
-"""What users stored with a release opens whole and goes on: agents in mid-episode, a stopped run and a study.
+"""What users stored with a release opens whole and continues: agents in mid-episode, a stopped run and a study.
 
-Training may round otherwise than it did then, so nothing here depends on the weights after an update.
+test_resuming.py compares the weights after further training with those that the release reached.
 """
 
 import csv
 import json
 import shutil
-import zipfile
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 import optuna
 import pytest
-import safetensors.numpy
 import yaml
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
@@ -22,6 +21,7 @@ from pearl_zoo import DQN, MultiAgent, PearlError, PearlWarning
 from pearl_zoo.callbacks import EvalCallback, StopTrainingOnMaxEpisodes, StopTrainingOnNoModelImprovement
 from pearl_zoo.cli import main
 from pearl_zoo.models import read_vector
+from pearl_zoo.storage import model_file
 
 pytestmark = pytest.mark.filterwarnings("error::pearl_zoo.PearlWarning")
 
@@ -36,39 +36,76 @@ def files(*patterns):
 
 
 def contents(path):
-    """Return each value in a model file by its place in the manifest, with arrays as their bytes."""
-    with zipfile.ZipFile(path) as file:
-        manifest = json.loads(file.read("agent.json"))
-        arrays = {tier: safetensors.numpy.load(file.read(f"{tier}.safetensors")) for tier in manifest["state"]}
+    """Return each value that is read from a model file by its place, such as `state/policy/actor/head.weight`."""
 
     def leaves(tree, place):
-        if isinstance(tree, dict) and "$array" in tree:
-            array = arrays[place[1]][tree["$array"]]
-            yield place, (array.dtype, array.shape, array.tobytes())
-        elif isinstance(tree, dict | list):
+        if isinstance(tree, dict | list | tuple):
             for key, branch in tree.items() if isinstance(tree, dict) else enumerate(tree):
-                yield from leaves(branch, (*place, key))
-        elif not {"versions", "crc32", "format_version"} & {*place}:
-            yield place, tree
+                if key != "versions":
+                    yield from leaves(branch, (*place, str(key)))
+        else:
+            yield "/".join(place), tree
 
-    return dict(leaves(manifest, ()))
+    file = model_file.read(path)
+    return dict(leaves({**file.manifest, "state": file.state}, ()))
 
 
-@files(
+def differing(first, second):
+    """Return the places in `first` at which `second` holds something else, or nothing."""
+
+    def exactly(value):
+        if isinstance(value, np.ndarray):
+            return value.dtype, value.shape, value.tobytes()
+        return "NaN" if value != value else value
+
+    return [place for place, value in first.items() if place not in second or exactly(second[place]) != exactly(value)]
+
+
+def lost(before, after):
+    """Return the places with a number or a text that is neither where it was nor among the new or changed values."""
+
+    def elements(value):
+        return {item for item in (value.ravel().tolist() if isinstance(value, np.ndarray) else [value]) if item == item}
+
+    moved = {None}.union(*(elements(after[place]) for place in differing(after, before)))
+    return [place for place in differing(before, after) if not elements(before[place]) <= moved]
+
+
+MODEL_FILES = (
     "models/*/*.zip",
+    "features/*/*.zip",
+    "features/*/runs/**/*.zip",
     "stored/*/in-progress/*.zip",
     "stored/*/*policy-only.zip",
     "stored/*/callbacks.zip",
     "stored/*/own-*.zip",
     "stored/*/runs/**/*.zip",
 )
+# Patterns of the places that the migration drops or computes anew, each with the reason why nothing is lost.
+NOT_CARRIED_OVER: dict[str, str] = {}
+
+
+def test_a_value_that_moves_is_told_from_one_that_is_lost():
+    before = {"kept": 5, "renamed": "a", "stacked/0": np.array([1.5]), "stacked/1": np.array([2.5]), "gone": 5}
+    after = {"kept": 5, "name": "a", "stacked": np.array([[1.5], [2.5]]), "cut": np.array([7])}
+    assert lost(before | {"cut": np.array([7, 8])}, after) == ["gone", "cut"]
+
+
+@files(*MODEL_FILES, "features/*/buffers/*.zip", "stored/*/replay-buffer.zip")
+def test_the_migration_loses_nothing(path, monkeypatch):
+    migrated = contents(path)
+    monkeypatch.setattr(model_file, "from_version_1", lambda manifest, state: None)
+
+    missing = lost(contents(path), migrated)
+    assert [place for place in missing if not any(fnmatchcase(place, pattern) for pattern in NOT_CARRIED_OVER)] == []
+
+
+@files(*MODEL_FILES)
 def test_loading_and_saving_again_loses_nothing(path, tmp_path):
-    stored = contents(path)
-    has_replay = any(place[:2] == ("state", "replay") for place in stored)
+    has_replay = "replay" in model_file.read(path).state
     pearl_zoo.load(path).save(tmp_path / "again.zip", include_replay=has_replay)
 
-    again = contents(tmp_path / "again.zip")
-    assert [place for place, value in stored.items() if again.get(place, "missing") != value] == []
+    assert differing(contents(path), contents(tmp_path / "again.zip")) == []
 
 
 @files("stored/*/in-progress/*.zip", "stored/*/*policy-only.zip")
