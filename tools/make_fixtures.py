@@ -197,6 +197,9 @@ FEATURES: dict[str, Callable[[], pz.Agent]] = {
     "vector-same-step": lambda: pz.DQN("MlpPolicy", VECTOR_ENVS["vector-same-step"](), **off_policy()),
     "vector-sb3": lambda: pz.DQN("MlpPolicy", vec_normalize(), **off_policy()),
     "workers": lambda: pz.PPO("MlpPolicy", POLE, n_envs=2, n_workers=2, **on_policy()),
+    "cma-mae": lambda: pz.MAPElites(
+        "MlpPolicy", "MeasuredSphere", emitter="cma-mae", population_size=12, cells=[5, 5], seed=0
+    ).learn(36),
     "pbt-replay": lambda: pz.PBT(pz.DQN, POLE, population_size=2, perturbation_interval=20, **off_policy()),
     "team-parallel": lambda: pz.MultiAgent(pz.DQN, SPREAD, n_envs=2, agent_ids=True, **SHORT_GAME, **off_policy()),
     "team-turns": lambda: pz.MultiAgent(pz.PPO, BOARD, n_envs=3, policies="independent", **on_policy()),
@@ -281,7 +284,7 @@ def stopped(model: pz.Agent, *callbacks: Any) -> pz.Agent:
 
 def saved_on_the_way(model: pz.Agent, path: Path) -> None:
     """Save from a callback, in the middle of a rollout or of a generation that is not the first."""
-    due = max(STOP, model.learn(1).num_timesteps + 10)
+    due = max(STOP, model.learn(1, reset_num_timesteps=False).num_timesteps + 10)
 
     def save_once(*_: Any) -> bool:
         if model.num_timesteps >= due and not path.exists():
