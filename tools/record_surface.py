@@ -1,41 +1,57 @@
-"""Records the public interface, which tests/released/test_surface.py holds every later version to.
+"""Records the interface that the user docs show, which tests/released/test_surface.py holds every later version to.
 
 Run it once at a release, with a new name: `python tools/record_surface.py v2`. It never replaces a record.
 """
 
 import argparse
 import contextlib
-import importlib
+import functools
 import inspect
 import json
 import pkgutil
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import gymnasium
-import torch
 
 import pearl_zoo as pz
 from pearl_zoo.cli import main as command_line
 
-ROOT = Path(__file__).parents[1]
-FOLDER = ROOT / "tests" / "fixtures" / "surface"
-SUBPACKAGES = ("buffers", "callbacks", "evolution", "models", "signals")
-# What the manual or stored files name, beyond the `__all__` of the package and of those subpackages.
+FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / "surface"
+RELEASE = Path(pz.__file__).parents[1]
+# What the prose pages name and the generated reference does not list.
 FURTHER_NAMES = (
-    "pearl_zoo.cli:main",
-    "pearl_zoo.engine:Optimizer",
-    "pearl_zoo.envs.wrappers:FrameStack",
-    "pearl_zoo.logger:Logger",
-    "pearl_zoo.logger:configure",
-    "pearl_zoo.zoo.parallel_dqn:ParallelDQN",
+    "pearl_zoo.envs.wrappers:ActionMasker",
+    "pearl_zoo.envs.wrappers:Atari",
+    "pearl_zoo.envs.wrappers:RepeatAction",
 )
-FOREIGN_BASES = ("torch.nn:Module", "gymnasium:Env", "gymnasium:Wrapper")
-PUBLIC_MEMBER = re.compile(r"[a-zA-Z]\w*|__(call|len|getitem|deepcopy)__|_on_\w+|_init_callback")
+MODULES = ("pearl_zoo.zoo.parallel_dqn",)
+TEAM_ENVIRONMENTS = ("pearl_zoo/TwoStep-v0", "pearl_zoo/simple_spread-v4")
+# The base classes that the docs promise, each before its subclasses. Other inheritance is free to change.
+BASES = (
+    "builtins:Exception",
+    "builtins:Warning",
+    "gymnasium:Env",
+    "torch.nn:Module",
+    "pearl_zoo:Agent",
+    "pearl_zoo:PearlWarning",
+    "pearl_zoo:Settings",
+    "pearl_zoo.buffers:ReplayBuffer",
+    "pearl_zoo.callbacks:BaseCallback",
+    "pearl_zoo.models:Network",
+)
+# Members that examples use without naming them, and the hooks of SB3's callbacks.
+IMPLIED_MEMBER = re.compile(r"__(call|len)__|_on_(step|event|(rollout|training)_(start|end))|_init_callback")
+# Members whose name the pages use only for something else.
+COINCIDENCES = re.compile(
+    r"Actor.actions|CheckpointCallback.save|Engine\..*|ERL.members|EvalCallback.evaluate|Fitness.(bounds|x0)"
+    r"|FunctionEnv.(repair|values)|HerReplayBuffer.check_env|MADDPG.critics|Optimizer.(parameters|reset|step)"
+    r"|Program.path|QRDQN.n_quantiles|ReplayBuffer.count|Target.network|Transitions.(of|steps)|.*\.policy_class"
+)
 
 
 def parameters(function: Callable[..., Any]) -> list[str]:
@@ -63,8 +79,14 @@ def shown(default: Any) -> str:
 def new_agent(cls: Any, **settings: Any) -> Any:
     if cls is pz.MultiAgent:
         return cls(pz.PPO, "classic/tictactoe-v3", **settings)
+    if cls in (pz.QMIX, pz.MADDPG):
+        return next(iter(pz.MultiAgent(cls, "pearl_zoo/TwoStep-v0", **settings | {"seed": 0}).learners.values()))
     if cls is pz.HER:
         return cls("MultiInputPolicy", "pearl_zoo/BitFlip-v0", **settings)
+    if cls is pz.PBT:
+        return cls(env="CartPole-v1", **{"model_class": pz.PPO, **settings})
+    if cls is pz.MAPElites:
+        return cls("MlpPolicy", "MeasuredSphere", **settings)
     is_discrete = issubclass(gymnasium.spaces.Discrete, cls.action_spaces)
     return cls("MlpPolicy", "CartPole-v1" if is_discrete else "Pendulum-v1", **settings)
 
@@ -72,10 +94,13 @@ def new_agent(cls: Any, **settings: Any) -> Any:
 def parts() -> dict[str, tuple[Any, str]]:
     """Return the objects that users get from us, each with the attributes that the manual gives it."""
     ppo, dqn, es = new_agent(pz.PPO, normalize_observations=True), new_agent(pz.DQN), new_agent(pz.ES)
-    evaluation = pz.callbacks.EvalCallback("CartPole-v1")
     return {
         "networks": (ppo.networks, "network actor critics actor_critic"),
-        "actor-critic": (ppo.policy, "actor critic act values evaluate"),
+        "actor-critic": (
+            ppo.policy,
+            "actor critic act values evaluate predict obs_to_tensor evaluate_actions get_distribution predict_values "
+            "features_extractor mlp_extractor optimizer save load",
+        ),
         "actor": (ppo.policy.actor, "encoder torso head draw_noise"),
         "observation_codec": (ppo.observation_codec, "size dtype"),
         "action_codec": (ppo.action_codec, "size"),
@@ -84,14 +109,11 @@ def parts() -> dict[str, tuple[Any, str]]:
             "reset step seed render close get_attr set_attr env_method env_is_wrapped num_envs envs "
             "observation_space action_space",
         ),
-        "logger": (ppo.logger, "name_to_value output_formats dir"),
-        "replay_buffer": (dqn.replay_buffer, "buffer_size"),
+        "replay_buffer": (dqn.replay_buffer, "all last sample add"),
         "fitness": (es.fitness, "task"),
-        "population": (pz.models.Population(torch.nn.Linear(1, 1), 2), "weights"),
-        "callback": (
-            evaluation,
-            "verbose n_calls num_timesteps locals globals parent callback eval_env eval_freq n_eval_episodes "
-            "best_mean_reward last_mean_reward evaluations_timesteps evaluations_results evaluations_length",
+        "archive": (
+            new_agent(pz.MAPElites).learn(1).archive,
+            "solutions fitness measures best nearest coverage qd_score",
         ),
     }
 
@@ -117,56 +139,78 @@ def arguments(parser: argparse.ArgumentParser) -> dict[str, dict[str, Any]]:
             "choices": None if action.choices is None else list(action.choices),
         }
         for action in parser._actions
+        if action.help != argparse.SUPPRESS
     }
 
 
+def has_member(owner: Any, name: str) -> bool:
+    """A class also has the attributes that it annotates, and those that its methods set."""
+    if hasattr(owner, name) or not inspect.isclass(owner):
+        return hasattr(owner, name)
+    ours = [base for base in owner.__mro__ if base.__module__.startswith("pearl_zoo")]
+    assignment = re.compile(rf"self\.{name}\b[^=\n(]*=[^=]")
+    return any(name in inspect.get_annotations(base) or assignment.search(inspect.getsource(base)) for base in ours)
+
+
+@functools.cache
+def _prose() -> str:
+    pages = [RELEASE / "README.md", *RELEASE.glob("docs/*.md"), *RELEASE.glob("docs/algorithms/*.md")]
+    return "".join(page.read_text("utf-8") for page in pages if page.name != "architecture.md")
+
+
+@functools.cache
+def _members_in_prose(cls: type) -> set[str]:
+    """Return the words that the pages write as a member: `name`, `name(...)`, `.name` or `def name`."""
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", _prose(), re.DOTALL))
+    words = set(re.findall(r"(?:\.|def |`(?=\w+[`(.]))([a-zA-Z]\w*)", code))
+    return {word for word in words if not COINCIDENCES.fullmatch(f"{cls.__name__}.{word}")}
+
+
+@functools.cache
+def _parsed_package() -> Any:
+    import griffe  # what the reference is generated with
+
+    return griffe.load("pearl_zoo", search_paths=[RELEASE], resolve_aliases=True)
+
+
 def _public_names() -> dict[str, Any]:
-    modules = [pz, *(getattr(pz, name) for name in SUBPACKAGES)]
-    paths = [f"{module.__name__}:{name}" for module in modules for name in module.__all__]
-    errors = vars(importlib.import_module("pearl_zoo.errors"))
-    paths += [f"pearl_zoo.errors:{name}" for name in errors if re.search("(Error|Warning)$", name)]
-    return {path: pkgutil.resolve_name(path) for path in [*paths, *FURTHER_NAMES]}
+    listed = re.findall(r"^::: (\S+)\.(\w+)$", (RELEASE / "docs/reference/python.md").read_text("utf-8"), re.MULTILINE)
+    return {path: pkgutil.resolve_name(path) for path in [*map(":".join, listed), *FURTHER_NAMES]}
 
 
-def _members(owner: Any, names: list[str]) -> dict[str, str | None]:
+def _members(owner: Any, names: Iterable[str]) -> dict[str, str | None]:
     """Give each method its signature, and anything else None."""
-    found = {name: getattr(owner, name) for name in names}
+    found = {name: getattr(owner, name, None) for name in sorted(names)}
     return {name: ", ".join(parameters(each)) if inspect.isroutine(each) else None for name, each in found.items()}
 
 
-def _class(cls: type, known: dict[str, Any]) -> dict[str, Any]:
-    bases = {path: base for path, base in known.items() if base in cls.__mro__[1:]}
-    inherited = {ancestor for base in bases.values() for ancestor in base.__mro__}
-    ours = [base for base in cls.__mro__ if base.__module__.startswith("pearl_zoo") and base not in inherited]
-    names = {name for base in ours for name in vars(base) if PUBLIC_MEMBER.fullmatch(name)}
-    if issubclass(cls, pz.Settings):
-        names = {name for name in names if not name.startswith("model_")}  # pydantic's own
-    builtin = [f"builtins:{base.__name__}" for base in cls.__mro__[:-1] if base.__module__ == "builtins"]
-    entry = {"bases": [*bases, *builtin], "members": _members(cls, sorted(names))}
+def _class(path: str, cls: type) -> dict[str, Any]:
+    entry: dict[str, Any] = {"bases": [base for base in BASES if pkgutil.resolve_name(base) in cls.__mro__[1:]]}
+    names = set()
+    if path not in FURTHER_NAMES:
+        parsed = _parsed_package()[path.replace(":", ".").removeprefix("pearl_zoo.")]
+        names = {name for name in (parsed.all_members if cls is pz.Agent else parsed.members) if name[0] != "_"}
+    implied = set(filter(IMPLIED_MEMBER.fullmatch, vars(cls)))
     if issubclass(cls, pz.Settings):
         entry["fields"] = {name: shown(field.default) for name, field in cls.model_fields.items()}
+        names -= cls.model_fields.keys()
     elif not issubclass(cls, Exception):
         settings = cls.Settings.model_fields if issubclass(cls, pz.Agent) else ()
         entry["call"] = ", ".join(part for part in parameters(cls) if part.split("=")[0] not in settings)
+    entry["members"] = _members(cls, names & _members_in_prose(cls) | implied)
+    entry["only_in_reference"] = _members(cls, names - _members_in_prose(cls))
     return entry
 
 
 def _names(public: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    known = {**public, **{path: pkgutil.resolve_name(path) for path in FOREIGN_BASES}}
     for path, value in public.items():
-        # Editors import a name from the module that defines it. A type alias does not know its own.
-        home = pz.Settings.__module__ if value is pz.Schedule else value.__module__
-        entry: dict[str, Any] = {"home": f"{home}:{path.partition(':')[2]}"}
         if inspect.isclass(value):
-            entry |= _class(value, known)
-        elif inspect.isfunction(value):
-            entry["call"] = ", ".join(parameters(value))
-        yield path, entry
+            yield path, _class(path, value)
+        else:
+            yield path, {"call": ", ".join(parameters(value))} if inspect.isfunction(value) else {}
 
 
 def _agents(public: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    manual = "".join(page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
-    mentioned = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL))))
     for path, cls in public.items():
         if inspect.isclass(cls) and issubclass(cls, pz.Agent) and cls is not pz.Agent:
             agent = new_agent(cls)
@@ -175,7 +219,7 @@ def _agents(public: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
                 "settings": {name: shown(field.default) for name, field in fields.items()},
                 "changeable": [name for name in fields if not agent.Settings.is_fixed(name)],
                 "ignored": {name: off for name, (off, _) in agent.Settings.unsupported.items()},
-                "attributes": sorted(name for name in vars(agent).keys() & mentioned if not name.startswith("_")),
+                "attributes": sorted(name for name in _members_in_prose(cls) - fields.keys() if hasattr(agent, name)),
             }
             yield path, entry
 
@@ -196,8 +240,11 @@ def main(name: str) -> None:
         "parts": {label: _members(part, names.split()) for label, (part, names) in parts().items()},
         "commands": dict(_commands([])),
         "package": {
-            "subpackages": [name for name in dir(pz) if inspect.ismodule(getattr(pz, name))],
-            "environments": [name for name in gymnasium.registry if name.startswith("pearl_zoo/")],
+            "subpackages": [name for name in dir(pz) if f"pearl_zoo.{name}:" in " ".join(public)],
+            "modules": MODULES,
+            "environments": [name for name in gymnasium.registry if name.startswith("pearl_zoo/") and name in _prose()],
+            "functions": [name for name in pz.envs.TASKS if re.search(rf"\b{name}\b", _prose())],
+            "team_environments": TEAM_ENVIRONMENTS,
         },
     }
     sections = (

@@ -1,4 +1,7 @@
-"""Programs written for a release keep working: today's interface holds all that each release's record lists."""
+"""Programs that follow the user docs of a release keep working: today's interface holds all that its record lists.
+
+A member that only the generated reference listed may change or go, if the changelog names it as `Class.member`.
+"""
 
 import importlib
 import itertools
@@ -13,6 +16,8 @@ from types import SimpleNamespace
 
 import gymnasium
 import pytest
+
+import pearl_zoo
 
 ROOT = Path(__file__).parents[2]
 RECORDS = {path.stem: json.loads(path.read_text()) for path in sorted(ROOT.glob("tests/fixtures/surface/*.json"))}
@@ -58,7 +63,7 @@ def breaks(released, function):
 
 
 def broken_members(owner, members):
-    broken = {name: ["it is gone"] for name in members if not hasattr(owner, name)}
+    broken = {name: ["it is gone"] for name in members if not today.has_member(owner, name)}
     for name, released in members.items():
         if name not in broken and released is not None and (reasons := breaks(released, getattr(owner, name))):
             broken[name] = reasons
@@ -86,18 +91,27 @@ def test_a_name_is_where_it_was_and_takes_the_same_calls(record, path):
     entry, value = record["names"][path], pkgutil.resolve_name(path)
     module, name = path.split(":")
     assert name in getattr(importlib.import_module(module), "__all__", [name])
-    assert pkgutil.resolve_name(entry["home"]) is value
     if "call" in entry:
         assert breaks(entry["call"], value) == []
 
     members = {}
-    bases = [base for base in entry.get("bases", ()) if base in record["names"]]
-    for base in sorted(bases, key=lambda base: len(record["names"][base]["bases"])):
-        members |= record["names"][base]["members"]
+    for base in entry.get("bases", ()):
+        members |= record["names"].get(base, {}).get("members", {})
     assert broken_members(value, members | entry.get("members", {})) == {}
     assert [base for base in entry.get("bases", ()) if not issubclass(value, pkgutil.resolve_name(base))] == []
     if "fields" in entry:
         assert {name: today.shown(value.model_fields[name].default) for name in entry["fields"]} == entry["fields"]
+
+
+@pytest.mark.parametrize("release", RECORDS)
+def test_the_changelog_names_each_member_of_the_reference_that_has_changed(release):
+    changelog = (ROOT / "CHANGELOG.md").read_text("utf-8")
+    changed = {
+        f"{path.split(':')[1]}.{name}": reasons
+        for path, entry in RECORDS[release]["names"].items()
+        for name, reasons in broken_members(pkgutil.resolve_name(path), entry.get("only_in_reference", {})).items()
+    }
+    assert {name: reasons for name, reasons in changed.items() if f"`{name}`" not in changelog} == {}
 
 
 @pytest.mark.parametrize(("record", "path"), each("agents"))
@@ -139,9 +153,20 @@ def test_a_command_keeps_its_arguments(record, command):
 
 @pytest.mark.parametrize("release", RECORDS)
 def test_the_environments_keep_their_ids(release):
-    for name in RECORDS[release]["package"]["environments"]:
+    package = RECORDS[release]["package"]
+    for name in package["environments"]:
         env = gymnasium.make(name)
         assert env.reset(seed=0)[0] in env.observation_space, name
+    for name in package["functions"]:
+        assert pearl_zoo.GA("MlpPolicy", name).fitness.task is not None, name
+    for name in package["team_environments"]:
+        assert pearl_zoo.MultiAgent(pearl_zoo.PPO, name).learners, name
+
+
+@pytest.mark.parametrize("release", RECORDS)
+def test_the_modules_that_the_docs_name_can_be_imported(release):
+    for name in RECORDS[release]["package"]["modules"]:
+        importlib.import_module(name)
 
 
 def test_importing_the_package_is_enough_to_reach_its_subpackages():
