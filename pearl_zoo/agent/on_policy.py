@@ -1,5 +1,7 @@
-"""What all learners from rollouts do alike: act, keep the steps, and answer questions about their networks."""
+"""The base of the algorithms that learn from rollouts of their current policy."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,44 +10,60 @@ from torch import Tensor
 from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.agent import Agent
 from pearl_zoo.agent.extra_loss import ExtraLoss
-from pearl_zoo.agent.rollouts import make_rollout_buffer
 from pearl_zoo.buffers import Transitions
-from pearl_zoo.buffers.rollout import Columns
+from pearl_zoo.buffers.rollout import RolloutBuffer, RolloutOptions
+from pearl_zoo.buffers.rollout_samplers import SequenceCutter, minibatch_runs
+from pearl_zoo.buffers.storage import Batch
+from pearl_zoo.errors import UsageError
 from pearl_zoo.models.layers import ValueScale
 from pearl_zoo.signals.sampling_noise import SamplingNoise
 from pearl_zoo.utils.capabilities import unless_overridden
 
 
 class OnPolicyAgent(Agent, abstract=True):
-    """A subclass adds its optimiser in `setup`, and learns from `_take_rollout()` in `update`."""
+    """Acts for `n_steps` in each environment, stores those steps, and then calls `update`.
+
+    A subclass adds its optimiser in `setup`, and defines `act`, `estimate_advantages`, `gradient_step` and `update`.
+    """
 
     saved: ClassVar[tuple[str, ...]] = ("optimizer",)
     saved_with_replay = ("rollout_buffer", "_noise")
     learns_from_tensors = tracks_reward_scale = True
     acts_in_chunks = unless_overridden("explore", "observe", "ready")
+    stores_images_as_bytes = unless_overridden("explore", "observe")  # which could change the stored features
+
+    # A tensor function of (observations, masks, noise) that returns actions and their log-probabilities.
+    act: Callable[..., tuple[Tensor, Tensor]]
+    # A function of (rollout, gamma, gae_lambda). The rollout has the critic's `values` and `next_values`.
+    estimate_advantages: Callable[..., np.ndarray]
+    # A tensor function that learns from the columns of one minibatch, and returns values to log. `_train` compiles it.
+    gradient_step: Callable[..., dict[str, Tensor]]
 
     def setup(self) -> None:
         self.policy = self.networks.actor_critic(use_sde=self.settings.use_sde)
         if self.settings.normalize_values:
             self.policy.critic.head = ValueScale(self.policy.critic.head).to(self.device)
         self._extra_loss = ExtraLoss(self)
-        self.rollout_buffer = make_rollout_buffer(self)
+        self.rollout_buffer = self._make_rollout_buffer()
         self._noise = SamplingNoise(self.policy.actor, self.rng)
-        self._sample = self.compile(self.policy.act)
+        self._act = self.compile(self.act)
+        self._train = self.compile(self.gradient_step, train=True)
         self._values = self.compile(self.policy.values)
         self._probabilities = self.compile(self.policy.probabilities)
+
+    def exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:
+        """Draw the noise that `act` samples with, for the next `n_steps` steps of these slots."""
+        return self._noise.draw(slots, self.settings.sde_sample_freq, n_steps)
 
     def explore(
         self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        actions, log_probs = self._sample(observations, masks, self._noise.draw(slots, self.settings.sde_sample_freq))
+        actions, log_probs = self._act(observations, masks, self.exploration_noise(slots, 1))
         return actions, {"observations": observations, "log_probs": log_probs}
 
     def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
-        steps = min(limit, self.rollout_buffer.steps_until(self.settings.n_steps * len(slots), len(slots)))
-        return ActionPlan(
-            self._sample, self._noise.draw(slots, self.settings.sde_sample_freq, steps), with_log_probs=True
-        )
+        steps_left = self.settings.n_steps - len(self.rollout_buffer) // len(slots)
+        return ActionPlan(self._act, self.exploration_noise(slots, min(limit, steps_left)), with_log_probs=True)
 
     def observe(self, transitions: Transitions) -> None:
         self.rollout_buffer.add(transitions, self.preprocessor.scale_new_rewards(transitions))
@@ -58,21 +76,27 @@ class OnPolicyAgent(Agent, abstract=True):
             self.rollout_buffer.clear()
         self.rollout_buffer.end_episodes()
 
-    def _take_rollout(self) -> Columns:
-        """Return the rollout with its `values`, `advantages` and `returns`."""
-        settings, size = self.settings, self.settings.n_steps * self.n_envs
-        rollout = self.rollout_buffer.take(
-            size, self._values.map_rows, self.features, settings.gamma, settings.gae_lambda
-        )
+    def take_rollout(self) -> Batch:
+        """Remove the rollout from the buffer, and return it with its `values`, `advantages` and `returns`.
+
+        Large images stay bytes. A function compiled with `train=True` gets its keyword `observations` as floats.
+        """
+        settings, buffer = self.settings, self.rollout_buffer
+        take = buffer.take_as_stored if buffer.can_keep_bytes else buffer.take
+        size = settings.n_steps * self.n_envs
+        rollout = take(size, self.row_values, self.features, settings.gamma, settings.gae_lambda)
         self._noise.expire()
         if settings.normalize_values:
             self.policy.critic.head.track(rollout["returns"])
         return rollout
 
-    def _critic_loss(self, values: Tensor, returns: Tensor) -> Tensor:
-        if self.settings.normalize_values:
-            values, returns = map(self.policy.critic.head.standardized, (values, returns))
-        return self.settings.critic_loss(values, returns)
+    def train_for_epochs(self, rollout: Batch, size: int, epochs: int, **scalars: float | None) -> list[Batch]:
+        """Call `gradient_step` on each shuffled minibatch of `size` steps in each epoch, and return what it logged."""
+        if not self.rollout_buffer.can_scan_minibatches:
+            minibatches = self.rollout_buffer.minibatches(rollout, size, epochs, self.rng)
+            return [self._train(**minibatch, **scalars) for minibatch in minibatches]
+        runs = minibatch_runs(rollout, size, epochs, self.rng)
+        return [self._train.scan(count, rows, **scalars) for count, rows in runs]
 
     def row_values(self, features: np.ndarray) -> np.ndarray:
         """Return the critic's value of any number of feature rows."""
@@ -85,3 +109,35 @@ class OnPolicyAgent(Agent, abstract=True):
     def action_probabilities(self, observation: Any, action_masks: Any = None) -> np.ndarray:
         """Return the probability of each discrete action."""
         return self._query(self._probabilities, observation, masks=action_masks)
+
+    @property
+    def _was_masked(self) -> bool:
+        """Whether training has met action masks."""
+        return self.policy_runner.was_masked
+
+    @_was_masked.setter
+    def _was_masked(self, value: bool) -> None:
+        self.policy_runner.was_masked = value
+
+    def _critic_loss(self, values: Tensor, returns: Tensor) -> Tensor:
+        """Return the setting `critic_loss`, in standardised units under `normalize_values`."""
+        if self.settings.normalize_values:
+            values, returns = map(self.policy.critic.head.standardized, (values, returns))
+        return self.settings.critic_loss(values, returns)
+
+    def _make_rollout_buffer(self) -> RolloutBuffer:
+        settings, runner, codec = self.settings, self.policy_runner, self.observation_codec
+        kind, keywords = settings.rollout_buffer_class or RolloutBuffer, settings.rollout_buffer_kwargs or {}
+        try:
+            buffer: RolloutBuffer = kind(codec.dtype, **keywords)
+        except TypeError as error:
+            raise UsageError(f"rollout_buffer_kwargs={keywords} does not fit {kind.__name__}: {error}") from None
+        options, run = RolloutOptions(settings.n_steps * self.n_envs, self.estimate_advantages), self.run_state
+        if runner.has_memory:
+            recall = partial(runner.recall, with_critic=True)
+            cutter = SequenceCutter(codec.size, recall, lambda: run.settings.steps_in_sequence())
+            options = options._replace(sequences=cutter)
+        elif runner.takes_bytes and self.stores_images_as_bytes and buffer.can_keep_bytes:
+            options = options._replace(image_features=codec.features)
+        buffer.configure(options)
+        return buffer

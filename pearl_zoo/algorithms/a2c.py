@@ -3,20 +3,22 @@
 from collections.abc import Callable
 from typing import Annotated, ClassVar
 
+import numpy as np
 from torch import Tensor
 
 from pearl_zoo._signatures import A2CSignature
 from pearl_zoo.agent.on_policy import OnPolicyAgent
 from pearl_zoo.algorithms.on_policy_settings import OnPolicySettings
+from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.settings import Schedule, part, setting
-from pearl_zoo.signals import policy_gradient_loss, reverse_kl
+from pearl_zoo.signals import generalized_advantages, policy_gradient_loss, reverse_kl
 
 
 class A2CSettings(OnPolicySettings):
     learning_rate: Schedule = setting(7e-4, "The step size, or a schedule of the progress remaining.")
     n_steps: int = setting(5, "Steps of each environment between two updates.", ge=1)
-    gae_lambda: float = setting(1.0, "GAE's trade of bias (0) against variance (1).", ge=0, le=1)
+    gae_lambda: float = setting(1.0, "GAE's lambda, which trades bias (0) against variance (1).", ge=0, le=1)
     rms_prop_eps: float = setting(1e-5, "RMSprop's epsilon.", fixed=True, gt=0)
     use_rms_prop: bool = setting(True, "RMSprop rather than Adam, unless policy_kwargs chooses.", fixed=True)
     normalize_advantage: bool = setting(False, "Standardise the advantages of each rollout.")
@@ -26,7 +28,7 @@ class A2CSettings(OnPolicySettings):
 
 
 class A2C(A2CSignature, OnPolicyAgent):
-    """Takes one policy-gradient step on each short rollout."""
+    """Runs the policy for `n_steps` in each environment, takes one gradient step on those steps, and discards them."""
 
     Settings: ClassVar = A2CSettings
     settings: A2CSettings
@@ -40,18 +42,26 @@ class A2C(A2CSignature, OnPolicyAgent):
             self.optimizer = Optimizer(self.policy.parameters(), "RMSprop", **options)
         else:
             self.optimizer = self.networks.optimizer(self.policy.parameters(), eps=1e-5)
-        self._train = self.compile(self._gradient_step, train=True)
+
+    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """Sample a ~ pi(.|s) among the allowed actions, and return it with log pi(a|s)."""
+        return self.policy.act(observations, masks, noise)
+
+    @staticmethod
+    def estimate_advantages(rollout: Batch, gamma: float, gae_lambda: float) -> np.ndarray:
+        """With lambda = 1, GAE is the paper's n-step advantage: r_t + ... + gamma^n V(s_(t+n)) - V(s_t)."""
+        rewards, values, next_values = rollout["rewards"], rollout["values"], rollout["next_values"]
+        terminated, truncated, slots = rollout["terminated"], rollout["truncated"], rollout["slots"]
+        return generalized_advantages(rewards, values, next_values, terminated, truncated, gamma, gae_lambda, slots)
 
     def update(self) -> dict[str, float]:
-        learning_rate, rollout = self.scheduled("learning_rate"), self._take_rollout()
+        rollout = self.take_rollout()  # with the advantages A from above, and the returns R = A + V(s)
         del rollout["values"]
-        coefficients = {name: self.scheduled(name) for name in ("vf_coef", "ent_coef")}
-        return {
-            **self._train(**rollout, **coefficients, learning_rate=learning_rate),
-            "train/learning_rate": learning_rate,
-        }
+        scalars = {name: self.scheduled(name) for name in ("vf_coef", "ent_coef", "learning_rate")}
+        metrics = self._train(**rollout, **scalars)  # `gradient_step`, on the whole rollout
+        return {**metrics, "train/learning_rate": scalars["learning_rate"]}
 
-    def _gradient_step(
+    def gradient_step(
         self,
         observations: Tensor,
         actions: Tensor,
@@ -69,8 +79,8 @@ class A2C(A2CSignature, OnPolicyAgent):
         if settings.normalize_advantage and len(advantages) > 1:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
 
-        actor_loss = settings.actor_loss(current_log_probs, advantages)
-        critic_loss = self._critic_loss(values, returns)
+        actor_loss = settings.actor_loss(current_log_probs, advantages)  # by default -mean(log pi(a|s) A)
+        critic_loss = self._critic_loss(values, returns)  # by default mean((V(s) - R)^2)
         entropy = entropies.mean()
         loss, extra = self._extra_loss.add_to(
             actor_loss + vf_coef * critic_loss - ent_coef * entropy,

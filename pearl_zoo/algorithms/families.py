@@ -9,26 +9,16 @@ from numbers import Real
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import FiniteFloat, PlainValidator, field_validator, model_validator
-from torch import Tensor, nn
+from torch import Tensor
 
 from pearl_zoo.agent.extra_loss import parse_extra_loss
-from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer, RolloutBuffer
+from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer
 from pearl_zoo.settings import Schedule, Settings, part, setting
-from pearl_zoo.settings.base import SignedSchedule
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, OPTIMIZER_KEYS
 from pearl_zoo.settings.schedules import parse_schedule
-from pearl_zoo.signals import continuous_q_loss, deterministic_loss, soft_loss, value_loss
+from pearl_zoo.signals import continuous_q_loss, deterministic_loss, soft_loss
 from pearl_zoo.signals.curiosity import CURIOSITY
 from pearl_zoo.signals.explorers import parse_explorer
-
-
-def _rollout_class(kind: Any) -> Any:
-    is_stock = isinstance(kind, type) and kind.__module__ == "stable_baselines3.common.buffers"
-    if kind in (None, "RolloutBuffer") or (is_stock and "Rollout" in kind.__name__):
-        return None
-    if not (isinstance(kind, type) and issubclass(kind, RolloutBuffer)):
-        raise ValueError("it should be your own subclass of pearl_zoo.buffers.RolloutBuffer")
-    return kind
 
 
 class GradientSettings(Settings):
@@ -42,44 +32,6 @@ class CuriositySettings(Settings):
         None, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.', fixed=True
     )
     curiosity_coef: Schedule = setting(0.01, "The typical size of that bonus in each step; may be a schedule.")
-
-
-class RolloutSettings(CuriositySettings, GradientSettings):
-    policy_defaults: ClassVar[dict[str, Any]] = {
-        "activation_fn": nn.Tanh,
-        "ortho_init": True,
-        "log_std_init": 0.0,
-        "use_expln": False,
-        "full_std": True,
-        "squash_output": False,
-        "share_features_extractor": True,
-        "share_torso": False,
-        "shared_lstm": False,
-        "enable_critic_lstm": True,
-        **MEMORY_KEYS,
-        **OPTIMIZER_KEYS,
-    }
-    has_state_value_critic: ClassVar[bool] = True
-
-    gamma: float = setting(0.99, "The discount on each step's future.", ge=0, le=1)
-    use_sde: bool = setting(False, "Explore with gSDE's smooth, state-dependent noise.", fixed=True)
-    sde_sample_freq: int = setting(-1, "Steps between draws of gSDE's noise; -1 draws once a rollout.", ge=-1)
-    normalize_rewards: bool = setting(False, "Scale rewards by the spread of the discounted return.", fixed=True)
-    normalize_values: bool = setting(False, "The critic learns returns in units of their running spread.", fixed=True)
-    critic_loss: Annotated[Callable[..., Tensor], part(value_loss)] = setting(value_loss, "(values, targets) -> loss.")
-    rollout_buffer_class: Annotated[Any, PlainValidator(_rollout_class)] = setting(
-        None, "Your own subclass of RolloutBuffer.", fixed=True
-    )
-    rollout_buffer_kwargs: dict[str, Any] | None = setting(None, "Keywords for that class.", fixed=True)
-    sequence_length: int | None = setting(
-        None, "With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.", ge=1
-    )
-
-
-class OnPolicySettings(RolloutSettings):
-    ent_coef: SignedSchedule = setting(0.0, "The weight of the entropy bonus; may be a schedule.")
-    vf_coef: Schedule = setting(0.5, "The weight of the critic's loss; may be a schedule.")
-    max_grad_norm: float = setting(0.5, "Longer gradients are scaled down to this norm.", gt=0)
 
 
 def _buffer_class(kind: Any) -> Any:

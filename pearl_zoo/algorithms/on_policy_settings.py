@@ -40,22 +40,26 @@ class RolloutSettings(CuriositySettings, GradientSettings):
     }
     has_state_value_critic: ClassVar[bool] = True
 
-    gamma: float = setting(0.99, "The discount on each step's future.", ge=0, le=1)
+    gamma: float = setting(0.99, "The discount factor.", ge=0, le=1)
     use_sde: bool = setting(False, "Explore with gSDE's smooth, state-dependent noise.", fixed=True)
     sde_sample_freq: int = setting(-1, "Steps between draws of gSDE's noise; -1 draws once a rollout.", ge=-1)
-    normalize_rewards: bool = setting(False, "Scale rewards by the spread of the discounted return.", fixed=True)
-    normalize_values: bool = setting(False, "The critic learns returns in units of their running spread.", fixed=True)
+    normalize_rewards: bool = setting(False, "Divide rewards by the return's standard deviation.", fixed=True)
+    normalize_values: bool = setting(False, "Train the critic on standardised returns.", fixed=True)
     critic_loss: Annotated[Callable[..., Tensor], part(value_loss)] = setting(value_loss, "(values, targets) -> loss.")
     rollout_buffer_class: Annotated[Any, PlainValidator(_rollout_class)] = setting(
         None, "Your own subclass of RolloutBuffer.", fixed=True
     )
     rollout_buffer_kwargs: dict[str, Any] | None = setting(None, "Keywords for that class.", fixed=True)
     sequence_length: int | None = setting(
-        None, "With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.", ge=1
+        None, "With a memory, the length of the training sequences. None is n_steps, up to batch_size.", ge=1
     )
+
+    def steps_in_sequence(self) -> int:
+        values = vars(self)  # the algorithms declare these two, and A2C has no batch_size
+        return min(values["n_steps"], self.sequence_length or values.get("batch_size", values["n_steps"]))
 
 
 class OnPolicySettings(RolloutSettings):
     ent_coef: SignedSchedule = setting(0.0, "The weight of the entropy bonus; may be a schedule.")
     vf_coef: Schedule = setting(0.5, "The weight of the critic's loss; may be a schedule.")
-    max_grad_norm: float = setting(0.5, "Longer gradients are scaled down to this norm.", gt=0)
+    max_grad_norm: float = setting(0.5, "Gradients are clipped to this norm.", gt=0)

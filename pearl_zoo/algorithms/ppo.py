@@ -4,14 +4,16 @@ import math
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
 from torch import Tensor
 
 from pearl_zoo._signatures import PPOSignature
 from pearl_zoo.agent.on_policy import OnPolicyAgent
 from pearl_zoo.algorithms.on_policy_settings import OnPolicySettings
+from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.settings import Schedule, part, setting
-from pearl_zoo.signals import clipped_loss, reverse_kl
+from pearl_zoo.signals import clipped_loss, generalized_advantages, reverse_kl
 from pearl_zoo.signals.returns import explained_variance
 
 
@@ -19,19 +21,23 @@ class PPOSettings(OnPolicySettings):
     learning_rate: Schedule = setting(3e-4, "Adam's step size, or a schedule of the progress remaining.")
     n_steps: int = setting(2048, "Steps of each environment between two updates.", ge=1)
     batch_size: int = setting(64, "Transitions in a minibatch.", ge=1)
-    n_epochs: int = setting(10, "Passes over each rollout.", ge=1)
-    gae_lambda: float = setting(0.95, "GAE's trade of bias (0) against variance (1).", ge=0, le=1)
-    clip_range: Schedule = setting(0.2, "How far from 1 the probability ratio can gain; may be a schedule.")
-    clip_range_vf: Schedule | None = setting(None, "The same limit on a value's change, in units of reward.")
+    n_epochs: int = setting(10, "Epochs, or passes over each rollout.", ge=1)
+    gae_lambda: float = setting(0.95, "GAE's lambda, which trades bias (0) against variance (1).", ge=0, le=1)
+    clip_range: Schedule = setting(0.2, "The probability ratio is clipped to 1 ± this; may be a schedule.")
+    clip_range_vf: Schedule | None = setting(None, "Clips the change in each value too, in units of reward.")
     normalize_advantage: bool = setting(True, "Standardise the advantages of each minibatch.")
-    target_kl: float | None = setting(None, "End an update early when the KL exceeds 1.5 times this.", gt=0)
+    target_kl: float | None = setting(None, "End an update early when the KL divergence exceeds 1.5 times this.", gt=0)
     actor_loss: Annotated[Callable[..., Tensor], part(clipped_loss)] = setting(
         clipped_loss, "(log_probs, old_log_probs, advantages, clip_range) -> loss."
     )
 
 
 class PPO(PPOSignature, OnPolicyAgent):
-    """Collects a rollout, then takes several passes of clipped policy-gradient steps over it."""
+    """Alternates between collecting a rollout and optimising the clipped surrogate objective on it.
+
+    Each of the `n_envs` environments runs the policy for `n_steps`. The rollout stores each step's observation, action,
+    log-probability, reward and next observation, and whether the episode ended. `update` uses it and then discards it.
+    """
 
     Settings: ClassVar = PPOSettings
     settings: PPOSettings
@@ -39,34 +45,44 @@ class PPO(PPOSignature, OnPolicyAgent):
     def setup(self) -> None:
         super().setup()
         self.optimizer = self.networks.optimizer(self.policy.parameters(), eps=1e-5)
-        self._train = self.compile(self._gradient_step, train=True)
-        self._gradient = self.compile(self._loss_gradient, train=True)
-        self._descend = self.compile(self.optimizer.step, train=True)
+        self._compute_gradient = self.compile(self._loss_gradient, train=True)
+        self._apply_gradient = self.compile(self.optimizer.step, train=True)
+
+    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """Sample a ~ pi_old(.|s) among the allowed actions, and return it with log pi_old(a|s)."""
+        return self.policy.act(observations, masks, noise)
+
+    @staticmethod
+    def estimate_advantages(rollout: Batch, gamma: float, gae_lambda: float) -> np.ndarray:
+        """GAE: A_t = sum_l (gamma lambda)^l delta_(t+l), with delta_t = r_t + gamma V(s_(t+1)) - V(s_t)."""
+        rewards, values, next_values = rollout["rewards"], rollout["values"], rollout["next_values"]
+        terminated, truncated, slots = rollout["terminated"], rollout["truncated"], rollout["slots"]
+        return generalized_advantages(rewards, values, next_values, terminated, truncated, gamma, gae_lambda, slots)
 
     def update(self) -> dict[str, float]:
-        settings, rollout = self.settings, self._take_rollout()
-        learning_rate, clip_range = self.scheduled("learning_rate"), self.scheduled("clip_range")
+        settings, learning_rate = self.settings, self.scheduled("learning_rate")
         coefficients = {name: self.scheduled(name) for name in ("clip_range", "clip_range_vf", "vf_coef", "ent_coef")}
+        rollout = self.take_rollout()  # with V(s), the advantages A from above, and the returns R = A + V(s)
 
-        epochs = rollout, settings.batch_size, settings.n_epochs, self.rng
-        if settings.target_kl is None:
-            runs = self.rollout_buffer.runs_of_minibatches(*epochs)
-            history = [self._train.scan(*run, learning_rate=learning_rate, **coefficients) for run in runs]
-            passes = settings.n_epochs
-        else:
+        epochs, size = settings.n_epochs, settings.batch_size
+        if settings.target_kl is None:  # one `gradient_step` for each shuffled minibatch of each epoch
+            history = self.train_for_epochs(rollout, size, epochs, learning_rate=learning_rate, **coefficients)
+        else:  # the same in two halves, to stop before a step once the policy has moved too far from the old one
             history = []
-            for minibatch in self.rollout_buffer.minibatches(*epochs):
-                history.append(self._gradient(**minibatch, **coefficients))
+            for minibatch in self.rollout_buffer.minibatches(rollout, size, epochs, self.rng):
+                history.append(self._compute_gradient(**minibatch, **coefficients))
                 if history[-1]["Metrics/divergence"] > 1.5 * settings.target_kl:
                     break
-                self._descend(learning_rate, settings.max_grad_norm)
-            passes = math.ceil(len(history) / math.ceil(len(rollout["actions"]) / settings.batch_size))
-        self.run_state.count_passes(passes)
-        fit = explained_variance(rollout["values"], rollout["returns"])
-        extras = {"train/explained_variance": fit, "train/learning_rate": learning_rate, "train/clip_range": clip_range}
-        return mean_metrics(history, extras)
+                self._apply_gradient(learning_rate, settings.max_grad_norm)
+            epochs = math.ceil(len(history) / math.ceil(len(rollout["actions"]) / size))
 
-    def _gradient_step(self, learning_rate: Tensor, **minibatch: Any) -> dict[str, Tensor]:
+        self.count_gradient_steps(epochs)
+        fit = explained_variance(rollout["values"], rollout["returns"])
+        extras = {"train/explained_variance": fit, "train/learning_rate": learning_rate}
+        return mean_metrics(history, {**extras, "train/clip_range": coefficients["clip_range"]})
+
+    def gradient_step(self, learning_rate: Tensor, **minibatch: Any) -> dict[str, Tensor]:
+        """Take one step of Adam on a minibatch, with the gradient's norm clipped."""
         metrics = self._loss_gradient(**minibatch)
         self.optimizer.step(learning_rate, self.settings.max_grad_norm)
         return metrics
@@ -86,6 +102,7 @@ class PPO(PPOSignature, OnPolicyAgent):
         masks: Tensor | None = None,
         states: Tensor | None = None,
     ) -> dict[str, Tensor]:
+        """Compute the gradient of -L^CLIP + c1 L^VF - c2 S. `log_probs` and `values` are those of the old policy."""
         settings = self.settings
         new_values, new_log_probs, entropies = self.policy.evaluate(observations, actions, masks, states)
         if settings.normalize_advantage and len(advantages) > 1:
@@ -93,8 +110,9 @@ class PPO(PPOSignature, OnPolicyAgent):
         if clip_range_vf is not None:
             new_values = values + (new_values - values).clamp(-clip_range_vf, clip_range_vf)
 
+        # By default `clipped_loss`: -mean(min(r A, clip(r, 1 - eps, 1 + eps) A)), with r = pi(a|s) / pi_old(a|s).
         actor_loss = settings.actor_loss(new_log_probs, log_probs, advantages, clip_range)
-        critic_loss = self._critic_loss(new_values, returns)
+        critic_loss = self._critic_loss(new_values, returns)  # by default mean((V(s) - R)^2)
         entropy = entropies.mean()
         loss, extra = self._extra_loss.add_to(
             actor_loss + vf_coef * critic_loss,

@@ -19,7 +19,11 @@ class RecurrentPPOSettings(PPOSettings):
 
 
 class RecurrentPPO(RecurrentPPOSignature, PPO):
-    """PPO whose actor and critic each remember the episode. Give `predict` the state that it returned last."""
+    """PPO with an LSTM in the actor and another in the critic. Give `predict` the state that it returned last.
+
+    The rollout also stores the LSTMs' states. Minibatches hold sequences of consecutive steps, each of which starts
+    from its stored state, and the gradient is backpropagated through time within each sequence.
+    """
 
     Settings: ClassVar = RecurrentPPOSettings
     algorithm_name = "ppo_lstm"

@@ -1,7 +1,8 @@
 """Trust region policy optimisation (Schulman et al., 2015, arXiv:1502.05477), with sb3-contrib's defaults."""
 
 import math
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -10,12 +11,14 @@ from torch import Tensor, nn
 from pearl_zoo._signatures import TRPOSignature
 from pearl_zoo.agent.on_policy import OnPolicyAgent
 from pearl_zoo.algorithms.on_policy_settings import RolloutSettings
-from pearl_zoo.buffers.rollout import Columns
+from pearl_zoo.buffers.rollout_samplers import subsampled
+from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import read_vector, write_vector
+from pearl_zoo.models.distributions import Distribution
 from pearl_zoo.settings import Schedule, setting
-from pearl_zoo.signals.returns import explained_variance
-from pearl_zoo.signals.trust_region import conjugate_gradients, divergence, summary
+from pearl_zoo.signals.divergence import exact_kl, parameters_of
+from pearl_zoo.signals.returns import explained_variance, generalized_advantages
 from pearl_zoo.utils.arrays import on_host
 
 
@@ -24,102 +27,132 @@ class TRPOSettings(RolloutSettings):
     n_steps: int = setting(2048, "Steps of each environment between two updates.", ge=1)
     batch_size: int = setting(128, "Transitions in one of the critic's minibatches.", ge=1)
     n_critic_updates: int = setting(10, "The critic's passes over each rollout.", ge=1)
-    gae_lambda: float = setting(0.95, "GAE's trade of bias (0) against variance (1).", ge=0, le=1)
+    gae_lambda: float = setting(0.95, "GAE's lambda, which trades bias (0) against variance (1).", ge=0, le=1)
     normalize_advantage: bool = setting(True, "Standardise the advantages of each rollout.")
-    target_kl: float = setting(0.01, "The divergence that one update must stay under.", gt=0, allow_inf_nan=False)
-    cg_max_steps: int = setting(15, "Steps of conjugate gradients towards the natural gradient.", ge=1)
+    target_kl: float = setting(0.01, "The limit on an update's KL divergence.", gt=0, allow_inf_nan=False)
+    cg_max_steps: int = setting(15, "Iterations of the conjugate gradient method.", ge=1)
     cg_damping: float = setting(0.1, "Added to the diagonal of the Fisher matrix.", ge=0, allow_inf_nan=False)
-    line_search_shrinking_factor: float = setting(0.8, "What a step that fails is multiplied by.", gt=0, lt=1)
-    line_search_max_iter: int = setting(10, "Steps that are tried before the actor is left as it was.", ge=1)
+    line_search_shrinking_factor: float = setting(0.8, "The line search's backtracking coefficient.", gt=0, lt=1)
+    line_search_max_iter: int = setting(10, "Step sizes that the line search tries before it gives up.", ge=1)
     sub_sampling_factor: int = setting(1, "The actor learns from one transition in this many.", ge=1)
 
 
 class TRPO(TRPOSignature, OnPolicyAgent):
-    """Moves the actor along the natural gradient, as far as its actions stay close to those of the rollout."""
+    """Maximises the surrogate objective on each rollout, subject to a limit on the KL divergence from the old policy.
+
+    Each of the `n_envs` environments runs the policy for `n_steps`. `update` uses those steps and then discards them.
+    """
 
     Settings: ClassVar = TRPOSettings
     settings: TRPOSettings
 
     def setup(self) -> None:
         super().setup()
-        of_the_actor = set(self.policy.actor.parameters())  # among them are any layers that the critic shares
-        others = [weight for weight in self.policy.parameters() if weight not in of_the_actor]
-        self.optimizer = self.networks.optimizer(others, eps=1e-5)
-        self._slope = self.compile(self._objective_gradient, train=True)
-        self._curvature = self.compile(self._fisher_product, train=True)
-        self._try = self.compile(self._objective_and_divergence, train=True)
-        self._train = self.compile(self._critic_step, train=True)
+        actor_weights = set(self.policy.actor.parameters())  # among them are any layers that the critic shares
+        critic_weights = [weight for weight in self.policy.parameters() if weight not in actor_weights]
+        self.optimizer = self.networks.optimizer(critic_weights, eps=1e-5)
+        self._policy_gradient = self.compile(self._objective_gradient, train=True)
+        self._fisher_times = self.compile(self._fisher_vector_product, train=True)
+        self._evaluate_step = self.compile(self._objective_and_kl, train=True)
+
+    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """Sample a ~ pi_old(.|s) among the allowed actions, and return it with log pi_old(a|s)."""
+        return self.policy.act(observations, masks, noise)
+
+    @staticmethod
+    def estimate_advantages(rollout: Batch, gamma: float, gae_lambda: float) -> np.ndarray:
+        """GAE: A_t = sum_l (gamma lambda)^l delta_(t+l), with delta_t = r_t + gamma V(s_(t+1)) - V(s_t)."""
+        rewards, values, next_values = rollout["rewards"], rollout["values"], rollout["next_values"]
+        terminated, truncated, slots = rollout["terminated"], rollout["truncated"], rollout["slots"]
+        return generalized_advantages(rewards, values, next_values, terminated, truncated, gamma, gae_lambda, slots)
 
     def update(self) -> dict[str, float]:
-        settings, learning_rate, rollout = self.settings, self.scheduled("learning_rate"), self._take_rollout()
-        metrics = self._improve_actor(self.rollout_buffer.thinned(rollout, settings.sub_sampling_factor))
-        runs = self.rollout_buffer.runs_of_minibatches(
-            rollout, settings.batch_size, settings.n_critic_updates, self.rng
-        )
-        history = [self._train.scan(*run, learning_rate=learning_rate) for run in runs]
+        settings, learning_rate = self.settings, self.scheduled("learning_rate")
+        rollout = self.take_rollout()  # with V(s), the advantages A from above, and the returns R = A + V(s)
+        metrics = self._trust_region_step(subsampled(rollout, settings.sub_sampling_factor))
+        epochs = settings.n_critic_updates  # of `gradient_step`, which fits the critic
+        history = self.train_for_epochs(rollout, settings.batch_size, epochs, learning_rate=learning_rate)
         fit = explained_variance(rollout["values"], rollout["returns"])
         return mean_metrics(history, {**metrics, "train/explained_variance": fit, "train/learning_rate": learning_rate})
 
-    def _improve_actor(self, batch: Columns) -> dict[str, float]:
+    def _trust_region_step(self, batch: Batch) -> dict[str, float]:
         settings, actor = self.settings, self.policy.actor
-        objective, entropy, gradient, old = self._slope(**batch)
+        old_objective, entropy, gradient, old_policy = self._policy_gradient(**batch)
 
-        def curvature(vector: np.ndarray) -> np.ndarray:
-            return on_host(self._curvature(vector[None], **batch)) + settings.cg_damping * vector
+        def fisher_times(vector: np.ndarray) -> np.ndarray:
+            return on_host(self._fisher_times(vector[None], **batch)) + settings.cg_damping * vector
 
-        direction, start = conjugate_gradients(curvature, on_host(gradient), settings.cg_max_steps), read_vector(actor)
-        reach = float(direction @ curvature(direction))  # twice the divergence of a whole step, if that is quadratic
-        for attempt in range(settings.line_search_max_iter if reach > 0 else 0):
-            length = math.sqrt(2 * settings.target_kl / reach) * settings.line_search_shrinking_factor**attempt
-            write_vector(actor, start + length * direction)
-            gained, moved = self._try(old, **batch)
-            if moved < settings.target_kl and gained > objective:
+        # The search direction is the natural gradient x = F^-1 g. A step of x has a KL divergence of about x F x / 2.
+        direction = conjugate_gradient(fisher_times, on_host(gradient), settings.cg_max_steps)
+        curvature, old_weights = float(direction @ fisher_times(direction)), read_vector(actor)
+
+        # The line search shrinks the largest allowed step until the objective improves and the constraint holds.
+        for attempt in range(settings.line_search_max_iter if curvature > 0 else 0):
+            step_size = math.sqrt(2 * settings.target_kl / curvature) * settings.line_search_shrinking_factor**attempt
+            write_vector(actor, old_weights + step_size * direction)
+            objective, kl = self._evaluate_step(old_policy, **batch)
+            if kl < settings.target_kl and objective > old_objective:
                 break
         else:
-            write_vector(actor, start)
-            gained, moved = objective, 0.0
+            write_vector(actor, old_weights)
+            objective, kl = old_objective, 0.0
         return {
-            "Loss/actor_loss": -gained,
-            "Metrics/divergence": moved,
+            "Loss/actor_loss": -objective,
+            "Metrics/divergence": kl,
             "Metrics/entropy": entropy,
-            "train/is_line_search_success": float(gained > objective),
+            "train/is_line_search_success": float(objective > old_objective),
         }
 
-    def _distribution(self, batch: dict[str, Any]) -> Any:
+    def _distribution(self, batch: dict[str, Tensor]) -> Distribution:
         return self.policy.actor.distribution(self.policy.actor.latent(batch["observations"]), batch.get("masks"))
 
-    def _objective(self, distribution: Any, batch: dict[str, Any]) -> Tensor:
+    def _objective(self, distribution: Distribution, batch: dict[str, Tensor]) -> Tensor:
+        """The surrogate objective: mean(pi(a|s) / pi_old(a|s) A)."""
         advantages = batch["advantages"]
         if self.settings.normalize_advantage and len(advantages) > 1:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         ratios = (distribution.log_prob(batch["actions"]) - batch["log_probs"]).exp()
         return -self._extra_loss.add_to(-(ratios * advantages).mean(), **{"masks": None, **batch})[0]
 
-    def _objective_gradient(self, **batch: Any) -> tuple[Tensor, ...]:
+    def _objective_gradient(self, **batch: Tensor) -> tuple[Tensor, ...]:
         distribution = self._distribution(batch)
         objective = self._objective(distribution, batch)
         entropy = -batch["log_probs"] if self.action_codec.squashed else distribution.entropy()
-        return objective, entropy.mean(), _gradient(objective, self.policy.actor), summary(distribution)
+        return objective, entropy.mean(), _flat_gradient(objective, self.policy.actor), parameters_of(distribution)
 
-    def _fisher_product(self, vector: Tensor, **batch: Any) -> Tensor:
-        """The Fisher matrix is the curvature of the divergence where that is zero. `vector` comes as one row."""
+    def _fisher_vector_product(self, vector: Tensor, **batch: Tensor) -> Tensor:
+        """The Fisher matrix F is the Hessian of the KL divergence at the old policy. `vector` comes as one row."""
         distribution, actor = self._distribution(batch), self.policy.actor
-        slope = _gradient(divergence(distribution, summary(distribution).detach()).mean(), actor, create_graph=True)
-        return _gradient((slope * vector).sum(), actor)
+        kl = exact_kl(distribution, parameters_of(distribution).detach()).mean()
+        return _flat_gradient((_flat_gradient(kl, actor, create_graph=True) * vector).sum(), actor)
 
-    def _objective_and_divergence(self, old: Tensor, **batch: Any) -> tuple[Tensor, Tensor]:
+    def _objective_and_kl(self, old_policy: Tensor, **batch: Tensor) -> tuple[Tensor, Tensor]:
         distribution = self._distribution(batch)
-        return self._objective(distribution, batch), divergence(distribution, old).mean()
+        return self._objective(distribution, batch), exact_kl(distribution, old_policy).mean()
 
-    def _critic_step(self, learning_rate: Tensor, **batch: Any) -> dict[str, Tensor]:
+    def gradient_step(self, learning_rate: Tensor, **batch: Tensor) -> dict[str, Tensor]:
+        """Take one step of Adam on the critic's loss, which by default is mean((V(s) - R)^2)."""
         loss = self._critic_loss(self.policy.values(batch.get("states", batch["observations"])), batch["returns"])
         total, extra = self._extra_loss.add_to(loss, **{"masks": None, **batch})
         self.optimizer.minimize(total, learning_rate)
         return {"Loss/critic_loss": loss, **extra}
 
 
-def _gradient(value: Tensor, network: nn.Module, create_graph: bool = False) -> Tensor:
-    """Return it as one vector, with zeros for frozen weights."""
+def conjugate_gradient(times: Callable[[np.ndarray], np.ndarray], target: np.ndarray, max_steps: int) -> np.ndarray:
+    """Solve M x = target, where `times` multiplies a vector by the symmetric, positive definite matrix M."""
+    solution, residual, direction = np.zeros_like(target), target, target
+    for _ in range(max_steps):
+        if (error := residual @ residual) < 1e-10:
+            break
+        product = times(direction)
+        step_size = error / (direction @ product)
+        solution, residual = solution + step_size * direction, residual - step_size * product
+        direction = residual + (residual @ residual) / error * direction
+    return solution
+
+
+def _flat_gradient(value: Tensor, network: nn.Module, create_graph: bool = False) -> Tensor:
+    """Return the gradient as one vector, with zeros for frozen weights."""
     free = [weight for weight in network.parameters() if weight.requires_grad]
     parts = torch.autograd.grad(value, free, create_graph=create_graph, materialize_grads=True) if free else ()
     found = dict(zip(free, parts, strict=True))

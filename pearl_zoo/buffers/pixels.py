@@ -1,6 +1,5 @@
 """Buffers for pictures, which keep them as bytes."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,8 +7,6 @@ import numpy as np
 from gymnasium import spaces
 
 from pearl_zoo.buffers.replay import ReplayBuffer
-from pearl_zoo.buffers.rollout import Columns, RolloutBuffer
-from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import is_channels_last
@@ -18,39 +15,6 @@ from pearl_zoo.utils.memory import require_memory
 
 _BLOCK_BYTES = 2**22
 Known = dict[bytes, int]  # the planes of an observation, and their numbers
-
-
-class PixelRolloutBuffer(RolloutBuffer):
-    """It hands the update rows of bytes, which that turns into floats for each minibatch."""
-
-    def __init__(self, observations: ObservationCodec) -> None:
-        super().__init__(observations.dtype)
-        self._features = observations.features
-
-    takes_chunks = unless_overridden("add")  # whether one call may add many steps of each slot
-
-    def add(self, transitions: Transitions, rewards: np.ndarray) -> None:
-        rows = transitions.observations.reshape(len(transitions), -1)
-        super().add(replace(transitions, notes={**transitions.notes, "observations": rows}), rewards)
-
-    def all(self) -> Columns:
-        rows = super().all()
-        return rows and {**rows, "observations": self._features(rows["observations"])}
-
-    def finish(self, value_of: Callable[[np.ndarray], np.ndarray], *args: Any, **kwargs: Any) -> None:
-        def of_bytes_too(rows: np.ndarray) -> np.ndarray:
-            if rows.dtype != np.uint8:
-                return value_of(rows)
-            return np.concatenate(
-                [value_of(self._features(part)) for part in np.split(rows, range(256, len(rows), 256))]
-            )
-
-        super().finish(of_bytes_too, *args, **kwargs)
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        if state:
-            state = {**state, "observations": np.rint(state["observations"] * 255).astype(np.uint8)}
-        super().load_state_dict(state)
 
 
 class _Planes:

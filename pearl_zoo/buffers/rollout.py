@@ -1,201 +1,210 @@
 """The steps that an on-policy algorithm collects between two updates."""
 
-import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from pearl_zoo.buffers.rollout_samplers import SequenceCutter, minibatch_runs, select_rows
+from pearl_zoo.buffers.storage import Batch, Storage
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.signals.returns import generalized_advantages, successors
 from pearl_zoo.storage.state import from_bytes
-from pearl_zoo.utils.arrays import joined
+from pearl_zoo.utils.arrays import beside, is_tensor, joined, on_host
 from pearl_zoo.utils.capabilities import unless_overridden
-from pearl_zoo.utils.descriptors import Viewed, ViewedArray
 
-Columns = dict[str, np.ndarray]
-_FOR_ADVANTAGES = {"slots", "terminated", "truncated", "rewards", "next_observations", "next_states"}
-_STEPS_TO_JOIN, _VALUES_AT_ONCE = 64, 2**17
+RowFunction = Callable[[np.ndarray], np.ndarray]
+_ONLY_FOR_ADVANTAGES = {"slots", "terminated", "truncated", "rewards", "next_observations", "next_states"}
+_IMAGES_AT_ONCE = 256  # that are converted to floats for the critic
 
 
-class RolloutBuffer(Viewed):
-    """Rows in order of arrival, from any mix of slots. There is no padding, so agents may come and go."""
+def _gae(rollout: Batch, gamma: float, gae_lambda: float) -> np.ndarray:
+    steps = rollout["rewards"], rollout["values"], rollout["next_values"], rollout["terminated"], rollout["truncated"]
+    return generalized_advantages(*steps, gamma, gae_lambda, rollout["slots"])
 
-    rewards, values, advantages, returns = ViewedArray(), ViewedArray(), ViewedArray(), ViewedArray()
+
+class RolloutOptions(NamedTuple):
+    """What an agent tells its rollout buffer."""
+
+    capacity: int = 0  # the rows that are allocated at first; the arrays grow if more arrive
+    estimate_advantages: Callable[[Batch, float, float], np.ndarray] = _gae
+    image_features: RowFunction | None = None  # if given, observations are stored as bytes, which it turns into floats
+    sequences: SequenceCutter | None = None  # for a policy with a memory
+
+
+class RolloutBuffer:
+    """Holds one row for each step, in order of arrival, from any mix of slots. Agents may therefore come and go."""
+
+    takes_chunks = unless_overridden("add")  # whether one call may add many steps of each slot
+    can_keep_bytes = unless_overridden("add", "finish", "take", "minibatches")  # a subclass's own expect floats
+    can_scan_minibatches = unless_overridden("minibatches")  # whether the engine may loop over them by itself
 
     def __init__(self, observation_dtype: np.dtype) -> None:
-        self._observation_dtype = observation_dtype
+        self._observation_dtype, self._options = observation_dtype, RolloutOptions()
         self.clear()
 
     def __len__(self) -> int:
         return self._size
 
+    def configure(self, options: RolloutOptions) -> None:
+        """Set up an empty buffer for an agent. This is apart from the constructor, which a subclass may replace."""
+        self._options = options
+
     def clear(self) -> None:
-        self._parts: list[Columns] = []
-        self._latest: list[Columns] = []  # single steps, which are joined while they are still in the cache
-        self._size = 0
-        self.finished: Columns | None = None  # all rows with their advantages, from `finish` until the next step
-        self._taken: Any = None  # the slots and the flags of the rows that were removed last
-        self._before: Any = None  # the same, for the rows before those on show
-
-    def steps_until(self, size: int, width: int) -> int:
-        """Return how many more steps of `width` rows bring it to `size` rows."""
-        return -((self._size - size) // width)
-
-    takes_chunks = unless_overridden("add")  # whether one call may add many steps of each slot
+        self._allocate({}, 0)
+        self.finished: Batch | None = None  # all rows with their advantages, from `finish` until the next step
+        self._dropped: Batch | None = None  # the slots and episode ends of the rows that were removed last
+        self._previous: Batch | None = None  # the same for the rollout before the one that `finished` or `all` gives
 
     def add(self, transitions: Transitions, rewards: np.ndarray) -> None:
-        """Keep the transitions with their notes, which must hold the `observations` as the actor saw them."""
-        part = {
+        """Store the transitions with their notes, which must hold the `observations` as the actor saw them."""
+        rows = {
             "slots": transitions.slots,
             "actions": transitions.actions,
-            "rewards": rewards,
+            "rewards": np.asarray(rewards, float),
             "next_observations": transitions.next_observations,
             "terminated": transitions.terminated,
             "truncated": transitions.truncated,
             **transitions.notes,
         }
-        if transitions.masks is not None:
-            part["masks"] = transitions.masks
+        start, stop, columns = self._size, self._size + len(rewards), self._storage.columns
+        if self._options.image_features is not None:
+            rows["observations"] = transitions.observations.reshape(len(rewards), -1)
         if transitions.states is not None and transitions.next_states is not None:
-            part["states"], part["next_states"] = transitions.states, transitions.next_states
-        self._latest.append(part)
-        self.finished, self._before = None, self._taken
-        self._size += len(rewards)
-        if len(self._latest) == _STEPS_TO_JOIN:
-            self._parts.append(_joined(self._latest))
-            self._latest = []
+            rows["states"], rows["next_states"] = transitions.states, transitions.next_states
+        if transitions.masks is not None:
+            rows["masks"] = transitions.masks
+        elif start and "masks" in columns:  # an environment may give masks only while some action is illegal
+            rows["masks"] = np.ones((len(rewards), columns["masks"].shape[1]), bool)
+
+        dtypes = [getattr(column, "dtype", None) for column in rows.values()]
+        if dtypes == self._dtypes and stop <= self._storage.capacity:
+            self._storage.write(slice(start, stop), rows)
+        else:
+            self._reallocate_with(rows)
+        self._size, self._dtypes, self.finished, self._previous = stop, dtypes, None, self._dropped
 
     def end_episodes(self) -> None:
-        """The episodes in progress will not go on, so their last rows count as cut off by a time limit."""
-        rows, self.finished, self._taken = self._stored(), None, None
-        if rows:
+        """Mark the last row of each unfinished episode as truncated, because that episode will not continue."""
+        self.finished = self._dropped = None
+        if rows := self._stored():
             is_last = successors(rows["terminated"] | rows["truncated"], rows["slots"]) < 0
-            self._parts = [{**rows, "truncated": rows["truncated"] | (is_last & ~rows["terminated"])}]
+            rows["truncated"] |= is_last & ~rows["terminated"]
 
-    def all(self) -> Columns:
-        return self._stored()
+    def all(self) -> Batch:
+        return self._with_features(self._stored())
 
-    def _stored(self) -> Columns:
-        parts, self._latest = self._parts + self._latest, []
-        self._parts = [_joined(parts)] if len(parts) > 1 else parts
-        return dict(self._parts[0]) if self._parts else {}
+    def sample(self, size: int, rng: np.random.Generator) -> Batch:
+        return self._with_features(select_rows(self._stored(), rng.integers(len(self), size=size)))
 
-    def sample(self, size: int, rng: np.random.Generator) -> Columns:
-        return _rows(self.all(), rng.integers(len(self), size=size))
-
-    def last(self, size: int) -> Columns:
-        return _rows(self.all(), slice(max(len(self) - size, 0), None))
+    def last(self, size: int) -> Batch:
+        return self._with_features(select_rows(self._stored(), slice(max(len(self) - size, 0), None)))
 
     def take(
-        self,
-        size: int,
-        value_of: Callable[[np.ndarray], np.ndarray],
-        features_of: Callable[[np.ndarray], np.ndarray],
-        gamma: float,
-        gae_lambda: float,
-    ) -> Columns:
+        self, size: int, value_of: RowFunction, features_of: RowFunction, gamma: float, gae_lambda: float
+    ) -> Batch:
         """Remove the first `size` rows, and return them with `values`, `advantages` and `returns`.
 
         Rows beyond them wait for the next rollout, so that every update has the same shapes.
         """
+        return self._with_features(self.take_as_stored(size, value_of, features_of, gamma, gae_lambda))
+
+    def take_as_stored(
+        self, size: int, value_of: RowFunction, features_of: RowFunction, gamma: float, gae_lambda: float
+    ) -> Batch:
+        """Do what `take` does, but leave images as bytes."""
         if self.finished is None or len(self.finished["slots"]) != self._size:
             self.finish(value_of, features_of, gamma, gae_lambda)
         assert self.finished is not None
         self.drop(size)
-        return _rows({name: rows for name, rows in self.finished.items() if name not in _FOR_ADVANTAGES}, slice(size))
+        rows, sequences = self.finished, self._options.sequences
+        rollout = {name: column[:size] for name, column in rows.items() if name not in _ONLY_FOR_ADVANTAGES}
+        if sequences is None:
+            return rollout
+        return sequences.cut(rollout, rows["slots"][:size], (rows["terminated"] | rows["truncated"])[:size])
 
-    def finish(
-        self,
-        value_of: Callable[[np.ndarray], np.ndarray],
-        features_of: Callable[[np.ndarray], np.ndarray],
-        gamma: float,
-        gae_lambda: float,
-    ) -> None:
-        """Work out `finished`. The next `take` gives those rows, with any changes to them."""
-        rows = self.finished or self._stored()
-        values = value_of(rows.get("states", rows["observations"]))
-        slots, terminated, truncated = rows["slots"], rows["terminated"], rows["truncated"]
-        following = successors(terminated | truncated, slots)
-        next_values = values[following]
-        open_ends = (following < 0) & ~terminated
-        if open_ends.any():
-            states = rows.get("next_states")
-            inputs = self._next_inputs(rows, open_ends, features_of) if states is None else states[open_ends]
-            next_values[open_ends] = value_of(inputs)
-        advantages = generalized_advantages(
-            rows["rewards"], values, next_values, terminated, truncated, gamma, gae_lambda, slots
-        ).astype(np.float32)
-        self.finished = {**rows, "values": values, "advantages": advantages, "returns": advantages + values}
-
-    def _next_inputs(self, rows: Columns, chosen: np.ndarray, features_of: Callable[..., np.ndarray]) -> np.ndarray:
-        """Return what the critic reads after the chosen rows."""
-        return features_of(rows["next_observations"][chosen])
-
-    def latest_rewards(self) -> np.ndarray:
-        """Return the buffer's own array that ends with the rewards of the last step."""
-        return (self._latest or self._parts)[-1]["rewards"]
-
-    def starts_episode(self, slot: int) -> bool:
-        """Whether a slot's first row is the first of an episode."""
-        if self._before is None:
-            return True
-        slots, terminated, truncated = self._before
-        return bool((terminated | truncated)[slots == slot][-1:].all())
+    def finish(self, value_of: RowFunction, features_of: RowFunction, gamma: float, gae_lambda: float) -> None:
+        """Compute `finished`. The next `take` returns those rows, with any changes that were made to them."""
+        rows, options = self.finished or self._stored(), self._options
+        if "states" in rows or options.image_features is None:
+            values = value_of(rows.get("states", rows["observations"]))
+        else:
+            images, starts = rows["observations"], range(0, len(rows["slots"]), _IMAGES_AT_ONCE)
+            values = joined([value_of(options.image_features(images[at : at + _IMAGES_AT_ONCE])) for at in starts])
+        following = successors(rows["terminated"] | rows["truncated"], rows["slots"])
+        next_values, bootstraps = values[following], (following < 0) & ~rows["terminated"]
+        if bootstraps.any():
+            next_values[bootstraps] = value_of(self._next_critic_inputs(rows, bootstraps, features_of))
+        rows = {**rows, "values": values}
+        advantages = options.estimate_advantages({**rows, "next_values": next_values}, gamma, gae_lambda)
+        advantages = advantages.astype(np.float32)
+        self.finished = {**rows, "advantages": advantages, "returns": advantages + values}
 
     def drop(self, size: int) -> None:
-        """Remove the first `size` rows."""
-        rows = self._stored()
-        self._parts = [_rows(rows, np.arange(size, self._size))] if self._size > size else []
-        self._size, self._taken = max(self._size - size, 0), (rows["slots"], rows["terminated"], rows["truncated"])
+        """Remove the first `size` rows. The rest move to new arrays, so rows that were handed out stay as they are."""
+        rows, columns = self._stored(), self._storage.columns
+        self._dropped = {"slots": rows["slots"], "done": rows["terminated"] | rows["truncated"]}
+        self._size = max(self._size - size, 0)
+        for name, column in columns.items():
+            columns[name] = column.new_empty(column.shape) if is_tensor(column) else np.empty_like(column)  # type: ignore[attr-defined]
+        if self._size:
+            self._storage.write(slice(self._size), select_rows(rows, slice(size, None)))
 
     @staticmethod
-    def thinned(rollout: Columns, stride: int) -> Columns:
-        """Return one row in `stride`."""
-        return _rows(rollout, slice(None, None, stride))
-
-    @staticmethod
-    def minibatches(rollout: Columns, size: int, epochs: int, rng: np.random.Generator) -> Iterator[Columns]:
-        """Go through a rollout `epochs` times, each in a new order. That of a single batch does not matter."""
-        for count, rows in RolloutBuffer.runs_of_minibatches(rollout, size, epochs, rng):
+    def minibatches(rollout: Batch, size: int, epochs: int, rng: np.random.Generator) -> Iterator[Batch]:
+        """Yield minibatches of `size` steps, for `epochs` passes over a rollout. Each pass has a new order."""
+        for count, rows in minibatch_runs(rollout, size, epochs, rng):
             length = len(rows["actions"]) // count
-            yield from (_rows(rows, slice(at * length, (at + 1) * length)) for at in range(count))
+            for at in range(count):
+                yield rows if count == 1 else select_rows(rows, slice(at * length, (at + 1) * length))
 
-    @staticmethod
-    def runs_of_minibatches(
-        rollout: Columns, size: int, epochs: int, rng: np.random.Generator
-    ) -> Iterator[tuple[int, Columns]]:
-        """Yield the same for `Program.scan`: a number of minibatches of one size, and their rows end to end."""
-        count = len(rollout["actions"])
-        size, whole = min(size, count), count - count % min(size, count)
-        values = sum(math.prod(column.shape) for column in rollout.values())
-        at_once = 1 if whole < count else max(1, _VALUES_AT_ONCE // values)
-        for first in range(0, epochs, at_once):
-            passes = range(min(at_once, epochs - first))
-            order = np.concatenate([rng.permutation(count) if size < count else np.arange(count) for _ in passes])
-            yield len(passes) * whole // size, _rows(rollout, order[: len(passes) * whole])
-            if whole < count:
-                yield 1, _rows(rollout, order[whole:])
+    def latest_rewards(self) -> np.ndarray:
+        """Return a writable view of the stored rewards, which ends with those of the last step."""
+        return self._storage.columns["rewards"][: self._size]
 
-    def state_dict(self) -> dict[str, Any]:
+    def starts_episode(self, slot: int) -> bool:
+        """Whether a slot's first row is the first step of an episode."""
+        return self._previous is None or bool(self._previous["done"][self._previous["slots"] == slot][-1:].all())
+
+    def state_dict(self) -> Batch:
         return self.all()
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
+    def load_state_dict(self, state: Batch) -> None:
         self.clear()
         if state:
-            packed = from_bytes(state["next_observations"], self._observation_dtype)
-            self._parts, self._size = [{**state, "next_observations": packed}], len(packed)
+            rows = {**state, "next_observations": from_bytes(state["next_observations"], self._observation_dtype)}
+            if self._options.image_features is not None:
+                rows["observations"] = np.rint(rows["observations"] * 255).astype(np.uint8)
+            self._allocate(rows, len(rows["slots"]))
 
+    def _stored(self) -> Batch:
+        return self._storage.read(slice(self._size)) if self._size else {}
 
-def _joined(parts: list[Columns]) -> Columns:
-    masks = next((part["masks"] for part in parts if "masks" in part), None)
-    if masks is not None:  # an environment may give none until some action is illegal
-        for part in (part for part in parts if "masks" not in part):
-            part["masks"] = np.ones((len(part["slots"]), masks.shape[1]), bool)
-    return {name: joined([part[name] for part in parts]) for name in parts[0]}
+    def _with_features(self, rows: Batch) -> Batch:
+        convert = self._options.image_features
+        return {**rows, "observations": convert(rows["observations"])} if rows and convert else rows
 
+    def _next_critic_inputs(self, rows: Batch, chosen: np.ndarray, features_of: RowFunction) -> np.ndarray:
+        if "next_states" in rows:
+            return rows["next_states"][chosen]
+        features, sequences = features_of(rows["next_observations"][chosen]), self._options.sequences
+        return features if sequences is None else sequences.with_next_memory(features, rows, chosen)
 
-def _rows(columns: Columns, rows: Any) -> Columns:
-    if type(rows) is np.ndarray:  # `take` is the quicker
-        return {name: x.take(rows, 0) if type(x) is np.ndarray else x[rows] for name, x in columns.items()}
-    return {name: column[rows] for name, column in columns.items()}
+    def _reallocate_with(self, new: Batch) -> None:
+        """Append rows that the arrays cannot take as they are: they are full, or a column or a device is new."""
+        old, size = self._stored(), self._size + len(new["slots"])
+        if old and "masks" in new:
+            old.setdefault("masks", np.ones((self._size, new["masks"].shape[1]), bool))
+        capacity = max(self._storage.capacity, self._options.capacity)
+        rows = {name: joined([old[name], column] if old else [column]) for name, column in new.items()}
+        self._allocate(rows, capacity if size <= capacity else max(size, capacity * 3 // 2))
+
+    def _allocate(self, rows: Batch, capacity: int) -> None:
+        """Replace the arrays by ones that start with these rows. Columns that are tensors stay on their device."""
+        storage = Storage(capacity, "The rollout buffer", "Lower n_steps or n_envs.")
+        for name, column in rows.items():
+            storage.declare(name, tuple(column.shape[1:]), on_host(column[:0]).dtype)
+        storage.allocate()
+        storage.columns.update({name: beside(storage.columns[name], column) for name, column in rows.items()})
+        self._storage, self._size, self._dtypes = storage, len(rows.get("slots", ())), list[object]()
+        storage.write(slice(self._size), rows)

@@ -4,87 +4,13 @@
 that the other columns are about, so whatever pads a window never reaches a loss.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Any
-
 import numpy as np
 
 from pearl_zoo.buffers.replay import Batch, ReplayBuffer
-from pearl_zoo.buffers.rollout import Columns, RolloutBuffer
-from pearl_zoo.models.states import Recall
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 
-_OF_WINDOWS = ("observations", "resets", "memory")
 _PICKS_IN_A_WINDOW = 8  # more would be cheaper, and more alike
-
-
-class SequenceRolloutBuffer(RolloutBuffer):
-    """Cuts each slot's steps into windows, each of which starts from the state that the memory had then."""
-
-    def __init__(self, observations: ObservationCodec, recall: Recall, length: Callable[[], int]) -> None:
-        super().__init__(observations.dtype)
-        self._n_features, self._recall, self._length = observations.size, recall, length
-
-    def take(self, size: int, *args: Any, **kwargs: Any) -> Columns:
-        rollout, length = super().take(size, *args, **kwargs), self._length()
-        assert self.finished is not None
-        order = np.argsort(self.finished["slots"][:size], kind="stable")
-        slots, is_done = (
-            self.finished["slots"][order],
-            (self.finished["terminated"] | self.finished["truncated"])[order],
-        )
-        steps = (np.arange(size) - slots.searchsorted(slots)) % length
-        picks = (np.cumsum(steps == 0) - 1) * length + steps
-        count = _few_sizes(int(np.count_nonzero(steps == 0)), length, size)
-
-        features, resets = np.zeros((count * length, self._n_features), np.float32), np.zeros(count * length, bool)
-        features[picks], resets[picks] = (
-            rollout["observations"][order, : self._n_features],
-            np.roll(is_done, 1) & (steps > 0),
-        )
-        return {
-            **{name: column[order] for name, column in rollout.items() if name not in _OF_WINDOWS},
-            "observations": features.reshape(count, length, -1),
-            "resets": resets.reshape(count, length),
-            "memory": rollout["memory"][np.resize(order[steps == 0], count)],
-            "picks": picks,
-        }
-
-    def _next_inputs(self, rows: Columns, chosen: np.ndarray, features_of: Callable[..., np.ndarray]) -> np.ndarray:
-        _, state = self._recall(rows["observations"][chosen, : self._n_features], rows["memory"][chosen])
-        return self._recall(super()._next_inputs(rows, chosen, features_of), state)[0]
-
-    @staticmethod
-    def thinned(rollout: Columns, stride: int) -> Columns:
-        return {name: column if name in _OF_WINDOWS else column[::stride] for name, column in rollout.items()}
-
-    @staticmethod
-    def minibatches(rollout: Columns, size: int, epochs: int, rng: np.random.Generator) -> Iterator[Columns]:
-        """Go through the windows in a new order in each epoch, `size` steps at a time."""
-        count, length = rollout["resets"].shape
-        windows, steps = np.divmod(rollout["picks"], length)
-        for _ in range(epochs):
-            if size >= len(windows):
-                yield rollout
-                continue
-            order = np.argsort(rng.permutation(count)[windows], kind="stable")
-            for rows in np.split(order, range(size, len(order), size)):
-                used, places = np.unique(windows[rows], return_inverse=True)
-                used = np.resize(used, _few_sizes(len(used), length, len(rows)))
-                batch = {name: column[used if name in _OF_WINDOWS else rows] for name, column in rollout.items()}
-                yield {**batch, "picks": places * length + steps[rows]}
-
-    @staticmethod
-    def runs_of_minibatches(
-        rollout: Columns, size: int, epochs: int, rng: np.random.Generator
-    ) -> Iterator[tuple[int, Columns]]:
-        return ((1, batch) for batch in SequenceRolloutBuffer.minibatches(rollout, size, epochs, rng))
-
-
-def _few_sizes(windows: int, length: int, rows: int) -> int:
-    """Round up a count of windows that may differ next time, as each new shape is compiled."""
-    return windows if windows * length == rows else 1 << (windows - 1).bit_length()
 
 
 class SequenceReplayBuffer(ReplayBuffer):

@@ -11,6 +11,7 @@ from pearl_zoo.buffers import RolloutBuffer
 from pearl_zoo.errors import UsageError
 from pearl_zoo.sb3.link import Link
 from pearl_zoo.sb3.observations import by_step, from_features
+from pearl_zoo.sb3.views import fall_back_on_view
 from pearl_zoo.utils.arrays import on_host
 
 
@@ -42,7 +43,7 @@ class RolloutView:
         return self._buffer.finished or {}
 
     def _features(self, rows: Any) -> np.ndarray:
-        """Pictures are kept as bytes, and a memory adds columns."""
+        """Images are stored as bytes, and a memory appends its output to each row."""
         codec, rows = self._link.observations, on_host(rows)
         return codec.features(rows) if rows.dtype == np.uint8 else rows[:, : codec.size]
 
@@ -75,9 +76,9 @@ class RolloutView:
         return by_step(np.vstack([first, done[:-1]]).astype(np.float32).ravel(), self.buffer_size, self.n_envs)
 
     def compute_returns_and_advantage(self, last_values: Any = None, dones: Any = None) -> None:
-        """Work them out again, from the rewards as they are now. The buffer knows the last values itself."""
+        """Compute them again from the current rewards. The buffer knows the last values itself."""
         agent = self._agent
-        self._buffer.finish(agent._values.map_rows, agent.features, self.gamma, self.gae_lambda)
+        self._buffer.finish(agent.row_values, agent.features, self.gamma, self.gae_lambda)
 
     def get(self, batch_size: int | None = None) -> Iterator[RolloutBufferSamples]:
         if not self.full:
@@ -93,10 +94,15 @@ class RolloutView:
                 for name in ("actions", "values", "log_probs", "advantages", "returns")
             )
             if link.normalizer is not None:  # the policy's view will normalise them again
-                mean, variance, marks = map(
+                mean, variance, is_scaled = map(
                     link.tensor, (link.normalizer.mean, link.normalizer.variance, link.normalizer.columns)
                 )
-                features = torch.where(marks, features * (variance + link.normalizer.epsilon).sqrt() + mean, features)
+                features = torch.where(
+                    is_scaled, features * (variance + link.normalizer.epsilon).sqrt() + mean, features
+                )
             yield RolloutBufferSamples(
                 from_features(features, link.observations), actions.reshape(len(rows), -1).float(), *others
             )
+
+
+fall_back_on_view(RolloutBuffer, writable=("rewards", "values", "advantages", "returns"))

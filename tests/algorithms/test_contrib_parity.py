@@ -114,7 +114,7 @@ def test_a_trpo_update(action_space, tmp_path, monkeypatch):
 
 def test_trpo_leaves_the_actor_as_it_was_if_no_step_is_good():
     model = tiny("TRPO", line_search_max_iter=1)
-    model._try = lambda *_, **__: (1e9, 0.02)  # better, but too far
+    model._evaluate_step = lambda *_, **__: (1e9, 0.02)  # better, but too far
     before = pearl_zoo.models.read_vector(model.policy.actor)
     assert np.array_equal(pearl_zoo.models.read_vector(model.learn(32).policy.actor), before)
 
