@@ -6,24 +6,22 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import cloudpickle
 
-from pearl_zoo.agent import loading, pretraining, registry, replay, saving
+from pearl_zoo.agent import loading, pretraining, replay, saving
 from pearl_zoo.agent.attributes import for_constructor
 from pearl_zoo.agent.building import build
 from pearl_zoo.agent.copying import Snapshot, packed_env
 from pearl_zoo.agent.devices import resolved_for
+from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.training import Training
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.errors import SB3FileError
-from pearl_zoo.sb3.logs import record_sb3_names
-from pearl_zoo.sb3.model import SB3Methods, warn_of_overrides
-from pearl_zoo.sb3.own_policies import with_policy_class
-from pearl_zoo.sb3.vec_env import EnvViews
 from pearl_zoo.settings import Settings as BaseSettings
 from pearl_zoo.settings.help_text import describe_settings
 from pearl_zoo.spaces.structure import Spaces
 from pearl_zoo.storage.model_file import Source
 from pearl_zoo.storage.state import state_of
+from pearl_zoo.utils import upper_layers
 
 if TYPE_CHECKING:
     from builtins import classmethod as class_only
@@ -33,7 +31,7 @@ else:
 Loaded = TypeVar("Loaded", bound="Agent")  # Jedi does not resolve Self in a class method
 
 
-class Agent(SB3Methods, Learner):
+class Agent(Learner):
     """The base of every algorithm. `Learner` lists what a subclass fills in, and docs/new-algorithm.md shows how."""
 
     _loader: ClassVar[type[loading.Loader]] = loading.Loader
@@ -47,14 +45,12 @@ class Agent(SB3Methods, Learner):
         settings: BaseSettings | None = None,
         **keywords: Any,
     ) -> None:
-        sets_up = keywords.pop("_init_setup_model", True)
-        self.policy_name, keywords = with_policy_class(type(self), policy, {**dict(settings or ()), **keywords})
-        chosen = self.Settings.parse(keywords)
-        self._env_views = EnvViews(chosen.seed)
+        keywords = {**dict(settings or ()), **keywords}
+        self.policy_name, values = extension().constructor_arguments(type(self), policy, keywords)
+        chosen = self.Settings.parse(values)
+        self._view_env = extension().env_viewer(chosen.seed)
         build(self, chosen, env)
-        warn_of_overrides(type(self))
-        if sets_up:
-            self._setup_model()
+        extension().on_built(self, keywords)
 
     def __init_subclass__(cls, abstract: bool = False) -> None:
         """Name the algorithm after its class, and show its settings in `help()`."""
@@ -82,6 +78,10 @@ class Agent(SB3Methods, Learner):
         log_name = tb_log_name or type(self).__name__
         self._training(self).run(total_timesteps, callback, log_interval, log_name, reset_num_timesteps, progress_bar)
         return self
+
+    def train(self, gradient_steps: int | None = None, batch_size: int | None = None) -> None:
+        """Take this many gradient steps on the replay buffer, or with PPO and A2C learn from the rollout."""
+        extension().train(self, gradient_steps, batch_size)
 
     def pretrain(
         self,
@@ -118,7 +118,7 @@ class Agent(SB3Methods, Learner):
     def set_random_seed(self, seed: int | None = None) -> None:
         """Restart the agent's private random streams. No global generator is touched."""
         self.run_state.seed(seed)
-        self._env_views = EnvViews(seed)
+        self._view_env = extension().env_viewer(seed)
 
     # Files
 
@@ -137,8 +137,10 @@ class Agent(SB3Methods, Learner):
         """
         included = set(include or ())
         with_replay = include_replay or not included.isdisjoint(("replay_buffer", "rollout_buffer"))
-        excluded = {*(exclude or ()), *self._excluded_save_params()} - included
-        saving.write(saving.to_file(self, with_replay, policy_only, excluded), path)
+        excluded = {*(exclude or ()), *extension().excluded_from_file(self)} - included
+        file = saving.to_file(self, with_replay, policy_only, excluded)
+        extension().on_save(self, path)
+        file.write(path)
 
     @class_only
     def load(
@@ -165,9 +167,9 @@ class Agent(SB3Methods, Learner):
         try:
             file = loading.read(path)
         except SB3FileError:
-            return registry.sb3_loader()(cls, path, env, custom_objects or {}, overrides)
+            return extension().load_foreign(cls, path, env, custom_objects or {}, overrides)
         cls = loading.class_for(cls, file)
-        custom_objects = loading.without_strays(custom_objects or {}, file, cls.Settings.model_fields)
+        custom_objects = loading.applicable_objects(custom_objects or {}, file, cls.Settings.model_fields)
         agent: Loaded = cls._loader(file, overrides, custom_objects, trust_wrappers).load(cls._blank)
         if env is not None:
             agent.env_source.connect(env)
@@ -203,9 +205,13 @@ class Agent(SB3Methods, Learner):
         loader = cls._loader(snapshot.file, snapshot.settings, {"function": snapshot.function})
         return snapshot.fill(loader.load(cls._blank))
 
+    def to_sb3(self, path: Any = None) -> Any:
+        """Return SB3's own model with these weights. With `path`, save it too, and beside it any VecNormalize."""
+        return extension().to_sb3(self, path)
+
     def push_to_hub(self, repo_id: str, private: bool = False, **options: Any) -> str:
         """Publish the agent with a model card, and return where it went. docs/sharing.md lists the options."""
-        return registry.publisher()(self, repo_id, private=private, **options)
+        return upper_layers.publisher()(self, repo_id, private=private, **options)
 
     @replay.only_with_buffer
     def save_replay_buffer(self, path: Source) -> None:
@@ -221,7 +227,8 @@ class Agent(SB3Methods, Learner):
         """Return copies of the weights (`"policy"`, a state dict) and of the normaliser's statistics."""
         parts = {"policy": self.policy, "normalizer": self.normalizer}
         copies = {name: copy.deepcopy(state_of(part)) for name, part in parts.items() if part is not None}
-        return {**copies, "policy": OrderedDict(self.policy.with_both_names(copies["policy"].items()))}
+        names = extension().weight_names(self, copies["policy"])
+        return {**copies, "policy": OrderedDict(zip(names, copies["policy"].values(), strict=True))}
 
     def set_parameters(self, load_path_or_dict: Any, exact_match: bool = True, device: Any = "auto") -> None:
         """Take the weights from what `get_parameters` returns, or from a model file."""
@@ -234,7 +241,7 @@ class Agent(SB3Methods, Learner):
 
         A team's have `envs`, `num_envs` and `close`.
         """
-        return self._env_views.of(self.env_source.batch)
+        return self._view_env(self.env_source.batch)
 
     def set_env(self, env: Any, force_reset: bool = True) -> None:
         """Train on another environment with the same spaces. `force_reset=False` says it is in the same episodes."""
@@ -273,7 +280,7 @@ class Agent(SB3Methods, Learner):
 
     def dump_logs(self) -> None:
         run = self.run_state
-        record_sb3_names(self)
+        extension().on_dump_logs(self)
         for name, value in run.progress.summary(run.num_timesteps).items():
             run.logger.record(name, value)
         run.logger.dump(run.num_timesteps)

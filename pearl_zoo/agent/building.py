@@ -10,6 +10,7 @@ from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.collector import Collector
 from pearl_zoo.agent.curiosity import Curiosity, is_curious
 from pearl_zoo.agent.devices import better_device, named_device
+from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.health import Health
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.preprocessor import Preprocessor
@@ -23,8 +24,6 @@ from pearl_zoo.models.encoders import set_precision
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.models.states import SlotMemories
 from pearl_zoo.rollout.source import EnvSource
-from pearl_zoo.sb3.model import attach
-from pearl_zoo.sb3.own_policies import OwnPolicyBuilder
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, PolicyOptions
 from pearl_zoo.spaces.composite import codec_for
 from pearl_zoo.spaces.normalize import Normalizer, RewardScaler
@@ -42,7 +41,6 @@ def build(agent: Learner, settings: Any, env: Any) -> None:
     # Only built networks tell their size.
     if settings.device == "auto" and (device := better_device(agent)) is not None:
         _build_on(device, agent, RunState(settings), envs)
-    attach(agent)
     _choose_precision(agent)
     if envs.batch is not None:
         agent.preprocessor.health.check_setup()
@@ -80,7 +78,9 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
     agent.run_state, agent.env_source, agent.policy_runner = run, envs, runner
     agent.callback_runner, agent.resume_state = CallbackRunner(agent, run.phase), ResumeState()
     agent.observation_space, agent.action_space = spaces.observation_space, spaces.action_space
-    builder = NetworkBuilder if options.policy_class is None else partial(OwnPolicyBuilder, settings.policy_kwargs)
+    builder = (
+        NetworkBuilder if options.policy_class is None else extension().policy_class_builder(settings.policy_kwargs)
+    )
     agent.networks = builder(policy, observations, actions, options)
     agent.networks.device, agent.networks.state_size = device, spaces.state_size
     with engine.private_torch_generator():

@@ -4,25 +4,36 @@ import copy
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol
 
 from pearl_zoo.agent.run_state import Phase
 from pearl_zoo.agent.step_locals import Locals, Makers
 from pearl_zoo.callbacks.base import BaseCallback, CallbackList
 from pearl_zoo.callbacks.progress_bar import ProgressBarCallback
 from pearl_zoo.errors import UsageError
-from pearl_zoo.sb3.link import family_of
-from pearl_zoo.sb3.model import forward_hook_caller, settings_as_attributes
-from pearl_zoo.sb3.updates import replace_last_rewards
 from pearl_zoo.storage.state import capture, restore
 
-_BUFFERS = ("rollout_buffer", "replay_buffer")
+
+class CallbackModel(Protocol):
+    """The agent, which callbacks know as `self.model`."""
+
+    num_timesteps: int
+
+    def get_env(self) -> Any: ...
+
+
+def callback_entries(callback: Any, progress_bar: bool) -> list[Any]:
+    """Return the callbacks and functions that the arguments of `learn` stand for."""
+    entries = [] if callback is None else list(callback) if isinstance(callback, list | tuple) else [callback]
+    for entry in entries:
+        if isinstance(entry, type) or not (hasattr(entry, "on_step") or callable(entry)):
+            raise UsageError(f"A callback is an instance of BaseCallback or a function, not {entry!r:.80}.")
+    return [*entries, ProgressBarCallback()] if progress_bar else entries
 
 
 class CallbackRunner:
-    def __init__(self, model: Any, phase: Phase) -> None:
+    def __init__(self, model: CallbackModel, phase: Phase) -> None:
         self._model, self._phase = model, phase
-        self._is_sb3s_kind = family_of(type(model)) is not None
         self._callback = CallbackList([])
         self._states: dict[str, dict[str, Any]] = {}  # of the callbacks of the last run, or from a file
         self._states_are_loaded = False
@@ -30,34 +41,21 @@ class CallbackRunner:
         self._step_is_held = False
         self.are_listening = self.need_each_step = False
         self.stopped = False
-        self.step_on_show: Locals | None = None
+        self.current_step: Locals | None = None
 
-    def start(self, callback: Any, total_timesteps: int, starts_afresh: bool, progress_bar: bool) -> None:
-        callbacks = [] if callback is None else list(callback) if isinstance(callback, list | tuple) else [callback]
-        for entry in callbacks:
-            if isinstance(entry, type) or not (hasattr(entry, "on_step") or callable(entry)):
-                raise UsageError(f"A callback is an instance of BaseCallback or a function, not {entry!r:.80}.")
-        callbacks += [ProgressBarCallback()] if progress_bar else []
+    def start(self, callback: CallbackList, total_timesteps: int, starts_afresh: bool) -> None:
         self._phase.is_learning, self.stopped, self._step_is_held = True, False, False
-        self._callback, self.are_listening = CallbackList(callbacks), bool(callbacks)
-        model, self._locals = self._model, Locals()
+        model, self._callback, self._locals = self._model, callback, Locals()
         self._locals.update(self=model, env=model.get_env(), callback=self._callback)
         self._locals.update(total_timesteps=total_timesteps, reset_num_timesteps=starts_afresh)
-        self._locals.update({name: part for name, part in vars(model).items() if name in _BUFFERS})
         if self._states_are_loaded and not starts_afresh:
             for key, child in self._stateful():
                 for name in self._states.get(key, {}).keys() & {"n_calls", *child.saved}:
                     setattr(child, name, restore(getattr(child, name, None), copy.deepcopy(self._states[key][name])))
         self._states_are_loaded = False
-        with settings_as_attributes(model):
-            self._callback.init_callback(model)
-            self._callback.on_training_start(self._locals, {})
-        if (caller := forward_hook_caller(model)) is not None:
-            caller.init_callback(model)
-            caller.on_training_start(self._locals, {})
-            self._callback.callbacks.append(caller)
-            self.are_listening = True
-        self.need_each_step = self._callback.timesteps_until_due(now=-sys.maxsize) == 1
+        callback.init_callback(model)
+        callback.on_training_start(self._locals, {})
+        self.are_listening, self.need_each_step = bool(callback.callbacks), callback.needs_each_step()
 
     def rollout_start(self) -> None:
         if self.are_listening:
@@ -81,13 +79,11 @@ class CallbackRunner:
     def release_step(self) -> None:
         if self._step_is_held:
             self._step_is_held = False
-            self.step_on_show = self._locals
+            self.current_step = self._locals
             try:
                 self.stopped = not self._callback.on_step() or self.stopped
             finally:
-                self.step_on_show = None
-            if self.need_each_step and self._is_sb3s_kind and self._locals.has_changed("rewards"):
-                replace_last_rewards(self._model, self._locals["rewards"])
+                self.current_step = None
 
     def rollout_end(self) -> None:
         if self.are_listening:

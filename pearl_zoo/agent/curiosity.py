@@ -9,7 +9,6 @@ import numpy as np
 from torch import Tensor, nn
 
 from pearl_zoo.agent.learner import Learner
-from pearl_zoo.buffers.hindsight import HerReplayBuffer
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import DivergedError, UsageError
@@ -32,8 +31,6 @@ class Curiosity:
     """Raw bonuses shrink as their networks learn, so they are divided by their recent root mean square."""
 
     def __init__(self, agent: Learner) -> None:
-        if isinstance(vars(agent).get("replay_buffer"), HerReplayBuffer):
-            raise UsageError("HER works rewards out anew, and would drop curiosity's bonus. Leave one of them out.")
         self._agent, self._codec = agent, agent.observation_codec
         self.module = _module_for(agent).to(agent.device).eval()
         weights = [weight for weight in self.module.parameters() if weight.requires_grad]

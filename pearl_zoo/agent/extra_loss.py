@@ -6,9 +6,9 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.errors import UsageError, suggest
-from pearl_zoo.sb3.link import mark_as_features
 
 IN_THE_POLICY = "extra_loss"
 
@@ -31,6 +31,7 @@ class ExtraLoss:
 
     def __init__(self, agent: Learner) -> None:
         self._runner, self._function = agent.policy_runner, agent.settings.extra_loss
+        self._extension = extension()
         self._is_module = isinstance(self._function, nn.Module | type)
         if self._is_module:
             agent.policy.add_module(IN_THE_POLICY, _built(self._function).to(agent.device))
@@ -43,7 +44,7 @@ class ExtraLoss:
         if self._function is None:
             return loss, {}
         policy = self._runner.policy
-        mark_as_features(batch["observations"], batch.get("next_observations"))
+        self._extension.on_extra_loss(batch["observations"], batch.get("next_observations"))
         term = (policy.extra_loss if self._is_module else self._function)(policy, Minibatch(**batch))
         if not isinstance(term, Tensor) or term.numel() != 1:
             found = f"a tensor of shape {tuple(term.shape)}" if isinstance(term, Tensor) else f"{term!r:.60}"

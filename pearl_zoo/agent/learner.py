@@ -25,7 +25,6 @@ from pearl_zoo.models.networks import Policy
 from pearl_zoo.models.recall import NEEDS_STATE, on_sequences
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.rollout.source import EnvSource
-from pearl_zoo.sb3.model import ModelView, as_in_training, attach
 from pearl_zoo.settings import Settings as BaseSettings
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.normalize import Normalizer
@@ -55,9 +54,7 @@ class Learner:
     logs_by_episode: ClassVar[bool] = False  # whether log_interval counts episodes, not iterations
     learns_in_teams: ClassVar[bool] = True
     learns_from_tensors: ClassVar[bool] = False  # whether observations may stay on the environment's device
-    acts_in_chunks: ClassVar[bool] = (
-        False  # whether `plan_actions` may replace `explore`, with many steps in one `observe`
-    )
+    acts_in_chunks: ClassVar[bool] = False  # whether `plan_actions` may replace `explore` for many steps at once
     is_epsilon_greedy: ClassVar[bool] = False  # whether sampling acts at random with probability `exploration_rate`
     tracks_reward_scale: ClassVar[bool] = False  # whether `observe` updates the statistics of `normalize_rewards`
 
@@ -70,7 +67,6 @@ class Learner:
     resume_state: ResumeState
     team_members: Sequence[Member] = ()
     built_attributes: dict[str, Any] = {}  # noqa: RUF012 (what building has put on the agent)
-    own_train: Callable[[], None] | None = None  # calls a subclass's `train`, which stands in for `update`
     policy_name: str
     observation_space: gym.Space
     action_space: gym.Space
@@ -86,10 +82,6 @@ class Learner:
     normalizer: Normalizer | None = forwarded("policy_runner.normalizer")
     observation_codec: ObservationCodec = forwarded("policy_runner.observation_codec")
     action_codec: ActionCodec = forwarded("policy_runner.action_codec")
-    # SB3's private names, which callbacks written for it read.
-    _total_timesteps: int = forwarded("run_state.total_timesteps")
-    _n_updates: int = forwarded("run_state.n_passes")
-    _current_progress_remaining: float = forwarded("run_state.progress_remaining")
 
     # What an algorithm fills in
 
@@ -128,7 +120,7 @@ class Learner:
         return None
 
     def run_update(self) -> None:
-        self.record_update(self.update()) if self.own_train is None else self.own_train()
+        self.record_update(self.update())
 
     # What an algorithm may call
 
@@ -157,7 +149,7 @@ class Learner:
 
     def count_gradient_steps(self, count: int) -> None:
         """Say that this `update` takes `count` gradient steps or epochs, not one. They add up to `train/n_updates`."""
-        self.run_state.count_passes(count)
+        self.run_state.count_gradient_steps(count)
 
     def save_rng_state(self) -> None:
         """Say that the saved attributes reflect all that this generation has drawn from `self.rng` so far.
@@ -205,11 +197,7 @@ class Learner:
 
     def __getattr__(self, name: str) -> Any:
         if name in (settings := self._setting_values()):
-            is_learning = self.run_state.phase.is_learning
-            return as_in_training(self, name, settings[name]) if is_learning else settings[name]
-        if settings and hasattr(ModelView, name):
-            with contextlib.suppress(AttributeError):
-                return getattr(ModelView(self), name)
+            return settings[name]
         if name in ("save_replay_buffer", "load_replay_buffer"):
             raise _LackingError(
                 f"{type(self).__name__} has no replay buffer. save(include_replay=True) keeps all it has."
@@ -217,12 +205,9 @@ class Learner:
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name == "lr_schedule":  # where SB3 keeps the learning rate that it really uses
-            name = "learning_rate"
-        before = self._setting_values()
-        if name not in before:
-            object.__setattr__(self, name, value)
-            return attach(self) if name in ("policy", "replay_buffer") and before and self.built_attributes else None
+        state = vars(self)  # this runs at every assignment, so it avoids further calls
+        if "run_state" not in state or name not in (before := vars(state["run_state"].settings)):
+            return object.__setattr__(self, name, value)
         vars(self).pop(name, None)
         if self.settings.is_fixed(name):
             if self._already_has(name, value):

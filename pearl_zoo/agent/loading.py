@@ -1,6 +1,5 @@
 """From a model file back to an agent."""
 
-import difflib
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,6 +7,7 @@ import gymnasium
 import numpy as np
 
 from pearl_zoo.agent import attributes, registry
+from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.extra_loss import IN_THE_POLICY
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.resume_state import ResumeState
@@ -16,12 +16,12 @@ from pearl_zoo.envs import vec_normalize
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.errors import MALFORMED, ParameterError, PearlError, SB3FileError, UsageError, blaming
-from pearl_zoo.sb3.own_policies import with_defined_classes
 from pearl_zoo.spaces.structure import Spaces, space_from_data
 from pearl_zoo.storage import model_file
 from pearl_zoo.storage.model_file import ModelFile, Source
 from pearl_zoo.storage.state import is_finite, load_weights, nbytes, restore
 from pearl_zoo.storage.values import find_custom, from_data, to_data
+from pearl_zoo.utils import upper_layers
 from pearl_zoo.utils.memory import allowance, require_memory
 
 # What building an agent may ask for beyond its stored weights: a file of the policy alone lacks the critics.
@@ -63,7 +63,9 @@ def class_for(cls: Any, file: ModelFile) -> Any:
         raise UsageError(f"{file.name} holds a replay buffer, not an agent. Use model.load_replay_buffer.")
     if name == cls.algorithm_name:
         return cls
-    found = registry.team_class() if name == "multiagent" else registered_class(name, file, "call `load` on its class")
+    found = (
+        upper_layers.team_class() if name == "multiagent" else registered_class(name, file, "call `load` on its class")
+    )
     if not issubclass(found, cls):
         raise UsageError(
             f"{file.name} holds a {found.__name__} agent, not a {cls.__name__} one. Use {found.__name__}.load, or "
@@ -143,7 +145,7 @@ class Loader:
             restore(run.progress, training["progress"])
             agent.callback_runner.load_state_dict(training["callbacks"])
             run.n_updates = int(training["updates"])
-            run.n_passes = int(training.get("passes", run.n_updates))
+            run.n_gradient_steps = int(training.get("passes", run.n_updates))
             run.has_compiled = run.has_compiled or bool(training.get("has_compiled"))
             if "health" in training:
                 restore(agent.preprocessor.health, training["health"])
@@ -163,7 +165,7 @@ class Loader:
     def _settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the settings to build with, and the stored form of those that are still missing."""
         stored = from_data(self.file.manifest["settings"])
-        stored["policy_kwargs"] = with_defined_classes(stored.get("policy_kwargs"))
+        stored["policy_kwargs"] = extension().resolve_classes(stored.get("policy_kwargs"))
         return usable_settings(stored, self.supplied, self.file.name)
 
     def _restore_weights(self, agent: Learner, weights_only: bool) -> None:
@@ -179,24 +181,17 @@ class Loader:
             envs.recipe, envs.from_id = envs.recipe_from(bare_id(env["id"]), checked), bool(env["from_id"])
 
 
-def without_strays(custom_objects: dict[str, Any], file: ModelFile, settings: Iterable[str]) -> dict[str, Any]:
-    """Scripts for SB3 pass one dict to every algorithm, so a name that is of no use here is no mistake."""
+def applicable_objects(custom_objects: dict[str, Any], file: ModelFile, settings: Iterable[str]) -> dict[str, Any]:
     with blaming(model_file.damaged, file.name):
         stored = file.manifest["settings"]
         known = {*settings, *stored, *(stored.get("policy_kwargs") or ()), "function", "algorithm"}
-    known |= {"lr_schedule"} if "learning_rate" in known else set()
-    for name in custom_objects.keys() - known:
-        for meant in difflib.get_close_matches(str(name), known, n=1, cutoff=0.9):
-            raise UsageError(f"There is no setting {name!r} for custom_objects to replace. Did you mean {meant!r}?")
-    return {name: value for name, value in custom_objects.items() if name in known}
+    return extension().custom_objects(custom_objects, known)
 
 
 def _supplied(stored: dict[str, Any], custom_objects: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
     """Merge what the caller passed. A key of policy_kwargs, such as "encoder", may stand on its own."""
     supplied = {name: value for name, value in custom_objects.items() if name != "function"}
-    if "lr_schedule" in supplied:  # SB3's name for the schedule in use
-        supplied["learning_rate"] = supplied.pop("lr_schedule")
-    policy_kwargs = with_defined_classes(from_data(stored.get("policy_kwargs"))) or {}
+    policy_kwargs = extension().resolve_classes(from_data(stored.get("policy_kwargs"))) or {}
     inner = {name: supplied.pop(name) for name in list(supplied) if name in policy_kwargs and name not in stored}
     if inner:
         supplied["policy_kwargs"] = {**policy_kwargs, **supplied.get("policy_kwargs", {}), **inner}
@@ -299,4 +294,6 @@ def _state_in(source: Source) -> dict[str, Any]:
     try:
         return read(source).state
     except SB3FileError:
-        return to_file(registry.sb3_loader()(None, source, None, {}, {}), include_replay=False, policy_only=False).state
+        return to_file(
+            extension().load_foreign(None, source, None, {}, {}), include_replay=False, policy_only=False
+        ).state

@@ -1,11 +1,11 @@
-"""What the agent layer knows of the layers above it by name alone: the algorithms, teams and the publisher."""
+"""The algorithms by name: the built-in ones, and those that users have registered."""
 
-import pkgutil
 import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from pearl_zoo.errors import UsageError, suggest
+from pearl_zoo.utils import upper_layers
 
 AgentClass = TypeVar("AgentClass", bound=type[Any])
 
@@ -64,17 +64,4 @@ def algorithm_class(name: str) -> type[Any]:
             f"There is no algorithm {name!r}. {suggest(name, algorithm_names())} For your own, first import the "
             "module that registers it (--gym-packages on the command line)."
         )
-    return pkgutil.resolve_name(f"pearl_zoo.algorithms.{key}:{BUILT_IN[key]}")
-
-
-def team_class() -> type[Any]:
-    return pkgutil.resolve_name("pearl_zoo:MultiAgent")
-
-
-def publisher() -> Callable[..., str]:
-    """Publishing scores, films and plots an agent, which is the zoo's work."""
-    return pkgutil.resolve_name("pearl_zoo.experiments.publish.push:publish")
-
-
-def sb3_loader() -> Callable[..., Any]:
-    return pkgutil.resolve_name("pearl_zoo.sb3.files.convert:load")
+    return upper_layers.built_in_algorithm(key, BUILT_IN[key])

@@ -28,7 +28,7 @@ class RunState:
         self.num_timesteps = 0
         self.total_timesteps = 0
         self.n_updates = 0
-        self.extra_passes = 0  # gradient steps or epochs beyond one for each update
+        self.extra_steps = 0  # gradient steps or epochs beyond one for each update
         self.has_compiled = settings.engine == "compiled"
         self.progress = Progress(settings.stats_window_size)
         self.phase = Phase()
@@ -49,16 +49,18 @@ class RunState:
         return max(0.0, 1 - timestep / self.total_timesteps) if self.total_timesteps else 1.0
 
     @property
-    def n_passes(self) -> int:
-        """What SB3 counts as updates."""
-        return self.n_updates + self.extra_passes
+    def n_gradient_steps(self) -> int:
+        """The gradient steps so far, or the epochs of an algorithm that counts those."""
+        return self.n_updates + self.extra_steps
 
-    @n_passes.setter
-    def n_passes(self, count: int) -> None:
-        self.extra_passes = count - self.n_updates
+    @n_gradient_steps.setter
+    def n_gradient_steps(self, count: int) -> None:
+        self.extra_steps = count - self.n_updates
 
-    def count_passes(self, in_this_update: int) -> None:
-        self.extra_passes += in_this_update - 1
+    def count_gradient_steps(self, in_this_update: int) -> None:
+        self.extra_steps += in_this_update - 1
+
+    count_passes = count_gradient_steps
 
     def is_too_young_to_compile(self) -> bool:
         """Whether it may yet end before compiling has paid. The budget has no say, as a run may go on past it."""

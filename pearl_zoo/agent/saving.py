@@ -1,7 +1,5 @@
 """What of an agent goes into its model file. docs/model-file.md describes the format."""
 
-import itertools
-import os
 import warnings
 from collections.abc import Collection
 from typing import Any
@@ -15,10 +13,9 @@ from pearl_zoo.agent.learner import Learner
 from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.errors import DivergedError, PearlWarning
 from pearl_zoo.spaces.structure import space_to_data
-from pearl_zoo.storage.model_file import ModelFile, Source, is_sb3s, with_zip_suffix
+from pearl_zoo.storage.model_file import ModelFile
 from pearl_zoo.storage.state import capture, is_finite
 from pearl_zoo.storage.values import to_exact_data
-from pearl_zoo.utils.files import write_file
 from pearl_zoo.utils.version import VERSION
 
 ACTOR, WRAPPERS, ATTRIBUTES, VEC_NORMALIZE = "actor.", "wrappers", "attributes", "vec_normalize"
@@ -26,17 +23,6 @@ ACTOR, WRAPPERS, ATTRIBUTES, VEC_NORMALIZE = "actor.", "wrappers", "attributes",
 
 def versions() -> dict[str, str]:
     return {"pearl_zoo": VERSION, **{module.__name__: str(module.__version__) for module in (torch, np, gymnasium)}}
-
-
-def write(file: ModelFile, target: Source) -> None:
-    """An agent of SB3's in the way is moved aside: it may be there because `load` failed and the script went on."""
-    if isinstance(target, str | os.PathLike) and is_sb3s(path := with_zip_suffix(target)):
-        names = (path.with_stem(f"{path.stem}_sb3{number or ''}") for number in itertools.count())
-        kept = next(name for name in names if not name.exists())
-        write_file(kept, path.read_bytes())
-        message = f"{path} held an agent that Stable-Baselines3 saved, which is now at {kept}."
-        warnings.warn(f"{message} SB3 cannot open the new file: use to_sb3(path) for that.", PearlWarning, stacklevel=3)
-    file.write(target)
 
 
 def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: Collection[str] = ()) -> ModelFile:
@@ -59,7 +45,7 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: C
             "progress": capture(run.progress),
             "callbacks": agent.callback_runner.state_dict(),
             "updates": run.n_updates,
-            "passes": run.n_passes,
+            "passes": run.n_gradient_steps,
             "has_compiled": not run.is_too_young_to_compile(),
             "logs": run.log_state(),
             "health": capture(agent.preprocessor.health),

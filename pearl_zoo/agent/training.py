@@ -4,10 +4,10 @@ import math
 from numbers import Real
 from typing import Any
 
+from pearl_zoo.agent.callback_runner import callback_entries
+from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.learner import Learner, check_weights
 from pearl_zoo.errors import UsageError
-from pearl_zoo.sb3.logs import record_sb3_names
-from pearl_zoo.sb3.model import own_train
 
 
 class Training:
@@ -35,9 +35,9 @@ class Training:
         run.open_logs(log_name, None if starts_afresh else run.num_timesteps)
         run.progress.start_clock()
         try:
-            callbacks.start(callback, int(total_timesteps), starts_afresh, progress_bar)
+            callback_list = extension().on_learn(self._agent, callback_entries(callback, progress_bar))
+            callbacks.start(callback_list, int(total_timesteps), starts_afresh)
             self._iterate(self._agent.default_log_interval if log_interval == -1 else log_interval)
-            record_sb3_names(self._agent)
             callbacks.training_end()
         finally:
             run.abandon_generation()
@@ -54,8 +54,6 @@ class Training:
             agent.collector.go_on_from(None)
         run.total_timesteps = run.num_timesteps + budget
         agent.env_source.leave_vec_normalize()
-        for learner in (self._agent, *(member.agent for member in agent.team_members)):
-            learner.own_train = own_train(learner)
         agent.collector.prepare()
 
     def _iterate(self, log_interval: int | None) -> None:
@@ -71,8 +69,6 @@ class Training:
             if may_play_generations:
                 run.save_rng_state()
             agent.iterate()
-            if callbacks.need_each_step:
-                record_sb3_names(agent, with_spread=False)
             if not run.phase.mid_rollout:
                 run.progress.iterations += 1
                 callbacks.iteration_end()

@@ -57,9 +57,16 @@ class BaseCallback:
         return 1
 
     def timesteps_until_due(self, now: int) -> int:
-        hooks = (getattr(self, name) for name in ("on_step", "_on_step"))
-        is_stock = all(getattr(hook, "__module__", "").startswith("pearl_zoo.") for hook in hooks)
-        return self._timesteps_until_due(now) if is_stock else 1
+        """A class's `_timesteps_until_due` holds only until a subclass or the instance overrides the step hook."""
+        for namespace in map(vars, (self, *type(self).__mro__)):
+            if "_timesteps_until_due" in namespace:
+                return self._timesteps_until_due(now)
+            if "on_step" in namespace or "_on_step" in namespace:
+                break
+        return 1
+
+    def needs_each_step(self) -> bool:
+        return self.timesteps_until_due(now=-sys.maxsize) == 1
 
     def count_skipped(self, steps: int) -> None:
         self.n_calls += steps

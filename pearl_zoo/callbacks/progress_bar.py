@@ -23,13 +23,13 @@ class ProgressBarCallback(BaseCallback):
             progress.TextColumn("{task.description}"),
             auto_refresh=False,  # a drawing thread would contend with training for the interpreter
         )
-        total = self.model._total_timesteps
+        total = self.model._total_timesteps  # noqa: SLF001 (the model may be SB3's)
         self._task = self._bar.add_task("", total=total, completed=self.num_timesteps)
         self._bar.start()
         self._next_draw = 0.0
 
     def _timesteps_until_due(self, now: int) -> int:
-        return sys.maxsize  # it is called after each stretch of steps, and those are short
+        return sys.maxsize  # it is called after each rollout chunk, and those are short
 
     def _on_step(self) -> bool:
         if time.monotonic() >= self._next_draw:

@@ -10,11 +10,6 @@ from pearl_zoo.models.recall import Sequences
 
 
 class ActorCritic(Policy):
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if len(args) + len(kwargs) == 1 and "link" in vars(self):
-            self.view().warn_of_plain_call()
-        return super().__call__(*args, **kwargs)
-
     def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
         """Return sampled actions and their log-probabilities."""
         distribution = self.actor.distribution(self.actor.latent(observations), masks)

@@ -24,28 +24,21 @@ from pearl_zoo.models.encoders import Borrowed, Cnn, Combined, Structured, chann
 from pearl_zoo.models.memory import Gru, Lstm, Memory, NoMemory, OwnMemory, Transformer
 from pearl_zoo.models.networks import ChoiceCritics, Critics, Network, QuantileCritics
 from pearl_zoo.models.recall import RecurrentEncoder, memory_of
-from pearl_zoo.models.torsos import mlp as mlp  # a released name
 from pearl_zoo.models.torsos import torso_for
 from pearl_zoo.settings.policy_options import PolicyOptions
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.composite import CompositeCodec
 from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.utils import upper_layers
 from pearl_zoo.utils.memory import require_memory
 
 POLICIES = ("MlpPolicy", "CnnPolicy", "MultiInputPolicy")
 LSTM_POLICIES = {name.replace("Policy", "LstmPolicy"): name for name in POLICIES}
 _SDE_NEEDS_A_BOX = "use_sde needs a Box action space. Leave it out for discrete actions."
-_STOCK_HOMES = ("stable_baselines3.", "sb3_contrib.")
 
 
-def policy_name(policy: Any) -> str:
-    """Return the name that one of SB3's stock policy classes stands for. Anything else is left as it is."""
-    if not (isinstance(policy, type) and policy.__module__.startswith(_STOCK_HOMES)):
-        return policy
-    if "Linear" in policy.__name__:
-        return "LinearPolicy"
-    name = next((name for name in POLICIES if name.removesuffix("Policy") in policy.__name__), "MlpPolicy")
-    return name.replace("Policy", "LstmPolicy") if "Recurrent" in policy.__name__ else name
+def policy_name(policy: Any) -> Any:
+    return upper_layers.extension().policy_name(policy)
 
 
 def suited_policy(observations: ObservationCodec) -> str:

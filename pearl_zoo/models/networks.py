@@ -1,49 +1,18 @@
 """The pieces that every policy is made of."""
 
 import copy
-import pkgutil
-import warnings
-from collections.abc import Iterator
 from typing import Any, Generic, Self, TypeVar
 
 import torch
 from torch import Tensor, nn
 
-from pearl_zoo.errors import PearlWarning
 from pearl_zoo.models.layers import Dropout
-from pearl_zoo.utils.descriptors import Viewed
+from pearl_zoo.utils import upper_layers
 
 Module = TypeVar("Module", bound=nn.Module)
 
 
-class ViewedModule(Viewed, nn.Module):
-    """Where a module of ours meets a script for SB3. `pearl_zoo.sb3` does the work."""
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return nn.Module.__getattr__(self, name)
-        except AttributeError:
-            return Viewed.__getattr__(self, name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        is_new = name not in vars(self)  # `training` is set around every eager update
-        if is_new and isinstance(getattr(type(self.view()), name, None), property) and name not in dir(self):
-            message = f"{name} is SB3's name for a part, so the agent will not use what is put there"
-            warnings.warn(f"{message}. Change that part in place, or use policy_kwargs.", PearlWarning, stacklevel=2)
-        super().__setattr__(name, value)
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if "deterministic" in kwargs and "link" in vars(self):
-            return self.view().call(*args, **kwargs)
-        return super().__call__(*args, **kwargs)
-
-    @classmethod
-    def load(cls, path: Any, device: Any = "auto") -> Any:
-        """Open what a policy's or a network's `save` wrote."""
-        return pkgutil.resolve_name("pearl_zoo.sb3.files.policy_file:load")(path, device)
-
-
-class Network(ViewedModule):
+class Network(nn.Module):
     """encoder -> torso -> head. Further inputs, such as a critic's actions, join after the encoder."""
 
     def __init__(self, encoder: nn.Module, torso: nn.Module, head: nn.Module, latent_size: int) -> None:
@@ -59,7 +28,7 @@ class Network(ViewedModule):
         return self.head(self.latent(observations, *others))
 
 
-class Critics(ViewedModule, nn.ModuleList):
+class Critics(nn.ModuleList):
     """Several estimates of Q(observation, action), as `[critics, batch]`."""
 
     def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
@@ -99,7 +68,7 @@ class ChoiceCritics(Critics):
         return (actions * torch.stack([critic(observations) for critic in self]).amin(0)).sum(-1)
 
 
-class Target(ViewedModule, Generic[Module]):
+class Target(nn.Module, Generic[Module]):
     """A frozen copy of a network, or of a population, that follows it when told to."""
 
     def __init__(self, source: Module) -> None:
@@ -129,7 +98,7 @@ class Target(ViewedModule, Generic[Module]):
             buffer.copy_(original)
 
 
-class Policy(ViewedModule):
+class Policy(nn.Module):
     """All networks of an agent. `actor` alone is needed to act; the others serve training."""
 
     def __init__(self, actor: nn.Module, **others: nn.Module | nn.Parameter) -> None:
@@ -138,25 +107,10 @@ class Policy(ViewedModule):
         for name, other in others.items():
             setattr(self, name, other)
 
-    def state_dict(self, *args: Any, **kwargs: Any) -> Any:
-        state = super().state_dict(*args, **kwargs)
-        if "link" in vars(self) and not (args or kwargs.get("prefix")):
-            entries = self.view().with_both_names(state.items())
-            state.clear()
-            state.update(entries)
-        return state
-
-    def named_parameters(self, *args: Any, **kwargs: Any) -> Iterator[tuple[str, nn.Parameter]]:
-        entries = super().named_parameters(*args, **kwargs)
-        return iter(self.view().with_both_names(entries)) if "link" in vars(self) else entries
-
-    def parameters(self, recurse: bool = True) -> Iterator[nn.Parameter]:
-        return (parameter for _, parameter in super().named_parameters(recurse=recurse))
-
-    def load_state_dict(self, state_dict: Any, *args: Any, **kwargs: Any) -> Any:
-        """SB3's names are taken too."""
-        weights = self.view().with_our_names(state_dict) if "link" in vars(self) else state_dict
-        return super().load_state_dict(weights, *args, **kwargs)
+    @classmethod
+    def load(cls, path: Any, device: Any = "auto") -> Any:
+        """Open the file that `model.policy.save` wrote."""
+        return upper_layers.extension().load_network(path, device)
 
     def greedy_values(self, observations: Tensor) -> Tensor:
         """Return the lowest value that the critics give to the actor's most likely action."""

@@ -1,5 +1,5 @@
-"""What exists only so that scripts for Stable-Baselines3 run: its names, as views of our own objects.
+"""Everything that imitates Stable-Baselines3, opens its files or converts an agent to one of its models.
 
-A view is made when one of those names is read, and holds nothing, so a script that reads none pays nothing.
-`attach` tells an agent's networks and buffers where to find their views. SB3's files are in `export/sb3`.
+The core reaches this package through one hook, which `extension.py` implements. SB3's names are added to our classes
+from here: `agents.py` does it for agents, `networks.py` for networks, and the two `_view` modules for buffers.
 """

@@ -7,42 +7,26 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pearl_zoo.agent.learner import Learner
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models.recall import NEEDS_STATE, Sequences
+from pearl_zoo.sb3.names import Family
 from pearl_zoo.sb3.observations import features_of
 
-_FAMILIES = {
-    "PPO": "ppo",
-    "A2C": "a2c",
-    "DQN": "dqn",
-    "SAC": "sac",
-    "TD3": "td3",
-    "TRPO": "trpo",
-    "QRDQN": "qrdqn",
-    "ARS": "ars",
-}
-ON_POLICY, Q_LEARNING = ("ppo", "a2c", "trpo"), ("dqn", "qrdqn")
 
-
-def family_of(kind: type) -> str | None:
-    """Name the algorithm of SB3's that a class of agents descends from."""
-    ours = (base.__name__ for base in kind.__mro__ if base.__module__.startswith("pearl_zoo.algorithms."))
-    return next((_FAMILIES[name] for name in ours if name in _FAMILIES), None)
-
-
-def mark_as_features(*tensors: Any) -> None:
+def mark_as_features(*features: Tensor | None) -> None:
     """Say that these rows are normalised already, so that SB3's methods take them as they are."""
-    for tensor in tensors:
+    for tensor in features:
         if tensor is not None:
-            tensor.holds_features = True
+            tensor.holds_features = True  # type: ignore[attr-defined]
 
 
 class Link:
     """A copy of a network or a buffer gets a copy of this. That knows the spaces and the statistics, but no agent."""
 
-    def __init__(self, agent: Any, view: Callable[[Any, "Link"], Any]) -> None:
+    def __init__(self, agent: Learner, family: Family | None, view: Callable[[Any, "Link"], Any]) -> None:
         self._agent, self._view = agent, view
-        self.family, self.is_attached = family_of(type(agent)), True
+        self.family, self.is_attached = family, True
         self.observations, self.actions, self.normalizer = agent.observation_codec, agent.action_codec, agent.normalizer
         self.has_memory = agent.policy_runner.has_memory
         self.device, self.rng, self._n_envs = agent.device, agent.run_state.streams["predict"], agent.n_envs

@@ -1,8 +1,7 @@
 """The values of an update under SB3's names, for the dashboards and callbacks that look for those."""
 
-from typing import Any
-
-from pearl_zoo.sb3.link import family_of
+from pearl_zoo.agent.learner import Learner
+from pearl_zoo.sb3.counterparts import family_of
 
 _CRITIC, _ACTOR, _ENTROPY = "Loss/critic_loss", "Loss/actor_loss", "Metrics/entropy"
 _NAMES = {
@@ -17,8 +16,8 @@ _NAMES = {
 _TABLES = ("stdout", "log")  # which would show each value twice
 
 
-def record_sb3_names(agent: Any, *, with_spread: bool = True) -> None:
-    logger, family = agent.logger, family_of(type(agent))
+def record_sb3_names(agent: Learner, *, with_std: bool = True) -> None:
+    logger, family = agent.logger, family_of(agent)
     known = getattr(logger, "name_to_value", {})
     if family not in _NAMES or _CRITIC not in known:
         return
@@ -31,6 +30,6 @@ def record_sb3_names(agent: Any, *, with_spread: bool = True) -> None:
         values["loss"] = known[_ACTOR] + vf_coef * known[_CRITIC] - ent_coef * known[_ENTROPY]
     for name, value in values.items():
         logger.record(f"train/{name}", value, _TABLES)
-    logger.record("train/n_updates", agent.run_state.n_passes)
-    if with_spread and (log_std := dict(agent.policy.actor.named_parameters(recurse=False)).get("log_std")) is not None:
+    logger.record("train/n_updates", agent.run_state.n_gradient_steps)
+    if with_std and (log_std := dict(agent.policy.actor.named_parameters(recurse=False)).get("log_std")) is not None:
         logger.record("train/std", log_std.detach().exp().mean().item())

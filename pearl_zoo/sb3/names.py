@@ -2,21 +2,24 @@
 
 import codecs
 import re
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Collection, Iterable
+from typing import Any, Literal, Self
 
-from pearl_zoo.sb3.link import ON_POLICY
 from pearl_zoo.spaces.observations import ObservationCodec
+
+# Algorithms of one family name their networks and their logged values alike in SB3.
+Family = Literal["ppo", "a2c", "trpo", "dqn", "qrdqn", "sac", "td3", "ars"]
+ON_POLICY, Q_LEARNING = ("ppo", "a2c", "trpo"), ("dqn", "qrdqn")
 
 _NETWORK = re.compile(r"(actor|critic)(_target)?(?:\.network)?(?:\.(\d+))?\.(\w+)(?:\.(.+))?")
 _OWN_POLICY = re.compile(r"(actor|critic)(_target)?(?:\.network)?\.(?:0|encoder)\.own\.(.+)")
 
 
-def sb3_names(names: Iterable[str], family: str | None, codec: ObservationCodec) -> dict[str, str]:
+def sb3_names(names: Iterable[str], family: Family | None, codec: ObservationCodec) -> dict[str, str]:
     """Return SB3's name for each of ours that has one. Our critics each have an encoder where SB3's have one in all."""
     names = list(names)
     if own := [match for match in map(_OWN_POLICY.fullmatch, names) if match]:
-        return {match[0]: _own_place(str(family), *match.groups("")) for match in own}
+        return {match[0]: _policy_class_name(str(family), *match.groups("")) for match in own}
     found = [match for match in map(_NETWORK.fullmatch, names) if match and family]
     depths: dict[str, int] = {}  # SB3 often has the head at the end of the torso's Sequential
     for match in found:
@@ -24,16 +27,21 @@ def sb3_names(names: Iterable[str], family: str | None, codec: ObservationCodec)
             is_linear = f"{match[0].rpartition('.')[0]}.scale" not in names  # then an activation follows it
             depths[match[1]] = max(depths.get(match[1], 0), int(layer) + 1 + is_linear)
     has_sde = "actor.log_std" in names
-    places = {match[0]: _place(str(family), match, depths.get(match[1], 0), has_sde, codec) for match in found}
-    return {ours: theirs for ours, theirs in places.items() if theirs}
+    renamed = {match[0]: _sb3_name(str(family), match, depths.get(match[1], 0), has_sde, codec) for match in found}
+    return {ours: theirs for ours, theirs in renamed.items() if theirs}
 
 
-def _own_place(family: str, role: str, target: str, rest: str) -> str:
+def with_aliases(names: Collection[str], family: Family | None, codec: ObservationCodec) -> list[str]:
+    theirs = sb3_names(names, family, codec)
+    return [AliasedName.of(name, theirs[name]) if name in theirs else name for name in names]
+
+
+def _policy_class_name(family: str, role: str, target: str, rest: str) -> str:
     """The weights of a user's subclass of SB3's policy have SB3's names at the end of ours."""
     return rest if family in ("ppo", "a2c") else f"{'q_net' if family == 'dqn' else role}{target}.{rest}"
 
 
-def _place(family: str, name: re.Match[str], depth: int, has_sde: bool, codec: ObservationCodec) -> str | None:
+def _sb3_name(family: str, name: re.Match[str], depth: int, has_sde: bool, codec: ObservationCodec) -> str | None:
     role, target, index, part, rest = name.groups("")
     stack = {"torso": "", "head": f"{depth}."}
     if family in ON_POLICY:
@@ -64,15 +72,13 @@ def _place(family: str, name: re.Match[str], depth: int, has_sde: bool, codec: O
     return f"{root}{parts[part]}{rest}" if part in parts else None
 
 
-class TwoNames(str):
+class AliasedName(str):
     """Our name of a weight. A search in it also looks at SB3's, as scripts pick weights by parts of their names."""
 
     other: str
 
     @classmethod
-    def of(cls, ours: str, theirs: str | None) -> str:
-        if theirs is None:
-            return ours
+    def of(cls, ours: str, theirs: str) -> Self:
         name = cls(ours)
         name.other = theirs
         return name

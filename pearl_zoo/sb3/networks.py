@@ -1,8 +1,7 @@
 """Views of a policy and of its networks, with the methods of SB3's."""
 
-import pkgutil
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,18 +13,20 @@ from pearl_zoo.models.actor_critic import ActorCritic
 from pearl_zoo.models.actors import Actor, QNetwork, QuantileNetwork, SquashedGaussianActor
 from pearl_zoo.models.distributions import Squashed
 from pearl_zoo.models.encoders import Borrowed, Structured
-from pearl_zoo.models.networks import Critics, Policy, QuantileCritics, Target, ViewedModule
+from pearl_zoo.models.networks import Critics, Network, Policy, QuantileCritics, Target
 from pearl_zoo.models.population import read_vector, write_vector
 from pearl_zoo.models.recall import RecurrentEncoder
 from pearl_zoo.sb3.distributions import DistributionView
-from pearl_zoo.sb3.link import Q_LEARNING, Link
-from pearl_zoo.sb3.names import TwoNames, sb3_names
+from pearl_zoo.sb3.files import policy_file
+from pearl_zoo.sb3.link import Link
+from pearl_zoo.sb3.names import Q_LEARNING, sb3_names, with_aliases
 from pearl_zoo.sb3.observations import tensors_of
 from pearl_zoo.sb3.optimizers import OptimizerView
+from pearl_zoo.sb3.views import LINK, added_to, fall_back_on_view, view_of
 
 
-def view_of(module: nn.Module, link: Link) -> "ModuleView":
-    inner = module.network if isinstance(module, Target) else module
+def module_view(module: nn.Module, link: Link) -> "ModuleView":
+    inner = module.network if isinstance(module, Target | SB3Network) else module
     views = (
         (ActorCritic, ActorCriticView),
         (Policy, QPolicyView if link.family in Q_LEARNING else PolicyView),
@@ -37,7 +38,7 @@ def view_of(module: nn.Module, link: Link) -> "ModuleView":
     return next((view for kind, view in views if isinstance(inner, kind)), ModuleView)(inner, link)
 
 
-class Called(ViewedModule):
+class SB3Network(nn.Module):
     """A network as `model.actor`, `critic` and `q_net` give it: it is called with SB3's arguments."""
 
     def __init__(self, network: nn.Module, link: Link) -> None:
@@ -45,14 +46,60 @@ class Called(ViewedModule):
         self.network = network.network if isinstance(network, Target) else network
         self.link = link
 
-    def view(self) -> Any:
-        return self.link(self.network) if "link" in vars(self) else None
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        return view_of(self).call(*args, **kwargs)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+
+VIEWED_MODULES = (Policy, Network, Critics, Target)
+for _kind in (*VIEWED_MODULES, SB3Network):
+    fall_back_on_view(_kind)
+
+
+@added_to(*VIEWED_MODULES, SB3Network)
+class _ModuleMembers:
+    def __setattr__(self: Any, name: str, value: Any) -> None:
+        is_new = name not in vars(self)  # `training` is set around every eager update
+        if is_new and isinstance(getattr(type(view_of(self)), name, None), property) and name not in dir(self):
+            message = f"{name} is SB3's name for a part, so the agent will not use what is put there"
+            warnings.warn(f"{message}. Change that part in place, or use policy_kwargs.", PearlWarning, stacklevel=2)
+        nn.Module.__setattr__(self, name, value)
+
+    load = vars(Policy)["load"]
+
+
+@added_to(*VIEWED_MODULES)
+class _ModuleCall:
+    def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
+        if "deterministic" in kwargs and LINK in vars(self):
+            return view_of(self).call(*args, **kwargs)
+        if len(args) + len(kwargs) == 1 and isinstance(self, ActorCritic) and LINK in vars(self):
+            message = "policy(observations) gives actions alone. For SB3's three results, pass deterministic=False"
+            warnings.warn(f"{message} or True.", PearlWarning, stacklevel=2)
         return nn.Module.__call__(self, *args, **kwargs)
 
-    def forward(self, *args: Any, **kwargs: Any) -> Any:
-        return self.view().call(*args, **kwargs)
+
+@added_to(Policy)
+class _WeightNames:
+    """Weights can be searched for, and loaded, under SB3's names too."""
+
+    def state_dict(self: Any, *args: Any, **kwargs: Any) -> Any:
+        state = nn.Module.state_dict(self, *args, **kwargs)
+        if LINK in vars(self) and not (args or kwargs.get("prefix")):
+            entries = view_of(self).with_both_names(state.items())
+            state.clear()
+            state.update(entries)
+        return state
+
+    def named_parameters(self: Any, *args: Any, **kwargs: Any) -> Iterator[tuple[str, nn.Parameter]]:
+        entries = nn.Module.named_parameters(self, *args, **kwargs)
+        return iter(view_of(self).with_both_names(entries)) if LINK in vars(self) else entries
+
+    def parameters(self: Any, recurse: bool = True) -> Iterator[nn.Parameter]:
+        return (parameter for _, parameter in nn.Module.named_parameters(self, recurse=recurse))
+
+    def load_state_dict(self: Any, state_dict: Any, *args: Any, **kwargs: Any) -> Any:
+        weights = view_of(self).with_our_names(state_dict) if LINK in vars(self) else state_dict
+        return nn.Module.load_state_dict(self, weights, *args, **kwargs)
 
 
 class ModuleView:
@@ -110,7 +157,7 @@ class ModuleView:
         return space.low + (scaled_action + 1) / 2 * (space.high - space.low)
 
     def save(self, path: Any) -> None:
-        pkgutil.resolve_name("pearl_zoo.sb3.files.policy_file:save")(self._link.agent, self._module, path)
+        policy_file.save(self._link.agent, self._module, path)
 
 
 class ActorView(ModuleView):
@@ -179,9 +226,8 @@ class QNetworkView(ActorView):
 
     def call(self, obs: Any, deterministic: bool = False) -> Tensor:
         network = self._module
-        return (network.quantiles if isinstance(network, QuantileNetwork) else network.q_values)(
-            self._link.features(obs)
-        )
+        features = self._link.features(obs)
+        return network.quantiles(features) if isinstance(network, QuantileNetwork) else network.q_values(features)
 
 
 class CriticsView(ModuleView):
@@ -211,9 +257,9 @@ class PolicyView(ActorView):
         return networks.widths("pi") if networks.options.net_arch is None else networks.options.net_arch
 
     def with_both_names(self, entries: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
-        pairs = list(entries)
-        theirs = sb3_names((name for name, _ in pairs), self._link.family, self._link.observations)
-        return [(TwoNames.of(name, theirs.get(name)), value) for name, value in pairs]
+        weights = dict(entries)
+        names = with_aliases(weights, self._link.family, self._link.observations)
+        return list(zip(names, weights.values(), strict=True))
 
     def with_our_names(self, weights: dict[str, Any]) -> dict[str, Any]:
         """Return weights under our names, of which some may come under SB3's."""
@@ -226,8 +272,8 @@ class PolicyView(ActorView):
 
 
 class QPolicyView(PolicyView):
-    q_net = property(lambda self: Called(self._module.actor, self._link))
-    q_net_target = property(lambda self: Called(self._module.actor_target, self._link))
+    q_net = property(lambda self: SB3Network(self._module.actor, self._link))
+    q_net_target = property(lambda self: SB3Network(self._module.actor_target, self._link))
     quantile_net, quantile_net_target = q_net, q_net_target
 
 
@@ -250,10 +296,6 @@ class ActorCriticView(PolicyView):
         actions = distribution.get_actions(deterministic)
         shaped = actions.reshape(-1, *self._link.actions.space.shape)
         return shaped, self.predict_values(obs), distribution.log_prob(actions)
-
-    def warn_of_plain_call(self) -> None:
-        message = "policy(observations) gives actions alone. For SB3's three results, pass deterministic=False or True."
-        warnings.warn(message, PearlWarning, stacklevel=3)
 
     def extract_features(self, obs: Any, features_extractor: Any = None) -> Any:
         own = super().extract_features(obs)

@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 import torch
 
+from pearl_zoo.agent.learner import Learner
 from pearl_zoo.engine import Optimizer
 
 _groups: WeakKeyDictionary[Optimizer, tuple[int, dict[str, Any]]] = WeakKeyDictionary()
@@ -13,7 +14,7 @@ _groups: WeakKeyDictionary[Optimizer, tuple[int, dict[str, Any]]] = WeakKeyDicti
 class OptimizerView:
     """As in SB3, a learning rate that is written here lasts until the agent's next update."""
 
-    def __init__(self, ours: Optimizer, agent: Any) -> None:
+    def __init__(self, ours: Optimizer, agent: Learner) -> None:
         self._ours, self._agent = ours, agent
         self.state_dict, self.load_state_dict = ours.state_dict, ours.load_state_dict
 

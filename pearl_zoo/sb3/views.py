@@ -6,10 +6,25 @@ The functions here add to our class what leads to the view. An object has a view
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Iterable
-from typing import Any
+from types import FunctionType
+from typing import Any, TypeVar
 
 LINK = "link"  # the attribute of a network or a buffer that holds its `Link`
+Members = TypeVar("Members", bound=type)
+
+
+def added_to(*kinds: type) -> Callable[[Members], Members]:
+    """Copy the methods and properties of the decorated class into these classes of ours."""
+
+    def decorate(members: Members) -> Members:
+        for kind, (name, member) in itertools.product(kinds, vars(members).items()):
+            if isinstance(member, FunctionType | classmethod | property):
+                setattr(kind, name, member)
+        return members
+
+    return decorate
 
 
 def view_of(owner: object) -> Any:

@@ -112,7 +112,7 @@ def _convert(
             lost.append("the optimiser's state")
         run = agent.run_state
         run.num_timesteps, run.total_timesteps = int(data["num_timesteps"]), int(data["_total_timesteps"])
-        run.n_passes = int(data.get("_n_updates", 0))
+        run.n_gradient_steps = int(data.get("_n_updates", 0))
     if vec_normalize:
         _adopt_statistics(agent, statistics_of(vec_normalize))
     if lost := [name for name in lost if name not in overrides]:

@@ -9,11 +9,12 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from pearl_zoo.agent import Agent
+from pearl_zoo.agent.learner import Learner
 from pearl_zoo.envs import vec_normalize
 from pearl_zoo.errors import MALFORMED, PearlWarning, UsageError, import_extra
+from pearl_zoo.sb3.counterparts import counterpart_of, family_of
 from pearl_zoo.sb3.files.weights import places
-from pearl_zoo.sb3.link import ON_POLICY, Q_LEARNING, family_of
+from pearl_zoo.sb3.names import ON_POLICY, Q_LEARNING
 from pearl_zoo.settings.schedules import LinearSchedule
 from pearl_zoo.spaces.normalize import RunningMoments
 from pearl_zoo.spaces.structure import children
@@ -24,10 +25,9 @@ from pearl_zoo.utils.files import atomic_write
 _NOT_GIVEN = {"seed", "device", "policy_kwargs", "tensorboard_log", "action_noise"}
 _NOT_GIVEN |= {f"{buffer}_buffer_{part}" for buffer in ("replay", "rollout") for part in ("class", "kwargs")}
 _OUR_PARTS = ("encoder", "torso", "head", "share_torso", "cnn", "dropout_rate", "layer_norm", "residual")
-_CONTRIB = ("TQC", "CrossQ", "QRDQN", "TRPO", "MaskablePPO", "ARS")
 
 
-def to_sb3(agent: Agent, path: str | os.PathLike[str] | None = None) -> Any:
+def to_sb3(agent: Learner, path: str | os.PathLike[str] | None = None) -> Any:
     model = build(agent)
     wrapper = model.get_vec_normalize_env()
     if path is not None:
@@ -48,19 +48,17 @@ def to_sb3(agent: Agent, path: str | os.PathLike[str] | None = None) -> Any:
     return model
 
 
-def build(agent: Agent) -> Any:
-    sb3, family, settings = import_extra("stable_baselines3", "benchmark"), family_of(type(agent)), agent.settings
-    if family is None:
+def build(agent: Learner) -> Any:
+    sb3, settings = import_extra("stable_baselines3", "benchmark"), agent.settings
+    if (counterpart := counterpart_of(type(agent))) is None:
         raise UsageError(f"SB3 has no {type(agent).__name__}. Export the policy with export_onnx.")
     if agent.policy_runner.has_memory or children(agent.action_space):
         raise UsageError(
             "SB3's models have no memory, and no Dict or Tuple actions. Export the policy with export_onnx."
         )
-    name = "ddpg" if family == "td3" and "policy_delay" not in type(settings).model_fields else family
-    if contrib := next((base.__name__ for base in type(agent).__mro__ if base.__name__ in _CONTRIB), None):
-        kind = getattr(import_extra("sb3_contrib", "benchmark"), contrib)
-    else:
-        kind = getattr(getattr(sb3, name), name.upper())  # a script may have put our class in the place of `sb3.PPO`
+    package = import_extra(counterpart.package, "benchmark")
+    # A script may have put our class in the place of `sb3.PPO`.
+    kind = getattr(getattr(package, counterpart.name.lower(), package), counterpart.name)
     taken = inspect.signature(kind).parameters.keys() - _NOT_GIVEN
     for name in taken & {"ent_coef", "vf_coef"}:
         if callable(getattr(settings, name)):  # SB3 takes a number there
@@ -77,7 +75,7 @@ def build(agent: Agent) -> Any:
     if agent.recipe is None:
         model.env = None
     model.num_timesteps = agent.num_timesteps
-    if family in Q_LEARNING:
+    if counterpart.family in Q_LEARNING:
         model.exploration_rate = agent.exploration_rate
     return model
 
@@ -91,7 +89,7 @@ def _schedule(value: Any, sb3: Any) -> Any:
     )
 
 
-def _policy_kwargs(agent: Agent, sb3: Any) -> dict[str, Any]:
+def _policy_kwargs(agent: Learner, sb3: Any) -> dict[str, Any]:
     networks, given = agent.networks, agent.settings.policy_kwargs or {}
     if ours := [key for key in _OUR_PARTS if given.get(key)] + ["dueling"] * getattr(agent.settings, "dueling", False):
         raise UsageError(f"SB3's networks have nothing like {ours[0]}. Export the policy with export_onnx.")
@@ -103,7 +101,7 @@ def _policy_kwargs(agent: Agent, sb3: Any) -> dict[str, Any]:
         return options
     is_dict = isinstance(agent.observation_space, gym.spaces.Dict)
     policy = "MultiInputPolicy" if is_dict else "CnnPolicy" if agent.policy_name == "CnnPolicy" else "MlpPolicy"
-    family = family_of(type(agent))
+    family = family_of(agent)
     critic = None if family in (*Q_LEARNING, "ars") else "vf" if family in ON_POLICY else "qf"
     if family == "ars":
         options |= {key: getattr(networks.options, key) for key in ("with_bias", "squash_output")}
@@ -117,11 +115,11 @@ def _policy_kwargs(agent: Agent, sb3: Any) -> dict[str, Any]:
 class _Spaces(gym.Env):
     """SB3 builds no model without an environment."""
 
-    def __init__(self, agent: Agent) -> None:
+    def __init__(self, agent: Learner) -> None:
         self.observation_space, self.action_space = agent.observation_space, agent.action_space
 
 
-def _env(agent: Agent, sb3: Any) -> Any:
+def _env(agent: Learner, sb3: Any) -> Any:
     parts = [agent.action_space, *(leaf.space for leaf in agent.observation_codec.leaves)]
     is_nested = any(children(part) for _, part in children(agent.observation_space))
     if (
@@ -147,7 +145,7 @@ def _env(agent: Agent, sb3: Any) -> Any:
     return wrapper
 
 
-def _statistics(agent: Agent) -> vec_normalize.Statistics | None:
+def _statistics(agent: Learner) -> vec_normalize.Statistics | None:
     normalizer, scaler = agent.normalizer, agent.preprocessor.reward_scaler
     if normalizer is None and (scaler is None or agent.env_source.outer_statistics()):
         return agent.env_source.outer_statistics()
@@ -169,7 +167,7 @@ def _statistics(agent: Agent) -> vec_normalize.Statistics | None:
     }
 
 
-def _copy_weights(agent: Agent, model: Any) -> None:
+def _copy_weights(agent: Learner, model: Any) -> None:
     ours, wanted, weights = agent.policy.state_dict(), model.policy.state_dict(), dict[str, torch.Tensor]()
     for name, theirs in places(agent).items():
         weights.setdefault(theirs, ours[name])
@@ -180,7 +178,7 @@ def _copy_weights(agent: Agent, model: Any) -> None:
     model.policy.load_state_dict({name: weights[name.removeprefix("pi_")] for name in wanted})
 
 
-def _in_units_of_the_env(agent: Agent, weights: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+def _in_units_of_the_env(agent: Learner, weights: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
     """SB3 has no `rescale_actions`, so the last layer and the spread take over its work."""
     if agent.settings.use_sde or agent.networks.options.policy_class is not None:
         raise ValueError("it has nothing like rescale_actions for gSDE or for a policy class of your own")

@@ -10,6 +10,7 @@ from typing import Any
 from torch import nn
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.learner import Learner
 from pearl_zoo.errors import ModelFileError, NotFoundError, UsageError
 from pearl_zoo.sb3.files import handover
 from pearl_zoo.storage.model_file import ZIP_DAMAGE, may_explode, read_member
@@ -18,7 +19,7 @@ from pearl_zoo.utils.files import write_file
 _MEMBER = "archive/pearl_zoo/"  # torch wants all members in its one folder
 
 
-def save(agent: Agent, module: nn.Module, path: Any) -> None:
+def save(agent: Learner, module: nn.Module, path: Any) -> None:
     """`module` is the agent's policy, or one of the networks in that."""
     inner = {getattr(child, "network", child): name for name, child in agent.policy.named_children()}
     place, content, ours = inner.get(module, "policy"), io.BytesIO(), io.BytesIO()

@@ -12,7 +12,7 @@ from gymnasium import Space, spaces
 
 from pearl_zoo.errors import UsageError
 from pearl_zoo.sb3.files.file import SB3File
-from pearl_zoo.sb3.own_policies import defined_class
+from pearl_zoo.sb3.policy_classes import defined_class
 from pearl_zoo.spaces.structure import turned_shapes
 from pearl_zoo.utils.memory import require_memory
 

@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pearl_zoo.agent import Agent
+from pearl_zoo.agent.learner import Learner
 from pearl_zoo.engine import Optimizer
+from pearl_zoo.sb3.counterparts import family_of
 from pearl_zoo.sb3.files.file import SB3File
-from pearl_zoo.sb3.link import family_of
 from pearl_zoo.sb3.names import sb3_names
 
 _SHARED, _OWN = "mlp_extractor.shared_net.", re.compile(r"mlp_extractor\.(policy|value)_net\.")
@@ -70,13 +70,13 @@ def net_arch(weights: dict[str, Tensor]) -> Any:
     return {"pi": actor, "qf": widths("critic.qf0.")[:-1]}
 
 
-def places(agent: Agent) -> dict[str, str]:
+def places(agent: Learner) -> dict[str, str]:
     """Return SB3's name for each of the agent's weights. One that has none keeps ours."""
     ours = list(map(str, agent.policy.state_dict()))
-    return {**{name: name for name in ours}, **sb3_names(ours, family_of(type(agent)), agent.observation_codec)}
+    return {**{name: name for name in ours}, **sb3_names(ours, family_of(agent), agent.observation_codec)}
 
 
-def restore(agent: Agent, weights: dict[str, Tensor]) -> None:
+def restore(agent: Learner, weights: dict[str, Tensor]) -> None:
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise ValueError("the weights hold NaN or infinity")
     # SAC with a fixed ent_coef has stored none to learn.
@@ -88,7 +88,7 @@ def restore(agent: Agent, weights: dict[str, Tensor]) -> None:
     agent.policy.load_state_dict({ours: given[name] for ours, name in theirs.items()})
 
 
-def restore_moments(agent: Agent, file: SB3File, order: list[str]) -> bool:
+def restore_moments(agent: Learner, file: SB3File, order: list[str]) -> bool:
     """Fill the agent's optimisers, given the names in SB3's order. Return whether all could be read."""
     theirs, is_whole = places(agent), True
     name_of = {parameter: theirs[name] for name, parameter in agent.policy.named_parameters()}

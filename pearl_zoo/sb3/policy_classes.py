@@ -13,37 +13,40 @@ from torch import Tensor, nn
 from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.models.actor_critic import ActorCritic
 from pearl_zoo.models.actors import Actor, SquashedGaussianActor
-from pearl_zoo.models.builder import NetworkBuilder, policy_name
+from pearl_zoo.models.builder import POLICIES, NetworkBuilder
 from pearl_zoo.models.distributions import Gaussian, StateDependent
 from pearl_zoo.models.encoders import channels_first
 from pearl_zoo.models.networks import Critics, Network
-from pearl_zoo.sb3.link import family_of
+from pearl_zoo.sb3.counterparts import counterpart_of
 from pearl_zoo.sb3.observations import from_features
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.storage.values import Custom
 
-_BASES = {
-    "ppo": "ActorCriticPolicy",
-    "a2c": "ActorCriticPolicy",
-    "dqn": "DQNPolicy",
-    "sac": "SACPolicy",
-    "td3": "TD3Policy",
-}
+_STOCK_PACKAGES = ("stable_baselines3.", "sb3_contrib.")
 _CLASS_KEYS = ("policy_class", "features_extractor_class")
 _SEEDS = 2**24  # as many as float32 tells apart
+
+
+def policy_name(policy: Any) -> Any:
+    """Return the name that one of SB3's stock policy classes stands for. Anything else is left as it is."""
+    if not (isinstance(policy, type) and policy.__module__.startswith(_STOCK_PACKAGES)):
+        return policy
+    if "Linear" in policy.__name__:
+        return "LinearPolicy"
+    name = next((name for name in POLICIES if name.removesuffix("Policy") in policy.__name__), "MlpPolicy")
+    return name.replace("Policy", "LstmPolicy") if "Recurrent" in policy.__name__ else name
 
 
 def with_policy_class(kind: type, policy: Any, keywords: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """Return the name of the policy and the settings. A user's class goes into `policy_kwargs`, as files need."""
     stock = [base for base in getattr(policy, "__mro__", ()) if base.__module__.startswith("stable_baselines3.")]
-    is_contrib = any(base.__name__ in ("TQC", "CrossQ", "MaskablePPO") for base in kind.__mro__)
     if not stock or isinstance(policy_name(policy), str):
         return policy_name(policy), keywords
-    wanted = None if is_contrib else _BASES.get(family_of(kind) or "")
+    wanted = counterpart.policy_base if (counterpart := counterpart_of(kind)) else None
     if wanted not in [base.__name__ for base in stock]:
-        way_out = f"Subclass {wanted}" if wanted else "Put your modules in policy_kwargs"
-        raise UsageError(f"{kind.__name__} cannot train {policy.__name__}, which is a {stock[0].__name__}. {way_out}.")
+        remedy = f"Subclass {wanted}" if wanted else "Put your modules in policy_kwargs"
+        raise UsageError(f"{kind.__name__} cannot train {policy.__name__}, which is a {stock[0].__name__}. {remedy}.")
     options = {**(keywords.get("policy_kwargs") or {}), "policy_class": policy}
     return policy_name(stock[0]), {**keywords, "policy_kwargs": options, "engine": "eager", "action_masking": False}
 
@@ -62,7 +65,7 @@ def defined_class(name: str) -> type | None:
     return exact[-1] if exact else alike.pop() if len(alike) == 1 else None
 
 
-def with_defined_classes(policy_kwargs: Any) -> Any:
+def resolve_classes(policy_kwargs: Any) -> Any:
     """Put those classes where a file's `policy_kwargs` have only their names."""
     named = {
         key: value for key, value in (policy_kwargs or {}).items() if key in _CLASS_KEYS and isinstance(value, Custom)
@@ -73,7 +76,7 @@ def with_defined_classes(policy_kwargs: Any) -> Any:
     }
 
 
-class OwnPolicyBuilder(NetworkBuilder):
+class PolicyClassBuilder(NetworkBuilder):
     """Builds the user's policy once, and hands out its parts."""
 
     def __init__(self, policy_kwargs: dict[str, Any], *args: Any) -> None:
@@ -181,7 +184,8 @@ class _SamplingActor(Actor):
 
     def forward(self, observations: Tensor, masks: Tensor | None = None, noise: Tensor | None = None) -> Tensor:
         with self.seeded(noise):
-            return self.flat(self.encoder.own._predict(self.latent(observations), deterministic=noise is None))
+            predict = self.encoder.own._predict  # noqa: SLF001
+            return self.flat(predict(self.latent(observations), deterministic=noise is None))
 
     def flat(self, actions: Tensor) -> Tensor:
         return actions.reshape(-1, *self.actions.shape)

@@ -1,0 +1,79 @@
+"""The one hook through which the agent core calls a layer above it.
+
+`pearl_zoo.sb3` implements it, in order to run scripts that were written for Stable-Baselines3 and to open their files.
+"""
+
+from collections.abc import Callable, Collection
+from typing import Any, Protocol
+
+from torch import Tensor
+
+from pearl_zoo.agent.learner import Learner
+from pearl_zoo.callbacks.base import CallbackList
+from pearl_zoo.models.builder import NetworkBuilder
+from pearl_zoo.storage.model_file import Source
+from pearl_zoo.utils import upper_layers
+
+
+class Extension(Protocol):
+    # Building
+
+    def policy_name(self, policy: Any) -> Any:
+        """Return the name that a stock policy class stands for. Any other value is returned unchanged."""
+
+    def constructor_arguments(self, kind: type, policy: Any, keywords: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        """Return the policy's name and the settings that the arguments of a constructor stand for."""
+
+    def policy_class_builder(self, policy_kwargs: dict[str, Any]) -> Callable[..., NetworkBuilder]:
+        """Return what replaces `NetworkBuilder` when `policy_kwargs` has a `policy_class`."""
+
+    def on_built(self, agent: Learner, keywords: dict[str, Any]) -> None:
+        """The constructor, which got these keywords, has built the agent's networks and buffers."""
+
+    # Learning
+
+    def on_learn(self, agent: Learner, callbacks: list[Any]) -> CallbackList:
+        """A call of `learn` starts. Return the one callback that runs all of these."""
+
+    def on_dump_logs(self, agent: Learner) -> None:
+        """The recorded values are about to be written."""
+
+    def on_extra_loss(self, *features: Tensor | None) -> None:
+        """The user's `extra_loss` is about to get these normalised observations."""
+
+    # Files
+
+    def on_save(self, agent: Learner, path: Source) -> None:
+        """A model file is about to be written to `path`."""
+
+    def excluded_from_file(self, agent: Learner) -> Collection[str]:
+        """Return the attributes that the agent's class wants left out of its file."""
+
+    def custom_objects(self, given: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
+        """Return those of `load`'s `custom_objects` that apply to a file, under the names that it knows."""
+
+    def resolve_classes(self, policy_kwargs: dict[str, Any] | None) -> dict[str, Any] | None:
+        """Replace the class names in a file's `policy_kwargs` by those classes that the program has defined."""
+
+    def load_foreign(
+        self, kind: type | None, path: Source, env: Any, custom_objects: dict[str, Any], overrides: dict[str, Any]
+    ) -> Any:
+        """Open a file that another library wrote."""
+
+    def load_network(self, path: Any, device: Any) -> Any:
+        """Open a file that a policy's `save` wrote."""
+
+    # Methods of `Agent` that the extension implements
+
+    def env_viewer(self, seed: int | None) -> Callable[[Any], Any]:
+        """Return a function that turns the training environments into what `get_env` returns."""
+
+    def weight_names(self, agent: Learner, names: Collection[str]) -> list[str]:
+        """Return the names of the policy's weights as `get_parameters` gives them."""
+
+    def train(self, agent: Learner, gradient_steps: int | None, batch_size: int | None) -> None: ...
+
+    def to_sb3(self, agent: Learner, path: Any) -> Any: ...
+
+
+extension: Callable[[], Extension] = upper_layers.extension

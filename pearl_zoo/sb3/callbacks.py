@@ -1,0 +1,78 @@
+"""Shows callbacks the agent and its steps as they would find them in SB3."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+
+from pearl_zoo.agent.learner import Learner
+from pearl_zoo.callbacks.base import CallbackList, ConvertCallback
+from pearl_zoo.sb3.counterparts import family_of
+from pearl_zoo.sb3.logs import record_sb3_names
+from pearl_zoo.sb3.names import ON_POLICY
+from pearl_zoo.sb3.updates import replace_last_rewards
+
+
+class SB3Callbacks(CallbackList):
+    """The callbacks of one call of `learn`."""
+
+    locals: Any
+
+    def __init__(self, agent: Learner, callbacks: list[Any]) -> None:
+        super().__init__(callbacks)
+        self._family, self._sees_each_step = family_of(agent), False
+
+    def init_callback(self, model: Any) -> None:
+        with _settings_in_dict(model):
+            super().init_callback(model)
+
+    def on_training_start(self, locals_: dict[str, Any], globals_: dict[str, Any]) -> None:
+        agent = self.model
+        locals_.update(
+            {name: part for name, part in vars(agent).items() if name in ("rollout_buffer", "replay_buffer")}
+        )
+        with _settings_in_dict(agent):
+            super().on_training_start(locals_, globals_)
+        if self._family in ON_POLICY and vars(agent.policy)["_forward_hooks"] and not agent.policy_runner.has_memory:
+            caller = ConvertCallback(self._call_policy)
+            caller.init_callback(agent)
+            caller.on_training_start(locals_, globals_)
+            self.callbacks.append(caller)
+        self._sees_each_step = self._family is not None and self.needs_each_step()
+
+    def on_rollout_start(self) -> None:
+        if self._sees_each_step:  # a callback may read the last update's values from the logger
+            record_sb3_names(self.model, with_std=False)
+        super().on_rollout_start()
+
+    def on_step(self) -> bool:
+        should_continue = super().on_step()
+        if self._sees_each_step and self.locals.has_changed("rewards"):
+            replace_last_rewards(self.model, self.locals["rewards"])
+        return should_continue
+
+    def _timesteps_until_due(self, now: int) -> int:
+        """`on_step` has work only when one of the callbacks has."""
+        return super()._timesteps_until_due(now)
+
+    def on_training_end(self) -> None:
+        record_sb3_names(self.model)
+        super().on_training_end()
+
+    def _call_policy(self, step: dict[str, Any], _: Any) -> None:
+        """SB3's PPO and A2C call the whole policy at each step, and the forward hook of `wandb.watch` relies on it."""
+        with torch.no_grad():
+            self.model.policy(step["obs_tensor"].to(self.model.device), None, None)
+
+
+@contextlib.contextmanager
+def _settings_in_dict(agent: Learner) -> Iterator[None]:
+    """Put the settings in the agent's `__dict__`, where callbacks such as wandb's look for them."""
+    added = {name: value for name, value in agent.settings if name not in vars(agent)}
+    vars(agent).update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            vars(agent).pop(name, None)

@@ -1,0 +1,86 @@
+"""Implements the core's one hook. `pearl_zoo.agent.extension.Extension` says when each method is called."""
+
+import difflib
+import itertools
+import os
+import warnings
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
+
+from pearl_zoo.agent.extension import Extension
+from pearl_zoo.agent.learner import Learner
+from pearl_zoo.callbacks.base import CallbackList
+from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.models.builder import NetworkBuilder
+from pearl_zoo.sb3 import agents, policy_classes
+from pearl_zoo.sb3.callbacks import SB3Callbacks
+from pearl_zoo.sb3.counterparts import family_of
+from pearl_zoo.sb3.files import convert, handover, policy_file
+from pearl_zoo.sb3.link import mark_as_features
+from pearl_zoo.sb3.logs import record_sb3_names
+from pearl_zoo.sb3.names import with_aliases
+from pearl_zoo.sb3.vec_env import EnvViews
+from pearl_zoo.storage.model_file import Source, is_sb3s, with_zip_suffix
+from pearl_zoo.utils.files import write_file
+
+_SETS_UP = "_init_setup_model"
+
+
+class SB3Extension(Extension):
+    policy_name = staticmethod(policy_classes.policy_name)
+    resolve_classes = staticmethod(policy_classes.resolve_classes)
+    on_dump_logs = staticmethod(record_sb3_names)
+    on_extra_loss = staticmethod(mark_as_features)
+    load_foreign = staticmethod(convert.load)
+    load_network = staticmethod(policy_file.load)
+    train = staticmethod(agents.train)
+    to_sb3 = staticmethod(handover.to_sb3)
+
+    def constructor_arguments(self, kind: type, policy: Any, keywords: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        settings = {name: value for name, value in keywords.items() if name != _SETS_UP}
+        return policy_classes.with_policy_class(kind, policy, settings)
+
+    def policy_class_builder(self, policy_kwargs: dict[str, Any]) -> Callable[..., NetworkBuilder]:
+        return partial(policy_classes.PolicyClassBuilder, policy_kwargs)
+
+    def on_built(self, agent: Learner, keywords: dict[str, Any]) -> None:
+        agents.link_parts(agent)
+        agents.warn_of_unused_overrides(agent)
+        if keywords.get(_SETS_UP, True):
+            agent._setup_model()  # noqa: SLF001
+
+    def on_learn(self, agent: Learner, callbacks: list[Any]) -> CallbackList:
+        for learner in (agent, *(member.agent for member in agent.team_members)):
+            agents.route_updates_to_train(learner)
+        return SB3Callbacks(agent, callbacks)
+
+    def on_save(self, agent: Learner, path: Source) -> None:
+        """Keep a copy of an SB3 file that is in the way. A script may get here because its `load` has failed."""
+        if isinstance(path, str | os.PathLike) and is_sb3s(file := with_zip_suffix(path)):
+            names = (file.with_stem(f"{file.stem}_sb3{number or ''}") for number in itertools.count())
+            kept = next(name for name in names if not name.exists())
+            write_file(kept, file.read_bytes())
+            message = f"{file} held an agent that Stable-Baselines3 saved, which is now at {kept}."
+            remedy = "SB3 cannot open the new file: use to_sb3(path) for that."
+            warnings.warn(f"{message} {remedy}", PearlWarning, stacklevel=3)
+
+    def excluded_from_file(self, agent: Learner) -> Collection[str]:
+        return agent._excluded_save_params()  # noqa: SLF001
+
+    def custom_objects(self, given: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
+        """Scripts for SB3 pass one dict to every algorithm, so a name that does not apply here is no mistake."""
+        known = {*known, "lr_schedule"} if "learning_rate" in known else known
+        for name in given.keys() - known:
+            for meant in difflib.get_close_matches(str(name), known, n=1, cutoff=0.9):
+                raise UsageError(f"There is no setting {name!r} for custom_objects to replace. Did you mean {meant!r}?")
+        objects = {name: value for name, value in given.items() if name in known}
+        if "lr_schedule" in objects:  # SB3's name for the schedule in use
+            objects["learning_rate"] = objects.pop("lr_schedule")
+        return objects
+
+    def env_viewer(self, seed: int | None) -> Callable[[Any], Any]:
+        return EnvViews(seed).of
+
+    def weight_names(self, agent: Learner, names: Collection[str]) -> list[str]:
+        return with_aliases(names, family_of(agent), agent.observation_codec)
