@@ -1,13 +1,16 @@
-"""What the algorithms share that train a team as a whole. Each policy acts alone, and the first one trains all."""
+"""The base of the algorithms for centralised training with decentralised execution, such as QMIX and MADDPG."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
 from torch import Tensor, nn
 
 from pearl_zoo.agent.agent import Agent
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.errors import UsageError
+from pearl_zoo.models.recall import Sequences
 from pearl_zoo.settings import Schedule, Settings, setting
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, OPTIMIZER_KEYS
 
@@ -16,26 +19,26 @@ class JointSettings(Settings):
     policy_defaults: ClassVar[dict[str, Any]] = {"layer_norm": False, **OPTIMIZER_KEYS, **MEMORY_KEYS}
 
     learning_rate: Schedule = setting(5e-4, "Adam's step size, or a schedule of the progress remaining.")
-    buffer_size: int = setting(200_000, "Steps of a game that the replay buffer keeps.", fixed=True, ge=1)
+    buffer_size: int = setting(200_000, "Joint steps that the replay buffer holds.", fixed=True, ge=1)
     learning_starts: int = setting(1_000, "Steps of random play before the first gradient step.", ge=0)
-    batch_size: int = setting(256, "Steps of a game in a gradient step.", ge=1)
-    gamma: float = setting(0.99, "The discount on each step's future.", ge=0, le=1)
-    tau: float = setting(0.01, "How far the target networks move in each gradient step.", ge=0, le=1)
+    batch_size: int = setting(256, "Joint steps in a minibatch.", ge=1)
+    gamma: float = setting(0.99, "The discount factor.", ge=0, le=1)
+    tau: float = setting(0.01, "The Polyak averaging coefficient of the target networks.", ge=0, le=1)
     train_freq: int = setting(8, "Steps of the batch of environments between updates.", ge=1)
     gradient_steps: int = setting(1, "Gradient steps in each update.", ge=1)
-    n_steps: int = setting(1, "Rewards in a target before it falls back on the critic.", ge=1, le=10_000)
-    max_grad_norm: float = setting(10.0, "Longer gradients are scaled down to this norm.", gt=0)
-    sequence_length: int = setting(32, "With a memory, the steps that gradients go back through.", ge=1, le=10_000)
-    burn_in: int = setting(8, "With a memory, the steps before those that warm it up.", ge=0, le=10_000)
+    n_steps: int = setting(1, "Number of steps in the n-step return.", ge=1, le=10_000)
+    max_grad_norm: float = setting(10.0, "Gradients are clipped to this norm.", gt=0)
+    sequence_length: int = setting(32, "With a memory, the length of the training sequences.", ge=1, le=10_000)
+    burn_in: int = setting(8, "With a memory, the earlier steps that only warm it up.", ge=0, le=10_000)
 
 
 @dataclass(frozen=True)
 class PolicyGroup:
-    """One policy with its agents. Where a tensor has a row for each agent, those of one game stand together."""
+    """One policy and the agents that share it. In a tensor with a row for each agent, a game's rows are adjacent."""
 
     learner: Agent
-    agents: slice  # among all that learn together
-    actions: slice  # within a joint action, in which a discrete one is one-hot
+    agents: slice  # their indices among all agents that learn together
+    actions: slice  # their columns in a joint action, where a discrete action is one-hot
 
     @property
     def size(self) -> int:
@@ -44,40 +47,54 @@ class PolicyGroup:
 
 @dataclass(frozen=True)
 class JointBatch:
-    """A batch of moments of a game."""
+    """The global state and all agents' observations, for a batch of steps."""
 
     state: Tensor  # [batch, features]
     is_present: Tensor  # [batch, agents], as 0 or 1
-    observations: list[Any]  # for each group, [batch * its agents, features]
+    observations: list[Tensor | Sequences]  # for each group, [batch * its agents, features]
     masks: list[Tensor | None]
 
 
 class JointAgent(Agent, abstract=True):
-    """A subclass builds what it takes to act in `setup`, and what it takes to train all groups in `setup_team`."""
+    """Each policy group has one of these, which acts on its agents' own observations. The first one trains all groups.
 
-    Settings: ClassVar[Any] = JointSettings
+    A subclass builds its policy in `setup`, and the networks and optimisers of the whole team in `setup_team`.
+    """
+
+    Settings: ClassVar[type[JointSettings]] = JointSettings
+    settings: JointSettings
     saved_by_team: ClassVar[tuple[str, ...]] = ()  # attributes that `setup_team` makes
     default_log_interval, logs_by_episode = 100, True
+
+    # A tensor function of (observations, masks, noise) that returns exploratory actions.
+    act: Callable[..., Tensor]
+    # A tensor function of (batch, actions, rewards, next_batch, discounts, learning_rate, noise), which returns values
+    # to log. `rewards` has a column for each agent, and `noise` is Gumbel noise in the shape of the joint `actions`.
+    gradient_step: Callable[..., dict[str, Tensor]]
+
+    def setup(self) -> None:
+        self._act = self.compile(self.act)
 
     def setup_team(self, groups: list[PolicyGroup], state_size: int) -> nn.Module:
         """Build the optimisers, and return the networks that belong to no group."""
         raise NotImplementedError
 
-    def team_step(
-        self,
-        now: JointBatch,
-        actions: Tensor,
-        rewards: Tensor,
-        later: JointBatch,
-        discounts: Tensor,
-        learning_rate: Tensor,
-        noise: Tensor,
-    ) -> dict[str, Tensor]:
-        """Take a gradient step. `rewards` has a column for each agent; `noise` is Gumbel, in the shape of `actions`."""
+    def _exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
+        """Draw the noise for `act`. The name without the underscore is a setting of MADDPG."""
         raise NotImplementedError
 
+    def explore(
+        self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
+    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        if self.num_timesteps < self.settings.learning_starts:
+            return self.action_codec.uniform(self.rng, len(slots), masks), {}
+        return self._act(observations, masks, self._exploration_noise(slots, 1)), {}
+
+    def team_step(self, now: JointBatch, later: JointBatch, **others: Tensor) -> dict[str, Tensor]:
+        return self.gradient_step(batch=now, next_batch=later, **others)
+
     def observe(self, transitions: Transitions) -> None:
-        """The team keeps whole steps instead."""
+        """Store nothing, because the team's replay buffer stores the joint steps."""
 
     def ready(self) -> bool:
         return False

@@ -1,6 +1,6 @@
 """QMIX (Rashid et al., 2018, arXiv:1803.11485) and value decomposition (Sunehag et al., 2017, arXiv:1706.05296)."""
 
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import torch
@@ -11,27 +11,31 @@ from pearl_zoo._signatures import QMIXSignature
 from pearl_zoo.agent.joint import JointAgent, JointBatch, JointSettings, PolicyGroup
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import QNetwork
+from pearl_zoo.models.distributions import masked
 from pearl_zoo.settings import setting
 from pearl_zoo.settings.schedules import linear
 from pearl_zoo.signals import td_target, value_loss
 
-_LEVEL_RATE = 0.02
+_LEVEL_RATE = 0.02  # of the moving average in `Mixer.level`
 
 
 class QMIXSettings(JointSettings):
     mixer: Literal["qmix", "vdn"] = setting("qmix", '"vdn" simply adds the agents\' values.', fixed=True)
     mixer_size: int = setting(32, "The width of the mixing network.", fixed=True, ge=1, le=1024)
-    hypernet_size: int = setting(64, "The width of the networks that give its weights.", fixed=True, ge=1, le=4096)
+    hypernet_size: int = setting(64, "The width of the hypernetworks.", fixed=True, ge=1, le=4096)
     dueling: bool = setting(False, "Learn a state value and advantages in separate heads.", fixed=True)
-    exploration_fraction: float = setting(0.1, "The share of the run over which epsilon falls.", ge=0)
-    exploration_initial_eps: float = setting(1.0, "Each agent's chance of a random action at first.", ge=0, le=1)
-    exploration_final_eps: float = setting(0.05, "That chance in the end.", ge=0, le=1)
+    exploration_fraction: float = setting(0.1, "The fraction of the run over which epsilon decays.", ge=0)
+    exploration_initial_eps: float = setting(1.0, "The initial probability of a random action.", ge=0, le=1)
+    exploration_final_eps: float = setting(0.05, "The final probability of a random action.", ge=0, le=1)
 
 
 class Mixer(nn.Module):
-    """The team's value rises with each agent's, so the best joint action is made of each agent's best."""
+    """The mixing network, which gives Q_tot. Hypernetworks compute its weights from the state.
 
-    level: Tensor  # the typical value; if the agents' values had to sink to it, the ELU would pass no gradient
+    The weights are non-negative, so Q_tot is monotonic in each agent's Q, and greedy agents maximise it together.
+    """
+
+    level: Tensor  # the mean target; without this offset, very negative returns would saturate the ELU
 
     def __init__(self, n_agents: int, state_size: int, width: int, hidden: int) -> None:
         super().__init__()
@@ -50,25 +54,28 @@ class Mixer(nn.Module):
 
 
 class Sum(nn.Module):
+    """The mixer of VDN."""
+
     def forward(self, q_values: Tensor, state: Tensor) -> Tensor:
         return q_values.sum(1)
 
 
 class QMIX(QMIXSignature, JointAgent):
-    """Each agent has a Q-network, and a mixer joins their values into one that learns the team's mean reward."""
+    """Each agent has a Q-network, and a mixer combines their values into Q_tot, which learns from the mean reward."""
 
     Settings: ClassVar = QMIXSettings
     settings: QMIXSettings
     action_spaces = (spaces.Discrete,)
     saved_by_team = ("optimizer",)
+    is_epsilon_greedy = True
 
     def setup(self) -> None:
         q_network = QNetwork(self.networks.network(self.action_codec.size), self.action_codec, self.settings.dueling)
         self.policy = Policy(q_network, actor_target=Target(q_network))
-        self.policy_runner.epsilon = lambda: self.exploration_rate
+        super().setup()
 
     def setup_team(self, groups: list[PolicyGroup], state_size: int) -> nn.Module:
-        settings, self._squads = self.settings, groups
+        settings, self._groups = self.settings, groups
         sizes = groups[-1].agents.stop, state_size, settings.mixer_size, settings.hypernet_size
         self.mixing = (Mixer(*sizes) if settings.mixer == "qmix" else Sum()).to(self.device)
         self.mixing_target = Target(self.mixing)
@@ -78,46 +85,52 @@ class QMIX(QMIXSignature, JointAgent):
 
     @property
     def exploration_rate(self) -> float:
+        """Epsilon, which decays linearly."""
         settings = self.settings
-        fall = settings.exploration_initial_eps, settings.exploration_final_eps, settings.exploration_fraction
-        return linear(*fall, self._current_progress_remaining) if self._total_timesteps else 0.0
+        decay = settings.exploration_initial_eps, settings.exploration_final_eps, settings.exploration_fraction
+        return linear(*decay, self.progress_remaining_at(self.num_timesteps)) if self.timestep_budget else 0.0
 
-    def explore(
-        self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
-    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        if self.num_timesteps < self.settings.learning_starts:
-            return self.action_codec.uniform(self.rng, len(slots), masks), {}
-        return self.policy_runner.flat_actions(observations, masks, self.rng), {}
+    def _exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:
+        """With probability epsilon an agent's row holds a random, positive score for each action, and else zeros."""
+        explores = self.rng.random(n_steps * len(slots)) < self.exploration_rate
+        scores = np.zeros((len(explores), self.action_codec.size))
+        scores[explores] = 1 + self.rng.random((np.count_nonzero(explores), self.action_codec.size))
+        return scores
 
-    def team_step(
+    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> Tensor:
+        """Each agent is epsilon-greedy on its own Q-values."""
+        return torch.where(noise[:, 0] > 0, masked(noise, masks).argmax(-1), self.policy.actor(observations, masks))
+
+    def gradient_step(
         self,
-        now: JointBatch,
+        batch: JointBatch,
         actions: Tensor,
         rewards: Tensor,
-        later: JointBatch,
+        next_batch: JointBatch,
         discounts: Tensor,
         learning_rate: Tensor,
         noise: Tensor,
     ) -> dict[str, Tensor]:
-        taken, following = [], []
-        for at, group in enumerate(self._squads):
-            policy: Any = group.learner.policy
-            q_values = policy.actor.q_values(now.observations[at]).reshape(len(actions), group.size, -1)
-            taken.append((q_values * actions[:, group.actions].reshape(q_values.shape)).sum(-1))
-            with torch.no_grad():  # double Q-learning: the online network picks, and the target one values
-                best = policy.actor(later.observations[at], later.masks[at])
-                next_q_values = policy.actor_target.network.q_values(later.observations[at])
-                following.append(policy.actor.values_of(next_q_values, best).reshape(len(actions), -1))
+        """Minimise (Q_tot(s, a) - y)^2 on replayed joint steps, with y = r + gamma Q_tot_target(s', greedy a')."""
+        agent_values, next_agent_values = [], []
+        for index, group in enumerate(self._groups):
+            q_network, target = group.learner.policy.actor, group.learner.policy.actor_target.network
+            q_values = q_network.q_values(batch.observations[index]).reshape(len(actions), group.size, -1)
+            agent_values.append((q_values * actions[:, group.actions].reshape(q_values.shape)).sum(-1))
+            with torch.no_grad():  # double Q-learning: the online network selects, and the target network evaluates
+                greedy = q_network(next_batch.observations[index], next_batch.masks[index])
+                next_q_values = target.q_values(next_batch.observations[index])
+                next_agent_values.append(q_network.values_of(next_q_values, greedy).reshape(len(actions), -1))
 
         with torch.no_grad():
-            next_values = self.mixing_target(torch.cat(following, 1) * later.is_present, later.state)
-            targets = td_target(rewards.mean(1), next_values, discounts)
-        loss = value_loss(self.mixing(torch.cat(taken, 1) * now.is_present, now.state), targets)
+            next_q_tot = self.mixing_target(torch.cat(next_agent_values, 1) * next_batch.is_present, next_batch.state)
+            targets = td_target(rewards.mean(1), next_q_tot, discounts)
+        loss = value_loss(self.mixing(torch.cat(agent_values, 1) * batch.is_present, batch.state), targets)
         self.optimizer.minimize(loss, learning_rate, self.settings.max_grad_norm)
 
         if isinstance(self.mixing, Mixer):
             self.mixing.level.lerp_(targets.mean(), _LEVEL_RATE)
         self.mixing_target.follow(self.mixing, self.settings.tau)
-        for group in self._squads:
+        for group in self._groups:
             group.learner.policy.actor_target.follow(group.learner.policy.actor, self.settings.tau)
         return {"Loss/critic_loss": loss}

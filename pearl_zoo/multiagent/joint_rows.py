@@ -1,11 +1,10 @@
-"""A moment of a game as one row of numbers, so that an ordinary replay buffer can hold a whole team's steps.
+"""A team's joint observation as one row of numbers, so that an ordinary replay buffer can hold the team's steps.
 
 A row has the state, and then for each agent that learns: its features, its mask, and whether it is present.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,8 +14,10 @@ from pearl_zoo.agent.joint import JointBatch, PolicyGroup
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.models.recall import Sequences
 from pearl_zoo.multiagent.roles import Role
+from pearl_zoo.spaces.normalize import Normalizer
 
-Seen = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # the slots of some agents, their observations and masks
+AgentObservations = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # some agents' slots, observations and masks
+Seen = AgentObservations
 
 
 class JointRows:
@@ -34,12 +35,12 @@ class JointRows:
             )
             self._columns.append(slice(starts[2], self.size))
 
-    def rows(self, states: np.ndarray, seen: Mapping[Role, Sequence[Seen]]) -> np.ndarray:
-        """Return a row for each game. Agents that are not in `seen` are absent."""
+    def rows(self, states: np.ndarray, present: Mapping[Role, Sequence[AgentObservations]]) -> np.ndarray:
+        """Return a row for each game. Agents that are not in `present` are absent."""
         parts = [states]
         for role, columns in zip(self.roles, self._columns, strict=True):
             block, size = _by_slot(role, len(states), columns), role.codec.size
-            for slots, packed, masks in seen.get(role, ()):
+            for slots, packed, masks in present.get(role, ()):
                 block[slots, :size], block[slots, size:] = role.codec.features(packed), 1
                 if masks is not None:
                     block[slots, size:-1] = masks
@@ -49,37 +50,41 @@ class JointRows:
     def actions_and_rewards(self, n_games: int, moves: Mapping[Role, Transitions]) -> tuple[np.ndarray, np.ndarray]:
         actions, rewards = [], []
         for role, group in zip(self.roles, self.groups, strict=True):
-            chosen, paid = _by_slot(role, n_games, group.actions), _by_slot(role, n_games, group.agents)
+            chosen, earned = _by_slot(role, n_games, group.actions), _by_slot(role, n_games, group.agents)
             if (own := moves.get(role)) is not None:
-                paid[own.slots, 0] = own.rewards
+                earned[own.slots, 0] = own.rewards
                 if role.action_codec.is_continuous:
                     chosen[own.slots] = own.actions
                 else:
                     chosen[own.slots, own.actions] = 1
             actions.append(chosen.reshape(n_games, -1))
-            rewards.append(paid.reshape(n_games, -1))
+            rewards.append(earned.reshape(n_games, -1))
         return np.concatenate(actions, 1), np.concatenate(rewards, 1)
 
-    def normalize(self, rows: np.ndarray, of_states: Any) -> None:
+    def normalize(self, rows: np.ndarray, state_normalizer: Normalizer | None) -> None:
         """Standardise the state and each policy's features in place, where there is a normaliser for them."""
         rows = rows.reshape(-1, self.size)
-        if of_states is not None:
-            rows[:, : self.state_size] = of_states(rows[:, : self.state_size])
+        if state_normalizer is not None:
+            rows[:, : self.state_size] = state_normalizer(rows[:, : self.state_size])
         for role, columns in zip(self.roles, self._columns, strict=True):
             if (normalizer := role.model.normalizer) is not None:
                 features = rows[:, columns].reshape(len(rows), len(role.agents), -1)[..., : role.codec.size]
                 features[:] = normalizer(features)
 
-    def scene(self, batch: Tensor | Sequences) -> JointBatch:
+    def joint_batch(self, batch: Tensor | Sequences) -> JointBatch:
         rows = batch if isinstance(batch, Tensor) else batch.features[:, batch.burn_in :].flatten(0, 1)[batch.picks]
-        observations, masks, presence = list[Any](), list[Tensor | None](), list[Tensor]()
+        observations, masks, presence = list[Tensor | Sequences](), list[Tensor | None](), list[Tensor]()
         for role, columns in zip(self.roles, self._columns, strict=True):
             block, size = rows[:, columns].reshape(len(rows) * len(role.agents), -1), role.codec.size
-            is_windowed = isinstance(batch, Sequences) and role.has_memory
-            observations.append(_own_windows(batch, role, columns) if is_windowed else block[:, :size])
+            if isinstance(batch, Sequences) and role.has_memory:
+                observations.append(_agent_sequences(batch, role, columns))
+            else:
+                observations.append(block[:, :size])
             masks.append(block[:, size:-1] > 0 if role.action_codec.choices else None)
             presence.append(block[:, -1].reshape(len(rows), -1))
         return JointBatch(rows[:, : self.state_size], torch.cat(presence, 1), observations, masks)
+
+    scene = joint_batch
 
 
 def _by_slot(role: Role, n_games: int, columns: slice) -> np.ndarray:
@@ -87,8 +92,8 @@ def _by_slot(role: Role, n_games: int, columns: slice) -> np.ndarray:
     return np.zeros((n_games * count, (columns.stop - columns.start) // count), np.float32)
 
 
-def _own_windows(joint: Any, role: Role, columns: slice) -> Sequences:
-    """Return a window for each agent of each game. An agent's memory starts when it joins."""
+def _agent_sequences(joint: Sequences, role: Role, columns: slice) -> Sequences:
+    """Return a sequence for each agent of each game. An agent's memory starts when it joins."""
     count, length = len(role.agents), joint.features.shape[1] - joint.burn_in
     block = joint.features[..., columns].unflatten(2, (count, -1)).transpose(1, 2)
     is_absent = block[..., -1] == 0

@@ -109,9 +109,9 @@ class E3b(_InverseDynamics):
 
 def elliptical_bonus(embeddings: Any, inverses: Any) -> tuple[Any, Any]:
     """Return each row's bonus, and the inverse of its episode's covariance with the row added (Sherman-Morrison)."""
-    pulled = (inverses @ embeddings[:, :, None])[..., 0]
-    bonuses = (pulled * embeddings).sum(-1)
-    return bonuses, inverses - pulled[:, :, None] * (pulled / (1 + bonuses[:, None]))[:, None]
+    product = (inverses @ embeddings[:, :, None])[..., 0]
+    bonuses = (product * embeddings).sum(-1)
+    return bonuses, inverses - product[:, :, None] * (product / (1 + bonuses[:, None]))[:, None]
 
 
 BONUSES: dict[str, Callable[[Encoders, ActionCodec], nn.Module]] = {"icm": Icm, "rnd": Rnd, "e3b": E3b}

@@ -41,7 +41,7 @@ def value_loss(values: Tensor, targets: Tensor) -> Tensor:
 
 
 def discrete_q_loss(q_values: Tensor, targets: Tensor, weights: Tensor | None = None) -> Tensor:
-    """The critic loss of DQN: Huber's, on the values of the actions taken, with prioritised replay's weights."""
+    """The critic loss of DQN: the Huber loss on the values of the actions taken, times any importance weights."""
     _check_shapes(q_values, targets)
     errors = q_values - targets
     # With the slope held constant this is e^2/2 inside [-1, 1] and |e| - 1/2 outside, in value and gradient.
@@ -61,7 +61,7 @@ def continuous_q_loss(q_values: Tensor, targets: Tensor) -> Tensor:
 
 
 def quantile_loss(quantiles: Tensor, targets: Tensor, weights: Tensor | None = None) -> Tensor:
-    """The critic loss of QR-DQN and TQC: Huber's, tilted by each quantile's level, as a mean over all pairs.
+    """The critic loss of QR-DQN and TQC: the quantile Huber loss, averaged over all pairs.
 
     `quantiles` is `[batch, n]` or `[critics, batch, n]`, and `targets` is `[batch, m]`.
     """
@@ -70,8 +70,8 @@ def quantile_loss(quantiles: Tensor, targets: Tensor, weights: Tensor | None = N
         levels = (torch.arange(count, device=quantiles.device) + 0.5) / count
         errors = targets.unsqueeze(-1) - quantiles.unsqueeze(-2)
         clipped = errors.clamp(-1, 1)
-        pulls = torch.where(errors < 0, 1 - levels, levels) * clipped
-        slopes, losses = -pulls.mean(-2), (pulls * (errors - 0.5 * clipped)).mean(-2)
+        weighted = torch.where(errors < 0, 1 - levels, levels) * clipped
+        slopes, losses = -weighted.mean(-2), (weighted * (errors - 0.5 * clipped)).mean(-2)
     losses = losses + slopes * (quantiles - quantiles.detach())
     return (losses if weights is None else losses * weights.unsqueeze(-1)).mean()
 

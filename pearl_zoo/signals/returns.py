@@ -94,8 +94,8 @@ def n_step_returns(
 
 def explained_variance(values: np.ndarray, returns: np.ndarray) -> float:
     """1 for a perfect critic, 0 for one no better than a constant."""
-    spread = float(returns.var(dtype=np.float64))
-    return 1 - float((returns - values).var(dtype=np.float64)) / spread if spread else float("nan")
+    variance = float(returns.var(dtype=np.float64))
+    return 1 - float((returns - values).var(dtype=np.float64)) / variance if variance else float("nan")
 
 
 def _discounted_sums(terms: np.ndarray, following: np.ndarray, decay: float) -> np.ndarray:

@@ -8,17 +8,17 @@ from pearl_zoo.models.actors import Actor
 
 
 class SamplingNoise:
-    """Fresh at every step, or, for gSDE, held in each slot until it expires."""
+    """Draws new noise for every step, except for gSDE, whose noise each slot keeps until it expires."""
 
     def __init__(self, actor: Actor, rng: np.random.Generator) -> None:
         self._actor, self._rng = actor, rng
         self._holds = getattr(actor, "use_sde", False)
         self._noise: dict[int, Any] = {}
         self._uses: dict[int, int] = {}
-        self._ahead: Any = ()  # rows that a file has brought along, which come first
+        self._ahead: Any = ()  # noise that an older file had drawn in advance, which is used first
 
     def draw(self, slots: np.ndarray, renew_every: int = -1, steps: int = 1) -> Any:
-        """Return the noise of so many steps of these slots. It is the same as that of as many single draws."""
+        """Return the noise of several steps of these slots. It equals the noise of as many single draws."""
         if not self._holds:
             count = steps * len(slots)
             if not len(self._ahead):

@@ -12,8 +12,8 @@ from pearl_zoo.spaces.structure import is_bounded
 
 _LARGE_ACTION, _SMALL_ACTION = 10.0, 0.05
 _LARGE_OBSERVATION, _SMALL_OBSERVATION = 50.0, 0.01
-_SMALL_PICTURE = 1024  # pixels; an MLP copes with a board or a small grid
-_COLLAPSED_SHARE, _COLLAPSED_SPREAD = 0.01, 0.01
+_SMALL_IMAGE = 1024  # pixels; an MLP copes with a board or a small grid
+_COLLAPSED_FRACTION, _COLLAPSED_STD = 0.01, 0.01
 
 
 def unscaled_actions(actions: ActionCodec) -> str | None:
@@ -48,7 +48,7 @@ def unscaled_observations(observations: ObservationCodec, features: np.ndarray) 
 
 def mlp_on_images(observations: ObservationCodec) -> str | None:
     for leaf in observations.leaves:
-        if leaf.is_image and math.prod(leaf.shape) > _SMALL_PICTURE:
+        if leaf.is_image and math.prod(leaf.shape) > _SMALL_IMAGE:
             policy = "MultiInputPolicy" if observations.nested else "CnnPolicy"
             return (
                 f'The {leaf.name} is an image of shape {leaf.shape}, which an MLP learns poorly from. Use "{policy}".'
@@ -91,9 +91,9 @@ def constant_action(actions: ActionCodec, chosen: np.ndarray) -> str | None:
 
 
 def collapsed_entropy(actions: ActionCodec, entropy: float) -> str | None:
-    spreads = sum(part.codec.size for part in actions.parts if part.codec.is_continuous)
-    least = spreads * math.log(_COLLAPSED_SPREAD * math.sqrt(2 * math.pi * math.e))
-    least += _COLLAPSED_SHARE * float(np.log(actions.choices).sum())
+    n_continuous = sum(part.codec.size for part in actions.parts if part.codec.is_continuous)
+    least = n_continuous * math.log(_COLLAPSED_STD * math.sqrt(2 * math.pi * math.e))
+    least += _COLLAPSED_FRACTION * float(np.log(actions.choices).sum())
     if entropy >= least:
         return None
     return (
