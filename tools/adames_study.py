@@ -13,11 +13,12 @@ from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.cli.arguments import positive_count
 from pearl_zoo.experiments.plots import figures
 from pearl_zoo.experiments.plots.curves import Curve
+from pearl_zoo.experiments.tables import Table
 from pearl_zoo.utils.files import atomic_write
 
 FUNCTIONS = ("Sphere", "Matyas", "Ackley", "Rastrigin")
 SWEEPS = {"learning_rate": (0.03, 0.1, 0.3, 1.0), "sigma": (0.3, 1.0, 3.0, 10.0), "population_size": (4, 10, 30, 100)}
-STEADY_SHARE = 0.3  # the last part of a run, which counts as its steady state
+STEADY_FRACTION = 0.3  # the last part of a run, which counts as its steady state
 DIVERGENCE_WINDOW = 10  # generations in the figures' moving average; the tables use the raw values
 QUANTITIES = {"value": "Function at the mean", "distance": "Distance from the optimum", "divergence": "Divergence"}
 
@@ -63,7 +64,7 @@ def summary(record: Record) -> dict[str, float]:
     is_near, divergence = record["distance"] < 1, record["divergence"]
     arrival = np.where(is_near.any(1), is_near.argmax(1) + 1, np.inf)
     on_the_way = np.arange(divergence.shape[1]) < arrival[:, None]
-    steady = slice(-max(1, round(STEADY_SHARE * divergence.shape[1])), None)
+    steady = slice(-max(1, round(STEADY_FRACTION * divergence.shape[1])), None)
     for_each_seed = {
         "Generations to come within 1": arrival,
         "Divergence until then": divergence.mean(1, where=on_the_way),
@@ -81,12 +82,8 @@ def print_table(groups: dict[str, dict[str, Record]]) -> None:
         for title, group in groups.items()
         for name, record in group.items()
     }
-    columns = list(next(iter(rows.values())))
-    print("", " | ".join(["|", *columns]) + " |", "|---" * (len(columns) + 1) + "|", sep="\n")
-    for name, row in rows.items():
-        print(
-            f"| {name} |", " | ".join(f"{value:.4g}" if value >= 10 else f"{value:.2g}" for value in row.values()), "|"
-        )
+    cells = [[name, *(f"{x:.4g}" if x >= 10 else f"{x:.2g}" for x in row.values())] for name, row in rows.items()]
+    print("\n" + Table(["", *next(iter(rows.values()))], cells).markdown())
 
 
 def panels(groups: dict[str, dict[str, Record]], quantity: str, log_y: bool) -> list[figures.Panel]:

@@ -1,4 +1,4 @@
-"""Draws the manual's pictures of the zoo's learning curves, of the speed table, of an archive and of agents at play."""
+"""Draws the manual's figures of the zoo's learning curves, of the speed table, of an archive and of agents at play."""
 
 import itertools
 import re
@@ -20,7 +20,7 @@ from pearl_zoo.export.video import video_writer
 
 DOCS = Path(__file__).parents[1] / "docs"
 FEWEST_POINTS = 3  # fewer evaluations make no curve
-# The algorithm, the environment, and the steps between two pictures.
+# The algorithm, the environment, and the steps between two frames.
 PLAYERS = (
     ("ppo", "LunarLander-v3", 3),
     ("ppo", "BipedalWalker-v3", 3),
@@ -34,14 +34,14 @@ PLAYERS = (
 def curves(algo: str) -> None:
     """Show the task on which the algorithm's runs were evaluated most often."""
     own = [record for record in pretrained.records() if record.algo == algo and record.goal.measure == "return"]
-    record = max(own, key=lambda record: sum(len(run.curve) for run in record.runs), default=None)
-    runs = [run for run in record.runs if run.curve] if record else []
-    if not record or max((len(run.curve) for run in runs), default=0) < FEWEST_POINTS:
+    record = max(own, key=lambda record: sum(len(run.evaluations.steps) for run in record.runs), default=None)
+    runs = [run for run in record.runs if run.evaluations.steps] if record else []
+    if not record or max((len(run.evaluations.steps) for run in runs), default=0) < FEWEST_POINTS:
         return
     figure = Figure((5, 3), layout="constrained")
     axes = figure.add_subplot(xlabel="Timesteps", ylabel="Evaluation return", title=f"{BUILT_IN[algo]} on {record.env}")
     for run, color in zip(runs, COLORS, strict=False):
-        axes.plot([*map(int, run.curve)], [*run.curve.values()], ".-", color=color, label=f"seed {run.seed}")
+        axes.plot(run.evaluations.steps, run.evaluations.values, ".-", color=color, label=f"seed {run.seed}")
     axes.axhline(record.goal.mark, color="grey", linestyle="--", label="threshold")
     axes.locator_params("x", nbins=5)
     axes.legend(fontsize="small")
@@ -49,7 +49,7 @@ def curves(algo: str) -> None:
 
 
 def speeds() -> None:
-    """Read the ratios from the manual's tables, so that the picture cannot disagree with them."""
+    """Read the ratios from the manual's tables, so that the figure cannot disagree with them."""
     text = (DOCS / "results.md").read_text("utf-8").partition("### With a compiled simulator")[0]
     rows = re.findall(r"(?m)^\| ([^|]+) \| (?:SB3|sb3-contrib) \|.*?/.*?\| ([\d.]+)x \|", text)
     names, ratios = zip(
@@ -67,7 +67,7 @@ def archive() -> None:
     save(searches.draw("archive", [("CMA-MAE on MeasuredSphere", model)]), DOCS / "figures" / "archive.png", dpi=90)
 
 
-def pictures(algo: str, env_id: str, stride: int) -> Iterator[np.ndarray]:
+def frames(algo: str, env_id: str, stride: int) -> Iterator[np.ndarray]:
     model = pearl_zoo.pretrained(algo, env_id)
     with model.make_env(render_mode="rgb_array") as env:
         observation, _ = env.reset(seed=0)
@@ -81,7 +81,7 @@ def pictures(algo: str, env_id: str, stride: int) -> Iterator[np.ndarray]:
 
 def agents() -> None:
     with video_writer(DOCS / "figures" / "agents.gif", fps=12) as add_frame:
-        for tiles in itertools.islice(zip(*itertools.starmap(pictures, PLAYERS), strict=False), 80):
+        for tiles in itertools.islice(zip(*itertools.starmap(frames, PLAYERS), strict=False), 80):
             add_frame(np.vstack([np.hstack(tiles[:3]), np.hstack(tiles[3:])]))
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pearl_zoo
 from pearl_zoo.experiments import pretrained
-from pearl_zoo.experiments.pretrained import Record
+from pearl_zoo.experiments.pretrained import PretrainedRecord
 from pearl_zoo.experiments.seeds import FIRST_SCORING_EPISODE
 from pearl_zoo.utils.files import safe_name
 
 
-def publish(record: Record, args: argparse.Namespace) -> str:
+def publish(record: PretrainedRecord, args: argparse.Namespace) -> str:
     name, goal = f"{record.algo}-{safe_name(record.env)}", record.goal
     scores = ", ".join(f"{goal.show(run.score)} (seed {run.seed})" for run in record.runs)
     return pearl_zoo.pretrained(record.algo, record.env).push_to_hub(

@@ -1,23 +1,91 @@
 """Train the pretrained agents that are missing or whose entry has changed, and rewrite the table in docs/zoo.md.
 
-Each run is saved as it ends, so the same command goes on after an interruption. To use several cores, start
-several processes with different --algo or --env.
+Each run is saved as it ends, so the same command continues after an interruption.
 """
 
 import argparse
+import json
+import os
 import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import torch
+from scoring import scored
+from zoo_table import is_complete, update_page
 
-from pearl_zoo.errors import PearlError
+from pearl_zoo.agent import saving
+from pearl_zoo.cli.arguments import positive_count
+from pearl_zoo.errors import PearlError, UsageError
 from pearl_zoo.experiments import package_data, pretrained
-from pearl_zoo.experiments.benchmarks.pretrained.goals import read_goals
-from pearl_zoo.experiments.benchmarks.pretrained.results_page import update_page
-from pearl_zoo.experiments.benchmarks.pretrained.retraining import rebuild
-from pearl_zoo.experiments.runs.interrupts import RunInterrupted
+from pearl_zoo.experiments.benchmarks.machine import versions
+from pearl_zoo.experiments.config.run_config import read_entry, resolve_config
+from pearl_zoo.experiments.pretrained import Goal, PretrainedRecord, read_goals
+from pearl_zoo.experiments.records import EVALUATIONS, RunRecord, Series
+from pearl_zoo.experiments.runs.interrupts import FINISHED_RUNS_KEPT, RunInterrupted
+from pearl_zoo.experiments.runs.jobs import Job, run_jobs
+from pearl_zoo.experiments.runs.timed_runs import timed_run
+from pearl_zoo.experiments.seeds import FIRST_CONFIRMATION_SEED
+from pearl_zoo.utils.files import write_file
+from pearl_zoo.utils.threads import ONE_THREAD
 
 PAGE = Path(__file__).parents[1] / "docs" / "zoo.md"
+SIMULATORS = ("ale-py", "box2d", "gymnasium-robotics", "highway-env", "minigrid", "mpe2", "mujoco", "pettingzoo")
+
+
+def rebuild(algo: str, env: str, goal: Goal, *, again: bool = False) -> Iterator[RunRecord]:
+    """Do the runs that the pair's record lacks, and yield each once it is saved. `again` repeats those that it has."""
+    record, first_seed = open_record(algo, env, goal)
+    if again:
+        record.runs = []
+    while not is_complete(record):
+        model, run = timed_run(resolve_config(algo, env, overrides={"seed": first_seed + len(record.runs)}))
+        run = rounded(scored(model, run, goal))
+        if not record.runs:  # the first run's model becomes the pretrained agent
+            model.save(package_data.pretrained_file(algo, env), policy_only=True)
+            record.versions = saving.versions() | versions(SIMULATORS)
+        record.runs.append(run)
+        write_file(package_data.record_file(algo, env), json.dumps(record.to_data(), indent=1) + "\n")
+        yield run
+
+
+def open_record(algo: str, env: str, goal: Goal) -> tuple[PretrainedRecord, int]:
+    """Return the pair's record and its first seed.
+
+    A changed entry or goal gets an empty record and new seeds, because the old seeds' scores led to the change.
+    """
+    _, entry, origin = read_entry(algo, env)
+    if not origin.endswith(f"entry {env!r}"):
+        raise UsageError(f"{package_data.hyperparams_file(algo)} has no entry for {env}. Add one.")
+    file, empty = package_data.record_file(algo, env), PretrainedRecord(algo, env, goal, entry)
+    if not file.is_file():
+        return empty, FIRST_CONFIRMATION_SEED
+    old = PretrainedRecord.read(file)
+    return (old, old.runs[0].seed) if (old.entry, old.goal) == (entry, goal) else (empty, old.runs[-1].seed + 1)
+
+
+def rounded(run: RunRecord) -> RunRecord:
+    scores = {name: round(getattr(run, name), 4) for name in ("score", "mean_reward", "std_reward")}
+    curve = Series(run.evaluations.steps, [round(value, 3) for value in run.evaluations.values])
+    return replace(run, cpu_seconds=round(run.cpu_seconds, 1), metrics={EVALUATIONS: curve}, **scores)
+
+
+def rebuild_and_report(algo: str, env: str, goal: Goal, again: bool) -> None:
+    for run in rebuild(algo, env, goal, again=again):
+        outcome = f"{goal.show(run.score)} (threshold {goal.show(goal.mark)}) in {run.cpu_seconds:.0f} CPU seconds"
+        print(f"{algo} on {env}, seed {run.seed}: {outcome}", flush=True)
+
+
+def run_all(jobs: list[Job[None]], max_processes: int) -> None:
+    if max_processes == 1:
+        for job in jobs:
+            job.function()
+        return
+    options = {"environ": os.environ | ONE_THREAD, "show_output": True, "stop_message": FINISHED_RUNS_KEPT}
+    if failed := [result for result in run_jobs(jobs, max_processes, **options) if result.error is not None]:
+        raise PearlError("\n".join(f"{result.name} failed: {result.error}" for result in failed))
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -25,6 +93,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--algo", nargs="+", help="default: all")
     parser.add_argument("--env", nargs="+", help="default: all")
     parser.add_argument("--again", action="store_true", help="also repeat finished runs, on the same seeds")
+    parser.add_argument("--jobs", type=positive_count, default=1, help="pairs at a time, a core each (default: 1)")
     parser.add_argument("--table-only", action="store_true", help="train nothing")
     parser.add_argument("--page", type=Path, default=PAGE, help="the page that holds the table")
     args = parser.parse_args(argv)
@@ -33,14 +102,9 @@ def main(argv: list[str] | None = None) -> None:
     chosen = [(algo, env) for algo, env in goals if algo in (args.algo or [algo]) and env in (args.env or [env])]
     if unmatched := {*(args.algo or ()), *(args.env or ())}.difference(*chosen):
         parser.error(f"{package_data.goals_file()} has no such pair with {', '.join(sorted(unmatched))}")
+    jobs = [Job(" ".join(pair), partial(rebuild_and_report, *pair, goals[pair], args.again)) for pair in chosen]
     try:
-        for algo, env in [] if args.table_only else chosen:
-            goal = goals[algo, env]
-            for run in rebuild(algo, env, goal, again=args.again):
-                outcome = (
-                    f"{goal.show(run.score)} (threshold {goal.show(goal.mark)}) in {run.cpu_seconds:.0f} CPU seconds"
-                )
-                print(f"{algo} on {env}, seed {run.seed}: {outcome}", flush=True)
+        run_all([] if args.table_only else jobs, args.jobs)
     finally:
         update_page(args.page, goals, pretrained.records())
 

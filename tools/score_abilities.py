@@ -1,26 +1,22 @@
 """Scores memory, curiosity and structured actions beside controls without them, and prints the manual's tables.
 
-Finished runs are kept in the folder, so the same command goes on after a stop. It needs popgym, and the minigrid extra.
+It needs popgym, and the minigrid extra.
 """
 
-import argparse
-import contextlib
-import io
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from score_defaults import EPISODES, kept, row
+from scoring import Rows, argument_parser, cached, print_table, train_and_score
 
-from pearl_zoo import evaluate_policy
 from pearl_zoo.experiments.config.run_config import RunConfig
-from pearl_zoo.experiments.runs.training import start_run
-from pearl_zoo.experiments.seeds import FIRST_CONFIRMATION_SEED, FIRST_SCORING_EPISODE
+from pearl_zoo.experiments.records import RunRecord
+from pearl_zoo.experiments.seeds import FIRST_CONFIRMATION_SEED
 
 Entry = dict[str, Any]
-CHECKPOINTS, SEEDS = 10, range(FIRST_CONFIRMATION_SEED, FIRST_CONFIRMATION_SEED + 3)
+EPISODES, CHECKPOINTS = 50, 10
+SEEDS = range(FIRST_CONFIRMATION_SEED, FIRST_CONFIRMATION_SEED + 3)
 
 
 class TapOnly(gym.ActionWrapper):
@@ -98,28 +94,28 @@ TABLES = {
 }
 
 
-def score(page: str, index: int, variant: str, seed: int) -> float:
+def score(page: str, index: int, variant: str, seed: int) -> RunRecord:
     env_id, steps, goal, variants = TABLES[page][index]
     budget = {"n_timesteps": steps, "eval_freq": steps // CHECKPOINTS, "eval_episodes": 16, "stop_reward": goal}
-    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
-        model = start_run(RunConfig.of_entry(env_id, {**variants[variant], **budget, "save_freq": 0}, seed), folder)
-    return evaluate_policy(model, model.recipe.id, EPISODES, seed=FIRST_SCORING_EPISODE)[0]
+    return train_and_score(RunConfig.of_entry(env_id, variants[variant] | budget, seed), EPISODES)
+
+
+def rows(page: str, indices: list[int] | None, folder: Path) -> Rows:
+    yield "Task", "Algorithm", "Steps, at most", "With", "Return on each seed"
+    for index in indices or range(len(TABLES[page])):
+        env_id, steps, _, variants = TABLES[page][index]
+        for place, (variant, entry) in enumerate(variants.items()):
+            scores = ", ".join(f"{cached(folder, score, page, index, variant, seed).score:.3g}" for seed in SEEDS)
+            task = (env_id.rpartition(":")[2], entry["algo"], f"{steps:,}") if not place else ("", "", "")
+            yield *task, variant, scores
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__, "abilities")
     parser.add_argument("page", choices=TABLES)
     parser.add_argument("--rows", type=int, nargs="+", help="the positions of the experiments to run")
-    parser.add_argument("-f", "--folder", type=Path, default=Path("logs/abilities"))
     args = parser.parse_args()
-    print(row("Task", "Algorithm", "Steps, at most", "With", "Return on each seed"))
-    print(row("---", "---", "--:", "---", "---"))
-    for index in args.rows or range(len(TABLES[args.page])):
-        env_id, steps, _, variants = TABLES[args.page][index]
-        for place, (variant, entry) in enumerate(variants.items()):
-            scores = ", ".join(f"{kept(args.folder, score, args.page, index, variant, seed):.3g}" for seed in SEEDS)
-            task = (env_id.rpartition(":")[2], entry["algo"], f"{steps:,}") if not place else ("", "", "")
-            print(row(*task, variant, scores), flush=True)
+    print_table(rows(args.page, args.rows, args.folder))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,5 @@
-"""Trains sb3-contrib's algorithms and ours with the same settings, prints the manual's table and draws its curves.
+"""Trains sb3-contrib's algorithms and ours with the same settings, for the manual's table and curves."""
 
-Finished runs are kept in the folder, so the same command goes on after a stop.
-"""
-
-import argparse
 import importlib
 from pathlib import Path
 from typing import Any
@@ -12,10 +8,11 @@ import gymnasium as gym
 import numpy as np
 import torch
 from matplotlib.figure import Figure
-from score_defaults import kept, row
+from scoring import Rows, argument_parser, cached, print_table
 
 from pearl_zoo.envs.wrappers import ActionMasker
 from pearl_zoo.experiments.plots.figures import COLORS, save
+from pearl_zoo.experiments.records import EVALUATIONS, RunRecord, Series
 
 POINTS, SEEDS, LIBRARIES = 12, range(5), ("pearl_zoo", "sb3_contrib")
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
@@ -38,15 +35,17 @@ def not_past_the_edge(env: Any) -> np.ndarray:
     return np.array([place > -2, place < 2])
 
 
-def curve(name: str, library: str, seed: int) -> list[float]:
-    """Return for each stretch of the run the mean, over its steps, of the return of the episode that they lie in."""
+def curve(name: str, library: str, seed: int) -> RunRecord:
+    """Record for each interval of the run the mean, over its steps, of the return of the episode that they lie in."""
     env_id, steps, settings = RUNS[name]
     env: Any = (monitor := gym.wrappers.RecordEpisodeStatistics(gym.make(env_id), buffer_length=steps))
     env = ActionMasker(env, not_past_the_edge) if name == "MaskablePPO" else env
     own = {key: dict(value) if isinstance(value, dict) else value for key, value in settings.items()}
     getattr(importlib.import_module(library), name)("MlpPolicy", env, seed=seed, device="cpu", **own).learn(steps)
     by_step = np.repeat(monitor.return_queue, monitor.length_queue)
-    return [float(stretch.mean()) for stretch in np.array_split(by_step, POINTS)]
+    returns = [float(interval.mean()) for interval in np.array_split(by_step, POINTS)]
+    middles = [round((point + 0.5) * steps / POINTS) for point in range(POINTS)]
+    return RunRecord(seed=seed, steps=steps, metrics={EVALUATIONS: Series(middles, returns)})
 
 
 def draw(name: str, curves: dict[str, np.ndarray]) -> None:
@@ -60,19 +59,17 @@ def draw(name: str, curves: dict[str, np.ndarray]) -> None:
     save(figure, FIGURES / f"{name.lower()}.png", dpi=90)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-f", "--folder", type=Path, default=Path("logs/contrib"))
-    args = parser.parse_args()
-    print(row("Algorithm", "Library", "First third", "Second", "Last"), row(*["---"] * 5), sep="\n")
+def rows(folder: Path) -> Rows:
+    yield "Algorithm", "Library", "First third", "Second", "Last"
     for name in RUNS:
-        curves = {side: np.array([kept(args.folder, curve, name, side, seed) for seed in SEEDS]) for side in LIBRARIES}
-        for library, runs in curves.items():
-            thirds = runs.reshape(len(runs), 3, -1).mean(2).T
-            print(row(name, library, *(f"{own.mean():.0f} ± {own.std(ddof=1):.0f}" for own in thirds)), flush=True)
+        curves = {}
+        for library in LIBRARIES:
+            runs = np.array([cached(folder, curve, name, library, seed).evaluations.values for seed in SEEDS])
+            curves[library], thirds = runs, runs.reshape(len(runs), 3, -1).mean(2).T
+            yield name, library, *(f"{own.mean():.0f} ± {own.std(ddof=1):.0f}" for own in thirds)
         draw(name, curves)
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    main()
+    print_table(rows(argument_parser(__doc__, "contrib").parse_args().folder))

@@ -1,21 +1,20 @@
 """Measures the searches beside their peers, and the hybrids beside their parents, and prints the manual's tables.
 
-Finished runs are kept in the folder, so the same command goes on after a stop. "diversity" needs the package ribs.
+"diversity" needs the package ribs.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from score_defaults import kept, print_chosen_table
+from scoring import Rows, cached, print_chosen_table, train_and_score
 
 from pearl_zoo import CMAES, PBT, PPO, MAPElites, evaluate_policy
 from pearl_zoo.envs.tasks import MeasuredSphere, Rosenbrock, Sphere
 from pearl_zoo.experiments.config.run_config import RunConfig
-from pearl_zoo.experiments.runs.timed_runs import timed_run
+from pearl_zoo.experiments.records import RunRecord
 from pearl_zoo.experiments.seeds import FIRST_CONFIRMATION_SEED, FIRST_SCORING_EPISODE
 
 SEEDS = range(FIRST_CONFIRMATION_SEED, FIRST_CONFIRMATION_SEED + 5)
@@ -27,8 +26,8 @@ FUNCTIONS: dict[str, tuple[Callable[[np.ndarray], Any], float]] = {  # and where
 GIVE_UP = 150_000  # evaluations
 
 
-def descent(library: str, name: str, size: int, seed: int) -> list[float]:
-    """Return the evaluations and the seconds until a member is below 1e-8."""
+def descent(library: str, name: str, size: int, seed: int) -> RunRecord:
+    """Record the evaluations and the seconds until a member is below 1e-8."""
     import cmaes
 
     function, start = FUNCTIONS[name]
@@ -43,14 +42,15 @@ def descent(library: str, name: str, size: int, seed: int) -> list[float]:
         members = search.ask() if ours else np.array([search.ask() for _ in range(search.population_size)])
         values, count = function(members), count + len(members)
         search.tell(values if ours else list(zip(members, values, strict=True)))
-    return [count, time.process_time() - began]
+    return RunRecord(seed=seed, steps=count, cpu_seconds=time.process_time() - began)
 
 
-def cma_es(folder: Path) -> Iterator[tuple[str, ...]]:
+def cma_es(folder: Path) -> Rows:
     yield "Function", "Dimensions", "Evaluations, ours / theirs", "Ratio", "Seconds, ours / theirs"
     for name, size in ((name, size) for name in FUNCTIONS for size in (10, 40)):
-        runs = [[kept(folder, descent, side, name, size, seed) for side in ("ours", "cmaes")] for seed in range(11)]
-        (ours, our_time), (theirs, their_time) = np.median(runs, axis=0)
+        runs = [[cached(folder, descent, side, name, size, seed) for side in ("ours", "cmaes")] for seed in range(11)]
+        costs = [[(run.steps, run.cpu_seconds) for run in pair] for pair in runs]
+        (ours, our_time), (theirs, their_time) = np.median(costs, axis=0)
         yield (
             name,
             str(size),
@@ -69,9 +69,9 @@ def illuminator(emitter: str, seed: int) -> MAPElites:
     return MAPElites.from_function(MeasuredSphere.of, np.zeros(100), **options)
 
 
-def illumination(emitter: str, seed: int) -> list[float]:
+def illumination(emitter: str, seed: int) -> RunRecord:
     archive = illuminator(emitter, seed).learn(10_000 * 540).archive
-    return [archive.qd_score, archive.coverage]
+    return RunRecord(seed=seed, score=float(archive.qd_score), extras={"coverage": float(archive.coverage)})
 
 
 def pyribs_generation(emitter: str) -> Callable[[], None]:
@@ -96,8 +96,8 @@ def pyribs_generation(emitter: str) -> Callable[[], None]:
     return lambda: scheduler.tell(*MeasuredSphere.of(scheduler.ask()))
 
 
-def milliseconds(emitter: str) -> list[float]:
-    """Return the median time of a generation, ours and pyribs', over five turns of 100 generations each."""
+def milliseconds(emitter: str) -> RunRecord:
+    """Record the median time of a generation, ours and pyribs', over five turns of 100 generations each."""
     ours, generation, turns = illuminator(emitter, 0), pyribs_generation(emitter), []
     for _ in range(5):
         began = time.process_time()
@@ -106,47 +106,49 @@ def milliseconds(emitter: str) -> list[float]:
         for _ in range(100):
             generation()
         turns.append([10 * (between - began), 10 * (time.process_time() - between)])
-    return np.median(turns, axis=0).tolist()
+    return RunRecord(extras=dict(zip(("ours", "pyribs"), np.median(turns, axis=0).tolist(), strict=True)))
 
 
-def diversity(folder: Path) -> Iterator[tuple[str, ...]]:
+def diversity(folder: Path) -> Rows:
     yield "Emitter", "QD score; coverage, on two seeds", "Published", "ms a generation, ours / pyribs", "Ratio"
     for emitter, published in PUBLISHED.items():
-        ours, theirs = kept(folder, milliseconds, emitter)
-        runs = [kept(folder, illumination, emitter, seed) for seed in SEEDS[:2]]
-        scores = " and ".join(f"{score:,.0f}; {coverage:.1%}" for score, coverage in runs)
+        ours, theirs = cached(folder, milliseconds, emitter).extras.values()
+        runs = [cached(folder, illumination, emitter, seed) for seed in SEEDS[:2]]
+        scores = " and ".join(f"{run.score:,.0f}; {run.extras['coverage']:.1%}" for run in runs)
         yield emitter, scores, published, f"{ours:.1f} / {theirs:.1f}", f"{theirs / ours:.1f}x"
 
 
-def population(exploit_share: float, seed: int) -> list[float]:
-    """Return the best member's score, and the mean training return of all members in the last generation."""
+def population(exploit_share: float, seed: int) -> RunRecord:
+    """Record the best member's score, and the mean training return of all members in the last generation."""
     options = {"search_space": {"learning_rate": (1e-7, 1e-3)}, "n_envs": 4, "n_steps": 256, "batch_size": 256}
     model = PBT(PPO, "pearl_zoo/CartPole-v1", exploit_share=exploit_share, seed=seed, **options).learn(400_000)
     best = evaluate_policy(model, "CartPole-v1", 20, deterministic=False, seed=FIRST_SCORING_EPISODE)[0]
-    return [best, float(np.mean([episode["r"] for episode in model.ep_info_buffer]))]
+    training = float(np.mean([episode["r"] for episode in model.ep_info_buffer]))
+    return RunRecord(seed=seed, score=best, extras={"training_return": training})
 
 
-def pbt(folder: Path) -> Iterator[tuple[str, ...]]:
+def pbt(folder: Path) -> Rows:
     yield "Members", "The best member, on each seed", "All members' last episodes"
-    for name, share in (("Replaced, as by default", 0.25), ("Left alone", 0.0)):
-        columns = np.transpose([kept(folder, population, share, seed) for seed in SEEDS])
+    for name, fraction in (("Replaced, as by default", 0.25), ("Left alone", 0.0)):
+        runs = [cached(folder, population, fraction, seed) for seed in SEEDS]
+        columns = [run.score for run in runs], [run.extras["training_return"] for run in runs]
         yield name, *(", ".join(f"{score:.0f}" for score in column) for column in columns)
 
 
-def family(networks: Any, spread: float, size: int, **learning: Any) -> dict[str, dict[str, Any]]:
-    """Return the entries of both hybrids and their parents, which share all the settings that they can."""
+def family(networks: Any, std: float, size: int, **learning: Any) -> dict[str, dict[str, Any]]:
+    """Return the entries of both hybrids and their parents, which fraction all the settings that they can."""
     shared = {"normalize_observations": True, "policy_kwargs": {"net_arch": networks, "activation_fn": "ReLU"}}
     learning = {**shared, "buffer_size": 100_000, "learning_starts": 4000, "batch_size": 128, "tau": 0.01, **learning}
     together = {**learning, "population_size": size, "gradient_steps": 500 * size}
-    cem = {"initial_variance": spread**2, "variance_floor": spread**2 / 4, "shrink_variance": False}
+    cem = {"initial_variance": std**2, "variance_floor": std**2 / 4, "shrink_variance": False}
     ga = {
-        "init_std": max(spread, 0.1),
-        "sigma": spread / 2,
+        "init_std": max(std, 0.1),
+        "sigma": std / 2,
         "mutation_rate": 1,
         "crossover": "none",
         "population_size": 10,
     }
-    noise = {"type": "ornstein-uhlenbeck", "sigma": 0.5} if spread > 0.3 else {"type": "normal", "sigma": 0.1}
+    noise = {"type": "ornstein-uhlenbeck", "sigma": 0.5} if std > 0.3 else {"type": "normal", "sigma": 0.1}
     return {
         "TD3": {"algo": "td3", **learning, "n_envs": 4, "gradient_steps": 2, "action_noise": noise},
         "CEM": {"algo": "cemrl", **shared, **cem, "n_learners": 0, "buffer_size": 1},
@@ -156,7 +158,7 @@ def family(networks: Any, spread: float, size: int, **learning: Any) -> dict[str
     }
 
 
-# For each task: the zoo's mark, and the entries.
+# For each task: the zoo's threshold, and the entries.
 TASKS = {
     "Swimmer-v5": (280, family({"pi": [], "qf": [32, 32]}, 0.3, 10, gamma=0.999, n_steps=10)),
     "HalfCheetah-v5": (4800, family([64, 64], 0.01, 4, gamma=0.98)),
@@ -164,25 +166,18 @@ TASKS = {
 }
 
 
-def hybrid(env_id: str, name: str, seed: int) -> float:
+def hybrid(env_id: str, name: str, seed: int) -> RunRecord:
     budget = {"n_timesteps": 100_000, "eval_freq": 20_000, "eval_episodes": 2}
-    model = timed_run(RunConfig.of_entry(env_id, TASKS[env_id][1][name] | budget, seed)).best_model
-    return evaluate_policy(model, env_id, 5, seed=FIRST_SCORING_EPISODE)[0]
+    return train_and_score(RunConfig.of_entry(env_id, TASKS[env_id][1][name] | budget, seed), episodes=5)
 
 
-def hybrids(folder: Path) -> Iterator[tuple[str, ...]]:
+def hybrids(folder: Path) -> Rows:
     yield "Algorithm", *TASKS, "Mean share of the threshold"
     for name in ("CEM-RL", "ERL", "TD3", "CEM", "GA"):
-        scores = np.array([[kept(folder, hybrid, env_id, name, seed) for seed in SEEDS] for env_id in TASKS])
-        share = np.mean([own.mean() / mark for own, (mark, _) in zip(scores, TASKS.values(), strict=True)])
-        yield name, *(f"{own.mean():,.0f} ± {own.std(ddof=1):,.0f}" for own in scores), f"{share:.2f}"
-
-
-def main() -> None:
-    tables = {"cma-es": cma_es, "diversity": diversity, "pbt": pbt, "hybrids": hybrids}
-    print_chosen_table(tables, __doc__, "logs/evolution")
+        scores = np.array([[cached(folder, hybrid, env_id, name, seed).score for seed in SEEDS] for env_id in TASKS])
+        fraction = np.mean([own.mean() / threshold for own, (threshold, _) in zip(scores, TASKS.values(), strict=True)])
+        yield name, *(f"{own.mean():,.0f} ± {own.std(ddof=1):,.0f}" for own in scores), f"{fraction:.2f}"
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
-    main()
+    print_chosen_table({"cma-es": cma_es, "diversity": diversity, "pbt": pbt, "hybrids": hybrids}, __doc__, "evolution")

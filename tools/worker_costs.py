@@ -10,6 +10,7 @@ import psutil
 
 from pearl_zoo import AdamES
 from pearl_zoo.cli.arguments import positive_count
+from pearl_zoo.experiments.tables import Table
 
 MEASURED_WORKERS, ESTIMATED_WORKERS = 2, 1000
 LINK_BYTES_PER_SECOND = 1.25e9  # 10 Gbit/s at the parent
@@ -81,8 +82,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--generations", type=positive_count, default=3, help="default: %(default)s")
     args = parser.parse_args(argv)
     columns = [report(args.env, args.backend, members, args.generations) for members in args.members]
-    for name in columns[0]:
-        print("|", " | ".join([name, *(column[name] for column in columns)]), "|")
+    header, *rows = ([name, *(column[name] for column in columns)] for name in columns[0])
+    print(Table(header, rows, 1).markdown())
 
 
 if __name__ == "__main__":

@@ -1,27 +1,23 @@
 """Writes the manual's tables that come from the code: settings, spaces and flags. `make stubs` runs it."""
 
 import argparse
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from gymnasium import spaces
+from pages import filled
 
 import pearl_zoo
 from pearl_zoo import Settings, cli, list_pretrained
 from pearl_zoo.agent.registry import BUILT_IN, algorithm_class
-from pearl_zoo.experiments.benchmarks.pretrained.results_page import filled
+from pearl_zoo.experiments.tables import Table
 from pearl_zoo.multiagent.settings import TeamSettings
 
 DOCS = Path(__file__).parents[1] / "docs"
 START = "<!-- tools/write_manual.py writes from here -->"
 ACTIONS = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary, spaces.Dict)
 WRAPPING = [key for key in BUILT_IN if "model_class" in algorithm_class(key).Settings.model_fields]
-
-
-def table(header: list[str], rows: Iterable[Iterable[str]]) -> str:
-    lines = (f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in row)} |" for row in (header, *rows))
-    return "\n".join([next(lines), "|---" * len(header) + "|", *lines])
 
 
 def shown(value: Any) -> str:
@@ -36,7 +32,7 @@ def settings(kind: type[Settings]) -> str:
         for name, field in kind.model_fields.items()
         if name not in common or common[name].default != field.default
     ]
-    return table(["Setting", "Default", "Meaning"], rows)
+    return Table(["Setting", "Default", "Meaning"], rows).markdown()
 
 
 def about_algorithm(key: str) -> Iterator[str]:
@@ -67,7 +63,7 @@ def spaces_table() -> str:
         for key, name in sorted(BUILT_IN.items(), key=lambda pair: pair[1].lower())
         if key not in WRAPPING
     ]
-    return table([*header, "Functions"], rows)
+    return Table([*header, "Functions"], rows).markdown()
 
 
 def commands(parser: argparse.ArgumentParser) -> Iterator[str]:
@@ -81,7 +77,7 @@ def commands(parser: argparse.ArgumentParser) -> Iterator[str]:
         rows = [
             flag(action) for action in parser._actions if action.dest != "help" and action.help != argparse.SUPPRESS
         ]
-        yield table(["Argument", "Meaning"], rows)
+        yield Table(["Argument", "Meaning"], rows).markdown()
 
 
 def flag(action: argparse.Action) -> tuple[str, str]:

@@ -10,9 +10,10 @@ from pearl_zoo.cli import benchmark_scores
 from pearl_zoo.cli.arguments import positive_count, positive_number
 from pearl_zoo.errors import MissingExtraError, install_hint
 from pearl_zoo.experiments.benchmarks.speed.workloads import OURS, PEERS, WORKLOADS
+from pearl_zoo.experiments.tables import Table
 
 if TYPE_CHECKING:
-    from pearl_zoo.experiments.benchmarks.speed.comparison import Comparison
+    from pearl_zoo.experiments.benchmarks.speed.comparison import SpeedComparison
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -67,28 +68,26 @@ def _run_speed(args: argparse.Namespace) -> None:
         print(", ".join(f"{key} {value}" for key, value in machine.items()))
 
 
-def _print_table(comparisons: "list[Comparison]") -> None:
-    import rich
-    from rich.table import Column, Table
-
+def _print_table(comparisons: "list[SpeedComparison]") -> None:
     from pearl_zoo.experiments.benchmarks.speed.comparison import median
 
-    headers = ["Steps/s", "Ours/this", "Start-up", "Peak MB", "Threads"]
-    table = Table("Workload", "Library", *(Column(header, justify="right") for header in headers), box=None)
+    rows = []
     for comparison in comparisons:
         is_race = WORKLOADS[comparison.workload].until_score is not None
         for library, timings in comparison.timings.items():
             timing, is_ours = median(timings), library == OURS
-            table.add_row(
-                comparison.workload if is_ours else "",
-                library,
-                f"{1 / timing.steps_per_second:.2f} s" if is_race else f"{timing.steps_per_second:,.0f}",
-                "" if is_ours else f"{comparison.ratios[library]:.2f}x",
-                "" if is_race else f"{timing.startup_seconds:.1f} s",
-                f"{timing.peak_megabytes:.0f}",
-                str(comparison.threads.get(library, "")),
+            rows.append(
+                [
+                    comparison.workload if is_ours else "",
+                    library,
+                    f"{1 / timing.steps_per_second:.2f} s" if is_race else f"{timing.steps_per_second:,.0f}",
+                    "" if is_ours else f"{comparison.ratios[library]:.2f}x",
+                    "" if is_race else f"{timing.startup_seconds:.1f} s",
+                    f"{timing.peak_megabytes:.0f}",
+                    str(comparison.threads.get(library, "")),
+                ]
             )
-    rich.print(table)
+    print(Table(["Workload", "Library", "Steps/s", "Ours/this", "Start-up", "Peak MB", "Threads"], rows, 2).text())
     for comparison in comparisons:
         if comparison.gains is not None:
             ours, bare = comparison.gains

@@ -4,13 +4,12 @@ import argparse
 import importlib.util
 import sys
 from pathlib import Path
-from typing import Any
 
 from pearl_zoo.cli.arguments import finite_number, positive_count, positive_number
 from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, install_hint
 
 
-def add_parser(kinds: Any) -> None:
+def add_parser(kinds: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     summary = "Train both libraries with their tuned settings, and compare scores and the time to solve a task."
     parser = kinds.add_parser(
         "scores",
@@ -50,31 +49,30 @@ def _seed(text: str) -> int:
 
 def _run_scores(args: argparse.Namespace) -> None:
     from pearl_zoo.experiments.benchmarks.scores import rl_zoo
-    from pearl_zoo.experiments.benchmarks.scores.launch import run_missing
-    from pearl_zoo.experiments.benchmarks.scores.plan import Plan, choose_pairs, pass_marks
+    from pearl_zoo.experiments.benchmarks.scores.plan import BenchmarkPlan, choose_pairs, choose_thresholds, run_missing
     from pearl_zoo.experiments.benchmarks.scores.report import write_report
-    from pearl_zoo.experiments.benchmarks.scores.results import SB3, stored_result
+    from pearl_zoo.experiments.benchmarks.scores.results import SB3, stored_record
 
     folder, zoo_folder = args.folder.expanduser(), rl_zoo.find_folder(args.rl_zoo)
     pairs = choose_pairs(args.algos, args.envs)
-    marks = pass_marks([env for _, env in pairs], args.pass_mark)
+    thresholds = choose_thresholds([env for _, env in pairs], args.pass_mark)
     if args.sides in ("both", SB3) and any(algo in rl_zoo.ALGORITHMS for algo, _ in pairs):
         alone = "To do without SB3, add --run pearl_zoo."
         if importlib.util.find_spec("stable_baselines3") is None:
             raise MissingExtraError(f"This needs stable_baselines3. {install_hint('benchmark')} {alone}")
         if zoo_folder is None:
             raise NotFoundError(f"SB3's tuned settings are in the RL Baselines3 Zoo. {rl_zoo.HOW_TO_GET_IT} {alone}")
-    jobs = Plan(pairs, args.seeds, args.scale, args.eval_episodes, folder, zoo_folder).jobs()
+    specs = BenchmarkPlan(pairs, args.seeds, args.scale, args.eval_episodes, folder, zoo_folder).specs()
 
-    asked = [job for job in jobs if args.sides in ("both", job.library)]
+    asked = [spec for spec in specs if args.sides in ("both", spec.library)]
     failed = run_missing(asked, folder, args.jobs, _say) if asked else []
-    results = [result for job in jobs if (result := stored_result(folder, job))]
-    if results:
-        print(write_report(folder, results, marks))
-        _say(f"Wrote the tables and curves of {len(results)} of {len(jobs)} runs into {folder}.")
+    records = [record for spec in specs if (record := stored_record(folder, spec))]
+    if records:
+        print(write_report(folder, records, thresholds))
+        _say(f"Wrote the tables and curves of {len(records)} of {len(specs)} runs into {folder}.")
     if failed:
-        raise PearlError(f"These runs failed, and the same command tries them again: {'; '.join(map(str, failed))}.")
-    if not results:
+        raise PearlError(f"These runs failed, and the same command tries them again: {'; '.join(failed)}.")
+    if not records:
         raise NotFoundError(f"{folder} has no results for this selection and these settings. Leave --run out.")
 
 

@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", type=finite_number, help="a higher return is worth no more (default: stop_reward)")
     parser.add_argument(
         "--time-weight",
-        type=_share,
+        type=_fraction,
         default=0.1,
         help="0 seeks the best return, and 1 the most return gained per CPU minute (default: 0.1)",
     )
@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     flags = ("n_timesteps", "device", "gym_packages")
     config = read_configs(args, flags)[0]
     from pearl_zoo.experiments.config.run_config import read_entry
-    from pearl_zoo.experiments.tuning.study import Search, is_search_result, tune
+    from pearl_zoo.experiments.tuning.study import StudyConfig, is_search_result, tune
 
     name = args.study_name or f"{config.options.algo}-{config.env}"
     folder = Path(args.log_folder or DEFAULT_LOG_FOLDER).expanduser() / "tuning"
@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> None:
         raise UsageError(f"The result would replace {output}, which no search wrote. Choose another --output.")
     given = {"algo", *parse_pairs(args.hyperparams), *(flag for flag in (*flags, "env_kwargs") if getattr(args, flag))}
     in_file = {} if args.conf_file is None else read_entry(args.algo, args.env, args.conf_file)[1]
-    search = Search(
+    search = StudyConfig(
         env=config.env,
         entry=config.to_entry(),
         storage=args.storage or str(folder / f"{safe_name(name)}.journal"),
@@ -87,7 +87,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"To train with it, run:\n  {command_line(['pearl-zoo', 'train', '--conf-file', str(output)])}")
 
 
-def _share(text: str) -> float:
+def _fraction(text: str) -> float:
     if not 0 <= float(text) <= 1:
         raise argparse.ArgumentTypeError(f"{text} is not from 0 to 1")
     return float(text)

@@ -26,7 +26,7 @@ _NOT_WORTH_SAYING = re.compile("symmetric and normalized|space m..imum value is|
 
 
 @dataclass
-class Report:
+class EnvReport:
     spaces: tuple[Any, Any]
     steps: int = 0
     seconds: float = 0.0  # inside the environment
@@ -34,12 +34,12 @@ class Report:
     findings: list[str] = field(default_factory=list)
 
 
-def check(recipe: Recipe, steps: int, seed: int) -> Report:
+def check(recipe: Recipe, steps: int, seed: int) -> EnvReport:
     """Raise an EnvError if the environment cannot be trained on, and else report what was seen."""
     if is_team_id(recipe.id):
         raise UsageError(f"{recipe.id} is a PettingZoo environment, which `check` does not take. Use pettingzoo.test.")
     with contextlib.closing(recipe.make()) as env:
-        report = Report((env.observation_space, env.action_space))
+        report = EnvReport((env.observation_space, env.action_space))
         report.findings += _gymnasiums_findings(env, recipe.id)
     with contextlib.closing(as_batch(recipe.make())) as envs:
         _play_at_random(envs, steps, np.random.default_rng(seed), report)
@@ -59,7 +59,7 @@ def _gymnasiums_findings(env: Any, name: str) -> list[str]:
     return [f"Gymnasium's checker says: {text}" for text in dict.fromkeys(texts) if not _NOT_WORTH_SAYING.search(text)]
 
 
-def _play_at_random(envs: Any, steps: int, rng: np.random.Generator, report: Report) -> None:
+def _play_at_random(envs: Any, steps: int, rng: np.random.Generator, report: EnvReport) -> None:
     actions, seen, rewards, total = envs.action_codec, [], [], 0.0
     envs.reset([int(rng.integers(2**31))])
     while report.steps < steps and report.seconds < _MOST_SECONDS:
@@ -79,7 +79,7 @@ def _play_at_random(envs: Any, steps: int, rng: np.random.Generator, report: Rep
 
 
 def _findings(
-    envs: Any, actions: ActionCodec, features: np.ndarray, rewards: np.ndarray, report: Report
+    envs: Any, actions: ActionCodec, features: np.ndarray, rewards: np.ndarray, report: EnvReport
 ) -> Iterator[str | None]:
     yield symptoms.unscaled_actions(actions)
     yield symptoms.unscaled_observations(envs.codec, features)

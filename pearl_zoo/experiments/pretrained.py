@@ -8,18 +8,16 @@ from typing import Any, Self
 from pearl_zoo import agent
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.errors import NotFoundError, suggest
-from pearl_zoo.experiments.package_data import pretrained_file, record_files
-from pearl_zoo.utils.files import write_file
-
-CONFIRMATION_RUNS = 5
-LONG_RUN_SECONDS, LONG_RUNS = 300, 3  # an entry whose first run takes this long gets fewer seeds
+from pearl_zoo.experiments.config.yaml_files import read_yaml
+from pearl_zoo.experiments.package_data import goals_file, pretrained_file, record_files
+from pearl_zoo.experiments.records import RunRecord
 
 
 @dataclass(frozen=True)
 class Goal:
     """What counts as solving an environment. trained/goals.yml explains the measures."""
 
-    mark: float
+    mark: float  # the threshold
     measure: str = "return"
     episodes: int = 100
 
@@ -30,30 +28,17 @@ class Goal:
         return f"{score:,.{decimals}f}"
 
 
-@dataclass(frozen=True)
-class ScoredRun:
-    seed: int
-    steps: int
-    best_step: int  # of the checkpoint that was scored
-    cpu_seconds: float
-    score: float  # in the goal's measure
-    mean_reward: float
-    std_reward: float
-    curve: dict[str, float] = field(default_factory=dict)  # each evaluation's mean return, by its step
-
-
 @dataclass
-class Record:
+class PretrainedRecord:
     algo: str
     env: str
     goal: Goal
     entry: dict[str, Any]
     versions: dict[str, str] = field(default_factory=dict)
-    runs: list[ScoredRun] = field(default_factory=list)
-    earlier_runs: list[ScoredRun] = field(default_factory=list)  # of entries that this one has replaced
+    runs: list[RunRecord] = field(default_factory=list)
 
     @property
-    def shipped(self) -> ScoredRun:
+    def shipped(self) -> RunRecord:
         """The agent is that of the first seed, however the others did."""
         return self.runs[0]
 
@@ -61,19 +46,28 @@ class Record:
     def passes(self) -> bool:
         return self.shipped.score >= self.goal.mark
 
-    @property
-    def is_complete(self) -> bool:
-        is_long = any(run.cpu_seconds >= LONG_RUN_SECONDS for run in self.runs[:1])
-        return len(self.runs) >= (LONG_RUNS if is_long else CONFIRMATION_RUNS)
-
     @classmethod
     def read(cls, path: Path) -> Self:
         data = json.loads(path.read_text("utf-8"))
-        runs = {key: [ScoredRun(**run) for run in data[key]] for key in ("runs", "earlier_runs")}
-        return cls(**{**data, **runs, "goal": Goal(**data["goal"])})
+        runs = [RunRecord.from_summary(run) for run in data["runs"]]
+        return cls(**{**data, "goal": Goal(**data["goal"]), "runs": runs})
 
-    def write(self, path: Path) -> None:
-        write_file(path, json.dumps(asdict(self), indent=1) + "\n")
+    def to_data(self) -> dict[str, Any]:
+        return {**asdict(self), "runs": [run.summary() for run in self.runs]}
+
+
+def read_goals() -> dict[tuple[str, str], Goal]:
+    """Return the goal of each algorithm and environment in the zoo."""
+    goals = {}
+    for env, row in read_yaml(goals_file()).items():
+        algos, own_thresholds = row.pop("algos"), row.pop("marks", {})
+        goals |= {(algo, env): Goal(**{**row, "mark": own_thresholds.get(algo, row["mark"])}) for algo in algos}
+    return goals
+
+
+def return_thresholds() -> dict[str, float]:
+    """Return the zoo's threshold for each environment that is scored by its return."""
+    return {env: goal.mark for (_, env), goal in read_goals().items() if goal.measure == "return"}
 
 
 def pretrained(algo: str, env_id: str, **options: Any) -> "agent.Agent":
@@ -90,8 +84,8 @@ def list_pretrained() -> list[tuple[str, str]]:
     return [(record.algo, record.env) for record in records()]
 
 
-def records() -> list[Record]:
-    found = map(Record.read, record_files())
+def records() -> list[PretrainedRecord]:
+    found = map(PretrainedRecord.read, record_files())
     return sorted(found, key=lambda record: (record.algo, record.env))
 
 

@@ -1,5 +1,6 @@
 """Statistics for a few seeds on several tasks, after Agarwal et al. (2021), arXiv:2108.13264."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -42,17 +43,32 @@ def probability_of_improvement(first: Strata, second: Strata) -> Estimate:
     for ours, theirs in zip(first, second, strict=True):
         wins = (np.sign(np.subtract.outer(ours, theirs)) + 1) / 2
         chances.append(wins.mean())
-        resampled.append((_shares(len(ours), _RESAMPLES, rng) @ wins * _shares(len(theirs), _RESAMPLES, rng)).sum(1))
+        resampled.append(
+            (
+                _bootstrap_weights(len(ours), _RESAMPLES, rng) @ wins * _bootstrap_weights(len(theirs), _RESAMPLES, rng)
+            ).sum(1)
+        )
     return Estimate.of(float(np.mean(chances)), np.mean(resampled, 0))
 
 
 def interval_of_means(rows: np.ndarray) -> np.ndarray:
     """Return both ends of the 95% interval of each column's mean, where each row is a seed."""
-    return np.percentile(_shares(len(rows), _RESAMPLES // 5, np.random.default_rng(0)) @ rows, [2.5, 97.5], axis=0)
+    return np.percentile(
+        _bootstrap_weights(len(rows), _RESAMPLES // 5, np.random.default_rng(0)) @ rows, [2.5, 97.5], axis=0
+    )
 
 
-def _shares(count: int, resamples: int, rng: np.random.Generator) -> np.ndarray:
-    """Return the share that each of `count` seeds has in each resample."""
+def censored_median(times: Sequence[float], reached: Sequence[bool]) -> tuple[float, bool]:
+    """Return the median time to a threshold, and whether it is known. If not, the figure is a lower bound.
+
+    The time of a run that never reached the threshold is that of its end. It counts as later than any other.
+    """
+    median = float(np.median(np.where(reached, times, math.inf)))
+    return (median, True) if math.isfinite(median) else (float(np.median(times)), False)
+
+
+def _bootstrap_weights(count: int, resamples: int, rng: np.random.Generator) -> np.ndarray:
+    """Return the weight that each of `count` seeds has in each resample."""
     return rng.multinomial(count, np.full(count, 1 / count), resamples) / count
 
 

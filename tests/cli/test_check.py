@@ -5,7 +5,7 @@ from toy_envs import Drift
 
 from pearl_zoo.cli import main
 
-INVENTORY = ["--env", "badly-scaled/Inventory-v0", "--gym-packages", "pearl_zoo.experiments.benchmarks.badly_scaled"]
+INVENTORY = ["--env", "badly-scaled/Inventory-v0", "--gym-packages", "badly_scaled"]
 
 
 def test_a_badly_scaled_problem_gets_each_remedy(capsys):

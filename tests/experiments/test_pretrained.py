@@ -9,18 +9,17 @@ import sys
 import zipfile
 
 import pytest
+import zoo_table
+from scoring import measure
 
 import pearl_zoo
 from pearl_zoo.cli import main
 from pearl_zoo.errors import NotFoundError
 from pearl_zoo.experiments import package_data, pretrained
-from pearl_zoo.experiments.benchmarks.pretrained import results_page
-from pearl_zoo.experiments.benchmarks.pretrained.goals import measure, read_goals
-from pearl_zoo.experiments.benchmarks.pretrained.retraining import next_seed
 from pearl_zoo.experiments.config.run_config import read_entry, resolve_config
 
 TRAINED = package_data.goals_file().parent
-GOALS = read_goals()
+GOALS = pretrained.read_goals()
 each_record = pytest.mark.parametrize("record", pretrained.records(), ids=lambda record: f"{record.algo}-{record.env}")
 
 
@@ -46,7 +45,8 @@ def test_an_agent_loads_acts_and_has_the_settings_of_its_entry(record):
 @each_record
 def test_a_record_has_its_versions_and_skips_no_seed(record):
     seeds = [run.seed for run in record.runs]
-    assert seeds == [*range(next_seed(record) - len(seeds), next_seed(record))]
+    assert seeds == [*range(seeds[0], seeds[0] + len(seeds))]
+    assert seeds[0] >= 1001
     assert {"pearl_zoo", "torch", "gymnasium"} <= record.versions.keys()
 
 
@@ -65,7 +65,7 @@ def test_the_files_are_those_listed_and_hold_policies_alone_within_the_limit():
 
 
 def test_the_manual_shows_the_records():
-    assert results_page.table(GOALS, pretrained.records()) in (TRAINED.parent / "docs/zoo.md").read_text("utf-8")
+    assert zoo_table.table(GOALS, pretrained.records()) in (TRAINED.parent / "docs/zoo.md").read_text("utf-8")
 
 
 def test_keywords_go_to_load_and_names_are_as_lenient_as_elsewhere():

@@ -1,10 +1,11 @@
 """The tuned settings for PettingZoo reach their marks, on seed 0. Run with `-s` to see the scores."""
 
 import pytest
+from scoring import measure
 
 import pearl_zoo
 from pearl_zoo import evaluate_policy
-from pearl_zoo.experiments.benchmarks.pretrained.goals import measure, read_goals
+from pearl_zoo.experiments.pretrained import read_goals
 
 pytestmark = pytest.mark.slow
 FRESH = 10_000

@@ -1,1 +1,1 @@
-"""What measures the product: its speed, its scores and its pretrained agents."""
+"""The benchmarks of speed and of scores."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.errors import UsageError
-from pearl_zoo.experiments.plots.run_logs import RunLog
+from pearl_zoo.experiments.records import RunRecord
 from pearl_zoo.experiments.statistics import interval_of_means
 from pearl_zoo.storage.values import to_data
 
@@ -63,9 +63,9 @@ def _smoothed(values: np.ndarray, window: int) -> np.ndarray:
     return (sums / np.minimum(np.arange(len(values)) + 1, window)).astype(float)
 
 
-def group_seeds(runs: Sequence[RunLog]) -> tuple[dict[str, list[RunLog]], str]:
+def group_seeds(runs: Sequence[RunRecord]) -> tuple[dict[str, list[RunRecord]], str]:
     """Return the runs of each experiment under a name that tells it from the others, and what all have in common."""
-    by_place: dict[tuple[str, ...], list[RunLog]] = {}
+    by_place: dict[tuple[str, ...], list[RunRecord]] = {}
     for run in runs:
         by_place.setdefault(_place(run.folder), []).append(run)
     places = list(by_place)
@@ -93,17 +93,17 @@ def _place(folder: Path) -> tuple[str, ...]:
     return tuple(part for part in parts if part)
 
 
-def _split_by_settings(name: str, runs: list[RunLog]) -> dict[str, list[RunLog]]:
+def _split_by_settings(name: str, runs: list[RunRecord]) -> dict[str, list[RunRecord]]:
     keys = dict.fromkeys(key for run in runs for key in run.config if key not in _NOT_THE_EXPERIMENT)
     varied = [key for key in keys if any(_value(run, key) != _value(runs[0], key) for run in runs)]
-    groups: dict[str, list[RunLog]] = {}
+    groups: dict[str, list[RunRecord]] = {}
     for run in runs:
         settings = [f"{key}={_value(run, key)}" for key in varied]
         groups.setdefault(", ".join([name, *settings]), []).append(run)
     return groups
 
 
-def _value(run: RunLog, key: str) -> Any:
+def _value(run: RunRecord, key: str) -> Any:
     """A run from before a key existed has that key's default."""
     if key in run.config or "algo" not in run.config:
         return run.config.get(key)

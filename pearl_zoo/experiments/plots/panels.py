@@ -10,7 +10,8 @@ from pathlib import Path
 from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.experiments.plots.curves import Curve, group_seeds
 from pearl_zoo.experiments.plots.figures import Panel
-from pearl_zoo.experiments.plots.run_logs import METRICS, RunLog, find_logs
+from pearl_zoo.experiments.plots.run_logs import find_logs, read_run
+from pearl_zoo.experiments.records import METRICS, RunRecord
 
 _AXIS_NAMES = {
     "step": "Steps",
@@ -26,8 +27,8 @@ _AXIS_NAMES = {
 
 @dataclass
 class _Subplot:
-    runs_by_path: list[list[RunLog]]
-    groups: dict[str, list[RunLog]]
+    runs_by_path: list[list[RunRecord]]
+    groups: dict[str, list[RunRecord]]
     title: str
 
 
@@ -48,7 +49,7 @@ def make_panels(
     """Return a panel for each list of paths and each x axis."""
     if titles is not None and len(titles) != len(paths):
         raise UsageError(f"--titles needs one title for each -p: {len(paths)}, not {len(titles)}. Quote each title.")
-    read = functools.cache(RunLog.read)
+    read = functools.cache(read_run)
     subplots = []
     for own_paths in paths:
         runs_by_path = [[read(folder) for folder in find_logs(Path(path).expanduser())] for path in own_paths]
@@ -74,12 +75,12 @@ def make_panels(
     return panels
 
 
-def _that_logged(metric: str, runs: list[RunLog], x_axes: Sequence[str]) -> list[RunLog]:
+def _that_logged(metric: str, runs: list[RunRecord], x_axes: Sequence[str]) -> list[RunRecord]:
     others = [run for run in runs if any(run.series(metric, x_axis) is None for x_axis in x_axes)]
     usable = [run for run in runs if run not in others]
     places = ", ".join(str(run.folder) for run in others[:3]) + (", ..." if len(others) > 3 else "")
     if not usable:
-        tags = sorted({tag for run in runs for tag in run.tags})
+        tags = sorted({tag for run in runs for tag in run.metrics})
         present = [name for name, own in METRICS.items() if not set(own).isdisjoint(tags)] + tags
         way_out = f"--metric takes what is there: {', '.join(present)}." if tags else "Nothing is logged there yet."
         raise UsageError(f"No run has values of {metric!r} by {' and '.join(x_axes)} in {places}. {way_out}")

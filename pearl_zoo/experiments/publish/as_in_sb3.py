@@ -14,7 +14,7 @@ from pearl_zoo.envs.sb3_vector import SB3Vector
 from pearl_zoo.errors import NotFoundError, UsageError
 from pearl_zoo.evaluation import evaluate_policy
 from pearl_zoo.experiments.publish import local_copy, push
-from pearl_zoo.experiments.publish.model_card import CARD, Card, Score, code
+from pearl_zoo.experiments.publish.model_card import CARD, CardScore, ModelCard, code
 from pearl_zoo.storage import hub
 from pearl_zoo.storage.model_file import MEMBERS
 
@@ -53,7 +53,7 @@ def package_to_hub(
     repo_id, token, name = hub.Address.parse(repo_id).repo_id, hub.write_token(token), f"{model_name}.zip"
     seconds = video_length / (getattr(eval_env, "metadata", {}).get("render_fps") or 30)
     how = {"n_eval_episodes": n_eval_episodes, "deterministic": is_deterministic, "video_seconds": seconds}
-    options = push.Options.parse({"env": eval_env, **how})
+    options = push.PushOptions.parse({"env": eval_env, **how})
     if isinstance(model, Agent):
         files = push.files_of(model, repo_id, options, env_id)
         files[name] = _zipped({member: files[member] for member in MEMBERS if member in files})
@@ -66,7 +66,7 @@ def package_to_hub(
 
 
 @dataclass(frozen=True)
-class _SB3Card(Card):
+class _SB3Card(ModelCard):
     library: ClassVar[str] = "stable-baselines3"
 
     def _usage(self) -> list[str]:
@@ -79,14 +79,14 @@ class _SB3Card(Card):
 
 
 def _sb3_files(
-    model: Any, name: str, algorithm: str, env_id: str, repo_id: str, options: push.Options
+    model: Any, name: str, algorithm: str, env_id: str, repo_id: str, options: push.PushOptions
 ) -> dict[str, bytes]:
     content, how = io.BytesIO(), (options.n_eval_episodes, options.deterministic)
     model.save(content)
     mean, std = evaluate_policy(model, options.env, *how, seed=options.seed)
     files, score = (
         {name: content.getvalue(), **push.video_of(model, options)},
-        Score(mean, std, how[0], options.seed, how[1]),
+        CardScore(mean, std, how[0], options.seed, how[1]),
     )
     card = _SB3Card(repo_id, algorithm, env_id, model.num_timesteps, {}, score, "", set(files))
     return {**files, CARD: card.render().encode()}

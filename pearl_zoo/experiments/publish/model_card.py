@@ -19,7 +19,7 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "$": "&#36;", "[": "&#91;",
 
 
 @dataclass(frozen=True)
-class Score:
+class CardScore:
     mean: float
     std: float
     episodes: int
@@ -31,7 +31,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Card:
+class ModelCard:
     library: ClassVar[str] = "pearl_zoo"  # that opens the files
 
     repo_id: str
@@ -39,7 +39,7 @@ class Card:
     env_id: str
     timesteps: int
     versions: dict[str, str]
-    score: Score | None
+    score: CardScore | None
     config: str
     files: Collection[str]
     description: str | None = None

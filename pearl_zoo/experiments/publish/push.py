@@ -20,17 +20,19 @@ from pearl_zoo.experiments.config.yaml_files import dump_yaml
 from pearl_zoo.experiments.playback import can_record, record_episode
 from pearl_zoo.experiments.plots import figures
 from pearl_zoo.experiments.plots.curves import Curve
-from pearl_zoo.experiments.plots.run_logs import RunLog
+from pearl_zoo.experiments.plots.run_logs import read_run
 from pearl_zoo.experiments.publish import local_copy
-from pearl_zoo.experiments.publish.model_card import CARD, CONFIG, CURVE, GIF, MP4, Card, Score
-from pearl_zoo.experiments.runs.folders import Run
+from pearl_zoo.experiments.publish.model_card import CARD, CONFIG, CURVE, GIF, MP4, CardScore, ModelCard
+from pearl_zoo.experiments.records import RunRecord
+from pearl_zoo.experiments.runs.folders import RunFolder
+from pearl_zoo.multiagent.games import takes_turns
 from pearl_zoo.multiagent.team import MultiAgent
 from pearl_zoo.storage import hub
 from pearl_zoo.storage.values import Custom, find_custom, from_data, to_data
 
 
 @dataclass(frozen=True)
-class Options:
+class PushOptions:
     """The keywords of `push_to_hub`, which docs/sharing.md explains."""
 
     token: str | None = None
@@ -48,7 +50,7 @@ class Options:
     dry_run: str | os.PathLike[str] | None = None
 
     @classmethod
-    def parse(cls, given: dict[str, Any]) -> "Options":
+    def parse(cls, given: dict[str, Any]) -> "PushOptions":
         names = [field.name for field in fields(cls)]
         for name, value in given.items():
             if name not in names:
@@ -63,7 +65,7 @@ class Options:
 
 def publish(model: Agent, repo_id: str, *, private: bool = False, **given: Any) -> str:
     """Upload the agent in one commit and return the repository's URL, or with `dry_run` fill and return a folder."""
-    options, address = Options.parse(given), hub.Address.parse(repo_id)
+    options, address = PushOptions.parse(given), hub.Address.parse(repo_id)
     if "@" in repo_id:
         raise UsageError(f"A push goes to the main branch. Write {address.repo_id}, without a revision.")
     if options.dry_run is not None:
@@ -81,7 +83,7 @@ def publish(model: Agent, repo_id: str, *, private: bool = False, **given: Any) 
     )
 
 
-def files_of(model: Agent, repo_id: str, options: Options, env_id: str | None = None) -> dict[str, bytes]:
+def files_of(model: Agent, repo_id: str, options: PushOptions, env_id: str | None = None) -> dict[str, bytes]:
     file = saving.to_file(model, include_replay=False, policy_only=False)
     _forget_this_machine(file.manifest)
     files, stored_env = file.members(), file.manifest["env"]
@@ -95,7 +97,7 @@ def files_of(model: Agent, repo_id: str, options: Options, env_id: str | None = 
         files.update(video_of(model, options))
     files.update(_curve(model, log, f"{_algorithm(model).__name__} on {env_id}"))
     is_team = isinstance(model, MultiAgent)
-    card = Card(
+    card = ModelCard(
         repo_id,
         _algorithm(model).__name__,
         env_id,
@@ -162,30 +164,30 @@ def _env_name(model: Agent, env: Any) -> str:
 def _is_turn_based(model: Agent, env: Any) -> bool:
     if isinstance(env, str | None) and model.recipe is not None:
         with contextlib.suppress(PearlError), contextlib.closing(model.make_env()) as own:
-            return hasattr(own, "agent_iter")
-    return hasattr(env, "agent_iter")
+            return takes_turns(own)
+    return takes_turns(env)
 
 
-def _run_log(model: Agent, folder: str | os.PathLike[str] | None) -> RunLog | None:
+def _run_log(model: Agent, folder: str | os.PathLike[str] | None) -> RunRecord | None:
     """Return the logs of the agent's training: those named, those it wrote, or those of the run that it came from."""
     if folder is not None:
-        log = RunLog.read(Path(folder).expanduser())
-        if not log.tags:
+        log = read_run(Path(folder).expanduser())
+        if not log.metrics:
             raise NotFoundError(f"There are no logs in {folder}. Name a run's own folder, or leave run_folder out.")
         return log
     if written := model.logger.get_dir():
-        return RunLog.read(Path(written))
+        return read_run(Path(written))
     resume = model.resume_state
     if model.num_timesteps != resume.source_timesteps:
         return None
     source = Path(resume.source)
-    for run in map(Run, source.parents[:2]):
+    for run in map(RunFolder, source.parents[:2]):
         if run.config_file.is_file() and source in (run.model_file, run.best_model_file, *run.checkpoints()):
-            return RunLog.read(run.folder)
+            return read_run(run.folder)
     return None
 
 
-def _config_entry(model: Agent, manifest: dict[str, Any], log: RunLog | None) -> dict[str, Any]:
+def _config_entry(model: Agent, manifest: dict[str, Any], log: RunRecord | None) -> dict[str, Any]:
     """Return an entry for `--conf-file`. It names no packages: the card puts those on the command line."""
     shared = RunOptions.model_fields.keys() - {*LOCAL_OPTIONS, "policy"}
     of_run = {key: value for key, value in (log.config if log else {}).items() if key in shared}
@@ -199,7 +201,7 @@ def _config_entry(model: Agent, manifest: dict[str, Any], log: RunLog | None) ->
     return entry
 
 
-def _packages(model: Agent, log: RunLog | None, options: Options) -> list[str]:
+def _packages(model: Agent, log: RunRecord | None, options: PushOptions) -> list[str]:
     prefix = model.recipe.id.rpartition(":")[0] if model.recipe else ""
     names: list[str] = []
     for listed in (options.gym_packages, (log.config if log else {}).get("gym_packages") or (), prefix):
@@ -207,7 +209,7 @@ def _packages(model: Agent, log: RunLog | None, options: Options) -> list[str]:
     return [name for name in dict.fromkeys(map(str, names)) if all(map(str.isidentifier, name.split(".")))]
 
 
-def _score(model: Agent, options: Options) -> Score | None:
+def _score(model: Agent, options: PushOptions) -> CardScore | None:
     if options.n_eval_episodes == 0 or _is_own_function(model):
         return None
     if options.env is None and model.recipe is None:
@@ -215,10 +217,10 @@ def _score(model: Agent, options: Options) -> Score | None:
         return None
     env = model.recipe.id if options.env is None else options.env  # type: ignore[union-attr]
     mean, std = evaluate_policy(model, env, options.n_eval_episodes, options.deterministic, seed=options.seed)
-    return Score(mean, std, options.n_eval_episodes, options.seed, options.deterministic)
+    return CardScore(mean, std, options.n_eval_episodes, options.seed, options.deterministic)
 
 
-def video_of(model: Agent, options: Options) -> dict[str, bytes]:
+def video_of(model: Agent, options: PushOptions) -> dict[str, bytes]:
     """Return an MP4, or a GIF without the video extra. No fault of a renderer keeps the agent from the hub."""
     env = options.env
     if isinstance(env, str) and model.recipe is not None and bare_id(env) == bare_id(model.recipe.id):
@@ -234,7 +236,7 @@ def video_of(model: Agent, options: Options) -> dict[str, bytes]:
     return {}
 
 
-def _curve(model: Agent, log: RunLog | None, title: str) -> dict[str, bytes]:
+def _curve(model: Agent, log: RunRecord | None, title: str) -> dict[str, bytes]:
     """Draw the logs, or else the thinned curve that the agent itself keeps."""
     series = {"training": log.series("reward", "step"), "evaluation": log.series("eval", "step")} if log else {}
     if series.get("training") is None and model.run_state.progress.curve:

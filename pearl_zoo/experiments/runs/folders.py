@@ -17,7 +17,7 @@ DEFAULT_LOG_FOLDER = "logs"
 
 
 @dataclass
-class Run:
+class RunFolder:
     """The files of one training run."""
 
     folder: Path
@@ -70,10 +70,10 @@ class Run:
             os.close(descriptor)
 
 
-def create_run(log_folder: Path, algo: str, env_id: str, config_text: str) -> Run:
+def create_run(log_folder: Path, algo: str, env_id: str, config_text: str) -> RunFolder:
     """Make the next run folder. It appears at once with its config, and nobody else gets the same one."""
     parent = log_folder / safe_name(algo)
-    draft = Run(parent / f".new-{uuid.uuid4().hex}")
+    draft = RunFolder(parent / f".new-{uuid.uuid4().hex}")
     try:
         draft.checkpoint_folder.mkdir(parents=True)
         draft.config_file.write_text(config_text, encoding="utf-8")
@@ -81,7 +81,7 @@ def create_run(log_folder: Path, algo: str, env_id: str, config_text: str) -> Ru
             number = max(_numbered(parent, env_id), default=0) + 1
             folder = parent / f"{safe_name(env_id)}_{number}"
             try:
-                return Run(draft.folder.rename(folder))
+                return RunFolder(draft.folder.rename(folder))
             except OSError:
                 if not folder.exists():
                     raise
@@ -92,9 +92,9 @@ def create_run(log_folder: Path, algo: str, env_id: str, config_text: str) -> Ru
         ) from error
 
 
-def open_run(folder: Path) -> Run:
+def open_run(folder: Path) -> RunFolder:
     """Return the run in `folder`."""
-    run = Run(folder)
+    run = RunFolder(folder)
     if not run.config_file.is_file():
         raise NotFoundError(
             f"{folder} is not a run folder: it has no config.yml. Name one such as logs/ppo/CartPole-v1_1."
@@ -102,17 +102,17 @@ def open_run(folder: Path) -> Run:
     return run
 
 
-def runs_in(folder: Path) -> list[Run]:
+def runs_in(folder: Path) -> list[RunFolder]:
     """Return the run in `folder`, or else all those below it."""
-    below = [] if Run(folder).config_file.is_file() else sorted(folder.glob("**/checkpoints"))
-    runs = [run for found in below if (run := Run(found.parent)).config_file.is_file()]
+    below = [] if RunFolder(folder).config_file.is_file() else sorted(folder.glob("**/checkpoints"))
+    runs = [run for found in below if (run := RunFolder(found.parent)).config_file.is_file()]
     return [run for run in runs if not run.folder.name.startswith(".")] or [open_run(folder)]
 
 
-def find_runs(log_folder: Path, algo: str, env_id: str) -> list[Run]:
+def find_runs(log_folder: Path, algo: str, env_id: str) -> list[RunFolder]:
     """Return the runs of an algorithm on an environment, newest first."""
     folders = _numbered(log_folder / safe_name(algo), env_id)
-    return [Run(folders[number]) for number in sorted(folders, reverse=True)]
+    return [RunFolder(folders[number]) for number in sorted(folders, reverse=True)]
 
 
 def _numbered(parent: Path, env_id: str) -> dict[int, Path]:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Self
 
 PATIENCE_SECONDS = 3.0
+FINISHED_RUNS_KEPT = "Stopped. Finished runs are kept, and the same command goes on from there."
 
 
 class RunInterrupted(KeyboardInterrupt):

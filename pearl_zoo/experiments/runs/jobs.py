@@ -1,143 +1,175 @@
-"""Runs side by side, each in a process of its own. Closing a process's input makes it save and stop."""
+"""The job runner: it calls each function in a fresh process, a few at a time.
 
-import contextlib
+ProcessPoolExecutor does not serve here: one crash breaks its whole pool, and it cannot set a process's environment
+variables. This module imports nothing heavy, because the benchmarks time a process from its launch.
+"""
+
 import os
+import pickle
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Self
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
 
-import cloudpickle
-import gymnasium as gym
-
-from pearl_zoo.agent import registry
-from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.errors import PearlError, UsageError
-from pearl_zoo.experiments.config.gym_packages import import_packages
-from pearl_zoo.experiments.config.run_config import RunConfig
 from pearl_zoo.experiments.runs.interrupts import RunInterrupted, StopSignals
-from pearl_zoo.utils.threads import THREAD_VARIABLES
 
-_POLL_SECONDS = 0.05
-# The search path comes first, as the rest may need the user's modules.
-_START = "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from pearl_zoo.experiments.runs import jobs; jobs.serve()"
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.1
+_LINES_IN_AN_ERROR = 30
+_LAUNCH_TIME = "PEARL_ZOO_LAUNCH_TIME"
+_FUNCTION_FILE, _VALUE_FILE = "function.pickle", "value.pickle"
+# The search path comes first, because the function may need the user's modules.
+_BOOTSTRAP = (
+    "import sys; folder, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
+    f"from {__name__} import _child_main; _child_main(folder)"
+)
 
 
 @dataclass(frozen=True)
-class Registrations:
-    """What the user's script has registered, and a new process would not know."""
+class Job(Generic[T]):
+    """The function, and the value that it returns, must be picklable."""
 
-    packages: Sequence[str] = ()
-    specs: dict[str, Any] = field(default_factory=dict)
-    algorithms: dict[str, Any] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, config: RunConfig) -> Self:
-        env_id, algo = bare_id(config.env), config.options.algo
-        specs = {env_id: gym.registry[env_id]} if env_id in gym.registry else {}
-        own = {algo: registry.algorithm_class(algo)} if registry.is_registered(algo) else {}
-        return cls(config.options.gym_packages, specs, own)
-
-    def repeat(self) -> None:
-        import_packages(self.packages)
-        for env_id, spec in self.specs.items():
-            gym.registry.setdefault(env_id, spec)
-        for name, kind in self.algorithms.items():
-            registry.register(name)(kind)
+    name: str
+    function: Callable[[], T]
 
 
-def run_all(
-    names: Sequence[str], work: Sequence[Callable[[], Any]], at_once: int, registrations: Registrations
-) -> dict[int, str]:
-    """Do the work, and return the last words of each job that failed, by its position."""
+@dataclass(frozen=True)
+class JobResult(Generic[T]):
+    """The value that a job returned, or else the cause of its failure."""
+
+    name: str
+    value: T | None = None
+    error: str | None = None
+
+
+def run_jobs(
+    jobs: Sequence[Job[T]],
+    max_processes: int = 1,
+    *,
+    environ: Mapping[str, str] = os.environ,
+    cwd: str | None = None,
+    show_output: bool = False,
+    on_result: Callable[[JobResult[T]], None] = lambda result: None,
+    stop_message: str = "Stopped.",
+) -> list[JobResult[T]]:
+    """Return the jobs' results in order, and pass each to `on_result` as it arrives. A failure stops no other job.
+
+    Ctrl-C or SIGTERM sends the running jobs SIGTERM, waits while they save their work, and raises RunInterrupted
+    with `stop_message`. A second Ctrl-C kills them. The jobs also get SIGTERM if this process dies.
+    """
+    import cloudpickle
+
     try:
-        waiting = deque(enumerate(cloudpickle.dumps((registrations, job)) for job in work))
+        pickles = [cloudpickle.dumps(job.function) for job in jobs]
     except Exception as error:  # each object refuses in its own way
         raise UsageError(f"With several jobs, callbacks and settings are copied, which failed: {error}.") from error
-    threads = max(1, (os.cpu_count() or 1) // at_once)
-    running: dict[int, _Job] = {}
-    failures = {}
-    with StopSignals() as signals:
+    launcher = _Launcher(environ, cwd, show_output)
+    with StopSignals() as signals, launcher.child_input, ThreadPoolExecutor(max_processes) as threads:
         try:
-            while (waiting or running) and signals.received is None:
-                while waiting and len(running) < at_once:
-                    at, message = waiting.popleft()
-                    running[at] = _Job(names[at], message, threads)
-                time.sleep(_POLL_SECONDS)
-                for at in [at for at, job in running.items() if job.has_ended()]:
-                    if (cause := running.pop(at).finish()) is not None:
-                        failures[at] = cause
+            futures = [threads.submit(launcher.run, job.name, data) for job, data in zip(jobs, pickles, strict=True)]
+            pending = set(futures)
+            while pending:
+                done, pending = wait(pending, _POLL_SECONDS, FIRST_COMPLETED)
+                for result in (future.result() for future in done):
+                    if result.error is None or signals.received is None:
+                        on_result(result)
+                if signals.received is not None:
+                    launcher.stop()
+        except KeyboardInterrupt:
+            launcher.kill()
+            raise
         finally:
-            for job in running.values():
-                job.ask_to_stop()
-            for job in running.values():
-                job.finish()
+            launcher.stop()
     if signals.received is not None:
-        raise RunInterrupted("Stopped.", signals.received)
-    return failures
+        raise RunInterrupted(stop_message, signals.received)
+    return [future.result() for future in futures]
 
 
-class _Job:
-    def __init__(self, name: str, message: bytes, threads: int) -> None:
-        self._process: Any
-        self._process = subprocess.Popen(
-            [sys.executable, "-u", "-c", _START],
-            stdin=subprocess.PIPE,
+def seconds_since_launch() -> float:
+    """Return, within a job, the time since its process was launched. That includes the interpreter's start-up."""
+    return time.time() - float(os.environ[_LAUNCH_TIME])
+
+
+class _Launcher:
+    """All its processes read one pipe. Nothing is written to it, and its end tells them to stop."""
+
+    def __init__(self, environ: Mapping[str, str], cwd: str | None, show_output: bool) -> None:
+        self._environ, self._cwd, self._show_output = {**environ, "PYTHONIOENCODING": "utf-8"}, cwd, show_output
+        read_end, write_end = os.pipe()
+        self.child_input, self._write_end = os.fdopen(read_end, "rb"), os.fdopen(write_end, "wb")
+        self._processes: list[subprocess.Popen[str]] = []
+
+    def run(self, name: str, function: bytes) -> JobResult:
+        if self._write_end.closed:
+            return JobResult(name, error="It was not started.")
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, _FUNCTION_FILE).write_bytes(function)
+            status, lines = self._run_process(name, folder)
+            if status == 0 and (file := Path(folder, _VALUE_FILE)).is_file():
+                return JobResult(name, pickle.loads(file.read_bytes()))
+        if status < 0:
+            return JobResult(name, error=f"It was killed by signal {-status}, perhaps for memory. Try fewer jobs.")
+        cause = "\n".join(lines[-1:] if self._show_output else lines).strip()
+        return JobResult(name, error=cause or f"It ended with exit status {status}.")
+
+    def _run_process(self, name: str, folder: str) -> tuple[int, list[str]]:
+        """Return the exit status and the last lines of output."""
+        lines = deque[str](maxlen=_LINES_IN_AN_ERROR)
+        with subprocess.Popen(
+            [sys.executable, "-u", "-c", _BOOTSTRAP, folder, *map(os.path.abspath, sys.path)],
+            stdin=self.child_input,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=dict.fromkeys(THREAD_VARIABLES, str(threads)) | os.environ | {"PYTHONIOENCODING": "utf-8"},
-            start_new_session=True,  # Ctrl-C reaches it through us alone, as a second signal would end it unsaved
-        )
-        self._last_line = ""
-        self._relay = threading.Thread(target=self._show_output, args=(name,), daemon=True)
-        self._relay.start()
-        with contextlib.suppress(BrokenPipeError):  # its exit status will tell
-            self._process.stdin.write(cloudpickle.dumps(sys.path) + message)
-            self._process.stdin.flush()
+            encoding="utf-8",
+            errors="replace",
+            cwd=self._cwd,
+            env={**self._environ, _LAUNCH_TIME: str(time.time())},
+            start_new_session=True,  # Ctrl-C must reach it only through us, since a second signal would end it unsaved
+        ) as process:
+            self._processes.append(process)
+            for line in process.stdout or ():
+                lines.append(line.rstrip())
+                if self._show_output:
+                    print(f"[{name}] {lines[-1]}\n", end="", flush=True)
+        return process.returncode, list(lines)
 
-    def has_ended(self) -> bool:
-        return self._process.poll() is not None
+    def stop(self) -> None:
+        self._write_end.close()
 
-    def ask_to_stop(self) -> None:
-        with contextlib.suppress(BrokenPipeError):
-            self._process.stdin.close()
-
-    def finish(self) -> str | None:
-        """Wait for the end, and return the cause if it failed."""
-        status = self._process.wait()
-        self.ask_to_stop()
-        self._relay.join()
-        if status < 0:
-            return f"It was killed by signal {-status}, perhaps for memory. Resume it, with fewer jobs."
-        return self._last_line if status else None
-
-    def _show_output(self, name: str) -> None:
-        with self._process.stdout as lines:
-            for line in lines:
-                self._last_line = line.decode(errors="replace").rstrip()
-                print(f"[{name}] {self._last_line}\n", end="", flush=True)
+    def kill(self) -> None:
+        self.stop()
+        for process in self._processes:
+            process.kill()
 
 
-def serve() -> None:
-    """The main function of a job's process, which is ours to set up."""
-    registrations, job = cloudpickle.load(sys.stdin.buffer)
-    threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
+def _child_main(folder: str) -> None:
+    """The process is our own, so its global state may be changed."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings.showwarning = lambda message, *_: print(f"Warning: {message}")
     try:
-        registrations.repeat()
-        job()
+        threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
+        value = pickle.loads(Path(folder, _FUNCTION_FILE).read_bytes())()
     except PearlError as error:
         sys.exit(" ".join(str(error).split()))
-    except RunInterrupted:
-        sys.exit("Stopped, and saved.")
+    except KeyboardInterrupt:
+        sys.exit("Stopped.")
+    Path(folder, _VALUE_FILE).write_bytes(pickle.dumps(value))
 
 
 def _stop_at_end_of_input() -> None:
     os.read(sys.stdin.fileno(), 1)
-    signal.raise_signal(signal.SIGTERM)
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGTERM)
+    else:  # a signal to the main thread also interrupts its blocking calls
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)

@@ -16,7 +16,7 @@ from pearl_zoo.experiments.config.dotted_names import dotted_names, found_in, is
 from pearl_zoo.experiments.config.gym_packages import import_packages
 from pearl_zoo.experiments.config.run_config import read_entry
 from pearl_zoo.experiments.pretrained import alternatives
-from pearl_zoo.experiments.runs.folders import Run, find_runs
+from pearl_zoo.experiments.runs.folders import RunFolder, find_runs
 from pearl_zoo.storage.model_file import damaged
 
 _FOR_ACTING = ("policy_kwargs", "per_policy", "env_kwargs", "env_wrapper")
@@ -41,14 +41,14 @@ def find(algo: str, env_id: str, log_folder: str, *, best: bool) -> tuple[str, s
 
 def choose(source: str, *, best: bool) -> str:
     """Return the model file of a run folder. Any other source is left to `load`."""
-    run = Run(Path(source).expanduser())
+    run = RunFolder(Path(source).expanduser())
     return str(_model_of(run, best) or source)
 
 
 def remembered_packages(source: str) -> list[str]:
     """Return the modules that were named for training, if the model file lies in a run folder of the user's own."""
     file = Path(source).expanduser()
-    run = next((run for run in map(Run, file.absolute().parents[:2]) if run.was_trained_here), None)
+    run = next((run for run in map(RunFolder, file.absolute().parents[:2]) if run.was_trained_here), None)
     if run is None or not file.is_file():
         return []
     env_id, entry, _ = read_entry(None, None, run.config_file)
@@ -88,7 +88,7 @@ def load(source: str, env_id: str | None, env_kwargs: dict[str, Any], **options:
     return Agent.load(source, env_id, env_kwargs=env_kwargs, **options)
 
 
-def _model_of(run: Run, best: bool) -> Path | None:
+def _model_of(run: RunFolder, best: bool) -> Path | None:
     """A run that has not finished has no final model yet."""
     files = [run.best_model_file] if best else [run.model_file, run.best_model_file]
     return next(filter(os.path.isfile, files), None)

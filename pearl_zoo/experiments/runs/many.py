@@ -1,17 +1,24 @@
 """`pearl_zoo.train`, and runs on many seeds."""
 
+import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, Self, overload
 
-from pearl_zoo.agent import Agent
+import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
+
+from pearl_zoo.agent import Agent, registry
+from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.errors import PearlError, UsageError
+from pearl_zoo.experiments.config.gym_packages import import_packages
 from pearl_zoo.experiments.config.run_config import RunConfig, is_many, resolve_configs
-from pearl_zoo.experiments.runs import jobs as processes
-from pearl_zoo.experiments.runs.folders import DEFAULT_LOG_FOLDER, Run, runs_in
+from pearl_zoo.experiments.runs.folders import DEFAULT_LOG_FOLDER, RunFolder, runs_in
 from pearl_zoo.experiments.runs.interrupts import RunInterrupted
+from pearl_zoo.experiments.runs.jobs import Job, run_jobs
 from pearl_zoo.experiments.runs.models import new_model
 from pearl_zoo.experiments.runs.training import (
     Folder,
@@ -22,6 +29,7 @@ from pearl_zoo.experiments.runs.training import (
     start_in,
     start_run,
 )
+from pearl_zoo.utils.threads import THREAD_VARIABLES
 
 
 @overload
@@ -65,52 +73,79 @@ def train(
 
 def start_runs(
     configs: Sequence[RunConfig], log_folder: Folder, jobs: int, *, callback: Any = None, progress_bar: bool = False
-) -> list[Run]:
+) -> list[RunFolder]:
     """All folders are made first, so that a resume finds the seeds that had yet to start."""
     model = new_model(configs[0])
     model.get_env().close()
     runs = [make_folder(config, model, log_folder) for config in configs]
     keywords = {"callback": callback, "progress_bar": progress_bar and jobs == 1}
     work = [partial(start_in, run, config, **keywords) for run, config in zip(runs, configs, strict=True)]
-    _do_all(runs, work, jobs, processes.Registrations.of(configs[0]))
+    _do_all(runs, work, jobs, _Registrations.of(configs[0]))
     return runs
 
 
 def resume_runs(folders: Sequence[Folder], jobs: int, *, n_timesteps: int | None, progress_bar: bool) -> None:
     """Continue the runs in these folders, or below them."""
     found = {run.folder.resolve(): run for folder in folders for run in runs_in(Path(folder).expanduser())}
-    runs, keywords = list(found.values()), {"n_timesteps": n_timesteps, "progress_bar": progress_bar and jobs == 1}
-    work = [partial(resume_run, run.folder, **keywords) for run in runs]  # type: ignore[arg-type]
+    runs, progress_bar = list(found.values()), progress_bar and jobs == 1
+    work = [partial(resume_run, run.folder, n_timesteps=n_timesteps, progress_bar=progress_bar) for run in runs]
     if len(runs) == 1:
         work[0]()
     else:
-        _do_all(runs, work, jobs, processes.Registrations(), () if n_timesteps is None else ("-n", str(n_timesteps)))
+        _do_all(runs, work, jobs, _Registrations(), () if n_timesteps is None else ("-n", str(n_timesteps)))
+
+
+@dataclass(frozen=True)
+class _Registrations:
+    """What the user's script has registered, which a new process would not know."""
+
+    packages: Sequence[str] = ()
+    specs: dict[str, EnvSpec] = field(default_factory=dict)
+    algorithms: dict[str, type[Agent]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, config: RunConfig) -> Self:
+        env_id, algo = bare_id(config.env), config.options.algo
+        specs = {env_id: gym.registry[env_id]} if env_id in gym.registry else {}
+        own = {algo: registry.algorithm_class(algo)} if registry.is_registered(algo) else {}
+        return cls(config.options.gym_packages, specs, own)
+
+    def register_and_call(self, function: Callable[[], Agent]) -> None:
+        import_packages(self.packages)
+        for env_id, spec in self.specs.items():
+            gym.registry.setdefault(env_id, spec)
+        for name, kind in self.algorithms.items():
+            registry.register(name)(kind)
+        function()
 
 
 def _do_all(
-    runs: list[Run],
-    work: Sequence[Callable[[], Any]],
+    runs: list[RunFolder],
+    work: Sequence[Callable[[], Agent]],
     jobs: int,
-    registrations: processes.Registrations,
+    registrations: _Registrations,
     flags: Sequence[str] = (),
 ) -> None:
-    """A run that fails does not keep the others from their turn."""
-    names, flags = [run.folder.name for run in runs], (*flags, *(("--jobs", str(jobs)) if jobs > 1 else ()))
+    """A run that fails does not stop the others."""
     try:
-        failures = _in_turn(work) if jobs == 1 else processes.run_all(names, work, jobs, registrations)
+        if jobs == 1:
+            errors = list(map(_error_of, work))
+        else:
+            functions = [partial(registrations.register_and_call, function) for function in work]
+            threads = dict.fromkeys(THREAD_VARIABLES, str(max(1, (os.cpu_count() or 1) // jobs)))
+            named = [Job(run.folder.name, function) for run, function in zip(runs, functions, strict=True)]
+            errors = [result.error for result in run_jobs(named, jobs, environ=threads | os.environ, show_output=True)]
     except KeyboardInterrupt as interruption:
-        message = f"Stopped, and saved. To go on, run:\n  {resume_command(runs, *flags)}"
-        raise RunInterrupted(message, getattr(interruption, "signal_number", 2)) from None
-    if failures:
-        causes = "".join(f"\n  {runs[at].folder}: {cause}" for at, cause in sorted(failures.items()))
-        raise PearlError(f"{len(failures)} of {len(runs)} runs failed:{causes}")
+        command = resume_command(runs, *flags, *(("--jobs", str(jobs)) if jobs > 1 else ()))
+        number = getattr(interruption, "signal_number", 2)
+        raise RunInterrupted(f"Stopped, and saved. To continue, run:\n  {command}", number) from None
+    if causes := [f"\n  {run.folder}: {error}" for run, error in zip(runs, errors, strict=True) if error is not None]:
+        raise PearlError(f"{len(causes)} of {len(runs)} runs failed:{''.join(causes)}")
 
 
-def _in_turn(work: Sequence[Callable[[], Any]]) -> dict[int, str]:
-    failures = {}
-    for at, job in enumerate(work):
-        try:
-            job()
-        except PearlError as error:
-            failures[at] = str(error)
-    return failures
+def _error_of(function: Callable[[], Agent]) -> str | None:
+    try:
+        function()
+    except PearlError as error:
+        return str(error)
+    return None

@@ -10,7 +10,7 @@ from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import ModelFileError, UsageError
 from pearl_zoo.experiments.config.run_config import RunConfig
 from pearl_zoo.experiments.runs import loading
-from pearl_zoo.experiments.runs.folders import Run
+from pearl_zoo.experiments.runs.folders import RunFolder
 from pearl_zoo.multiagent.team import MultiAgent
 from pearl_zoo.storage.values import find_custom, from_data, to_data
 
@@ -44,7 +44,7 @@ def prepare(model: Agent, config: RunConfig) -> list[str]:
     return notes
 
 
-def newest_model(run: Run, config: RunConfig) -> tuple[Agent, list[str]]:
+def newest_model(run: RunFolder, config: RunConfig) -> tuple[Agent, list[str]]:
     """Return the agent to go on with, and what the user should know about it."""
     notes = []
     local = {key: config.settings[key] for key in _OF_THE_MACHINE if key in config.settings}
@@ -86,7 +86,7 @@ def _trained_model(config: RunConfig, source: str) -> Agent:
     model.run_state.start_afresh()
     model.collector.go_on_from(None)
     model.callback_runner.load_state_dict({})
-    buffer_file = Run(Path(file).expanduser().parent).replay_buffer_file
+    buffer_file = RunFolder(Path(file).expanduser().parent).replay_buffer_file
     if hasattr(model, "load_replay_buffer") and buffer_file.is_file():
         model.load_replay_buffer(buffer_file)
     return model

@@ -7,13 +7,13 @@ from typing import Any
 from pearl_zoo.agent import Agent
 from pearl_zoo.errors import StorageError, import_extra
 from pearl_zoo.experiments.config.run_config import RunConfig
-from pearl_zoo.experiments.runs.folders import Run
+from pearl_zoo.experiments.runs.folders import RunFolder
 from pearl_zoo.logger import configure
 from pearl_zoo.logger.outputs import Output
 from pearl_zoo.utils.files import safe_name, write_file
 
 
-def open_logs(run: Run, config: RunConfig, model: Agent) -> None:
+def open_logs(run: RunFolder, config: RunConfig, model: Agent) -> None:
     formats = ["csv", "log", "tensorboard", *(["stdout"] if model.verbose else [])]
     rows = model.run_state.log_state()["rows_at_step"]
     logger = configure(run.folder, formats, resume_from=model.num_timesteps, rows_at_step=rows)
@@ -29,7 +29,7 @@ def open_logs(run: Run, config: RunConfig, model: Agent) -> None:
 class _WandbOutput(Output):
     name = "wandb"
 
-    def __init__(self, run: Run, config: RunConfig, model: Agent) -> None:
+    def __init__(self, run: RunFolder, config: RunConfig, model: Agent) -> None:
         wandb, options, folder = import_extra("wandb", "track"), config.options, run.folder.absolute()
         try:
             self._run = wandb.init(
@@ -56,7 +56,7 @@ class _WandbOutput(Output):
         self._run.finish()
 
 
-def _tracking_id(run: Run) -> str:
+def _tracking_id(run: RunFolder) -> str:
     """It stays in the folder, so that a resumed run goes on as the same one."""
     file = run.folder / "wandb_id.txt"
     if not file.is_file():

@@ -11,12 +11,12 @@ from pearl_zoo.envs.episodes import ENDLESS_EPISODE, Episode, EpisodeLimit
 from pearl_zoo.errors import PearlError
 from pearl_zoo.evaluation import Evaluator
 from pearl_zoo.experiments.config.run_config import RunConfig
-from pearl_zoo.experiments.runs.folders import Run
+from pearl_zoo.experiments.runs.folders import RunFolder
 from pearl_zoo.experiments.runs.interrupts import StopSignals
 from pearl_zoo.storage import model_file
 from pearl_zoo.utils.text import score_text
 
-Watch = Callable[[int, float], None]  # is told the step and the mean return of each evaluation
+EvaluationHook = Callable[[int, float], None]  # receives the step and the mean return of each evaluation
 _LEAST_PATIENCE = 2_000
 
 
@@ -24,10 +24,15 @@ class RunCallback(CallbackList):
     """Evaluates before it saves, so that a checkpoint knows the best score up to its own step."""
 
     def __init__(
-        self, run: Run, config: RunConfig, signals: StopSignals, say: Callable[[str], None], watch: Watch | None = None
+        self,
+        run: RunFolder,
+        config: RunConfig,
+        signals: StopSignals,
+        say: Callable[[str], None],
+        on_evaluation: EvaluationHook | None = None,
     ) -> None:
         options = config.options
-        self.evaluation = _Evaluation(run, config, say, watch)
+        self.evaluation = _Evaluation(run, config, say, on_evaluation)
         self.checkpoints = CheckpointCallback(
             options.save_freq,
             run.checkpoint_folder,
@@ -54,9 +59,9 @@ class RunCallback(CallbackList):
 
     def _on_step(self) -> bool:
         self._is_in_callbacks = True
-        goes_on = self._evaluate_and_save()
+        continues = self._evaluate_and_save()
         self._is_in_callbacks = False
-        return goes_on
+        return continues
 
     def _evaluate_and_save(self) -> bool:
         if self._reached_stop_reward or self.was_interrupted:
@@ -81,7 +86,9 @@ class _Evaluation(EvalCallback):
 
     saved = (*EvalCallback.saved, "_iterations_scored")  # type: ignore[assignment]
 
-    def __init__(self, run: Run, config: RunConfig, say: Callable[[str], None], watch: Watch | None) -> None:
+    def __init__(
+        self, run: RunFolder, config: RunConfig, say: Callable[[str], None], on_evaluation: EvaluationHook | None
+    ) -> None:
         super().__init__(
             config.env,
             n_eval_episodes=config.options.eval_episodes,
@@ -90,7 +97,7 @@ class _Evaluation(EvalCallback):
             verbose=0,
         )
         self._stop_reward, self._n_envs = config.options.stop_reward, config.options.n_eval_envs
-        self._say, self._watch = say, watch
+        self._say, self._on_evaluation = say, on_evaluation
         self._iterations_scored, self._limit = -1, evaluation_limit(config)
         self._best_on_disk = _score_of(run.best_model_file)
         self.is_playing = False
@@ -107,7 +114,7 @@ class _Evaluation(EvalCallback):
             self.is_playing = False
 
     def _save_best(self) -> None:
-        if self.best_mean_reward >= self._best_on_disk:  # which may be from after the checkpoint that we went on from
+        if self.best_mean_reward >= self._best_on_disk:  # which may be from after the checkpoint that was resumed
             super()._save_best()
 
     @property
@@ -120,12 +127,12 @@ class _Evaluation(EvalCallback):
         best_before = self.best_mean_reward
         super().evaluate()
         self._iterations_scored = self.model.run_state.progress.iterations
-        mean, spread = self.last_mean_reward, np.std(self.evaluations_results[-1])
+        mean, std = self.last_mean_reward, np.std(self.evaluations_results[-1])
         is_enough = self._stop_reward is not None and mean >= self._stop_reward
         remark = ", which reaches stop_reward" if is_enough else ", a new best" if mean > best_before else ""
-        self._say(f"Step {self.model.num_timesteps:,}: return {score_text(mean, float(spread))}{remark}")
-        if self._watch is not None:
-            self._watch(self.model.num_timesteps, mean)
+        self._say(f"Step {self.model.num_timesteps:,}: return {score_text(mean, float(std))}{remark}")
+        if self._on_evaluation is not None:
+            self._on_evaluation(self.model.num_timesteps, mean)
         return not is_enough
 
     def _on_training_end(self) -> None:

@@ -1,47 +1,45 @@
-"""A silent run that leaves no files, for the tools that keep only its best model and its cost."""
+"""A silent run that leaves no files, for callers that keep only its best model and its record."""
 
 import contextlib
 import dataclasses
 import io
 import tempfile
 import time
-from dataclasses import dataclass
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.experiments.config.run_config import RunConfig
-from pearl_zoo.experiments.runs.interrupts import RunInterrupted
-from pearl_zoo.experiments.runs.run_callback import Watch
+from pearl_zoo.experiments.records import EVALUATIONS, RunRecord, Series
+from pearl_zoo.experiments.runs.interrupts import FINISHED_RUNS_KEPT, RunInterrupted
+from pearl_zoo.experiments.runs.run_callback import EvaluationHook
 from pearl_zoo.experiments.runs.training import start_run
 
 # Unlike the wall clock, it is not moved by pauses or by other work on the machine.
 cpu_seconds = time.process_time
 
 
-@dataclass(frozen=True)
-class TimedRun:
-    best_model: Agent
-    steps: int
-    cpu_seconds: float  # of training, and of the evaluations that chose the best model
-    curve: tuple[tuple[int, float], ...] = ()  # the step and the mean return of each of those
-
-
-def timed_run(config: RunConfig, watch: Watch | None = None) -> TimedRun:
-    """Train as `pearl-zoo train` does, but without checkpoints."""
+def timed_run(config: RunConfig, on_evaluation: EvaluationHook | None = None) -> tuple[Agent, RunRecord]:
+    """Train as `pearl-zoo train` does, but without checkpoints. The CPU time includes the evaluations."""
     quiet = {"track": False, "tensorboard_folder": None, "save_replay_buffer": False}
     options = config.options.model_copy(update={"save_freq": 0, "final_episodes": 1, **quiet})
-    started, seconds, curve = cpu_seconds(), 0.0, []
+    started, steps, returns, times = cpu_seconds(), [], [], []
 
-    def note(step: int, mean_return: float) -> None:  # every run ends with an evaluation
-        nonlocal seconds
-        seconds = cpu_seconds() - started
-        curve.append((step, mean_return))
-        if watch is not None:
-            watch(step, mean_return)
+    def record(step: int, mean_return: float) -> None:  # every run ends with an evaluation
+        times.append(cpu_seconds() - started)
+        steps.append(step)
+        returns.append(mean_return)
+        if on_evaluation is not None:
+            on_evaluation(step, mean_return)
 
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         try:
-            best_model = start_run(dataclasses.replace(config, options=options), folder, watch=note)
-        except RunInterrupted as interruption:  # its own message names the folder, which is about to go
-            message = "Stopped. The run in progress is dropped, and the same command goes on from there."
-            raise RunInterrupted(message, interruption.signal_number) from None
-    return TimedRun(best_model, curve[-1][0], seconds, tuple(curve))
+            model = start_run(dataclasses.replace(config, options=options), folder, on_evaluation=record)
+        except RunInterrupted as interruption:  # its own message names the folder, which is about to be deleted
+            raise RunInterrupted(FINISHED_RUNS_KEPT, interruption.signal_number) from None
+    return model, RunRecord(
+        env=config.env,
+        seed=model.seed,
+        metrics={EVALUATIONS: Series(steps, returns, cpu_seconds=times)},
+        steps=steps[-1],
+        best_step=model.num_timesteps,
+        cpu_seconds=times[-1],
+    )

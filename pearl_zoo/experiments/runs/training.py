@@ -15,11 +15,11 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.errors import PearlError, StorageError, UsageError
 from pearl_zoo.evaluation import Evaluator
 from pearl_zoo.experiments.config.run_config import RunConfig, resolve_config
-from pearl_zoo.experiments.runs.folders import Run, create_run, open_run
+from pearl_zoo.experiments.runs.folders import RunFolder, create_run, open_run
 from pearl_zoo.experiments.runs.interrupts import RunInterrupted, Stalled, StopSignals
 from pearl_zoo.experiments.runs.models import new_model, newest_model, own_objects, prepare
 from pearl_zoo.experiments.runs.outputs import open_logs
-from pearl_zoo.experiments.runs.run_callback import RunCallback, Watch, evaluation_limit
+from pearl_zoo.experiments.runs.run_callback import EvaluationHook, RunCallback, evaluation_limit
 from pearl_zoo.storage import model_file
 from pearl_zoo.utils.files import write_file
 from pearl_zoo.utils.text import command_line, score_text
@@ -33,41 +33,41 @@ def start_run(
     *,
     callback: Any = None,
     progress_bar: bool = False,
-    watch: Watch | None = None,
+    on_evaluation: EvaluationHook | None = None,
 ) -> Agent:
     """Train in a new run folder, and return the best model."""
     model = new_model(config)
     notes, run = prepare(model, config), make_folder(config, model, log_folder)
     with run.locked():
         try:
-            return _begin(run, config, model, notes, callback, progress_bar, watch)
+            return _begin(run, config, model, notes, callback, progress_bar, on_evaluation)
         except PearlError:
             if model.num_timesteps == 0:
                 shutil.rmtree(run.folder, ignore_errors=True)
             raise
 
 
-def start_in(run: Run, config: RunConfig, *, callback: Any = None, progress_bar: bool = False) -> Agent:
+def start_in(run: RunFolder, config: RunConfig, *, callback: Any = None, progress_bar: bool = False) -> Agent:
     """Train in a folder that `make_folder` has made, and return the best model."""
     model = new_model(config)
     with run.locked():
         return _begin(run, config, model, prepare(model, config), callback, progress_bar)
 
 
-def make_folder(config: RunConfig, model: Agent, log_folder: Folder) -> Run:
+def make_folder(config: RunConfig, model: Agent, log_folder: Folder) -> RunFolder:
     """Make a run's folder. `model` tells the defaults, and may have another seed."""
     text = config.to_yaml({**model.settings.to_data(), "seed": config.settings["seed"]})
     return create_run(Path(log_folder).expanduser(), config.options.algo, config.env, text)
 
 
 def _begin(
-    run: Run,
+    run: RunFolder,
     config: RunConfig,
     model: Agent,
     notes: list[str],
     callback: Any,
     progress_bar: bool,
-    watch: Watch | None = None,
+    on_evaluation: EvaluationHook | None = None,
 ) -> Agent:
     opening = [
         f"Training {config.options.algo} on {config.env} for {config.options.n_timesteps:,} steps, seed {model.seed}",
@@ -75,7 +75,7 @@ def _begin(
         f"Run folder: {run.folder}",
     ]
     open_logs(run, config, model)
-    return _train(run, config, model, opening + notes, callback, progress_bar, watch)
+    return _train(run, config, model, opening + notes, callback, progress_bar, on_evaluation)
 
 
 def resume_run(folder: Folder, *, n_timesteps: int | None = None, progress_bar: bool = False) -> Agent:
@@ -91,7 +91,7 @@ def resume_run(folder: Folder, *, n_timesteps: int | None = None, progress_bar: 
             steps := model_file.read(run.model_file).manifest["num_timesteps"]
         ):
             raise UsageError(
-                f"{run.folder} finished at step {steps:,} without a checkpoint to go on from there. Start a new run."
+                f"{run.folder} finished at step {steps:,} without a checkpoint to continue from. Start a new run."
             )
         budgeted = config if n_timesteps is None else _with_budget(config, model, n_timesteps)
         open_logs(run, config, model)  # before any file changes, as this may be refused
@@ -113,7 +113,7 @@ def _with_budget(config: RunConfig, model: Agent, n_timesteps: int) -> RunConfig
 
 
 @contextlib.contextmanager
-def _writing_to(run: Run) -> Iterator[None]:
+def _writing_to(run: RunFolder) -> Iterator[None]:
     try:
         yield
     except PearlError:
@@ -123,13 +123,13 @@ def _writing_to(run: Run) -> Iterator[None]:
 
 
 def _train(
-    run: Run,
+    run: RunFolder,
     config: RunConfig,
     model: Agent,
     opening: list[str],
     callback: Any,
     progress_bar: bool,
-    watch: Watch | None = None,
+    on_evaluation: EvaluationHook | None = None,
 ) -> Agent:
     options = config.options
     given = [] if callback is None else callback if isinstance(callback, list | tuple) else [callback]
@@ -144,7 +144,7 @@ def _train(
         with StopSignals() as signals:
             for line in opening:
                 say(line)
-            run_callback = RunCallback(run, config, signals, say, watch)
+            run_callback = RunCallback(run, config, signals, say, on_evaluation)
             try:
                 model.learn(
                     max(0, options.n_timesteps - model.num_timesteps),
@@ -163,27 +163,27 @@ def _train(
                 if options.save_freq > 0 or run.checkpoints():
                     run_callback.checkpoints.save()
         if signals.received is not None:
-            raise RunInterrupted(f"Stopped, and saved. To go on, run:\n  {resume_command([run])}", signals.received)
+            raise RunInterrupted(f"Stopped, and saved. To continue, run:\n  {resume_command([run])}", signals.received)
         return _report_best(run, config, say)
 
 
-def best_model(run: Run, config: RunConfig) -> Agent:
+def best_model(run: RunFolder, config: RunConfig) -> Agent:
     device = config.settings.get("device", "auto")
     return Agent.load(run.best_model_file, device=device, custom_objects=own_objects(config), trust_wrappers=True)
 
 
-def resume_command(runs: Sequence[Run], *flags: str) -> str:
+def resume_command(runs: Sequence[RunFolder], *flags: str) -> str:
     return command_line(["pearl-zoo", "train", "--resume", *(str(run.folder) for run in runs), *flags])
 
 
-def _report_best(run: Run, config: RunConfig, say: Callable[[str], None]) -> Agent:
+def _report_best(run: RunFolder, config: RunConfig, say: Callable[[str], None]) -> Agent:
     best, episodes = best_model(run, config), config.options.final_episodes
     with contextlib.closing(Evaluator(best, config.env, episodes)) as evaluator:
         evaluator.limit = evaluation_limit(config)
         returns = [episode.reward for episode in evaluator.play(episodes, seed=0, deterministic=True)]
-    mean, spread = float(np.mean(returns)), float(np.std(returns))
+    mean, std = float(np.mean(returns)), float(np.std(returns))
     say(f"Best model, from step {best.num_timesteps:,}: {run.best_model_file}")
-    say(f"Mean return {score_text(mean, spread)} over {episodes} fresh episodes")
+    say(f"Mean return {score_text(mean, std)} over {episodes} fresh episodes")
     if os.access(run.folder, os.W_OK):  # a finished run may be looked at where it cannot be changed
-        write_file(run.result_file, json.dumps({"mean_reward": mean, "std_reward": spread, "rewards": returns}) + "\n")
+        write_file(run.result_file, json.dumps({"mean_reward": mean, "std_reward": std, "rewards": returns}) + "\n")
     return best

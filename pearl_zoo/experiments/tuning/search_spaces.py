@@ -188,7 +188,7 @@ _RANGES: dict[type, dict[str, Range]] = {
 }
 
 
-class SearchSpace:
+class HyperparameterSpace:
     """What a search varies, around the values of `model`, which was built from the starting entry.
 
     Each of `terms` is a setting's name, `name:low:high` or `name:[a, b]`. Without any, all usual ranges apply.

@@ -3,33 +3,33 @@
 import contextlib
 import functools
 import math
-import multiprocessing
+import os
 from collections.abc import Callable, Collection
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import optuna
-import torch
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.errors import DivergedError, StorageError, UsageError
+from pearl_zoo.errors import DivergedError, PearlError, StorageError, UsageError
 from pearl_zoo.evaluation import evaluate_policy
 from pearl_zoo.experiments.config.run_config import RunConfig
 from pearl_zoo.experiments.config.yaml_files import dump_yaml, parse_yaml
 from pearl_zoo.experiments.runs import timed_runs
+from pearl_zoo.experiments.runs.interrupts import FINISHED_RUNS_KEPT
+from pearl_zoo.experiments.runs.jobs import Job, run_jobs
 from pearl_zoo.experiments.runs.models import new_model
 from pearl_zoo.experiments.seeds import FIRST_TRIAL_EPISODE, FIRST_TRIAL_SEED
-from pearl_zoo.experiments.tuning.search_spaces import SearchSpace, with_changes
+from pearl_zoo.experiments.tuning.search_spaces import HyperparameterSpace, with_changes
 from pearl_zoo.experiments.tuning.trials import Objective, TrialRunner
 from pearl_zoo.utils.files import write_file
 from pearl_zoo.utils.quiet import quiet
 from pearl_zoo.utils.text import score_text
+from pearl_zoo.utils.threads import ONE_THREAD
 
 _RANDOM_TRIALS = 5  # before the sampler follows the results
 _LOCK_SECONDS = 5  # after which a lock counts as that of a killed process
@@ -43,7 +43,7 @@ _quiet_optuna = functools.partial(quiet, "optuna", optuna.exceptions.Experimenta
 
 
 @dataclass(frozen=True)
-class Search:
+class StudyConfig:
     """A search, as the command line describes it. docs/tuning.md explains the fields."""
 
     env: str
@@ -62,10 +62,10 @@ class Search:
     own_keys: Collection[str] | None = None  # of the entry, if the others are tuned ones, which a release may change
 
 
-def tune(search: Search, n_jobs: int, say: Callable[[str], None]) -> None:
+def tune(search: StudyConfig, n_jobs: int, say: Callable[[str], None]) -> None:
     """Run trials until the study has spent its budget, and keep the best entry so far in `search.output`."""
     with _quiet_optuna():
-        worker = _Worker(search, say)
+        worker = _StudyWorker(search, say)
         worker.begin()
         try:
             if n_jobs == 1:
@@ -83,15 +83,15 @@ def is_search_result(file: Path) -> bool:
     return file.read_bytes().startswith(f"# {_HEADLINE}".encode())
 
 
-class _Worker:
-    def __init__(self, search: Search, say: Callable[[str], None], number: int = 0) -> None:
+class _StudyWorker:
+    def __init__(self, search: StudyConfig, say: Callable[[str], None], number: int = 0) -> None:
         self._study = _open_study(search)
         search = _as_begun(search, self._study.user_attrs)
         self._search, self._say = search, say
         config = RunConfig.of_entry(search.env, search.entry, FIRST_TRIAL_SEED)
         model = new_model(config)
         with contextlib.closing(model.get_env()):
-            self._space = SearchSpace(model, config.options.n_timesteps, search.names)
+            self._space = HyperparameterSpace(model, config.options.n_timesteps, search.names)
             target = config.options.stop_reward if search.target is None else search.target
             self._check_same_search({"target": target, "search": self._space.terms})
             objective = Objective(self._untrained_score(model, config), target, search.time_weight)
@@ -143,7 +143,7 @@ class _Worker:
         shown = " ".join(f"{name}:{value}" for name, value in changes.items()) or "the starting entry"
         started = timed_runs.cpu_seconds()
         try:
-            worth = self._runner.try_entry(trial, with_changes(self._search.entry, changes), most_seconds)
+            value = self._runner.try_entry(trial, with_changes(self._search.entry, changes), most_seconds)
         except (optuna.TrialPruned, DivergedError, UsageError) as reason:  # values may be valid alone, not together
             if isinstance(reason, UsageError) and not changes:
                 raise
@@ -151,8 +151,8 @@ class _Worker:
             raise optuna.TrialPruned from None
         finally:
             trial.set_user_attr("cpu_seconds", timed_runs.cpu_seconds() - started)
-        self._say(f"Trial {trial.number}: worth {score_text(worth)}, {_outcome(trial)} with {shown}")
-        return worth
+        self._say(f"Trial {trial.number}: objective {score_text(value)}, {_outcome(trial)} with {shown}")
+        return value
 
     def _has_budget(self) -> bool:
         search, ended = self._search, self._trials(*_ENDED)
@@ -170,7 +170,7 @@ class _Worker:
         if differing := sorted(key for key in {*text, *stored} if text.get(key) != stored.get(key)):
             raise UsageError(
                 f"The study {search.study_name!r} was begun with another {', '.join(differing)}. Repeat its "
-                "arguments to go on with it, or begin a new one with --study-name."
+                "arguments to continue it, or begin a new one with --study-name."
             )
         study.set_user_attr("terms", text)
         if "own_keys" not in study.user_attrs:
@@ -185,8 +185,8 @@ class _Worker:
         return float(self._study.user_attrs["untrained_score"])
 
 
-def _as_begun(search: Search, attributes: dict[str, Any]) -> Search:
-    """Where the user has left things to us, a study goes on with what an earlier release chose for it."""
+def _as_begun(search: StudyConfig, attributes: dict[str, Any]) -> StudyConfig:
+    """Where the user has left things to us, a study keeps what an earlier release chose for it."""
     terms = {key: parse_yaml(text, "the study") for key, text in attributes.get("terms", {}).items()}
     if not terms:
         return search
@@ -200,12 +200,12 @@ def _as_begun(search: Search, attributes: dict[str, Any]) -> Search:
     return replace(search, names=terms["search"]) if search.names is None and was_of_all else search
 
 
-def _open_study(search: Search) -> optuna.Study:
+def _open_study(search: StudyConfig) -> optuna.Study:
     pruner = optuna.pruners.MedianPruner(n_startup_trials=_UNPRUNED_TRIALS)
     try:
-        storage: Any = search.storage
-        if "://" not in storage:
-            journal = Path(storage).expanduser().absolute()
+        storage: str | JournalStorage = search.storage
+        if "://" not in search.storage:
+            journal = Path(search.storage).expanduser().absolute()
             journal.parent.mkdir(parents=True, exist_ok=True)
             _check_is_journal(journal)
             storage = JournalStorage(JournalFileBackend(str(journal), _lock_of(journal)))
@@ -234,20 +234,18 @@ def _check_is_journal(path: Path) -> None:
             raise ValueError(f"{path} holds something else")
 
 
-def _work_in_parallel(search: Search, n_jobs: int, say: Callable[[str], None]) -> None:
+def _work_in_parallel(search: StudyConfig, n_jobs: int, say: Callable[[str], None]) -> None:
     # Processes, because trials are bound by Python and are timed by their process's CPU clock.
-    with ProcessPoolExecutor(n_jobs, multiprocessing.get_context("spawn")) as pool:
-        try:
-            for job in [pool.submit(_join, search, say, number) for number in range(n_jobs)]:
-                job.result()
-        except BrokenProcessPool:
-            raise UsageError("A worker was killed, perhaps for memory. Run this again, with fewer --n-jobs.") from None
+    jobs = [Job(f"job {number}", functools.partial(_join, search, say, number)) for number in range(n_jobs)]
+    environ = os.environ | ONE_THREAD
+    for result in run_jobs(jobs, n_jobs, environ=environ, show_output=True, stop_message=FINISHED_RUNS_KEPT):
+        if result.error is not None:
+            raise PearlError(f"The search's {result.name} failed: {result.error}")
 
 
-def _join(search: Search, say: Callable[[str], None], number: int) -> None:
-    torch.set_num_threads(1)  # the process is our own
+def _join(search: StudyConfig, say: Callable[[str], None], number: int) -> None:
     with _quiet_optuna():
-        _Worker(search, say, number).work()
+        _StudyWorker(search, say, number).work()
 
 
 def _is_start(trial: FrozenTrial) -> bool:

@@ -6,7 +6,7 @@ import pytest
 
 import pearl_zoo
 from pearl_zoo.experiments import package_data
-from pearl_zoo.experiments.pretrained import Record
+from pearl_zoo.experiments.pretrained import PretrainedRecord
 from pearl_zoo.models import read_vector
 from pearl_zoo.utils.text import score_text
 
@@ -22,7 +22,7 @@ def test_each_agent_gets_a_repository_with_its_recorded_score(hub):
     for name, pair in names.items():
         ours, pulled = pearl_zoo.pretrained(*pair), pearl_zoo.load(f"hf://{name}")
         np.testing.assert_array_equal(read_vector(pulled.policy.actor), read_vector(ours.policy.actor))
-        run = Record.read(package_data.record_file(*pair)).shipped
+        run = PretrainedRecord.read(package_data.record_file(*pair)).shipped
         assert score_text(run.mean_reward) in hub.repositories[name].files["README.md"].decode()
         assert hub.repositories[name].private
 

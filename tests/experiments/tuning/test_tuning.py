@@ -18,7 +18,7 @@ from pearl_zoo.experiments.config.yaml_files import dump_yaml
 from pearl_zoo.experiments.runs import timed_runs
 from pearl_zoo.experiments.runs.models import new_model
 from pearl_zoo.experiments.tuning import trials
-from pearl_zoo.experiments.tuning.search_spaces import Choice, Count, Horizon, SearchSpace, Size, with_changes
+from pearl_zoo.experiments.tuning.search_spaces import Choice, Count, Horizon, HyperparameterSpace, Size, with_changes
 from pearl_zoo.experiments.tuning.trials import Objective
 
 # A search for the sphere's minimum, whose steps are too short to get there.
@@ -91,7 +91,7 @@ def test_two_processes_share_a_study():
 
 def test_an_interrupted_start_is_tried_again(monkeypatch, capsys):
     with monkeypatch.context() as patch:
-        patch.setattr(trials._Reporter, "watch", lambda *arguments: signal.raise_signal(signal.SIGINT))
+        patch.setattr(trials._Reporter, "on_evaluation", lambda *arguments: signal.raise_signal(signal.SIGINT))
         tune("--n-trials", 1, status=130)
     assert "the same command goes on" in capsys.readouterr().err
     tune("--n-trials", 1)
@@ -133,12 +133,12 @@ def test_a_refusal_names_the_cause_and_changes_nothing(flags, message, capsys):
     assert (len(study().trials), read_entry(None, None, "start.yml")[1]) == (1, SLOW_START)
 
 
-def test_worth_is_the_gain_up_to_the_target_over_a_power_of_the_minutes():
+def test_the_objective_is_the_gain_up_to_the_target_over_a_power_of_the_minutes():
     objective = Objective(untrained_score=-100, target=50, time_weight=0.5)
-    assert objective.worth(0, 240) == 50
-    assert objective.worth(50, 60) == objective.worth(90, 60) == 150
-    assert objective.worth(-120, 6) == objective.worth(-120, 600) == -20
-    assert Objective(0, None, 0).worth(7, 600) == 7
+    assert objective.value(0, 240) == 50
+    assert objective.value(50, 60) == objective.value(90, 60) == 150
+    assert objective.value(-120, 6) == objective.value(-120, 600) == -20
+    assert Objective(0, None, 0).value(7, 600) == 7
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ ENVS = {
 )
 def test_every_algorithm_has_a_space_whose_corners_are_valid_entries(algo, env):
     config = resolve_config(algo, env, overrides={"policy": "MlpPolicy"} if algo == "ars" else None)  # one with layers
-    space = SearchSpace(new_model(config), config.options.n_timesteps)
+    space = HyperparameterSpace(new_model(config), config.options.n_timesteps)
     assert "net_arch" in space.ranges
     assert ("normalize_observations" in space.ranges) == (algo != "mapelites")
     assert "n_timesteps" not in space.ranges
@@ -189,7 +189,7 @@ def test_every_algorithm_has_a_space_whose_corners_are_valid_entries(algo, env):
 
 @pytest.mark.parametrize(("algo", "env"), [("dqn", "CartPole-v1"), ("sac", "Pendulum-v1"), ("cemrl", "Pendulum-v1")])
 def test_the_length_of_a_replayed_return_is_searched(algo, env):
-    space = SearchSpace(new_model(resolve_config(algo, env, overrides={"n_steps": 4})), 1000)
+    space = HyperparameterSpace(new_model(resolve_config(algo, env, overrides={"n_steps": 4})), 1000)
     assert [space.changes({"n_steps": draw}) for draw in (-1, 1)] == [{"n_steps": 2}, {"n_steps": 8}]
 
 

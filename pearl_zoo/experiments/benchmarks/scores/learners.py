@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from pearl_zoo.errors import UsageError
-from pearl_zoo.experiments.benchmarks.scores.results import Job
+from pearl_zoo.experiments.benchmarks.scores.results import RunSpec
 
 _SCHEDULED = ("learning_rate", "clip_range", "clip_range_vf")
 
 
 class OurLearner:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, spec: RunSpec) -> None:
         from pearl_zoo.agent.registry import algorithm_class
 
-        settings = {key: value for key, value in job.settings.items() if key != "n_timesteps"}
-        self.model = algorithm_class(job.algo)(env=job.env, seed=job.seed, device="cpu", **settings)
+        settings = {key: value for key, value in spec.settings.items() if key != "n_timesteps"}
+        self.model = algorithm_class(spec.algo)(env=spec.env, seed=spec.seed, device="cpu", **settings)
 
     def learn(self, steps: int, on_step: Callable[..., bool]) -> None:
         from pearl_zoo.callbacks import ConvertCallback, EveryNTimesteps
@@ -43,21 +43,21 @@ class OurLearner:
 class SB3Learner:
     """Built from an entry of the RL Baselines3 Zoo, as the Zoo's own `train` builds it."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, spec: RunSpec) -> None:
         import gymnasium
         import stable_baselines3
         from stable_baselines3.common.env_util import make_vec_env
         from stable_baselines3.common.vec_env import VecNormalize
 
-        settings = {key: value for key, value in job.settings.items() if key != "n_timesteps"}
-        env = make_vec_env(lambda: gymnasium.make(job.env), settings.pop("n_envs", 1), seed=job.seed)
+        settings = {key: value for key, value in spec.settings.items() if key != "n_timesteps"}
+        env = make_vec_env(lambda: gymnasium.make(spec.env), settings.pop("n_envs", 1), seed=spec.seed)
         self._normalizer = None
         if (normalize := settings.pop("normalize", False)) is not False:
             options = {} if normalize is True else normalize
             discount = {"gamma": settings["gamma"]} if "gamma" in settings else {}
             env = self._normalizer = VecNormalize(env, **options | discount)
         arguments = _sb3_arguments(settings, env.action_space.shape)
-        self.model = getattr(stable_baselines3, job.algo.upper())(env=env, seed=job.seed, device="cpu", **arguments)
+        self.model = getattr(stable_baselines3, spec.algo.upper())(env=env, seed=spec.seed, device="cpu", **arguments)
 
     def learn(self, steps: int, on_step: Callable[..., bool]) -> None:
         self.model.learn(steps, on_step)

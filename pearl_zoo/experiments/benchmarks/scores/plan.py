@@ -1,9 +1,12 @@
-"""From a selection of algorithms, environments and seeds to the jobs of both libraries."""
+"""From a selection of algorithms, environments and seeds to the runs of both libraries."""
 
 import contextlib
 import json
-from collections.abc import Iterator, Sequence
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +14,15 @@ from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import UsageError
-from pearl_zoo.experiments.benchmarks.pretrained.goals import PASS_MARKS
 from pearl_zoo.experiments.benchmarks.scores import rl_zoo
-from pearl_zoo.experiments.benchmarks.scores.results import OURS, SB3, Job, read_result, result_file
+from pearl_zoo.experiments.benchmarks.scores.results import OURS, SB3, RunSpec, read_record, result_file, stored_record
+from pearl_zoo.experiments.benchmarks.scores.run import measure_and_store
 from pearl_zoo.experiments.config.run_config import resolve_config
+from pearl_zoo.experiments.pretrained import return_thresholds
+from pearl_zoo.experiments.records import RunRecord
+from pearl_zoo.experiments.runs.interrupts import FINISHED_RUNS_KEPT
+from pearl_zoo.experiments.runs.jobs import Job, JobResult, run_jobs
+from pearl_zoo.utils.threads import ONE_THREAD
 
 DEFAULT_PAIRS = (
     ("ppo", "CartPole-v1"),
@@ -48,25 +56,25 @@ def choose_pairs(algos: Sequence[str] | None, envs: Sequence[str] | None) -> lis
     return pairs
 
 
-def pass_marks(envs: Sequence[str], given: float | None) -> dict[str, float]:
-    """Return each environment's mark: the one given, or ours, or Gymnasium's `reward_threshold`."""
+def choose_thresholds(envs: Sequence[str], given: float | None) -> dict[str, float]:
+    """Return each environment's threshold: the one given, or ours, or Gymnasium's `reward_threshold`."""
     envs = list(dict.fromkeys(envs))
     if given is not None and len(envs) > 1:
         raise UsageError("--pass-mark is for one environment. Name it alone with --envs.")
-    marks = {}
+    thresholds, of_zoo = {}, return_thresholds()
     for env in envs:
         # Making each environment also shows a missing extra now, and not hours into the benchmark.
         with contextlib.closing(Recipe(env).make()) as made:
-            mark = PASS_MARKS.get(env, getattr(made.spec, "reward_threshold", None)) if given is None else given
-        if mark is None:
+            threshold = of_zoo.get(env, getattr(made.spec, "reward_threshold", None)) if given is None else given
+        if threshold is None:
             raise UsageError(f"{env} has no reward threshold. Give the return that counts as solved with --pass-mark.")
-        marks[env] = float(mark)
-    return marks
+        thresholds[env] = float(threshold)
+    return thresholds
 
 
 @dataclass(frozen=True)
-class Plan:
-    """`zoo_folder` holds SB3's settings. Without it, SB3's jobs are those whose results lie in `folder`."""
+class BenchmarkPlan:
+    """`zoo_folder` holds SB3's settings. Without it, SB3's runs are those whose results lie in `folder`."""
 
     pairs: Sequence[tuple[str, str]]
     seeds: Sequence[int]
@@ -75,23 +83,23 @@ class Plan:
     folder: Path
     zoo_folder: Path | None
 
-    def jobs(self) -> list[Job]:
+    def specs(self) -> list[RunSpec]:
         """The libraries take turns, so that a machine's drift falls on both."""
-        return [job for seed in dict.fromkeys(self.seeds) for pair in self.pairs for job in self._both(*pair, seed)]
+        return [spec for seed in dict.fromkeys(self.seeds) for pair in self.pairs for spec in self._both(*pair, seed)]
 
-    def _both(self, algo: str, env: str, seed: int) -> Iterator[Job]:
+    def _both(self, algo: str, env: str, seed: int) -> Iterator[RunSpec]:
         config = resolve_config(algo, env)
         settings = {key: value for key, value in config.settings.items() if key not in _SET_BY_THE_BENCHMARK}
         settings |= {"policy": config.options.policy, "n_timesteps": config.options.n_timesteps}
-        yield self._job(OURS, algo, env, seed, env if f"entry {env!r}" in config.origin else "default", settings)
+        yield self._spec(OURS, algo, env, seed, env if f"entry {env!r}" in config.origin else "default", settings)
         if algo not in rl_zoo.ALGORITHMS:
             return
         if self.zoo_folder is not None:
-            yield self._job(SB3, algo, env, seed, *rl_zoo.tuned_entry(self.zoo_folder, algo, env))
-        elif earlier := read_result(result_file(self.folder, SB3, algo, env, seed)):
-            yield self._job(SB3, algo, env, seed, earlier.job.entry, earlier.job.settings)
+            yield self._spec(SB3, algo, env, seed, *rl_zoo.tuned_entry(self.zoo_folder, algo, env))
+        elif earlier := read_record(result_file(self.folder, SB3, algo, env, seed)):
+            yield self._spec(SB3, algo, env, seed, earlier.config["entry"], earlier.config["settings"])
 
-    def _job(self, library: str, algo: str, env: str, seed: int, entry: str, settings: dict[str, Any]) -> Job:
+    def _spec(self, library: str, algo: str, env: str, seed: int, entry: str, settings: dict[str, Any]) -> RunSpec:
         if changes := [key for key in _CHANGES_THE_TASK if settings.get(key)]:
             raise UsageError(
                 f"The {library} entry for {algo} on {env} sets {changes[0]}, and the benchmark scores the "
@@ -99,4 +107,30 @@ class Plan:
             )
         steps = max(1, round(settings["n_timesteps"] * self.scale))
         as_stored = json.loads(json.dumps(settings))
-        return Job(library, algo, env, seed, steps, as_stored, entry, self.scale, self.eval_episodes, FINAL_EPISODES)
+        return RunSpec(
+            library, algo, env, seed, steps, as_stored, entry, self.scale, self.eval_episodes, FINAL_EPISODES
+        )
+
+
+def run_missing(specs: Sequence[RunSpec], folder: Path, max_processes: int, say: Callable[[str], None]) -> list[str]:
+    """Do the runs that have no record in `folder`, with one thread each, and return the names of those that failed."""
+    missing = [spec for spec in specs if stored_record(folder, spec) is None]
+    say(f"{len(specs) - len(missing)} of {len(specs)} runs are in {folder} already.")
+
+    def report(result: JobResult[RunRecord]) -> None:
+        if (run := result.value) is None:
+            say(f"{result.name} failed:\n{result.error}")
+        else:
+            say(f"{result.name}: {run.score:.1f} after {run.evaluations.seconds[-1]:.0f} s")
+
+    jobs = [Job(str(spec), partial(measure_and_store, spec, spec.file_in(folder.absolute()))) for spec in missing]
+    with tempfile.TemporaryDirectory() as scratch:  # MuJoCo writes a log into the working directory
+        results = run_jobs(
+            jobs,
+            max_processes,
+            environ=os.environ | ONE_THREAD,
+            cwd=scratch,
+            on_result=report,
+            stop_message=FINISHED_RUNS_KEPT,
+        )
+    return [result.name for result in results if result.error is not None]

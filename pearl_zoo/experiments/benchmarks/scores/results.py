@@ -1,22 +1,21 @@
-"""What a run is asked to do, what it measured, and the file that keeps both."""
+"""What a run of the scores benchmark is asked to do, and the file that keeps its record."""
 
-import bisect
 import dataclasses
 import json
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pearl_zoo.utils.files import safe_name
+from pearl_zoo.experiments.records import EVALUATIONS, RunRecord, Series
+from pearl_zoo.utils.files import safe_name, write_file
 
 OURS = "pearl_zoo"
 SB3 = "sb3"
 
 
 @dataclass(frozen=True)
-class Job:
-    """All that decides a run's scores, as JSON holds it. A result stands while its job is the same."""
+class RunSpec:
+    """All that decides a run's scores, as JSON holds it. A stored run is valid while this is unchanged."""
 
     library: str
     algo: str
@@ -36,48 +35,58 @@ class Job:
         return f"{self.library} {self.algo} on {self.env}, seed {self.seed}"
 
 
-@dataclass(frozen=True)
-class Result:
-    """The first four lists have a value for each checkpoint. Seconds count from the process's launch."""
-
-    job: Job
-    steps: list[int]
-    seconds: list[float]
-    cpu_seconds: list[float]
-    scores: list[float]
-    chosen_step: int
-    final_score: float
-    final_spread: float
-    machine: dict[str, str]
-
-    def reaches(self, mark: float) -> int | None:
-        """Return the position of the first checkpoint that scores `mark` or more."""
-        return next((at for at, score in enumerate(self.scores) if score >= mark), None)
-
-    def best_within(self, budget: int) -> float:
-        """Return the best score of a checkpoint up to `budget`. The last rollout of that very budget may overrun it."""
-        count = len(self.steps) if self.job.steps <= budget else bisect.bisect_right(self.steps, budget)
-        return max(self.scores[:count], default=math.nan)
-
-    def to_json(self) -> str:
-        """One line a field, so that files stay short and their changes readable."""
-        lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in dataclasses.asdict(self).items()]
-        return "{\n" + ",\n".join(lines) + "\n}\n"
-
-
 def result_file(folder: Path, library: str, algo: str, env: str, seed: int) -> Path:
     return folder / "runs" / library / f"{safe_name(algo)}_{safe_name(env)}_{seed}.json"
 
 
-def read_result(path: Path) -> Result | None:
-    """Return None for a file that is missing or damaged: its run is then done again."""
+def make_record(
+    config: dict[str, Any], checkpoints: Series, best_step: int, mean: float, std: float, machine: dict[str, str]
+) -> RunRecord:
+    """`config` holds the fields of a RunSpec. The checkpoints' seconds count from the process's launch."""
+    return RunRecord(
+        env=config["env"],
+        seed=config["seed"],
+        config=config,
+        metrics={EVALUATIONS: checkpoints},
+        steps=int(checkpoints.steps[-1]),
+        best_step=best_step,
+        cpu_seconds=checkpoints.cpu_seconds[-1],
+        score=mean,
+        mean_reward=mean,
+        std_reward=std,
+        machine=machine,
+    )
+
+
+def write_record(path: Path, run: RunRecord) -> None:
+    """Write one line a field, so that files stay short and their changes readable."""
+    curve = run.evaluations
+    fields = {
+        "job": run.config,
+        "steps": curve.steps,
+        "seconds": curve.seconds,
+        "cpu_seconds": curve.cpu_seconds,
+        "scores": curve.values,
+        "chosen_step": run.best_step,
+        "final_score": run.score,
+        "final_spread": run.std_reward,
+        "machine": run.machine,
+    }
+    lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items()]
+    write_file(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def read_record(path: Path) -> RunRecord | None:
+    """Return None for a file that is missing or damaged, so that its run is done again."""
     try:
         fields = json.loads(path.read_text("utf-8"))
-        return Result(**{**fields, "job": Job(**fields["job"])})
-    except (OSError, ValueError, TypeError, KeyError):
+        curve = Series(fields["steps"], fields["scores"], fields["seconds"], fields["cpu_seconds"])
+        final = fields["chosen_step"], fields["final_score"], fields["final_spread"]
+        return make_record(dataclasses.asdict(RunSpec(**fields["job"])), curve, *final, fields["machine"])
+    except (OSError, ValueError, TypeError, LookupError):
         return None
 
 
-def stored_result(folder: Path, job: Job) -> Result | None:
-    result = read_result(job.file_in(folder))
-    return result if result is not None and result.job == job else None
+def stored_record(folder: Path, spec: RunSpec) -> RunRecord | None:
+    run = read_record(spec.file_in(folder))
+    return run if run is not None and run.config == dataclasses.asdict(spec) else None

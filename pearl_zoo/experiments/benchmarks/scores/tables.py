@@ -1,25 +1,31 @@
 """The results of the scores benchmark as Markdown tables, and as one CSV row a run."""
 
-import csv
-import io
+import bisect
+import math
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from pearl_zoo.experiments.benchmarks.scores import aggregates
-from pearl_zoo.experiments.benchmarks.scores.results import OURS, SB3, Result
-from pearl_zoo.experiments.statistics import Estimate, interquartile_mean, interquartile_mean_difference
+from pearl_zoo.experiments.benchmarks.scores.results import OURS, SB3
+from pearl_zoo.experiments.records import RunRecord
+from pearl_zoo.experiments.statistics import (
+    Estimate,
+    censored_median,
+    interquartile_mean,
+    interquartile_mean_difference,
+)
+from pearl_zoo.experiments.tables import Table
 
 Pair = tuple[str, str]
 NAMES = {OURS: "pearl_zoo", SB3: "SB3"}
 
 
 @dataclass(frozen=True)
-class Tables:
-    """`marks` and `random_scores` are by environment: the 1 and the 0 of its normalised score."""
+class ScoreTables:
+    """`thresholds` and `random_scores` are by environment: the 1 and the 0 of its normalised score."""
 
-    results: Sequence[Result]
-    marks: Mapping[str, float]
+    results: Sequence[RunRecord]
+    thresholds: Mapping[str, float]
     random_scores: Mapping[str, float]
 
     def markdown(self) -> str:
@@ -37,64 +43,64 @@ class Tables:
 
     def csv(self) -> str:
         rows = [self._csv_row(run) for pair in self._pairs() for library in NAMES for run in self._runs(library, pair)]
-        text = io.StringIO()
-        writer = csv.DictWriter(text, rows[0], lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-        return text.getvalue()
+        return Table(rows[0], [row.values() for row in rows]).csv()
 
-    def _csv_row(self, run: Result) -> dict[str, object]:
-        job, at = run.job, run.reaches(self.marks[run.job.env])
-        clocks = {name: getattr(run, name) for name in ("steps", "seconds", "cpu_seconds")}
+    def _csv_row(self, run: RunRecord) -> dict[str, object]:
+        threshold = self.thresholds[run.config["env"]]
+        at = _first_reaching(run, threshold)
+        clocks = {name: getattr(run.evaluations, name) for name in ("steps", "seconds", "cpu_seconds")}
         return {
-            **{name: getattr(job, name) for name in ("library", "algo", "env", "seed")},
-            **{name: getattr(run, name) for name in ("final_score", "final_spread", "chosen_step")},
+            **{name: run.config[name] for name in ("library", "algo", "env", "seed")},
+            "final_score": run.score,
+            "final_spread": run.std_reward,
+            "chosen_step": run.best_step,
             **{name: values[-1] for name, values in clocks.items()},
-            "mark": self.marks[job.env],
+            "mark": threshold,
             **{f"{name}_to_mark": "" if at is None else values[at] for name, values in clocks.items()},
         }
 
     def _pairs(self) -> list[Pair]:
-        return list(dict.fromkeys((result.job.algo, result.job.env) for result in self.results))
+        return list(dict.fromkeys((run.config["algo"], run.config["env"]) for run in self.results))
 
     def _shared_pairs(self) -> list[Pair]:
         return [pair for pair in self._pairs() if self._runs(OURS, pair) and self._runs(SB3, pair)]
 
-    def _runs(self, library: str, pair: Pair) -> list[Result]:
-        return [run for run in self.results if (run.job.library, run.job.algo, run.job.env) == (library, *pair)]
+    def _runs(self, library: str, pair: Pair) -> list[RunRecord]:
+        wanted = {"library": library, "algo": pair[0], "env": pair[1]}
+        return [run for run in self.results if wanted.items() <= run.config.items()]
 
     def _final_scores(self) -> list[str]:
         rows = []
         for algo, env in self._pairs():
             for library, name in NAMES.items():
                 if runs := self._runs(library, (algo, env)):
-                    finals, entry = [run.final_score for run in runs], runs[0].job.entry
+                    finals, entry = [run.score for run in runs], runs[0].config["entry"]
                     rows.append(
                         [
                             f"{algo}, {env}",
                             name if entry == env else f"{name} (entry `{entry}`)",
                             _score(statistics.mean(finals)),
                             "; ".join(map(_score, finals)),
-                            f"{runs[0].job.steps:,}",
-                            _seconds(statistics.median(run.seconds[-1] for run in runs)),
-                            _seconds(statistics.median(run.cpu_seconds[-1] for run in runs)),
+                            f"{runs[0].config['steps']:,}",
+                            _seconds(statistics.median(run.evaluations.seconds[-1] for run in runs)),
+                            _seconds(statistics.median(run.cpu_seconds for run in runs)),
                         ]
                     )
-        job = self.results[0].job
+        config = self.results[0].config
         method = (
-            f"The mean return over {job.final_episodes} episodes of the checkpoint that did best on "
-            f"{job.eval_episodes} others. Seconds are the median for the whole budget, from launch."
+            f"The mean return over {config['final_episodes']} episodes of the checkpoint that did best on "
+            f"{config['eval_episodes']} others. Seconds are the median for the whole budget, from launch."
         )
-        scaled = "" if job.scale == 1 else f" Every budget is {job.scale:g} times the tuned one."
+        scaled = "" if config["scale"] == 1 else f" Every budget is {config['scale']:g} times the tuned one."
         headers = ["Pair", "Library", "Score", "Each seed", "Budget", "Seconds", "CPU seconds"]
-        return ["## Final scores", method + scaled, _table(headers, rows)]
+        return ["## Final scores", method + scaled, Table(headers, rows).markdown()]
 
     def _equal_steps(self) -> list[str]:
         rows = []
         for pair in self._shared_pairs():
             sides = [self._runs(library, pair) for library in NAMES]
-            budget = min(runs[0].job.steps for runs in sides)
-            bests = [[run.best_within(budget) for run in runs] for runs in sides]
+            budget = min(runs[0].config["steps"] for runs in sides)
+            bests = [[_best_within(run, budget) for run in runs] for runs in sides]
             means = " / ".join(_score(statistics.fmean(scores)) for scores in bests)
             seeds = " / ".join("; ".join(map(_score, scores)) for scores in bests)
             rows.append([", ".join(pair), f"{budget:,}", means, seeds])
@@ -102,17 +108,23 @@ class Tables:
             "The score of the best checkpoint within the smaller of the two budgets, as pearl_zoo / SB3. "
             "It comes from the episodes that chose the checkpoint, so it flatters both."
         )
-        return ["## At equal steps", method, _table(["Pair", "Steps", "Score", "Each seed"], rows)] if rows else []
+        return (
+            ["## At equal steps", method, Table(["Pair", "Steps", "Score", "Each seed"], rows).markdown()]
+            if rows
+            else []
+        )
 
-    def _time_to_mark(self, library: str, pair: Pair, clock: str) -> tuple[float, bool]:
+    def _time_to_threshold(self, library: str, pair: Pair, clock: str) -> tuple[float, bool]:
         runs = self._runs(library, pair)
-        positions = [run.reaches(self.marks[pair[1]]) for run in runs]
-        times = [getattr(run, clock)[-1 if at is None else at] for run, at in zip(runs, positions, strict=True)]
-        return aggregates.censored_median(times, [at is not None for at in positions])
+        positions = [_first_reaching(run, self.thresholds[pair[1]]) for run in runs]
+        times = [
+            getattr(run.evaluations, clock)[-1 if at is None else at] for run, at in zip(runs, positions, strict=True)
+        ]
+        return censored_median(times, [at is not None for at in positions])
 
     def _ratio(self, pairs: Sequence[Pair], clock: str) -> str:
         """Return the geometric mean of SB3's time over ours, as a bound if one side's times are bounds."""
-        ours, theirs = ([self._time_to_mark(library, pair, clock) for pair in pairs] for library in NAMES)
+        ours, theirs = ([self._time_to_threshold(library, pair, clock) for pair in pairs] for library in NAMES)
         known = all(is_known for _, is_known in ours), all(is_known for _, is_known in theirs)
         if not any(known):
             return "unknown"
@@ -122,17 +134,19 @@ class Tables:
     def _times(self) -> list[str]:
         shared, rows = self._shared_pairs(), []
         for pair in self._pairs():
-            mark, libraries = self.marks[pair[1]], [library for library in NAMES if self._runs(library, pair)]
+            threshold, libraries = self.thresholds[pair[1]], [library for library in NAMES if self._runs(library, pair)]
             cells = {library: ["-"] * 3 for library in NAMES}
             for library in libraries:
                 runs = self._runs(library, pair)
-                steps, is_known = self._time_to_mark(library, pair, "steps")
-                seconds, _ = self._time_to_mark(library, pair, "seconds")
+                steps, is_known = self._time_to_threshold(library, pair, "steps")
+                seconds, _ = self._time_to_threshold(library, pair, "seconds")
                 sign = "" if is_known else "> "
-                reached = sum(run.reaches(mark) is not None for run in runs)
+                reached = sum(_first_reaching(run, threshold) is not None for run in runs)
                 cells[library] = [f"{reached} of {len(runs)}", f"{sign}{steps:,.0f}", sign + _seconds(seconds)]
             ratios = [self._ratio([pair], clock) if pair in shared else "-" for clock in ("seconds", "cpu_seconds")]
-            rows.append([", ".join(pair), f"{mark:g}", *map(" / ".join, zip(*cells.values(), strict=True)), *ratios])
+            rows.append(
+                [", ".join(pair), f"{threshold:g}", *map(" / ".join, zip(*cells.values(), strict=True)), *ratios]
+            )
         if shared:
             means = [f"**{self._ratio(shared, clock)}**" for clock in ("seconds", "cpu_seconds")]
             rows.append(["**Geometric mean**", "", "", "", "", *means])
@@ -142,18 +156,18 @@ class Tables:
             "that its whole budget gives."
         )
         headers = ["Pair", "Threshold", "Seeds that reach it", "Steps", "Seconds", "Ratio", "CPU ratio"]
-        return ["## Time to the threshold", method, _table(headers, rows)]
+        return ["## Time to the threshold", method, Table(headers, rows).markdown()]
 
     def _normalized(self, library: str, pairs: Iterable[Pair]) -> list[list[float]]:
         return [
-            [(run.final_score - zero) / (self.marks[env] - zero) for run in self._runs(library, (algo, env))]
+            [(run.score - zero) / (self.thresholds[env] - zero) for run in self._runs(library, (algo, env))]
             for algo, env in pairs
             for zero in [self.random_scores[env]]
         ]
 
     def _interquartile_means(self) -> list[str]:
         envs = list(dict.fromkeys(env for _, env in self._pairs()))
-        if easy := [env for env in envs if self.marks[env] <= self.random_scores[env]]:
+        if easy := [env for env in envs if self.thresholds[env] <= self.random_scores[env]]:
             return ["## Interquartile mean", f"There is none, as random actions reach the threshold of {easy[0]}."]
         rows = []
         if shared := self._shared_pairs():
@@ -172,11 +186,19 @@ class Tables:
             f"Of final scores, scaled so that the threshold is 1 and random actions are 0: they get {zeros}. "
             "The interval is a percentile bootstrap over seeds within each pair, and is too narrow with few seeds."
         )
-        return ["## Interquartile mean", method, _table(["Runs", "Over", "IQM", "95% interval"], rows)]
+        return ["## Interquartile mean", method, Table(["Runs", "Over", "IQM", "95% interval"], rows).markdown()]
 
 
-def _table(headers: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [headers, ["---"] * len(headers), *rows])
+def _first_reaching(run: RunRecord, threshold: float) -> int | None:
+    """Return the position of the first checkpoint that scores `threshold` or more."""
+    return next((at for at, score in enumerate(run.evaluations.values) if score >= threshold), None)
+
+
+def _best_within(run: RunRecord, budget: int) -> float:
+    """Return the best score of a checkpoint up to `budget`. The last rollout of that very budget may overrun it."""
+    curve = run.evaluations
+    count = len(curve.steps) if run.config["steps"] <= budget else bisect.bisect_right(curve.steps, budget)
+    return max(curve.values[:count], default=math.nan)
 
 
 def _score(value: float) -> str:
@@ -188,5 +210,5 @@ def _seconds(value: float) -> str:
 
 
 def _estimate(estimate: Estimate) -> list[str]:
-    has_spread = estimate.low < estimate.high  # one seed, or equal scores, say nothing about the uncertainty
-    return [f"{estimate.value:.3f}", f"{estimate.low:.3f} to {estimate.high:.3f}" if has_spread else "-"]
+    has_width = estimate.low < estimate.high  # one seed, or equal scores, say nothing about the uncertainty
+    return [f"{estimate.value:.3f}", f"{estimate.low:.3f} to {estimate.high:.3f}" if has_width else "-"]

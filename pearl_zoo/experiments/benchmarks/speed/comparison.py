@@ -1,37 +1,25 @@
 """The speed benchmark: pearl_zoo and its rivals take turns on a workload, each time in a fresh process."""
 
-import importlib.metadata
 import importlib.util
-import json
 import os
 import site
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Container
 from dataclasses import astuple, dataclass
+from functools import partial
 from pathlib import Path
 
 from pearl_zoo.errors import PearlError, install_hint
 from pearl_zoo.experiments.benchmarks.machine import usable_cores
-from pearl_zoo.experiments.benchmarks.speed import libraries
+from pearl_zoo.experiments.benchmarks.speed.libraries import Timing, time_workload
 from pearl_zoo.experiments.benchmarks.speed.workloads import BARE, BARE_PAIR, ONE_PROCESS, OURS, PEERS, WORKLOADS
+from pearl_zoo.experiments.runs.jobs import Job, run_jobs
 from pearl_zoo.utils.threads import THREAD_VARIABLES
 
 
 @dataclass(frozen=True)
-class Timing:
-    """Start-up runs from launch to the end of the warm-up: imports, construction and the first updates."""
-
-    steps_per_second: float
-    startup_seconds: float
-    peak_megabytes: float
-
-
-@dataclass(frozen=True)
-class Comparison:
+class SpeedComparison:
     """Every timing of one workload."""
 
     workload: str
@@ -75,7 +63,7 @@ def installed_rivals(name: str) -> list[str]:
     return [rival for rival in listed if rival not in PEERS or importlib.util.find_spec(PEERS[rival][0])]
 
 
-def compare(name: str, repeats: int = 3, scale: float = 1.0, without: Container[str] = ()) -> Comparison:
+def compare(name: str, repeats: int = 3, scale: float = 1.0, without: Container[str] = ()) -> SpeedComparison:
     """Time a workload `repeats` times a side. A peer keeps the thread count that wins its first round."""
     timings: dict[str, list[Timing]] = {
         library: [] for library in (OURS, *installed_rivals(name)) if library not in without
@@ -89,24 +77,22 @@ def compare(name: str, repeats: int = 3, scale: float = 1.0, without: Container[
                 turns.append(trials[threads[library]])
             else:
                 turns.append(_measure(name, library, scale, seed, threads.get(library)))
-    return Comparison(name, timings, threads)
+    return SpeedComparison(name, timings, threads)
 
 
 def _measure(name: str, library: str, scale: float, seed: int, threads: int | None = None) -> Timing:
     variables = {key: value for key, value in os.environ.items() if key not in THREAD_VARIABLES}
     if threads is not None:
         variables |= dict.fromkeys(THREAD_VARIABLES, str(threads))
-    command = [sys.executable, "-m", libraries.__name__, name, library, str(scale), str(seed)]
+    job = Job(library, partial(time_workload, WORKLOADS[name], library, scale, seed))
     # MuJoCo writes a log into the working directory.
     with tempfile.TemporaryDirectory() as scratch:
         if library == "EvoTorch":
             variables |= _ray_on_loopback(Path(scratch))
-        launched_at = time.time()
-        process = subprocess.run(command, cwd=scratch, env=variables, capture_output=True, text=True)
-    if process.returncode:
-        raise PearlError(f"The workload {name!r} failed for {library}:\n{process.stderr.strip()[-2000:]}")
-    result = json.loads(process.stdout.splitlines()[-1])
-    return Timing(result["steps_per_second"], result["ready_at"] - launched_at, result["peak_bytes"] / 1e6)
+        (result,) = run_jobs([job], environ=variables, cwd=scratch)
+    if result.value is None:
+        raise PearlError(f"The workload {name!r} failed for {library}:\n{result.error}")
+    return result.value
 
 
 def _ray_on_loopback(home: Path) -> dict[str, str]:

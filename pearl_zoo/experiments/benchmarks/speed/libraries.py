@@ -1,13 +1,13 @@
-"""Each library on a workload, in its own usual way. Run as a module, it times one of them on one."""
+"""Each library on a workload, in its own usual way. A library is imported only in the process that times it."""
 
 import dataclasses
 import functools
 import importlib
-import json
 import multiprocessing
 import sys
 import time
 from collections.abc import Callable
+from multiprocessing.connection import Connection
 from typing import Any
 
 from pearl_zoo.experiments.benchmarks.speed.workloads import (
@@ -17,11 +17,20 @@ from pearl_zoo.experiments.benchmarks.speed.workloads import (
     ONE_PROCESS,
     OURS,
     PEERS,
-    WORKLOADS,
     Workload,
 )
+from pearl_zoo.experiments.runs.jobs import seconds_since_launch
 
 Work = Callable[[int], int]  # takes at least so many steps, and returns how many it took
+
+
+@dataclasses.dataclass(frozen=True)
+class Timing:
+    """Start-up runs from launch to the end of the warm-up: imports, construction and the first updates."""
+
+    steps_per_second: float
+    startup_seconds: float
+    peak_megabytes: float
 
 
 def build_model(workload: Workload, library: str, seed: int) -> Any:
@@ -34,7 +43,7 @@ def build_model(workload: Workload, library: str, seed: int) -> Any:
             settings["n_envs"] = workload.n_envs
         if workload.n_workers and library == OURS:
             settings["n_workers"] = workload.n_workers
-        env: Any = f"pearl_zoo/{workload.env}" if workload.on_twin else workload.env
+        env: Any = f"pearl_zoo/{workload.env}" if workload.on_compiled_env else workload.env
         if workload.on_envpool or workload.unit_actions:
             env = (
                 _envpool(workload, seed)
@@ -130,7 +139,7 @@ def _rltools(workload: Workload, seed: int) -> Work:
     return work
 
 
-def _seconds_to_score(workload: Workload, library: str, seed: int) -> float:
+def _seconds_to_score(workload: Workload, library: str, seed: int, target: float) -> float:
     """Every 2,048 steps the clock stops, and the policy plays 20 episodes of Gymnasium's own environment."""
     import gymnasium
     import numpy as np
@@ -154,11 +163,11 @@ def _seconds_to_score(workload: Workload, library: str, seed: int) -> float:
             total += sum(float(step[1]) for step in steps.values())
             running = {env: step[0] for env, step in steps.items() if not (step[2] or step[3])}
         paused, score = paused + time.perf_counter() - start, total / len(envs)
-        return score < workload.until_score  # type: ignore[operator]
+        return score < target
 
     start = time.perf_counter()
     model.learn(workload.steps, callbacks.EveryNTimesteps(2048, callbacks.ConvertCallback(falls_short)))
-    if score < workload.until_score:  # type: ignore[operator]
+    if score < target:
         raise RuntimeError(f"It scored {score} after {workload.steps:,} steps")
     return time.perf_counter() - start - paused
 
@@ -187,7 +196,7 @@ def _predict(model: Any, calls: int) -> int:
 
 
 def _evotorch(workload: Workload, seed: int) -> Work:
-    """PGPE with a fixed spread, mirrored noise and Adam is AdamES. Without actors it starts no Ray."""
+    """PGPE with a fixed standard deviation, mirrored noise and Adam is AdamES. Without actors it starts no Ray."""
     import torch
     from evotorch.algorithms import PGPE
     from evotorch.neuroevolution import VecGymNE
@@ -258,7 +267,7 @@ def _bare_pair(workload: Workload, seed: int) -> Work:
     return work
 
 
-def _serve_bare(workload: Workload, seed: int, pipe: Any) -> None:
+def _serve_bare(workload: Workload, seed: int, pipe: Connection) -> None:
     work = _bare(workload, seed)
     while True:
         pipe.send(work(pipe.recv()))
@@ -274,18 +283,14 @@ def _peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def _time(workload: Workload, library: str, scale: float, seed: int) -> dict[str, float]:
+def time_workload(workload: Workload, library: str, scale: float, seed: int) -> Timing:
+    """Call it as a job, in a fresh process."""
     if workload.until_score is not None:  # the one step is that from a new agent to the score
-        seconds = _seconds_to_score(workload, library, seed)
-        return {"steps_per_second": 1 / seconds, "ready_at": time.time(), "peak_bytes": _peak_bytes()}
+        seconds = _seconds_to_score(workload, library, seed, workload.until_score)
+        return Timing(1 / seconds, seconds_since_launch(), _peak_bytes() / 1e6)
     work = _work_of(workload, library, seed)
     work(workload.warm_up_steps)
-    ready_at, start = time.time(), time.perf_counter()
+    startup_seconds, start = seconds_since_launch(), time.perf_counter()
     steps = work(max(1, round(workload.steps * scale)))
     seconds = time.perf_counter() - start
-    return {"steps_per_second": steps / seconds, "ready_at": ready_at, "peak_bytes": _peak_bytes()}
-
-
-if __name__ == "__main__":
-    name, library, scale, seed = sys.argv[1:]
-    print(json.dumps(_time(WORKLOADS[name], library, float(scale), int(seed))))
+    return Timing(steps / seconds, startup_seconds, _peak_bytes() / 1e6)

@@ -37,7 +37,7 @@ class Workload:
     device: str = "cpu"
     on_envpool: bool = False
     predict_only: bool = False
-    on_twin: bool = False  # whether we, and not the rivals, step the compiled twin of `env`
+    on_compiled_env: bool = False  # whether we, and not the rivals, step the compiled version of `env`
     unit_actions: bool = False  # whether all sides get the environment with its actions rescaled to [-1, 1]
     until_score: float | None = None  # time the way to this score, from the call of `learn`, in place of steps
     extras: dict[str, str] = field(default_factory=dict)  # package -> the extra that brings it
@@ -196,7 +196,7 @@ WORKLOADS = {
         settings=_members(64, 64, "ReLU"),
     ),
     "twin-ppo": Workload(
-        "As ppo, with our compiled CartPole", "PPO", "CartPole-v1", 2048, 12_288, ("SB3",), on_twin=True
+        "As ppo, with our compiled CartPole", "PPO", "CartPole-v1", 2048, 12_288, ("SB3",), on_compiled_env=True
     ),
     "twin-ppo-pendulum": Workload(
         "As ppo-pendulum, with our compiled Pendulum",
@@ -207,7 +207,7 @@ WORKLOADS = {
         ("SB3",),
         n_envs=4,
         settings=_RLTOOLS_PPO,
-        on_twin=True,
+        on_compiled_env=True,
     ),
     "twin-adames": Workload(
         "AdamES on our compiled Pendulum, 64 members of 32x32",
@@ -217,7 +217,7 @@ WORKLOADS = {
         256_000,
         (BARE, BARE_POOL),
         settings=_members(64, 32),
-        on_twin=True,
+        on_compiled_env=True,
     ),
     "twin-adames-threads": Workload(
         "The same in two threads",
@@ -228,10 +228,10 @@ WORKLOADS = {
         (ONE_PROCESS,),
         settings=_members(64, 32),
         n_workers=2,
-        on_twin=True,
+        on_compiled_env=True,
     ),
     "twin-solve": Workload(
-        "PPO with tuned settings until it scores 475 on CartPole-v1, with our compiled twin",
+        "PPO with tuned settings until it scores 475 on CartPole-v1, with our compiled CartPole",
         "PPO",
         "CartPole-v1",
         0,
@@ -239,7 +239,7 @@ WORKLOADS = {
         ("SB3",),
         n_envs=8,
         settings=_TUNED_CARTPOLE,
-        on_twin=True,
+        on_compiled_env=True,
         until_score=475,
     ),
 }

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pearl_zoo.experiments.benchmarks.scores.aggregates import censored_median
-from pearl_zoo.experiments.statistics import interquartile_mean, interquartile_mean_difference
+from pearl_zoo.experiments.statistics import censored_median, interquartile_mean, interquartile_mean_difference
 
 
 def test_the_interquartile_mean_drops_a_quarter_at_each_end():

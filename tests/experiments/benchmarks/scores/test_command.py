@@ -1,13 +1,24 @@
+import itertools
 import json
 import os
+import pickle
+import shutil
 import signal
+from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 
 from pearl_zoo.cli import main
 from pearl_zoo.experiments import package_data
-from pearl_zoo.experiments.benchmarks.scores import launch
-from pearl_zoo.experiments.benchmarks.scores.results import Result
+from pearl_zoo.experiments.benchmarks.scores import plan
+from pearl_zoo.experiments.benchmarks.scores.report import random_score
+from pearl_zoo.experiments.benchmarks.scores.results import make_record, read_record, result_file, write_record
+from pearl_zoo.experiments.benchmarks.scores.tables import ScoreTables
+from pearl_zoo.experiments.pretrained import return_thresholds
+from pearl_zoo.experiments.records import Series
+from pearl_zoo.experiments.runs import jobs as job_runner
+from pearl_zoo.experiments.runs.jobs import JobResult
 
 ENTRY = "CartPole-v1: {n_timesteps: 1000, policy: MlpPolicy, n_envs: 4, n_steps: 125, batch_size: 500, n_epochs: %d}"
 
@@ -34,26 +45,21 @@ def launched(monkeypatch):
     """Stand in for the processes, and list their jobs. Seed 13 fails, and seed 15 sends the command SIGTERM."""
     jobs = []
 
-    class Process(launch._Process):
-        def __init__(self, job):
-            jobs.append((job.library, job.seed))
-            self.job, self.result_file = job, launch.Path(f"{job.library}{job.seed}.json")
-            if job.seed == 15:
-                os.kill(os.getpid(), signal.SIGTERM)
-            elif job.seed != 13:
-                self.result_file.write_text(Result(job, [500], [2.0], [1.0], [480.0], 500, 490.0, 1.0, {}).to_json())
+    def run(launcher, name, pickled):
+        spec, file = pickle.loads(pickled).args
+        if launcher._write_end.closed:
+            return JobResult(name, error="It was not started.")
+        jobs.append((spec.library, spec.seed))
+        if spec.seed == 15:
+            os.kill(os.getpid(), signal.SIGTERM)
+            launcher.child_input.read()  # until the jobs are told to stop
+        if spec.seed in (13, 15):
+            return JobResult(name, error="It broke.")
+        record = make_record(asdict(spec), Series([500], [480.0], [2.0], [1.0]), 500, 490.0, 1.0, {})
+        write_record(file, record)
+        return JobResult(name, record)
 
-        def has_ended(self):
-            return True
-
-        def last_words(self):
-            return "It broke."
-
-        def close(self):
-            pass
-
-    monkeypatch.setattr(launch, "_Process", Process)
-    monkeypatch.setattr(launch, "_POLL_SECONDS", 0)
+    monkeypatch.setattr(job_runner._Launcher, "run", run)
     monkeypatch.setattr("pearl_zoo.experiments.benchmarks.scores.report._AXES", {})  # figures take a second
     return jobs
 
@@ -100,3 +106,17 @@ def test_a_signal_keeps_the_finished_runs(scores, launched):
 def test_a_wrong_zoo_folder_is_refused_before_any_run(scores, launched):
     assert "no .yml files in nowhere" in scores("--rl-zoo nowhere", status=2)
     assert not launched
+
+
+def test_the_manuals_stored_runs_give_its_tables(tmp_path):
+    docs = Path(__file__).parents[4] / "docs/scores"
+    shutil.copytree(docs / "runs", tmp_path / "runs")
+    runs = []
+    for seed, (algo, env), library in itertools.product(range(3), plan.DEFAULT_PAIRS, ("pearl_zoo", "sb3")):
+        runs.append(read_record(result_file(docs, library, algo, env, seed)))
+        write_record(copy := result_file(tmp_path, library, algo, env, seed), runs[-1])
+        assert copy.read_text() == result_file(docs, library, algo, env, seed).read_text()
+    zeros = {env: random_score(tmp_path, env, 100) for _, env in plan.DEFAULT_PAIRS}
+    tables = ScoreTables(runs, return_thresholds(), zeros)
+    assert tables.markdown() == (docs / "scores.md").read_text()
+    assert tables.csv().replace(".0,", ",") == (docs / "scores.csv").read_text().rstrip().replace(".0,", ",")

@@ -12,8 +12,8 @@ from stable_baselines3.common.sb2_compat.rmsprop_tf_like import RMSpropTFLike
 from pearl_zoo.errors import UsageError
 from pearl_zoo.experiments.benchmarks.scores import run
 from pearl_zoo.experiments.benchmarks.scores.learners import OurLearner, SB3Learner
-from pearl_zoo.experiments.benchmarks.scores.plan import Plan, choose_pairs, pass_marks
-from pearl_zoo.experiments.benchmarks.scores.results import OURS, SB3, Job
+from pearl_zoo.experiments.benchmarks.scores.plan import BenchmarkPlan, choose_pairs, choose_thresholds
+from pearl_zoo.experiments.benchmarks.scores.results import OURS, SB3, RunSpec
 
 TINY_PPO = {"policy": "MlpPolicy", "n_envs": 4, "n_steps": 64, "batch_size": 256, "n_epochs": 2, "learning_rate": 0.03}
 LEARNERS = {
@@ -24,7 +24,7 @@ LEARNERS = {
 
 def sb3_job(folder, algo, env, text):
     (folder / f"{algo}.yml").write_text(text)
-    return Plan([(algo, env)], [0], 1.0, 2, folder, folder).jobs()[1]
+    return BenchmarkPlan([(algo, env)], [0], 1.0, 2, folder, folder).specs()[1]
 
 
 def test_sb3_gets_its_normaliser_environments_schedules_and_networks(tmp_path):
@@ -76,9 +76,9 @@ def test_what_sb3_cannot_be_given_is_refused_and_not_dropped(line, message, tmp_
 def test_algorithms_meet_the_environments_that_they_fit():
     pairs = choose_pairs(["DQN", "cem-rl", "dqn"], ["CartPole-v1", "Pendulum-v1"])
     assert pairs == [("dqn", "CartPole-v1"), ("cemrl", "Pendulum-v1")]
-    assert pass_marks(["Pendulum-v1", "FrozenLake-v1"], None) == {"Pendulum-v1": -180, "FrozenLake-v1": 0.7}
+    assert choose_thresholds(["Pendulum-v1", "FrozenLake-v1"], None) == {"Pendulum-v1": -180, "FrozenLake-v1": 0.7}
     with pytest.raises(UsageError, match="--pass-mark"):
-        pass_marks(["Blackjack-v1"], None)
+        choose_thresholds(["Blackjack-v1"], None)
 
 
 def test_checkpoints_lie_an_eighth_apart():
@@ -95,10 +95,10 @@ def test_checkpoints_lie_an_eighth_apart():
 @pytest.mark.parametrize("library", LEARNERS)
 def test_a_checkpoint_scores_what_the_agent_of_that_moment_did(library):
     build, settings = LEARNERS[library]
-    job = Job(library, "ppo", "CartPole-v1", 1, 1500, settings, "default", 1.0, 3, 4)
-    result = run.measure(job, build(job), launched_at=0)
-    assert result.steps == [500, 1000, 1500, 1536]
-    assert len(set(result.scores)) > 1
+    job = RunSpec(library, "ppo", "CartPole-v1", 1, 1500, settings, "default", 1.0, 3, 4)
+    result = run.measure(job, build(job), clock=float)
+    assert result.evaluations.steps == [500, 1000, 1500, 1536]
+    assert len(set(result.evaluations.values)) > 1
 
     def score(seeds):
         returns, env = np.zeros(len(seeds)), gymnasium.make(job.env)
@@ -110,21 +110,23 @@ def test_a_checkpoint_scores_what_the_agent_of_that_moment_did(library):
         return returns.mean()
 
     def note(*_):
-        if (steps := live.model.num_timesteps) in result.steps:
+        if (steps := live.model.num_timesteps) in result.evaluations.steps:
             scores[steps] = score(range(800_000_003, 800_000_006)), score(run.final_seeds(4))
         return True
 
     live, scores = build(job), {}
     live.learn(job.steps, note)
     note()
-    assert result.scores == pytest.approx([scores[steps][0] for steps in result.steps], rel=1e-5)
-    assert result.chosen_step == max(scores, key=lambda steps: (scores[steps][0], steps))
-    assert result.final_score == scores[result.chosen_step][1]
+    assert result.evaluations.values == pytest.approx(
+        [scores[steps][0] for steps in result.evaluations.steps], rel=1e-5
+    )
+    assert result.best_step == max(scores, key=lambda steps: (scores[steps][0], steps))
+    assert result.score == scores[result.best_step][1]
 
 
 def test_evolution_is_checkpointed_between_generations():
-    job = Job(OURS, "es", "CartPole-v1", 0, 2000, {"population_size": 16}, "default", 1.0, 1, 1)
-    result = run.measure(job, OurLearner(job), launched_at=0)
+    job = RunSpec(OURS, "es", "CartPole-v1", 0, 2000, {"population_size": 16}, "default", 1.0, 1, 1)
+    result = run.measure(job, OurLearner(job), clock=float)
     # A budget that ends within a generation is rounded up to the generation's end.
     twin = OurLearner(dataclasses.replace(job, steps=500)).model.learn(500)
-    assert result.steps[0] == twin.num_timesteps > 500
+    assert result.evaluations.steps[0] == twin.num_timesteps > 500

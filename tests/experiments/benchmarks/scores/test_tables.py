@@ -1,23 +1,26 @@
 import csv
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 
-from pearl_zoo.experiments.benchmarks.scores.results import OURS, SB3, Job, Result
-from pearl_zoo.experiments.benchmarks.scores.tables import Tables
+from pearl_zoo.experiments.benchmarks.scores.results import OURS, SB3, RunSpec, make_record
+from pearl_zoo.experiments.benchmarks.scores.tables import ScoreTables
+from pearl_zoo.experiments.records import EVALUATIONS, Series
 
 
 def run(library, env, seed, reaches_after, final=100.0):
     """A run of 1,000 seconds, whose CPU time is half of that for pearl_zoo. The mark is 100."""
-    job = Job(library, "ppo", env, seed, 3000, {}, env, 1.0, 20, 100)
+    job = RunSpec(library, "ppo", env, seed, 3000, {}, env, 1.0, 20, 100)
     seconds = [1.0, reaches_after or 2.0, 1000.0]
     cpu_seconds = [each / (2 if library == OURS else 1) for each in seconds]
     scores = [0.0, 100.0 if reaches_after else 99.0, 50.0]
-    return Result(job, [500, 1000, 3000], seconds, cpu_seconds, scores, 1000, final, 0.0, {"cores": "2"})
+    return make_record(
+        asdict(job), Series([500, 1000, 3000], scores, seconds, cpu_seconds), 1000, final, 0.0, {"cores": "2"}
+    )
 
 
 def tables(results):
-    return Tables(results, {"A": 100, "B": 100}, {"A": -100, "B": 0})
+    return ScoreTables(results, {"A": 100, "B": 100}, {"A": -100, "B": 0})
 
 
 def test_ratios_are_of_medians_and_their_mean_is_geometric():
@@ -47,7 +50,8 @@ def test_scores_are_scaled_from_random_actions_to_the_mark_and_compared_on_share
 
 def test_equal_steps_cut_the_longer_run_and_keep_the_last_rollout_of_the_shorter():
     def with_curve(result, budget, steps, scores):
-        return replace(result, job=replace(result.job, steps=budget), steps=steps, scores=scores)
+        curve = replace(result.evaluations, steps=steps, values=scores)
+        return replace(result, config={**result.config, "steps": budget}, metrics={EVALUATIONS: curve})
 
     ours = with_curve(run(OURS, "A", 0, 5), 1000, [500, 900, 1024], [10.0, 20.0, 30.0])
     theirs = with_curve(run(SB3, "A", 0, 5), 3000, [500, 1000, 3000], [50.0, 40.0, 90.0])

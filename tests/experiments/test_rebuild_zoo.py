@@ -1,23 +1,23 @@
 """tools/rebuild_zoo.py, on a tiny zoo of its own."""
 
-import runpy
-from pathlib import Path
-
 import numpy as np
+import pages
 import pytest
+import rebuild_zoo
+import scoring
+import zoo_table
 
 import pearl_zoo
 from pearl_zoo.errors import UsageError
 from pearl_zoo.experiments import package_data, pretrained
-from pearl_zoo.experiments.benchmarks.pretrained import goals, results_page, retraining
 from pearl_zoo.experiments.config.yaml_files import dump_yaml
 from pearl_zoo.experiments.pretrained import Goal
+from pearl_zoo.experiments.records import EVALUATIONS, RunRecord, Series
 from pearl_zoo.models import read_vector
 
 ENV = "CartPole-v1"
 ENTRY = {"n_timesteps": 100, "eval_episodes": 1, "population_size": 4, "policy_kwargs": {"net_arch": []}}
 ENTRY |= {"env_kwargs": {"max_episode_steps": 30}}
-script = runpy.run_path(str(Path(__file__).parents[2] / "tools/rebuild_zoo.py"))["main"]
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +27,7 @@ def page(tmp_path, monkeypatch):
     (tmp_path / "rl-zoo.yml").write_text(dump_yaml({ENV: {}}))
     write_entry()
     page = tmp_path / "zoo.md"
-    page.write_text(f"before\n{results_page.START}\nstale\n{results_page.END}\nafter\n")
+    page.write_text(f"before\n{zoo_table.START}\nstale\n{pages.END}\nafter\n")
     return page
 
 
@@ -36,7 +36,7 @@ def write_entry(**changes):
 
 
 def rebuilt(page, *flags):
-    script(["--algo", "ga", "--page", str(page), *flags])
+    rebuild_zoo.main(["--algo", "ga", "--page", str(page), *flags])
     (record,) = pretrained.records()
     return record
 
@@ -58,7 +58,7 @@ def test_the_first_seeds_agent_ships_as_train_makes_it_and_a_miss_is_shown(page,
 
 
 def test_an_interrupted_rebuild_does_only_the_runs_that_are_left(page, capsys):
-    next(retraining.rebuild("ga", ENV, goals.read_goals()["ga", ENV]))
+    next(rebuild_zoo.rebuild("ga", ENV, pretrained.read_goals()["ga", ENV]))
     first = rebuilt(page)
     assert [line.split(":")[0][-4:] for line in capsys.readouterr().out.splitlines()] == [
         "1002",
@@ -73,16 +73,16 @@ def test_an_interrupted_rebuild_does_only_the_runs_that_are_left(page, capsys):
     assert [(run.seed, run.score) for run in again.runs] == [(run.seed, run.score) for run in first.runs]
 
 
-def test_a_revised_entry_gets_new_seeds_and_the_old_scores_stay_in_its_record(page):
-    old = next(retraining.rebuild("ga", ENV, goals.read_goals()["ga", ENV]))
+def test_a_revised_entry_gets_new_seeds_and_keeps_them_when_it_is_repeated(page):
+    next(rebuild_zoo.rebuild("ga", ENV, pretrained.read_goals()["ga", ENV]))
     write_entry(sigma=0.3)
     record = rebuilt(page)
-    assert (seeds(record.runs), record.earlier_runs) == ([1002, 1003, 1004, 1005, 1006], [old])
+    assert seeds(record.runs) == seeds(rebuilt(page, "--again").runs) == [1002, 1003, 1004, 1005, 1006]
     assert (pearl_zoo.pretrained("ga", ENV).sigma, pearl_zoo.pretrained("ga", ENV).seed) == (0.3, 1002)
 
 
 def test_a_long_run_gets_three_seeds(page, monkeypatch):
-    monkeypatch.setattr(pretrained, "LONG_RUN_SECONDS", 0)
+    monkeypatch.setattr(zoo_table, "LONG_RUN_SECONDS", 0)
     assert seeds(rebuilt(page).runs) == [1001, 1002, 1003]
 
 
@@ -115,4 +115,16 @@ class Player:
 
 @pytest.mark.parametrize(("measure", "share"), [("wins", 0.25), ("unbeaten", 0.75)])
 def test_a_game_is_measured_from_the_worse_seat(measure, share):
-    assert goals.measure(Player(), Goal(1, measure, 4))[0] == share
+    assert scoring.measure(Player(), Goal(1, measure, 4))[0] == share
+
+
+def test_a_script_measures_a_run_once_and_then_reads_its_record(tmp_path):
+    calls = []
+
+    def experiment(seed):
+        calls.append(seed)
+        return RunRecord(seed=seed, score=1.5, metrics={EVALUATIONS: Series([10], [2.0])}, extras={"coverage": 0.5})
+
+    for run in [scoring.cached(tmp_path, experiment, 3) for _ in range(2)]:
+        assert (run.seed, run.score, run.evaluations, run.extras) == (3, 1.5, Series([10], [2.0]), {"coverage": 0.5})
+    assert calls == [3]

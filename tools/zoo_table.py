@@ -4,35 +4,36 @@ import itertools
 from pathlib import Path
 from statistics import fmean, median
 
-from pearl_zoo.errors import UsageError
+from pages import filled
+
 from pearl_zoo.experiments import package_data
 from pearl_zoo.experiments.config.yaml_files import read_yaml
-from pearl_zoo.experiments.pretrained import Goal, Record
+from pearl_zoo.experiments.pretrained import Goal, PretrainedRecord
+from pearl_zoo.experiments.tables import Table
 from pearl_zoo.utils.files import write_file
 
-START, END = "<!-- tools/rebuild_zoo.py writes from here -->", "<!-- to here -->"
+START = "<!-- tools/rebuild_zoo.py writes from here -->"
+COLUMNS = ("Environment (threshold)", "Algorithm", "Agent", "Further seeds", "Steps", "CPU seconds", "RL Zoo")
+CONFIRMATION_RUNS = 5
+LONG_RUN_SECONDS, LONG_RUNS = 300, 3  # an entry whose first run takes this long gets fewer seeds
 Goals = dict[tuple[str, str], Goal]
 
 
-def update_page(page: Path, goals: Goals, records: list[Record]) -> None:
+def is_complete(record: PretrainedRecord) -> bool:
+    is_long = any(run.cpu_seconds >= LONG_RUN_SECONDS for run in record.runs[:1])
+    return len(record.runs) >= (LONG_RUNS if is_long else CONFIRMATION_RUNS)
+
+
+def update_page(page: Path, goals: Goals, records: list[PretrainedRecord]) -> None:
     write_file(page, filled(page, START, table(goals, records)))
 
 
-def filled(page: Path, start: str, text: str) -> str:
-    """Return the page with `text` between the lines `start` and END."""
-    before, _, rest = (page.read_text("utf-8") if page.is_file() else "").partition(start)
-    _, found, after = rest.partition(END)
-    if not found:
-        raise UsageError(f"{page} has no place for the table. Add the two lines {start} and {END}.")
-    return f"{before}{start}\n{text}\n{END}{after}"
-
-
-def table(goals: Goals, records: list[Record]) -> str:
+def table(goals: Goals, records: list[PretrainedRecord]) -> str:
     by_pair = {(record.algo, record.env): record for record in records if (record.algo, record.env) in goals}
     passing = [record for record in by_pair.values() if record.passes]
     confirmed = [record for record in passing if len(record.runs) > 1]
     steady = [record for record in confirmed if all(run.score >= record.goal.mark for run in record.runs)]
-    complete = sum(record.is_complete for record in by_pair.values())
+    complete = sum(map(is_complete, by_pair.values()))
     rl_zoo = read_yaml(package_data.goals_file().with_name("rl-zoo.yml"))
     published = {(algo, env): rl_zoo[env][algo] for algo, env in by_pair if algo in rl_zoo.get(env, ())}
     level = [pair for pair, score in published.items() if _is_level(by_pair[pair], score)]
@@ -44,29 +45,30 @@ def table(goals: Goals, records: list[Record]) -> str:
         f"{complete} pairs have all the seeds that [the method](#method) asks for.",
         f"Ours is level or better on {len(level)} of the {len(published)} pairs that have a score in the RL Zoo.",
         "",
-        "| Environment (threshold) | Algorithm | Agent | Further seeds | Steps | CPU seconds | RL Zoo |",
-        "|---|---|--:|--:|--:|--:|--:|",
     ]
+    rows = []
     for env, group in itertools.groupby(goals, key=lambda pair: pair[1]):
         pairs = list(group)
         for row, pair in enumerate(pairs):
             goal = goals[pair]
-            mark = goal.show(goal.mark).removesuffix(".0") + ("" if goal.measure == "return" else f" {goal.measure}")
+            threshold = goal.show(goal.mark).removesuffix(".0") + (
+                "" if goal.measure == "return" else f" {goal.measure}"
+            )
             cells = _cells(by_pair[pair]) if pair in by_pair else ["not trained: **miss**", "", "", ""]
             theirs = goal.show(published[pair]) + " **ahead**" * (pair not in level) if pair in published else ""
-            has_own_mark = goal != goals[pairs[0]]
-            names = "" if row else f"`{env}` ({mark})", f"`{pair[0]}`" + f" ({mark})" * has_own_mark
-            lines.append(f"| {' | '.join([*names, *cells, theirs])} |")
-    return "\n".join(lines)
+            has_own_threshold = goal != goals[pairs[0]]
+            names = "" if row else f"`{env}` ({threshold})", f"`{pair[0]}`" + f" ({threshold})" * has_own_threshold
+            rows.append([*names, *cells, theirs])
+    return "\n".join([*lines, Table(COLUMNS, rows, 2).markdown()])
 
 
-def _is_level(record: Record, published: float) -> bool:
+def _is_level(record: PretrainedRecord, published: float) -> bool:
     """Allow two standard errors of a score. All seeds play the same episodes, so their mean has that error too."""
     error = fmean(run.std_reward for run in record.runs) / record.goal.episodes**0.5
     return fmean(run.score for run in record.runs) >= published - 2 * error
 
 
-def _cells(record: Record) -> list[str]:
+def _cells(record: PretrainedRecord) -> list[str]:
     goal = record.goal
     first, *others = (goal.show(run.score) + ("" if run.score >= goal.mark else " **miss**") for run in record.runs)
     return [

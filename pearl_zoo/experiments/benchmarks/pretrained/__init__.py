@@ -1,1 +1,0 @@
-"""Trains and scores the pretrained agents, for tools/rebuild_zoo.py."""

@@ -1,0 +1,84 @@
+"""The record of one training run, which plots, comparisons, tuning, benchmarks and the zoo all use."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+EVALUATIONS = "Reward/eval_reward"
+# Each metric's tag in our logs, then its tags in SB3's.
+METRICS = {
+    "reward": ("Reward/episode_reward", "rollout/ep_rew_mean"),
+    "eval": (EVALUATIONS, "eval/mean_reward"),
+    "actor": ("Loss/actor_loss", "train/actor_loss", "train/policy_gradient_loss", "train/policy_loss"),
+    "critic": ("Loss/critic_loss", "train/critic_loss", "train/value_loss", "train/loss"),
+    "divergence": ("Metrics/divergence", "train/approx_kl"),
+    "entropy": ("Metrics/entropy", "train/entropy_loss"),
+}
+_NEGATED = "train/entropy_loss"
+_SUMMARY = ("seed", "steps", "best_step", "cpu_seconds", "score", "mean_reward", "std_reward")
+
+
+@dataclass(frozen=True)
+class Series:
+    """The values of one metric, and when each was measured. A clock that was not read is empty."""
+
+    steps: Sequence[float] = ()
+    values: Sequence[float] = ()
+    seconds: Sequence[float] = ()
+    cpu_seconds: Sequence[float] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRecord:
+    """What a run was asked to do, what it logged, and how its best model scored. A figure that is unknown is NaN."""
+
+    folder: Path = Path()  # of its logs, if it has any
+    env: str | None = None
+    seed: int | None = None
+    config: Mapping[str, Any] = field(default_factory=dict)
+    metrics: Mapping[str, Series] = field(default_factory=dict)  # by tag
+    steps: int = 0
+    best_step: int = 0  # of the checkpoint that was scored
+    cpu_seconds: float = math.nan
+    score: float = math.nan  # the mean return, unless the task has another measure, such as a success rate
+    mean_reward: float = math.nan
+    std_reward: float = math.nan
+    machine: Mapping[str, str] = field(default_factory=dict)
+    extras: Mapping[str, float] = field(default_factory=dict)  # further figures, by name
+
+    @property
+    def evaluations(self) -> Series:
+        """The mean return of each evaluation during training."""
+        return self.metrics.get(EVALUATIONS, Series())
+
+    def series(self, metric: str, x_axis: str) -> tuple[np.ndarray, np.ndarray] | None:
+        """Return increasing x ("step" or "wall_time") and the finite values of a metric or tag, if there are any."""
+        tags = (tag for tag in METRICS.get(metric, (metric,)) if tag in self.metrics)
+        tag = next((tag for tag in tags if self.metrics[tag].values), None)
+        if tag is None:
+            return None
+        logged = self.metrics[tag]
+        x, values = np.asarray(logged.steps if x_axis == "step" else logged.seconds, float), np.asarray(logged.values)
+        if not len(x) or not (usable := np.isfinite(x) & np.isfinite(values)).any():
+            return None
+        x, groups = np.unique(x[usable], return_inverse=True)
+        means = np.bincount(groups, values[usable]) / np.bincount(groups)
+        return x, -means if (metric, tag) == ("entropy", _NEGATED) else means
+
+    def summary(self) -> dict[str, Any]:
+        """Return the run's figures and its evaluations as JSON data."""
+        curve = dict(zip(map(str, self.evaluations.steps), self.evaluations.values, strict=True))
+        return {**{name: getattr(self, name) for name in _SUMMARY}, "curve": curve, **self.extras}
+
+    @classmethod
+    def from_summary(cls, data: Mapping[str, Any]) -> Self:
+        curve = data.get("curve", {})
+        return cls(
+            **{name: data[name] for name in _SUMMARY},
+            metrics={EVALUATIONS: Series(list(map(int, curve)), list(curve.values()))},
+            extras={name: value for name, value in data.items() if name not in (*_SUMMARY, "curve")},
+        )
