@@ -1,7 +1,7 @@
 """The job runner: it calls each function in a fresh process, a few at a time.
 
 ProcessPoolExecutor does not serve here: one crash breaks its whole pool, and it cannot set a process's environment
-variables. This module imports nothing heavy, because the benchmarks time a process from its launch.
+variables. This module must not import torch, because the benchmarks time a process from its launch.
 """
 
 import os

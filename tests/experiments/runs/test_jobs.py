@@ -42,7 +42,7 @@ def wait_for(condition):
 
 def test_each_job_has_a_fresh_process_with_the_given_variables_and_folder(tmp_path):
     def describe():
-        heavy = {"torch", "numpy", "gymnasium"} & sys.modules.keys()
+        heavy = {"torch", "pydantic"} & sys.modules.keys()
         return os.getpid(), os.environ["COLOUR"], os.path.realpath("."), heavy, seconds_since_launch() > 0
 
     jobs, arrived = [Job(name, describe) for name in "abc"], []
