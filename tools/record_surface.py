@@ -196,7 +196,8 @@ def _class(path: str, cls: type) -> dict[str, Any]:
         names -= cls.model_fields.keys()
     elif not issubclass(cls, Exception):
         settings = cls.Settings.model_fields if issubclass(cls, pz.Agent) else ()
-        entry["call"] = ", ".join(part for part in parameters(cls) if part.split("=")[0] not in settings)
+        apart = names - _members_in_prose(cls) if cls is pz.buffers.Transitions else settings  # recorded elsewhere
+        entry["call"] = ", ".join(part for part in parameters(cls) if part.split("=")[0] not in apart)
     entry["members"] = _members(cls, names & _members_in_prose(cls) | implied)
     entry["only_in_reference"] = _members(cls, names - _members_in_prose(cls))
     return entry

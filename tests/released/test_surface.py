@@ -111,7 +111,8 @@ def test_the_changelog_names_each_member_of_the_reference_that_has_changed(relea
         for path, entry in RECORDS[release]["names"].items()
         for name, reasons in broken_members(pkgutil.resolve_name(path), entry.get("only_in_reference", {})).items()
     }
-    assert {name: reasons for name, reasons in changed.items() if f"`{name}`" not in changelog} == {}
+    unnamed = [f"{name}: {', '.join(reasons)}" for name, reasons in changed.items() if f"`{name}`" not in changelog]
+    assert not unnamed, "\n".join(unnamed)
 
 
 @pytest.mark.parametrize(("record", "path"), each("agents"))
