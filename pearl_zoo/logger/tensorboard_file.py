@@ -1,16 +1,12 @@
 """Writes TensorBoard's events. It imports torch, so it is loaded only when asked for."""
 
-import os
-import time
+import contextlib
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
-from torch.utils.tensorboard import FileWriter, SummaryWriter
-from torch.utils.tensorboard import writer as torch_writer
+from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
 
 from pearl_zoo.logger.outputs import Output
@@ -18,52 +14,18 @@ from pearl_zoo.logger.outputs import Output
 _PREFIX = "events.out.tfevents."
 
 
-class _EventFile(FileWriter):
-    """Writes in the caller's thread: a full disk would kill torch's own, and hang or flood the caller."""
-
-    def __init__(self, folder: Path) -> None:
-        # TensorBoard reads files in the order of their names, so ours must come last whatever the clock says.
-        stamps = [file.name.removeprefix(_PREFIX).partition(".")[0] for file in folder.glob(f"{_PREFIX}*")]
-        stamp = max([int(time.time()), *(int(earlier) + 1 for earlier in stamps if earlier.isdecimal())])
-        self._folder = folder
-        self._records = RecordWriter((folder / f"{_PREFIX}{stamp:010}.{os.getpid()}").open("ab", buffering=0))
-        self.add_event(Event(file_version="brain.Event:2"))
-
-    def get_logdir(self) -> str:
-        return str(self._folder)
-
-    def add_event(self, event: Any, step: int | None = None, walltime: float | None = None) -> None:
-        event.wall_time = time.time() if walltime is None else walltime
-        if step is not None:
-            event.step = int(step)
-        self._records.write(event.SerializeToString())
-
-    def flush(self) -> None:
-        """Nothing is buffered."""
-
-    def close(self) -> None:
-        self._records.close()
-
-
-class _Writer(SummaryWriter):
-    def __init__(self, events: FileWriter) -> None:
-        self._events = events
-        super().__init__(events.get_logdir())
-
-    def _get_file_writer(self) -> FileWriter:
-        return self._events
-
-
 class TensorBoardOutput(Output):
     name = "tensorboard"
 
     def __init__(self, folder: Path, resume_from: int | None) -> None:
-        # wandb's `sync_tensorboard` puts its own class there, and follows only the files which that one writes.
-        is_watched = not torch_writer.EventFileWriter.__module__.startswith("tensorboard.")
-        self._events = FileWriter(str(folder), max_queue=1, flush_secs=1) if is_watched else _EventFile(folder)
-        self.writer = _Writer(self._events)
-        if resume_from is not None:  # this hides what the run logged after the checkpoint
-            self._events.add_event(Event(session_log=SessionLog(status=SessionLog.START)), resume_from + 1)
+        earlier = sorted(folder.glob(f"{_PREFIX}*"))
+        # The purge step hides what the run logged after its checkpoint.
+        self.writer = SummaryWriter(str(folder), purge_step=None if resume_from is None else resume_from + 1)
+        self._events: Any = self.writer.file_writer
+        # TensorBoard reads files in the order of their names, which start with the time. Clocks can disagree.
+        if resume_from is not None and max(folder.glob(f"{_PREFIX}*"), default=None) in earlier:
+            for number, file in enumerate(earlier):
+                file.rename(folder / f"{_PREFIX}{number:010}")
 
     def write(self, values: dict[str, Any], step: int) -> None:
         scalars = []
@@ -73,6 +35,7 @@ class TensorBoardOutput(Output):
             else:
                 self._write_object(key, value, step)
         self._events.add_summary(Summary(value=scalars), step)  # one event for all is far quicker than one for each
+        self.writer.flush()
 
     def _write_object(self, key: str, value: Any, step: int) -> None:
         """Text, arrays, and SB3's Image, Figure, Video and HParam."""
@@ -91,4 +54,5 @@ class TensorBoardOutput(Output):
             self.writer.add_histogram(key, value, step)
 
     def close(self) -> None:
-        self._events.close()
+        with contextlib.suppress(OSError):  # `write` has reported a full disk
+            self.writer.close()

@@ -109,6 +109,7 @@ def test_hyperparameters_add_no_point(tmp_path):
     assert EventAccumulator(str(tmp_path)).Reload().PluginTagToContent("hparams")
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")  # TensorBoard's thread raises too
 def test_a_full_disk_is_one_error(tmp_path, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
