@@ -73,7 +73,7 @@ def test_merges_prefer_own_keys_then_earlier_parents_and_copy():
         (b"a: !!float abc", ["'abc'", "!!float"]),
         (b"a: !!python/object/apply:os.getcwd []", ["python/object/apply", "plain data"]),
         (b"a: *missing", ["undefined alias"]),
-        (b"a: {<<: 1}", ["merges only mappings"]),
+        (b"a: {<<: 1}", ["line 1", "mappings for merging"]),
         (b"[1]: 2", ["a key must be a name"]),
         (b"a: 1\n---\na: 2", ["single document"]),
         (b'a: "\\UFFFFFFFF"', ["not valid YAML"]),
