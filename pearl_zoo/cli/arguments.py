@@ -115,6 +115,7 @@ def load_model(args: argparse.Namespace, *, needs_env: bool = True) -> "tuple[Ag
         raise UsageError("Choose an agent with --model FILE, or with --algo and --env.")
     env_kwargs = parse_pairs(args.env_kwargs)
 
+    from pearl_zoo.algorithms.mapelites import MAPElites
     from pearl_zoo.experiments.runs import loading
 
     import_packages(args.gym_packages or [])
@@ -132,7 +133,7 @@ def load_model(args: argparse.Namespace, *, needs_env: bool = True) -> "tuple[Ag
     if model.recipe is None and (needs_env or env_kwargs):
         raise UsageError(f"{source} was not trained on an environment with an id. Name one with --env.")
     if args.elite is not None:
-        if not hasattr(model, "select_elite"):
+        if not isinstance(model, MAPElites):
             raise UsageError(f"--elite needs an archive, and {source} holds a {type(model).__name__}. Leave it out.")
         model.select_elite(args.elite)
     return model, origin

@@ -15,6 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from rich.console import Console
+
     from pearl_zoo.experiments import pretrained
 
     records = [record for record in pretrained.records() if built_in_spelling(args.algo or record.algo) == record.algo]
@@ -31,5 +33,6 @@ def run(args: argparse.Namespace) -> None:
         remarks = [goal.measure] * (goal.measure != "return") + ["miss"] * (not record.passes)
         figures = goal.show(agent.score), goal.show(goal.mark), f"{agent.steps:,}"
         rows.append([record.env, record.algo, *figures, " ".join(remarks)])
-    print(Table(["Environment", "Algorithm", "Score", "Threshold", "Steps", ""], rows, 2).text())
-    print(f"To watch one: pearl-zoo enjoy --algo {records[0].algo} --env {records[0].env}")
+    table = Table(["Environment", "Algorithm", "Score", "Threshold", "Steps", ""], rows, 2)
+    hint = f"To watch one: pearl-zoo enjoy --algo {records[0].algo} --env {records[0].env}"
+    Console().out(table.text(), hint, sep="\n", highlight=False)  # unlike print, it ends quietly when piped to head

@@ -1,29 +1,33 @@
-"""Pictures of what a search has found: the archive of MAP-Elites, and the schedule of population-based training."""
+"""Figures of what a search has found: the archive of MAP-Elites, and the schedule of population-based training."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
+from pearl_zoo.agent import Agent
+from pearl_zoo.algorithms.mapelites import MAPElites
+from pearl_zoo.algorithms.pbt import PBT
 from pearl_zoo.errors import UsageError
 from pearl_zoo.experiments.plots.figures import AS_TYPED, COLORS
 
 
-def draw(kind: str, models: Sequence[tuple[str, Any]]) -> Figure:
+def draw(kind: str, models: Sequence[tuple[str, Agent]]) -> Figure:
     """Return a figure with a column for each title and agent. `kind` is "archive" or "schedule"."""
-    for title, model in models:
-        if not hasattr(type(model), kind):
-            owner = "mapelites" if kind == "archive" else "pbt"
-            raise UsageError(f"{title} holds a {type(model).__name__} agent, which has no {kind}. Only {owner} has.")
     figure = Figure((5.2 * len(models), 4.2), layout="constrained")
     for column, (title, model) in zip(figure.subfigures(1, len(models), squeeze=False)[0], models, strict=True):
         column.suptitle(title, fontsize="medium", **AS_TYPED)
-        (_heat_map if kind == "archive" else _schedule)(column, model)
+        if kind == "archive" and isinstance(model, MAPElites):
+            _heat_map(column, model)
+        elif kind == "schedule" and isinstance(model, PBT):
+            _schedule(column, model)
+        else:
+            owner = "mapelites" if kind == "archive" else "pbt"
+            raise UsageError(f"{title} holds a {type(model).__name__} agent, which has no {kind}. Only {owner} has.")
     return figure
 
 
-def _heat_map(figure: Any, model: Any) -> None:
+def _heat_map(figure: SubFigure, model: MAPElites) -> None:
     """Of more than two measures it shows the first two, and the best elite along the others."""
     archive, names = model.archive, model.settings.measures
     best = archive.best
@@ -38,7 +42,7 @@ def _heat_map(figure: Any, model: Any) -> None:
     axes.set_title(summary, fontsize="small")
 
 
-def _schedule(figure: Any, model: Any) -> None:
+def _schedule(figure: SubFigure, model: PBT) -> None:
     schedule = model.schedule
     if not len(steps := schedule.pop("timesteps")):
         raise UsageError("There is no schedule yet. Call `learn` first, and save without policy_only.")

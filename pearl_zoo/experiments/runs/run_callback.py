@@ -57,6 +57,10 @@ class RunCallback(CallbackList):
         self.was_interrupted = True
         self.checkpoints.save()
 
+    def _timesteps_until_due(self, now: int) -> int:
+        """`_on_step` has work only when an evaluation or a checkpoint is due. A signal waits for the chunk's end."""
+        return super()._timesteps_until_due(now)
+
     def _on_step(self) -> bool:
         self._is_in_callbacks = True
         continues = self._evaluate_and_save()
