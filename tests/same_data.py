@@ -60,7 +60,7 @@ class TorchNoise:
 
 def train_both(ours, theirs, steps, noise=None):
     ours.rng = noise or TorchNoise(in_pairs=isinstance(ours, pearl_zoo.SAC))
-    ours._feed.take_gradient_steps = lambda: steps
+    ours.gradient_steps_due = lambda: steps
     torch.manual_seed(1)
     metrics = ours.update()
     torch.manual_seed(1)

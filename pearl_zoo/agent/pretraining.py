@@ -1,4 +1,4 @@
-"""ActionPlan cloning: the actor learns to repeat recorded actions, and a replay buffer takes the recorded steps."""
+"""Behaviour cloning: the actor learns to repeat recorded actions, and a replay buffer takes the recorded steps."""
 
 import itertools
 import math
@@ -7,16 +7,18 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
 from torch import Tensor
 
 from pearl_zoo.agent.learner import Learner, check_weights
 from pearl_zoo.agent.replay import stored_features
 from pearl_zoo.buffers.datasets import Dataset, read_dataset
-from pearl_zoo.buffers.sequences import SequenceReplayBuffer
+from pearl_zoo.buffers.replay import ReplayBuffer
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models.recall import on_sequences
+from pearl_zoo.spaces.actions import ActionCodec
 
 _ROWS_AT_ONCE = 1024
 _SEQUENCE_LENGTH, _BURN_IN = 32, 32
@@ -30,8 +32,8 @@ def pretrain(agent: Learner, data: Any, n_epochs: int, batch_size: int, learning
         raise UsageError(f"learning_rate must be a number above 0, not {learning_rate!r}.")
     if agent.env_source.task is not None:
         raise UsageError("A search on a function has no policy to pretrain. Start it at a good point with x0.")
-    feed = vars(agent).get("_feed") if fills else None
-    dataset = read_dataset(data, agent.observation_codec, agent.action_codec, with_rewards=feed is not None)
+    fills = fills and "replay_buffer" in agent.saved_with_replay and isinstance(agent.replay_buffer, ReplayBuffer)
+    dataset = read_dataset(data, agent.observation_codec, agent.action_codec, with_rewards=fills)
     if not n_epochs and dataset.transitions is None:
         raise UsageError(
             "n_epochs=0 only fills a replay buffer, which needs an off-policy agent and data with rewards."
@@ -42,17 +44,16 @@ def pretrain(agent: Learner, data: Any, n_epochs: int, batch_size: int, learning
         for start in range(0, len(dataset.actions), _ROWS_AT_ONCE):
             agent.normalizer.update(agent.observation_codec.features(dataset.observations[start:][:_ROWS_AT_ONCE]))
     if dataset.transitions is not None:
-        _fill_buffer(agent, dataset.transitions)
+        _fill_buffer(agent.replay_buffer, dataset.transitions)
     if n_epochs:
         _Cloning(agent).run(dataset, n_epochs, batch_size, float(learning_rate))
 
 
-def _fill_buffer(agent: Learner, transitions: Transitions) -> None:
-    buffer, feed = agent.replay_buffer, agent._feed
+def _fill_buffer(buffer: ReplayBuffer, transitions: Transitions) -> None:
     buffer.end_episodes()
-    size = min(_ROWS_AT_ONCE, agent.settings.buffer_size)
+    size = min(_ROWS_AT_ONCE, buffer.buffer_size)
     for rows in np.split(np.arange(len(transitions)), range(size, len(transitions), size)):
-        buffer.add(feed.with_time_limits(transitions.select(rows)))
+        buffer.add(transitions.select(rows))
     buffer.end_episodes()
 
 
@@ -69,13 +70,15 @@ def _single_steps(agent: Learner, dataset: Dataset, size: int) -> Batches:
 def _windows(agent: Learner, dataset: Dataset, size: int) -> Batches:
     packed, count, ends = dataset.observations, len(dataset.actions), dataset.ends
     assert ends is not None
-    buffer, zeros = SequenceReplayBuffer(count, agent.observation_codec, agent.action_codec), np.zeros(count, int)
-    buffer.add(Transitions(zeros, packed, dataset.actions, zeros, np.roll(packed, -1, 0), ends, ends))
+    buffer, zeros = ReplayBuffer(count, agent.observation_codec, ActionCodec(Discrete(count))), np.zeros(count, int)
+    buffer.configure(sequences=True)
+    # Each transition's action is its row in the data, so that a sample says which rows it holds.
+    buffer.add(Transitions(zeros, packed, np.arange(count), zeros, np.roll(packed, -1, 0), ends, ends))
     while True:
-        rows, windows = buffer.draw_windows(1, size, agent.rng, _SEQUENCE_LENGTH, _BURN_IN)
+        windows = buffer.sample_windows(1, size, agent.rng, 1, 1.0, _SEQUENCE_LENGTH, _BURN_IN)
         stored = windows["observations"]
         features = stored_features(agent, stored.reshape(-1, *stored.shape[2:])).reshape(*stored.shape[:2], -1)
-        yield rows, {"observations": features, "resets": windows["resets"], "picks": windows["picks"]}
+        yield windows["actions"], {"observations": features, "resets": windows["resets"], "picks": windows["picks"]}
 
 
 class _Cloning:

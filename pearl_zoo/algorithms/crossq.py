@@ -7,8 +7,8 @@ from gymnasium import spaces
 from torch import Tensor
 
 from pearl_zoo._signatures import CrossQSignature
-from pearl_zoo.algorithms.families import SoftSettings
-from pearl_zoo.algorithms.sac import SAC
+from pearl_zoo.agent.off_policy import ReplayBatch
+from pearl_zoo.algorithms.sac import SAC, SoftSettings
 from pearl_zoo.models.recall import Sequences
 from pearl_zoo.settings import Schedule, setting
 from pearl_zoo.signals import soft_q_target
@@ -25,7 +25,7 @@ class CrossQSettings(SoftSettings):
     }
 
     learning_rate: Schedule = setting(1e-3, "Adam's step size, or a schedule of the progress remaining.")
-    policy_delay: int = setting(3, "Critic steps for each step of the actor and of the entropy's weight.", ge=1)
+    policy_delay: int = setting(3, "Critic steps for each step of the actor and of the temperature.", ge=1)
     tau: float = setting(1.0, "No effect: there is no target network.", fixed=True, ge=1, le=1)
 
 
@@ -38,13 +38,11 @@ class CrossQ(CrossQSignature, SAC):
     _has_target = False
     _adam: ClassVar[dict[str, Any]] = {"betas": (0.5, 0.999)}
 
-    def _critic_loss(
-        self, batch: dict[str, Any], next_actions: Tensor, next_log_probs: Tensor, ent_coef: Tensor
-    ) -> Tensor:
-        """Both steps pass as one batch, so that the statistics cover the policy's actions and the stored ones."""
-        now, later = batch["observations"], batch["next_observations"]
+    def _critic_loss(self, batch: ReplayBatch, next_actions: Tensor, next_log_probs: Tensor, alpha: Tensor) -> Tensor:
+        """One joint forward pass of (s, a) and (s', a'), so that the batch statistics cover both distributions."""
+        now, later = batch.observations, batch.next_observations
         both = now.followed_by(later) if isinstance(now, Sequences) else torch.cat([now, later])
-        q_values, next_q_values = self.policy.critic(both, torch.cat([batch["actions"], next_actions])).chunk(2, 1)
+        q_values, next_q_values = self.policy.critic(both, torch.cat([batch.actions, next_actions])).chunk(2, 1)
         lowest = next_q_values.detach().amin(0)
-        targets = soft_q_target(batch["rewards"], lowest, next_log_probs, batch["discounts"], ent_coef)
+        targets = soft_q_target(batch.rewards, lowest, next_log_probs, batch.discounts, alpha)
         return 0.5 * self.settings.critic_loss(q_values, targets)

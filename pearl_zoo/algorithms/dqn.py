@@ -13,22 +13,16 @@ from gymnasium import spaces
 from torch import Tensor
 
 from pearl_zoo._signatures import DQNSignature
-from pearl_zoo.agent import Agent
-from pearl_zoo.agent.action_plan import ActionPlan
-from pearl_zoo.agent.extra_loss import ExtraLoss
-from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
+from pearl_zoo.agent.off_policy import OffPolicyAgent, ReplayBatch
 from pearl_zoo.algorithms.families import OffPolicySettings, TrainFreq
 from pearl_zoo.buffers import Transitions
-from pearl_zoo.buffers.priorities import Priorities
 from pearl_zoo.errors import UsageError
-from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import QNetwork
 from pearl_zoo.settings import Schedule, part, setting
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, OPTIMIZER_KEYS
 from pearl_zoo.settings.schedules import linear
 from pearl_zoo.signals import discrete_q_loss, td_target
-from pearl_zoo.signals.explorers import Exploration
 from pearl_zoo.utils.arrays import on_host
 from pearl_zoo.utils.capabilities import unless_overridden
 
@@ -41,47 +35,39 @@ class DQNSettings(OffPolicySettings):
     tau: float = setting(1.0, "How far the target network moves in one update; 1 copies.", ge=0, le=1)
     train_freq: TrainFreq = setting(4, 'Steps of the batch of environments between updates, or (n, "episode").')
     target_update_interval: int = setting(10_000, "Transitions between updates of the target network.", ge=1)
-    exploration_fraction: float = setting(0.1, "The share of the run over which epsilon falls.", ge=0)
-    exploration_initial_eps: float = setting(1.0, "The chance of a random action at first.", ge=0, le=1)
-    exploration_final_eps: float = setting(0.05, "The chance of a random action in the end.", ge=0, le=1)
-    max_grad_norm: float | None = setting(10.0, "Longer gradients are scaled down to this norm; None: never.", gt=0)
+    exploration_fraction: float = setting(0.1, "The fraction of the run over which epsilon falls.", ge=0)
+    exploration_initial_eps: float = setting(
+        1.0, "The initial epsilon: the probability of a random action.", ge=0, le=1
+    )
+    exploration_final_eps: float = setting(0.05, "The final epsilon.", ge=0, le=1)
+    max_grad_norm: float | None = setting(10.0, "Gradients are clipped to this norm; None: never.", gt=0)
     double_q: bool = setting(False, "The online network picks the next action, against overestimation.")
     dueling: bool = setting(False, "Learn a state value and advantages in separate heads.", fixed=True)
-    prioritized_replay: bool = setting(False, "Replay transitions with a large error more often.", fixed=True)
-    prioritized_replay_alpha: float = setting(0.6, "How much the error counts; 0 is uniform.", fixed=True, ge=0, le=2)
-    prioritized_replay_beta: float = setting(0.4, "The first strength of the bias correction; ends at 1.", ge=0, le=1)
+    prioritized_replay: bool = setting(False, "Replay transitions with a large TD error more often.", fixed=True)
+    prioritized_replay_alpha: float = setting(0.6, "The priority exponent; 0 is uniform.", fixed=True, ge=0, le=2)
+    prioritized_replay_beta: float = setting(0.4, "The first importance-sampling exponent; ends at 1.", ge=0, le=1)
     critic_loss: Annotated[Callable[..., Tensor], part(discrete_q_loss)] = setting(
         discrete_q_loss, "(q_values, targets) -> loss; prioritised replay adds its weights as a third argument."
     )
 
 
-class DQN(DQNSignature, Agent):
+class DQN(DQNSignature, OffPolicyAgent):
     """Learns the value of each discrete action from replayed transitions. An `explorer` replaces epsilon-greedy."""
 
     Settings: ClassVar[type[DQNSettings]] = DQNSettings
     settings: DQNSettings
     action_spaces: ClassVar[tuple[type[spaces.Space], ...]] = (spaces.Discrete, spaces.MultiDiscrete)
-    saved: ClassVar[tuple[str, ...]] = ("optimizer", "_since_target_update")
-    saved_with_replay = ("replay_buffer", "_feed", "_exploration", "_priorities")
+    saved: ClassVar[tuple[str, ...]] = (*OffPolicyAgent.saved, "optimizer", "_since_target_update")
     acts_in_chunks = unless_overridden("explore", "observe", "ready", "exploration_rate", "exploration_schedule")
-    default_log_interval, logs_by_episode = 4, True
+    is_epsilon_greedy = True
     _set_epsilon = -1, 0.0  # the step at which the user has set one, and its value
-    _plans = False  # whether `_learn_from_replay` does more than one gradient step
 
     def setup(self) -> None:
-        settings = self.settings
         q_network, adam = self._network_and_adam()
         self.policy = Policy(q_network, actor_target=Target(q_network)).to(self.device)
-        self._extra_loss = ExtraLoss(self)
-        self.optimizer = self.networks.optimizer([*q_network.parameters(), *self._extra_loss.parameters()], **adam)
-        self.replay_buffer = make_replay_buffer(self)
-        self._feed = ReplayFeed(self)
-        self._exploration = Exploration(self, settings.explorer)
-        self.policy_runner.epsilon = lambda: self.exploration_rate
-        self._priorities = Priorities(settings.buffer_size, settings.prioritized_replay_alpha)  # empty until used
+        super().setup()
+        self.optimizer = self.networks.optimizer([*q_network.parameters(), *self.extra_loss_parameters()], **adam)
         self._since_target_update = 0
-        self._act = self.compile(self._epsilon_greedy)
-        self._train = self.compile(self._gradient_step, train=True)
         self._update_target = self.compile(self._follow)
         self._q_values = self.compile(q_network.q_values)
         self._values = self.compile(self._best_values)
@@ -89,6 +75,31 @@ class DQN(DQNSignature, Agent):
     def _network_and_adam(self) -> tuple[QNetwork, dict[str, Any]]:
         """Return a new Q-network, and Adam's options for when the user chose none."""
         return QNetwork(self.networks.network(self.action_codec.size), self.action_codec, self.settings.dueling), {}
+
+    # Acting: a random action with probability epsilon, and otherwise argmax Q(s, a)
+
+    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor | None) -> Tensor:
+        q_network = self.policy.actor
+        if noise is None:
+            return q_network(observations, masks, None)
+        explores = noise[:, :1] < 0 if self.action_codec.shape else noise[:, 0] < 0
+        return torch.where(explores, q_network.best_actions(noise[:, 1:], masks), q_network(observations, masks, None))
+
+    def exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
+        """Each row has a number that is negative with probability epsilon, and then a random score for each action."""
+        if self.needs_explorers:
+            return None
+        now, width = self.num_timesteps, len(slots)
+        epsilon: Any = self.exploration_rate
+        if n_steps > 1 and (epsilon != self.settings.exploration_final_eps or self._set_epsilon[0] == now):
+            later = [self._epsilon_at(now + step * width) for step in range(1, n_steps)]
+            epsilon = np.repeat([epsilon, *later], width)
+        noise = self.rng.random((n_steps * width, 1 + self.action_codec.size))
+        noise[:, 0] -= epsilon
+        return noise
+
+    def warm_up_actions(self, masks: np.ndarray | None, slots: np.ndarray) -> np.ndarray:
+        return self.action_codec.uniform(self.rng, len(slots), masks)  # an explorer starts after the warm-up
 
     @property
     def exploration_rate(self) -> float:
@@ -99,7 +110,7 @@ class DQN(DQNSignature, Agent):
     @exploration_rate.setter
     def exploration_rate(self, value: float) -> None:
         if not 0 <= value <= 1:
-            raise UsageError(f"exploration_rate is a chance, from 0 to 1, not {value!r}.")
+            raise UsageError(f"exploration_rate is a probability, from 0 to 1, not {value!r}.")
         self._set_epsilon = self.num_timesteps, float(value)
 
     def exploration_schedule(self, progress_remaining: float) -> float:
@@ -108,41 +119,18 @@ class DQN(DQNSignature, Agent):
         fall = settings.exploration_initial_eps, settings.exploration_final_eps, settings.exploration_fraction
         return linear(*fall, progress_remaining)
 
-    def explore(
-        self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
-    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        if self._feed.is_warming_up:
-            return self.action_codec.uniform(self.rng, len(slots), masks), {}
-        if self.settings.explorer is None:
-            return self._act(observations, masks, self._draws(len(slots), self.exploration_rate)), {}
-        return self._exploration(self.policy_runner.forward(observations, masks, None), masks, slots), {}
-
-    def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
-        steps, width, now = self._feed.steps_until_due(limit), len(slots), self.num_timesteps
-        if not steps or self.settings.explorer is not None or self._set_epsilon[0] == now:
-            return None
-        epsilon: Any = self._epsilon_at(now)
-        if epsilon != self.settings.exploration_final_eps:
-            epsilon = np.repeat([self._epsilon_at(now + step * width) for step in range(steps)], width)
-        return ActionPlan(self._act, self._draws(steps * width, epsilon))
-
     def _epsilon_at(self, timestep: int) -> float:
-        total = self._total_timesteps
-        return self.exploration_schedule(max(0.0, 1 - timestep / total)) if total else 0.0
+        budget = self.timestep_budget
+        return self.exploration_schedule(max(0.0, 1 - timestep / budget)) if budget else 0.0
 
-    def _draws(self, rows: int, epsilon: Any) -> np.ndarray:
-        """Return for each row a number that is negative with the chance epsilon, and a random score for each action."""
-        draws = self.rng.random((rows, 1 + self.action_codec.size))
-        draws[:, 0] -= epsilon
-        return draws
+    def end_episodes(self) -> None:
+        super().end_episodes()
+        vars(self).pop("_set_epsilon", None)  # a new run counts its steps anew
 
-    def _epsilon_greedy(self, observations: Tensor, masks: Tensor | None, draws: Tensor) -> Tensor:
-        q_network, explores = self.policy.actor, draws[:, :1] < 0 if self.action_codec.shape else draws[:, 0] < 0
-        return torch.where(explores, q_network.best_actions(draws[:, 1:], masks), q_network(observations, masks, None))
+    # Storing each transition, and copying Q to the target network at regular intervals
 
     def observe(self, transitions: Transitions) -> None:
-        self._feed.add(transitions)
-        self._exploration.observe(transitions)
+        super().observe(transitions)
         self._since_target_update += len(transitions.slots)
         n_envs = self.n_envs
         period = max(self.settings.target_update_interval // n_envs, 1) * n_envs
@@ -150,80 +138,53 @@ class DQN(DQNSignature, Agent):
             self._since_target_update -= period
             self._update_target()
 
-    def ready(self) -> bool:
-        return self._feed.is_due()
-
-    def end_episodes(self) -> None:
-        self._feed.end_episodes()
-        self._exploration.end_episodes()
-        vars(self).pop("_set_epsilon", None)  # a new run counts its steps anew
-
-    def update(self) -> dict[str, float]:
-        learning_rate = self.scheduled("learning_rate")
-        if self.settings.prioritized_replay or self._plans:
-            history = [self._learn_from_replay(learning_rate) for _ in range(self._feed.take_gradient_steps())]
-        else:  # no batch depends on the step before it
-            runs = self._feed.runs_of_batches()
-            history = [self._train.scan(*run, learning_rate=learning_rate) for run in runs]
-        extras = {"train/learning_rate": learning_rate, "rollout/exploration_rate": self.exploration_rate}
-        return mean_metrics(history, extras)
-
-    def _learn_from_replay(self, learning_rate: float) -> dict[str, float]:
-        settings, priorities = self.settings, self._priorities
-        if not settings.prioritized_replay:
-            return self._train(**self._feed.batch(), learning_rate=learning_rate)
-        priorities.catch_up(self.replay_buffer.count)
-        beta = linear(settings.prioritized_replay_beta, 1.0, 1.0, self._current_progress_remaining)
-        rows, weights = priorities.sample(settings.batch_size, self.rng, beta)
-        metrics = self._train(**self._feed.batch(rows), learning_rate=learning_rate, weights=weights)
-        errors = metrics.pop("errors")
-        if np.isfinite(metrics["Loss/critic_loss"]):  # otherwise the base class reports the divergence
-            priorities.update(rows, on_host(errors))
-        return metrics
-
-    def _gradient_step(
-        self,
-        observations: Tensor,
-        actions: Tensor,
-        rewards: Tensor,
-        next_observations: Tensor,
-        discounts: Tensor,
-        learning_rate: Tensor,
-        next_masks: Tensor | None = None,
-        weights: Tensor | None = None,
-    ) -> dict[str, Tensor]:
-        batch = {"observations": observations, "actions": actions, "rewards": rewards, "discounts": discounts}
-        batch["next_observations"] = next_observations
-        loss, errors = self._loss_and_errors(
-            **batch, next_masks=next_masks, weights=() if weights is None else (weights,)
-        )
-        total, extra = self._extra_loss.add_to(loss, **batch)
-        self.optimizer.minimize(total, learning_rate, self.settings.max_grad_norm)
-        return {"Loss/critic_loss": loss, **extra, **({} if weights is None else {"errors": errors})}
-
-    def _loss_and_errors(
-        self,
-        observations: Tensor,
-        actions: Tensor,
-        rewards: Tensor,
-        next_observations: Tensor,
-        discounts: Tensor,
-        next_masks: Tensor | None,
-        weights: tuple[Tensor, ...],
-    ) -> tuple[Tensor, Tensor]:
-        settings, q_network = self.settings, self.policy.actor
-        with torch.no_grad():
-            next_q_values = self.policy.actor_target.network.q_values(next_observations)
-            if settings.double_q:
-                next_values = q_network.values_of(next_q_values, q_network(next_observations, next_masks))
-            else:
-                next_values = q_network.best_values(next_q_values, next_masks)
-            targets = td_target(rewards, next_values, discounts)
-        q_values = q_network.values_of(q_network.q_values(observations), actions)
-        return settings.critic_loss(q_values, targets, *weights), q_values - targets
-
     def _follow(self) -> None:
         self.policy.actor_target.follow(self.policy.actor, self.settings.tau)
+
+    # Learning
+
+    def gradient_step(
+        self, batch: ReplayBatch, learning_rate: Tensor, weights: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        """`weights` are the importance-sampling weights of prioritised replay."""
+        loss, td_errors = self._loss_and_td_errors(batch, () if weights is None else (weights,))
+        total, extra = self.with_extra_loss(loss, batch)
+        self.optimizer.minimize(total, learning_rate, self.settings.max_grad_norm)
+        return {"Loss/critic_loss": loss, **extra, **({} if weights is None else {"td_errors": td_errors})}
+
+    def _loss_and_td_errors(self, batch: ReplayBatch, weights: tuple[Tensor, ...]) -> tuple[Tensor, Tensor]:
+        """Regress Q(s, a) on y = r + gamma max Q_target(s', a')."""
+        settings, q_network = self.settings, self.policy.actor
+        with torch.no_grad():
+            next_q_values = self.policy.actor_target.network.q_values(batch.next_observations)
+            if settings.double_q:  # the online network selects a', and the target network evaluates it
+                next_values = q_network.values_of(next_q_values, q_network(batch.next_observations, batch.next_masks))
+            else:
+                next_values = q_network.best_values(next_q_values, batch.next_masks)
+            targets = td_target(batch.rewards, next_values, batch.discounts)
+        q_values = q_network.values_of(q_network.q_values(batch.observations), batch.actions)
+        return settings.critic_loss(q_values, targets, *weights), q_values - targets
+
+    def learn_from_replay(self, n_steps: int) -> dict[str, float]:
+        if not self.settings.prioritized_replay:
+            return super().learn_from_replay(n_steps)
+        values = self.scheduled_values()
+        return self.mean_metrics([self._prioritized_step(values) for _ in range(n_steps)], values)
+
+    def _prioritized_step(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Sample in proportion to |TD error| ** alpha, correct the bias by weights, and update the priorities."""
+        settings, buffer = self.settings, self.replay_buffer
+        beta = linear(settings.prioritized_replay_beta, 1.0, 1.0, self.progress_remaining_at(self.num_timesteps))
+        rows, weights = buffer.priorities.sample(buffer.count, settings.batch_size, self.rng, beta)
+        metrics = self.take_gradient_step({**self.sample_batch(rows), "weights": weights}, values)
+        td_errors = metrics.pop("td_errors")
+        if np.isfinite(metrics["Loss/critic_loss"]):  # otherwise the base class reports the divergence
+            buffer.priorities.update(rows, on_host(td_errors), settings.prioritized_replay_alpha)
+        return metrics
+
+    def mean_metrics(self, history: list[dict[str, Any]], values: dict[str, Any]) -> dict[str, float]:
+        metrics = super().mean_metrics(history, values)
+        return metrics and {**metrics, "rollout/exploration_rate": self.exploration_rate}
 
     def _best_values(self, observations: Tensor, masks: Tensor | None) -> Tensor:
         return self.policy.actor.best_values(self.policy.actor.q_values(observations), masks)

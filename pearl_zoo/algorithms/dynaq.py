@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from pearl_zoo._signatures import DynaQSignature
+from pearl_zoo.agent.off_policy import ReplayBatch
 from pearl_zoo.algorithms.dqn import DQN, DQNSettings
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.errors import UsageError
@@ -61,7 +62,7 @@ class DynaQ(DynaQSignature, DQN):
     Settings: ClassVar = DynaQSettings
     settings: DynaQSettings
     action_spaces = (spaces.Discrete,)
-    algorithm_name, _plans = "dynaq", True
+    algorithm_name = "dynaq"
     saved = (*DQN.saved, "model_optimizer", "_model_steps")
 
     def setup(self) -> None:
@@ -75,27 +76,31 @@ class DynaQ(DynaQSignature, DQN):
         self._fit = self.compile(self._model_step, train=True)
         self._plan = self.compile(self._planning_step, train=True)
 
-    def _learn_from_replay(self, learning_rate: float) -> dict[str, float]:
+    def learn_from_replay(self, n_steps: int) -> dict[str, float]:
+        values = self.scheduled_values()
+        return self.mean_metrics([self._dyna_step(values) for _ in range(n_steps)], values)
+
+    def _dyna_step(self, values: dict[str, Any]) -> dict[str, Any]:
         settings = self.settings
-        metrics = super()._learn_from_replay(learning_rate)
-        real = self.replay_buffer.sample(settings.batch_size, self.rng)
-        metrics["Loss/model_loss"] = self._fit(
-            self._feed.features(real["observations"]),
-            real["actions"],
-            self._feed.rewards(real["rewards"]),
-            self._feed.features(real["next_observations"]),
-            real["terminated"],
-            self.scheduled("model_learning_rate"),
-        )
+        # 1. Direct reinforcement learning: DQN's step on real transitions.
+        if settings.prioritized_replay:
+            metrics = self._prioritized_step(values)
+        else:
+            metrics = self.take_gradient_step(self.sample_batch(), values)
+
+        # 2. Model learning.
+        real = self.normalized(self.replay_buffer.sample(settings.batch_size, self.rng))
+        steps = (real[name] for name in ("observations", "actions", "rewards", "next_observations", "terminated"))
+        metrics["Loss/model_loss"] = self._fit(*steps, self.scheduled("model_learning_rate"))
         self._model_steps += 1
+
+        # 3. Planning: DQN's step on what the model predicts for random actions in visited states.
         for _ in range(settings.planning_steps if self._model_steps > settings.planning_starts else 0):
-            visited = self._feed.batch()
-            next_masks = visited.get("next_masks")
-            # The model predicts no masks, so where they matter it keeps to the actions that were taken.
-            actions = visited["actions"]
-            if next_masks is None:
+            visited = self.sample_batch()
+            actions, next_masks = visited["actions"], visited.get("next_masks")
+            if next_masks is None:  # the model predicts no masks, so with them it keeps to the actions that were taken
                 actions = self.rng.integers(self.action_codec.size, size=len(actions))
-            metrics["Loss/planning_loss"] = self._plan(visited["observations"], actions, next_masks, learning_rate)
+            metrics["Loss/planning_loss"] = self._plan(visited["observations"], actions, next_masks, **values)
         return metrics
 
     def _model_step(
@@ -122,6 +127,6 @@ class DynaQ(DynaQSignature, DQN):
         with torch.no_grad():
             outcomes, logits = self.policy.world(observations, actions)
         next_observations, rewards = observations + outcomes[:, :-1], outcomes[:, -1]
-        discounts = self.settings.gamma * (-logits).sigmoid()  # by the chance that the episode goes on
-        imagined = observations, actions, rewards, next_observations, discounts
-        return self._gradient_step(*imagined, learning_rate, next_masks)["Loss/critic_loss"]
+        discounts = self.settings.gamma * (-logits).sigmoid()  # times the probability that the episode continues
+        imagined = ReplayBatch(observations, actions, rewards, next_observations, discounts, next_masks=next_masks)
+        return self.gradient_step(imagined, learning_rate)["Loss/critic_loss"]

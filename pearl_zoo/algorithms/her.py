@@ -1,29 +1,214 @@
-"""Hindsight experience replay (Andrychowicz et al., 2017, arXiv:1707.01495) for off-policy algorithms.
+"""Hindsight experience replay (Andrychowicz et al., 2017, arXiv:1707.01495), for any off-policy algorithm.
 
-The method is `pearl_zoo.buffers.HerReplayBuffer`. This class is the chosen algorithm with that buffer in place.
+The learner plays episodes towards their real goals, and stores them. Each transition that it replays may then get a
+goal that its episode did achieve, with the reward that this goal would have given. The paper stores k relabelled
+copies of each transition. Here, as in SB3, k of every k + 1 are relabelled as they are sampled.
 """
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+import numpy as np
+from gymnasium import spaces
 from pydantic import BeforeValidator, PlainValidator
 
 from pearl_zoo._signatures import HERSignature
 from pearl_zoo.agent import Agent, registry
+from pearl_zoo.agent.off_policy import OffPolicyAgent
 from pearl_zoo.algorithms.around import combined
 from pearl_zoo.algorithms.dqn import DQN
-from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer
-from pearl_zoo.errors import UsageError
+from pearl_zoo.buffers.replay import ObservationReader, ReplayBuffer
+from pearl_zoo.buffers.storage import Batch
+from pearl_zoo.envs.batch import EnvBatch
+from pearl_zoo.envs.goals import GoalRules
+from pearl_zoo.envs.transitions import Transitions
+from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.settings import Settings, setting
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.normalize import Normalizer
+from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.storage.state import from_bytes
+from pearl_zoo.storage.values import to_data
 
-_LEARNERS = ("dqn", "sac", "td3", "ddpg", "tqc", "crossq", "qrdqn")
+STRATEGIES = ("future", "final", "episode")
+_MAX_WAITING_STEPS = 10_000  # a longer episode is stored in pieces
+_FIELDS = ("slots", "observations", "actions", "rewards", "next_observations", "terminated", "truncated")
+
+
+class HerReplayBuffer(ReplayBuffer):
+    """Samples most transitions as if a goal that their episode did reach had been the one desired.
+
+    Of every `n_sampled_goal + 1` transitions, one keeps its real goal. An episode enters when it has ended, as
+    neighbouring rows. With `copy_info_dict` the environment's `compute_reward` gets each step's info.
+    """
+
+    relabels = True
+    picks_per_window = 1  # a window has one goal, and each transition needs a goal from its own future
+
+    def __init__(
+        self,
+        buffer_size: int,
+        observations: ObservationCodec,
+        actions: ActionCodec,
+        n_sampled_goal: int = 4,
+        goal_selection_strategy: str = "future",
+        copy_info_dict: bool = False,
+    ) -> None:
+        super().__init__(buffer_size, observations, actions)
+        space = observations.space
+        if not isinstance(space, spaces.Dict) or not {"achieved_goal", "desired_goal"} <= set(space.spaces):
+            raise UsageError(f"HER needs a Dict observation with 'achieved_goal' and 'desired_goal', not {space}.")
+        if space["achieved_goal"].shape != space["desired_goal"].shape:
+            raise UsageError(f"HER needs 'achieved_goal' and 'desired_goal' of one shape, and they differ in {space}.")
+        strategy = str(getattr(goal_selection_strategy, "name", goal_selection_strategy)).lower()  # SB3 has an enum
+        if strategy not in STRATEGIES:
+            raise UsageError(f"There is no goal_selection_strategy {strategy!r}. {suggest(strategy, STRATEGIES)}")
+        if not isinstance(n_sampled_goal, int | np.integer) or n_sampled_goal < 0:
+            raise UsageError(f"n_sampled_goal must be a whole number from 0 up, not {n_sampled_goal!r}.")
+        self.n_sampled_goal, self.goal_selection_strategy = n_sampled_goal, strategy
+        self._rules = GoalRules(space["desired_goal"])
+        self._infos: dict[int, dict[str, Any]] | None = {} if copy_info_dict else None
+        self._waiting: dict[int, list[Transitions]] = {}
+        self.storage.declare("steps_before", (), np.int32)  # in the episode
+        self.storage.declare("steps_after", (), np.int32)
+
+    # 1. Store each episode with its real goal, once it has ended.
+
+    def _store(self, transitions: Transitions) -> None:
+        for at, slot in enumerate(transitions.slots.tolist()):
+            step = transitions.select(np.array([at]))
+            info = step.infos[0] if step.infos else {}
+            step.infos = [{} if self._infos is None else copy.deepcopy(info)]
+            if step.terminated[0]:
+                goals = step.next_observations["achieved_goal"], step.next_observations["desired_goal"]
+                succeeded = bool(info.get("is_success"))
+                self._rules.note_termination(step.observations["achieved_goal"], *goals, succeeded, step.infos)
+            steps = self._waiting.setdefault(slot, [])
+            steps.append(step)
+            if step.terminated[0] or step.truncated[0] or len(steps) >= _MAX_WAITING_STEPS:
+                self._store_episode(Transitions.joined(self._waiting.pop(slot)))
+
+    def _store_episode(self, episode: Transitions) -> None:
+        steps = np.arange(len(episode))[-self.buffer_size :]
+        rows = (self.count + steps) % self.buffer_size
+        super()._store(episode)
+        super().end_episodes()
+        self.storage.write(rows, {"steps_before": steps, "steps_after": len(episode) - 1 - steps})
+        if self._infos is not None:
+            self._infos.update(zip(rows.tolist(), episode.infos[-self.buffer_size :], strict=True))
+
+    # 2. Sample a new goal for k of every k + 1 transitions in a minibatch.
+
+    def sample_goals(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Return for each row the goal that some step of its episode achieved."""
+        steps_after = self.storage.columns["steps_after"][rows]
+        if self.goal_selection_strategy == "final":  # the last step
+            offsets = steps_after
+        elif self.goal_selection_strategy == "future":  # this step or any later one
+            offsets = rng.integers(0, steps_after + 1)
+        else:  # "episode": any step that the ring has not overwritten
+            older_rows = (rows - (self.count - len(self))) % self.buffer_size
+            offsets = rng.integers(-np.minimum(self.storage.columns["steps_before"][rows], older_rows), steps_after + 1)
+        return self._next_observations((rows + offsets) % self.buffer_size)["achieved_goal"]
+
+    # 3. Relabel: put that goal into the observations, and recompute the rewards and terminations for it.
+
+    def _replay(
+        self, rows: np.ndarray, rng: np.random.Generator, n_steps: int, gamma: float, reader: ObservationReader
+    ) -> Batch:
+        """The goal holds for all steps of an n-step return, and for the whole window that a memory reads."""
+        count = len(rows) * self.n_sampled_goal // (self.n_sampled_goal + 1)
+        if not count:
+            return super()._replay(rows, rng, n_steps, gamma, reader)
+        goals = self.sample_goals(rows[:count], rng)
+        batch = self._gather(rows, partial(self._relabelled_outcomes, goals), n_steps, gamma, reader)
+        if "picks" in batch:  # [windows, steps]
+            batch["observations"]["desired_goal"][:count] = goals[:, None]
+        else:
+            batch["observations"]["desired_goal"][:count] = batch["next_observations"]["desired_goal"][:count] = goals
+        return batch
+
+    def _relabelled_outcomes(self, goals: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's reward and termination. The first rows are judged by `goals`, and the rest stay real."""
+        rewards, terminated = self._outcomes(rows)
+        relabelled = slice(len(goals))
+        following, ended = self._next_observations(rows[relabelled]), terminated[relabelled]
+        achieved, real_goals = following["achieved_goal"], following["desired_goal"]
+        infos = [{} if self._infos is None else self._infos.get(row, {}) for row in rows[relabelled].tolist()]
+
+        new_rewards = self._rules.compute_reward(achieved, goals, infos)
+        new_terminated = self._rules.compute_terminated(achieved, goals, real_goals, ended, infos)
+        if (failures := ended & new_terminated).any():  # without its penalty, a crash would be a cheap end to the costs
+            penalties = self._rules.compute_reward(achieved, real_goals, infos) - rewards[relabelled]
+            new_rewards -= failures * np.maximum(penalties, 0)
+        rewards[relabelled], terminated[relabelled] = new_rewards, new_terminated
+        return rewards, terminated
+
+    # 4. The learner takes its usual gradient step on that minibatch. What follows is bookkeeping.
+
+    def connect(self, get_envs: Callable[[], EnvBatch], normalizer: Normalizer | None = None) -> None:
+        self._rules.get_envs = get_envs
+        boxes = {leaf.path: leaf.columns for leaf in self._codec.leaves if isinstance(leaf.space, spaces.Box)}
+        desired, achieved = boxes.get(("desired_goal",)), boxes.get(("achieved_goal",))
+        if normalizer is not None and desired and achieved:
+            normalizer.expect_swap(desired, achieved)  # real goals may vary far less than those of hindsight
+
+    def check_env(self) -> None:
+        self._rules.check()
+
+    def clear(self) -> None:
+        super().clear()
+        self._waiting.clear()
+
+    def end_episodes(self) -> None:
+        while self._waiting:
+            self._store_episode(Transitions.joined(self._waiting.popitem()[1]))
+
+    def state_dict(self) -> dict[str, Any]:
+        steps = [step for own in self._waiting.values() for step in own]
+        waiting = Transitions.joined(steps) if steps else None
+        fields = {name: getattr(waiting, name, None) for name in (*_FIELDS, *self._mask_names)}
+        return {
+            **super().state_dict(),
+            "waiting": {name: rows for name, rows in fields.items() if rows is not None},
+            "waiting_infos": [to_data(step.infos[0]) for step in steps],
+            "infos": [[row, to_data(info)] for row, info in (self._infos or {}).items()],
+            "success_terminates": self._rules.success_terminates,
+            "success_tolerance": self._rules.tolerance,
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        self._rules.success_terminates = bool(state["success_terminates"])
+        self._rules.tolerance = float(state.get("success_tolerance", 0))
+        if self._infos is not None:
+            self._infos = {row: _with_arrays(info) for row, info in state["infos"]}
+        self._waiting = {}
+        if state["waiting"]:
+            fields = dict(state["waiting"])
+            for name in ("observations", "next_observations"):
+                fields[name] = from_bytes(fields[name], self._codec.dtype)
+            self._store(Transitions(**fields, infos=[_with_arrays(info) for info in state["waiting_infos"]]))
+
+
+def _with_arrays(info: dict[str, Any]) -> dict[str, Any]:
+    return {key: np.array(value) if isinstance(value, list) else value for key, value in info.items()}
 
 
 def _learner(value: Any) -> type[Agent]:
-    name = str(getattr(value, "__name__", value)).lower()
-    if name not in _LEARNERS:
-        raise UsageError(f"model_class must be DQN, SAC, TD3, DDPG, TQC, CrossQ or QRDQN, not {value!r:.80}.")
-    return registry.algorithm_class(name)
+    """Accept a class of ours or of the user's, or an algorithm's name. A class of SB3's stands for its name."""
+    kind = value
+    if not (isinstance(value, type) and issubclass(value, Agent)):
+        name = str(getattr(value, "__name__", value)).lower()
+        kind = registry.algorithm_class(name) if name in registry.algorithm_names() else object
+    if not (issubclass(kind, OffPolicyAgent) and kind.supports_hindsight) or issubclass(kind, HER):
+        raise UsageError(
+            "model_class must be an off-policy algorithm that learns from single steps, such as DQN, SAC, TD3, DDPG, "
+            f"TQC, CrossQ or QRDQN, not {value!r:.80}."
+        )
+    return kind
 
 
 class HERSettings(Settings):

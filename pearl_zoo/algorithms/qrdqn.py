@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from pearl_zoo._signatures import QRDQNSignature
+from pearl_zoo.agent.off_policy import ReplayBatch
 from pearl_zoo.algorithms.dqn import DQN, DQNSettings
 from pearl_zoo.models.actors import QuantileNetwork
 from pearl_zoo.settings import Schedule, part, setting
@@ -17,9 +18,9 @@ class QRDQNSettings(DQNSettings):
     policy_defaults: ClassVar[dict[str, Any]] = {**DQNSettings.policy_defaults, "n_quantiles": 200}
 
     learning_rate: Schedule = setting(5e-5, "Adam's step size, or a schedule of the progress remaining.")
-    exploration_fraction: float = setting(0.005, "The share of the run over which epsilon falls.", ge=0)
-    exploration_final_eps: float = setting(0.01, "The chance of a random action in the end.", ge=0, le=1)
-    max_grad_norm: float | None = setting(None, "Longer gradients are scaled down to this norm; None: never.", gt=0)
+    exploration_fraction: float = setting(0.005, "The fraction of the run over which epsilon falls.", ge=0)
+    exploration_final_eps: float = setting(0.01, "The final epsilon.", ge=0, le=1)
+    max_grad_norm: float | None = setting(None, "Gradients are clipped to this norm; None: never.", gt=0)
     critic_loss: Annotated[Callable[..., Tensor], part(quantile_loss)] = setting(
         quantile_loss, "(quantiles, targets) -> loss, which is then multiplied by the number of quantiles."
     )
@@ -38,22 +39,15 @@ class QRDQN(QRDQNSignature, DQN):
         adam = {"eps": 0.01 / self.settings.batch_size}
         return QuantileNetwork(network, self.action_codec, count, self.settings.dueling), adam
 
-    def _loss_and_errors(
-        self,
-        observations: Tensor,
-        actions: Tensor,
-        rewards: Tensor,
-        next_observations: Tensor,
-        discounts: Tensor,
-        next_masks: Tensor | None,
-        weights: tuple[Tensor, ...],
-    ) -> tuple[Tensor, Tensor]:
+    def _loss_and_td_errors(self, batch: ReplayBatch, weights: tuple[Tensor, ...]) -> tuple[Tensor, Tensor]:
         settings, network = self.settings, self.policy.actor
         with torch.no_grad():
-            next_quantiles = self.policy.actor_target.network.quantiles(next_observations)
-            next_q_values = network.q_values(next_observations) if settings.double_q else next_quantiles.mean(1)
-            next_quantiles = network.quantiles_of(next_quantiles, network.best_actions(next_q_values, next_masks))
-            targets = rewards.unsqueeze(1) + discounts.unsqueeze(1) * next_quantiles
-        quantiles = network.quantiles_of(network.quantiles(observations), actions)
+            # The distributional Bellman target: r + gamma theta_j(s', a*), where a* has the highest mean quantile.
+            next_quantiles = self.policy.actor_target.network.quantiles(batch.next_observations)
+            next_q_values = network.q_values(batch.next_observations) if settings.double_q else next_quantiles.mean(1)
+            next_quantiles = network.quantiles_of(next_quantiles, network.best_actions(next_q_values, batch.next_masks))
+            targets = batch.rewards.unsqueeze(1) + batch.discounts.unsqueeze(1) * next_quantiles
+        # The quantile Huber loss, summed over the quantiles theta_i(s, a) and averaged over the targets.
+        quantiles = network.quantiles_of(network.quantiles(batch.observations), batch.actions)
         loss = network.n_quantiles * settings.critic_loss(quantiles, targets, *weights)
         return loss, (quantiles - targets).mean(1)

@@ -1,47 +1,98 @@
 """Soft actor-critic with automatic entropy (Haarnoja et al., 2018, arXiv:1812.05905), with SB3's defaults."""
 
+import contextlib
 import math
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import torch
 from gymnasium import spaces
+from pydantic import FiniteFloat, PlainValidator
 from torch import Tensor, nn
 
 from pearl_zoo._signatures import SACSignature
-from pearl_zoo.agent import Agent
-from pearl_zoo.agent.action_plan import ActionPlan
-from pearl_zoo.agent.extra_loss import ExtraLoss
-from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
-from pearl_zoo.algorithms.families import SoftSettings, first_ent_coef
-from pearl_zoo.buffers import Transitions
+from pearl_zoo.agent.off_policy import OffPolicyAgent, ReplayBatch
+from pearl_zoo.algorithms.families import Explorer, OffPolicySettings
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.errors import UsageError
-from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.layers import running_statistics
-from pearl_zoo.settings import setting
-from pearl_zoo.signals import soft_q_target
-from pearl_zoo.signals.explorers import Exploration
+from pearl_zoo.settings import Schedule, part, setting
+from pearl_zoo.settings.policy_options import MEMORY_KEYS, OPTIMIZER_KEYS
+from pearl_zoo.settings.schedules import parse_schedule
+from pearl_zoo.signals import continuous_q_loss, soft_loss, soft_q_target
 from pearl_zoo.signals.sampling_noise import SamplingNoise
-from pearl_zoo.utils.capabilities import unless_overridden
 
-_DISCRETE_ENTROPY = 0.3  # the share of the largest entropy that "auto" holds
+_DISCRETE_ENTROPY = 0.3  # the fraction of the maximum entropy that "auto" aims at with discrete actions
+
+
+def _first_ent_coef(value: Any) -> float:
+    return 1.0 if value == "auto" or callable(value) else float(str(value).removeprefix("auto_"))
+
+
+def _check_ent_coef(value: Any) -> Any:
+    with contextlib.suppress(ValueError):
+        if not str(value).startswith("auto"):
+            return parse_schedule(value)
+        if 0 < _first_ent_coef(value) < math.inf:
+            return value
+    raise ValueError('it should be a number from 0 up, a schedule, "auto", or "auto_0.1" to learn it from that start')
+
+
+class SoftSettings(OffPolicySettings):
+    """Of SAC and the algorithms that build on it."""
+
+    policy_defaults: ClassVar[dict[str, Any]] = {
+        "squash_output": True,
+        "n_critics": 2,
+        "log_std_init": -3.0,
+        "clip_mean": 2.0,
+        "use_expln": False,
+        "share_features_extractor": False,
+        "dropout_rate": 0.0,
+        "layer_norm": False,
+        "residual": False,
+        **OPTIMIZER_KEYS,
+        **MEMORY_KEYS,
+    }
+
+    learning_rate: Schedule = setting(3e-4, "Adam's step size, or a schedule of the progress remaining.")
+    action_noise: Explorer = setting(None, "Noise on top of the policy's own.", fixed=True)
+    ent_coef: Annotated[str | float | Callable[[float], float], PlainValidator(_check_ent_coef)] = setting(
+        "auto",
+        'The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.',
+        fixed=True,
+    )
+    policy_delay: int = setting(1, "Critic steps for each step of the actor and of the temperature.", ge=1)
+    target_entropy: Literal["auto"] | FiniteFloat = setting(
+        "auto", 'The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete.'
+    )
+    use_sde: bool = setting(False, "Explore with gSDE's smooth, state-dependent noise.", fixed=True)
+    sde_sample_freq: int = setting(-1, "Steps between draws of gSDE's noise; -1 draws after each update.", ge=-1)
+    use_sde_at_warmup: bool = setting(False, "Warm up with gSDE rather than with uniform actions.")
+    actor_loss: Annotated[Callable[..., Tensor], part(soft_loss)] = setting(
+        soft_loss, "(q_values, log_probs, ent_coef) -> loss."
+    )
+    critic_loss: Annotated[Callable[..., Tensor], part(continuous_q_loss)] = setting(
+        continuous_q_loss, "(q_values [critics, batch], targets) -> loss, of which SAC takes half."
+    )
+
+    def explorers(self) -> tuple[Any, ...]:
+        return self.action_noise, self.explorer
 
 
 class SACSettings(SoftSettings):
     target_update_interval: int = setting(1, "Gradient steps between updates of the target critics.", ge=1)
 
 
-class SAC(SACSignature, Agent):
-    """A stochastic actor maximises return and entropy together, as twin critics judge them."""
+class SAC(SACSignature, OffPolicyAgent):
+    """A stochastic actor maximises the return plus its own entropy, weighted by a temperature that is learned too."""
 
     Settings: ClassVar[type[SoftSettings]] = SACSettings
     action_spaces: ClassVar[tuple[type[spaces.Space], ...]] = (spaces.Box, spaces.Discrete)
-    saved = ("actor_optimizer", "critic_optimizer", "entropy_optimizer", "_gradient_steps")
-    saved_with_replay = ("replay_buffer", "_feed", "_exploration", "_noise")
-    acts_in_chunks = unless_overridden("explore", "observe", "ready")
-    default_log_interval, logs_by_episode = 4, True
+    saved = (*OffPolicyAgent.saved, "actor_optimizer", "critic_optimizer", "entropy_optimizer")
+    saved_with_replay = (*OffPolicyAgent.saved_with_replay, "_noise")
     _learns_quantiles, _has_target = False, True
     _adam: ClassVar[dict[str, Any]] = {}  # its options for when the user chose none
 
@@ -52,127 +103,110 @@ class SAC(SACSignature, Agent):
         if settings.action_noise is not None and not self.action_codec.is_continuous:
             raise UsageError("action_noise needs a Box action space. Leave it out for discrete actions.")
         target = {"critic_target": Target(critic)} if self._has_target else {}
-        log_ent_coef = nn.Parameter(torch.tensor(math.log(first_ent_coef(settings.ent_coef) or 1.0)))
-        self.policy = Policy(actor, critic=critic, **target, log_ent_coef=log_ent_coef)
-        self.policy.to(self.device)
-        self._extra_loss = ExtraLoss(self)
+        log_ent_coef = nn.Parameter(torch.tensor(math.log(_first_ent_coef(settings.ent_coef) or 1.0)))
+        self.policy = Policy(actor, critic=critic, **target, log_ent_coef=log_ent_coef).to(self.device)
+        super().setup()
+        critic_parameters = [*critic.own_parameters(), *self.extra_loss_parameters()]
         self.actor_optimizer = networks.optimizer(actor.parameters(), **self._adam)
-        self.critic_optimizer = networks.optimizer(
-            [*critic.own_parameters(), *self._extra_loss.parameters()], **self._adam
-        )
+        self.critic_optimizer = networks.optimizer(critic_parameters, **self._adam)
         self.entropy_optimizer = Optimizer([self.policy.log_ent_coef])
-        self.replay_buffer = make_replay_buffer(self)
-        self._feed = ReplayFeed(self)
-        self._exploration = Exploration(self, settings.action_noise, settings.explorer)
         self._noise = SamplingNoise(actor, self.rng)
-        self._gradient_steps = 0
-        self._act = self.compile(self._sample)
-        self._train = self.compile(self._gradient_step, train=True)
         self._values = self.compile(self.policy.greedy_values)
 
-    def explore(
-        self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
-    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        settings = self.settings
-        if self._feed.is_warming_up and not (settings.use_sde and settings.use_sde_at_warmup):
-            actions = self.action_codec.uniform(self.rng, len(slots), masks)
-        else:
-            actions = self._act(observations, masks, self._noise.draw(slots, settings.sde_sample_freq))
-        return self._exploration(actions, masks, slots), {}
+    # Acting: sample a ~ pi(. | s)
 
-    def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
-        settings, steps = self.settings, self._feed.steps_until_due(limit)
-        if not steps or settings.action_noise is not None or settings.explorer is not None:
-            return None
-        return ActionPlan(self._act, self._noise.draw(slots, settings.sde_sample_freq, steps))
-
-    def _sample(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> Tensor:
+    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> Tensor:
         return self.policy.actor(observations, masks, noise)
 
-    def observe(self, transitions: Transitions) -> None:
-        self._feed.add(transitions)
-        self._exploration.observe(transitions)
+    def exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:
+        return self._noise.draw(slots, self.settings.sde_sample_freq, n_steps)
 
-    def ready(self) -> bool:
-        return self._feed.is_due()
+    @property
+    def is_warming_up(self) -> bool:
+        return super().is_warming_up and not (self.settings.use_sde and self.settings.use_sde_at_warmup)
 
-    def end_episodes(self) -> None:
-        self._feed.end_episodes()
-        self._exploration.end_episodes()
+    # Learning
 
-    def update(self) -> dict[str, float]:
-        settings, learning_rate, history = self.settings, self.scheduled("learning_rate"), []
-        ent_coef = None if isinstance(settings.ent_coef, str) else self.scheduled("ent_coef")
-        self._noise.expire()
-        for count, batches in self._feed.runs_of_batches():
-            if settings.use_sde:  # one matrix serves a whole step
-                noise = next_noise = np.concatenate(self.policy.actor.draw_noise(self.rng, count))
-            else:
-                draws = self.policy.actor.draw_noise(self.rng, 2 * count * settings.batch_size)
-                noise, next_noise = draws[: len(draws) // 2], draws[len(draws) // 2 :]
-            steps = range(self._gradient_steps, self._gradient_steps + count)
-            pieces: dict[str, Any] = {**batches, "noise": noise, "next_noise": next_noise}
-            pieces["with_target"] = [self._has_target and not step % settings.target_update_interval for step in steps]
-            pieces["with_actor"] = [(step + 1) % settings.policy_delay == 0 for step in steps]
-            history.append(self._train.scan(count, pieces, learning_rate=learning_rate, ent_coef=ent_coef))
-            self._gradient_steps += count
-        return mean_metrics(history, {"train/learning_rate": learning_rate})
-
-    def _gradient_step(
+    def gradient_step(
         self,
+        batch: ReplayBatch,
         noise: Tensor,
         next_noise: Tensor,
         learning_rate: Tensor,
         ent_coef: Tensor | None,
-        with_target: bool,
-        with_actor: bool,
-        masks: Tensor | None = None,
-        next_masks: Tensor | None = None,
-        **batch: Any,
+        update_actor: bool,
+        update_target: bool,
     ) -> dict[str, Tensor]:
-        settings, policy, is_learned = self.settings, self.policy, ent_coef is None
-        ent_coef = policy.log_ent_coef.detach().exp() if ent_coef is None else ent_coef
+        settings, policy = self.settings, self.policy
+        alpha = policy.log_ent_coef.detach().exp() if ent_coef is None else ent_coef
+
+        # 1. The soft Q-functions descend J_Q, with a' ~ pi(. | s') in the target.
         with torch.no_grad(), running_statistics(policy.actor):
             next_actions, next_log_probs = policy.actor.sample_with_log_prob(
-                batch["next_observations"], next_noise, next_masks
+                batch.next_observations, next_noise, batch.next_masks
             )
-        critic_loss = self._critic_loss(batch, next_actions, next_log_probs, ent_coef)
-        total, extra = self._extra_loss.add_to(critic_loss, **batch)
+        critic_loss = self._critic_loss(batch, next_actions, next_log_probs, alpha)
+        total, extra = self.with_extra_loss(critic_loss, batch)
         self.critic_optimizer.minimize(total, learning_rate)
-        metrics = {"Loss/critic_loss": critic_loss, "train/ent_coef": ent_coef, **extra}
+        metrics = {"Loss/critic_loss": critic_loss, "train/ent_coef": alpha, **extra}
 
-        if with_actor:
-            actions, log_probs = policy.actor.sample_with_log_prob(batch["observations"], noise, masks)
+        if update_actor:
+            # 2. The policy descends J_pi = alpha log pi(a | s) - min Q(s, a), with a reparameterised by the noise.
+            actions, log_probs = policy.actor.sample_with_log_prob(batch.observations, noise, batch.masks)
             with running_statistics(policy.critic):
-                actor_loss = settings.actor_loss(
-                    policy.critic.appraise(batch["observations"], actions), log_probs, ent_coef
-                )
-            self.actor_optimizer.minimize(self._extra_loss.add_to(actor_loss, **batch)[0], learning_rate)
+                actor_loss = settings.actor_loss(policy.critic.appraise(batch.observations, actions), log_probs, alpha)
+            self.actor_optimizer.minimize(self.with_extra_loss(actor_loss, batch)[0], learning_rate)
+
+            # 3. The temperature descends J(alpha): it rises while the entropy is below its target.
             entropy = -log_probs.detach().mean()
-            if is_learned:
-                self.entropy_optimizer.minimize(
-                    policy.log_ent_coef * (entropy - self._wanted_entropy(masks)), learning_rate
-                )
+            if ent_coef is None:
+                temperature_loss = policy.log_ent_coef * (entropy - self._target_entropy(batch.masks))
+                self.entropy_optimizer.minimize(temperature_loss, learning_rate)
             metrics |= {"Loss/actor_loss": actor_loss, "Metrics/entropy": entropy}
-        if with_target:
+
+        # 4. The target networks follow by Polyak averaging.
+        if update_target:
             policy.critic_target.follow(policy.critic, settings.tau)
         return metrics
 
-    def _critic_loss(
-        self, batch: dict[str, Any], next_actions: Tensor, next_log_probs: Tensor, ent_coef: Tensor
-    ) -> Tensor:
+    def _critic_loss(self, batch: ReplayBatch, next_actions: Tensor, next_log_probs: Tensor, alpha: Tensor) -> Tensor:
+        """The soft Bellman residual, with y = r + gamma (min Q_target(s', a') - alpha log pi(a' | s'))."""
         with torch.no_grad():
-            next_q_values = self.policy.critic_target.network.appraise(batch["next_observations"], next_actions)
-            targets = soft_q_target(batch["rewards"], next_q_values, next_log_probs, batch["discounts"], ent_coef)
-        return 0.5 * self.settings.critic_loss(self.policy.critic(batch["observations"], batch["actions"]), targets)
+            next_q_values = self.policy.critic_target.network.appraise(batch.next_observations, next_actions)
+            targets = soft_q_target(batch.rewards, next_q_values, next_log_probs, batch.discounts, alpha)
+        return 0.5 * self.settings.critic_loss(self.policy.critic(batch.observations, batch.actions), targets)
 
-    def _wanted_entropy(self, masks: Tensor | None) -> Tensor | float:
+    def _target_entropy(self, masks: Tensor | None) -> Tensor | float:
         if self.settings.target_entropy != "auto":
             return self.settings.target_entropy
         if self.action_codec.is_continuous:
             return -self.action_codec.size
-        most = math.log(self.action_codec.size) if masks is None else masks.float().sum(-1).log().mean()
-        return _DISCRETE_ENTROPY * most
+        maximum = math.log(self.action_codec.size) if masks is None else masks.float().sum(-1).log().mean()
+        return _DISCRETE_ENTROPY * maximum
+
+    def scheduled_values(self) -> dict[str, float | None]:
+        """`ent_coef` is None if the temperature is learned."""
+        ent_coef = None if isinstance(self.settings.ent_coef, str) else self.scheduled("ent_coef")
+        return {"learning_rate": self.scheduled("learning_rate"), "ent_coef": ent_coef}
+
+    def gradient_noise(self, n_steps: int) -> dict[str, np.ndarray]:
+        if self.settings.use_sde:  # one exploration matrix serves a whole gradient step
+            matrices = np.concatenate(self.policy.actor.draw_noise(self.rng, n_steps))
+            return {"noise": matrices, "next_noise": matrices}
+        rows = n_steps * self.settings.batch_size
+        noise = self.policy.actor.draw_noise(self.rng, 2 * rows)
+        return {"noise": noise[:rows], "next_noise": noise[rows:]}
+
+    def delayed_updates(self, steps: range) -> dict[str, list[bool]]:
+        settings = self.settings
+        return {
+            "update_actor": [(step + 1) % settings.policy_delay == 0 for step in steps],
+            "update_target": [self._has_target and step % settings.target_update_interval == 0 for step in steps],
+        }
+
+    def learn_from_replay(self, n_steps: int) -> dict[str, float]:
+        self._noise.expire()  # gSDE explores with a new matrix after each update
+        return super().learn_from_replay(n_steps)
 
     def predict_values(self, observation: Any) -> np.ndarray:
         """Return the lowest critic's value of the policy's most likely action."""

@@ -9,6 +9,7 @@ from pydantic import model_validator
 from torch import Tensor
 
 from pearl_zoo._signatures import TQCSignature
+from pearl_zoo.agent.off_policy import ReplayBatch
 from pearl_zoo.algorithms.sac import SAC, SACSettings
 from pearl_zoo.settings import part, setting
 from pearl_zoo.signals import quantile_loss
@@ -31,21 +32,20 @@ class TQCSettings(SACSettings):
 
 
 class TQC(TQCSignature, SAC):
-    """SAC whose critics learn distributions of returns. Dropping their upper ends guards against optimism."""
+    """SAC whose critics learn distributions of returns. Dropping the top quantiles controls overestimation."""
 
     Settings: ClassVar = TQCSettings
     settings: TQCSettings
     algorithm_name, action_spaces = "tqc", (spaces.Box,)
     _learns_quantiles = True
 
-    def _critic_loss(
-        self, batch: dict[str, Any], next_actions: Tensor, next_log_probs: Tensor, ent_coef: Tensor
-    ) -> Tensor:
+    def _critic_loss(self, batch: ReplayBatch, next_actions: Tensor, next_log_probs: Tensor, alpha: Tensor) -> Tensor:
+        """Pool the atoms of all target critics, drop the largest, and regress every critic on the rest."""
         policy = self.policy
         with torch.no_grad():
-            of_each = policy.critic_target.network.quantiles(batch["next_observations"], next_actions)
-            pooled = of_each.transpose(0, 1).flatten(1).sort(1).values
-            kept = pooled[:, : pooled.shape[1] - len(of_each) * self.settings.top_quantiles_to_drop_per_net]
-            soft = kept - ent_coef * next_log_probs.unsqueeze(1)
-            targets = batch["rewards"].unsqueeze(1) + batch["discounts"].unsqueeze(1) * soft
-        return self.settings.critic_loss(policy.critic.quantiles(batch["observations"], batch["actions"]), targets)
+            atoms = policy.critic_target.network.quantiles(batch.next_observations, next_actions)
+            pooled = atoms.transpose(0, 1).flatten(1).sort(1).values
+            truncated = pooled[:, : pooled.shape[1] - len(atoms) * self.settings.top_quantiles_to_drop_per_net]
+            soft_atoms = truncated - alpha * next_log_probs.unsqueeze(1)
+            targets = batch.rewards.unsqueeze(1) + batch.discounts.unsqueeze(1) * soft_atoms
+        return self.settings.critic_loss(policy.critic.quantiles(batch.observations, batch.actions), targets)

@@ -1,22 +1,30 @@
 """A ring of past transitions that stores each observation once."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
 
+from pearl_zoo.buffers.frames import SharedFrames
+from pearl_zoo.buffers.mirror import DeviceMirror
+from pearl_zoo.buffers.samplers import Outcomes, PrioritizedSampler, Windows, n_step_transitions, uniform_rows
+from pearl_zoo.buffers.storage import Batch, Storage
+from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.envs.transitions import Transitions
-from pearl_zoo.errors import UsageError
 from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.normalize import Normalizer
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.storage.state import from_bytes
 from pearl_zoo.utils.capabilities import unless_overridden
-from pearl_zoo.utils.descriptors import Viewed, ViewedArray, or_as_in_sb3
 from pearl_zoo.utils.memory import require_memory
 
-Batch = dict[str, np.ndarray]
+# The first and the last row of each n-step transition -> the entries of a batch that hold its observations.
+ObservationReader = Callable[[np.ndarray, np.ndarray], Batch]
 
 
-class ReplayBuffer(Viewed):
+class ReplayBuffer:
     """Keeps the latest `buffer_size` transitions, raw and in their own dtypes.
 
     A row links to the row that holds its next observation. Where there is none, at the end of an episode and for
@@ -26,24 +34,59 @@ class ReplayBuffer(Viewed):
     weight of the next value), and `next_masks` if the environment gives masks.
     """
 
-    rewards, actions = ViewedArray(), ViewedArray()
-    keeps_own_masks = False  # whether a batch has `masks` too, for an actor to learn by
+    takes_chunks = unless_overridden("add")  # whether one call may add many steps of each slot
+    has_stock_sampling = unless_overridden("sample", "read")  # whether an agent may sample without calling those
+    relabels = False  # whether sampling replaces goals and rewards
+    picks_per_window = 8  # more would be cheaper, and more correlated
 
     def __init__(self, buffer_size: int, observations: ObservationCodec, actions: ActionCodec) -> None:
-        self.buffer_size = buffer_size
+        self.buffer_size, self._codec, self._mask_size = buffer_size, observations, sum(actions.choices)
         self.count = 0  # transitions ever added; the next one goes to row count % buffer_size
-        self._layout: dict[str, tuple[tuple[int, ...], Any]] = {
-            "observations": (observations.shape, observations.dtype),
-            "actions": (actions.shape, actions.dtype),
-            "rewards": ((), np.float32),
-            "terminated": ((), bool),
-            "links": ((), np.int32 if buffer_size < 2**31 else np.int64),
-        }
-        self._mask_size = sum(actions.choices)
-        self._columns: Batch = {}
+        self.priorities = PrioritizedSampler(buffer_size)
+        self.storage = Storage(buffer_size, f"A replay buffer of {buffer_size:,} transitions", "Lower buffer_size.")
+        self.storage.declare("observations", observations.shape, observations.dtype)
+        self.storage.declare("actions", actions.shape, actions.dtype)
+        self.storage.declare("rewards", (), np.float32)
+        self.storage.declare("terminated", (), bool)
+        self.storage.declare("links", (), np.int32 if buffer_size < 2**31 else np.int64)
         self._tails = np.zeros((0, *observations.shape), observations.dtype)
         self._free_tails: list[int] = []
         self._latest: dict[int, int] = {}  # for each slot in mid-episode, the count at its last row
+        self.configure()
+
+    def configure(
+        self,
+        *,
+        frames: SharedFrames | None = None,
+        device: torch.device | None = None,
+        sequences: bool = False,
+        n_rewards: int | None = None,
+        own_masks: bool = False,
+        time_limits_terminate: bool = False,
+    ) -> None:
+        """Choose how transitions are stored, before the first is added.
+
+        `frames` stores the frames of images once, and `device` keeps a copy of the observations there. `sequences`
+        allows `sample_windows`. A team has `n_rewards` in each transition. With `own_masks`, batches have `masks` too.
+        """
+        self._frames, self._mirror = frames, None if device is None else DeviceMirror(device)
+        self._mask_names = ("next_masks", "masks") if own_masks else ("next_masks",)
+        self._time_limits_terminate = time_limits_terminate
+        self.keeps_sequences, self.is_mirrored = sequences, device is not None
+        if frames is not None:
+            self.storage.declare("observations", (), frames.dtype)
+            self._tails = np.zeros(0, frames.dtype)
+        if sequences:
+            self.storage.declare("previous", (), self.storage.specs["links"].dtype)
+            self.storage.declare("positions", (), np.int64)  # in the episode
+        if n_rewards is not None:
+            self.storage.declare("rewards", (n_rewards,), np.float32)
+
+    def connect(self, get_envs: Callable[[], EnvBatch], normalizer: Normalizer | None = None) -> None:
+        """A buffer that relabels learns here where the agent's environments are, and what normalises its batches."""
+
+    def check_env(self) -> None:
+        """Refuse environments that lack something that this buffer needs."""
 
     def __len__(self) -> int:
         return min(self.count, self.buffer_size)
@@ -54,54 +97,62 @@ class ReplayBuffer(Viewed):
     @property
     def nbytes(self) -> int:
         """The memory that the buffer takes when it is full, with the tails that it has now."""
-        row = sum(np.dtype((dtype, shape)).itemsize for shape, dtype in self._layout.values())
-        return row * self.buffer_size + self._tails.nbytes
-
-    def widen_rewards(self, count: int) -> None:
-        """Keep so many rewards for each transition: one for each agent of a team. Call it before the first `add`."""
-        self._layout["rewards"] = ((count,), np.float32)
+        return self.storage.nbytes + self._tails.nbytes + (0 if self._frames is None else self._frames.nbytes)
 
     def reserve(self) -> None:
-        """Allocate the columns that are missing, or refuse if the full buffer cannot fit in memory."""
-        if not self._columns:
-            require_memory(self.nbytes, f"A replay buffer of {self.buffer_size:,} transitions", "Lower buffer_size.")
-        for name, (shape, dtype) in self._layout.items():
-            if name not in self._columns:
-                self._columns[name] = np.zeros((self.buffer_size, *shape), dtype)
+        """Allocate the columns, or refuse if the full buffer cannot fit in memory."""
+        self.storage.allocate(self.nbytes - self.storage.nbytes)
 
     def clear(self) -> None:
         self.count, self._tails, self._free_tails, self._latest = 0, self._tails[:0].copy(), [], {}
+        self.priorities = PrioritizedSampler(self.buffer_size)
+        if self._frames is not None:
+            self._frames.clear()
+        if self._mirror is not None:
+            self._mirror.invalidate()
 
     def column(self, name: str) -> np.ndarray:
-        """Return the ring's own array, with the rows that are yet to be filled."""
+        """Return the ring's own array, with the rows that are yet to be filled. Shared frames give a copy."""
         self.reserve()
-        return self._columns[name]
+        column = self.storage.columns[name]
+        return self._decoded(column[: len(self)]) if name == "observations" and self._frames else column
 
     def episode_ends(self) -> np.ndarray:
         ends = self.column("links")[: len(self)] < 0
         ends[[at % self.buffer_size for at in self._latest.values() if at >= self.count - self.buffer_size]] = False
         return ends
 
-    takes_chunks = unless_overridden("add")  # whether one call may add many steps of each slot
+    # Storing
 
-    @or_as_in_sb3(lambda *args, **keywords: len(args) + len(keywords) > 1)
     def add(self, transitions: Transitions) -> None:
-        if "next_masks" not in self._layout and (
-            transitions.next_masks is not None or (self.keeps_own_masks and transitions.masks is not None)
-        ):
-            self._keep_masks()
-        if not self._columns:
+        if self._time_limits_terminate:
+            transitions = replace(transitions, terminated=transitions.terminated | transitions.truncated)
+        self._store(transitions)
+
+    def end_episodes(self) -> None:
+        """The episodes in progress will not continue, so nothing may link to their last rows."""
+        self._latest.clear()
+
+    def _store(self, transitions: Transitions) -> None:
+        columns, slots = self.storage.columns, transitions.slots.tolist()
+        if not columns:
             self.reserve()
-        start, count = self.count % self.buffer_size, len(transitions.slots)
-        if start + count > self.buffer_size:  # the ring wraps round
-            for rows in np.split(np.arange(count), [self.buffer_size - start]):
-                ReplayBuffer.add(self, transitions.select(rows))
+        start = self.count % self.buffer_size
+        if start + len(slots) > self.buffer_size:  # the ring wraps round
+            for part in np.split(np.arange(len(slots)), [self.buffer_size - start]):
+                ReplayBuffer._store(self, transitions.select(part))
             return
         observations, following = transitions.observations, transitions.next_observations
-        flags = zip(
-            transitions.slots.tolist(), transitions.terminated.tolist(), transitions.truncated.tolist(), strict=True
-        )
-        self._write(slice(start, start + count), transitions)
+        if self._frames is not None:
+            observations, following = self._frames.encode(observations, following, slots, self.count)
+        rows = slice(start, start + len(slots))
+        columns["observations"][rows] = observations
+        columns["actions"][rows] = transitions.actions
+        columns["rewards"][rows] = transitions.rewards
+        columns["terminated"][rows] = transitions.terminated
+        if "next_masks" in columns or transitions.next_masks is not None or transitions.masks is not None:
+            self._store_masks(rows, {name: getattr(transitions, name) for name in self._mask_names})
+        flags = zip(slots, transitions.terminated.tolist(), transitions.truncated.tolist(), strict=True)
         for at, (slot, terminated, truncated) in enumerate(flags):
             tail = self._link(start + at, slot, observations[at])
             self._tails[tail] = following[at]
@@ -109,98 +160,40 @@ class ReplayBuffer(Viewed):
                 self._latest[slot] = self.count
             self.count += 1
 
-    def _write(self, rows: slice, transitions: Transitions) -> None:
-        columns = self._columns
-        columns["observations"][rows] = transitions.observations
-        columns["actions"][rows] = transitions.actions
-        columns["rewards"][rows] = transitions.rewards
-        columns["terminated"][rows] = transitions.terminated
-        if "next_masks" in columns:
-            columns["next_masks"][rows] = True if transitions.next_masks is None else transitions.next_masks
-            if self.keeps_own_masks:
-                columns["masks"][rows] = True if transitions.masks is None else transitions.masks
+    def _store_masks(self, rows: slice, masks: dict[str, np.ndarray | None]) -> None:
+        """An environment may give no masks until some action is illegal. All were allowed until then."""
+        if "next_masks" not in self.storage:
+            if all(given is None for given in masks.values()):
+                return
+            self._declare_masks()
+        for name, given in masks.items():
+            self.storage.columns[name][rows] = True if given is None else given
 
-    def end_episodes(self) -> None:
-        """The episodes in progress will not go on, so nothing may link to their last rows."""
-        self._latest.clear()
-
-    def all(self) -> Batch:
-        """Return every transition, the oldest first."""
-        return self.last(len(self))
-
-    def last(self, size: int) -> Batch:
-        return self._gather(np.arange(self.count - min(size, len(self)), self.count) % self.buffer_size, 1, 1.0)
-
-    @or_as_in_sb3(lambda size=None, rng=None, *args, **keywords: not isinstance(rng, np.random.Generator))
-    def sample(self, size: int, rng: np.random.Generator, n_steps: int = 1, gamma: float = 1.0) -> Batch:
-        """Draw uniformly. Each transition spans up to `n_steps` steps of its episode, with discounted rewards."""
-        return self.read(self._draw_rows(size, rng), rng, n_steps, gamma)
-
-    def read(self, rows: np.ndarray, rng: np.random.Generator, n_steps: int = 1, gamma: float = 1.0) -> Batch:
-        """Return the given rows as `sample` would."""
-        return self._gather(rows, n_steps, gamma)
-
-    def _draw_rows(self, size: int, rng: np.random.Generator) -> np.ndarray:
-        if not len(self):
-            raise UsageError("The replay buffer is empty. Add transitions before you sample.")
-        return (rng.random(size) * len(self)).astype(np.int64)  # `integers` is slow to start
-
-    def _gather(self, rows: np.ndarray, n_steps: int, gamma: float, read_pairs: Any = None) -> Batch:
-        if not self._columns:
-            self.reserve()
-        columns, ends = self._columns, rows
-        rewards = columns["rewards"][rows]
-        discounts: Any = np.float32(gamma)
-        for _ in range(n_steps - 1):
-            links = columns["links"][ends]
-            goes_on = links >= 0
-            ends = np.where(goes_on, links, ends)
-            rewards += (goes_on * discounts * columns["rewards"][ends].T).T  # a team has one for each agent
-            discounts = np.where(goes_on, discounts * gamma, discounts)
-        terminated = columns["terminated"][ends]
-        observations, next_observations = (read_pairs or self._observation_pairs)(rows, ends)
-        batch = {
-            "observations": observations,
-            "actions": columns["actions"].take(rows, 0),
-            "rewards": rewards,
-            "next_observations": next_observations,
-            "terminated": terminated,
-            "discounts": ~terminated * discounts,
-        }
-        if "next_masks" in columns:
-            batch["next_masks"] = columns["next_masks"].take(ends, 0)
-            if self.keeps_own_masks:
-                batch["masks"] = columns["masks"].take(rows, 0)
-        return batch
-
-    def _observation_pairs(self, rows: np.ndarray, ends: np.ndarray) -> tuple[Any, Any]:
-        """Return the observations of `rows`, and those that follow `ends`."""
-        return self._columns["observations"].take(rows, 0), self._next_observations(ends)
-
-    def _next_observations(self, rows: np.ndarray) -> np.ndarray:
-        links = self._columns["links"][rows]
-        observations = self._columns["observations"].take(links, 0, mode="clip")
-        (in_tails,) = (links < 0).nonzero()
-        if len(in_tails):
-            observations[in_tails] = self._tails.take(~links[in_tails], 0)
-        return observations
+    def _declare_masks(self) -> None:
+        for name in self._mask_names:
+            self.storage.declare(name, (self._mask_size,), bool)
+            self.column(name)[: len(self)] = True
 
     def _link(self, row: int, slot: int, observation: np.ndarray) -> int:
         """Chain `row` to its slot's last one, and return the tail that its own next observation goes to."""
-        links = self._columns["links"]
+        columns = self.storage.columns
+        links = columns["links"]
         if self.count >= self.buffer_size and links[row] < 0:
             self._free_tails.append(~int(links[row]))
-        previous = self._latest.pop(slot, None)
-        tail = None
-        if previous is not None and previous > self.count - self.buffer_size:
-            held = ~links.item(previous % self.buffer_size)
+        latest, previous, tail = self._latest.pop(slot, None), row, None
+        if latest is not None and latest > self.count - self.buffer_size:
+            held = ~links.item(latest % self.buffer_size)
             if self._tails[held].tobytes() == observation.tobytes():
-                tail, links[previous % self.buffer_size] = held, row
+                previous, tail = latest % self.buffer_size, held
+                links[previous] = row
         if tail is None:
             if not self._free_tails:
                 self._grow_tails()
             tail = self._free_tails.pop()
         links[row] = ~tail
+        if self.keeps_sequences:
+            columns["previous"][row] = previous
+            columns["positions"][row] = 0 if previous == row else columns["positions"][previous] + 1
         return tail
 
     def _grow_tails(self) -> None:
@@ -218,39 +211,182 @@ class ReplayBuffer(Viewed):
             self._tails = np.concatenate([self._tails, np.zeros((new - old, *shape), self._tails.dtype)])
         self._free_tails = list(range(new - 1, old - 1, -1))
 
-    def _keep_masks(self) -> None:
-        for name in ("next_masks", "masks") if self.keeps_own_masks else ("next_masks",):
-            self._layout[name] = ((self._mask_size,), bool)
+    # Sampling
+
+    def all(self) -> Batch:
+        """Return every transition, the oldest first."""
+        return self.last(len(self))
+
+    def last(self, size: int) -> Batch:
+        rows = np.arange(self.count - min(size, len(self)), self.count) % self.buffer_size
+        return self._gather(rows, self._outcomes, 1, 1.0, self._host_observations)
+
+    def sample(self, size: int, rng: np.random.Generator, n_steps: int = 1, gamma: float = 1.0) -> Batch:
+        """Draw uniformly. Each transition spans up to `n_steps` steps of its episode, with discounted rewards."""
+        return self.read(uniform_rows(len(self), size, rng), rng, n_steps, gamma)
+
+    def read(self, rows: np.ndarray, rng: np.random.Generator, n_steps: int = 1, gamma: float = 1.0) -> Batch:
+        """Return the given rows as `sample` would."""
+        return self._replay(rows, rng, n_steps, gamma, self._host_observations)
+
+    def read_on_device(self, rows: np.ndarray, rng: np.random.Generator, n_steps: int, gamma: float) -> Batch:
+        """Return the same, with the observations as tensors if they have a copy on a device."""
+        return self._replay(rows, rng, n_steps, gamma, self._device_observations)
+
+    def sample_windows(
+        self, count: int, size: int, rng: np.random.Generator, n_steps: int, gamma: float, length: int, burn_in: int
+    ) -> Batch:
+        """Draw `count` batches of `size` transitions, end to end. Every transition is as likely as any other.
+
+        `observations` is `[windows, steps, ...]`, and `resets` marks the steps at which the memory starts. `picks` and
+        `next_picks` index the steps before and after each transition, within its own batch.
+        """
+        each = -(-size // min(self.picks_per_window, length))
+        anchors = uniform_rows(len(self), count * each, rng)
+        windows = Windows(self.storage.columns, self.count, anchors, length, burn_in, n_steps)
+        places = np.tile(np.arange(size) % each, count)
+        owners = places + np.arange(count).repeat(size) * each
+        steps = windows.pick(owners, rng)
+        reader = self._window_reader(windows, windows.flat_index(places, steps))
+        return self._replay(windows.rows[owners, steps], rng, n_steps, gamma, reader)
+
+    def read_windows(
+        self, rows: np.ndarray, rng: np.random.Generator, n_steps: int, gamma: float, length: int, burn_in: int
+    ) -> Batch:
+        """Return the given rows as `sample_windows` would, each with a window of its own."""
+        windows = Windows(self.storage.columns, self.count, rows, length, burn_in, n_steps)
+        reader = self._window_reader(windows, windows.flat_index(np.arange(len(rows)), windows.anchor_steps))
+        return self._replay(rows, rng, n_steps, gamma, reader)
+
+    def _replay(
+        self, rows: np.ndarray, rng: np.random.Generator, n_steps: int, gamma: float, reader: ObservationReader
+    ) -> Batch:
+        """Every way of sampling ends here, so this is what a buffer that relabels overrides."""
+        return self._gather(rows, self._outcomes, n_steps, gamma, reader)
+
+    def _gather(
+        self, rows: np.ndarray, outcomes: Outcomes, n_steps: int, gamma: float, reader: ObservationReader
+    ) -> Batch:
+        columns = self.storage.columns
+        if not columns:
             self.reserve()
-            self._columns[name][: len(self)] = True
+        last_rows, batch = n_step_transitions(rows, columns["links"], outcomes, n_steps, gamma)
+        batch["actions"] = columns["actions"].take(rows, 0)
+        batch.update(reader(rows, last_rows))
+        if "next_masks" in columns:
+            batch["next_masks"] = columns["next_masks"].take(last_rows, 0)
+            if "masks" in columns:
+                batch["masks"] = columns["masks"].take(rows, 0)
+        return batch
+
+    def _outcomes(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        columns = self.storage.columns
+        return columns["rewards"][rows], columns["terminated"][rows]
+
+    def _host_observations(self, rows: np.ndarray, last_rows: np.ndarray) -> Batch:
+        observations = self._decoded(self.storage.columns["observations"].take(rows, 0))
+        return {"observations": observations, "next_observations": self._next_observations(last_rows)}
+
+    def _device_observations(self, rows: np.ndarray, last_rows: np.ndarray) -> dict[str, Any]:
+        mirror, columns = self._mirror, self.storage.columns
+        if mirror is None or (copy := mirror.synchronize(columns["observations"], self.count)) is None:
+            return self._host_observations(rows, last_rows)
+        links = columns["links"][last_rows]
+        observations, next_observations = copy[mirror.upload(np.stack([rows, np.maximum(links, 0)]))]
+        (in_tails,) = (links < 0).nonzero()
+        if len(in_tails):
+            next_observations[mirror.upload(in_tails)] = mirror.upload(self._tails[~links[in_tails]])
+        return {"observations": observations, "next_observations": next_observations}
+
+    def _window_reader(self, windows: Windows, picks: np.ndarray) -> ObservationReader:
+        def reader(rows: np.ndarray, last_rows: np.ndarray) -> Batch:
+            columns, padded = self.storage.columns, np.pad(windows.rows, ((0, 0), (0, 1)), "edge")
+            flat, everyone = self._decoded(columns["observations"].take(padded.ravel(), 0)), np.arange(len(padded))
+            observations = flat.reshape(*padded.shape, *flat.shape[1:])
+            observations[everyone, windows.stop] = self._next_observations(padded[everyone, windows.stop - 1])
+            return {
+                "observations": observations,
+                "resets": np.arange(padded.shape[1]) == windows.first[:, None],
+                "picks": picks,
+                "next_picks": picks + 1 + columns["positions"][last_rows] - columns["positions"][rows],
+            }
+
+        return reader
+
+    def _next_observations(self, rows: np.ndarray) -> np.ndarray:
+        columns = self.storage.columns
+        links = columns["links"][rows]
+        stored = columns["observations"].take(links, 0, mode="clip")
+        (in_tails,) = (links < 0).nonzero()
+        if len(in_tails):
+            stored[in_tails] = self._tails.take(~links[in_tails], 0)
+        return self._decoded(stored)
+
+    def _decoded(self, stored: np.ndarray) -> np.ndarray:
+        return stored if self._frames is None else self._frames.decode(stored)
+
+    # Saving
 
     def state_dict(self) -> dict[str, Any]:
         return {
             "count": self.count,
-            "columns": {name: column[: len(self)] for name, column in self._columns.items()},
+            "columns": self.storage.read(slice(len(self))),
             "tails": self._tails,
             "free_tails": np.array(self._free_tails, np.int64),
             "latest": list(self._latest.items()),
+            "priorities": self.priorities.state_dict(),
+            **({} if self._frames is None else {"frames": self._frames.state_dict()}),
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        count, columns = int(state["count"]), state["columns"]
+        count, columns, free_tails = int(state["count"]), state["columns"], state["free_tails"]
         size = len(columns["rewards"]) if columns else 0
         if size != min(count, self.buffer_size):
             raise ValueError(f"its replay buffer holds {size:,} of {count:,} transitions; use buffer_size={size}")
-        tails = from_bytes(state["tails"], self._tails.dtype)
-        free_tails = state["free_tails"]
-        if tails.shape[1:] != self._tails.shape[1:]:
+        is_whole = "frames" not in state  # whether images were stored without sharing their frames
+        tails = from_bytes(state["tails"], self._codec.dtype if is_whole else self._tails.dtype)
+        if tails.shape[1:] != (self._codec.shape if is_whole else ()) or not (is_whole or self._frames):
             raise ValueError("its replay buffer holds observations of another shape")
         if size and not (-len(tails) <= columns["links"].min() and columns["links"].max() < size):
             raise ValueError("its replay buffer has links that lead nowhere")
         if not ((free_tails >= 0) & (free_tails < len(tails))).all():
             raise ValueError("its replay buffer lists tails that it lacks")
+        ReplayBuffer.clear(self)
+        self._latest = {int(slot): int(at) for slot, at in state["latest"]}
+        if self._frames is not None and is_whole:
+            columns, tails = self._share_frames(self._frames, columns, tails, count)
+        elif self._frames is not None:
+            self._frames.load_state_dict(state["frames"])
         if "next_masks" in columns:
-            self._keep_masks()
+            self._declare_masks()
         if size:
             self.reserve()
-            for name, column in self._columns.items():
-                column[:size] = from_bytes(columns[name], column.dtype).reshape(column[:size].shape)
+            self.storage.load(columns, size)
+            if self._frames is not None:
+                records, links = self.storage.read(slice(size), ("observations", "links")).values()
+                self._frames.check(np.concatenate([records, tails[~links[links < 0]]]))
         self.count, self._tails, self._free_tails = count, tails.astype(self._tails.dtype), free_tails.tolist()
-        self._latest = {int(slot): int(at) for slot, at in state["latest"]}
+        self.priorities.load_state_dict(state["priorities"])
+
+    def _share_frames(
+        self, frames: SharedFrames, columns: Batch, tails: np.ndarray, count: int
+    ) -> tuple[Batch, np.ndarray]:
+        """Encode the columns and tails of a buffer that stored its images whole, episode by episode."""
+        encoded_tails = np.zeros(len(tails), frames.dtype)
+        if not columns:
+            return columns, encoded_tails
+        whole, links = from_bytes(columns["observations"], self._codec.dtype), columns["links"].tolist()
+        records, size = np.zeros(len(whole), frames.dtype), len(whole)
+        # An episode in progress keeps its slot, so that its next step is numbered like its tail, and links to it.
+        slots = {at % size: slot for slot, at in self._latest.items() if at >= count - size}
+        for row in (at % size for at in reversed(range(count - size, count))):
+            slots[row] = slots.get(row, slots.get(links[row], ~row))
+        for at in range(count - size, count):
+            row, link = at % size, links[at % size]
+            following = whole[link, None] if link >= 0 else tails[~link, None]
+            records[row, None], encoded = frames.encode(whole[row, None], following, [slots[row]], at)
+            if link < 0:
+                encoded_tails[~link] = encoded[0]
+                if slots[row] < 0:
+                    frames.forget(slots[row])
+        return {**columns, "observations": records}, encoded_tails

@@ -35,24 +35,22 @@ class GoalRules:
                 f"HER needs compute_reward(achieved_goal, desired_goal, info), and {self.get_envs().name} has none."
             )
 
-    def judge(
-        self, achieved: np.ndarray, real_goals: np.ndarray, goals: np.ndarray, terminated: np.ndarray, infos: Infos
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the rewards and terminations of reaching `achieved` when `goals` are desired."""
-        rewards = self._ask("compute_reward", achieved, goals, infos)
+    def compute_reward(self, achieved: np.ndarray, goals: np.ndarray, infos: Infos) -> np.ndarray:
+        return self._ask("compute_reward", achieved, goals, infos)
+
+    def compute_terminated(
+        self, achieved: np.ndarray, goals: np.ndarray, real_goals: np.ndarray, terminated: np.ndarray, infos: Infos
+    ) -> np.ndarray:
+        """Return which steps terminate under `goals`, given which have `terminated` under `real_goals`."""
         if self._has("compute_terminated"):
             ends = self._ask("compute_terminated", achieved, goals, infos) != 0
             if terminated.any():
                 ends |= terminated & (self._ask("compute_terminated", achieved, real_goals, infos) == 0)
-            return rewards, ends
+            return ends
         if not self.success_terminates:
-            return rewards, terminated.copy()
+            return terminated.copy()
         failed = terminated & ~self._is_success(achieved, real_goals, infos)
-        return rewards, failed | self._is_success(achieved, goals, infos)
-
-    def penalties(self, achieved: np.ndarray, real_goals: np.ndarray, paid: np.ndarray, infos: Infos) -> np.ndarray:
-        """Return how far each reward that was paid lies below what `compute_reward` gives."""
-        return np.maximum(self._ask("compute_reward", achieved, real_goals, infos) - paid, 0)
+        return failed | self._is_success(achieved, goals, infos)
 
     def note_termination(
         self, before: np.ndarray, achieved: np.ndarray, desired: np.ndarray, succeeded: bool, infos: Infos

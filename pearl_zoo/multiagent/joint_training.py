@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.spaces import Box
 from torch import Tensor, nn
 
-from pearl_zoo.buffers.replay import Batch, ReplayBuffer
-from pearl_zoo.buffers.sequences import SequenceReplayBuffer
+from pearl_zoo.buffers.replay import ReplayBuffer
+from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError
 from pearl_zoo.logger import mean_metrics
@@ -35,10 +35,9 @@ class JointTraining:
         lead.built_attributes |= {name: value for name, value in vars(lead).items() if name not in known}
         self._normalizer = Normalizer(np.ones(state_size, bool)) if lead.normalizer is not None else None
 
-        kind = SequenceReplayBuffer if any(role.has_memory for role in roles) else ReplayBuffer
         codecs = ObservationCodec(Box(-np.inf, np.inf, (rows.size,))), ActionCodec(Box(-1, 1, (rows.action_size,)))
-        self.buffer = kind(lead.settings.buffer_size, *codecs)
-        self.buffer.widen_rewards(rows.n_agents)
+        self.buffer = ReplayBuffer(lead.settings.buffer_size, *codecs)
+        self.buffer.configure(sequences=any(role.has_memory for role in roles), n_rewards=rows.n_agents)
         self.experience = _Experience(self.buffer)
         networks = nn.ModuleList([self._shared, *(learner.policy for learner in self._learners)])
         self._train = engine.compile(
@@ -90,7 +89,7 @@ class JointTraining:
     def _batch(self) -> Batch:
         settings, rng = self._lead.settings, self._lead.rng
         how = settings.batch_size, rng, settings.n_steps, settings.gamma
-        if isinstance(self.buffer, SequenceReplayBuffer):
+        if self.buffer.keeps_sequences:
             batch = self.buffer.sample_windows(1, *how, settings.sequence_length, settings.burn_in)
         else:
             batch = self.buffer.sample(*how)

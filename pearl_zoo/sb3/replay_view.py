@@ -6,13 +6,10 @@ import numpy as np
 from torch import Tensor
 
 from pearl_zoo.buffers import ReplayBuffer, Transitions
-from pearl_zoo.buffers.pixels import FrameReplayBuffer
-from pearl_zoo.buffers.sequences import SequenceReplayBuffer
 from pearl_zoo.errors import UsageError
 from pearl_zoo.sb3.link import Link
 from pearl_zoo.sb3.observations import by_step, tensors_of
-
-_PLAIN = (ReplayBuffer, FrameReplayBuffer, SequenceReplayBuffer)
+from pearl_zoo.sb3.views import fall_back_on_view, overload
 
 
 class ReplayBufferSamples(NamedTuple):
@@ -42,7 +39,8 @@ class ReplayView:
 
     @property
     def next_observations(self) -> Any:
-        packed = ReplayBuffer.read(self._buffer, np.arange(len(self._buffer)), self._link.rng)["next_observations"]
+        buffer = self._buffer
+        packed = np.roll(buffer.all()["next_observations"], buffer.count - len(buffer), 0)  # in the ring's order
         return self._array(self._link.observations.unpack(packed))
 
     @property
@@ -72,7 +70,7 @@ class ReplayView:
         step = Transitions(
             np.arange(count), before, actions, rewards, after, ended & ~truncated, truncated, infos=infos
         )
-        self._buffer.add(link.agent._feed.with_time_limits(step) if link.is_attached else step)
+        self._buffer.add(step)
 
     def extend(self, *columns: Any) -> None:
         for step in zip(*columns, strict=False):
@@ -114,8 +112,15 @@ class ReplayView:
         return packed
 
 
-def replace_last_replay_rewards(buffer: Any, rewards: np.ndarray) -> bool:
+def replace_last_replay_rewards(buffer: object, rewards: np.ndarray) -> bool:
     """Write over the rewards of the latest step, and return whether this kind of buffer allows that."""
-    if type(buffer) in _PLAIN:
-        buffer.column("rewards")[np.arange(buffer.count - len(rewards), buffer.count) % buffer.buffer_size] = rewards
-    return type(buffer) in _PLAIN
+    # A subclass's own `add` may have changed the rewards, and hindsight holds an episode back until it has ended.
+    if not (isinstance(buffer, ReplayBuffer) and buffer.takes_chunks) or buffer.relabels:
+        return False
+    buffer.column("rewards")[np.arange(buffer.count - len(rewards), buffer.count) % buffer.buffer_size] = rewards
+    return True
+
+
+fall_back_on_view(ReplayBuffer, writable=("rewards", "actions"))
+overload(ReplayBuffer, "add", lambda *args, **keywords: len(args) + len(keywords) > 1)
+overload(ReplayBuffer, "sample", lambda size=None, rng=None, *_, **__: not isinstance(rng, np.random.Generator))

@@ -13,16 +13,14 @@ from pearl_zoo.sb3.replay_view import replace_last_replay_rewards
 
 def train_on_replay(agent: Any, gradient_steps: int) -> None:
     """Take this many gradient steps, however many the new transitions have earned."""
-    agent._feed.ordered_steps = gradient_steps
-    try:
-        agent.record_update(agent.update())
-    finally:
-        agent._feed.ordered_steps = None
+    if gradient_steps > 1:
+        agent.count_gradient_steps(gradient_steps)
+    agent.record_update(agent.learn_from_replay(gradient_steps))
 
 
 def call_off_policy_train(agent: Any) -> None:
     """Call a subclass's `train` in place of `update`."""
-    if steps := agent._feed.earned_steps():
+    if steps := agent.earned_gradient_steps():
         agent.train(gradient_steps=steps, batch_size=agent.settings.batch_size)
     agent.policy.eval()
     if noise := vars(agent).get("_noise"):

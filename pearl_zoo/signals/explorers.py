@@ -16,6 +16,7 @@ from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.settings.schedules import parse_schedule
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.storage.state import capture, restore
+from pearl_zoo.utils.capabilities import unless_overridden
 
 Masks = np.ndarray | None
 
@@ -27,7 +28,8 @@ class Exploring(Protocol):
     action_codec: ActionCodec
     num_timesteps: int
     n_envs: int
-    _current_progress_remaining: float
+
+    def progress_remaining_at(self, timestep: int) -> float: ...
 
 
 class UniformWarmUp:
@@ -55,7 +57,7 @@ class EpsilonGreedy:
         return agent.action_codec.partly_random(actions, masks, self._chance(agent), agent.rng)
 
     def _chance(self, agent: Exploring) -> float:
-        remaining = agent._current_progress_remaining
+        remaining = agent.progress_remaining_at(agent.num_timesteps)
         return self.epsilon(remaining) if callable(self.epsilon) else self.epsilon
 
     def to_data(self) -> dict[str, Any]:
@@ -103,6 +105,8 @@ class PersistentEpsilonGreedy(EpsilonGreedy):
 
 class NormalActionNoise:
     """Adds Gaussian noise to actions in [-1, 1]. `mean` and `sigma` are numbers, or one for each action."""
+
+    is_stateless = unless_overridden("__call__", "offsets", "_noise")  # whether `offsets` may be drawn in advance
 
     def __init__(self, mean: Any = 0.0, sigma: Any = 0.1) -> None:
         self.mean, self.sigma = np.ravel(np.array(mean, float)), np.ravel(np.array(sigma, float))
@@ -216,11 +220,11 @@ class Exploration:
 
     def __init__(self, agent: Exploring, *explorers: Any) -> None:
         self._agent = agent
-        self._explorers = [_for_one_agent(explorer) for explorer in explorers if explorer is not None]
-        self._episodic = [explorer for explorer in self._explorers if hasattr(explorer, "end_episodes")]
+        self.explorers = [_for_one_agent(explorer) for explorer in explorers if explorer is not None]
+        self._episodic = [explorer for explorer in self.explorers if hasattr(explorer, "end_episodes")]
 
     def __call__(self, actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
-        for explorer in self._explorers:
+        for explorer in self.explorers:
             changed = np.asarray(explorer(self._agent, actions, masks, slots))
             if changed.shape != actions.shape:
                 raise UsageError(f"An explorer must return actions of shape {actions.shape}, not {changed.shape}.")
@@ -246,7 +250,7 @@ class Exploration:
                 restore(explorer, state[name])
 
     def _stateful(self) -> dict[str, Any]:
-        named = {f"{at} {type(explorer).__name__}": explorer for at, explorer in enumerate(self._explorers)}
+        named = {f"{at} {type(explorer).__name__}": explorer for at, explorer in enumerate(self.explorers)}
         return {name: explorer for name, explorer in named.items() if hasattr(explorer, "state_dict")}
 
 

@@ -250,8 +250,6 @@ def test_predicting_again_and_again_without_a_state_warns_once(recwarn):
 @pytest.mark.parametrize(
     ("attempt", "message"),
     [
-        (lambda: tiny("DQN", policy_kwargs=small("gru"), prioritized_replay=True), "prioritized_replay replays single"),
-        (lambda: tiny("HER", policy_kwargs=small("gru")), "HerReplayBuffer replays single"),
         (lambda: tiny("CEMRL", policy="MlpLstmPolicy"), "CEMRL takes no memory"),
         (lambda: tiny("DynaQ", policy_kwargs={"memory": "gru"}), "not supported by this algorithm"),
         (lambda: tiny("PPO", policy_kwargs={"memory": "rnn"}), "'lstm', 'gru', 'transformer'"),

@@ -190,13 +190,27 @@ def test_both_spellings_are_one_and_predict_without_an_environment(learner, tmp_
         assert np.array_equal(*(agent.predict(batch, deterministic=True)[0] for agent in (model, loaded)))
 
 
+def test_a_users_own_algorithm_learns_in_hindsight(tmp_path):
+    class Mine(pearl_zoo.DQN):
+        pass
+
+    model = tiny("HER", model_class=Mine).learn(40)
+    assert isinstance(model, Mine)
+    assert same(weights(model), weights(tiny("HER").learn(40)))
+    model.save(tmp_path / "agent")
+    assert isinstance(pearl_zoo.load(tmp_path / "agent", custom_objects={"model_class": Mine}), Mine)
+
+
 def test_refusals():
     with pytest.raises(UsageError, match="'achieved_goal' and 'desired_goal'"):
         tiny("HER", "CartPole-v1")
     with pytest.raises(UsageError, match="DQN, SAC, TD3, DDPG, TQC"):
         tiny("HER", model_class="PPO")
-    with pytest.raises(UsageError, match="n_steps must be 1"):
-        tiny("HER", n_steps=3)
+    for refused in ("ERL", pearl_zoo.HER, "nothing"):
+        with pytest.raises(UsageError, match="off-policy algorithm that learns from single steps"):
+            tiny("HER", model_class=refused)
+    with pytest.raises(UsageError, match="would drop curiosity's bonus"):
+        tiny("HER", curiosity="rnd")
     with pytest.raises(UsageError, match="goal_selection_strategy"):
         tiny("HER", goal_selection_strategy="past")
     uneven = Goals((2, 3))

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer, RolloutBuffer, Transitions
-from pearl_zoo.buffers.priorities import Priorities
+from pearl_zoo.buffers.samplers import PrioritizedSampler
 from pearl_zoo.envs.batch import EnvList
 from pearl_zoo.envs.bit_flip import BitFlip
 from pearl_zoo.spaces.actions import ActionCodec
@@ -160,20 +160,19 @@ def test_minibatches_cover_each_epoch_once(count, size):
 
 @given(st.integers(1, 400), st.lists(st.integers(1, 300), min_size=1, max_size=5), st.sampled_from([0, 0.6, 1]))
 def test_priorities(capacity, additions, alpha):
-    rng, priorities = np.random.default_rng(0), Priorities(capacity, alpha)
+    rng, priorities = np.random.default_rng(0), PrioritizedSampler(capacity)
     expected, highest, count = {}, 1.0, 0
     for added in additions:
         expected.update({at % capacity: highest for at in range(count, count + added)})
         count += added
-        priorities.catch_up(count)
-        rows = np.unique(priorities.sample(20, rng, 0.4)[0])
+        rows = np.unique(priorities.sample(count, 20, rng, 0.4)[0])
         errors = 9 * rng.standard_normal(len(rows))
-        priorities.update(rows, errors)
+        priorities.update(rows, errors, alpha)
         expected.update(zip(rows.tolist(), (np.abs(errors) + 1e-6) ** alpha, strict=True))
         highest = max(highest, *expected.values())
 
     chances = np.array([expected[row] for row in range(len(expected))]) / sum(expected.values())
-    rows, weights = priorities.sample(4000, rng, 0.4)
+    rows, weights = priorities.sample(count, 4000, rng, 0.4)
     found = np.bincount(rows, minlength=len(chances)) / len(rows)
     assert np.abs(found.cumsum() - chances.cumsum()).max() < 0.035  # Kolmogorov's bound at a level of 1e-4
     np.testing.assert_allclose(weights, (chances[rows] / chances[rows].min()) ** -0.4, rtol=1e-5)

@@ -8,7 +8,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack
 from toy_envs import same, tiny, weights
 
 import pearl_zoo
-from pearl_zoo.buffers import ReplayBuffer, pixels
+from pearl_zoo.buffers import ReplayBuffer, frames
 from pearl_zoo.storage.state import capture, nbytes, restore
 
 SIDE = 32
@@ -44,7 +44,7 @@ STACKS = {
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(pixels, "_BLOCK_BYTES", 5 * SIDE * SIDE)
+    monkeypatch.setattr(frames, "_BLOCK_BYTES", 5 * SIDE * SIDE)
 
 
 def filled(stack, size, steps):

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from pearl_zoo.buffers import Transitions
-from pearl_zoo.buffers.sequences import SequenceReplayBuffer
+from pearl_zoo.buffers import ReplayBuffer, Transitions
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 
@@ -12,7 +11,8 @@ LENGTH, BURN_IN = 4, 3
 
 def filled(size):
     """An observation is (episode, step), and the action is the transition's number."""
-    buffer = SequenceReplayBuffer(size, ObservationCodec(spaces.Box(0, 999, (2,))), ActionCodec(spaces.Discrete(999)))
+    buffer = ReplayBuffer(size, ObservationCodec(spaces.Box(0, 999, (2,))), ActionCodec(spaces.Discrete(999)))
+    buffer.configure(sequences=True)
     rng, now, episodes, log = np.random.default_rng(0), {0: (0, 0), 1: (1, 0)}, 2, []
     for number in range(150):
         slot, ends = int(rng.integers(2)), rng.random() < 0.12

@@ -102,10 +102,19 @@ def test_options(name, env, settings, device):
     )
 
 
+def test_the_copy_on_the_device_follows_a_reset(device):
+    def run(where):
+        model = tiny("TD3", device=where).learn(30)
+        model.replay_buffer.reset()
+        return model.learn(30, reset_num_timesteps=False)
+
+    assert_alike(run(device), run("cpu"))
+
+
 def test_a_replayed_observation_crosses_once(stand_in):
     model = SAC("MlpPolicy", Drift(limit=999), learning_starts=30, batch_size=32, device=STAND_IN, seed=0).learn(30)
     for _ in range(5):
-        batch = model._feed.batch()
+        batch = model.sample_batch()
     assert batch["observations"].device.type == batch["next_observations"].device.type == "meta"
     assert stand_in.uploads.count((30, 3)) == 1
     assert (32, 3) not in stand_in.uploads

@@ -1,0 +1,241 @@
+"""The loop that all off-policy algorithms share: act, store the transition, and learn from replayed minibatches."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from torch import Tensor, nn
+
+from pearl_zoo.agent.action_plan import ActionPlan
+from pearl_zoo.agent.agent import Agent
+from pearl_zoo.agent.extra_loss import ExtraLoss
+from pearl_zoo.agent.replay import UpdateSchedule, make_replay_buffer, stored_features
+from pearl_zoo.buffers import ReplayBuffer, Transitions
+from pearl_zoo.buffers.samplers import uniform_rows
+from pearl_zoo.buffers.storage import Batch
+from pearl_zoo.logger import mean_metrics
+from pearl_zoo.signals.explorers import Exploration
+from pearl_zoo.utils.capabilities import unless_overridden
+
+_VALUES_AT_ONCE, _STEPS_AT_ONCE = 2**17, 64  # so that a draw stays in the cache, and Ctrl-C never waits long
+
+
+@dataclass
+class ReplayBatch:
+    """A minibatch of transitions, as the networks read them. With a memory, the observations stand for sequences."""
+
+    observations: Tensor
+    actions: Tensor
+    rewards: Tensor  # the discounted sum over n steps
+    next_observations: Tensor
+    discounts: Tensor  # gamma to the power of n, or 0 where the episode terminated
+    masks: Tensor | None = None
+    next_masks: Tensor | None = None
+
+
+class OffPolicyAgent(Agent, abstract=True):
+    """A subclass builds `self.policy` in `setup`, and then calls this class's `setup`.
+
+    It defines two functions of tensors, which are compiled: `act` and `gradient_step`. Neither draws random numbers.
+    Those are drawn beforehand, for many steps at once, by `exploration_noise` and `gradient_noise`.
+    """
+
+    saved: ClassVar[tuple[str, ...]] = ("_gradient_steps",)
+    saved_with_replay: ClassVar[tuple[str, ...]] = ("replay_buffer", "_update_schedule", "_exploration")
+    acts_in_chunks = unless_overridden("explore", "observe", "ready")
+    supports_hindsight = unless_overridden("iterate")  # whether it can be HER's `model_class`
+    tracks_reward_scale = True
+    default_log_interval, logs_by_episode = 4, True
+
+    replay_buffer: ReplayBuffer
+    needs_explorers: bool  # whether the result of `act` passes through explorers, which run in Python at every step
+
+    def setup(self) -> None:
+        self._extra_loss = ExtraLoss(self)
+        self.replay_buffer = make_replay_buffer(self)
+        self._update_schedule = UpdateSchedule(self.run_state, self.env_source)
+        self._exploration = Exploration(self, *self.settings.explorers())
+        self.needs_explorers = bool(self._exploration.explorers)
+        self._gradient_steps = 0
+        self._act = self.compile(self.act)
+        self._train = self.compile(self._gradient_step, train=True)
+
+    @property
+    def _feed(self) -> Any:  # temporary, until ERL calls `store`
+        return type("Feed", (), {"add": self.store})
+
+    # What an algorithm defines
+
+    def act(self, observations: Tensor, masks: Tensor | None, noise: Any) -> Tensor:
+        """Return the actions to try. The `explorer` and `action_noise` settings are applied to them afterwards."""
+        raise NotImplementedError
+
+    def exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
+        """Return the `noise` of `act` for these slots' next steps, one step after the other."""
+        raise NotImplementedError
+
+    def gradient_step(self, batch: ReplayBatch, *args: Any, **inputs: Any) -> dict[str, Tensor]:
+        """Take one gradient step, and return values to log. The next three methods supply the other arguments."""
+        raise NotImplementedError
+
+    def scheduled_values(self) -> dict[str, float | None]:
+        """Return the arguments of `gradient_step` that stay the same throughout an update."""
+        return {"learning_rate": self.scheduled("learning_rate")}
+
+    def gradient_noise(self, n_steps: int) -> Batch:
+        """Return the random arguments of the next gradient steps, one step after the other."""
+        return {}
+
+    def delayed_updates(self, steps: range) -> dict[str, list[bool]]:
+        """Return the arguments that say which optional parts are due in each of these gradient steps of the run."""
+        return {}
+
+    # Acting
+
+    @property
+    def is_warming_up(self) -> bool:
+        run = self.run_state
+        return run.num_timesteps < run.settings.learning_starts
+
+    def warm_up_actions(self, masks: np.ndarray | None, slots: np.ndarray) -> np.ndarray:
+        return self._exploration(self.action_codec.uniform(self.rng, len(slots), masks), masks, slots)
+
+    def explore(
+        self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
+    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        if self.is_warming_up:
+            return self.warm_up_actions(masks, slots), {}
+        actions = self._act(observations, masks, self.exploration_noise(slots, 1))
+        return self._exploration(actions, masks, slots) if self.needs_explorers else actions, {}
+
+    def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
+        if self.is_warming_up or self.needs_explorers or not (steps := self._update_schedule.steps_until_due(limit)):
+            return None
+        noise = self.exploration_noise(slots, steps)
+        return None if noise is None else ActionPlan(self._act, noise)
+
+    # Storing
+
+    def observe(self, transitions: Transitions) -> None:
+        self.preprocessor.scale_new_rewards(transitions)  # rewards are stored raw, and scaled when they are sampled
+        self.store(transitions)
+        self._exploration.observe(transitions)
+
+    def store(self, transitions: Transitions) -> None:
+        """Add transitions to the replay buffer, and count them towards the next update."""
+        if (outer := self.env_source.normalization) is not None:
+            transitions = outer.raw(transitions, self.observation_codec)
+        self.replay_buffer.add(transitions)
+        self._update_schedule.count(transitions)
+
+    def end_episodes(self) -> None:
+        self.replay_buffer.end_episodes()
+        self._update_schedule.end_episodes()
+        self._exploration.end_episodes()
+
+    # Learning
+
+    def ready(self) -> bool:
+        return self._update_schedule.is_due()
+
+    def update(self) -> dict[str, float]:
+        return self.learn_from_replay(self.gradient_steps_due())
+
+    def earned_gradient_steps(self) -> int:
+        """Return how many gradient steps the transitions since the last call have earned."""
+        return self._update_schedule.take(len(self.replay_buffer))
+
+    def gradient_steps_due(self) -> int:
+        """Return the same, and count them as taken."""
+        if (n_steps := self.earned_gradient_steps()) > 1:
+            self.count_gradient_steps(n_steps)
+        return n_steps
+
+    def learn_from_replay(self, n_steps: int) -> dict[str, float]:
+        """Take `n_steps` gradient steps on uniform minibatches, and return their mean metrics."""
+        values, buffer, history = self.scheduled_values(), self.replay_buffer, []
+        at_once = 1
+        # Several minibatches are drawn as one, unless the buffer's own rules apply to each draw as a whole.
+        if n_steps > 1 and buffer.has_stock_sampling and not buffer.relabels:
+            size = self.settings.batch_size * self.observation_codec.size
+            at_once = max(1, min(_VALUES_AT_ONCE // size, _STEPS_AT_ONCE))
+        keeps_bytes = self.policy_runner.takes_bytes and self.env_source.normalization is None
+        for first in range(0, n_steps, at_once):
+            count = min(at_once, n_steps - first)
+            history.append(self._run_steps(count, self._sample(count, None, keeps_bytes), values))
+        return self.mean_metrics(history, values)
+
+    def take_gradient_step(self, batch: Batch, values: dict[str, Any]) -> dict[str, Any]:
+        """Run `gradient_step` once, for an algorithm whose next minibatch depends on the result."""
+        return self._run_steps(1, batch, values)
+
+    def mean_metrics(self, history: list[dict[str, Any]], values: dict[str, Any]) -> dict[str, float]:
+        return mean_metrics(history, {"train/learning_rate": values["learning_rate"]})
+
+    def sample_batch(self, rows: np.ndarray | None = None) -> Batch:
+        """Return a uniform minibatch, or the given rows of the buffer, as the networks read them."""
+        return self._sample(1, rows, False)
+
+    def normalized(self, batch: Batch, keeps_bytes: bool = False) -> Batch:
+        """Convert the observations and rewards of a batch from the buffer to what the networks read, in place."""
+        if "picks" in batch:
+            windows = batch["observations"]
+            features = stored_features(self, windows.reshape(-1, *windows.shape[2:]))
+            batch["observations"] = features.reshape(*windows.shape[:2], -1)
+        else:
+            for name in ("observations", "next_observations"):
+                stored = batch[name]
+                batch[name] = stored.reshape(len(stored), -1) if keeps_bytes else stored_features(self, stored)
+        outer, rewards = self.env_source.normalization, batch["rewards"]
+        batch["rewards"] = self.scaled_rewards(rewards if outer is None else outer.wrapper.normalize_reward(rewards))
+        return batch
+
+    def extra_loss_parameters(self) -> list[nn.Parameter]:
+        return self._extra_loss.parameters()
+
+    def with_extra_loss(self, loss: Tensor, batch: ReplayBatch) -> tuple[Tensor, dict[str, Tensor]]:
+        """Return the loss plus the term of the `extra_loss` setting, and that term for the logs."""
+        return self._extra_loss.add_to(
+            loss,
+            observations=batch.observations,
+            actions=batch.actions,
+            rewards=batch.rewards,
+            next_observations=batch.next_observations,
+            discounts=batch.discounts,
+        )
+
+    def _sample(self, count: int, rows: np.ndarray | None, keeps_bytes: bool) -> Batch:
+        """Return `count` uniform minibatches end to end, or the given rows."""
+        buffer, settings, rng = self.replay_buffer, self.settings, self.rng
+        size, how = settings.batch_size, (rng, settings.n_steps, settings.gamma)
+        if buffer.keeps_sequences:
+            window = (*how, settings.sequence_length, settings.burn_in)
+            batch = buffer.sample_windows(count, size, *window) if rows is None else buffer.read_windows(rows, *window)
+        elif buffer.is_mirrored and buffer.has_stock_sampling and self.env_source.normalization is None:
+            batch = buffer.read_on_device(uniform_rows(len(buffer), count * size, rng) if rows is None else rows, *how)
+        else:
+            batch = buffer.sample(count * size, *how) if rows is None else buffer.read(rows, *how)
+        del batch["terminated"]  # it is in the discounts
+        return self.normalized(batch, keeps_bytes)
+
+    def _run_steps(self, count: int, batches: Batch, values: dict[str, Any]) -> dict[str, Any]:
+        steps = range(self._gradient_steps, self._gradient_steps + count)
+        metrics = self._train.scan(
+            count, {**batches, **self.gradient_noise(count), **self.delayed_updates(steps)}, **values
+        )
+        self._gradient_steps = steps.stop
+        return metrics
+
+    def _gradient_step(
+        self,
+        observations: Tensor,
+        actions: Tensor,
+        rewards: Tensor,
+        next_observations: Tensor,
+        discounts: Tensor,
+        masks: Tensor | None = None,
+        next_masks: Tensor | None = None,
+        **inputs: Any,
+    ) -> dict[str, Tensor]:
+        batch = ReplayBatch(observations, actions, rewards, next_observations, discounts, masks, next_masks)
+        return self.gradient_step(batch, **inputs)

@@ -1,0 +1,140 @@
+"""The stages of sampling from a replay buffer, each of which works with any choice for the others.
+
+1. Choose rows: `uniform_rows` or `PrioritizedSampler`, or `Windows.pick` for several rows of each sequence.
+2. Follow each row for n steps: `n_step_transitions`. It asks a function for the rewards, which HER replaces.
+3. Read the observations: those before and after each transition, or its window in `Windows`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pearl_zoo.buffers.storage import Batch
+from pearl_zoo.errors import UsageError
+
+Outcomes = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # rows -> their rewards and `terminated` flags
+_BLOCK = 128
+
+
+def uniform_rows(n_rows: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    if not n_rows:
+        raise UsageError("The replay buffer is empty. Add transitions before you sample.")
+    return (rng.random(size) * n_rows).astype(np.int64)  # `integers` is slow to start
+
+
+class PrioritizedSampler:
+    """Proportional prioritised replay (Schaul et al., 2016, arXiv:1511.05952). It takes no memory until it is used.
+
+    It is a sum tree with two levels, which suits NumPy: it draws a block by its total, and then a row in it.
+    """
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self.load_state_dict({"values": (), "highest": 1.0, "count": 0})
+
+    def sample(self, count: int, size: int, rng: np.random.Generator, beta: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return rows of a ring that has taken `count`, and importance-sampling weights of which the largest is 1."""
+        if not count:
+            raise UsageError("The replay buffer is empty. Add transitions before you sample.")
+        self._admit(count)
+        block_ends = self._totals.cumsum()
+        blocks = block_ends.searchsorted((1 - rng.random(size)) * block_ends[-1])
+        row_ends = self._values[blocks].cumsum(1)
+        offsets = (row_ends < (1 - rng.random((size, 1))) * row_ends[:, -1:]).sum(1)
+        weights = self._values[blocks, offsets] ** -beta
+        return blocks * _BLOCK + offsets, (weights / weights.max()).astype(np.float32)
+
+    def update(self, rows: np.ndarray, td_errors: np.ndarray, alpha: float) -> None:
+        priorities = (np.abs(td_errors, dtype=np.float64) + 1e-6) ** alpha
+        self._highest = max(self._highest, float(priorities.max()))
+        self._set(rows, priorities)
+
+    def _admit(self, count: int) -> None:
+        """Give the rows added since the last call the highest priority so far, so that they are soon replayed."""
+        if count < self.count:  # the priorities are those of a buffer that has been emptied since
+            self._values, self._totals, self.count = self._values[:0], self._totals[:0], 0
+        rows = np.arange(max(self.count, count - self._capacity), count) % self._capacity
+        self.count = count
+        missing = -(-min(count, self._capacity) // _BLOCK) - len(self._totals)
+        if missing > 0:
+            self._values = np.pad(self._values, ((0, missing + len(self._totals) // 4), (0, 0)))
+            self._totals = self._values.sum(1)
+        self._set(rows, self._highest)
+
+    def _set(self, rows: np.ndarray, priorities: np.ndarray | float) -> None:
+        blocks = rows // _BLOCK
+        self._values[blocks, rows % _BLOCK] = priorities
+        if len(blocks) > len(self._totals):
+            blocks = np.unique(blocks)
+        self._totals[blocks] = self._values[blocks].sum(1)  # summed afresh, so that no rounding error builds up
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"values": self._values, "highest": self._highest, "count": self.count}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._values: np.ndarray = np.array(state["values"], np.float64).reshape(-1, _BLOCK)
+        self._totals: np.ndarray = self._values.sum(1)
+        self._highest, self.count = float(state["highest"]), int(state["count"])
+
+
+def n_step_transitions(
+    rows: np.ndarray, links: np.ndarray, outcomes: Outcomes, n_steps: int, gamma: float
+) -> tuple[np.ndarray, Batch]:
+    """Follow each row for `n_steps` steps, or until its episode terminates or has no further row.
+
+    Return the last rows, and the discounted sums of `rewards` with `terminated` and the `discounts` of the next value.
+    """
+    rewards, terminated = outcomes(rows)
+    last_rows = rows
+    discounts: Any = np.float32(gamma)
+    for _ in range(n_steps - 1):
+        following = links[last_rows]
+        continues = (following >= 0) & ~terminated
+        last_rows = np.where(continues, following, last_rows)
+        later_rewards, terminated = outcomes(last_rows)
+        rewards += (continues * discounts * later_rewards.T).T  # a team has a column for each agent
+        discounts = np.where(continues, discounts * gamma, discounts)
+    return last_rows, {"rewards": rewards, "terminated": terminated, "discounts": ~terminated * discounts}
+
+
+class Windows:
+    """The sequences around some rows, for a memory that burns in from a zero state (Kapturowski et al., 2019).
+
+    Each episode is cut into segments of `length` steps from its start. A window holds the segment of its anchor row,
+    the `burn_in` steps before it, and the further steps that n-step returns need. `rows` is `[windows, steps]`. Only
+    the steps from `first` to before `stop` exist, and the padding around them never reaches a loss.
+    """
+
+    def __init__(
+        self, columns: Batch, count: int, anchors: np.ndarray, length: int, burn_in: int, n_steps: int
+    ) -> None:
+        self._length, self._burn_in, self._n_steps = length, burn_in, n_steps
+        earlier, later = [anchors], [anchors]
+        for _ in range(burn_in + length - 1):
+            earlier.append(columns["previous"][earlier[-1]])
+        for _ in range(length + n_steps - 2):
+            later.append(columns["links"].take(later[-1], mode="clip"))
+        before, after = np.stack(earlier, 1), np.stack(later, 1)
+        # A row that has been overwritten is younger than the one that leads back to it.
+        ages = (count - 1 - before) % len(columns["links"])
+        is_older = np.logical_and.accumulate(np.diff(ages) > 0, 1)
+        trail = np.hstack([before[:, :0:-1], after])
+        exists = np.hstack([is_older[:, ::-1], np.logical_and.accumulate(after >= 0, 1)])
+
+        offsets = columns["positions"][anchors] % length
+        places = (length - 1 - offsets)[:, None] + np.arange(burn_in + length + n_steps - 1)
+        exists = np.take_along_axis(exists, places, 1)
+        self.rows = np.where(exists, np.take_along_axis(trail, places, 1), anchors[:, None])
+        self.first, self.stop = exists.argmax(1), exists.shape[1] - exists[:, ::-1].argmax(1)
+        self.anchor_steps = burn_in + offsets
+
+    def pick(self, windows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Return a uniform step from the segment of each of these windows."""
+        low = np.maximum(self.first, self._burn_in)[windows]
+        high = np.minimum(self.stop, self._burn_in + self._length)[windows]
+        return low + (rng.random(len(windows)) * (high - low)).astype(np.int64)
+
+    def flat_index(self, windows: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """Return where these steps lie once the windows, without their burn-in, are laid end to end."""
+        return windows * (self._length + self._n_steps) + steps - self._burn_in
