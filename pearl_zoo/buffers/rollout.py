@@ -1,7 +1,7 @@
 """The steps that an on-policy algorithm collects between two updates."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from pearl_zoo.buffers.storage import Batch, Storage
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.signals.returns import generalized_advantages, successors
 from pearl_zoo.storage.state import from_bytes
-from pearl_zoo.utils.arrays import beside, is_tensor, joined, on_host
+from pearl_zoo.utils.arrays import beside, joined, on_host
 from pearl_zoo.utils.capabilities import unless_overridden
 
 RowFunction = Callable[[np.ndarray], np.ndarray]
@@ -67,22 +67,24 @@ class RolloutBuffer:
             "truncated": transitions.truncated,
             **transitions.notes,
         }
-        start, stop, columns = self._size, self._size + len(rewards), self._storage.columns
+        storage, start = self._storage, self._size
+        stop = start + len(rewards)
         if self._options.image_features is not None:
             rows["observations"] = transitions.observations.reshape(len(rewards), -1)
         if transitions.states is not None and transitions.next_states is not None:
             rows["states"], rows["next_states"] = transitions.states, transitions.next_states
         if transitions.masks is not None:
             rows["masks"] = transitions.masks
-        elif start and "masks" in columns:  # an environment may give masks only while some action is illegal
-            rows["masks"] = np.ones((len(rewards), columns["masks"].shape[1]), bool)
+        elif start and "masks" in storage.columns:  # an environment may give masks only while some action is illegal
+            rows["masks"] = np.ones((len(rewards), storage.columns["masks"].shape[1]), bool)
 
         dtypes = [getattr(column, "dtype", None) for column in rows.values()]
-        if dtypes == self._dtypes and stop <= self._storage.capacity:
-            self._storage.write(slice(start, stop), rows)
+        if dtypes == self._dtypes and stop <= storage.capacity:
+            storage.write(slice(start, stop), rows)
         else:
             self._reallocate_with(rows)
-        self._size, self._dtypes, self.finished, self._previous = stop, dtypes, None, self._dropped
+            self._dtypes = dtypes
+        self._size, self.finished, self._previous = stop, None, self._dropped
 
     def end_episodes(self) -> None:
         """Mark the last row of each unfinished episode as truncated, because that episode will not continue."""
@@ -142,13 +144,13 @@ class RolloutBuffer:
 
     def drop(self, size: int) -> None:
         """Remove the first `size` rows. The rest move to new arrays, so rows that were handed out stay as they are."""
-        rows, columns = self._stored(), self._storage.columns
-        self._dropped = {"slots": rows["slots"], "done": rows["terminated"] | rows["truncated"]}
-        self._size = max(self._size - size, 0)
-        for name, column in columns.items():
-            columns[name] = column.new_empty(column.shape) if is_tensor(column) else np.empty_like(column)  # type: ignore[attr-defined]
+        storage, stored = self._storage, self._size
+        old, self._size = storage.columns.copy(), max(stored - size, 0)
+        self._dropped = {name: old[name][:stored] for name in ("slots", "terminated", "truncated")}
+        for name, column in old.items():
+            storage.columns[name] = _empty_like(column)
         if self._size:
-            self._storage.write(slice(self._size), select_rows(rows, slice(size, None)))
+            storage.write(slice(self._size), select_rows(old, slice(size, stored)))
 
     @staticmethod
     def minibatches(rollout: Batch, size: int, epochs: int, rng: np.random.Generator) -> Iterator[Batch]:
@@ -164,7 +166,8 @@ class RolloutBuffer:
 
     def starts_episode(self, slot: int) -> bool:
         """Whether a slot's first row is the first step of an episode."""
-        return self._previous is None or bool(self._previous["done"][self._previous["slots"] == slot][-1:].all())
+        rows = self._previous
+        return rows is None or bool((rows["terminated"] | rows["truncated"])[rows["slots"] == slot][-1:].all())
 
     def state_dict(self) -> Batch:
         return self.all()
@@ -208,3 +211,8 @@ class RolloutBuffer:
         storage.columns.update({name: beside(storage.columns[name], column) for name, column in rows.items()})
         self._storage, self._size, self._dtypes = storage, len(rows.get("slots", ())), list[object]()
         storage.write(slice(self._size), rows)
+
+
+def _empty_like(column: Any) -> Any:
+    """A column is a tensor if the environment runs on a device."""
+    return np.empty(column.shape, column.dtype) if type(column) is np.ndarray else column.new_empty(column.shape)

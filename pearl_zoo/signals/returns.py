@@ -37,11 +37,11 @@ def smoothed_q_target(
 
 def successors(done: np.ndarray, slots: np.ndarray | None = None) -> np.ndarray:
     """Return for each row the next row of its episode, or -1."""
-    slots = np.zeros(len(done), int) if slots is None else slots
-    order = np.argsort(slots, kind="stable")
-    following = np.full(len(done), -1)
-    following[order[:-1]] = np.where(slots[order[:-1]] == slots[order[1:]], order[1:], -1)
-    following[done] = -1
+    slots = np.zeros(len(done), int) if slots is None else np.asarray(slots)
+    order = slots.argsort(kind="stable")
+    rows, next_rows, following = order[:-1], order[1:], np.empty_like(order)
+    following[rows] = np.where(slots[rows] == slots[next_rows], next_rows, -1)
+    following[order[-1:]] = following[done] = -1
     return following
 
 
