@@ -1,15 +1,22 @@
-"""AdamES (Tangri et al., 2022, arXiv:2201.09568): evolution strategies whose gradient estimate goes through Adam."""
+"""AdamES (Tangri et al., 2022, arXiv:2201.09568): evolution strategies whose gradient estimate is fed to Adam."""
 
 from typing import Any, ClassVar
 
+import numpy as np
+
 from pearl_zoo._signatures import AdamESSignature
-from pearl_zoo.algorithms.es import ES, SearchSettings
+from pearl_zoo.algorithms.es import ES, MIN_SIGMA, GradientEstimateSettings, shape_fitness
+from pearl_zoo.models import read_vector
 from pearl_zoo.settings import setting
+from pearl_zoo.storage.state import restore
+from pearl_zoo.utils.capabilities import unless_overridden
+
+ADAM_EPSILON = 1e-8
 
 
-class AdamESSettings(SearchSettings):
-    beta1: float = setting(0.9, "The decay of Adam's mean gradient.", fixed=True, ge=0, lt=1)
-    beta2: float = setting(0.999, "The decay of Adam's mean squared gradient.", fixed=True, ge=0, lt=1)
+class AdamESSettings(GradientEstimateSettings):
+    beta1: float = setting(0.9, "The decay rate of Adam's first moment estimate.", fixed=True, ge=0, lt=1)
+    beta2: float = setting(0.999, "The decay rate of Adam's second moment estimate.", fixed=True, ge=0, lt=1)
 
 
 class AdamES(AdamESSignature, ES):
@@ -17,6 +24,51 @@ class AdamES(AdamESSignature, ES):
 
     Settings: ClassVar = AdamESSettings
     algorithm_name = "adames"
+    asks_from_seed = unless_overridden("ask")
 
-    def _optimizer_recipe(self) -> tuple[Any, dict[str, Any]]:
-        return "Adam", {"betas": (self.settings.beta1, self.settings.beta2), "eps": 1e-8}
+    def _make_optimizer(self, theta: np.ndarray) -> "AdamMoments":
+        return AdamMoments(theta)
+
+    def ask(self) -> np.ndarray:
+        """Return the members theta + sigma * epsilon_i, with epsilon_i ~ N(0, I), as `[members, size]`."""
+        settings, theta = self.settings, read_vector(self.policy.actor)
+        self._sigma = sigma = max(float(self.scheduled("sigma")), MIN_SIGMA)
+        self._noise = epsilon = self._seeded_noise(theta, sigma, settings.population_size, settings.antithetic)
+        return self.fitness.repair(theta + sigma * epsilon)
+
+    def tell(self, fitness: Any) -> None:
+        """Take one Adam step of gradient ascent, given the score of each member of the last `ask`."""
+        settings, theta, learning_rate = self.settings, read_vector(self.policy.actor), self.scheduled("learning_rate")
+        epsilon, sigma, n = self._pending(self._noise), self._sigma, settings.population_size
+
+        # The gradient estimate is g = sum_i F_i epsilon_i / (n sigma), where F is the shaped fitness.
+        shaped_fitness = shape_fitness(self.fitness.accept(fitness, n), settings.fitness_shaping)
+        gradient = shaped_fitness.astype(epsilon.dtype) @ epsilon / (n * sigma)
+
+        # The first and second moment estimates are moving averages of g and of its square.
+        adam, beta1, beta2 = self.optimizer, settings.beta1, settings.beta2
+        adam.t += 1
+        adam.m = beta1 * adam.m + (1 - beta1) * gradient
+        adam.v = beta2 * adam.v + (1 - beta2) * gradient**2
+
+        # Both start at zero, so they need a bias correction.
+        m_hat = adam.m / (1 - beta1**adam.t)
+        v_hat = adam.v / (1 - beta2**adam.t)
+
+        step = learning_rate * m_hat / (np.sqrt(v_hat) + ADAM_EPSILON)
+        self._move_mean(theta, theta * (1 - learning_rate * settings.weight_decay) + step, learning_rate)
+
+
+class AdamMoments:
+    """Adam's state: the moment estimates `m` and `v`, and the number of steps `t`."""
+
+    def __init__(self, theta: np.ndarray) -> None:
+        self.m, self.v, self.t = np.zeros_like(theta), np.zeros_like(theta), 0
+        self.options, self.parameters = {"eps": ADAM_EPSILON}, ()  # for `policy.optimizer.param_groups`
+
+    def state_dict(self) -> dict[str, Any]:
+        """Use the layout of `Optimizer`, which descends, so that its first moment has the opposite sign."""
+        return {"kind": "Adam", "count": np.array(self.t, float), "mean": -self.m, "square": self.v}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.t, self.m, self.v = int(state["count"]), -restore(self.m, state["mean"]), restore(self.v, state["square"])

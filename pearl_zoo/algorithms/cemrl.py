@@ -18,13 +18,13 @@ from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, ReplaySettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.errors import UsageError
-from pearl_zoo.evolution import EvolutionSettings, Fitness
-from pearl_zoo.evolution.strategies.cem import CrossEntropy
+from pearl_zoo.evolution import EvolutionSettings, Fitness, best_first, gaussian_noise
+from pearl_zoo.evolution.search import gaussian_entropy
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Population, Target, read_vector, write_vector
 from pearl_zoo.settings import setting
 from pearl_zoo.signals.returns import smoothed_q_target
-from pearl_zoo.utils.descriptors import forwarded
+from pearl_zoo.utils.memory import require_memory
 
 
 class CEMRLSettings(DeterministicPolicySettings, ReplaySettings, EvolutionSettings):
@@ -38,11 +38,11 @@ class CEMRLSettings(DeterministicPolicySettings, ReplaySettings, EvolutionSettin
         None, "Members that take gradient steps. None is half of them, and 0 gives plain CEM.", fixed=True, ge=0
     )
     n_elites: int | None = setting(None, "The best members, which refit the Gaussian. None is half.", ge=1)
-    antithetic: bool = setting(True, "Try each noise vector with both signs.")
-    initial_variance: float = setting(1e-3, "The Gaussian's first variance in each parameter.", fixed=True, gt=0)
-    variance_floor: float = setting(1e-3, "Added to the refitted variance, at first.", fixed=True, gt=0)
-    final_variance_floor: float = setting(1e-5, "What that floor decays to.", gt=0)
-    variance_floor_decay: float = setting(0.95, "The share of the way that is left after a generation.", ge=0, le=1)
+    antithetic: bool = setting(True, "Antithetic sampling: evaluate each noise vector with both signs.")
+    initial_variance: float = setting(1e-3, "The Gaussian's initial variance in each parameter.", fixed=True, gt=0)
+    variance_floor: float = setting(1e-3, "The initial floor added to the refitted variance.", fixed=True, gt=0)
+    final_variance_floor: float = setting(1e-5, "The value that this floor decays to.", gt=0)
+    variance_floor_decay: float = setting(0.95, "The floor's exponential decay rate per generation.", ge=0, le=1)
     shrink_variance: bool = setting(True, "Divide the refitted variance by n_elites, as the authors' program does.")
     learning_starts: int = setting(10_000, "Transitions of plain CEM before the first gradient step.", ge=0)
     batch_size: int = setting(100, "Transitions in a gradient step.", ge=1)
@@ -62,7 +62,7 @@ class CEMRLSettings(DeterministicPolicySettings, ReplaySettings, EvolutionSettin
 
 
 class CEMRL(CEMRLSignature, Agent):
-    """Draws members from a diagonal Gaussian, lets some of them climb a shared critic, and refits to the best.
+    """Draws members from a diagonal Gaussian, trains some against a shared critic, and refits to the best.
 
     Every member's episode feeds one replay buffer. The policy is the Gaussian's mean.
     """
@@ -73,10 +73,6 @@ class CEMRL(CEMRLSignature, Agent):
     saved = ("critic_optimizer", "variance", "_floor", "_generation", "_has_learners")
     saved_with_replay = ("replay_buffer", "_feed")
 
-    variance: np.ndarray = forwarded("_strategy.variance")
-    _floor = forwarded("_strategy.floor")
-    _generation = forwarded("_strategy.members")
-
     def setup(self) -> None:
         settings, networks = self.settings, self.networks
         self.fitness = Fitness(self)
@@ -85,8 +81,12 @@ class CEMRL(CEMRLSignature, Agent):
         networks.default_net_arch, networks.cnn_net_arch = [400, 300], [256, 256]
         actor, critic = networks.actor(), networks.critics()
         self.policy = Policy(actor, critic=critic, actor_target=Target(actor), critic_target=Target(critic))
-        self._strategy = CrossEntropy(self.run_state, self.fitness, read_vector(actor))
-        self._has_learners = False
+
+        mu = read_vector(actor)
+        require_memory(8 * settings.population_size * mu.nbytes, "The population", "Lower population_size.")
+        self.variance, self._floor = np.full_like(mu, settings.initial_variance), settings.variance_floor
+        self._generation: np.ndarray | None = None  # members that are drawn and trained, but not yet scored
+        self._has_learners = False  # whether any of them took gradient steps
 
         self._n_learners = settings.population_size // 2 if settings.n_learners is None else settings.n_learners
         self.learners = Population(actor, max(self._n_learners, 1))
@@ -100,22 +100,47 @@ class CEMRL(CEMRLSignature, Agent):
         self._values = self.compile(self.policy.greedy_values)
 
     def iterate(self) -> None:
-        strategy, actor = self._strategy, self.policy.actor
-        if (members := strategy.members) is None:
-            members = strategy.ask(read_vector(actor))
-            self._improve(members[: self._n_learners])
-            self.run_state.save_rng_state()  # a save during the episodes keeps the members as they are now
+        if self._generation is None:
+            self._generation = self._ask()
+            self._improve(self._generation[: self._n_learners])
+            self.save_rng_state()  # a save during the episodes keeps the members as they are now
         played: list[Transitions] = []
-        scores = self.fitness(members, played.append if self._n_learners else None)
+        scores = self.fitness(self._generation, played.append if self._n_learners else None)
         for transitions in played:
             self._feed.add(transitions)
+        members, self._generation = self._generation, None
+        self.record_update(self._tell(members, self.fitness.accept(scores, len(members))))
 
-        fitness = self.fitness.accept(scores, len(members))
-        mean, metrics = strategy.tell(read_vector(actor), fitness)
-        write_vector(actor, mean)
+    def _ask(self) -> np.ndarray:
+        """Draw the members from N(mu, diag(variance)), where mu is the policy."""
+        mu = read_vector(self.policy.actor)
+        noise = gaussian_noise(self.rng, self.settings.population_size, mu, self.settings.antithetic)
+        return self.fitness.repair(mu + np.sqrt(self.variance) * noise)
+
+    def _tell(self, members: np.ndarray, fitness: np.ndarray) -> dict[str, float]:
+        """Refit the Gaussian to the elites, which is the cross-entropy method's update. Return the metrics to log."""
+        settings, old_mu, old_variance = self.settings, read_vector(self.policy.actor), self.variance
+        elites = best_first(fitness)[: settings.n_elites or len(members) // 2]
+
+        # The elite of rank i has a weight proportional to log((1 + K) / i). Ties get the mean of their weights.
+        weights = np.log((1 + len(elites)) / np.arange(1, len(elites) + 1))
+        _, ties, counts = np.unique(fitness[elites], return_inverse=True, return_counts=True)
+        weights = ((np.bincount(ties, weights) / counts)[ties] / weights.sum()).astype(np.float32)
+        mu = self.fitness.repair(weights @ members[elites])
+        write_vector(self.policy.actor, mu)
+
+        # The variance is measured around the old mean. The floor, the paper's epsilon, prevents early convergence.
+        decay = settings.variance_floor_decay
+        self._floor = decay * self._floor + (1 - decay) * settings.final_variance_floor
+        variance = weights @ np.square(members[elites] - old_mu)
+        self.variance = variance / (len(elites) if settings.shrink_variance else 1) + np.float32(self._floor)
+
+        ratio = self.variance.astype(np.float64) / old_variance
+        divergence = 0.5 * float((ratio - 1 - np.log(ratio) + (mu - old_mu) ** 2 / old_variance).sum())
+        metrics = {"Metrics/divergence": divergence, "Metrics/entropy": gaussian_entropy(self.variance)}
         if self._has_learners:
-            metrics["Metrics/learner_share_of_elites"] = float(np.mean(strategy.elites(fitness) < self._n_learners))
-        self.record_update(metrics)
+            metrics["Metrics/learner_share_of_elites"] = float(np.mean(elites < self._n_learners))
+        return metrics
 
     def _improve(self, members: np.ndarray) -> None:
         """Train the critic on each learner's policy in turn, and then all learners at once on the critic."""
@@ -124,9 +149,9 @@ class CEMRL(CEMRLSignature, Agent):
         if not self._has_learners:
             return
         history = []
-        for member, share in zip(members, np.array_split(range(steps), len(members)), strict=True):
+        for member, critic_steps in zip(members, np.array_split(range(steps), len(members)), strict=True):
             write_vector(self.policy.actor_target, member)
-            for _ in share:
+            for _ in critic_steps:
                 batch = self._feed.batch()
                 noise = self.rng.standard_normal(batch["actions"].shape, np.float32)
                 history.append(self._train_critic(**batch, noise=noise, learning_rate=learning_rate))

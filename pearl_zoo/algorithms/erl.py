@@ -7,15 +7,13 @@ from torch import nn
 
 from pearl_zoo._signatures import ERLSignature
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, ReplaySettings
-from pearl_zoo.algorithms.ga import GASettings
+from pearl_zoo.algorithms.ga import CROSSOVERS, GASettings, GeneticAlgorithm, Operator
 from pearl_zoo.algorithms.td3 import TD3, SmoothingSettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.errors import UsageError
 from pearl_zoo.evolution import Fitness
-from pearl_zoo.evolution.strategies.ga import CROSSOVERS, Breeding, Operator
 from pearl_zoo.models import read_vector, write_vector
 from pearl_zoo.settings import part, setting
-from pearl_zoo.utils.descriptors import forwarded
 
 
 class ERLSettings(SmoothingSettings, DeterministicPolicySettings, ReplaySettings, GASettings):
@@ -32,14 +30,14 @@ class ERLSettings(SmoothingSettings, DeterministicPolicySettings, ReplaySettings
     crossover: Annotated[str | Operator, part(**CROSSOVERS)] = setting(
         "none", '"one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.'
     )
-    mutation_rate: float | None = setting(0.1, "The share of genes that mutate. None is all.", ge=0, le=1)
-    init_std: float = setting(0.2, "The spread of the first generation's weights.", fixed=True, ge=0)
+    mutation_rate: float | None = setting(0.1, "The fraction of genes that mutate. None is all.", ge=0, le=1)
+    init_std: float = setting(0.2, "The standard deviation of the first generation's weights.", fixed=True, ge=0)
     learning_starts: int = setting(10_000, "Transitions of plain evolution before the first gradient step.", ge=0)
     batch_size: int = setting(128, "Transitions in a gradient step.", ge=1)
     gradient_steps: int = setting(-1, "The learner's steps in a generation; -1 is one for each transition.", ge=-1)
 
 
-class ERL(ERLSignature, TD3):
+class ERL(ERLSignature, GeneticAlgorithm, TD3):
     """A genetic algorithm fills the replay buffer of a TD3 learner, which in turn joins the population.
 
     The policy is the best member of the last generation.
@@ -48,40 +46,41 @@ class ERL(ERLSignature, TD3):
     Settings: ClassVar[Any] = ERLSettings
     settings: ERLSettings
     algorithm_name, learns_in_teams = "erl", False
-    saved = (*TD3.saved, "learner", "members", "_best", "_is_drawn", "_since_sync")  # type: ignore[assignment]
+    saved = (*TD3.saved, *GeneticAlgorithm.saved, "learner", "_since_sync")
     default_log_interval, logs_by_episode = 1, False
-
-    members: np.ndarray = forwarded("_strategy.members")
-    _best = forwarded("_strategy.best")
-    _is_drawn = forwarded("_strategy.is_drawn")
 
     def setup(self) -> None:
         self.fitness = Fitness(self)
         if self.fitness.task is not None:
             raise UsageError("ERL learns from transitions, and a function has none. Use CMAES or GA.")
         super().setup()
-        self.learner = read_vector(self.policy.actor)
-        self._strategy = Breeding(self.run_state, self.fitness, self.learner)
+        self._setup_population()
+        self.learner = read_vector(self.policy.actor)  # the parameters of TD3's actor
         self._since_sync = 0
 
     def iterate(self) -> None:
-        strategy, actor, played = self._strategy, self.policy.actor, list[Transitions]()
-        if not np.array_equal(start := read_vector(actor), strategy.best):  # weights from outside, as from `pretrain`
-            self.learner = start
-        members = strategy.ask(start)
+        if not np.array_equal(theta := read_vector(self.policy.actor), self._best):
+            self.learner = theta  # the user has replaced the policy's weights, as `pretrain` does
+
+        # Score the population, and store its transitions in the replay buffer.
+        members, played = self._current_generation(), list[Transitions]()
         fitness = self.fitness.accept(self.fitness(members, played.append), len(members))
         for transitions in played:
             self._feed.add(transitions)
-        champion, metrics = strategy.tell(start, fitness)
-        write_vector(actor, champion)
-        self.record_update(metrics | (losses := self.update()))
 
+        # Breed the next generation, and train the learner.
+        metrics = self._breed(fitness)
+        write_vector(self.policy.actor, self._best)
+        losses = self.update()
+        self.record_update(metrics | losses)
+
+        # Periodically copy the learner into the population. The last member is never an elite.
         self._since_sync += bool(losses)
         if self._since_sync >= self.settings.sync_interval:
-            strategy.members[-1], self._since_sync = self.learner, 0  # the elites stand first
+            self.members[-1], self._since_sync = self.learner, 0
 
     def update(self) -> dict[str, float]:
-        """TD3 trains the actor, so the learner's weights move in for the while."""
+        """TD3 trains the policy's actor, so that holds the learner's parameters during the update."""
         actor = self.policy.actor
         champion = read_vector(actor)
         write_vector(actor, self.learner)

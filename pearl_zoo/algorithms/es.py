@@ -1,30 +1,35 @@
-"""Evolution strategies as an agent. The mathematics is in evolution/strategies/es.py."""
+"""Evolution strategies (Salimans et al., 2017, arXiv:1703.03864): gradient ascent on a sampled gradient estimate."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+import torch
 from pydantic import AfterValidator, model_validator
 
 from pearl_zoo._signatures import ESSignature
 from pearl_zoo.engine.optimizer import Optimizer, stored_form
 from pearl_zoo.evolution import EvolutionSettings
+from pearl_zoo.evolution.operators import checked
 from pearl_zoo.evolution.search import Search
-from pearl_zoo.evolution.strategies.es import SHAPINGS, GradientSearch
+from pearl_zoo.evolution.shaping import centered_ranks, finite, standardized
 from pearl_zoo.models import read_vector, write_vector
 from pearl_zoo.settings import Schedule, part, setting
-from pearl_zoo.utils.descriptors import forwarded
+from pearl_zoo.utils.capabilities import unless_overridden
+
+SHAPINGS = {"rank": centered_ranks, "standardize": standardized, "none": finite}
+MIN_SIGMA = 1e-12  # a schedule may end at 0, and the gradient estimate divides by sigma
 
 
-class SearchSettings(EvolutionSettings):
+class GradientEstimateSettings(EvolutionSettings):
     learning_rate: Schedule = setting(0.02, "The step size, or a schedule of the progress remaining.")
     sigma: Schedule = setting(0.05, "The standard deviation of the noise on each parameter; may be a schedule.")
-    antithetic: bool = setting(True, "Try each noise vector with both signs.")
+    antithetic: bool = setting(True, "Antithetic sampling: evaluate each noise vector with both signs.")
     fitness_shaping: Annotated[str | Callable[[np.ndarray], np.ndarray], part(**SHAPINGS)] = setting(
         "rank", '"rank", "standardize", "none", or a function from fitness to weights.'
     )
-    weight_decay: float = setting(0.0, "Each step shrinks the mean by learning_rate times this share.", ge=0)
-    zero_policy: bool = setting(False, "The policy's last layer starts at zero, so no luck picks a side.", fixed=True)
+    weight_decay: float = setting(0.0, "Each step multiplies the mean by 1 - learning_rate * weight_decay.", ge=0)
+    zero_policy: bool = setting(False, "Initialise the policy's last layer to zero.", fixed=True)
 
     @model_validator(mode="after")
     def _check_sigma(self) -> Self:
@@ -33,28 +38,69 @@ class SearchSettings(EvolutionSettings):
         return self
 
 
-class ESSettings(SearchSettings):
+class ESSettings(GradientEstimateSettings):
     optimizer_class: Annotated[Any, AfterValidator(stored_form)] = setting(
         "SGD", "The torch optimiser, or its name, that follows the gradient.", fixed=True
     )
     optimizer_kwargs: dict[str, Any] | None = setting(None, "Its options, such as momentum.", fixed=True)
 
 
+def shape_fitness(fitness: np.ndarray, shaping: str | Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Return the members' weights in the gradient estimate. Only ranks can order NaN and infinite scores."""
+    shape = SHAPINGS[shaping] if isinstance(shaping, str) else shaping
+    return checked("fitness_shaping", shape(fitness if shape is centered_ranks else finite(fitness)), fitness.shape)
+
+
 class ES(ESSignature, Search):
-    """Scores noisy copies of the policy, and moves it towards the better ones. The policy is the search's mean."""
+    """Scores Gaussian perturbations of the policy's parameters theta, and ascends the gradient that they estimate."""
 
-    Settings: ClassVar[type[SearchSettings]] = ESSettings
+    Settings: ClassVar[type[GradientEstimateSettings]] = ESSettings
     saved = ("optimizer", "_noise", "_sigma")
+    asks_from_seed = unless_overridden("ask")
 
-    optimizer: Optimizer = forwarded("_strategy.optimizer")
-    _noise = forwarded("_strategy.noise")
-    _sigma = forwarded("_strategy.sigma")
-
-    def _make_strategy(self, start: np.ndarray) -> GradientSearch:
+    def setup(self) -> None:
+        super().setup()
         if self.settings.zero_policy and self.fitness.task is None:
             head = self.policy.actor.head
             write_vector(head, np.zeros_like(read_vector(head)))
-        return GradientSearch(self.run_state, self.fitness, start, *self._optimizer_recipe())
+        self.optimizer = self._make_optimizer(read_vector(self.policy.actor))
+        self._noise: np.ndarray | None = None  # epsilon and sigma of the generation that waits for `tell`
+        self._sigma = 0.0
 
-    def _optimizer_recipe(self) -> tuple[Any, dict[str, Any]]:
-        return self.settings.optimizer_class, self.settings.optimizer_kwargs or {}
+    def _make_optimizer(self, theta: np.ndarray) -> Any:
+        options = self.settings.optimizer_kwargs or {}
+        return Optimizer([torch.as_tensor(theta).requires_grad_()], self.settings.optimizer_class, **options)
+
+    def ask(self) -> np.ndarray:
+        """Return the members theta + sigma * epsilon_i, with epsilon_i ~ N(0, I), as `[members, size]`."""
+        settings, theta = self.settings, read_vector(self.policy.actor)
+        self._sigma = sigma = max(float(self.scheduled("sigma")), MIN_SIGMA)
+        self._noise = epsilon = self._seeded_noise(theta, sigma, settings.population_size, settings.antithetic)
+        return self.fitness.repair(theta + sigma * epsilon)
+
+    def tell(self, fitness: Any) -> None:
+        """Take one step of gradient ascent, given the score of each member of the last `ask`."""
+        settings, theta, learning_rate = self.settings, read_vector(self.policy.actor), self.scheduled("learning_rate")
+        epsilon, sigma, n = self._pending(self._noise), self._sigma, settings.population_size
+
+        # The gradient estimate is g = sum_i F_i epsilon_i / (n sigma), where F is the shaped fitness.
+        shaped_fitness = shape_fitness(self.fitness.accept(fitness, n), settings.fitness_shaping)
+        gradient = shaped_fitness.astype(epsilon.dtype) @ epsilon / (n * sigma)
+
+        # With the default optimiser, SGD, the step is theta + learning_rate * g.
+        new_theta = self.optimizer.parameters[0].detach().numpy()  # the vector that the optimiser changes in place
+        new_theta[:] = theta * (1 - learning_rate * settings.weight_decay)
+        self.optimizer.gradient.copy_(torch.as_tensor(-gradient))  # optimisers descend
+        self.optimizer.step(learning_rate)
+        self._move_mean(theta, new_theta, learning_rate)
+
+    def _move_mean(self, theta: np.ndarray, new_theta: np.ndarray, learning_rate: float) -> None:
+        """End the generation, and log the KL divergence between the old and the new search distribution."""
+        new_theta, self._noise = self._feasible(new_theta), None
+        step = (new_theta - theta).astype(np.float64)
+        metrics = {
+            "Metrics/divergence": float(step @ step) / (2 * self._sigma**2),
+            "Metrics/entropy": len(theta) * float(np.log(self._sigma * np.sqrt(2 * np.pi * np.e))),
+            "train/learning_rate": learning_rate,
+        }
+        self._end_generation(new_theta, metrics)

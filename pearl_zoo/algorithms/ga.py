@@ -1,22 +1,46 @@
-"""A genetic algorithm as an agent. The mathematics is in evolution/strategies/ga.py."""
+"""A genetic algorithm: elitism, selection, crossover and mutation on a population of parameter vectors."""
 
-from typing import Annotated, ClassVar
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
 from pearl_zoo._signatures import GASignature
-from pearl_zoo.evolution import EvolutionSettings
-from pearl_zoo.evolution.search import Search
-from pearl_zoo.evolution.strategies.ga import CROSSOVERS, MUTATIONS, SELECTIONS, Breeding, Operator
+from pearl_zoo.agent import Agent
+from pearl_zoo.errors import UsageError
+from pearl_zoo.evolution import EvolutionSettings, Fitness, best_first, operators
+from pearl_zoo.evolution.operators import checked
+from pearl_zoo.evolution.search import Search, gaussian_entropy
+from pearl_zoo.models import read_vector
 from pearl_zoo.settings import Schedule, part, setting
-from pearl_zoo.utils.descriptors import forwarded
+from pearl_zoo.utils.memory import require_memory
+
+Operator = Callable[..., np.ndarray]
+SELECTIONS: dict[str, Operator] = {
+    "truncation": operators.truncation_selection,
+    "tournament": operators.tournament_selection,
+    "roulette": operators.roulette_selection,
+}
+CROSSOVERS: dict[str, Operator] = {
+    "one_point": operators.one_point_crossover,
+    "uniform": operators.uniform_crossover,
+    "gaussian": operators.gaussian_crossover,
+    "none": operators.no_crossover,
+}
+MUTATIONS: dict[str, Operator] = {
+    "gaussian": operators.gaussian_mutation,
+    "uniform": operators.uniform_mutation,
+    "reset": operators.reset_mutation,
+}
 
 
 class GASettings(EvolutionSettings):
     selection: Annotated[str | Operator, part(**SELECTIONS)] = setting(
         "tournament", '"truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.'
     )
-    selection_share: float = setting(0.2, "The share of members in a tournament, or kept by truncation.", gt=0, le=1)
+    selection_share: float = setting(0.2, "The fraction of members in a tournament, or kept by truncation.", gt=0, le=1)
     crossover: Annotated[str | Operator, part(**CROSSOVERS)] = setting(
         "one_point", '"one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.'
     )
@@ -25,14 +49,102 @@ class GASettings(EvolutionSettings):
         '"gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".',
     )
     mutation_rate: float | None = setting(
-        None, "The share of genes that mutate. None is one gene a child for reset, else all.", ge=0, le=1
+        None, "The fraction of genes that mutate. None is one gene per child for reset, else all.", ge=0, le=1
     )
-    sigma: Schedule = setting(0.1, "The size of a mutation; may be a schedule.")
-    elitism: float = setting(0.1, "The share of the best members that go on unchanged.", ge=0, lt=1)
-    init_std: float = setting(0.5, "The spread of the first generation, around 0 or x0.", fixed=True, ge=0)
+    sigma: Schedule = setting(0.1, "The scale of a mutation; may be a schedule.")
+    elitism: float = setting(0.1, "The fraction of members, the fittest, that survive unchanged.", ge=0, lt=1)
+    init_std: float = setting(0.5, "The standard deviation of the first generation, around 0 or x0.", fixed=True, ge=0)
 
 
-class GA(GASignature, Search):
+class GeneticAlgorithm(Agent, abstract=True):
+    """The population and its breeding, which GA and ERL have in common. Each row of `members` is one genome."""
+
+    saved: ClassVar[tuple[str, ...]] = ("members", "_best", "_is_drawn")
+    fitness: Fitness
+
+    def _setup_population(self) -> None:
+        self._best, self._is_drawn = read_vector(self.policy.actor), False
+        # This placeholder takes no memory, which an agent that is loaded only to act must not need.
+        shape = self.settings.population_size, len(self._best)
+        self.members = np.broadcast_to(self.fitness.repair(self._best), shape)
+
+    def _draw_first_generation(self) -> None:
+        """Draw from N(0, init_std^2). On a function, draw around x0 if it is given, or else uniformly in the bounds."""
+        require_memory(64 * self.members.size, f"A population of {len(self.members):,}", "Lower population_size.")
+        x0, bounds, std = self.fitness.x0, self.fitness.bounds, self.settings.init_std
+        noise = std * self.rng.standard_normal(self.members.shape, self._best.dtype)
+        if bounds is None:
+            self.members = noise
+        elif x0 is not None:
+            self.members = self.fitness.repair(np.concatenate([[x0], x0 + noise[1:]]))
+        else:
+            self.members = operators.reset_mutation(self.fitness.repair(noise), self.rng, 1, std, bounds)
+        self._is_drawn = True
+
+    def _current_generation(self) -> np.ndarray:
+        if not self._is_drawn:
+            self._draw_first_generation()
+            self.save_rng_state()
+        # If the user has replaced the policy's weights, start again from them and from mutated copies.
+        if not np.array_equal(theta := read_vector(self.policy.actor), self._best):
+            copies = self.fitness.repair(np.tile(theta, (len(self.members), 1)))
+            self.members, self._best = np.concatenate([copies[:1], self._mutate(copies[1:])]), theta
+            self.save_rng_state()
+        self.members = self._repair(self.members)  # weights may have been frozen since the members were bred
+        return self.members.copy()
+
+    def _breed(self, fitness: np.ndarray) -> dict[str, float]:
+        """Replace `members` by the next generation, and keep the fittest in `_best`. Return the metrics to log."""
+        members, n = self.members, len(self.members)
+        ranking = best_first(fitness)[: np.count_nonzero(~np.isnan(fitness))]
+        n_elites = min(math.ceil(round(self.settings.elitism * n, 9)), n - 1)  # rounded, because 0.07 * 100 > 7
+
+        elites = members[ranking[:n_elites]]
+        parents = members[self._select(fitness, n - len(elites))]
+        children = self._mutate(self._cross_over(parents))
+        self.members = np.concatenate([elites, children])
+        if len(ranking):
+            self._best = members[ranking[0]].astype(self._best.dtype)
+
+        # As for the other searches, the metrics describe a diagonal Gaussian: here, one fitted to the members.
+        variance, shift = self.members.var(0, np.float64) + 1e-12, self.members.mean(0) - members.mean(0)
+        divergence = float((shift**2 / (2 * variance)).sum())
+        return {"Metrics/divergence": divergence, "Metrics/entropy": gaussian_entropy(variance)}
+
+    def _select(self, fitness: np.ndarray, count: int) -> np.ndarray:
+        """Return the indices of `count` parents. By default each pair is the best two of a random tournament."""
+        select = self.settings.selection
+        if isinstance(select, str):
+            options = {} if select == "roulette" else {"share": self.settings.selection_share}
+            select = partial(SELECTIONS[select], **options)
+        indices = checked("selection", select(fitness, count, self.rng), (count,))
+        if indices.dtype.kind == "f" or indices.min() < 0 or indices.max() >= len(fitness):
+            raise UsageError(f"selection must return whole indices from 0 to {len(fitness) - 1}.")
+        return indices
+
+    def _cross_over(self, parents: np.ndarray) -> np.ndarray:
+        """Return a child for each parent. By default each pair is cut at one random point and swaps its tails."""
+        crossover = self.settings.crossover
+        crossover = CROSSOVERS[crossover] if isinstance(crossover, str) else crossover
+        return self._repair(checked("crossover", crossover(parents, self.rng), parents.shape))
+
+    def _mutate(self, members: np.ndarray) -> np.ndarray:
+        """By default, add N(0, sigma^2) to every real gene, or resample one discrete gene per member on average."""
+        mutate = self.settings.mutation or ("reset" if members.dtype.kind == "i" else "gaussian")
+        if isinstance(mutate, str):
+            rate, sigma = self.settings.mutation_rate, self.scheduled("sigma")
+            if rate is None:
+                rate = 1 / members.shape[1] if mutate == "reset" else 1.0
+            if mutate != "reset":
+                self.fitness.check_reach(3 * sigma if mutate == "gaussian" else sigma)
+            mutate = partial(MUTATIONS[mutate], rate=rate, sigma=sigma, bounds=self.fitness.bounds)
+        return self._repair(checked("mutation", mutate(members, self.rng), members.shape))
+
+    def _repair(self, members: np.ndarray) -> np.ndarray:
+        return self.fitness.repair(members).astype(self.members.dtype, copy=False)
+
+
+class GA(GASignature, GeneticAlgorithm, Search):
     """Breeds each generation from the fitter members of the last. The policy is the last generation's best.
 
     Elites are scored again in every generation, so one lucky score does not keep a member on top.
@@ -40,14 +152,23 @@ class GA(GASignature, Search):
 
     Settings: ClassVar = GASettings
     settings: GASettings
-    saved = ("members", "_best", "_is_drawn")
+    saved = (*GeneticAlgorithm.saved, "_is_scored")
 
-    members: np.ndarray = forwarded("_strategy.members")
-    _best = forwarded("_strategy.best")
-    _is_drawn = forwarded("_strategy.is_drawn")
+    def setup(self) -> None:
+        super().setup()
+        self._setup_population()
+        self._is_scored = False
+        if self._has_env:
+            self._draw_first_generation()
 
-    def _make_strategy(self, start: np.ndarray) -> Breeding:
-        strategy = Breeding(self.run_state, self.fitness, start)
-        if self.env_source.batch is not None:
-            strategy.draw_first_generation()
-        return strategy
+    def ask(self) -> np.ndarray:
+        """Return the generation to score, as `[members, size]`."""
+        self._is_scored = False
+        return self._current_generation()
+
+    def tell(self, fitness: Any) -> None:
+        """Breed the next generation, given the score of each member of the last `ask`."""
+        members = self._pending(self.members if self._is_drawn and not self._is_scored else None)
+        metrics = self._breed(self.fitness.accept(fitness, len(members)))
+        self._is_scored = True
+        self._end_generation(self._best, metrics)

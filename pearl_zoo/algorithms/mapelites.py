@@ -1,4 +1,6 @@
-"""MAP-Elites as an agent. The mathematics is in evolution/strategies/mapelites.py."""
+"""MAP-Elites (Mouret and Clune, 2015, arXiv:1504.04909), with the Iso+LineDD mutation (Vassiliades and Mouret, 2018,
+arXiv:1804.03906) and CMA-MAE (Fontaine and Nikolaidis, 2023, arXiv:2205.10752).
+"""
 
 import math
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -7,19 +9,20 @@ import numpy as np
 from pydantic import FiniteFloat, PlainValidator, PositiveInt, model_validator
 
 from pearl_zoo._signatures import MAPElitesSignature
-from pearl_zoo.algorithms.cmaes import LONGEST_FULL
+from pearl_zoo.algorithms.cmaes import CMA, MAX_FULL_SIZE
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError
-from pearl_zoo.evolution import EvolutionSettings
+from pearl_zoo.evolution import EvolutionSettings, best_first
 from pearl_zoo.evolution.archive import Archive
 from pearl_zoo.evolution.measures import measure, parse_measures
 from pearl_zoo.evolution.search import Search
-from pearl_zoo.evolution.strategies.mapelites import Annealing, Illumination
-from pearl_zoo.models import write_vector
+from pearl_zoo.models import read_vector, write_vector
 from pearl_zoo.settings import setting
-from pearl_zoo.utils.descriptors import forwarded
+from pearl_zoo.storage.state import restore
 
-_MOST_CELLS = 10**7
+_MAX_CELLS = 10**7
+_EMITTER_SIZE = 36
+_EIGEN_DELAY = 20  # an emitter's objective keeps changing, so frequent eigendecompositions gain nothing
 
 
 class MAPElitesSettings(EvolutionSettings):
@@ -32,12 +35,12 @@ class MAPElitesSettings(EvolutionSettings):
         None, "(low, high) for each measure. None is twice the span of the first generation.", fixed=True
     )
     emitter: Literal["gaussian", "line", "cma-mae"] = setting("gaussian", "What makes new members.", fixed=True)
-    sigma: float = setting(0.1, "The size of a mutation, or CMA-MAE's first step size.", gt=0, allow_inf_nan=False)
-    line_sigma: float = setting(0.2, "The line emitter's noise along the way to a second elite.", ge=0, le=100)
-    n_emitters: int | None = setting(None, "CMA-MAE's searches. None is one for 36 members.", fixed=True, ge=1)
-    archive_learning_rate: float = setting(0.01, "How fast CMA-MAE tires of a cell.", ge=0, le=1)
+    sigma: float = setting(0.1, "The mutation scale, or CMA-MAE's initial step size.", gt=0, allow_inf_nan=False)
+    line_sigma: float = setting(0.2, "The line emitter's noise along the line to a second elite.", ge=0, le=100)
+    n_emitters: int | None = setting(None, "CMA-MAE's emitters. None is one per 36 members.", fixed=True, ge=1)
+    archive_learning_rate: float = setting(0.01, "The learning rate of CMA-MAE's cell thresholds.", ge=0, le=1)
     min_fitness: FiniteFloat | None = setting(
-        None, "CMA-MAE's first threshold. None is 0, or the first generation's worst if that is lower.", fixed=True
+        None, "CMA-MAE's initial threshold. None is 0, or the first generation's worst if that is lower.", fixed=True
     )
 
     @model_validator(mode="after")
@@ -47,8 +50,8 @@ class MAPElitesSettings(EvolutionSettings):
                 raise ValueError(f"{name} has {len(given)} entries, and cells {len(self.cells)}. Give one for each")
         if any(low >= high for low, high in self.measure_ranges or ()):
             raise ValueError("measure_ranges should hold pairs (low, high), with low below high")
-        if math.prod(self.cells) > _MOST_CELLS:
-            raise ValueError(f"cells={self.cells} makes over {_MOST_CELLS:,} cells. Use fewer")
+        if math.prod(self.cells) > _MAX_CELLS:
+            raise ValueError(f"cells={self.cells} makes over {_MAX_CELLS:,} cells. Use fewer")
         if self.emitter == "cma-mae" and self.population_size < 4 * (self.n_emitters or 1):
             raise ValueError("CMA-MAE needs four members for each emitter. Raise population_size")
         if self.normalize_observations:
@@ -61,16 +64,45 @@ class MAPElites(MAPElitesSignature, Search):
 
     Settings: ClassVar = MAPElitesSettings
     settings: MAPElitesSettings
-    saved = ("_strategy",)
+    saved = ("archive", "_samples", "_cma_mae")
     learns_from_tensors = learns_in_teams = False
 
-    _strategy: Illumination
-    archive: Archive = forwarded("_strategy.archive")
+    def setup(self) -> None:
+        super().setup()
+        self.archive = Archive(self.settings.cells, self.settings.measure_ranges, read_vector(self.policy.actor))
+        self._cma_mae = CMAMAE(self.archive, self.settings)
+        self._samples: np.ndarray | None = None  # of the generation that waits for `tell`
 
-    def _make_strategy(self, start: np.ndarray) -> Illumination:
-        if self.settings.emitter == "cma-mae":
-            return Annealing(self.run_state, self.fitness, start, len(start) > LONGEST_FULL)
-        return Illumination(self.run_state, self.fitness, start)
+    def ask(self) -> np.ndarray:
+        """Return mutated copies of random elites, or the samples of CMA-MAE's emitters, as `[members, size]`."""
+        settings, rng, theta = self.settings, self.rng, read_vector(self.policy.actor)
+        self.fitness.check_reach(3 * settings.sigma)
+        if settings.emitter == "cma-mae":
+            x = self._cma_mae.sample(theta, settings.sigma, rng)
+        else:
+            parents = self.archive.sample(settings.population_size, rng, default=theta)
+            x = parents + settings.sigma * rng.standard_normal(parents.shape, np.float32)
+            if settings.emitter == "line":  # Iso+LineDD adds noise along the line to a second elite
+                along = settings.line_sigma * rng.standard_normal((len(x), 1))
+                x = x + along * (self.archive.sample(len(x), rng, default=theta) - parents)
+        self._samples = x.astype(theta.dtype, copy=False)
+        return self.fitness.repair(self._samples)
+
+    def tell(self, fitness: Any, measures: Any = None) -> None:
+        """Put each member of the last `ask` in the cell of its measures, unless that cell's elite is fitter."""
+        settings, archive, x = self.settings, self.archive, self._pending(self._samples)
+        measures = self._checked(measures, len(x))
+        fitness, self._samples = self.fitness.accept(fitness, len(x)), None
+        is_valid = np.isfinite(fitness) & np.isfinite(measures).all(1)
+        if is_valid.any():
+            valid = slice(None) if is_valid.all() else is_valid  # a slice saves a copy
+            archive.add(self.fitness.repair(x[valid]), fitness[valid], measures[valid])
+            if settings.emitter == "cma-mae":
+                improvements = np.full(len(x), -np.inf)
+                improvements[valid] = self._cma_mae.update_thresholds(fitness[valid], measures[valid], settings)
+                self._cma_mae.update_emitters(x, improvements, settings.sigma, self.rng)
+        metrics = {"Metrics/qd_score": archive.qd_score, "Metrics/coverage": archive.coverage}
+        self._end_generation(archive.best.solution if len(archive) else read_vector(self.policy.actor), metrics)
 
     def iterate(self) -> None:
         if self.fitness.task is not None:
@@ -81,13 +113,10 @@ class MAPElites(MAPElitesSignature, Search):
         members, played = self.ask(), list[Transitions]()
         fitness = self.fitness(members, played.append)
         count = len(members) * self.settings.episodes_per_member
-        measures = self._checked(measure(self.settings.measures, played, self.policy_runner), count)
+        measures = self._checked(
+            measure(self.settings.measures, played, self.observation_codec, self.action_codec), count
+        )
         return self.tell(fitness, measures.reshape(len(members), -1, measures.shape[1]).mean(1))
-
-    def tell(self, fitness: Any, measures: Any = None) -> None:
-        """Offer the members of the last `ask` to the archive, given the score and the measures of each."""
-        self._strategy.measures = self._checked(measures, self.settings.population_size)
-        super().tell(fitness)
 
     def select_elite(self, measures: Any) -> Self:
         """Make the elite nearest to these measures the policy, until the next generation ends."""
@@ -103,3 +132,52 @@ class MAPElites(MAPElitesSignature, Search):
                 f"cells={self.settings.cells} needs {width} measure(s) for each member. A function returns them as "
                 "(fitness, measures), and `tell` takes them as its second argument."
             ) from None
+
+
+class CMAMAE:
+    """CMA-MAE's emitters. Each is a CMA-ES that ranks its members by their improvement over their cells' thresholds."""
+
+    def __init__(self, archive: Archive, settings: MAPElitesSettings) -> None:
+        self.archive, self.n_members = archive, settings.population_size
+        self.n_emitters = settings.n_emitters or max(1, self.n_members // _EMITTER_SIZE)
+        self.emitters: list[CMA] = []
+        self.thresholds: np.ndarray | None = None  # the acceptance threshold of each cell
+
+    def sample(self, initial_mean: np.ndarray, sigma: float, rng: np.random.Generator) -> np.ndarray:
+        self.emitters = self.emitters or [self._emitter(initial_mean, sigma, rows) for rows in self._emitter_rows()]
+        return np.concatenate([emitter.sample(rng) for emitter in self.emitters])
+
+    def update_thresholds(self, fitness: np.ndarray, measures: np.ndarray, settings: MAPElitesSettings) -> np.ndarray:
+        """Return each member's improvement, and move each threshold towards the mean fitness of those that pass it."""
+        if self.thresholds is None:
+            initial = min(0.0, fitness.min()) if settings.min_fitness is None else settings.min_fitness
+            self.thresholds = np.full(math.prod(settings.cells), initial, float)
+        cells = self.archive.cells_of(measures)
+        improvements = fitness - self.thresholds[cells]
+        passed, groups, counts = np.unique(cells[improvements > 0], return_inverse=True, return_counts=True)
+        rates = 1 - (1 - settings.archive_learning_rate) ** counts
+        self.thresholds[passed] += rates * np.bincount(groups, improvements[improvements > 0]) / counts
+        return improvements
+
+    def update_emitters(self, x: np.ndarray, improvements: np.ndarray, sigma: float, rng: np.random.Generator) -> None:
+        """Take a CMA-ES step in each emitter. One that has converged restarts at a random elite."""
+        for index, (emitter, rows) in enumerate(zip(self.emitters, self._emitter_rows(), strict=True)):
+            order = rows[best_first(improvements[rows])]
+            emitter.update(x[order], _EIGEN_DELAY)
+            if emitter.has_collapsed(sigma) or improvements[order[0]] <= improvements[order[-1]] + 1e-12:
+                self.emitters[index] = self._emitter(self.archive.sample(1, rng, default=x[0])[0], sigma, rows)
+
+    def _emitter_rows(self) -> list[np.ndarray]:
+        return np.array_split(np.arange(self.n_members), self.n_emitters)
+
+    def _emitter(self, mean: np.ndarray, sigma: float, rows: np.ndarray) -> CMA:
+        return CMA(mean, sigma, len(rows), is_separable=len(mean) > MAX_FULL_SIZE)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"emitters": self.emitters, "thresholds": self.thresholds}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        origin = np.zeros(self.archive.solutions.shape[1])
+        pairs = zip(self._emitter_rows(), state["emitters"], strict=True) if state["emitters"] else ()
+        self.emitters = [restore(self._emitter(origin, 1.0, rows), stored) for rows, stored in pairs]
+        self.thresholds = None if state["thresholds"] is None else np.array(state["thresholds"], float)

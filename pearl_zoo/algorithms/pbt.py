@@ -1,4 +1,4 @@
-"""Population-based training as an agent. Its choices are in evolution/strategies/pbt.py."""
+"""Population-based training (Jaderberg et al., 2017, arXiv:1711.09846), with Ray Tune's constants."""
 
 import math
 from collections.abc import Mapping
@@ -14,10 +14,12 @@ from pearl_zoo.algorithms.around import combined
 from pearl_zoo.algorithms.families import GradientSettings
 from pearl_zoo.algorithms.ppo import PPO
 from pearl_zoo.errors import UsageError, suggest
+from pearl_zoo.evolution import best_first
 from pearl_zoo.evolution.members import Members
-from pearl_zoo.evolution.strategies.pbt import Exploitation
 from pearl_zoo.settings import Settings, setting
 from pearl_zoo.spaces.structure import Spaces
+
+_PERTURBATION_FACTORS = (0.8, 1.2)
 
 
 def _learner(value: Any) -> type[Agent]:
@@ -41,8 +43,8 @@ class PBTSettings(Settings):
         {"learning_rate": (1e-5, 1e-2)}, "(low, high) for each setting that is searched.", fixed=True, min_length=1
     )
     perturbation_interval: int = setting(5_000, "Steps of each member between two comparisons.", ge=1)
-    exploit_share: float = setting(0.25, "The share of the worst members that copy one of the best.", ge=0, le=0.5)
-    resample_probability: float = setting(0.25, "The chance that a copy draws a setting anew.", ge=0, le=1)
+    exploit_share: float = setting(0.25, "The fraction of members, the worst, that copy one of the best.", ge=0, le=0.5)
+    resample_probability: float = setting(0.25, "The probability that a copy resamples a setting.", ge=0, le=1)
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
@@ -64,6 +66,10 @@ class PBTSettings(Settings):
         own = {*PBTSettings.model_fields} - {*Settings.model_fields} | {"n_workers", "backend", "tensorboard_log"}
         return {name: value for name, value in self if name not in own} | {"verbose": 0}
 
+    def bounds(self) -> np.ndarray:
+        """Return the rows `low` and `high` of the search space."""
+        return np.array([*self.search_space.values()]).T
+
     def searched(self, values: Any) -> dict[str, float]:
         """Return one member's own settings. Those that count something are rounded."""
         fields, pairs = type(self).model_fields, zip(self.search_space, map(float, values), strict=True)
@@ -71,13 +77,13 @@ class PBTSettings(Settings):
 
 
 class PBT(PBTSignature, Agent):
-    """Trains several agents with different settings, and now and then replaces the worst by changed copies of the best.
+    """Trains agents with different settings, and periodically replaces the worst by perturbed copies of the best.
 
     `PBT(PPO, env)` is a PPO with the best member's weights. A timestep is one step of one member.
     """
 
     Settings: ClassVar[Any] = PBTSettings
-    saved, saved_with_replay = ("_strategy", "_members"), ("_experience",)
+    saved, saved_with_replay = ("_hyperparameters", "_lineages", "_best_member", "_members"), ("_experience",)
     default_log_interval, logs_by_episode, learns_in_teams = 1, False, False
 
     def __new__(cls, model_class: Any = None, *args: Any, settings: Settings | None = None, **keywords: Any) -> Self:
@@ -110,24 +116,53 @@ class PBT(PBTSignature, Agent):
 
     def setup(self) -> None:
         super().setup()
-        self._strategy = Exploitation(self.run_state, np.array([*self.settings.search_space.values()]))
+        self._hyperparameters = self._sample_hyperparameters(self.settings.population_size)  # a row for each member
+        # For each member, a row for each generation of its ancestors: the first timestep, and the hyperparameters.
+        self._lineages = [np.zeros((0, 1 + len(row))) for row in self._hyperparameters]
+        self._best_member = 0
         self._members = Members(self, partial(self.settings.model_class, self.policy_name))
         self._experience = self._members.experience
 
     def iterate(self) -> None:
-        settings, run, strategy = self.settings, self.run_state, self._strategy
-        started_at, steps = run.num_timesteps, settings.perturbation_interval
-        budget = max(steps, math.ceil((run.total_timesteps - started_at) / settings.population_size))
-        own = [settings.searched(values) for values in strategy.values]
-        fitness = self._members.train(own, steps, budget)
-        sources = strategy.tell(fitness, started_at)
-        self._members.go_on_from(sources, strategy.best)
-        self.record_update({f"train/{name}": float(value) for name, value in own[strategy.best].items()})
+        settings, started_at = self.settings, self.num_timesteps
+        steps = settings.perturbation_interval
+        budget = max(steps, math.ceil((self.timestep_budget - started_at) / settings.population_size))
+        searched = [settings.searched(row) for row in self._hyperparameters]
+        fitness = self._members.train(searched, steps, budget)
+        sources = self._exploit_and_explore(fitness, started_at)
+        self._members.replace(sources, self._best_member)
+        self.record_update({f"train/{name}": float(value) for name, value in searched[self._best_member].items()})
+
+    def _exploit_and_explore(self, fitness: np.ndarray, started_at: int) -> np.ndarray:
+        """Return the member whose weights each one continues from. A member with NaN fitness is left alone."""
+        settings, rng, hyperparameters = self.settings, self.rng, self._hyperparameters
+        ranking = best_first(fitness)[: np.count_nonzero(~np.isnan(fitness))]
+        self._best_member = int(ranking[0]) if len(ranking) else self._best_member
+
+        # Exploit, by truncation selection: each of the worst members copies a random one of the best.
+        count = min(math.ceil(settings.exploit_share * len(ranking)), len(ranking) // 2)
+        sources, worst = np.arange(len(fitness)), ranking[len(ranking) - count :]
+        sources[worst] = rng.choice(ranking[:count], count)
+        self._lineages = [np.vstack([self._lineages[i], [started_at, *hyperparameters[i]]]) for i in sources]
+
+        # Explore: each copied hyperparameter is perturbed by a random factor, or resampled.
+        copied = hyperparameters[sources[worst]]
+        perturbed = (copied * rng.choice(_PERTURBATION_FACTORS, copied.shape)).clip(*settings.bounds())
+        is_resampled = rng.random(copied.shape) < settings.resample_probability
+        hyperparameters[worst] = np.where(is_resampled, self._sample_hyperparameters(count), perturbed)
+        return sources
+
+    def _sample_hyperparameters(self, count: int) -> np.ndarray:
+        """Draw uniformly, or log-uniformly from a range that spans a factor of ten."""
+        low, high = self.settings.bounds()
+        uniform, is_wide = self.rng.random((count, len(low))), (low > 0) & (high >= 10 * low)
+        ratios = np.divide(high, low, out=np.ones_like(low), where=is_wide)
+        return np.where(is_wide, low * ratios**uniform, low + uniform * (high - low))
 
     @property
     def schedule(self) -> dict[str, np.ndarray]:
         """The settings that the best member and its ancestors had from each of the `"timesteps"` on."""
-        lineage = self._strategy.lineages[self._strategy.best]
+        lineage = self._lineages[self._best_member]
         rows = [self.settings.searched(row[1:]) for row in lineage]
         return {
             "timesteps": lineage[:, 0].astype(int),

@@ -1,37 +1,70 @@
-"""PGPE as an agent. The mathematics is in evolution/strategies/pgpe.py."""
+"""PGPE (Sehnke et al., 2010) with symmetric sampling, ranks and ClipUp (Toklu et al., 2020, arXiv:2008.02387)."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.linalg import norm
 
 from pearl_zoo._signatures import PGPESignature
-from pearl_zoo.evolution import EvolutionSettings
-from pearl_zoo.evolution.search import Search
-from pearl_zoo.evolution.strategies.pgpe import ParameterExploration
+from pearl_zoo.evolution import EvolutionSettings, centered_ranks
+from pearl_zoo.evolution.search import Search, gaussian_entropy
+from pearl_zoo.models import read_vector
 from pearl_zoo.settings import Schedule, setting
-from pearl_zoo.utils.descriptors import forwarded
+from pearl_zoo.utils.memory import require_memory
 
 
 class PGPESettings(EvolutionSettings):
     population_size: int = setting(64, "Members in a generation, in pairs.", fixed=True, ge=2, le=10**7, multiple_of=2)
-    learning_rate: Schedule = setting(0.075, "The length of each push on the mean; may be a schedule.")
-    max_speed: Schedule = setting(0.15, "The longest step of the mean; may be a schedule.")
-    momentum: float = setting(0.9, "The share of the last step that goes into the next.", ge=0, lt=1)
-    sigma: float = setting(0.1, "The first spread of each parameter.", fixed=True, gt=0, allow_inf_nan=False)
-    sigma_learning_rate: float = setting(0.1, "The step size of the spreads.", ge=0, allow_inf_nan=False)
-    max_sigma_change: float = setting(0.2, "The share by which a spread may change in a generation.", ge=0, lt=1)
+    learning_rate: Schedule = setting(0.075, "ClipUp's step size for the mean; may be a schedule.")
+    max_speed: Schedule = setting(0.15, "ClipUp's limit on the norm of a step; may be a schedule.")
+    momentum: float = setting(0.9, "ClipUp's momentum coefficient.", ge=0, lt=1)
+    sigma: float = setting(0.1, "The initial standard deviation.", fixed=True, gt=0, allow_inf_nan=False)
+    sigma_learning_rate: float = setting(0.1, "The standard deviations' step size.", ge=0, allow_inf_nan=False)
+    max_sigma_change: float = setting(
+        0.2, "The largest relative change of a standard deviation in one step.", ge=0, lt=1
+    )
 
 
 class PGPE(PGPESignature, Search):
-    """Evolution strategies that learn how far to vary each parameter, and whose steps have a length of their own."""
+    """Evolution strategies that also learn a standard deviation for each parameter, which `spread` holds."""
 
     Settings: ClassVar = PGPESettings
     settings: PGPESettings
     saved = ("spread", "_velocity", "_offsets")
 
-    spread: np.ndarray = forwarded("_strategy.spread")
-    _velocity = forwarded("_strategy.velocity")
-    _offsets = forwarded("_strategy.offsets")
+    def setup(self) -> None:
+        super().setup()
+        mu = read_vector(self.policy.actor)
+        require_memory(4 * self.settings.population_size * mu.nbytes, "The population", "Lower population_size.")
+        self.spread = np.full_like(mu, self.settings.sigma)  # sigma, the standard deviation of each parameter
+        self._velocity = np.zeros_like(mu)
+        self._offsets: np.ndarray | None = None  # epsilon of the generation that waits for `tell`
 
-    def _make_strategy(self, start: np.ndarray) -> ParameterExploration:
-        return ParameterExploration(self.run_state, self.fitness, start)
+    def ask(self) -> np.ndarray:
+        """Return the members mu + epsilon_i and then mu - epsilon_i, with epsilon_i ~ N(0, diag(sigma^2))."""
+        mu, sigma, n_pairs = read_vector(self.policy.actor), self.spread, self.settings.population_size // 2
+        self._offsets = epsilon = sigma * self.rng.standard_normal((n_pairs, len(mu)), mu.dtype)
+        self.fitness.check_reach(3 * float(sigma.max()))
+        return self.fitness.repair(np.concatenate([mu + epsilon, mu - epsilon]))
+
+    def tell(self, fitness: Any) -> None:
+        """Update the mean and the standard deviations, given the score of each member of the last `ask`."""
+        settings, mu, sigma = self.settings, read_vector(self.policy.actor), self.spread
+        epsilon = self._pending(self._offsets)
+        ranks = centered_ranks(self.fitness.accept(fitness, 2 * len(epsilon)))  # their mean, the baseline, is zero
+        r_plus, r_minus = ranks.astype(mu.dtype).reshape(2, -1)
+
+        # The difference within a pair estimates the gradient for mu, and the pair's mean estimates that for sigma.
+        gradient = (r_plus - r_minus) @ epsilon
+        change = settings.sigma_learning_rate * ((r_plus + r_minus) / 2) @ (epsilon**2 / sigma - sigma) / len(epsilon)
+        limit = settings.max_sigma_change * sigma
+        self.spread = np.maximum(sigma + np.clip(change, -limit, limit), 1e-12)
+
+        # ClipUp adds the normalised gradient to a velocity, and clips the velocity's norm.
+        learning_rate, max_speed = self.scheduled("learning_rate"), self.scheduled("max_speed")
+        velocity = settings.momentum * self._velocity + learning_rate * gradient / (float(norm(gradient)) or 1)
+        self._velocity = velocity * min(1, max_speed / (float(norm(velocity)) or 1))
+
+        self._offsets, entropy = None, gaussian_entropy(self.spread.astype(float) ** 2)
+        metrics = {"Metrics/entropy": entropy, "train/learning_rate": learning_rate}
+        self._end_generation(self._feasible(mu + self._velocity), metrics)

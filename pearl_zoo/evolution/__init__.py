@@ -1,4 +1,4 @@
-"""The parts of an evolutionary algorithm: strategies, evaluators, fitness shaping and the genetic operators."""
+"""The parts of an evolutionary algorithm: fitness evaluation, fitness shaping, noise and the genetic operators."""
 
 import lazy_loader
 

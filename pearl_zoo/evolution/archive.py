@@ -19,7 +19,7 @@ class Elite(NamedTuple):
 
 
 class Archive:
-    """`solutions`, `fitness` and `measures` have a row for each elite. Measures past a range count to its last cell."""
+    """`solutions`, `fitness` and `measures` have a row for each elite. Measures past a range fall in its last cell."""
 
     def __init__(self, cells: Sequence[int], ranges: Any, like: np.ndarray) -> None:
         self.cells = tuple(cells)
@@ -54,7 +54,7 @@ class Archive:
 
     @property
     def coverage(self) -> float:
-        """The share of cells that are filled."""
+        """The fraction of cells that are filled."""
         return self._size / len(self._rows)
 
     @property
@@ -69,7 +69,12 @@ class Archive:
         wanted = np.ravel(measures)
         if wanted.shape != (len(self.cells),) or wanted.dtype.kind not in "iuf" or not np.isfinite(wanted).all():
             raise UsageError(f"An elite is found by {len(self.cells)} finite measure(s), not by {measures!r:.80}.")
-        return self._elite(int(np.square(self._in_units(self.measures) - self._in_units(wanted)).sum(1).argmin()))
+        return self._elite(int(np.square(self._normalized(self.measures) - self._normalized(wanted)).sum(1).argmin()))
+
+    def sample(self, count: int, rng: np.random.Generator, default: np.ndarray) -> np.ndarray:
+        """Return the solutions of `count` uniformly drawn elites, or copies of `default` if there is no elite yet."""
+        solutions = self.solutions if self._size else default[None]
+        return solutions[rng.integers(len(solutions), size=count)]
 
     def grid(self) -> np.ndarray:
         """Return each cell's fitness, with NaN for an empty one."""
@@ -81,7 +86,7 @@ class Archive:
             low, high = measures.min(0), measures.max(0)
             margin = np.where(high > low, (high - low) / 2, 1)
             self.ranges = np.stack([low - margin, high + margin], 1)
-        places = (self._in_units(measures) * self.cells).clip(0, np.subtract(self.cells, 1)).astype(np.int64)
+        places = (self._normalized(measures) * self.cells).clip(0, np.subtract(self.cells, 1)).astype(np.int64)
         return np.ravel_multi_index(tuple(places.T), self.cells)
 
     def add(self, solutions: np.ndarray, fitness: np.ndarray, measures: np.ndarray) -> None:
@@ -107,7 +112,7 @@ class Archive:
         self._rows[cells], self._size = np.arange(start, stop), stop
         self.fitness[start:] = -np.inf
 
-    def _in_units(self, measures: np.ndarray) -> np.ndarray:
+    def _normalized(self, measures: np.ndarray) -> np.ndarray:
         assert self.ranges is not None
         low, high = self.ranges.T
         return (measures - low) / (high - low)

@@ -1,4 +1,4 @@
-"""The numbers that describe how an episode was played: by a user's function, or by names such as "mean_action_0"."""
+"""Behaviour measures of an episode, given by a user's function or by names such as "mean_action_0"."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +9,8 @@ import numpy as np
 
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError
-from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.observations import ObservationCodec
 
 _SUMMARIES: dict[str, Callable[[np.ndarray], Any]] = {
     "last": lambda values: values[-1],
@@ -39,20 +40,19 @@ def parse_measures(value: Any) -> Any:
     return list(names)
 
 
-def measure(measures: Any, played: Sequence[Transitions], runner: PolicyRunner) -> list[Any]:
+def measure(
+    measures: Any, played: Sequence[Transitions], observation_codec: ObservationCodec, action_codec: ActionCodec
+) -> list[Any]:
     """Return the measures of each episode of a generation."""
     results = []
     for steps in _episodes(Transitions.joined(played)):
         packed = np.concatenate([steps.observations, steps.next_observations[-1:]])
-        actions = runner.action_codec.to_env(steps.actions)
+        actions = action_codec.to_env(steps.actions)
         if callable(measures):
-            parts = runner.observation_codec.unpack(packed), runner.action_codec.batch(actions)
+            parts = observation_codec.unpack(packed), action_codec.batch(actions)
             results.append(measures(PlayedEpisode(*parts, steps.rewards, steps.infos)))
         else:
-            columns = {
-                "observation": runner.observation_codec.features(packed),
-                "action": actions.reshape(len(steps), -1),
-            }
+            columns = {"observation": observation_codec.features(packed), "action": actions.reshape(len(steps), -1)}
             results.append([_named(name, columns) for name in measures])
     return results
 

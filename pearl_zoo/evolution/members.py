@@ -60,7 +60,7 @@ class Members:
         )
         return fitness
 
-    def go_on_from(self, sources: np.ndarray, best: int) -> None:
+    def replace(self, sources: np.ndarray, best: int) -> None:
         """Make each member a copy of its source, and give the agent the weights of the best."""
         agent, file = self._agent, self._files[best]
         restore_weights(agent, file.state)

@@ -14,13 +14,13 @@ Bounds = tuple[np.ndarray | float, np.ndarray | float]
 
 
 def truncation_selection(fitness: np.ndarray, count: int, rng: np.random.Generator, share: float = 0.2) -> np.ndarray:
-    """Draw uniformly among the best `share` of the members."""
+    """Draw uniformly among the best members, which are the fraction `share` of all."""
     best = _ranking(fitness, rng)[: max(1, round(share * len(fitness)))]
     return rng.choice(best[: max(1, np.count_nonzero(~np.isnan(fitness)))], count)
 
 
 def tournament_selection(fitness: np.ndarray, count: int, rng: np.random.Generator, share: float = 0.2) -> np.ndarray:
-    """For each pair, draw `share` of the members, three at least, and take the best two of them."""
+    """For each pair, take the best two of a tournament among the fraction `share` of the members, at least three."""
     ranking = _ranking(fitness, rng)[: max(1, np.count_nonzero(~np.isnan(fitness)))]
     size = min(len(ranking), max(3, round(share * len(fitness))))
     pairs = (count + 1) // 2
@@ -41,7 +41,7 @@ def _best_place(fields: np.ndarray, size: int, rng: np.random.Generator) -> np.n
 
 
 def roulette_selection(fitness: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Draw in proportion to the lead over the worst member, which also works for negative fitness."""
+    """Draw in proportion to fitness minus the worst fitness, which also works for negative scores."""
     scores = finite(fitness)
     weights = scores - scores.min()
     if not weights.any():
@@ -74,21 +74,21 @@ def no_crossover(parents: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def gaussian_mutation(
     members: np.ndarray, rng: np.random.Generator, rate: float = 1.0, sigma: float = 0.1, bounds: Bounds | None = None
 ) -> np.ndarray:
-    """Add N(0, sigma^2) to the share `rate` of the genes."""
+    """Add N(0, sigma^2) to the fraction `rate` of the genes."""
     return _mutate(members, members + sigma * rng.standard_normal(members.shape), rng, rate, bounds)
 
 
 def uniform_mutation(
     members: np.ndarray, rng: np.random.Generator, rate: float = 1.0, sigma: float = 0.1, bounds: Bounds | None = None
 ) -> np.ndarray:
-    """Add U(-sigma, sigma) to the share `rate` of the genes."""
+    """Add U(-sigma, sigma) to the fraction `rate` of the genes."""
     return _mutate(members, members + rng.uniform(-sigma, sigma, members.shape), rng, rate, bounds)
 
 
 def reset_mutation(
     members: np.ndarray, rng: np.random.Generator, rate: float = 0.01, sigma: float = 0.1, bounds: Bounds | None = None
 ) -> np.ndarray:
-    """Draw the share `rate` of the genes anew: uniformly where they have both bounds, else from N(0, sigma^2)."""
+    """Resample the fraction `rate` of the genes: uniformly where they have both bounds, else from N(0, sigma^2)."""
     fresh = sigma * rng.standard_normal(members.shape)
     if bounds is not None:
         bounded = np.isfinite(bounds[0]) & np.isfinite(bounds[1])
@@ -114,7 +114,7 @@ def _ranking(fitness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _swap(parents: np.ndarray, swapped: np.ndarray) -> np.ndarray:
     first, second = slice(0, 2 * len(swapped), 2), slice(1, 2 * len(swapped), 2)
-    children = parents.copy()  # a last parent without a mate goes on as it is
+    children = parents.copy()  # a last parent without a mate is passed on unchanged
     children[first] = np.where(swapped, parents[second], parents[first])
     children[second] = np.where(swapped, parents[first], parents[second])
     return children

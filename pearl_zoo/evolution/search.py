@@ -1,7 +1,7 @@
-"""The agent around a strategy: its members are the parameters of the policy, or a function's argument."""
+"""The base of the ask-and-tell algorithms. A member is the policy's parameter vector, or a function's argument."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gymnasium import Space
@@ -11,7 +11,7 @@ from pearl_zoo.agent.devices import resolved_for
 from pearl_zoo.envs.functions import FunctionEnv, real_genes
 from pearl_zoo.errors import UsageError
 from pearl_zoo.evolution.fitness import Fitness
-from pearl_zoo.evolution.strategies.base import Strategy
+from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.models import Actor, Policy, read_vector, write_vector
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, TORSO_KEYS, PolicyOptions
 from pearl_zoo.storage.state import capture, restore
@@ -19,35 +19,63 @@ from pearl_zoo.storage.state import capture, restore
 _RECIPE_SETTINGS = ("env_kwargs", "env_wrapper", "frame_stack", "max_episode_steps")
 
 
+def gaussian_entropy(variance: np.ndarray) -> float:
+    """Return the entropy of a Gaussian with this diagonal covariance."""
+    return float(0.5 * np.log(2 * np.pi * np.e * variance).sum())
+
+
 class Search(Agent, abstract=True):
-    """A subclass declares its `Settings`, builds its strategy, and names that strategy's state in `saved`."""
+    """A subclass declares its `Settings`, writes `ask` and `tell`, and names their state in `saved`.
+
+    The current solution is the policy's parameter vector. It is read at each call, because users may change it.
+    """
 
     learns_from_tensors = True
+    # Whether `ask` returns the mean plus sigma times `_seeded_noise`, so that workers need only the mean and a seed.
+    asks_from_seed: ClassVar[bool] = False
 
-    def _make_strategy(self, start: np.ndarray) -> Strategy:
-        raise NotImplementedError
+    _seeded: SeededMembers | None = None
 
     def setup(self) -> None:
         self.fitness = Fitness(self)
         self.policy = Policy(self.fitness.actor())
-        self._strategy = self._make_strategy(read_vector(self.policy.actor))
 
     def iterate(self) -> None:
         members = self.ask()
-        # Members that a subclass or frozen weights have changed must travel to the workers as they are.
-        is_as_drawn = type(self).ask is Search.ask and not self.fitness.has_frozen_weights
-        self.tell(self.fitness(members, seeded=self._strategy.seeded if is_as_drawn else None))
+        is_seeded = self.asks_from_seed and not self.fitness.has_frozen_weights
+        self.tell(self.fitness(members, seeded=self._seeded if is_seeded else None))
 
     def ask(self) -> np.ndarray:
         """Return the generation to score, as `[members, size]`."""
-        return self._strategy.ask(read_vector(self.policy.actor))
+        raise NotImplementedError
 
     def tell(self, fitness: Any) -> None:
-        """Take a step, given the score of each member of the last `ask`."""
-        if not self._strategy.awaits_fitness:
+        """Update the search, given the score of each member of the last `ask`."""
+        raise NotImplementedError
+
+    @property
+    def _has_env(self) -> bool:
+        """False for an agent that was loaded only to act."""
+        return self.env_source.batch is not None
+
+    def _seeded_noise(self, mean: np.ndarray, sigma: float, count: int, antithetic: bool) -> np.ndarray:
+        """Draw `count` standard normal rows from one seed. If antithetic, the second half mirrors the first."""
+        self.fitness.check_reach(3 * sigma)
+        self._seeded = SeededMembers(mean, sigma, int(self.rng.integers(2**63)), count, antithetic)
+        return self._seeded.noise()
+
+    def _pending(self, samples: np.ndarray | None) -> np.ndarray:
+        """Return what `ask` has kept for `tell`, which is None if `ask` was not called."""
+        if samples is None:
             raise UsageError("There is no generation to score. Call ask() first, and tell() once for each.")
-        scores = self.fitness.accept(fitness, self._strategy.population_size)
-        solution, metrics = self._strategy.tell(read_vector(self.policy.actor), scores)
+        return samples
+
+    def _feasible(self, mean: np.ndarray) -> np.ndarray:
+        """Clip a mean to the bounds, or restore its frozen weights. Unlike a member, it is never rounded."""
+        return self.fitness.repair(mean) if self.fitness.bounds is None else np.clip(mean, *self.fitness.bounds)
+
+    def _end_generation(self, solution: np.ndarray, metrics: dict[str, float]) -> None:
+        """Make `solution` the policy, and log the metrics."""
         write_vector(self.policy.actor, solution)
         self.fitness.end_generation(metrics)
 
@@ -83,7 +111,7 @@ class Search(Agent, abstract=True):
 
     @classmethod
     def from_agent(cls, agent: Agent, env: Any = None, **settings: Any) -> Self:
-        """Go on by evolution from a trained agent: the search starts at its deterministic policy and normaliser.
+        """Continue training an agent by evolution: the search starts at its deterministic policy and normaliser.
 
         Without `env` it uses the environment that the agent was trained on.
         """

@@ -1,4 +1,4 @@
-"""Turns raw fitness into weights. Ties get equal weights, and NaN counts as the worst score."""
+"""Fitness shaping turns raw fitness into weights. Ties get equal weights, and NaN counts as the worst score."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def best_first(fitness: np.ndarray) -> np.ndarray:
 
 
 def centered_ranks(fitness: np.ndarray) -> np.ndarray:
-    """Spread the ranks evenly from -0.5 to 0.5 (Salimans et al., 2017). Ties share their mean rank."""
+    """Space the ranks evenly from -0.5 to 0.5 (Salimans et al., 2017). Ties share their mean rank."""
     fitness = np.where(np.isnan(fitness), -np.inf, fitness)
     ordered = np.sort(fitness)
     ranks = (ordered.searchsorted(fitness, "left") + ordered.searchsorted(fitness, "right") - 1) / 2

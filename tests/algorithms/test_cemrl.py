@@ -16,8 +16,8 @@ def linear(**settings):
 
 
 def refitted(model, fitness):
-    model._strategy.members = np.array([[9, 9], [2, 0], [7, 7], [4, 1]], np.float32)
-    return model._strategy.tell(read_vector(model.policy.actor), fitness)[0]
+    model._tell(np.array([[9, 9], [2, 0], [7, 7], [4, 1]], np.float32), fitness)
+    return read_vector(model.policy.actor)
 
 
 @pytest.mark.parametrize(("shrink_variance", "divisor"), [(True, 2), (False, 1)])
@@ -39,17 +39,14 @@ def test_tied_elites_share_their_weight():
 
 def test_members_are_antithetic_with_the_initial_variance():
     model = linear(population_size=4000, n_learners=0)
-    offsets = model._strategy.ask(read_vector(model.policy.actor)) - read_vector(model.policy.actor)
+    offsets = model._ask() - read_vector(model.policy.actor)
     assert offsets.mean(0) == pytest.approx([0, 0], abs=1e-6)
     assert offsets.var(0) == pytest.approx([1e-3, 1e-3], rel=0.1)
 
 
 def test_each_learner_steps_as_it_would_alone():
     model = tiny("CEMRL", policy_kwargs={"optimizer_class": "SGD"})
-    members, batch = (
-        model._strategy.ask(read_vector(model.policy.actor))[:2],
-        np.random.default_rng(0).standard_normal((8, 3), np.float32),
-    )
+    members, batch = model._ask()[:2], np.random.default_rng(0).standard_normal((8, 3), np.float32)
     model.learners.matrix = members
     model._train_learners(batch, 0.5)
     for member, stepped in zip(members, model.learners.matrix, strict=True):

@@ -9,8 +9,8 @@ from toy_envs import same, weights
 
 import pearl_zoo
 from pearl_zoo import ARS, CMAES, PGPE, MultiAgent, PearlError, PearlWarning
+from pearl_zoo.algorithms.cmaes import CMA
 from pearl_zoo.envs.tasks import Rastrigin, Rosenbrock, Sphere
-from pearl_zoo.evolution.strategies.cmaes import Gaussian
 
 
 def ellipsoid(x):
@@ -22,13 +22,13 @@ def minimizing(kind, function, x0, **settings):
 
 
 def test_a_generation_of_cma_es_is_that_of_the_cmaes_package():
-    ours, theirs = Gaussian(np.ones(6), 0.5, 9, is_separable=False), cmaes.CMA(np.ones(6), 0.5)
-    members = ours.draw(np.random.default_rng(0))
-    ours.adapt(members[np.argsort(ellipsoid(members))])
+    ours, theirs = CMA(np.ones(6), 0.5, 9, is_separable=False), cmaes.CMA(np.ones(6), 0.5)
+    members = ours.sample(np.random.default_rng(0))
+    ours.update(members[np.argsort(ellipsoid(members))])
     theirs.tell([(member, ellipsoid(member)) for member in members])
     np.testing.assert_allclose(ours.mean, theirs.mean)
     assert ours.sigma == pytest.approx(theirs._sigma)
-    np.testing.assert_allclose(ours.covariance, theirs._C, atol=0.03)  # its rank-mu rate lacks a term of 1/4
+    np.testing.assert_allclose(ours.C, theirs._C, atol=0.03)  # its rank-mu rate lacks a term of 1/4
 
 
 @pytest.mark.parametrize(
@@ -58,13 +58,13 @@ def test_restarts_double_the_population_keep_the_best_and_resume(tmp_path):
 def test_cma_es_says_when_it_turns_separable():
     with pytest.warns(PearlWarning, match="2,001 parameters would not fit"):
         search = minimizing(CMAES, Sphere.of, np.ones(2001))
-    assert search._strategy.gaussian.covariance.shape == (2001,)
+    assert search._cma.C.shape == (2001,)
 
 
 def test_a_generation_of_pgpe_by_hand():
     search = PGPE.from_function(None, [0.0, 0.0], population_size=4, sigma=1.0, learning_rate=0.5, max_speed=0.2)
     search.ask()
-    search._strategy.offsets = np.array([[2.0, 0], [0, 1]])
+    search._offsets = np.array([[2.0, 0], [0, 1]])
     search.tell([4, 1, 3, 2])  # whose ranks are 1/2, -1/2, 1/6 and -1/6
     np.testing.assert_allclose(search.solution, 0.2 * np.array([2, -1]) / np.sqrt(5))
     np.testing.assert_allclose(search.spread, 1 + 0.1 * np.array([4 / 3, -1 / 3]) / 2)

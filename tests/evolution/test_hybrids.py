@@ -1,7 +1,6 @@
 """ERL and population-based training."""
 
 import copy
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ from toy_envs import Sign, arrays_of, observations, same, tiny, weights
 import pearl_zoo
 from pearl_zoo import A2C, DQN, ERL, ES, PBT, PPO, MultiAgent, PearlError, evaluate_policy
 from pearl_zoo.cli import main
-from pearl_zoo.evolution.strategies.pbt import Exploitation
 from pearl_zoo.models import read_vector
 
 
@@ -37,20 +35,22 @@ def test_erl_learns_where_its_population_alone_stands_still():
     assert score(gradient_steps=-1) == 8 > score(gradient_steps=0) + 2
 
 
-def test_the_worst_become_changed_copies_of_the_best():
-    settings = SimpleNamespace(population_size=5, exploit_share=0.25, resample_probability=0)
-    strategy = Exploitation(SimpleNamespace(settings=settings, rng=np.random.default_rng(0)), np.array([[1.0, 9.0]]))
-    strategy.values[:, 0] = [2, 3, 4, 5, 6]
-    assert strategy.tell(np.array([1, np.nan, 7, -np.inf, 3]), 0).tolist() == [0, 1, 2, 2, 4]
-    assert strategy.values[[0, 1, 2, 4], 0].tolist() == [2, 3, 4, 6]
-    assert (nudged := strategy.values[3, 0]) in (3.2, 4.8)
-    strategy.tell(np.array([0, 0, 0, 9, 0]), 50)
-    assert strategy.lineages[strategy.best].tolist() == [[0, 4], [50, nudged]]
+def test_the_worst_become_perturbed_copies_of_the_best():
+    model = tiny("PBT", population_size=5, resample_probability=0, search_space={"vf_coef": (1, 9)})
+    model._hyperparameters[:, 0] = [2, 3, 4, 5, 6]
+    assert model._exploit_and_explore(np.array([1, np.nan, 7, -np.inf, 3]), 0).tolist() == [0, 1, 2, 2, 4]
+    assert model._hyperparameters[[0, 1, 2, 4], 0].tolist() == [2, 3, 4, 6]
+    assert (perturbed := model._hyperparameters[3, 0]) in (3.2, 4.8)
+    model._exploit_and_explore(np.array([0, 0, 0, 9, 0]), 50)
+    assert {name: values.tolist() for name, values in model.schedule.items()} == {
+        "timesteps": [0, 50],
+        "vf_coef": [4, perturbed],
+    }
 
 
 def test_wide_ranges_are_drawn_from_by_their_logarithm():
-    run = SimpleNamespace(settings=SimpleNamespace(population_size=1000), rng=np.random.default_rng(0))
-    medians = np.median(Exploitation(run, np.array([[1e-6, 1e-2], [0, 1]])).values, 0)
+    model = tiny("PBT", population_size=1000, search_space={"learning_rate": (1e-6, 1e-2), "gamma": (0, 1)})
+    medians = np.median(model._hyperparameters, 0)
     assert (np.log10(medians[0]), medians[1]) == pytest.approx((-4, 0.5), abs=0.15)
 
 
@@ -60,7 +60,7 @@ def test_a_member_that_is_left_alone_trains_as_an_agent_by_itself_does(learner):
     model = tiny("PBT", model_class=learner, exploit_share=0, normalize_observations=True)
     seeds = copy.deepcopy(model.rng).integers(2**63, size=3).tolist()
     model.learn(3 * 3 * 20)
-    best = model._strategy.best
+    best = model._best_member
     alone = tiny(
         learner, seed=seeds[best], learning_rate=model.schedule["learning_rate"][0], normalize_observations=True
     )
@@ -93,9 +93,9 @@ def test_pbt_finds_a_learning_rate_among_bad_ones():
 
 def test_a_member_that_diverges_is_replaced():
     model = tiny("PBT", model_class="DQN", population_size=4)
-    model._strategy.values[:, 0] = [1e-3, 1e9, 1e-3, 1e-3]
-    assert model.learn(1)._strategy.values[1, 0] <= 1e-2
-    model._strategy.values[:] = 1e9
+    model._hyperparameters[:, 0] = [1e-3, 1e9, 1e-3, 1e-3]
+    assert model.learn(1)._hyperparameters[1, 0] <= 1e-2
+    model._hyperparameters[:] = 1e9
     with pytest.raises(PearlError, match="Every member has diverged"):
         model.learn(1)
 

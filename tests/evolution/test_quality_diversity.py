@@ -34,10 +34,10 @@ def test_thresholds_rise_by_hand():
     search = MAPElites.from_function(None, [0, 0], emitter="cma-mae", **options)
     search.ask()
     search.tell([4, 8, 0, 2], [0, 0, 0, 1])
-    assert search._strategy.thresholds.tolist() == [0.75 * 6, 0.5 * 2]  # two pass in the first cell, one in the second
-    emitter, members = search._strategy.emitters[0], search.ask()
-    search.tell([5, 6, 3, 4], [0, 0, 1, 1])  # their leads are 0.5, 1.5, 2 and 3
-    np.testing.assert_allclose(emitter.mean, emitter.rates.weights[:2] @ members[[3, 2]])
+    assert search._cma_mae.thresholds.tolist() == [0.75 * 6, 0.5 * 2]  # two pass in the first cell, one in the second
+    emitter, members = search._cma_mae.emitters[0], search.ask()
+    search.tell([5, 6, 3, 4], [0, 0, 1, 1])  # their improvements are 0.5, 1.5, 2 and 3
+    np.testing.assert_allclose(emitter.mean, emitter.weights[:2] @ members[[3, 2]])
     assert search.archive.grid().tolist() == [8, 4]
 
 

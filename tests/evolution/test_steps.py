@@ -1,9 +1,11 @@
 """One generation of each search, worked out by hand."""
 
+import copy
+
 import numpy as np
 import pytest
 
-from pearl_zoo import ES, GA, AdamES, PearlError
+from pearl_zoo import ARS, CMAES, ES, GA, PGPE, AdamES, PearlError
 from pearl_zoo.evolution.noise import SeededMembers
 
 NOISE = np.array([[1.0, 0], [0, 2], [-1, 1], [2, -1]])
@@ -131,3 +133,35 @@ def test_tell_takes_one_score_for_each_member_once(cls):
     with pytest.raises(PearlError, match=r"Call ask\(\) first"):
         search.tell([1, 2, 3, 4])
     assert search.num_timesteps == 4
+
+
+def test_adames_keeps_its_two_moment_estimates(fixed_noise):
+    search = search_of(AdamES, fitness_shaping="none", beta1=0.5, beta2=0.75)
+    step(search, [4, 1, 2, 0])  # whose gradient estimate is (1, 2)
+    for adam in (search.optimizer, copy.deepcopy(search).optimizer):
+        assert (adam.m.tolist(), adam.v.tolist(), adam.t) == ([0.5, 1], [0.25, 1], 1)
+    assert search.policy.optimizer.param_groups[0]["lr"] == 0.02
+
+
+@pytest.mark.parametrize("cls", [ES, AdamES, ARS])
+def test_workers_get_a_seed_in_place_of_the_members_unless_ask_is_overridden(cls):
+    class Empty(cls):
+        pass
+
+    class Rounded(cls):
+        def ask(self):
+            return np.rint(super().ask())
+
+    assert [kind.asks_from_seed for kind in (cls, Empty, Rounded)] == [True, True, False]
+
+
+@pytest.mark.parametrize("cls", [*SEARCHES, CMAES, PGPE])
+def test_a_copy_knows_whether_a_generation_waits_for_its_scores(cls):
+    search = search_of(cls)
+    search.ask()
+    waiting = copy.deepcopy(search)
+    for each in (search, waiting):
+        each.tell([1, 4, 2, 3])
+    assert waiting.solution.tolist() == search.solution.tolist()
+    with pytest.raises(PearlError, match=r"Call ask\(\) first"):
+        copy.deepcopy(search).tell([1, 4, 2, 3])

@@ -1,1 +1,0 @@
-"""One file for each search: `ask` and `tell` over a matrix of members. None knows of environments."""
