@@ -73,7 +73,7 @@ class Agent(Learner):
         """Train for `total_timesteps` transitions, then finish the rollout or generation in progress.
 
         `log_interval` counts iterations, or episodes for DQN, SAC and their kin. Its default is SB3's, and None
-        logs nothing. With `reset_num_timesteps=False` the run goes on where it stopped.
+        logs nothing. With `reset_num_timesteps=False` the run continues where it stopped.
         """
         log_name = tb_log_name or type(self).__name__
         self._training(self).run(total_timesteps, callback, log_interval, log_name, reset_num_timesteps, progress_bar)
@@ -91,7 +91,7 @@ class Agent(Learner):
         learning_rate: float = 1e-3,
         fill_replay_buffer: bool = True,
     ) -> Self:
-        """Teach the policy to repeat recorded actions. `learn` then goes on from there.
+        """Teach the policy to repeat recorded actions. `learn` then continues from there.
 
         `data` is a dict with `observations` and `actions`, an .npz file of those, or a Minari dataset. If it also has
         `rewards` and `terminated`, it fills an off-policy agent's replay buffer; `n_epochs=0` does that alone.
@@ -180,7 +180,7 @@ class Agent(Learner):
         return agent
 
     @classmethod
-    def _blank(cls, loader: Any, spaces: Spaces, settings: dict[str, Any]) -> Self:
+    def _blank(cls, loader: loading.Loader, spaces: Spaces, settings: dict[str, Any]) -> Self:
         return cls(loader.file.manifest["policy"], spaces, **{**for_constructor(cls, loader.attributes), **settings})
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

@@ -12,17 +12,9 @@ from pearl_zoo.agent.learner import Learner
 from pearl_zoo.errors import PearlWarning
 from pearl_zoo.storage.state import capture
 
-_PARTS = ("run_state", "env_source", "policy_runner", "preprocessor", "callback_runner", "collector", "resume_state")
-_OURS = {
-    *_PARTS,
-    "team_members",
-    "built_attributes",
-    "run_update",
-    "policy_name",
-    "agents_by_policy",
-    "_frozen_in_file",
-}
-_CHANGEABLE = (list, dict, set, np.ndarray, torch.Tensor, torch.nn.Module, torch.optim.Optimizer)
+# The agent's own attributes that could be taken for a user's.
+_OURS = {"team_members", "built_attributes", "run_update", "policy_name", "agents_by_policy", "_frozen_in_file"}
+_MUTABLE = (list, dict, set, np.ndarray, torch.Tensor, torch.nn.Module, torch.optim.Optimizer)
 
 
 def to_save(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:
@@ -30,26 +22,23 @@ def to_save(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:
     declared = {*_OURS, *agent.saved, *agent.saved_with_replay, *excluded, *agent.Settings.model_fields}
     built, plain = agent.built_attributes, {}
     for name, value in vars(agent).items():
-        if name in declared or (name in built and value is built[name] and not isinstance(value, _CHANGEABLE)):
+        if name in declared or (name in built and value is built[name] and not isinstance(value, _MUTABLE)):
             continue
         if _is_plain(value):
             plain[name] = capture(value)
         elif _is_lost_state(value, agent):
             message = f"The attribute {name!r} is not in the model file. To keep it, declare it in the agent's class"
-            way_out = f"saved = (*{type(agent).__mro__[1].__name__}.saved, {name!r})"
-            warnings.warn(f"{message}: {way_out}.", PearlWarning, stacklevel=5)
+            remedy = f"saved = (*{type(agent).__mro__[1].__name__}.saved, {name!r})"
+            warnings.warn(f"{message}: {remedy}.", PearlWarning, stacklevel=5)
     return plain
 
 
 def for_constructor(cls: type, stored: dict[str, Any]) -> dict[str, Any]:
     """Return those that a subclass takes as arguments of the same name: they may shape what it builds."""
-    own = (
-        inspect.signature(vars(kind)["__init__"])
-        for kind in cls.__mro__
-        if _is_users(kind) and "__init__" in vars(kind)
-    )
-    names = {name for signature in own for name in list(signature.parameters)[1:]} - {"policy", "env", "settings"}
-    return {name: value for name, value in stored.items() if name in names}
+    signatures = (inspect.signature(vars(kind)["__init__"]) for kind in cls.__mro__ if "__init__" in vars(kind))
+    parameters = (parameter for signature in signatures for parameter in list(signature.parameters.values())[1:])
+    names = {each.name for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
+    return {name: value for name, value in stored.items() if name in names - {"policy", "env", "settings"}}
 
 
 def restore(agent: Learner, stored: dict[str, Any]) -> None:
@@ -71,13 +60,9 @@ def _is_plain(value: Any) -> bool:
 
 
 def _is_lost_state(value: Any, agent: Learner) -> bool:
-    if not _is_users(type(value)):
+    if type(value).__module__.startswith("pearl_zoo."):  # a team or a part may save it, or it is scratch space
         return False
     in_policy = {id(tensor) for tensor in agent.policy.state_dict(keep_vars=True).values()}
     if isinstance(value, torch.nn.Module):
         return any(id(tensor) not in in_policy for tensor in value.state_dict(keep_vars=True).values())
     return id(value) not in in_policy and (isinstance(value, torch.Tensor) or hasattr(value, "state_dict"))
-
-
-def _is_users(kind: type) -> bool:
-    return kind is not object and not kind.__module__.startswith("pearl_zoo.")

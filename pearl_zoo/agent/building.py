@@ -8,7 +8,7 @@ import torch
 
 from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.collector import Collector
-from pearl_zoo.agent.curiosity import Curiosity, is_curious
+from pearl_zoo.agent.curiosity import Curiosity
 from pearl_zoo.agent.devices import better_device, named_device
 from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.health import Health
@@ -24,13 +24,15 @@ from pearl_zoo.models.encoders import set_precision
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.models.states import SlotMemories
 from pearl_zoo.rollout.source import EnvSource
+from pearl_zoo.settings import Settings
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, PolicyOptions
+from pearl_zoo.signals.curiosity import CURIOSITY
 from pearl_zoo.spaces.composite import codec_for
 from pearl_zoo.spaces.normalize import Normalizer, RewardScaler
 from pearl_zoo.spaces.observations import ObservationCodec
 
 
-def build(agent: Learner, settings: Any, env: Any) -> None:
+def build(agent: Learner, settings: Settings, env: Any) -> None:
     if torch.get_default_dtype() != torch.float32:
         raise UsageError(
             f"torch's default dtype is {torch.get_default_dtype()}, and agents work in float32. Call "
@@ -71,7 +73,7 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
         eager=settings.engine == "eager",
         report=lambda text: run.logger.info(text),
         draw_seed=run.draw_seed,
-        is_too_soon=run.is_too_young_to_compile,
+        is_too_soon=run.is_too_short_to_compile,
     )
     epsilon = (lambda: agent.exploration_rate) if agent.is_epsilon_greedy else None
     runner = PolicyRunner(observations, actions, normalizer, engine, settings.action_masking, epsilon)
@@ -85,17 +87,22 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
     agent.networks.device, agent.networks.state_size = device, spaces.state_size
     with engine.private_torch_generator():
         agent.setup()
-        curiosity = Curiosity(agent) if is_curious(settings) else None
+        curiosity = None
+        # A user's algorithm may have a setting of this name with another meaning.
+        if settings.declares("curiosity", CURIOSITY) and settings.curiosity is not None:
+            uses_replay = "replay_buffer" in agent.saved_with_replay
+            curiosity = Curiosity(run, envs, agent.networks, engine, uses_replay=uses_replay)
     memories = None
     if runner.has_memory:
         size = runner.recurrent_encoders(with_critic=True)[-1].entries.stop
         memories = SlotMemories(partial(runner.recall, with_critic=True), size)
     agent.policy.to(device).eval()
-    agent.preprocessor = Preprocessor(agent, runner, Health(agent), reward_scaler, curiosity, memories)
+    health = Health(agent, is_curious=curiosity is not None, scales_rewards=reward_scaler is not None)
+    agent.preprocessor = Preprocessor(agent, runner, health, reward_scaler, curiosity, memories)
     agent.collector = Collector(
         run, envs, agent.callback_runner, TrainingPolicy(agent.preprocessor, run.streams["env"])
     )
-    agent.preprocessor.health.note_first_weights()
+    health.note_first_weights()
     engine.track(agent.policy, [part for part in vars(agent).values() if isinstance(part, Optimizer)])
 
 
@@ -111,7 +118,7 @@ def _choose_precision(agent: Learner) -> None:
         warnings.warn(f'{message} Use precision="float32".', PearlWarning, stacklevel=4)
 
 
-def _policy_and_options(agent: Learner, settings: Any) -> tuple[str, PolicyOptions]:
+def _policy_and_options(agent: Learner, settings: Settings) -> tuple[str, PolicyOptions]:
     """Return the plain name of the policy. "Lstm" and "Linear" in a name are choices among the options."""
     name, defaults, given = agent.policy_name, settings.policy_defaults, settings.policy_kwargs or {}
     if isinstance(name, str) and name in LSTM_POLICIES:

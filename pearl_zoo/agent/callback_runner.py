@@ -43,12 +43,12 @@ class CallbackRunner:
         self.stopped = False
         self.current_step: Locals | None = None
 
-    def start(self, callback: CallbackList, total_timesteps: int, starts_afresh: bool) -> None:
+    def start(self, callback: CallbackList, total_timesteps: int, resets_timesteps: bool) -> None:
         self._phase.is_learning, self.stopped, self._step_is_held = True, False, False
         model, self._callback, self._locals = self._model, callback, Locals()
         self._locals.update(self=model, env=model.get_env(), callback=self._callback)
-        self._locals.update(total_timesteps=total_timesteps, reset_num_timesteps=starts_afresh)
-        if self._states_are_loaded and not starts_afresh:
+        self._locals.update(total_timesteps=total_timesteps, reset_num_timesteps=resets_timesteps)
+        if self._states_are_loaded and not resets_timesteps:
             for key, child in self._stateful():
                 for name in self._states.get(key, {}).keys() & {"n_calls", *child.saved}:
                     setattr(child, name, restore(getattr(child, name, None), copy.deepcopy(self._states[key][name])))

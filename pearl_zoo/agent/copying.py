@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import cloudpickle
 
-from pearl_zoo.agent import registry
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.saving import to_file
 from pearl_zoo.envs.recipe import Recipe
@@ -19,7 +18,7 @@ from pearl_zoo.storage.model_file import ModelFile
 class Snapshot:
     """An agent's file, and the Python objects that a file knows by name only."""
 
-    kind: Any
+    kind: Any  # the class, which pickle must be able to import
     file: ModelFile
     settings: dict[str, Any]
     function: Any
@@ -29,19 +28,17 @@ class Snapshot:
 
     @classmethod
     def of(cls, agent: Learner, settings: dict[str, Any]) -> Self:
-        kind, envs = type(agent), agent.env_source
-        if kind.__module__.startswith("pearl_zoo.") and "model_class" in kind.Settings.model_fields:
-            kind = registry.algorithm_class(kind.algorithm_name)  # this one was made on demand, and has no path
+        kind, envs = agent.combined_from or type(agent), agent.env_source
         file = copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
         members = [member.agent.settings for member in agent.team_members]
         return cls(kind, file, settings, envs.task and envs.task.function, envs.recipe, envs.trusts_wrappers, members)
 
-    def fill(self, twin: Learner) -> Any:
+    def fill(self, duplicate: Learner) -> Any:
         """Finish an agent that was loaded from the file."""
-        twin.env_source.recipe, twin.env_source.trusts_wrappers = self.recipe, self.trusts_wrappers
-        for member, settings in zip(twin.team_members, self.members_settings, strict=True):
+        duplicate.env_source.recipe, duplicate.env_source.trusts_wrappers = self.recipe, self.trusts_wrappers
+        for member, settings in zip(duplicate.team_members, self.members_settings, strict=True):
             member.agent.settings = settings
-        return twin
+        return duplicate
 
 
 def packed_env(agent: Learner) -> bytes | None:

@@ -13,13 +13,12 @@ from pearl_zoo.errors import PearlWarning, UsageError
 # Weights times rows in one update. A CPU core takes about a millisecond for this many, which is about what a GPU
 # needs for the launches and transfers of any update, however small.
 _WORTH_A_GPU = 2**23
-_ROWS_PER_MEMBER = 16  # a member's weights serve one row each, so memory sets the pace, not arithmetic
 
 
 def named_device(name: str) -> torch.device:
     """Return the device that a setting names. "auto" starts out on the CPU."""
     device = torch.device("cpu" if name == "auto" else name)
-    if device.type == "cuda" and not torch.cuda.is_available():  # as scripts for SB3 expect
+    if device.type == "cuda" and not torch.cuda.is_available():
         warnings.warn(f'device="{name}" is not available, so the agent runs on the CPU.', PearlWarning, stacklevel=4)
         return torch.device("cpu")
     if device.type != "cpu" and not torch.get_device_module(device).is_available():
@@ -36,17 +35,12 @@ def resolved_for(name: Any, env: Any) -> Any:
 
 
 def better_device(agent: Learner) -> torch.device | None:
-    """Return the GPU on which an agent that was built on the CPU would be faster, if there is one."""
-    batch, settings = agent.env_source.batch, agent.settings
-    if agent.env_source.task is not None or not torch.cuda.is_available():
+    """Return the GPU on which a policy that was built on the CPU would train faster, if there is one."""
+    envs = agent.env_source
+    if envs.task is not None or not torch.cuda.is_available():
         return None
-    if (beside_env := resolved_for("auto", batch)) != "auto":
-        return torch.device(beside_env)
-    if hasattr(settings, "batch_size"):
-        rows = settings.batch_size
-    elif hasattr(settings, "population_size"):
-        rows = settings.population_size * _ROWS_PER_MEMBER
-    else:
-        rows = getattr(settings, "n_steps", 1) * agent.n_envs
+    if (env_device := resolved_for("auto", envs.batch)) != "auto":
+        return torch.device(env_device)
     weights = sum(parameter.numel() for parameter in agent.policy.parameters() if parameter.requires_grad)
+    rows = agent.settings.rows_per_update(envs.n_envs)
     return torch.device("cuda") if agent.networks.is_convolutional or weights * rows >= _WORTH_A_GPU else None

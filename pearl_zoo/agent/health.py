@@ -1,30 +1,44 @@
-"""Looks at a learner a few times in a run, and says once what is going wrong."""
+"""Checks a learner a few times in a run, and warns once of each common problem."""
 
 import warnings
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 
+from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.errors import TrainingWarning
 from pearl_zoo.models.actor_critic import ActorCritic
 from pearl_zoo.models.actors import QNetwork
+from pearl_zoo.models.builder import NetworkBuilder
 from pearl_zoo.models.networks import Critics
+from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.rollout.source import EnvSource
 from pearl_zoo.signals import symptoms
 from pearl_zoo.utils.arrays import on_host
 
-_SAMPLE_ROWS, _SAMPLE_VALUES, _LEAST_ROWS = 512, 2**20, 32
-_CHECKS_IN_A_RUN, _LEAST_GAP = 8, 2_000
+_SAMPLE_ROWS, _SAMPLE_VALUES, _MIN_ROWS = 512, 2**20, 32
+_CHECKS_IN_A_RUN, _MIN_GAP = 8, 2_000
 _FIRST_EPISODES = 10
-_FAIR_CHANCE = 10_000  # steps before a lack of progress means anything
+_GRACE_PERIOD = 10_000  # steps before a lack of progress means anything
+
+
+class MonitoredLearner(Protocol):
+    """The parts of an agent that `Health` reads."""
+
+    run_state: RunState
+    env_source: EnvSource
+    policy_runner: PolicyRunner
+    networks: NetworkBuilder
 
 
 class Health:
     """It takes no steps and draws no random numbers, so training is the same with it as without."""
 
-    def __init__(self, learner: Any) -> None:
-        self._agent = learner
-        self._said: set[str] = set()
+    def __init__(self, learner: MonitoredLearner, *, is_curious: bool = False, scales_rewards: bool = False) -> None:
+        self._learner, self._is_curious, self._scales_rewards = learner, is_curious, scales_rewards
+        self._run, self._envs, self._runner = learner.run_state, learner.env_source, learner.policy_runner
+        self._warned_of: set[str] = set()
         self._first_returns: list[float] | None = None  # of the untrained agent
         self._largest_reward = 0.0
         self._first_weights: float | None = None
@@ -36,20 +50,19 @@ class Health:
         self._first_weights = self._weight_sum()
 
     def check_setup(self) -> None:
-        agent, networks = self._agent, self._agent.networks
-        if agent.env_source.task is None:
-            self._say("actions", symptoms.unscaled_actions(agent.action_codec))
+        networks = self._learner.networks
+        if self._envs.task is None:
+            self._warn_once("actions", symptoms.unscaled_actions(self._runner.action_codec))
         if not networks.is_convolutional and not networks.has_own_encoder and networks.options.policy_class is None:
-            self._say("images", symptoms.mlp_on_images(agent.observation_codec))
+            self._warn_once("images", symptoms.mlp_on_images(self._runner.observation_codec))
 
-    def begin(self, *, has_rivals: bool = False) -> None:
-        """A call of `learn` starts. Returns say nothing about an agent whose rivals learn too."""
+    def begin(self, *, in_team: bool = False) -> None:
+        """A call of `learn` starts. Returns say nothing about an agent whose teammates or opponents learn too."""
         self.check_setup()
-        agent, run = self._agent, self._agent.run_state
-        if not run.num_timesteps:
-            is_untrained = not has_rivals and self._weight_sum() == self._first_weights
+        if not self._run.num_timesteps:
+            is_untrained = not in_team and self._weight_sum() == self._first_weights
             self._first_returns = [] if is_untrained else None
-        self.due_at = 0 if agent.env_source.task is None else 2**63
+        self.due_at = 0 if self._envs.task is None else 2**63
         self._ask_for_sample()
 
     def see(self, packed: np.ndarray, masks: np.ndarray | None) -> None:
@@ -68,102 +81,103 @@ class Health:
 
     def check(self, *, is_last: bool = False) -> None:
         """Call it after an iteration, once the count of steps has reached `due_at`."""
-        run = self._agent.run_state
+        run = self._run
         if self._first_returns == [] and len(run.progress.recent) >= min(_FIRST_EPISODES, run.progress.recent.maxlen):
             self._first_returns = [episode["r"] for episode in run.progress.recent]
-        if self._agent.env_source.task is not None:
+        if self._envs.task is not None:
             return
         if not (self._sample or self.rows_wanted or is_last):
             self._ask_for_sample()
             return
         if self.rows_wanted and self._sample and not is_last:
             return
-        if sum(len(packed) for packed, _ in self._sample) >= _LEAST_ROWS:
+        if sum(len(packed) for packed, _ in self._sample) >= _MIN_ROWS:
             self._check_sample()
         self._check_returns()
-        gap = _LEAST_GAP if self._first_returns == [] else max(_LEAST_GAP, run.total_timesteps // _CHECKS_IN_A_RUN)
+        gap = _MIN_GAP if self._first_returns == [] else max(_MIN_GAP, run.total_timesteps // _CHECKS_IN_A_RUN)
         self._sample, self.rows_wanted, self.due_at = [], 0, run.num_timesteps + gap
 
     def _ask_for_sample(self) -> None:
         self._sample, self.sees_rewards = [], not self._largest_reward
-        self.rows_wanted = int(np.clip(_SAMPLE_VALUES // self._agent.observation_codec.size, _LEAST_ROWS, _SAMPLE_ROWS))
+        self.rows_wanted = int(np.clip(_SAMPLE_VALUES // self._runner.observation_codec.size, _MIN_ROWS, _SAMPLE_ROWS))
 
     def _check_sample(self) -> None:
-        agent, run, outer = self._agent, self._agent.run_state, self._agent.env_source.normalization
+        run, runner, networks = self._run, self._runner, self._learner.networks
         packed, masks = zip(*self._sample, strict=True)
-        features = agent.observation_codec.features(np.concatenate(packed))
-        if agent.normalizer is None and outer is None and not agent.networks.has_own_encoder:
-            self._say("observations", symptoms.unscaled_observations(agent.observation_codec, features))
-        if not run.n_updates or run.num_timesteps < _LEAST_GAP or agent.policy_runner.has_memory:
+        features = runner.observation_codec.features(np.concatenate(packed))
+        if runner.normalizer is None and self._envs.normalization is None and not networks.has_own_encoder:
+            self._warn_once("observations", symptoms.unscaled_observations(runner.observation_codec, features))
+        if not run.n_updates or run.num_timesteps < _MIN_GAP or runner.has_memory:
             return
         varies, is_masked = bool(np.ptp(features, axis=0).any()), any(part is not None for part in masks)
-        inputs = torch.as_tensor(agent.features(np.concatenate(packed)), device=agent.device)
+        inputs = torch.as_tensor(runner.features(np.concatenate(packed)), device=networks.device)
         with torch.no_grad():
             if (values := self._values(inputs)) is not None:
-                self._say("values", symptoms.diverging_values(on_host(values), self._reachable_value()))
-            if varies and not is_masked and self._has_had_its_chance():
-                self._say("constant", symptoms.constant_action(agent.action_codec, on_host(agent.policy.actor(inputs))))
-            is_early = run.num_timesteps >= _FAIR_CHANCE / 2 and run.progress_remaining > 0.75
-            if isinstance(agent.policy, ActorCritic) and varies and not is_masked and (is_early or self._is_stuck()):
-                self._say("entropy", self._entropy_symptom(inputs))
+                self._warn_once("values", symptoms.diverging_values(on_host(values), self._reachable_value()))
+            if varies and not is_masked and self._is_past_grace_period():
+                actions = on_host(runner.policy.actor(inputs))
+                self._warn_once("constant", symptoms.constant_action(runner.action_codec, actions))
+            is_early = run.num_timesteps >= _GRACE_PERIOD / 2 and run.progress_remaining > 0.75
+            if isinstance(runner.policy, ActorCritic) and varies and not is_masked and (is_early or self._is_stuck()):
+                self._warn_once("entropy", self._entropy_symptom(inputs))
 
     def _check_returns(self) -> None:
-        run = self._agent.run_state
+        run = self._run
         latest = [episode["r"] for episode in run.progress.recent]
         self._largest_reward = max([self._largest_reward, *(abs(e["r"]) / max(e["l"], 1) for e in run.progress.recent)])
-        is_curious = self._agent.preprocessor.curiosity is not None  # which is the remedy for rare rewards
-        if (
-            not (self._largest_reward or is_curious)
-            and run.num_timesteps >= _FAIR_CHANCE / 2
-            and run.progress_remaining <= 0.75
-        ):
-            self._say("rewards", symptoms.no_rewards(run.num_timesteps))
-        elif self._first_returns and self._has_had_its_chance() and self._is_stuck():
-            self._say("random", symptoms.no_better_than_random(run.num_timesteps, self._first_returns, latest))
+        is_late = run.num_timesteps >= _GRACE_PERIOD / 2 and run.progress_remaining <= 0.75
+        if is_late and not (self._largest_reward or self._is_curious):  # curiosity is the remedy for sparse rewards
+            self._warn_once("rewards", symptoms.no_rewards(run.num_timesteps))
+        elif self._first_returns and self._is_past_grace_period() and self._is_stuck():
+            self._warn_once("random", symptoms.no_better_than_random(run.num_timesteps, self._first_returns, latest))
 
-    def _has_had_its_chance(self) -> bool:
-        run = self._agent.run_state
-        return run.num_timesteps >= _FAIR_CHANCE and run.progress_remaining <= 0.25
+    def _is_past_grace_period(self) -> bool:
+        run = self._run
+        return run.num_timesteps >= _GRACE_PERIOD and run.progress_remaining <= 0.25
 
     def _is_stuck(self) -> bool:
         """Whether the latest returns are not clearly above the untrained agent's."""
-        progress, first = self._agent.run_state.progress, self._first_returns
+        progress, first = self._run.progress, self._first_returns
         latest = [episode["r"] for episode in progress.recent][-len(first or ()) :]
         return bool(first) and progress.episodes >= 2 * len(latest) and not symptoms.has_improved(first or (), latest)
 
     def _entropy_symptom(self, inputs: torch.Tensor) -> str | None:
-        actor, codec = self._agent.policy.actor, self._agent.action_codec
-        if codec.squashed or self._agent.networks.options.policy_class is not None:  # there is no closed form
+        actor, codec = self._runner.policy.actor, self._runner.action_codec
+        if codec.squashed or self._learner.networks.options.policy_class is not None:  # there is no closed form
             return None
         return symptoms.collapsed_entropy(codec, float(actor.distribution(actor.latent(inputs)).entropy().mean()))
 
     def _values(self, inputs: torch.Tensor) -> torch.Tensor | None:
-        policy = self._agent.policy
+        policy = self._runner.policy
         if isinstance(policy, ActorCritic):
-            return policy.values(inputs) if self._agent.networks.state_size is None else None
+            return policy.values(inputs) if self._learner.networks.state_size is None else None
         if isinstance(policy.actor, QNetwork):
             return policy.actor.q_values(inputs)
         return policy.greedy_values(inputs) if isinstance(getattr(policy, "critic", None), Critics) else None
 
     def _reachable_value(self) -> float:
         """No less than 1 a step is allowed for, as new networks and entropy bonuses give that much."""
-        agent, gamma = self._agent, getattr(self._agent.settings, "gamma", 1.0)
-        is_scaled = agent.preprocessor.reward_scaler is not None or agent.env_source.normalization is not None
+        gamma = getattr(self._run.settings, "gamma", 1.0)
+        is_scaled = self._scales_rewards or self._envs.normalization is not None
         steady = (10.0 if is_scaled else max(1.0, self._largest_reward)) / max(1 - gamma, 1e-4)
-        return max([steady, *(abs(episode["r"]) for episode in agent.run_state.progress.recent if not is_scaled)])
+        return max([steady, *(abs(episode["r"]) for episode in self._run.progress.recent if not is_scaled)])
 
     def _weight_sum(self) -> float:
-        return sum(float(weight.numpy(force=True).sum()) for weight in self._agent.policy.actor.parameters())
+        return sum(float(weight.numpy(force=True).sum()) for weight in self._runner.policy.actor.parameters())
 
-    def _say(self, topic: str, message: str | None) -> None:
-        if message is not None and topic not in self._said and not self.is_silent:
-            self._said.add(topic)
+    def _warn_once(self, topic: str, message: str | None) -> None:
+        if message is not None and topic not in self._warned_of and not self.is_silent:
+            self._warned_of.add(topic)
             warnings.warn(message, TrainingWarning, stacklevel=5)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"said": sorted(self._said), "first_returns": self._first_returns, "is_paid": bool(self._largest_reward)}
+        return {
+            "said": sorted(self._warned_of),
+            "first_returns": self._first_returns,
+            "is_paid": bool(self._largest_reward),
+        }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         first = state["first_returns"]
-        self._said, self._first_returns = set(state["said"]), first and list(map(float, first))
+        self._warned_of, self._first_returns = set(state["said"]), first and list(map(float, first))
         self._largest_reward, self._first_weights = 1e-12 * bool(state["is_paid"]), None

@@ -29,6 +29,7 @@ from pearl_zoo.settings import Settings as BaseSettings
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.normalize import Normalizer
 from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.utils.capabilities import unless_overridden
 from pearl_zoo.utils.descriptors import forwarded
 
 _DIVERGED_WEIGHT = 1e7  # no working network has one; bounded activations can keep the loss finite past it
@@ -47,6 +48,7 @@ class Learner:
 
     Settings: ClassVar[type[BaseSettings]] = BaseSettings
     algorithm_name: ClassVar[str] = "agent"
+    combined_from: ClassVar[type | None] = None  # HER or PBT, in the class that combines it with its `model_class`
     action_spaces: ClassVar[tuple[type[gym.Space], ...]] = (gym.Space,)
     saved: ClassVar[tuple[str, ...]] = ()  # attributes that hold training state; their names are keys in the file
     saved_with_replay: ClassVar[tuple[str, ...]] = ()  # attributes that hold experience
@@ -55,6 +57,7 @@ class Learner:
     learns_in_teams: ClassVar[bool] = True
     learns_from_tensors: ClassVar[bool] = False  # whether observations may stay on the environment's device
     acts_in_chunks: ClassVar[bool] = False  # whether `plan_actions` may replace `explore` for many steps at once
+    learns_from_steps = unless_overridden("iterate")  # as opposed to generations of whole episodes
     is_epsilon_greedy: ClassVar[bool] = False  # whether sampling acts at random with probability `exploration_rate`
     tracks_reward_scale: ClassVar[bool] = False  # whether `observe` updates the statistics of `normalize_rewards`
 
@@ -108,7 +111,7 @@ class Learner:
         raise NotImplementedError
 
     def end_episodes(self) -> None:
-        """Forget whatever expects the episodes in progress to go on: they were dropped without a last step."""
+        """Forget whatever expects the episodes in progress to continue: they were dropped without a last step."""
 
     def iterate(self) -> None:
         """Step the environments until `ready`, then `update`."""

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from pearl_zoo.agent import attributes, registry
+from pearl_zoo.agent import attributes, registry, saving
 from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.extra_loss import IN_THE_POLICY
 from pearl_zoo.agent.learner import Learner
@@ -28,7 +28,7 @@ from pearl_zoo.utils.memory import allowance, require_memory
 _BASE_ALLOWANCE = 2**29
 
 # Makes the agent that a loader's file describes, without its state, from its spaces and settings.
-Build = Callable[[Any, Spaces, dict[str, Any]], Learner]
+Build = Callable[["Loader", Spaces, dict[str, Any]], Learner]
 
 
 class ClassOnly(classmethod):
@@ -74,13 +74,13 @@ def class_for(cls: Any, file: ModelFile) -> Any:
     return found
 
 
-def registered_class(name: str, file: ModelFile, way_out: str) -> Any:
+def registered_class(name: str, file: ModelFile, remedy: str) -> Any:
     try:
         return registry.algorithm_class(name)
     except UsageError:
         raise UsageError(
             f"{file.name} holds an agent of the algorithm {name!r:.80}, which is not registered. Import the module "
-            f"that registers it (--gym-packages on the command line), or {way_out}."
+            f"that registers it (--gym-packages on the command line), or {remedy}."
         ) from None
 
 
@@ -138,28 +138,12 @@ class Loader:
         if "training" in state:
             training = state["training"]
             _restore_attributes(agent, agent.saved, training["algorithm"])
-            for name, stream in run.streams.items():
-                restore(stream, training["streams"][name])
-            if agent.preprocessor.reward_scaler is not None and training["reward_scaler"] is not None:
-                restore(agent.preprocessor.reward_scaler, training["reward_scaler"])
-            restore(run.progress, training["progress"])
-            agent.callback_runner.load_state_dict(training["callbacks"])
-            run.n_updates = int(training["updates"])
-            run.n_gradient_steps = int(training.get("passes", run.n_updates))
-            run.has_compiled = run.has_compiled or bool(training.get("has_compiled"))
-            if "health" in training:
-                restore(agent.preprocessor.health, training["health"])
-            if agent.preprocessor.curiosity is not None and "curiosity" in training:
-                restore(agent.preprocessor.curiosity, training["curiosity"])
-            if "logs" in training:
-                run.load_log_state(training["logs"])
+            run.load_state_dict(training)
+            _restore_parts(saving.training_parts(agent), training)
         if "replay" in state:
             _restore_attributes(agent, agent.saved_with_replay, state["replay"]["algorithm"])
             agent.collector.go_on_from(state["replay"]["episodes"])
-            if agent.preprocessor.memories is not None:
-                restore(agent.preprocessor.memories, state["replay"]["memories"])
-            if agent.preprocessor.curiosity is not None:
-                agent.preprocessor.curiosity.go_on_from(state["replay"].get("curiosity"))
+            _restore_parts(saving.episode_parts(agent), state["replay"])
             run.phase.mid_rollout = bool(state["replay"]["mid_iteration"])
 
     def _settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -269,6 +253,13 @@ def restore_weights(agent: Learner, state: dict[str, Any]) -> None:
 def _restore_attributes(agent: Learner, names: tuple[str, ...], stored: dict[str, Any]) -> None:
     for name in names:
         setattr(agent, name, restore(getattr(agent, name), stored[name]))
+
+
+def _restore_parts(parts: dict[str, Any], stored: dict[str, Any]) -> None:
+    """A part that the file lacks, as when `load` has switched it on, keeps its initial state."""
+    for name, part in parts.items():
+        if stored.get(name) is not None:
+            part.load_state_dict(stored[name])
 
 
 def set_parameters(agent: Learner, source: Any, exact_match: bool) -> None:

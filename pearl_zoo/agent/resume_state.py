@@ -18,7 +18,7 @@ class Member(NamedTuple):
 
 @dataclass
 class ResumeState:
-    """The file that an agent came from, and what that file lacked for training to go on."""
+    """The file that an agent came from, and what that file lacked for training to continue."""
 
     source: str = ""
     source_timesteps: int = -1
@@ -31,7 +31,7 @@ class ResumeState:
         if self.missing:
             names = ", ".join(f"{name} ({find_custom(from_data(data)).name})" for name, data in self.missing.items())  # type: ignore[union-attr]
             raise UsageError(
-                f"The model file knows this by name only: {names}. To go on learning, supply it again with "
+                f"The model file knows this by name only: {names}. To continue learning, supply it again with "
                 f"load(path, custom_objects={{{next(iter(self.missing))!r}: ...}})."
             )
         if self.is_policy_only:

@@ -6,7 +6,9 @@ import numpy as np
 
 from pearl_zoo.agent.progress import Progress
 from pearl_zoo.logger import Logger, logger_for_learn
+from pearl_zoo.settings import Settings
 from pearl_zoo.settings.schedules import evaluate_schedule
+from pearl_zoo.storage.state import capture, restore
 
 _EAGER_STEPS = 128  # plain PyTorch loses about as much in these as compiling takes
 
@@ -23,8 +25,8 @@ class Phase:
 
 
 class RunState:
-    def __init__(self, settings: Any) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings) -> None:
+        self.settings: Any = settings  # its fields depend on the algorithm
         self.num_timesteps = 0
         self.total_timesteps = 0
         self.n_updates = 0
@@ -35,7 +37,7 @@ class RunState:
         self.followers: list[RunState] = []  # a team's learners, whose schedules and warm-ups count its steps
         self.logger = Logger()
         self.has_users_logger = False
-        self._loaded_logs: dict[str, Any] | None = None  # from a file, until there is a logger to go on with
+        self._loaded_logs: dict[str, Any] | None = None  # from a file, until there is a logger to continue them
         # A separate stream for each use, so that predicting or evaluating never changes training.
         self.streams = {name: np.random.default_rng() for name in ("algorithm", "env", "predict", "torch")}
         self.rng = self.streams["algorithm"]
@@ -62,8 +64,8 @@ class RunState:
 
     count_passes = count_gradient_steps
 
-    def is_too_young_to_compile(self) -> bool:
-        """Whether it may yet end before compiling has paid. The budget has no say, as a run may go on past it."""
+    def is_too_short_to_compile(self) -> bool:
+        """Whether the run may end before compiling pays off. The budget is ignored, as a run may continue past it."""
         self.has_compiled = self.has_compiled or self.num_timesteps >= _EAGER_STEPS or self.n_updates >= _EAGER_STEPS
         return not self.has_compiled
 
@@ -86,7 +88,7 @@ class RunState:
             follower.num_timesteps, follower.total_timesteps = self.num_timesteps, self.total_timesteps
 
     def start_afresh(self) -> None:
-        self.is_too_young_to_compile()  # which remembers the answer for the steps so far
+        self.is_too_short_to_compile()  # which remembers the answer for the steps so far
         self.num_timesteps, self.phase.mid_rollout, self.phase.logged, self._loaded_logs = 0, False, None, None
         self.progress = Progress(self.settings.stats_window_size)
 
@@ -100,23 +102,19 @@ class RunState:
             self.logger.take_on(state["unwritten"])
 
     def log_state(self) -> dict[str, Any]:
-        """Return what it takes for a resumed run to write the very rows that this one will."""
-        state = self._loaded_logs or {"unwritten": [], "rows_at_step": None}
+        """Return what a resumed run needs in order to write the same rows as this one."""
+        logs = self._loaded_logs or {"unwritten": [], "rows_at_step": None}
         if self._loaded_logs is None and isinstance(self.logger, Logger):
             step, rows = self.logger.latest
-            saved_step = self.num_timesteps if self.phase.generation_start is None else self.phase.generation_start
-            state = {"unwritten": self.logger.unwritten(), "rows_at_step": rows if step == saved_step else 0}
-        return {**state, "logged": self.phase.logged}
-
-    def load_log_state(self, state: dict[str, Any]) -> None:
-        self._loaded_logs, self.phase.logged = state, state["logged"]
+            logs = {"unwritten": self.logger.unwritten(), "rows_at_step": rows if step == self.saved_timesteps else 0}
+        return {**logs, "logged": self.phase.logged}
 
     def close_logs(self) -> None:
         if not self.has_users_logger:
             self.logger.close()
 
     def save_rng_state(self) -> None:
-        """Say that all that was drawn so far is in the saved state, so a repeated generation goes on from here."""
+        """Mark the point from which an interrupted generation draws its random numbers again."""
         self.phase.rng_state = self.rng.bit_generator.state
 
     def begin_generation(self) -> None:
@@ -128,3 +126,31 @@ class RunState:
         if self.phase.generation_start is not None:
             self.num_timesteps, self.rng.bit_generator.state = self.phase.generation_start, self.phase.rng_state
             self.phase.generation_start = None
+
+    @property
+    def saved_timesteps(self) -> int:
+        """The count of steps that a file gets. A generation in progress is left out, to be played again."""
+        return self.num_timesteps if self.phase.generation_start is None else self.phase.generation_start
+
+    def state_dict(self) -> dict[str, Any]:
+        streams = capture(self.streams)
+        if self.phase.generation_start is not None:
+            streams["algorithm"] = self.phase.rng_state
+        return {
+            "streams": streams,
+            "progress": capture(self.progress),
+            "updates": self.n_updates,
+            "passes": self.n_gradient_steps,
+            "has_compiled": not self.is_too_short_to_compile(),
+            "logs": self.log_state(),
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name, stream in self.streams.items():
+            restore(stream, state["streams"][name])
+        self.progress.load_state_dict(state["progress"])
+        self.n_updates = int(state["updates"])
+        self.n_gradient_steps = int(state.get("passes", self.n_updates))
+        self.has_compiled = self.has_compiled or bool(state.get("has_compiled"))
+        if "logs" in state:
+            self._loaded_logs, self.phase.logged = state["logs"], state["logs"]["logged"]

@@ -25,39 +25,41 @@ def versions() -> dict[str, str]:
     return {"pearl_zoo": VERSION, **{module.__name__: str(module.__version__) for module in (torch, np, gymnasium)}}
 
 
+def training_parts(agent: Learner) -> dict[str, Any]:
+    """Return the parts that have training state, by their keys in the file."""
+    own = agent.preprocessor
+    parts = {"reward_scaler": own.reward_scaler, "health": own.health, "curiosity": own.curiosity}
+    return {name: part for name, part in {**parts, "callbacks": agent.callback_runner}.items() if part is not None}
+
+
+def episode_parts(agent: Learner) -> dict[str, Any]:
+    """Return the parts whose state belongs to the episodes in progress."""
+    own = agent.preprocessor
+    parts = {"memories": own.memories, "curiosity": own.curiosity and own.curiosity.pending}
+    return {name: part for name, part in parts.items() if part is not None}
+
+
 def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: Collection[str] = ()) -> ModelFile:
     run, resume = agent.run_state, agent.resume_state
     weights = {} if agent.team_members else capture(agent.policy)
     if not is_finite(weights):
         raise DivergedError("The weights hold NaN or infinity, so nothing was saved. Earlier files are unchanged.")
-    num_timesteps, streams = run.num_timesteps, capture(run.streams)
-    if run.phase.generation_start is not None:
-        num_timesteps, streams["algorithm"] = run.phase.generation_start, run.phase.rng_state
-
     acting = {name: array for name, array in weights.items() if name.startswith(ACTOR)}
     state = {"policy": {**acting, "normalizer": capture(agent.normalizer), **_for_acting(agent, excluded)}}
     if not policy_only and not resume.is_policy_only:
         state["training"] = {
             "networks": {name: array for name, array in weights.items() if name not in acting},
             "algorithm": {name: capture(getattr(agent, name)) for name in agent.saved},
-            "streams": streams,
-            "reward_scaler": capture(agent.preprocessor.reward_scaler),
-            "progress": capture(run.progress),
-            "callbacks": agent.callback_runner.state_dict(),
-            "updates": run.n_updates,
-            "passes": run.n_gradient_steps,
-            "has_compiled": not run.is_too_young_to_compile(),
-            "logs": run.log_state(),
-            "health": capture(agent.preprocessor.health),
-            **_present(curiosity=capture(agent.preprocessor.curiosity)),
+            "reward_scaler": None,
+            **run.state_dict(),
+            **capture(training_parts(agent)),
         }
         if include_replay:
             state["replay"] = {
                 "algorithm": {name: capture(getattr(agent, name)) for name in agent.saved_with_replay},
                 "episodes": agent.collector.episodes_in_progress(),
                 "mid_iteration": run.phase.mid_rollout,
-                **_present(memories=capture(agent.preprocessor.memories)),
-                **_present(curiosity=agent.preprocessor.curiosity and agent.preprocessor.curiosity.experience()),
+                **capture(episode_parts(agent)),
             }
     manifest = {
         "algorithm": agent.algorithm_name,
@@ -66,17 +68,13 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: C
         "observation_space": space_to_data(agent.observation_space),
         "action_space": space_to_data(agent.action_space),
         "env": _env_to_data(agent),
-        "num_timesteps": num_timesteps,
+        "num_timesteps": run.saved_timesteps,
         "total_timesteps": run.total_timesteps,
         "versions": versions(),
     }
     if agent.team_members:
         manifest["members"] = _add_members(agent, state, include_replay, policy_only)
     return ModelFile(manifest, state | {tier: tree for tier, tree in resume.unused_state.items() if tier in state})
-
-
-def _present(**parts: Any) -> dict[str, Any]:
-    return {name: part for name, part in parts.items() if part is not None}
 
 
 def _settings_to_data(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:

@@ -22,21 +22,21 @@ class Training:
         callback: Any,
         log_interval: int | None,
         log_name: str,
-        starts_afresh: bool,
+        resets_timesteps: bool,
         progress_bar: bool,
     ) -> None:
         if not isinstance(total_timesteps, Real) or not 0 <= float(total_timesteps) < math.inf:
             raise UsageError(f"total_timesteps must be a number from 0 up, not {total_timesteps!r}.")
         run, callbacks = self._agent.run_state, self._agent.callback_runner
         self._agent.resume_state.check_trainable()
-        self._prepare(int(total_timesteps), starts_afresh)
+        self._prepare(int(total_timesteps), resets_timesteps)
         for health in self._healths:
-            health.begin(has_rivals=bool(self._agent.team_members))
-        run.open_logs(log_name, None if starts_afresh else run.num_timesteps)
+            health.begin(in_team=bool(self._agent.team_members))
+        run.open_logs(log_name, None if resets_timesteps else run.num_timesteps)
         run.progress.start_clock()
         try:
             callback_list = extension().on_learn(self._agent, callback_entries(callback, progress_bar))
-            callbacks.start(callback_list, int(total_timesteps), starts_afresh)
+            callbacks.start(callback_list, int(total_timesteps), resets_timesteps)
             self._iterate(self._agent.default_log_interval if log_interval == -1 else log_interval)
             callbacks.training_end()
         finally:
@@ -46,10 +46,10 @@ class Training:
             run.progress.stop_clock()
             run.close_logs()
 
-    def _prepare(self, budget: int, starts_afresh: bool) -> None:
+    def _prepare(self, budget: int, resets_timesteps: bool) -> None:
         agent, run = self._agent, self._agent.run_state
         agent.env_source.require()
-        if starts_afresh:
+        if resets_timesteps:
             run.start_afresh()
             agent.collector.go_on_from(None)
         run.total_timesteps = run.num_timesteps + budget
@@ -58,8 +58,7 @@ class Training:
 
     def _iterate(self, log_interval: int | None) -> None:
         agent, run, callbacks = self._agent, self._agent.run_state, self._agent.callback_runner
-        may_play_generations = type(agent).iterate is not Learner.iterate
-
+        may_play_generations = not agent.learns_from_steps
         if not run.phase.mid_rollout:  # a generation's checkpoint comes before its row
             self._log_if_due(log_interval)
         while (run.num_timesteps < run.total_timesteps or run.phase.mid_rollout) and not callbacks.stopped:

@@ -102,7 +102,7 @@ class BaseCallback:
     def on_step(self) -> bool:
         self.n_calls += 1
         self.num_timesteps = self.model.num_timesteps
-        return goes_on(self._on_step())
+        return wants_to_continue(self._on_step())
 
     def on_rollout_end(self) -> None:
         self._on_rollout_end()
@@ -111,7 +111,7 @@ class BaseCallback:
         self._on_training_end()
 
 
-def goes_on(answer: Any) -> bool:
+def wants_to_continue(answer: Any) -> bool:
     """Only a false answer stops training: a hook that forgets to return does not."""
     return answer is None or bool(answer)
 
@@ -132,7 +132,7 @@ class EventCallback(BaseCallback):
         return [] if self.callback is None else [self.callback]
 
     def _on_event(self) -> bool:
-        return self.callback is None or goes_on(self.callback.on_step())
+        return self.callback is None or wants_to_continue(self.callback.on_step())
 
 
 class CallbackList(BaseCallback):
@@ -164,7 +164,7 @@ class CallbackList(BaseCallback):
             child.on_rollout_start()
 
     def _on_step(self) -> bool:
-        answers = [goes_on(child.on_step()) for child in self.callbacks]
+        answers = [wants_to_continue(child.on_step()) for child in self.callbacks]
         return all(answers)
 
     def _on_rollout_end(self) -> None:

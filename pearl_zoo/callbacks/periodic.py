@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pearl_zoo.callbacks.base import EventCallback, goes_on
+from pearl_zoo.callbacks.base import EventCallback, wants_to_continue
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.errors import UsageError
 from pearl_zoo.evaluation import Evaluator
@@ -156,7 +156,7 @@ class EvalCallback(_Periodic):
         self.n_eval_episodes, self.eval_freq, self.seed = n_eval_episodes, eval_freq, seed
         self.log_path, self.best_model_save_path = log_path, best_model_save_path
         self.deterministic, self.render, self.warn = deterministic, render, warn
-        self._goes_on = True
+        self._continues = True
         self.best_mean_reward = self.last_mean_reward = -math.inf
         self.evaluations_timesteps: list[int] = []
         self.evaluations_results: list[list[float]] = []
@@ -173,25 +173,25 @@ class EvalCallback(_Periodic):
     def _on_training_start(self) -> None:
         super()._on_training_start()
         # A checkpoint may have been written just before an evaluation that was due at the same step.
-        self._goes_on = self.parent is not None or self._evaluate_if_due()
+        self._continues = self.parent is not None or self._evaluate_if_due()
 
     def _timesteps_until_due(self, now: int) -> int:
-        return self._wait_for(self.eval_freq, now) if self._goes_on else 1
+        return self._wait_for(self.eval_freq, now) if self._continues else 1
 
     def _on_step(self) -> bool:
-        return self._goes_on and self._evaluate_if_due()
+        return self._continues and self._evaluate_if_due()
 
     def _evaluate_if_due(self) -> bool:
         trigger, done = self.last_time_trigger, len(self.evaluations_timesteps)
         try:
             return not self._is_due(self.eval_freq) or self.evaluate()
         except BaseException:
-            if len(self.evaluations_timesteps) == done:  # it is still due when the run goes on
+            if len(self.evaluations_timesteps) == done:  # it is still due when the run continues
                 self.last_time_trigger = trigger
             raise
 
     def evaluate(self) -> bool:
-        """Evaluate now, and return whether training should go on."""
+        """Evaluate now, and return whether training should continue."""
         steps = self.model.num_timesteps
         root = self.model.seed if self.seed is None else self.seed
         seed = None if root is None else int(np.random.default_rng([root, steps, 1]).integers(2**30, 2**31))
@@ -208,7 +208,7 @@ class EvalCallback(_Periodic):
             is_new_best, self.best_mean_reward = mean > self.best_mean_reward, mean
             self._save_best()
             if is_new_best and self.callback_on_new_best is not None:
-                proceed = goes_on(self.callback_on_new_best.on_step())
+                proceed = wants_to_continue(self.callback_on_new_best.on_step())
         return self._on_event() and proceed
 
     def _play(self, seed: int | None) -> list[Episode]:

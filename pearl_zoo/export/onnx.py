@@ -76,7 +76,7 @@ def _warn_of_wrappers(model: Agent) -> None:
 def _single_agent(model: Agent, policy: str | None) -> Agent:
     if model.env_source.task is not None:
         raise UsageError("A search on a function has no policy to export. Its result is `solution`.")
-    if not hasattr(model, "agents_by_policy"):
+    if not model.team_members:
         if policy is not None:
             raise UsageError("`policy` chooses among the policies of a team, and this is one agent. Leave it out.")
         return model
@@ -116,10 +116,10 @@ class _Predictor(nn.Module):
         if (normalizer := self.normalizer) is not None:
             # The mean in two float32 parts keeps the precision of float64, which many runtimes lack.
             mean = np.where(normalizer.columns, normalizer.mean, 0)
-            spread = np.where(normalizer.columns, np.sqrt(normalizer.variance + normalizer.epsilon), 1)
+            std = np.where(normalizer.columns, np.sqrt(normalizer.variance + normalizer.epsilon), 1)
             yield "mean", mean.astype(np.float32)
             yield "rest_of_mean", (mean - mean.astype(np.float32)).astype(np.float32)
-            yield "spread", spread.astype(np.float32)
+            yield "std", std.astype(np.float32)
             yield "clip", np.where(normalizer.columns, normalizer.clip, np.inf).astype(np.float32)
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
@@ -143,7 +143,7 @@ class _Predictor(nn.Module):
         if self.normalizer is None:
             return features
         known = self.constants
-        scaled = (features - known["mean"] - known["rest_of_mean"]) / known["spread"]
+        scaled = (features - known["mean"] - known["rest_of_mean"]) / known["std"]
         return scaled.maximum(-known["clip"]).minimum(known["clip"])
 
 

@@ -30,10 +30,10 @@ def video_writer(path: Path, fps: float) -> Iterator[Callable[[Any], None]]:
         if not (isinstance(frame, np.ndarray) and frame.ndim == 3 and frame.shape[2] in (3, 4) and frame.size):
             shown = f"an array of shape {frame.shape}" if isinstance(frame, np.ndarray) else type(frame).__name__
             raise EnvError(f"render() returned {shown}. For a video, it must return [height, width, 3] pixels.")
-        picture = Image.fromarray(np.ascontiguousarray(frame[..., :3], np.uint8))
+        image = Image.fromarray(np.ascontiguousarray(frame[..., :3], np.uint8))
         if not sizes:
-            sizes.append(picture.size)
-        encode(np.asarray(picture.resize(sizes[0])))  # some environments draw at a size that changes
+            sizes.append(image.size)
+        encode(np.asarray(image.resize(sizes[0])))  # some environments draw at a size that changes
 
     with atomic_write(path) as target, tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, f"video{path.suffix.lower()}")
@@ -62,14 +62,14 @@ def _mp4(path: Path, fps: float) -> Iterator[AddFrame]:
 @contextlib.contextmanager
 def _gif(path: Path, fps: float) -> Iterator[AddFrame]:
     stride, seen = math.ceil(fps / _MAX_GIF_RATE), 0
-    pictures: list[Image.Image] = []
+    images: list[Image.Image] = []
 
     def add(frame: np.ndarray) -> None:
         nonlocal seen
         if seen % stride == 0:
-            pictures.append(Image.fromarray(frame).quantize(method=Image.Quantize.FASTOCTREE))
+            images.append(Image.fromarray(frame).quantize(method=Image.Quantize.FASTOCTREE))
         seen += 1
 
     yield add
-    if pictures:
-        pictures[0].save(path, save_all=True, append_images=pictures[1:], duration=1000 * stride / fps, loop=0)
+    if images:
+        images[0].save(path, save_all=True, append_images=images[1:], duration=1000 * stride / fps, loop=0)

@@ -45,7 +45,7 @@ class Actor(Network):
         return distribution.mode() if noise is None else distribution.sample(noise)
 
     def cloning_loss(self, observations: Tensor, actions: Tensor, masks: Tensor | None) -> Tensor:
-        """Return how far the actor is from these actions. A Gaussian keeps its spread, so that it still explores."""
+        """Return how far the actor is from these actions. A Gaussian keeps its variance, so that it still explores."""
         if self.actions.is_continuous:
             return (self(observations) - actions).square().mean()
         return -self.distribution(self.latent(observations), masks).log_prob(actions).mean()
@@ -85,18 +85,18 @@ class CompositeActor(Actor):
         super().__init__(network, actions)
         self.greedy = greedy
         self._box_sizes = [part.codec.size for part in actions.parts if part.codec.is_continuous]
-        has_spread = log_std_init is not None and self._box_sizes
-        self.log_std = nn.Parameter(torch.full((sum(self._box_sizes),), log_std_init or 0.0)) if has_spread else None
+        has_std = log_std_init is not None and self._box_sizes
+        self.log_std = nn.Parameter(torch.full((sum(self._box_sizes),), log_std_init or 0.0)) if has_std else None
 
     def distribution(self, latent: Tensor, masks: Tensor | None = None) -> Joint:
         outputs = self.head(latent)
-        spreads = iter(() if self.log_std is None else self.log_std.split(self._box_sizes))
+        log_stds = iter(() if self.log_std is None else self.log_std.split(self._box_sizes))
 
         def of(part: Part) -> Any:
             own = outputs[:, part.outputs]
             if not part.codec.is_continuous:
                 return over_choices(part.codec, own, None if masks is None else masks[:, part.choices])
-            return Gaussian(own.tanh() if part.codec.squashed else own, next(spreads, torch.zeros_like(own)))
+            return Gaussian(own.tanh() if part.codec.squashed else own, next(log_stds, torch.zeros_like(own)))
 
         return Joint([of(part) for part in self.actions.parts], self.actions.parts)
 
@@ -126,7 +126,7 @@ def _noise_for_choices(codec: ActionCodec, rng: np.random.Generator, rows: int) 
 
 
 class GaussianActor(Actor):
-    """A learned spread that is the same in every state, or gSDE's state-dependent one."""
+    """A Gaussian with a learned standard deviation that is the same in every state, or with gSDE."""
 
     def __init__(
         self,
@@ -153,7 +153,7 @@ class GaussianActor(Actor):
 
 
 class SquashedGaussianActor(Actor):
-    """SAC's actor: a Gaussian whose spread depends on the state, through tanh."""
+    """SAC's actor: a Gaussian whose standard deviation depends on the state, through tanh."""
 
     def __init__(
         self,
@@ -280,7 +280,7 @@ class QuantileNetwork(QNetwork):
 
 
 class VectorActor(nn.Module):
-    """A bare vector that stands in for a network: it is the action, whatever the observation."""
+    """A bare vector in place of a network: it is the action, whatever the observation."""
 
     def __init__(self, actions: ActionCodec, start: np.ndarray) -> None:
         super().__init__()

@@ -76,7 +76,7 @@ class NetworkBuilder:
         return self._on_encoder(encoder, size + extra_inputs, outputs, role)
 
     def actor(self, *, sample: bool = False) -> Actor:
-        """Build an actor without a spread to learn. With `sample`, discrete actions are drawn from its softmax."""
+        """Build an actor without a learned variance. With `sample`, discrete actions are drawn from its softmax."""
         network = self.network(self.actions.size)
         if isinstance(self.actions, CompositeCodec):
             return CompositeActor(network, self.actions, None, greedy=not sample)
@@ -105,8 +105,8 @@ class NetworkBuilder:
             actor = SoftDiscreteActor(network, self.actions)
             return actor, self.critics(actor=actor)
         critics = self.critics(actor=network, quantiles=quantiles)
-        spread = options.log_std_init, use_sde, options.clip_mean
-        return SquashedGaussianActor(network, self.actions, *spread, options.use_expln), critics
+        sde = options.log_std_init, use_sde, options.clip_mean
+        return SquashedGaussianActor(network, self.actions, *sde, options.use_expln), critics
 
     def on_state(self, inputs: int, outputs: int) -> Network:
         """Build a critic that reads a team's whole state."""

@@ -63,7 +63,7 @@ class MultiCategorical:
 
     def sample(self, noise: Tensor) -> Tensor:
         pairs = zip(self.parts, noise.split(self._choices, -1), strict=True)
-        return torch.stack([part.sample(share) for part, share in pairs], -1)
+        return torch.stack([part.sample(own) for part, own in pairs], -1)
 
     def log_prob(self, actions: Tensor) -> Tensor:
         pairs = zip(self.parts, actions.unbind(-1), strict=True)
@@ -169,8 +169,8 @@ class StateDependent(Gaussian):
 
     def __init__(self, mean: Tensor, latent: Tensor, log_weight_std: Tensor, use_expln: bool = False) -> None:
         self._latent = latent
-        spread = _expln(log_weight_std) if use_expln else log_weight_std.exp()
-        self.weight_std = spread.expand(-1, mean.shape[-1])  # without `full_std`, all actions have one column
+        std = _expln(log_weight_std) if use_expln else log_weight_std.exp()
+        self.weight_std = std.expand(-1, mean.shape[-1])  # without `full_std`, all actions have one column
         super().__init__(mean, 0.5 * (latent.square() @ self.weight_std.square() + 1e-6).log())
 
     def sample(self, noise: Tensor) -> Tensor:
@@ -201,5 +201,5 @@ class Squashed:
 
 
 def _expln(x: Tensor) -> Tensor:
-    """exp(x) up to 0 and 1 + log(1 + x) beyond, so that a spread cannot grow fast."""
+    """exp(x) up to 0 and 1 + log(1 + x) beyond, so that a standard deviation cannot grow fast."""
     return (x - x.relu()).exp() + x.relu().log1p()

@@ -24,7 +24,7 @@ class Structured(nn.Module):
     Discrete parts are one-hot, images have their channels first, and a Dict or Tuple keeps its form.
     """
 
-    is_half = False  # whether it works in bfloat16
+    uses_bfloat16 = False
 
     def __init__(self, module: nn.Module, codec: ObservationCodec) -> None:
         super().__init__()
@@ -33,7 +33,7 @@ class Structured(nn.Module):
         self._leaves = {leaf.path: leaf for leaf in codec.leaves}
 
     def forward(self, features: Tensor) -> Tensor:
-        return in_precision(lambda: self.module(self._shaped(features, self._space, ())), self.is_half, features)
+        return in_precision(lambda: self.module(self._shaped(features, self._space, ())), self.uses_bfloat16, features)
 
     def _shaped(self, features: Tensor, space: Space, path: tuple[Any, ...]) -> Any:
         if children(space):
@@ -71,9 +71,9 @@ def channels_first(space: Space) -> Space:
 
 
 class Cnn(nn.Module):
-    """Convolutions and one dense layer. By default those of Mnih et al. (2015), or two 3x3 ones for small pictures."""
+    """Convolutions and one dense layer. By default those of Mnih et al. (2015), or two 3x3 ones for small images."""
 
-    is_half = False  # whether it works in bfloat16
+    uses_bfloat16 = False
 
     def __init__(self, space: Space, features_dim: int | None = None, layout: Any = None) -> None:
         super().__init__()
@@ -90,20 +90,18 @@ class Cnn(nn.Module):
         try:
             size = self.cnn(torch.zeros(1, channels, *sides)).shape[1]
         except RuntimeError:
-            raise UsageError(
-                f"cnn={layout!r} leaves nothing of a {space.shape} picture. Use smaller kernels."
-            ) from None
+            raise UsageError(f"cnn={layout!r} leaves nothing of a {space.shape} image. Use smaller kernels.") from None
         require_memory(32 * size * self.features_dim, f"A CNN on {space.shape} images", "Scale them down.")
         self.linear = nn.Sequential(nn.Linear(size, self.features_dim), nn.ReLU())
 
     def forward(self, features: Tensor) -> Tensor:
-        pictures = features  # as a script for SB3 gives them
+        images = features
         if features.ndim != 4:
-            pictures = features.reshape(-1, *self._shape)
-            pictures = pictures.permute(0, 3, 1, 2) if self._channels_last else pictures
+            images = features.reshape(-1, *self._shape)
+            images = images.permute(0, 3, 1, 2) if self._channels_last else images
         # With the channels last in memory, all layers keep that order, in which processors convolve fastest.
-        pixels = pictures.permute(0, 2, 3, 1).contiguous()
-        return in_precision(lambda: self.linear(self.cnn(pixels.permute(0, 3, 1, 2))), self.is_half, features)
+        pixels = images.permute(0, 2, 3, 1).contiguous()
+        return in_precision(lambda: self.linear(self.cnn(pixels.permute(0, 3, 1, 2))), self.uses_bfloat16, features)
 
 
 def _layers(layout: Any, channels: int, side: int) -> Iterator[nn.Module]:
@@ -129,13 +127,13 @@ class _Residual(nn.Module):
         super().__init__()
         self.first, self.second = (nn.Conv2d(channels, channels, 3, padding=1) for _ in range(2))
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        return pictures + self.second(self.first(pictures.relu()).relu())
+    def forward(self, images: Tensor) -> Tensor:
+        return images + self.second(self.first(images.relu()).relu())
 
 
-def in_precision(encode: Callable[[], Tensor], is_half: bool, features: Tensor) -> Tensor:
+def in_precision(encode: Callable[[], Tensor], uses_bfloat16: bool, features: Tensor) -> Tensor:
     """Weights, and all that follows the encoder, stay float32."""
-    if not is_half:
+    if not uses_bfloat16:
         return encode()
     with torch.autocast(features.device.type, torch.bfloat16, cache_enabled=False):
         return encode().float()
@@ -145,7 +143,7 @@ def set_precision(network: nn.Module, precision: str) -> bool:
     """Set that of every encoder in a network, and return whether it has one."""
     encoders = [module for module in network.modules() if isinstance(module, Cnn | Structured)]
     for encoder in encoders:
-        encoder.is_half = precision == "bfloat16"
+        encoder.uses_bfloat16 = precision == "bfloat16"
     return bool(encoders)
 
 

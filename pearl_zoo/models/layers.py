@@ -98,7 +98,7 @@ class ValueScale(nn.Module):
 
     moments: Tensor  # the fading sums of ones, of returns and of their squares
     mean: Tensor
-    spread: Tensor
+    spread: Tensor  # the standard deviation; model files have it under this name
 
     def __init__(self, head: nn.Module) -> None:
         super().__init__()

@@ -65,11 +65,11 @@ class Lstm(Recurrent):
 
     @staticmethod
     def cell(from_input: Tensor, state: Tensor, weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
-        hidden, kept = state.chunk(2, -1)
-        take, forget, candidate, show = (from_input + torch.addmm(bias, hidden, weight)).chunk(4, -1)
-        kept = forget.sigmoid() * kept + take.sigmoid() * candidate.tanh()
-        hidden = show.sigmoid() * kept.tanh()
-        return hidden, torch.cat([hidden, kept], -1)
+        hidden, cell = state.chunk(2, -1)
+        input_gate, forget_gate, candidate, output_gate = (from_input + torch.addmm(bias, hidden, weight)).chunk(4, -1)
+        cell = forget_gate.sigmoid() * cell + input_gate.sigmoid() * candidate.tanh()
+        hidden = output_gate.sigmoid() * cell.tanh()
+        return hidden, torch.cat([hidden, cell], -1)
 
 
 class Gru(Recurrent):
@@ -123,7 +123,7 @@ class Transformer(Memory):
 class _Block(nn.Module):
     """Attention with rotary positions (Su et al., 2021), which depend on distance alone, and then an MLP."""
 
-    speeds: Tensor
+    frequencies: Tensor
 
     def __init__(self, size: int, heads: int) -> None:
         super().__init__()
@@ -132,10 +132,10 @@ class _Block(nn.Module):
         self.key, self.value = nn.Linear(size, size), nn.Linear(size, size)
         self.mlp = nn.Sequential(nn.LayerNorm(size), nn.Linear(size, size), nn.ReLU(), nn.Linear(size, size))
         # From a quarter turn in each step down to one in a hundred steps.
-        self.register_buffer("speeds", math.pi / 2 * 0.01 ** torch.linspace(0, 1, pairs), persistent=False)
+        self.register_buffer("frequencies", math.pi / 2 * 0.01 ** torch.linspace(0, 1, pairs), persistent=False)
 
     def forward(self, current: Tensor, seen: Tensor, times: Tensor, is_visible: Tensor) -> Tensor:
-        steps, normal, angles = current.shape[1], self.norm(seen), times[:, None] * self.speeds
+        steps, normal, angles = current.shape[1], self.norm(seen), times[:, None] * self.frequencies
         queries = _rotated(self._by_head(self.query(normal[:, -steps:])), angles[-steps:])
         keys = _rotated(self._by_head(self.key(normal)), angles)
         weights = masked(queries @ keys.transpose(2, 3) * keys.shape[-1] ** -0.5, is_visible[:, None]).softmax(-1)

@@ -91,7 +91,7 @@ class Target(nn.Module, Generic[Module]):
 
     @torch.no_grad()
     def follow(self, source: Module, tau: float = 1.0) -> None:
-        """Move each weight the share `tau` of the way to the source's, and copy its buffers."""
+        """Do a Polyak update: move each weight the fraction `tau` of the way to the source's. Buffers are copied."""
         for mine, theirs in zip(self.network.parameters(), source.parameters(), strict=True):
             mine.copy_(theirs) if tau == 1 else mine.lerp_(theirs, tau)
         for buffer, original in zip(self.network.buffers(), source.buffers(), strict=True):
@@ -99,7 +99,7 @@ class Target(nn.Module, Generic[Module]):
 
 
 class Policy(nn.Module):
-    """All networks of an agent. `actor` alone is needed to act; the others serve training."""
+    """All networks of an agent. `actor` alone is needed to act; the others are for training."""
 
     def __init__(self, actor: nn.Module, **others: nn.Module | nn.Parameter) -> None:
         super().__init__()

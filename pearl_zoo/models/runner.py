@@ -44,10 +44,10 @@ class PolicyRunner:
         self.epsilon = epsilon  # a Q-network has no distribution, so it samples epsilon-greedily
         self.forward = engine.compile(self._predict)
         self._users_states = UsersStates()
-        self._sees_large_picture = observation_codec.is_pixels and is_large_picture(observation_codec.space)
+        self._has_large_images = observation_codec.is_pixels and is_large_picture(observation_codec.space)
 
     def take(self, policy: Policy) -> None:
-        """Act by this policy from now on, and let the optimisers train it. The engine stands in for `torch.compile`."""
+        """Act by this policy from now on, and let the optimisers train it. The engine replaces `torch.compile`."""
         self.policy = self.engine.networks = getattr(policy, "_orig_mod", policy)
         self.engine.follow_weights()
         vars(self).pop("has_memory", None)
@@ -126,8 +126,8 @@ class PolicyRunner:
 
     @property
     def takes_bytes(self) -> bool:
-        """Whether an update may be given pictures as rows of bytes, to turn into floats itself."""
-        return self._sees_large_picture and not self.has_memory
+        """Whether an update may be given images as rows of bytes, to turn into floats itself."""
+        return self._has_large_images and not self.has_memory
 
     def on_bytes(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **batch: Any) -> Any:

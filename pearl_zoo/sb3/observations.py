@@ -1,4 +1,4 @@
-"""Observations as SB3's networks take them: tensors of the space's own values, with a picture's channels first."""
+"""Observations as SB3's networks take them: tensors of the space's own values, with an image's channels first."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from pearl_zoo.spaces.structure import is_channels_last
 def tensors_of(packed: np.ndarray, codec: ObservationCodec, device: torch.device) -> Any:
     def convert(leaf: Leaf) -> Tensor:
         values = torch.as_tensor(leaf.of_packed(packed).copy(), device=device)
-        return values.permute(0, 3, 1, 2) if _is_turned(leaf) else values
+        return values.permute(0, 3, 1, 2) if _is_transposed(leaf) else values
 
     return _nested(codec, list(map(convert, codec.leaves)))
 
@@ -24,7 +24,7 @@ def features_of(tensors: Any, codec: ObservationCodec) -> Tensor:
 
     def convert(leaf: Leaf) -> Tensor:
         values = torch.as_tensor(leaf.of_nested(tensors))
-        if _is_turned(leaf) and values.shape[1:] != leaf.shape:
+        if _is_transposed(leaf) and values.shape[1:] != leaf.shape:
             values = values.permute(0, 2, 3, 1)
         rows = values.reshape(-1, int(np.prod(leaf.shape)))
         if (categories := leaf.categories()) is not None:
@@ -42,12 +42,17 @@ def from_features(features: Tensor, codec: ObservationCodec) -> Any:
             rows = torch.stack([entry.argmax(1) for entry in rows.split(categories[1].tolist(), 1)], 1)
         values = (rows * 255).round() if leaf.is_image and codec.scale_images else rows
         values = values.reshape(-1, *leaf.shape)
-        return values.permute(0, 3, 1, 2) if _is_turned(leaf) else values
+        return values.permute(0, 3, 1, 2) if _is_transposed(leaf) else values
 
     return _nested(codec, list(map(convert, codec.leaves)))
 
 
-def _is_turned(leaf: Leaf) -> bool:
+def has_grey_image(codec: ObservationCodec) -> bool:
+    """Whether an image has two axes. SB3 takes only one with three for an image."""
+    return any(leaf.is_image and len(leaf.shape) == 2 for leaf in codec.leaves)
+
+
+def _is_transposed(leaf: Leaf) -> bool:
     return leaf.is_image and is_channels_last(leaf.space)
 
 

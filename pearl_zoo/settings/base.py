@@ -151,11 +151,18 @@ class Settings(BaseModel):
         return isinstance(extra, dict) and bool(extra.get("fixed"))
 
     @classmethod
+    def declares(cls, name: str, validator: object) -> bool:
+        """Whether there is a setting of this name, and it is annotated with this validator."""
+        return name in cls.model_fields and validator in cls.model_fields[name].metadata
+
+    @classmethod
     def is_schedule(cls, name: str) -> bool:
-        field = cls.model_fields[name]
-        return (
-            _SCHEDULE in field.metadata or _SIGNED_SCHEDULE in field.metadata or Schedule in get_args(field.annotation)
-        )
+        is_optional = Schedule in get_args(cls.model_fields[name].annotation)
+        return is_optional or cls.declares(name, _SCHEDULE) or cls.declares(name, _SIGNED_SCHEDULE)
+
+    def rows_per_update(self, n_envs: int) -> int:
+        """Return the batch size of one gradient step, by which `device="auto"` judges whether a GPU is faster."""
+        return getattr(self, "batch_size", None) or getattr(self, "n_steps", 1) * n_envs
 
     def to_data(self) -> dict[str, Any]:
         """Return every setting as JSON data. A user's own function or object appears by name only."""

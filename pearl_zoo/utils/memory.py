@@ -23,7 +23,7 @@ def allowance(n_bytes: int) -> Iterator[None]:
         _allowance.reset(token)
 
 
-def require_memory(n_bytes: int, what: str, way_out: str) -> None:
+def require_memory(n_bytes: int, what: str, remedy: str) -> None:
     if n_bytes > _allowance.get():
         raise UsageError(f"{what} is far larger than the weights that the file holds")
     if _allowance.get() < float("inf"):
@@ -36,4 +36,4 @@ def require_memory(n_bytes: int, what: str, way_out: str) -> None:
             available = min(available, int(Path(path).read_text()))
     if n_bytes > available:
         needed = min(n_bytes, 10**30) / 1e9
-        raise UsageError(f"{what} needs {needed:,.1f} GB, and {available / 1e9:,.1f} GB are available. {way_out}")
+        raise UsageError(f"{what} needs {needed:,.1f} GB, and {available / 1e9:,.1f} GB are available. {remedy}")

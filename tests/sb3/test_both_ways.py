@@ -6,7 +6,6 @@ import stable_baselines3 as sb3
 import torch
 import yaml
 from gymnasium import spaces
-from hub_fixtures import hub  # noqa: F401
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecNormalize
@@ -138,7 +137,7 @@ def test_set_parameters_takes_sb3s_file(tmp_path):
 
 
 @pytest.mark.parametrize(("library", "label"), [(pearl_zoo, "pearl_zoo"), (sb3, "stable-baselines3")])
-def test_package_to_hub_names_the_library_that_opens_the_file(library, label, hub, tmp_path):  # noqa: F811
+def test_package_to_hub_names_the_library_that_opens_the_file(library, label, hub, tmp_path):
     model = library.PPO("MlpPolicy", "CartPole-v1", **QUICK["PPO"]).learn(16)
     env = make_vec_env("CartPole-v1", env_kwargs={"render_mode": "rgb_array"})
     (tmp_path / "logs/run").mkdir(parents=True), (tmp_path / "logs/run/events").write_text("x")

@@ -14,7 +14,6 @@ import pytest
 import stable_baselines3 as sb3
 import torch
 from gymnasium import spaces
-from hub_fixtures import hub  # noqa: F401
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.envs import BitFlippingEnv
 from stable_baselines3.common.noise import NormalActionNoise, OrnsteinUhlenbeckActionNoise

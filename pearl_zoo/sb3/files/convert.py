@@ -14,6 +14,7 @@ from pearl_zoo.models.encoders import channels_first
 from pearl_zoo.sb3.files.file import SB3File, damaged, read
 from pearl_zoo.sb3.files.settings import algorithm, fits, key_order, n_envs, policy, settings, space, stored_shape
 from pearl_zoo.sb3.files.weights import net_arch, restore, restore_moments, shared_layers, stored_weights
+from pearl_zoo.sb3.observations import has_grey_image
 from pearl_zoo.settings.policy_options import PolicyOptions
 from pearl_zoo.spaces.structure import Spaces, children
 from pearl_zoo.storage.model_file import Source
@@ -24,7 +25,7 @@ _SPACES = ("observation_space", "action_space")
 def from_sb3(
     path: Source, env: Any = None, *, vec_normalize: Any = None, filename: str | None = None, **overrides: Any
 ) -> Any:
-    """Open an agent of SB3 or of sb3-contrib, to act or to go on training.
+    """Open an agent of SB3 or of sb3-contrib, to act or to continue training.
 
     `path` is a zip, a folder or "hf://user/repo[@revision]"; `filename` chooses among several zips there.
     `vec_normalize` is the VecNormalize of training, which you have loaded, or False to say that the agent saw raw
@@ -101,9 +102,9 @@ def _convert(
     with blaming(damaged, file.name):
         _check_spaces(agent, file)
         layout = _as_sb3_lays_out(agent.observation_space, file)
-        has_grey_picture = any(leaf.is_image and len(leaf.shape) == 2 for leaf in agent.observation_codec.leaves)
-        if has_grey_picture or repr(layout) != repr(agent.observation_space):
-            options |= {"normalize_images": False} if has_grey_picture else {}  # to SB3, a picture has three axes
+        is_grey = has_grey_image(agent.observation_codec)
+        if is_grey or repr(layout) != repr(agent.observation_space):
+            options |= {"normalize_images": False} if is_grey else {}
             agent = kind(policy_name, Spaces(layout, agent.action_space, agent.n_envs), **values)
             if not isinstance(env, Spaces):
                 agent.set_env(env)
@@ -126,7 +127,7 @@ def _convert(
 
 
 def _as_sb3_lays_out(own: spaces.Space, file: SB3File) -> spaces.Space:
-    """Return the space in the order in which the weights read it: SB3's keys, and a picture's channels first."""
+    """Return the space in the order in which the weights read it: SB3's keys, and an image's channels first."""
     summary = file.data["observation_space"]
     if isinstance(own, spaces.Dict):
         return channels_first(spaces.Dict([(key, own[key]) for key in key_order(summary)]))

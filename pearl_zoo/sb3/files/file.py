@@ -103,9 +103,9 @@ def _choose(folder: Path, source: str, filename: str | None) -> Path:
         return agents[filename or next(iter(agents))]
     if filename is None and agents:
         raise UsageError(f"{source} holds several agents. Choose one with filename=: {', '.join(sorted(agents))}.")
-    way_out = suggest(filename, agents) if agents else "Check the name."
+    remedy = suggest(filename, agents) if agents else "Check the name."
     raise NotFoundError(
-        f"{source} holds no Stable-Baselines3 agent{f' named {filename}' if filename else ''}. {way_out}"
+        f"{source} holds no Stable-Baselines3 agent{f' named {filename}' if filename else ''}. {remedy}"
     )
 
 

@@ -15,6 +15,7 @@ from pearl_zoo.errors import MALFORMED, PearlWarning, UsageError, import_extra
 from pearl_zoo.sb3.counterparts import counterpart_of, family_of
 from pearl_zoo.sb3.files.weights import places
 from pearl_zoo.sb3.names import ON_POLICY, Q_LEARNING
+from pearl_zoo.sb3.observations import has_grey_image
 from pearl_zoo.settings.schedules import LinearSchedule
 from pearl_zoo.spaces.normalize import RunningMoments
 from pearl_zoo.spaces.structure import children
@@ -44,7 +45,9 @@ def to_sb3(agent: Learner, path: str | os.PathLike[str] | None = None) -> Any:
     parts = ["extra_loss", *(name for name in _NOT_GIVEN if name.endswith(("noise", "class")))]
     lost = [name for name in parts if getattr(agent.settings, name, None)]
     if lost:
-        _warn(f"SB3's model acts the same, but would go on training without the agent's {' and '.join(sorted(lost))}.")
+        _warn(
+            f"SB3's model acts the same, but would continue training without the agent's {' and '.join(sorted(lost))}."
+        )
     return model
 
 
@@ -106,9 +109,8 @@ def _policy_kwargs(agent: Learner, sb3: Any) -> dict[str, Any]:
     if family == "ars":
         options |= {key: getattr(networks.options, key) for key in ("with_bias", "squash_output")}
     widths = networks.widths("pi") if critic is None else {role: networks.widths(role) for role in ("pi", critic)}
-    has_grey_picture = any(leaf.is_image and len(leaf.shape) == 2 for leaf in agent.observation_codec.leaves)
-    if has_grey_picture and networks.options.normalize_images:
-        raise UsageError("SB3 does not scale a picture that has two axes. Give it a third, for the channels.")
+    if has_grey_image(agent.observation_codec) and networks.options.normalize_images:
+        raise UsageError("SB3 does not scale an image that has two axes. Give it a third, for the channels.")
     return {**options, "policy_class": policy, "net_arch": widths}
 
 
@@ -179,7 +181,7 @@ def _copy_weights(agent: Learner, model: Any) -> None:
 
 
 def _in_units_of_the_env(agent: Learner, weights: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-    """SB3 has no `rescale_actions`, so the last layer and the spread take over its work."""
+    """SB3 has no `rescale_actions`, so the last layer and `log_std` take over its work."""
     if agent.settings.use_sde or agent.networks.options.policy_class is not None:
         raise ValueError("it has nothing like rescale_actions for gSDE or for a policy class of your own")
     codec, log_std = agent.action_codec, weights["log_std"]
