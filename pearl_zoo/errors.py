@@ -1,4 +1,4 @@
-"""Errors for what a user got wrong. Each message names the cause and the way out."""
+"""Errors for what a user got wrong. Each message names the cause and the remedy."""
 
 import contextlib
 import difflib
@@ -64,7 +64,7 @@ class WorkerError(PearlError, RuntimeError):
 
 
 class PearlWarning(UserWarning):
-    """Something went on in a way that the user may not expect."""
+    """The work continued, but in a way that the user may not expect."""
 
 
 class TrainingWarning(PearlWarning):

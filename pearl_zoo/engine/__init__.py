@@ -2,8 +2,8 @@
 
 With small networks the time goes to framework overhead, not to arithmetic. So a function is run once under a tracer
 (`trace`), while `watcher` notes the Python values that it reads. `compiler` turns the record into a few fused loops,
-and `native` turns those into machine code. On a GPU it is captured instead (`graph`). `Program` is the door to them
-all: it checks before each call that the trace still serves (`guard`), and runs the function eagerly when it must.
+and `native` turns those into machine code. On a GPU it is captured instead (`graph`). `Program` is the entry point: it
+checks before each call that the trace is still valid (`guard`), and runs the function eagerly when it must.
 """
 
 from pearl_zoo.engine.optimizer import Optimizer

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
-from pearl_zoo.engine.graph import Graph, rehearse
+from pearl_zoo.engine.graph import Graph, warm_up
 from pearl_zoo.engine.native.jit import current_jit
 from pearl_zoo.engine.native.plan import Plan
 from pearl_zoo.engine.trace import Trace, UntraceableError, record
@@ -17,7 +17,7 @@ MAX_ROWS, MAX_VALUES = 8192, 2**22
 
 
 class Executable(Protocol):
-    """A function made ready for arguments of one kind. It serves one call at a time."""
+    """A function made ready for arguments of one kind. It is not reentrant."""
 
     @property
     def path(self) -> str:
@@ -30,7 +30,7 @@ class Executable(Protocol):
         """Return what runs it on each of so many pieces of the arguments at these positions, if that is quicker."""
 
 
-class Backend(Protocol):
+class ExecutionBackend(Protocol):
     """Turns a function and example arguments into an `Executable`, or raises `UntraceableError`."""
 
     takes_tensors: bool  # whether tensors suit it as well as arrays do
@@ -105,7 +105,7 @@ class GraphBackend:
         return _size_refusal(values)
 
     def trace(self, function: Callable[[], Any]) -> Trace:
-        return rehearse(function, self._device)
+        return warm_up(function, self._device)
 
     def build(
         self, trace: Trace, function: Callable[[Sequence[Any]], Any], arguments: Sequence[Any], values: Sequence[Any]
@@ -113,7 +113,7 @@ class GraphBackend:
         return Graph(function, arguments, values, self._device)
 
 
-def backend_for(device: torch.device, *, eager: bool) -> Backend:
+def backend_for(device: torch.device, *, eager: bool) -> ExecutionBackend:
     if eager:
         rows_at_once = CpuBackend.rows_at_once if device.type == "cpu" else MAX_ROWS
         return EagerBackend('engine="eager" was asked for', rows_at_once)

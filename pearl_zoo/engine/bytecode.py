@@ -22,7 +22,7 @@ _PADDING = ("EXTENDED_ARG", "NOP", "NOT_TAKEN", "PRECALL", "PUSH_NULL")
 _REFLECTION = ("getattr", "hasattr", "setattr", "delattr", "vars")
 
 
-class Step(NamedTuple):
+class LookupStep(NamedTuple):
     kind: str  # "attribute", "item", or "get" for `.get(key)`
     key: Any
     is_variable: bool = False  # whether `key` names the local variable that holds the key
@@ -35,7 +35,7 @@ class Lookup:
 
     scope: str  # "local", "global", "nonlocal", or "result" if it starts from what an expression gave
     root: str
-    steps: list[Step] = field(default_factory=list)
+    steps: list[LookupStep] = field(default_factory=list)
     assigns: bool = False  # whether its end is assigned to
     passed_to: str | None = None  # the global function that it is the first argument of
 
@@ -79,14 +79,14 @@ def _read_steps(lookup: Lookup, instructions: list[_Instruction], at: int) -> in
     while True:
         first, second = instructions[at : at + 2]
         if first.kind == "set attribute" or (first.kind, second.kind) == ("COPY", "attribute"):  # `x.a =`, `x.a +=`
-            lookup.steps.append(Step("attribute", (second if first.kind == "COPY" else first).argument))
+            lookup.steps.append(LookupStep("attribute", (second if first.kind == "COPY" else first).argument))
             lookup.assigns = True
             return at + 1 + (first.kind == "COPY")
         if first.kind == "attribute" and first.argument == "get" and _is_key_argument(instructions, at + 1):
             lookup.steps.append(_step("get", second))
             return at + 1
         if first.kind == "attribute":
-            lookup.steps.append(Step("attribute", first.argument, is_called=first.loads_method))
+            lookup.steps.append(LookupStep("attribute", first.argument, is_called=first.loads_method))
             at += 1
         elif first.kind in ("constant", "local") and second.kind == "item":
             lookup.steps.append(_step("item", first))
@@ -95,13 +95,13 @@ def _read_steps(lookup: Lookup, instructions: list[_Instruction], at: int) -> in
             break
     if lookup.passed_to in _REFLECTION:
         is_named = _is_key_argument(instructions, at)
-        lookup.steps.append(_step("attribute", first) if is_named else Step("attribute", "__dict__"))
+        lookup.steps.append(_step("attribute", first) if is_named else LookupStep("attribute", "__dict__"))
         lookup.assigns = lookup.passed_to in ("setattr", "delattr")
     return at
 
 
-def _step(kind: str, key: _Instruction) -> Step:
-    return Step(kind, key.argument, key.kind == "local")
+def _step(kind: str, key: _Instruction) -> LookupStep:
+    return LookupStep(kind, key.argument, key.kind == "local")
 
 
 def _is_key_argument(instructions: list[_Instruction], at: int) -> bool:

@@ -17,7 +17,7 @@ _REFUSED = ("rnn", "resize_", "set_")
 
 
 class Graph:
-    """Replays `call(arguments)` on new values. It serves one call at a time."""
+    """Replays `call(arguments)` on new values. It is not reentrant."""
 
     path = "a CUDA graph"
 
@@ -35,7 +35,7 @@ class Graph:
         self._on_device = {at: arguments[at].clone(memory_format=torch.contiguous_format) for at in given_as_tensors}
         fixed = list({**dict(enumerate(arguments)), **self._upload.tensors, **self._on_device}.values())
         self._fill(values)
-        self._memory_in_use = [tensor.untyped_storage() for tensor in rehearse(lambda: call(fixed), device).externals]
+        self._memory_in_use = [tensor.untyped_storage() for tensor in warm_up(lambda: call(fixed), device).externals]
         try:
             # A result that kept its history would tie the weights' gradient nodes to this capture's stream.
             self._replay, self._result = _capture(lambda: map_tensors(Tensor.detach, call(fixed)), device)
@@ -83,12 +83,12 @@ class _Upload:
             self._device.copy_(self._host)
 
 
-def rehearse(function: Callable[[], Any], device: torch.device) -> Trace:
+def warm_up(function: Callable[[], Any], device: torch.device) -> Trace:
     """Trace the function. That is also the warm-up, in which CUDA's libraries set up what they may not in a capture."""
     with _side_stream(device):
         trace = record(function, _REFUSED)
     if any(tensor.device.type != device.type for tensor in trace.externals):
-        raise UntraceableError("it reads a tensor that lies on the host")
+        raise UntraceableError("it reads a tensor that is on the host")
     return trace
 
 

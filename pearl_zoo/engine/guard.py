@@ -53,7 +53,7 @@ class Read:
     value: Any
     label: str  # how and where the code spells it
     can_change: bool = True  # otherwise it is checked only when something else has changed
-    input_index: int | None = None  # its place among the program's varying numbers, if it is one
+    input_index: int | None = None  # its index among the trace's symbolic scalars, if it is one
 
     @property
     def name(self) -> str:
@@ -72,7 +72,7 @@ class Read:
 
 
 class Guard:
-    """`holds()` is the quick check, of identity alone. Where it fails, `catch_up` finds out whether that matters."""
+    """`is_valid()` is the quick check, of identity alone. Where it fails, `refresh` finds out whether that matters."""
 
     def __init__(self, reads: Sequence[Read], natively: bool) -> None:
         """An object must be the value of a read before it is the owner of one."""
@@ -87,10 +87,10 @@ class Guard:
             self._publish(at)
         # Straight-line code is three times as quick as a loop over the reads. No text of the user's enters it.
         tests = ["lookups()" if rows else "True", *(_test(reads[at], at) for at in checked if at not in rows)]
-        exec(f"def holds():\n try: return bool({' and '.join(tests)})\n except Exception: return False", self._names)
-        self.holds: Callable[[], bool] = self._names["holds"]
+        exec(f"def check():\n try: return bool({' and '.join(tests)})\n except Exception: return False", self._names)
+        self.is_valid: Callable[[], bool] = self._names["check"]
 
-    def catch_up(self) -> list[Read]:
+    def refresh(self) -> list[Read]:
         """Bring the reads up to date, and return those whose value now differs in a way that code could tell.
 
         A record that was replaced, as the settings are by each change, counts by the values read from it.
@@ -118,7 +118,7 @@ class Guard:
     def _publish(self, at: int) -> None:
         read = self.reads[at]
         if self._lookups is not None and at in self._row_of:
-            # What no row can check must always fail, and leave the answer to `catch_up`.
+            # What no row can check must always fail, and leave the answer to `refresh`.
             self._lookups.table[self._row_of[at]] = _row(read) or length_row(self._names, 0)
         else:
             self._names.update({f"get{at}": read.get, f"o{at}": read.owner, f"k{at}": read.key, f"v{at}": read.value})

@@ -24,9 +24,9 @@ from pearl_zoo.utils.arrays import joined, on_host
 
 _Key = tuple[Any, ...]  # the names and kinds of a call's arguments
 _FLOATS = (float, np.floating)
-_MAX_VARIANTS, _MAX_KEPT_ROWS = 64, MAX_ROWS  # the oldest traces make way, as each has buffers for its rows
-# A trace that serves fewer calls than this is a setback, and so is a side effect. After a run of them, it stays eager.
-_WORTHWHILE_CALLS, _MAX_SETBACKS = 64, 6
+_MAX_VARIANTS, _MAX_KEPT_ROWS = 64, MAX_ROWS  # the oldest traces are evicted, as each has buffers for its rows
+# A trace is wasted if it has a side effect or is valid for fewer calls than this. After a run of them, it stays eager.
+_WORTHWHILE_CALLS, _MAX_WASTED_TRACES = 64, 6
 _MAX_QUERY_SHAPES, _MAX_QUERY_ROWS = 3, 256
 _TOO_SOON = "the run is too short so far to repay compiling"
 
@@ -50,7 +50,7 @@ class Program:
         self._lock = engine.lock
         self._trains = trains
         self._variants: dict[_Key, Variant] = {}
-        self._setbacks: Counter[_Key] = Counter()
+        self._wasted_traces: Counter[_Key] = Counter()
         self._queried: set[_Key] = set()
         self._eager_reason: str | None = None
         self._paths: list[str] = []
@@ -66,7 +66,7 @@ class Program:
         key = _key(values, kwargs)
         with self._lock:
             variant = self._variants.get(key)
-            if variant is not None and (variant.holds() or variant.catch_up()):
+            if variant is not None and (variant.is_valid() or variant.refresh()):
                 variant.calls += 1
                 if variant.calls != variant.compare_at:
                     return variant.run(values)
@@ -84,12 +84,12 @@ class Program:
             return self(**pieces, **fixed)
         results, done = [], 0
         while done < count:
-            first = {name: _cut(piece, count, done, done + 1) for name, piece in pieces.items()} | fixed
+            first = {name: _slice_pieces(piece, count, done, done + 1) for name, piece in pieces.items()} | fixed
             with self._lock:
-                variant = None if list in map(type, pieces.values()) else self._serving(first.values(), first)
+                variant = None if list in map(type, pieces.values()) else self._valid_variant(first.values(), first)
                 loop = variant and variant.scan(tuple(range(len(pieces))))
                 if variant and loop and (steps := variant.take_calls(count - done)):
-                    rest = [_cut(piece, count, done, done + steps) for piece in pieces.values()]
+                    rest = [_slice_pieces(piece, count, done, done + steps) for piece in pieces.values()]
                     results.append(loop([*rest, *fixed.values()], steps))
                     done += steps
                     continue
@@ -100,10 +100,10 @@ class Program:
     def repeater(self, count: int, *args: Any) -> Callable[[Sequence[Any]], Any]:
         """Return a quicker way to make the next `count` calls, each with a tuple of arguments like these.
 
-        It checks nothing, so nobody may change the function's surroundings or call the program meanwhile.
+        It checks nothing, so nobody may change what the function reads, or call the program meanwhile.
         """
         with self._lock:
-            variant = self._serving(args, ())
+            variant = self._valid_variant(args, ())
             if variant is not None and not 0 <= variant.compare_at <= variant.calls + count:
                 variant.take_calls(count)
                 return variant.run
@@ -129,9 +129,9 @@ class Program:
             results.append(self(padded, *others)[:count])
         return on_host(joined(results))
 
-    def _serving(self, values: Iterable[Any], names: Iterable[str]) -> Variant | None:
+    def _valid_variant(self, values: Iterable[Any], names: Iterable[str]) -> Variant | None:
         variant = self._variants.get(_key(values, names))
-        return variant if variant is not None and (variant.holds() or variant.catch_up()) else None
+        return variant if variant is not None and (variant.is_valid() or variant.refresh()) else None
 
     def _refusal(self, values: Sequence[Any]) -> str | None:
         reason = self._eager_reason or self._engine.backend.refusal(values)
@@ -152,39 +152,41 @@ class Program:
             self._announce(variant.path)
             return variant.run(values)
         reason = str(failure).partition("\n")[0]
-        if not isinstance(failure, UntraceableError | SideEffectError | _UnsteadyError):
+        if not isinstance(failure, UntraceableError | SideEffectError | _RetracingError):
             reason = f"tracing it failed ({type(failure).__name__}: {reason})"
         result = self._run_eagerly(values, names, reason)  # if the error is the function's own, it is raised here
-        self._setbacks[key] += 1
-        if not isinstance(failure, SideEffectError) or self._setbacks[key] >= _MAX_SETBACKS:  # initialisation ends
+        self._wasted_traces[key] += 1
+        if (
+            not isinstance(failure, SideEffectError) or self._wasted_traces[key] >= _MAX_WASTED_TRACES
+        ):  # initialisation ends
             self._eager_reason, self._paths = reason, [f"eager: {reason}"]
             self._variants.clear()
             if not isinstance(failure, UntraceableError):  # an operator that the fast path lacks is no surprise
-                self._engine.warn(self.name, reason, was_stale=isinstance(failure, _StaleError))
+                self._engine.warn(self.name, reason, was_stale=isinstance(failure, _StaleTraceError))
         return result
 
     def _checked_variant(self, key: _Key, old: Variant | None, values: Sequence[Any], names: Sequence[str]) -> Variant:
         backend = self._engine.backend
-        varying: list[Read] = []
-        if old is not None and old.calls == old.compare_at and old.catch_up():
-            if not old.repeats(self._traceable(values, names), backend):
-                raise _StaleError(
+        symbolic: list[Read] = []
+        if old is not None and old.calls == old.compare_at and old.refresh():
+            if not old.matches_new_trace(self._traceable(values, names), backend):
+                raise _StaleTraceError(
                     f"its Python did something else in call {old.calls} than in the first, for a reason that cannot "
                     "be seen, and the calls between repeated the first"
                 )
             self._variants[key] = old
             return old
         if old is not None:
-            self._setbacks[key] = self._setbacks[key] + 1 if old.calls < _WORTHWHILE_CALLS else 0
-            if self._setbacks[key] >= _MAX_SETBACKS:
-                raise _UnsteadyError(f"{old.changed[0].name} keeps changing")
-            varying = old.varying()
+            self._wasted_traces[key] = self._wasted_traces[key] + 1 if old.calls < _WORTHWHILE_CALLS else 0
+            if self._wasted_traces[key] >= _MAX_WASTED_TRACES:
+                raise _RetracingError(f"{old.changed[0].name} keeps changing")
+            symbolic = old.symbolic_reads()
         try:
-            variant = Variant(self._traceable(values, names), values, backend, varying)
+            variant = Variant(self._traceable(values, names), values, backend, symbolic)
         except Exception:
-            if not varying:
+            if not symbolic:
                 raise
-            variant = Variant(self._traceable(values, names), values, backend, [])  # some code wants true numbers
+            variant = Variant(self._traceable(values, names), values, backend, [])  # some code needs concrete numbers
         variant.calls = 1
         self._variants[key] = variant
         while len(self._variants) > _MAX_VARIANTS or sum(map(_rows, self._variants)) > _MAX_KEPT_ROWS + _rows(key):
@@ -246,11 +248,11 @@ class Program:
             self._engine.report(f"Engine: {self.name} runs as {path}")
 
 
-class _UnsteadyError(Exception):
-    """No trace of the function serves for long."""
+class _RetracingError(Exception):
+    """No trace of the function stays valid for long."""
 
 
-class _StaleError(_UnsteadyError):
+class _StaleTraceError(_RetracingError):
     """A trace had gone out of date unnoticed."""
 
 
@@ -344,7 +346,7 @@ def _key(values: Iterable[Any], names: Iterable[str]) -> _Key:
     return tuple(kinds)
 
 
-def _cut(whole: Any, count: int, start: int, stop: int) -> Any:
+def _slice_pieces(whole: Any, count: int, start: int, stop: int) -> Any:
     """Return the pieces from `start` to `stop` of `count` equal ones."""
     size = len(whole) // count
     return whole[start] if type(whole) is list else whole[start * size : stop * size]

@@ -121,10 +121,10 @@ class _Recorder(TorchDispatchMode):
                 self.trace.externals.append(tensor)
         return View(block, int(tensor.storage_offset()), tuple(tensor.shape), tensor.stride(), tensor.dtype)
 
-    def record_loop(self, one_turn: Callable[[], torch.Tensor]) -> None:
-        """Run one turn, which returns whether it is the last, and keep its operators as a single node."""
+    def record_loop(self, iterate: Callable[[], torch.Tensor]) -> None:
+        """Run one iteration, which returns whether it is the last, and keep its operators as a single node."""
         start, known = len(self.trace.nodes), set(self._blocks.values())
-        is_last = self.view(one_turn())
+        is_last = self.view(iterate())
         body, self.trace.nodes[start:] = self.trace.nodes[start:], []
         carried = [view for node in body for view in node.outputs if view.block in known or view.block.external]
         fields = [(node.operator, node.args, node.kwargs, node.outputs, node.in_place) for node in body]

@@ -1,17 +1,17 @@
-"""One trace of a function, for arguments of one kind, with all that tells whether it still serves."""
+"""A compiled trace for arguments of one kind, and the guards that check whether it is still valid."""
 
 import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pearl_zoo.engine.backend import Backend
+from pearl_zoo.engine.backend import ExecutionBackend
 from pearl_zoo.engine.fingerprint import Fingerprint
 from pearl_zoo.engine.guard import Guard, Read, holds_a_number
+from pearl_zoo.engine.symbolic import SymbolicInputs
 from pearl_zoo.engine.trace import Trace
-from pearl_zoo.engine.varying import Inputs
 from pearl_zoo.engine.watcher import Watcher
 
-_FIRST_COMPARISON, _WIDENING = 2, 32  # a user's code is traced again at calls 2, 64, 2,048 and so on
+_FIRST_COMPARISON, _BACKOFF = 2, 32  # a user's code is traced again at calls 2, 64, 2,048 and so on
 
 
 class Traceable:
@@ -28,47 +28,49 @@ class Traceable:
         self.function, self.arguments, self.mode = function, arguments, mode
         self._roots, self._with_gradients = roots, with_gradients
 
-    def trace(self, backend: Backend, inputs: Inputs) -> tuple[Trace, Watcher]:
-        """Run it in a way that leaves no mark, on tensors or on Python's objects."""
+    def trace(self, backend: ExecutionBackend, inputs: SymbolicInputs) -> tuple[Trace, Watcher]:
+        """Run it without a lasting effect on tensors or on Python's objects."""
         watcher = Watcher(*self._roots, with_gradients=self._with_gradients)
 
         def watched() -> Any:
             with watcher.watching():
                 return self.function(self.arguments)
 
-        with self.mode(), inputs.standing_in():
+        with self.mode(), inputs.substituted():
             return backend.trace(watched), watcher
 
 
 class Variant:
-    """`run(values)` gives what the function would, while `holds()` or else `catch_up()` says so."""
+    """`run(values)` gives what the function would, while `is_valid()` or else `refresh()` says so."""
 
-    def __init__(self, call: Traceable, values: Sequence[Any], backend: Backend, varying: Sequence[Read]) -> None:
-        """The numbers at the places `varying` become inputs."""
-        self._inputs = inputs = Inputs(varying)
+    def __init__(
+        self, call: Traceable, values: Sequence[Any], backend: ExecutionBackend, symbolic: Sequence[Read]
+    ) -> None:
+        """The numbers of the reads in `symbolic` become inputs."""
+        self._inputs = inputs = SymbolicInputs(symbolic)
         trace, watcher = call.trace(backend, inputs)
         self._guard = Guard(watcher.reads(), natively=backend.is_native)
         self._fingerprint = Fingerprint(trace, call.arguments) if watcher.ran_users_code else None
 
         def function(arguments: Sequence[Any]) -> Any:
-            with inputs.standing_in():
+            with inputs.substituted():
                 return call.function(arguments)
 
         with call.mode():
             executable = backend.build(trace, function, call.arguments, values)
-        self.run, self.path, self.holds = executable.__call__, executable.path, self._guard.holds
+        self.run, self.path, self.is_valid = executable.__call__, executable.path, self._guard.is_valid
         self.scan = executable.scan
         self.changed: list[Read] = []
         self.calls, self._is_outdated = 0, False
         self.compare_at = _FIRST_COMPARISON if watcher.ran_users_code else -1
 
-    def catch_up(self) -> bool:
-        """Take in what has changed since the last call, and return whether the trace still serves."""
+    def refresh(self) -> bool:
+        """Read the values that changed since the last call, and return whether the trace is still valid."""
         if self._is_outdated:
             return False
-        self.changed = self._guard.catch_up()
+        self.changed = self._guard.refresh()
         if self.changed and not self._inputs.update(self.changed):
-            self._is_outdated, self.holds = True, lambda: False  # the guard now knows the new values
+            self._is_outdated, self.is_valid = True, lambda: False  # the guard now knows the new values
         return not self._is_outdated
 
     def take_calls(self, count: int) -> int:
@@ -77,15 +79,15 @@ class Variant:
         self.calls += count
         return count
 
-    def varying(self) -> list[Read]:
-        """Return the places of the numbers that have been seen to change."""
+    def symbolic_reads(self) -> list[Read]:
+        """Return the reads of the numbers that have been seen to change."""
         changed = set(map(id, self.changed))
         reads = [read for read in self._guard.reads if read.input_index is not None or id(read) in changed]
         return list(filter(holds_a_number, reads))
 
-    def repeats(self, call: Traceable, backend: Backend) -> bool:
+    def matches_new_trace(self, call: Traceable, backend: ExecutionBackend) -> bool:
         """Whether a new trace does the same. This catches what the guard cannot see, such as state inside C code."""
         assert self._fingerprint is not None
-        self.compare_at *= _WIDENING
-        trace, _ = call.trace(backend, Inputs(self.varying()))
+        self.compare_at *= _BACKOFF
+        trace, _ = call.trace(backend, SymbolicInputs(self.symbolic_reads()))
         return self._fingerprint.matches(Fingerprint(trace, call.arguments))

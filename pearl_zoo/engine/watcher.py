@@ -1,7 +1,7 @@
 """Follows the Python of a function while it is traced: notes what it reads, and keeps it from changing anything.
 
 The watcher starts from the function itself and from globals. Whatever the running code looks up in an object that
-it knows, it notes and knows from then on. All other objects were made by the call, and are of no account.
+it knows, it notes and knows from then on. All other objects were made by the call, and need no guard.
 """
 
 import builtins
@@ -21,10 +21,10 @@ import numpy as np
 from torch import Tensor, nn
 
 from pearl_zoo.engine import guard
-from pearl_zoo.engine.bytecode import Lookup, Step, lookups_in
+from pearl_zoo.engine.bytecode import Lookup, LookupStep, lookups_in
 from pearl_zoo.engine.guard import MISSING, Read
+from pearl_zoo.engine.symbolic import SymbolicScalar
 from pearl_zoo.engine.trace import UntraceableError
-from pearl_zoo.engine.varying import Varying
 
 _UNKNOWN: Any = object()  # what only running the code would tell
 _MAX_READS, _MAX_ARRAY_BYTES = 20_000, 2**20  # checking more would take longer than running eagerly
@@ -33,7 +33,7 @@ _MAX_READS, _MAX_ARRAY_BYTES = 20_000, 2**20  # checking more would take longer 
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "pydantic", "typing_extensions", "torch", "pearl_zoo"}
 _FOLLOWED = ("torch.nn.modules.", "torch.nn.utils.", "torch.optim.", "torch.distributions.", "pearl_zoo.")
 _NOT_FOLLOWED = ("torch.nn.utils.stateless", "torch.nn.utils._named_member_accessor", "pearl_zoo.engine.")
-_ASIDES = ("_find_and_load", "__torch_dispatch__")
+_UNWATCHED_CALLS = ("_find_and_load", "__torch_dispatch__")
 _MODULE_PLUMBING = ("_wrapped_call_impl", "_call_impl", "inner", "__getattr__", "__setattr__")
 
 # These have a state of their own, or act on the world.
@@ -87,16 +87,16 @@ class Watcher:
             sys.settrace(previous)
             if collects:
                 gc.enable()
-            changed = self._put_back()
+            changed = self._undo_changes()
         if self._error is not None:  # the function caught it
             raise self._error
         if changed:
             raise SideEffectError(f"it changes {changed[0]}")
 
     def reads(self) -> list[Read]:
-        """Return what the trace rests on. Call it when the modules are back in their resting mode."""
+        """Return what the trace depends on. Call it when the modules are back in evaluation mode."""
         for read in self._reads.values():
-            if type(read.value) is Varying:
+            if type(read.value) is SymbolicScalar:
                 read.input_index = read.value.input_index
             if read.input_index is not None or read.key in _MODES:
                 read.value = read.get(read.owner, read.key)
@@ -117,7 +117,7 @@ class Watcher:
         is_followed = _is_followed(module)
         frame.f_trace_lines = False
         # Imports and operators are none of the function's doing. Nor is a signal handler, which is handed a frame.
-        if code.co_name in _ASIDES or (is_followed and id(frame.f_back) in map(id, frame.f_locals.values())):
+        if code.co_name in _UNWATCHED_CALLS or (is_followed and id(frame.f_back) in map(id, frame.f_locals.values())):
             self._is_paused = True
             return self._on_return
         if not is_followed:
@@ -177,14 +177,14 @@ class Watcher:
             if lookup.assigns and at == len(lookup.steps):
                 return self._assign(value, str(key))
             value = self._step(value, step._replace(key=key))
-        if type(value) is Varying and lookup.passed_to == "type":
-            raise TypeError("a stand-in has not the type of its number")
+        if type(value) is SymbolicScalar and lookup.passed_to == "type":
+            raise TypeError("a symbolic scalar does not have the type of its number")
         if id(value) in self._known:
             self._refuse_impure(value)
             self._release(value)
         return None
 
-    def _step(self, owner: Any, step: Step) -> Any:
+    def _step(self, owner: Any, step: LookupStep) -> Any:
         """Return what a step from `owner` gives, as far as that can be told without running code."""
         kind, key = step.kind, step.key
         if kind == "attribute" and key in _EXPORTS and (owner is _UNKNOWN or isinstance(owner, Tensor)):
@@ -320,7 +320,7 @@ class Watcher:
             self._release(value.__self__)  # such as `history.append`
         elif isinstance(value, _CONTAINERS):
             if isinstance(value, np.ndarray) and value.nbytes > _MAX_ARRAY_BYTES:
-                raise SideEffectError(f"it reads a large NumPy array, {self._label}, where a tensor would serve")
+                raise SideEffectError(f"it reads a large NumPy array, {self._label}, which should be a tensor")
             self._copy(value, self._label)
             self._note(guard.outline, value)
             if not isinstance(value, set | np.ndarray):
@@ -371,7 +371,7 @@ class Watcher:
             contents = dict(container) if isinstance(container, dict) else copy.copy(container)
             self._copies[id(container)] = container, contents, label
 
-    def _put_back(self) -> list[str]:
+    def _undo_changes(self) -> list[str]:
         """Undo the changes to containers and gradients, and return the labels of all that has changed."""
         changed = [read.label for read in self._reads.values() if read.key not in _MODES and not read.is_current()]
         for container, before, label in self._copies.values():

@@ -111,7 +111,7 @@ def configure(
 ) -> Logger:
     """Make a logger for `set_logger`, with any of the formats "stdout", "log", "csv" and "tensorboard".
 
-    With `resume_from` the folder's logs go on from that step, and what they held beyond it is dropped: also the
+    With `resume_from` the folder's logs continue from that step, and what they held beyond it is dropped: also the
     rows at that step after the first `rows_at_step`. Without it, an earlier `progress.csv` gets a number.
     """
     path = Path(folder or ".")
@@ -149,13 +149,13 @@ def _tensorboard(folder: Path, resume_from: int | None) -> Output:
 
 
 def _unwritable(folder: object, error: OSError) -> StorageError:
-    return StorageError(f"Cannot write the logs in {folder}: {error.strerror or error}. Mend that, then go on.")
+    return StorageError(f"Cannot write the logs in {folder}: {error.strerror or error}. Fix that, and try again.")
 
 
 def logger_for_learn(
     verbose: int, root: str | None, name: str, resume_from: int | None, rows_at_step: int | None = None
 ) -> Logger:
-    """Make the logger of one `learn` call, in `<root>/<name>_<k>`. A run that goes on keeps the last k."""
+    """Make the logger of one `learn` call, in `<root>/<name>_<k>`. A run that resumes keeps the last k."""
     screen = ["stdout"] if verbose else []
     if root is None:
         return configure(None, screen)

@@ -16,7 +16,7 @@ from pearl_zoo.storage.model_file import MANIFEST, MEMBERS
 from pearl_zoo.utils.files import write_file
 
 SCHEME = "hf://"
-_PATIENCE = 10.0  # seconds; the client itself would wait for ever on a network that drops packets
+_TIMEOUT = 10.0  # seconds; the client itself would wait for ever on a network that drops packets
 _LOG_IN = "Run `hf auth login`, or set HF_TOKEN"
 _FAILURES = (errors.HTTPError, OSError)  # the first is the base of the HTTP library's errors
 
@@ -64,12 +64,12 @@ def download(source: str, *, also: Collection[str] = (), token: str | None = Non
 
 
 def fetch(address: Address, patterns: Collection[str], token: str | None = None) -> Path:
-    """Bring the files that match into the cache. When the hub does not answer, the cached ones serve."""
+    """Bring the files that match into the cache. When the hub does not answer, the cached ones are used."""
     api = HfApi(token=_checked(token))
     options = {"repo_id": address.repo_id, "revision": address.revision, "allow_patterns": list(patterns)}
     with _explained(address, "download", "Nothing usable is in the cache, so try again when it answers."):
         try:
-            commit = str(api.repo_info(address.repo_id, revision=address.revision, timeout=_PATIENCE).sha)
+            commit = str(api.repo_info(address.repo_id, revision=address.revision, timeout=_TIMEOUT).sha)
         except _FAILURES as error:
             if not _is_outage(error):
                 raise
@@ -100,7 +100,7 @@ def upload(
     api, address = HfApi(token=token), Address(repo_id)
     with _explained(address, "upload to", "Your agent and its files are unchanged, so you can push again."):
         try:
-            existing = api.repo_info(repo_id, revision=address.revision, timeout=_PATIENCE)
+            existing = api.repo_info(repo_id, revision=address.revision, timeout=_TIMEOUT)
         except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
             api.create_repo(repo_id, private=private or None, exist_ok=True)
             present = []
@@ -134,7 +134,7 @@ def _is_outage(error: Exception) -> bool:
 
 
 @contextlib.contextmanager
-def _explained(address: Address, verb: str, way_out: str) -> Iterator[None]:
+def _explained(address: Address, verb: str, remedy: str) -> Iterator[None]:
     try:
         yield
     except PearlError:
@@ -151,10 +151,10 @@ def _explained(address: Address, verb: str, way_out: str) -> Iterator[None]:
             f"one: {_LOG_IN} to a token that may read it."
         ) from error
     except (*_FAILURES, RuntimeError, ValueError) as error:  # the client raises the last two from LFS transfers
-        raise _transfer_error(error, f"Cannot {verb} {address}", way_out) from error
+        raise _transfer_error(error, f"Cannot {verb} {address}", remedy) from error
 
 
-def _transfer_error(error: Exception, subject: str, way_out: str) -> PearlError:
+def _transfer_error(error: Exception, subject: str, remedy: str) -> PearlError:
     status, cause = _status(error), " ".join(str(getattr(error, "server_message", None) or error).split()).rstrip(".")
     if status == HTTPStatus.UNAUTHORIZED:
         return UsageError(f"{subject}: the hub does not accept the token. {_LOG_IN} to a valid one.")
@@ -165,7 +165,7 @@ def _transfer_error(error: Exception, subject: str, way_out: str) -> PearlError:
     if isinstance(error, errors.OfflineModeIsEnabled):
         return StorageError(f"{subject}: HF_HUB_OFFLINE is set, and this needs the hub. Unset it, and try again.")
     if status is not None:
-        return StorageError(f"{subject}: the hub answered {status} ({cause:.300}). {way_out}")
+        return StorageError(f"{subject}: the hub answered {status} ({cause:.300}). {remedy}")
     if isinstance(error, errors.HTTPError):
-        return StorageError(f"{subject}: there is no connection to {constants.ENDPOINT} ({cause:.300}). {way_out}")
-    return StorageError(f"{subject}: {cause:.300}. {way_out}")
+        return StorageError(f"{subject}: there is no connection to {constants.ENDPOINT} ({cause:.300}). {remedy}")
+    return StorageError(f"{subject}: {cause:.300}. {remedy}")

@@ -1,7 +1,7 @@
 """An agent's state as a tree of plain data and arrays.
 
 A piece of state is a module, a tensor, an array, a random generator, an object with `state_dict` and
-`load_state_dict`, or plain data. A tree holds views where it can: write it out before training goes on.
+`load_state_dict`, or plain data. A tree holds views where it can: write it out before training continues.
 """
 
 from collections import deque

@@ -9,7 +9,7 @@ from stable_baselines3.common.logger import HParam
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from pearl_zoo.errors import StorageError, UsageError
-from pearl_zoo.experiments.plots.run_logs import RunLog
+from pearl_zoo.experiments.plots.run_logs import read_run
 from pearl_zoo.logger import configure
 
 CLEAN = "time/total_timesteps,score,other\n10,1.25,\n20,2.5,7\n"
@@ -35,7 +35,7 @@ UNREADABLE = {
 
 
 def scores(folder):
-    return np.transpose(RunLog.read(folder).series("score", "step")).tolist()
+    return np.transpose(read_run(folder).series("score", "step")).tolist()
 
 
 def log(folder, formats, resume_from, *points):
@@ -82,7 +82,7 @@ def test_memory_follows_the_wanted_column_alone(tmp_path):
     (tmp_path / "progress.csv").write_text("\n".join([header, *(f"{step},1{wide}" for step in range(rows)), ""]))
     tracemalloc.start()
     log(tmp_path, ["csv"], rows)
-    assert len(RunLog.read(tmp_path).series("score", "step")[0]) == rows
+    assert len(read_run(tmp_path).series("score", "step")[0]) == rows
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 150 * rows

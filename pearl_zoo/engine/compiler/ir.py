@@ -130,7 +130,7 @@ Statement = Map | TorchCall | Loop | Break | Transfer
 
 def blocks_of(statement: Statement) -> tuple[list[Block], list[Block]]:
     """Return the blocks that a statement reads, and those that it writes."""
-    if isinstance(statement, Loop):  # a turn may read whatever an earlier one has left
+    if isinstance(statement, Loop):  # an iteration may read whatever an earlier one has left
         uses = [blocks_of(inner) for inner in statement.body]
         writes = [block for _, written in uses for block in written]
         return [block for read, _ in uses for block in read] + writes, writes

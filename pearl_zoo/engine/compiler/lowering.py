@@ -83,8 +83,8 @@ def reduced_axes(shape: Sequence[int], dims: int | Sequence[int] | None) -> set[
 def with_unit_axes(view: View, shape: Sequence[int]) -> View:
     """Return a view in a shape that differs from its own only by axes of length 1."""
     strides = iter([stride for length, stride in zip(view.shape, view.strides, strict=True) if length != 1])
-    spread = tuple([0 if length == 1 else next(strides) for length in shape])
-    return View(view.block, view.offset, tuple(shape), spread, view.dtype)
+    new_strides = tuple([0 if length == 1 else next(strides) for length in shape])
+    return View(view.block, view.offset, tuple(shape), new_strides, view.dtype)
 
 
 class OperatorTable:

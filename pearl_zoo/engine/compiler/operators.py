@@ -60,10 +60,10 @@ def _clamp(x: Expr, low: Operand | None = None, high: Operand | None = None) -> 
 
 def _lerp(start: Expr, end: Expr, weight: Operand) -> Expr:
     """As in torch, it starts from the nearer end, so that a weight of 1 gives `end` exactly."""
-    gap, share = end - start, start.like(weight)
+    gap, fraction = end - start, start.like(weight)
     if not isinstance(weight, Expr):
-        return gap.times_plus(share, start) if abs(weight) < 0.5 else gap.times_plus(share - 1, end)
-    return where(abs(share) < 0.5, gap.times_plus(share, start), gap.times_plus(share - 1, end))
+        return gap.times_plus(fraction, start) if abs(weight) < 0.5 else gap.times_plus(fraction - 1, end)
+    return where(abs(fraction) < 0.5, gap.times_plus(fraction, start), gap.times_plus(fraction - 1, end))
 
 
 def _remainder(x: Any, y: Any) -> Expr:

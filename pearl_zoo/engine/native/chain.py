@@ -1,6 +1,6 @@
 """Links kernels to their buffers, as a chain of records that one native call runs from end to end.
 
-A kernel returns the record to go on with. It returns null to hand over to Python: at the end, for an operator that
+A kernel returns the record to continue with. It returns null to hand over to Python: at the end, for an operator that
 torch must run, or because an index is out of range. So a new chain of known kernels compiles nothing.
 """
 

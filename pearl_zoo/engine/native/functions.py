@@ -73,8 +73,8 @@ def _tanh(x: Expr) -> Expr:
     size = where(size > 10, 10, size)
     grown = _moderate_expm1(size + size)
     is_near_one = grown > 2  # there the distance from 1 is what must be exact
-    share = where(is_near_one, 2, grown) / (grown + 2)
-    return where(is_near_one, 1 - share, share).apply("copysign", x)
+    fraction = where(is_near_one, 2, grown) / (grown + 2)
+    return where(is_near_one, 1 - fraction, fraction).apply("copysign", x)
 
 
 def _log(x: Expr) -> Expr:

@@ -277,7 +277,7 @@ def _vector_axis(statement: Map, lanes: int) -> int | None:
 
     if code[-1].is_indexed:
         return len(shape) - 1
-    # The order of a sum must not depend on the number of rows: a member scores the same in any share of a generation.
+    # The order of a sum must not depend on the number of rows: a member scores the same however a generation is split.
     if reduced and shape[reduced[-1]] >= _LONG_ROW and (len(reduced) == len(shape) or not scattered(reduced[-1])):
         return reduced[-1]
     work = sum(10 if step.op in FUNCTIONS else 0.5 for step in code if step.op != "const")  # in cycles, roughly

@@ -26,7 +26,7 @@ _dump_numbers = itertools.count(1)
 
 
 class Plan:
-    """A trace made ready to run again and again. It serves one call at a time."""
+    """A trace made ready to run again and again. It is not reentrant."""
 
     def __init__(self, trace: Trace, arguments: Sequence[Any]) -> None:
         """`arguments` are what the traced function was called with."""

@@ -1,8 +1,8 @@
-"""Makes an input of a number that a function reads from its surroundings, once that number has changed.
+"""Symbolic scalars: a number that a function reads from Python state becomes an input, once that number has changed.
 
-While the function is traced, a stand-in lies in the number's place. Python's arithmetic on it is noted, to be done
-again for each new value. Where it meets a tensor, it becomes a tensor. Whatever else is asked of it, as by an `if`,
-becomes a condition, and the trace serves while the answers stay the same.
+While the function is traced, a symbolic scalar replaces the number. Python's arithmetic on it is recorded, to be done
+again for each new value. Where it meets a tensor, it becomes a tensor. Any other use, such as an `if`, specialises the
+trace: it adds a condition, and the trace is valid while the condition has the same value.
 """
 
 import contextlib
@@ -28,8 +28,8 @@ _TAKE_TENSORS = {
 }
 
 
-class Inputs:
-    """The varying numbers of one trace."""
+class SymbolicInputs:
+    """The symbolic scalars of one trace."""
 
     def __init__(self, places: Sequence[Read]) -> None:
         self.values = [place.value for place in places]
@@ -39,26 +39,26 @@ class Inputs:
         self._tensors: list[Tensor] = []  # one for each formula
 
     @contextlib.contextmanager
-    def standing_in(self) -> Iterator[None]:
+    def substituted(self) -> Iterator[None]:
         self._conditions, self._formulas = [], []
-        stand_ins = [Varying(self, operator.itemgetter(at), at) for at in range(len(self._places))]
+        symbols = [SymbolicScalar(self, operator.itemgetter(at), at) for at in range(len(self._places))]
         try:
-            for place, stand_in in zip(self._places, stand_ins, strict=True):
-                place.put(stand_in)
+            for place, symbol in zip(self._places, symbols, strict=True):
+                place.put(symbol)
             yield
         finally:
-            for place, stand_in, value in zip(self._places, stand_ins, self.values, strict=True):
-                if place.get(place.owner, place.key) is stand_in:
+            for place, symbol, value in zip(self._places, symbols, self.values, strict=True):
+                if place.get(place.owner, place.key) is symbol:
                     place.put(value)
 
     def update(self, changed: Sequence[Read]) -> bool:
-        """Take new values, and return whether the trace serves for them."""
+        """Take new values, and return whether the trace is valid for them."""
         for read in changed:
             if read.input_index is None or type(read.value) is not type(self.values[read.input_index]):
                 return False
             self.values[read.input_index] = read.value
         try:
-            if any(formula(self.values) != answer for formula, answer in self._conditions):
+            if any(formula(self.values) != expected for formula, expected in self._conditions):
                 return False
             for formula, tensor in zip(self._formulas, self._tensors, strict=True):
                 tensor.fill_(float(formula(self.values)))
@@ -66,7 +66,7 @@ class Inputs:
             return False
         return True
 
-    def answer(self, formula: _Formula) -> Any:
+    def specialize(self, formula: _Formula) -> Any:
         """Return a formula's value, on the condition that it stays the same."""
         self._conditions.append((formula, formula(self.values)))
         return self._conditions[-1][1]
@@ -80,10 +80,10 @@ class Inputs:
         return self._tensors[len(self._formulas) - 1]
 
 
-class Varying:
-    """The stand-in for a number. It is no subclass of `float`, whose value C code could take unseen."""
+class SymbolicScalar:
+    """Replaces a number while tracing. It is no subclass of `float`, whose value C code could take unseen."""
 
-    def __init__(self, inputs: Inputs, formula: _Formula, input_index: int | None = None) -> None:
+    def __init__(self, inputs: SymbolicInputs, formula: _Formula, input_index: int | None = None) -> None:
         self.inputs, self.formula, self.input_index = inputs, formula, input_index
 
     @property  # type: ignore[misc]
@@ -94,25 +94,27 @@ class Varying:
         if not all(isinstance(operand, Number) for operand in operands):
             return NotImplemented
         parts = [_formula(operand) for operand in operands]
-        result = Varying(self.inputs, lambda values: function(*[part(values) for part in parts]))
+        result = SymbolicScalar(self.inputs, lambda values: function(*[part(values) for part in parts]))
         result.formula(self.inputs.values)  # a division by zero is an error here and now
         return result
 
-    def decide(self, function: Callable[..., Any], *operands: Any) -> Any:
+    def derive_concrete(self, function: Callable[..., Any], *operands: Any) -> Any:
         result = self.derive(function, *operands)
-        return result if result is NotImplemented else self.inputs.answer(result.formula)
+        return result if result is NotImplemented else self.inputs.specialize(result.formula)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self.inputs.answer(self.formula), name)
+        return getattr(self.inputs.specialize(self.formula), name)
 
     def __format__(self, spec: str) -> str:
-        return format(self.inputs.answer(self.formula), spec)
+        return format(self.inputs.specialize(self.formula), spec)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
         if method != "__call__" or options:
             return NotImplemented
         result = self.derive(ufunc, *operands)
-        return result if isinstance(result, Number) or result is NotImplemented else self.decide(ufunc, *operands)
+        return (
+            result if isinstance(result, Number) or result is NotImplemented else self.derive_concrete(ufunc, *operands)
+        )
 
     @classmethod
     def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -120,7 +122,7 @@ class Varying:
         operands = [*args, *kwargs.values()]
         tensors = [operand for operand in operands if isinstance(operand, Tensor)]
         numbers = [operand for operand in operands if type(operand) is cls]
-        convert: Callable[[Any], Any] = _fixed
+        convert: Callable[[Any], Any] = _concrete
         name = function.__name__.strip("_")
         has_gradient = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
         if (
@@ -142,27 +144,27 @@ class Varying:
 
 
 def _formula(number: Any) -> _Formula:
-    return number.formula if type(number) is Varying else lambda values: number
+    return number.formula if type(number) is SymbolicScalar else lambda values: number
 
 
-def _fixed(value: Any) -> Any:
+def _concrete(value: Any) -> Any:
     if type(value) in (list, tuple):
-        return type(value)(map(_fixed, value))
-    return value.inputs.answer(value.formula) if type(value) is Varying else value
+        return type(value)(map(_concrete, value))
+    return value.inputs.specialize(value.formula) if type(value) is SymbolicScalar else value
 
 
 def _define_operators() -> None:
     def define(name: str, method: Callable[..., Any], function: Callable[..., Any], order: int = 1) -> None:
-        setattr(Varying, f"__{name}__", lambda *operands: method(operands[0], function, *operands[::order]))
+        setattr(SymbolicScalar, f"__{name}__", lambda *operands: method(operands[0], function, *operands[::order]))
 
     for name in (*_ARITHMETIC, "neg", "pos", "abs"):
-        define(name, Varying.derive, getattr(operator, name))
+        define(name, SymbolicScalar.derive, getattr(operator, name))
     for name in _ARITHMETIC:
-        define(f"r{name}", Varying.derive, getattr(operator, name), order=-1)
+        define(f"r{name}", SymbolicScalar.derive, getattr(operator, name), order=-1)
     for name in (*_COMPARISONS, "index"):
-        define(name, Varying.decide, getattr(operator, name))
+        define(name, SymbolicScalar.derive_concrete, getattr(operator, name))
     for function in (bool, int, float, round, hash, repr, str):
-        define(function.__name__, Varying.decide, function)
+        define(function.__name__, SymbolicScalar.derive_concrete, function)
 
 
 _define_operators()
