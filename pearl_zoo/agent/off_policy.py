@@ -163,20 +163,21 @@ class OffPolicyAgent(Agent, abstract=True):
         for first in range(0, n_steps, at_once):
             count = min(at_once, n_steps - first)
             history.append(self._run_steps(count, self._sample(count, None, keeps_bytes), values))
-        return self.mean_metrics(history, values)
+        return self.update_metrics(history, values)
 
     def take_gradient_step(self, batch: Batch, values: dict[str, Any]) -> dict[str, Any]:
         """Run `gradient_step` once, for an algorithm whose next minibatch depends on the result."""
         return self._run_steps(1, batch, values)
 
-    def mean_metrics(self, history: list[dict[str, Any]], values: dict[str, Any]) -> dict[str, float]:
+    def update_metrics(self, history: list[dict[str, Any]], values: dict[str, Any]) -> dict[str, float]:
+        """Return what an update logs, from the metrics of its gradient steps and its `scheduled_values`."""
         return mean_metrics(history, {"train/learning_rate": values["learning_rate"]})
 
     def sample_batch(self, rows: np.ndarray | None = None) -> Batch:
         """Return a uniform minibatch, or the given rows of the buffer, as the networks read them."""
         return self._sample(1, rows, False)
 
-    def normalized(self, batch: Batch, keeps_bytes: bool = False) -> Batch:
+    def normalize_batch(self, batch: Batch, keeps_bytes: bool = False) -> Batch:
         """Convert the observations and rewards of a batch from the buffer to what the networks read, in place."""
         if "picks" in batch:
             windows = batch["observations"]
@@ -216,7 +217,7 @@ class OffPolicyAgent(Agent, abstract=True):
         else:
             batch = buffer.sample(count * size, *how) if rows is None else buffer.read(rows, *how)
         del batch["terminated"]  # it is in the discounts
-        return self.normalized(batch, keeps_bytes)
+        return self.normalize_batch(batch, keeps_bytes)
 
     def _run_steps(self, count: int, batches: Batch, values: dict[str, Any]) -> dict[str, Any]:
         steps = range(self._gradient_steps, self._gradient_steps + count)

@@ -10,7 +10,7 @@ def _combine(outer: Any, learner: Any) -> Any:
     home = {"__module__": outer.__module__}
     settings = type(f"{outer.__name__}{learner.__name__}Settings", (outer.Settings, learner.Settings), home)
     namespace = {"Settings": settings, "algorithm_name": outer.algorithm_name, "__doc__": learner.__doc__, **home}
-    return type(outer.__name__, (outer, learner), namespace)
+    return type(outer.__name__, (outer, learner), {**namespace, "combined_from": outer})
 
 
 combined: Callable[[Any, Any], Any] = functools.cache(_combine)

@@ -169,7 +169,7 @@ class DQN(DQNSignature, OffPolicyAgent):
         if not self.settings.prioritized_replay:
             return super().learn_from_replay(n_steps)
         values = self.scheduled_values()
-        return self.mean_metrics([self._prioritized_step(values) for _ in range(n_steps)], values)
+        return self.update_metrics([self._prioritized_step(values) for _ in range(n_steps)], values)
 
     def _prioritized_step(self, values: dict[str, Any]) -> dict[str, Any]:
         """Sample in proportion to |TD error| ** alpha, correct the bias by weights, and update the priorities."""
@@ -182,8 +182,8 @@ class DQN(DQNSignature, OffPolicyAgent):
             buffer.priorities.update(rows, on_host(td_errors), settings.prioritized_replay_alpha)
         return metrics
 
-    def mean_metrics(self, history: list[dict[str, Any]], values: dict[str, Any]) -> dict[str, float]:
-        metrics = super().mean_metrics(history, values)
+    def update_metrics(self, history: list[dict[str, Any]], values: dict[str, Any]) -> dict[str, float]:
+        metrics = super().update_metrics(history, values)
         return metrics and {**metrics, "rollout/exploration_rate": self.exploration_rate}
 
     def _best_values(self, observations: Tensor, masks: Tensor | None) -> Tensor:

@@ -78,7 +78,7 @@ class DynaQ(DynaQSignature, DQN):
 
     def learn_from_replay(self, n_steps: int) -> dict[str, float]:
         values = self.scheduled_values()
-        return self.mean_metrics([self._dyna_step(values) for _ in range(n_steps)], values)
+        return self.update_metrics([self._dyna_step(values) for _ in range(n_steps)], values)
 
     def _dyna_step(self, values: dict[str, Any]) -> dict[str, Any]:
         settings = self.settings
@@ -89,7 +89,7 @@ class DynaQ(DynaQSignature, DQN):
             metrics = self.take_gradient_step(self.sample_batch(), values)
 
         # 2. Model learning.
-        real = self.normalized(self.replay_buffer.sample(settings.batch_size, self.rng))
+        real = self.normalize_batch(self.replay_buffer.sample(settings.batch_size, self.rng))
         steps = (real[name] for name in ("observations", "actions", "rewards", "next_observations", "terminated"))
         metrics["Loss/model_loss"] = self._fit(*steps, self.scheduled("model_learning_rate"))
         self._model_steps += 1

@@ -201,6 +201,16 @@ def test_a_users_own_algorithm_learns_in_hindsight(tmp_path):
     assert isinstance(pearl_zoo.load(tmp_path / "agent", custom_objects={"model_class": Mine}), Mine)
 
 
+def test_an_empty_subclass_of_her_learns_as_her_does():
+    class Mine(pearl_zoo.HER):
+        pass
+
+    parent = tiny("HER").learn(40)
+    model = Mine("MlpPolicy", "toy/Goals-v0", settings=parent.settings).learn(40)
+    assert isinstance(model, Mine)
+    assert same(weights(model), weights(parent))
+
+
 def test_refusals():
     with pytest.raises(UsageError, match="'achieved_goal' and 'desired_goal'"):
         tiny("HER", "CartPole-v1")

@@ -198,6 +198,6 @@ def test_normalisers_follow_vec_normalize():
     for _ in range(40):
         seen, rewards, dones, _ = env.step(np.ones((3, 2)))
         normalizer.update(env.get_original_obs())
-        scaler.observe(np.arange(3), env.get_original_reward(), dones, 0.9)
+        scaler.observe(np.arange(3), env.get_original_reward()[None], dones[None], 0.9)
         np.testing.assert_allclose(normalizer(env.get_original_obs()), seen, atol=1e-4)
         np.testing.assert_allclose(scaler(env.get_original_reward()), rewards, rtol=1e-5)

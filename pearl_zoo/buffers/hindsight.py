@@ -1,5 +1,0 @@
-"""Temporary, until agent/curiosity.py no longer imports it."""
-
-
-class HerReplayBuffer:
-    pass
