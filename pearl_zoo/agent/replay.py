@@ -10,7 +10,6 @@ from typing import Any, cast
 import numpy as np
 from gymnasium.spaces import Box
 
-from pearl_zoo.agent.curiosity import is_curious
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.loading import read, stored_space
 from pearl_zoo.agent.run_state import RunState
@@ -22,6 +21,7 @@ from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import MALFORMED, UsageError
 from pearl_zoo.models.actors import SoftDiscreteActor
 from pearl_zoo.rollout.source import EnvSource
+from pearl_zoo.signals.curiosity import CURIOSITY
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import same_layout, space_to_data
 from pearl_zoo.storage.model_file import ModelFile, Source, with_zip_suffix
@@ -43,7 +43,7 @@ def make_replay_buffer(agent: Learner) -> ReplayBuffer:
             f"A memory learns from sequences, and {kind.__name__} has its own way to sample single steps. "
             "Leave one of them out."
         )
-    if buffer.relabels and is_curious(settings):
+    if buffer.relabels and settings.declares("curiosity", CURIOSITY) and settings.curiosity is not None:
         raise UsageError("HER works rewards out anew, and would drop curiosity's bonus. Leave one of them out.")
     can_mirror = agent.device.type != "cpu" and isinstance(codec.space, Box) and not (has_images or has_memory)
     buffer.configure(
