@@ -172,7 +172,7 @@ def hybrid(env_id: str, name: str, seed: int) -> RunRecord:
 
 
 def hybrids(folder: Path) -> Rows:
-    yield "Algorithm", *TASKS, "Mean share of the threshold"
+    yield "Algorithm", *TASKS, "Mean fraction of the threshold"
     for name in ("CEM-RL", "ERL", "TD3", "CEM", "GA"):
         scores = np.array([[cached(folder, hybrid, env_id, name, seed).score for seed in SEEDS] for env_id in TASKS])
         fraction = np.mean([own.mean() / threshold for own, (threshold, _) in zip(scores, TASKS.values(), strict=True)])

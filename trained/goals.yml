@@ -1,10 +1,10 @@
 # The environments of the zoo: the algorithms that get an agent for each, and the threshold (`mark`) that it should reach.
 #
 # measure: return     the mean return (the default)
-#          successes  the share of episodes that end at the goal
-#          wins       the share of games won against a random player, from the seat where it is lowest
+#          successes  the fraction of episodes that end at the goal
+#          wins       the fraction of games won against a random player, from the side where it is lowest
 #          unbeaten   the same for games that are won or drawn
-# episodes: how many are played, from each seat in a game (default: 100)
+# episodes: how many are played, from each side in a game (default: 100)
 # marks: those of single algorithms, where they differ
 
 CartPole-v1: {mark: 475, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pgpe, ars, mapelites, pbt, trpo, qrdqn, sac]}

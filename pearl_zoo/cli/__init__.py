@@ -1,4 +1,4 @@
-"""The `pearl-zoo` command. This package parses arguments and prints; the work is in `zoo` and `benchmarks`.
+"""The `pearl-zoo` command. This package parses arguments and prints; the work is in `experiments`.
 
 Each module here with a `run(args)` is a subcommand. Its docstring is its help, and `add_arguments(parser)`
 declares its flags. Imports that bring in torch belong inside `run`.

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"No window opens, as {obstacle}.")
         window = False
     returns, steps = [], 0
-    with playback.stage(model, window, args.video) as (env, on_step):
+    with playback.open_env(model, window, args.video) as (env, on_step):
         for episode_return, length in playback.play(model, env, on_step, args.seed, not args.stochastic):
             returns.append(episode_return)
             steps += length

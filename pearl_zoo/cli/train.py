@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jobs", type=positive_count, default=1, help="runs at a time, each in its own process (default: 1)")
     add("-conf", "--conf-file", help="a YAML file to use in place of the tuned settings")
     add_pairs(parser, "-params", "--hyperparams", summary="settings on top of the file's, as in gamma:0.98")
-    add("-i", "--trained-agent", metavar="MODEL", help="go on from this model file or run folder, in a new run")
+    add("-i", "--trained-agent", metavar="MODEL", help="continue from this model file or run folder, in a new run")
     add("--pretrain", metavar="DATA", help="first clone the behaviour in an .npz file or a local Minari dataset")
     add("--pretrain-epochs", type=count, help="passes over that data (default: 10)")
     add("--eval-freq", type=count, help="transitions between evaluations; 0 for none")

@@ -36,7 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="vary these alone: NAME, NAME:LOW:HIGH or NAME:[A,B] (default: the usual ones)",
     )
     parser.add_argument("--n-seeds", type=positive_count, default=2, help="runs in each trial (default: 2)")
-    parser.add_argument("--target", type=finite_number, help="a higher return is worth no more (default: stop_reward)")
+    parser.add_argument(
+        "--target", type=finite_number, help="the objective counts returns up to this (default: stop_reward)"
+    )
     parser.add_argument(
         "--time-weight",
         type=_fraction,

@@ -1,1 +1,1 @@
-"""What the command line does: configs, runs, tuning, plots, playback, publishing and the pretrained agents."""
+"""What the command line does: configs, runs, tuning, plots, playback, publishing, benchmarks and pretrained agents."""

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from gymnasium.utils.env_checker import check_env
 
@@ -27,7 +28,7 @@ _NOT_WORTH_SAYING = re.compile("symmetric and normalized|space m..imum value is|
 
 @dataclass
 class EnvReport:
-    spaces: tuple[Any, Any]
+    spaces: tuple[gym.Space, gym.Space]
     steps: int = 0
     seconds: float = 0.0  # inside the environment
     returns: list[float] = field(default_factory=list)
@@ -46,7 +47,7 @@ def check(recipe: Recipe, steps: int, seed: int) -> EnvReport:
     return report
 
 
-def _gymnasiums_findings(env: Any, name: str) -> list[str]:
+def _gymnasiums_findings(env: gym.Env, name: str) -> list[str]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:

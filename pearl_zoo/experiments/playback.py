@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import gymnasium as gym
 
@@ -13,6 +13,11 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.errors import EnvError, PearlError, UsageError
 from pearl_zoo.evaluation import episode_seeds, evaluate_policy
 from pearl_zoo.export.video import video_writer
+
+if TYPE_CHECKING:
+    from pettingzoo import AECEnv, ParallelEnv
+
+Env: TypeAlias = "gym.Env | AECEnv | ParallelEnv"
 
 _MODE = "rgb_array"
 _DEFAULT_FPS = 30
@@ -24,8 +29,8 @@ class _LongEnough(Exception):
     """Ends an episode from within its callback."""
 
 
-def can_record(model: Agent, env: Any = None) -> bool:
-    """Whether `env` renders pictures, or else whether the agent's own environment can."""
+def can_record(model: Agent, env: "Env | None" = None) -> bool:
+    """Whether `env` renders images, or else whether the agent's own environment can."""
     if env is not None:
         return getattr(env, "render_mode", None) == _MODE and not isinstance(env, gym.vector.VectorEnv)
     with contextlib.closing(model.make_env()) as own:
@@ -33,8 +38,8 @@ def can_record(model: Agent, env: Any = None) -> bool:
 
 
 @contextlib.contextmanager
-def recording(model: Agent, path: Path, env: Any = None) -> Iterator[tuple[Any, Callable[..., None]]]:
-    """Yield an environment, and the callback for `evaluate_policy` that adds its picture to the video."""
+def recording(model: Agent, path: Path, env: "Env | None" = None) -> Iterator[tuple[Env, Callable[..., None]]]:
+    """Yield an environment, and the callback for `evaluate_policy` that adds a frame to the video."""
     if not can_record(model, env):
         raise UsageError(
             f'The environment has no render mode "{_MODE}", so there is nothing to film. Leave --video out.'
@@ -44,29 +49,31 @@ def recording(model: Agent, path: Path, env: Any = None) -> Iterator[tuple[Any, 
         if env is None:
             env = stack.enter_context(contextlib.closing(model.make_env(render_mode=_MODE)))
         add_frame = stack.enter_context(video_writer(path, _frame_rate(env)))
-        yield env, lambda *step: add_frame(_picture(env))
+        yield env, lambda *step: add_frame(_render(env))
 
 
-def record_episode(model: Agent, path: Path, env: Any, *, seed: int, deterministic: bool, max_seconds: float) -> None:
+def record_episode(
+    model: Agent, path: Path, env: "Env | None", *, seed: int, deterministic: bool, max_seconds: float
+) -> None:
     """Record one episode, or its start if it is long."""
-    with recording(model, path, env) as (stage, shoot), contextlib.suppress(_LongEnough):
-        frames_left = max_seconds * _frame_rate(stage)
+    with recording(model, path, env) as (recorded, add_frame), contextlib.suppress(_LongEnough):
+        frames_left = max_seconds * _frame_rate(recorded)
 
-        def on_step(*step: Any) -> None:
+        def on_step(*step: object) -> None:
             nonlocal frames_left
-            shoot()
+            add_frame()
             frames_left -= 1
             if frames_left <= 0:
                 raise _LongEnough
 
-        evaluate_policy(model, stage, 1, deterministic, callback=on_step, seed=seed)
+        evaluate_policy(model, recorded, 1, deterministic, callback=on_step, seed=seed)
 
 
-def _frame_rate(env: Any) -> float:
+def _frame_rate(env: Env) -> float:
     return float(env.metadata.get("render_fps") or _DEFAULT_FPS)
 
 
-def _picture(env: Any) -> Any:
+def _render(env: Env) -> Any:
     try:
         return env.render()
     except PearlError:
@@ -79,7 +86,7 @@ def _picture(env: Any) -> Any:
 
 @contextlib.contextmanager
 def _offscreen() -> Iterator[None]:
-    """Renderers read these variables at their first picture, and by default look for a display."""
+    """Renderers read these variables at their first frame, and by default look for a display."""
     is_headless = sys.platform == "linux" and not any(map(os.getenv, _DISPLAYS))
     ours = {name: value for name, value in _OFFSCREEN.items() if is_headless and name not in os.environ}
     os.environ.update(ours)
@@ -97,7 +104,7 @@ def score(model: Agent, episodes: int, seed: int | None, deterministic: bool) ->
 
 
 @contextlib.contextmanager
-def stage(model: Agent, window: bool, video: str | None) -> Iterator[tuple[Any, Callable[..., None] | None]]:
+def open_env(model: Agent, window: bool, video: str | None) -> Iterator[tuple[Env, Callable[..., None] | None]]:
     """Yield the agent's own environment, and what to call after each of its steps."""
     if video is not None:
         with recording(model, Path(video).expanduser()) as recorded:
@@ -108,7 +115,7 @@ def stage(model: Agent, window: bool, video: str | None) -> Iterator[tuple[Any, 
 
 
 def play(
-    model: Agent, env: Any, on_step: Callable[..., None] | None, seed: int | None, deterministic: bool
+    model: Agent, env: Env, on_step: Callable[..., None] | None, seed: int | None, deterministic: bool
 ) -> Iterator[tuple[float, int]]:
     """Play one episode after another, and yield the return and the length of each."""
     for episode_seed in episode_seeds(sys.maxsize, seed):

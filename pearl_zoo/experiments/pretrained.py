@@ -58,7 +58,7 @@ class PretrainedRecord:
 
 def read_goals() -> dict[tuple[str, str], Goal]:
     """Return the goal of each algorithm and environment in the zoo."""
-    goals = {}
+    goals: dict[tuple[str, str], Goal] = {}
     for env, row in read_yaml(goals_file()).items():
         algos, own_thresholds = row.pop("algos"), row.pop("marks", {})
         goals |= {(algo, env): Goal(**{**row, "mark": own_thresholds.get(algo, row["mark"])}) for algo in algos}

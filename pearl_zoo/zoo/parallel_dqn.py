@@ -17,9 +17,9 @@ _INPUTS = ("observations", "actions", "rewards", "next_observations", "discounts
 class ParallelDQNSettings(Settings):
     population_size: int = setting(2, "Q-networks that learn side by side.", fixed=True, ge=1)
     learning_rate: Schedule = setting(1e-3, "Adam's step size; may be a schedule.")
-    epsilon: Schedule = setting(LinearSchedule(1.0, 0.04, 0.1), "The chance of a random action.", fixed=True)
-    gamma: float = setting(0.99, "The discount on each step's future.", ge=0, le=1)
-    n_steps: int = setting(5, "Rewards in a target before it falls back on the target network.", ge=1)
+    epsilon: Schedule = setting(LinearSchedule(1.0, 0.04, 0.1), "The probability of a random action.", fixed=True)
+    gamma: float = setting(0.99, "The discount factor.", ge=0, le=1)
+    n_steps: int = setting(5, "Number of steps in the n-step return.", ge=1)
     buffer_size: int = setting(100_000, "Transitions that the replay buffer keeps.", fixed=True, ge=1)
     batch_size: int = setting(64, "Transitions in each member's gradient step.", ge=1)
     train_freq: int = setting(256, "Transitions between updates.", ge=1)

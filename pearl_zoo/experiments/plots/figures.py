@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import AutoLocator, EngFormatter, NullLocator, SymmetricalLogLocator
 
 from pearl_zoo.errors import UsageError, suggest
@@ -62,7 +63,7 @@ def _caption(panels: Sequence[Panel]) -> str:
     seeds = f"{max(counts)} seeds" if len(counts) == 1 else f"its seeds ({each})"
     text = f"Each line is the mean of {seeds}. Its band is {_BANDS[curves[0][1].interval]}."
     is_ragged = any(curve.counts.min() < curve.runs for _, curve in curves)
-    return text + " Where it is thin, a seed without values there keeps its nearest one." * is_ragged
+    return text + " Thin line: at least one seed has no values there, and its nearest value is used." * is_ragged
 
 
 def target_files(path: Path, types: Sequence[str] | None) -> list[Path]:
@@ -104,7 +105,7 @@ def _draw_panel(axes: Axes, panel: Panel, names: list[str]) -> None:
         text.set(text=name, **AS_TYPED)
 
 
-def _draw_curve(axes: Axes, curve: Curve, number: int) -> Any:
+def _draw_curve(axes: Axes, curve: Curve, number: int) -> Line2D:
     look: dict[str, Any] = {
         "color": COLORS[number % len(COLORS)],
         "linestyle": _STYLES[number // len(COLORS) % len(_STYLES)],

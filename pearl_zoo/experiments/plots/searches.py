@@ -32,7 +32,8 @@ def _heat_map(figure: SubFigure, model: MAPElites) -> None:
     archive, names = model.archive, model.settings.measures
     best = archive.best
     grid = np.fmax.reduce(archive.grid().reshape(*(*archive.cells, 1)[:2], -1), axis=2)
-    axes, extent = figure.add_subplot(), [*archive.ranges.ravel(), 0, 1][:4]
+    left, right, bottom, top, *_ = *np.asarray(archive.ranges).ravel(), 0, 1
+    axes, extent = figure.add_subplot(), (left, right, bottom, top)
     figure.colorbar(
         axes.imshow(grid.T, origin="lower", extent=extent, aspect="auto", interpolation="none"), label="Fitness"
     )

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Self
 
 PATIENCE_SECONDS = 3.0
-FINISHED_RUNS_KEPT = "Stopped. Finished runs are kept, and the same command goes on from there."
+FINISHED_RUNS_KEPT = "Stopped. Finished runs are kept, and the same command continues from there."
 
 
 class RunInterrupted(KeyboardInterrupt):

@@ -21,6 +21,7 @@ from pearl_zoo.experiments.runs.interrupts import RunInterrupted
 from pearl_zoo.experiments.runs.jobs import Job, run_jobs
 from pearl_zoo.experiments.runs.models import new_model
 from pearl_zoo.experiments.runs.training import (
+    Callbacks,
     Folder,
     best_model,
     make_folder,
@@ -72,14 +73,19 @@ def train(
 
 
 def start_runs(
-    configs: Sequence[RunConfig], log_folder: Folder, jobs: int, *, callback: Any = None, progress_bar: bool = False
+    configs: Sequence[RunConfig],
+    log_folder: Folder,
+    jobs: int,
+    *,
+    callback: Callbacks = None,
+    progress_bar: bool = False,
 ) -> list[RunFolder]:
     """All folders are made first, so that a resume finds the seeds that had yet to start."""
     model = new_model(configs[0])
     model.get_env().close()
     runs = [make_folder(config, model, log_folder) for config in configs]
-    keywords = {"callback": callback, "progress_bar": progress_bar and jobs == 1}
-    work = [partial(start_in, run, config, **keywords) for run, config in zip(runs, configs, strict=True)]
+    start = partial(start_in, callback=callback, progress_bar=progress_bar and jobs == 1)
+    work = [partial(start, run, config) for run, config in zip(runs, configs, strict=True)]
     _do_all(runs, work, jobs, _Registrations.of(configs[0]))
     return runs
 

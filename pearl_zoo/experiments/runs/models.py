@@ -37,7 +37,9 @@ def prepare(model: Agent, config: RunConfig) -> list[str]:
         raise UsageError(f"{type(model).__name__} has no replay buffer to save. Leave save_replay_buffer out.")
     if options.trained_agent is not None:
         kept = _differences(model, config)
-        notes.append(f"Going on from {options.trained_agent}" + f", which keeps its own {', '.join(kept)}" * bool(kept))
+        notes.append(
+            f"Continuing from {options.trained_agent}" + f", which keeps its own {', '.join(kept)}" * bool(kept)
+        )
     if options.pretrain is not None:
         model.pretrain(options.pretrain, options.pretrain_epochs)
         notes.append(f"Pretrained on {options.pretrain} for {options.pretrain_epochs} epoch(s)")
@@ -45,7 +47,7 @@ def prepare(model: Agent, config: RunConfig) -> list[str]:
 
 
 def newest_model(run: RunFolder, config: RunConfig) -> tuple[Agent, list[str]]:
-    """Return the agent to go on with, and what the user should know about it."""
+    """Return the agent to continue with, and what the user should know about it."""
     notes = []
     local = {key: config.settings[key] for key in _OF_THE_MACHINE if key in config.settings}
     for checkpoint in run.checkpoints():

@@ -57,7 +57,7 @@ class _WandbOutput(Output):
 
 
 def _tracking_id(run: RunFolder) -> str:
-    """It stays in the folder, so that a resumed run goes on as the same one."""
+    """It stays in the folder, so that a resumed run continues as the same one."""
     file = run.folder / "wandb_id.txt"
     if not file.is_file():
         write_file(file, uuid.uuid4().hex)

@@ -7,11 +7,11 @@ import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.callbacks import BaseCallback
 from pearl_zoo.errors import PearlError, StorageError, UsageError
 from pearl_zoo.evaluation import Evaluator
 from pearl_zoo.experiments.config.run_config import RunConfig, resolve_config
@@ -25,13 +25,15 @@ from pearl_zoo.utils.files import write_file
 from pearl_zoo.utils.text import command_line, score_text
 
 Folder = str | os.PathLike[str]
+_Callback = BaseCallback | Callable[..., bool | None]
+Callbacks = _Callback | Sequence[_Callback] | None
 
 
 def start_run(
     config: RunConfig,
     log_folder: Folder,
     *,
-    callback: Any = None,
+    callback: Callbacks = None,
     progress_bar: bool = False,
     on_evaluation: EvaluationHook | None = None,
 ) -> Agent:
@@ -47,7 +49,7 @@ def start_run(
             raise
 
 
-def start_in(run: RunFolder, config: RunConfig, *, callback: Any = None, progress_bar: bool = False) -> Agent:
+def start_in(run: RunFolder, config: RunConfig, *, callback: Callbacks = None, progress_bar: bool = False) -> Agent:
     """Train in a folder that `make_folder` has made, and return the best model."""
     model = new_model(config)
     with run.locked():
@@ -65,7 +67,7 @@ def _begin(
     config: RunConfig,
     model: Agent,
     notes: list[str],
-    callback: Any,
+    callback: Callbacks,
     progress_bar: bool,
     on_evaluation: EvaluationHook | None = None,
 ) -> Agent:
@@ -127,12 +129,12 @@ def _train(
     config: RunConfig,
     model: Agent,
     opening: list[str],
-    callback: Any,
+    callback: Callbacks,
     progress_bar: bool,
     on_evaluation: EvaluationHook | None = None,
 ) -> Agent:
     options = config.options
-    given = [] if callback is None else callback if isinstance(callback, list | tuple) else [callback]
+    given = [] if callback is None else callback if isinstance(callback, Sequence) else [callback]
     callbacks = [*config.callbacks(), *given]
 
     def say(text: str) -> None:

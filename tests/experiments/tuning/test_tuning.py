@@ -93,7 +93,7 @@ def test_an_interrupted_start_is_tried_again(monkeypatch, capsys):
     with monkeypatch.context() as patch:
         patch.setattr(trials._Reporter, "on_evaluation", lambda *arguments: signal.raise_signal(signal.SIGINT))
         tune("--n-trials", 1, status=130)
-    assert "the same command goes on" in capsys.readouterr().err
+    assert "the same command continues" in capsys.readouterr().err
     tune("--n-trials", 1)
     assert [trial.state for trial in study().trials] == [TrialState.FAIL, TrialState.COMPLETE]
     assert read_entry(None, None, OUTPUT)[1] == SLOW_START

@@ -106,7 +106,7 @@ class ScoreTables:
             rows.append([", ".join(pair), f"{budget:,}", means, seeds])
         method = (
             "The score of the best checkpoint within the smaller of the two budgets, as pearl_zoo / SB3. "
-            "It comes from the episodes that chose the checkpoint, so it flatters both."
+            "It comes from the episodes that chose the checkpoint, so it is biased upwards for both."
         )
         return (
             ["## At equal steps", method, Table(["Pair", "Steps", "Score", "Each seed"], rows).markdown()]
