@@ -60,10 +60,6 @@ class OffPolicyAgent(Agent, abstract=True):
         self._act = self.compile(self.act)
         self._train = self.compile(self._gradient_step, train=True)
 
-    @property
-    def _feed(self) -> Any:  # temporary, until ERL calls `store`
-        return type("Feed", (), {"add": self.store})
-
     # What an algorithm defines
 
     def act(self, observations: Tensor, masks: Tensor | None, noise: Any) -> Tensor:

@@ -180,26 +180,3 @@ class UpdateSchedule:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._new_transitions, self._new_episodes = int(state["transitions"]), int(state["episodes"])
-
-
-class ReplayFeed(UpdateSchedule):
-    """Temporary, until CEM-RL is an OffPolicyAgent."""
-
-    def __init__(self, agent: Any) -> None:
-        super().__init__(agent.run_state, agent.env_source)
-        self._agent = agent
-
-    def add(self, transitions: Transitions) -> None:
-        self._agent.replay_buffer.add(transitions)
-        self.count(transitions)
-
-    def take_gradient_steps(self) -> int:
-        if (steps := self.take(len(self._agent.replay_buffer))) > 1:
-            self._agent.count_gradient_steps(steps)
-        return steps
-
-    def batch(self) -> dict[str, np.ndarray]:
-        agent, settings = self._agent, self._agent.settings
-        batch = agent.replay_buffer.sample(settings.batch_size, agent.rng, settings.n_steps, settings.gamma)
-        del batch["terminated"]
-        return batch | {name: stored_features(agent, batch[name]) for name in ("observations", "next_observations")}

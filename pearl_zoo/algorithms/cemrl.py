@@ -12,18 +12,15 @@ from pydantic import model_validator
 from torch import Tensor, nn
 
 from pearl_zoo._signatures import CEMRLSignature
-from pearl_zoo.agent import Agent
-from pearl_zoo.agent.extra_loss import ExtraLoss
-from pearl_zoo.agent.replay import ReplayFeed, make_replay_buffer
+from pearl_zoo.agent.off_policy import OffPolicyAgent, ReplayBatch
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, ReplaySettings
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.errors import UsageError
 from pearl_zoo.evolution import EvolutionSettings, Fitness, best_first, gaussian_noise
 from pearl_zoo.evolution.search import gaussian_entropy
-from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models import Policy, Population, Target, read_vector, write_vector
 from pearl_zoo.settings import setting
-from pearl_zoo.signals.returns import smoothed_q_target
+from pearl_zoo.signals.returns import td_target
 from pearl_zoo.utils.memory import require_memory
 
 
@@ -61,7 +58,7 @@ class CEMRLSettings(DeterministicPolicySettings, ReplaySettings, EvolutionSettin
         return self
 
 
-class CEMRL(CEMRLSignature, Agent):
+class CEMRL(CEMRLSignature, OffPolicyAgent):
     """Draws members from a diagonal Gaussian, trains some against a shared critic, and refits to the best.
 
     Every member's episode feeds one replay buffer. The policy is the Gaussian's mean.
@@ -70,8 +67,8 @@ class CEMRL(CEMRLSignature, Agent):
     Settings: ClassVar = CEMRLSettings
     settings: CEMRLSettings
     action_spaces, learns_in_teams = (spaces.Box,), False
-    saved = ("critic_optimizer", "variance", "_floor", "_generation", "_has_learners")
-    saved_with_replay = ("replay_buffer", "_feed")
+    saved = (*OffPolicyAgent.saved, "critic_optimizer", "variance", "_floor", "_generation", "_has_learners")
+    default_log_interval, logs_by_episode = 1, False
 
     def setup(self) -> None:
         settings, networks = self.settings, self.networks
@@ -81,6 +78,7 @@ class CEMRL(CEMRLSignature, Agent):
         networks.default_net_arch, networks.cnn_net_arch = [400, 300], [256, 256]
         actor, critic = networks.actor(), networks.critics()
         self.policy = Policy(actor, critic=critic, actor_target=Target(actor), critic_target=Target(critic))
+        super().setup()
 
         mu = read_vector(actor)
         require_memory(8 * settings.population_size * mu.nbytes, "The population", "Lower population_size.")
@@ -91,11 +89,7 @@ class CEMRL(CEMRLSignature, Agent):
         self._n_learners = settings.population_size // 2 if settings.n_learners is None else settings.n_learners
         self.learners = Population(actor, max(self._n_learners, 1))
         self.learner_optimizer = networks.optimizer(self.learners.parameters())
-        self._extra_loss = ExtraLoss(self)
-        self.critic_optimizer = networks.optimizer([*critic.parameters(), *self._extra_loss.parameters()])
-        self.replay_buffer = make_replay_buffer(self)
-        self._feed = ReplayFeed(self)
-        self._train_critic = self.compile(self._critic_step, train=True)
+        self.critic_optimizer = networks.optimizer([*critic.parameters(), *self.extra_loss_parameters()])
         self._train_learners = self.compile(self._learner_step, train=True)
         self._values = self.compile(self.policy.greedy_values)
 
@@ -107,7 +101,7 @@ class CEMRL(CEMRLSignature, Agent):
         played: list[Transitions] = []
         scores = self.fitness(self._generation, played.append if self._n_learners else None)
         for transitions in played:
-            self._feed.add(transitions)
+            self.store(transitions)
         members, self._generation = self._generation, None
         self.record_update(self._tell(members, self.fitness.accept(scores, len(members))))
 
@@ -144,50 +138,45 @@ class CEMRL(CEMRLSignature, Agent):
 
     def _improve(self, members: np.ndarray) -> None:
         """Train the critic on each learner's policy in turn, and then all learners at once on the critic."""
-        steps, learning_rate = self._feed.take_gradient_steps(), self.scheduled("learning_rate")
-        self._has_learners = bool(steps and len(members))
+        n_steps, values, history = self.gradient_steps_due(), self.scheduled_values(), []
+        self._has_learners = bool(n_steps and len(members))
         if not self._has_learners:
             return
-        history = []
-        for member, critic_steps in zip(members, np.array_split(range(steps), len(members)), strict=True):
+        for member, critic_steps in zip(members, np.array_split(range(n_steps), len(members)), strict=True):
             write_vector(self.policy.actor_target, member)
-            for _ in critic_steps:
-                batch = self._feed.batch()
-                noise = self.rng.standard_normal(batch["actions"].shape, np.float32)
-                history.append(self._train_critic(**batch, noise=noise, learning_rate=learning_rate))
+            history += [self.take_gradient_step(self.sample_batch(), values) for _ in critic_steps]
 
         self.learners.matrix = members
         self.learner_optimizer.reset()
         has_frozen_weights = self.fitness.has_frozen_weights
-        for _ in range(steps):
-            history.append(self._train_learners(self._feed.batch()["observations"], learning_rate))
+        for _ in range(n_steps):
+            history.append(self._train_learners(self.sample_batch()["observations"], values["learning_rate"]))
             if has_frozen_weights:
                 self.learners.matrix = self.fitness.repair(self.learners.matrix)
         members[...] = self.learners.matrix
-        self.record_update(mean_metrics(history, {"train/learning_rate": learning_rate}))
+        self.record_update(self.mean_metrics(history, values))
 
-    def _critic_step(
-        self,
-        observations: Tensor,
-        actions: Tensor,
-        rewards: Tensor,
-        next_observations: Tensor,
-        discounts: Tensor,
-        noise: Tensor,
-        learning_rate: Tensor,
-    ) -> dict[str, Tensor]:
+    def gradient_step(self, batch: ReplayBatch, noise: Tensor, learning_rate: Tensor) -> dict[str, Tensor]:
+        """Take TD3's critic step, towards y = r + gamma min Q_target(s', pi_target(s') + clip(noise, -c, c))."""
         settings, policy = self.settings, self.policy
         with torch.no_grad():
-            smoothing = settings.target_policy_noise * noise, settings.target_noise_clip
-            targets = smoothed_q_target(policy, rewards, next_observations, discounts, *smoothing)
-        loss = settings.critic_loss(policy.critic(observations, actions), targets)
-        batch = {"observations": observations, "actions": actions, "rewards": rewards, "discounts": discounts}
-        total, extra = self._extra_loss.add_to(loss, **batch, next_observations=next_observations)
+            next_actions = policy.actor_target(batch.next_observations)
+            if c := settings.target_noise_clip:
+                next_actions = (next_actions + (settings.target_policy_noise * noise).clamp(-c, c)).clamp(-1, 1)
+            next_q_values = policy.critic_target(batch.next_observations, next_actions).amin(0)
+            targets = td_target(batch.rewards, next_q_values, batch.discounts)
+        loss = settings.critic_loss(policy.critic(batch.observations, batch.actions), targets)
+        total, extra = self.with_extra_loss(loss, batch)
         self.critic_optimizer.minimize(total, learning_rate)
         policy.critic_target.follow(policy.critic, settings.tau)
         return {"Loss/critic_loss": loss, **extra}
 
+    def gradient_noise(self, n_steps: int) -> dict[str, np.ndarray]:
+        shape = n_steps * self.settings.batch_size, *self.action_codec.shape
+        return {"noise": self.rng.standard_normal(shape, np.float32)}
+
     def _learner_step(self, observations: Tensor, learning_rate: Tensor) -> dict[str, Tensor]:
+        """Take a step of the deterministic policy gradient in every learner, against the first critic."""
         count = len(self.learners)
         actions = self.learners(observations, shared=True).flatten(0, 1)
         q_values = self.policy.critic[0](observations.expand(count, -1, -1).flatten(0, 1), actions).squeeze(-1)

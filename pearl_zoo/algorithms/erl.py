@@ -66,7 +66,7 @@ class ERL(ERLSignature, GeneticAlgorithm, TD3):
         members, played = self._current_generation(), list[Transitions]()
         fitness = self.fitness.accept(self.fitness(members, played.append), len(members))
         for transitions in played:
-            self._feed.add(transitions)
+            self.store(transitions)
 
         # Breed the next generation, and train the learner.
         metrics = self._breed(fitness)
@@ -79,13 +79,13 @@ class ERL(ERLSignature, GeneticAlgorithm, TD3):
         if self._since_sync >= self.settings.sync_interval:
             self.members[-1], self._since_sync = self.learner, 0
 
-    def update(self) -> dict[str, float]:
+    def learn_from_replay(self, n_steps: int) -> dict[str, float]:
         """TD3 trains the policy's actor, so that holds the learner's parameters during the update."""
         actor = self.policy.actor
         champion = read_vector(actor)
         write_vector(actor, self.learner)
         try:
-            losses = super().update()
+            losses = super().learn_from_replay(n_steps)
             self.learner = read_vector(actor)
         finally:
             write_vector(actor, champion)

@@ -17,7 +17,7 @@ def migrate(manifest: dict[str, Any], state: dict[str, Any]) -> None:
         training["_gradient_steps"] = 0
 
     experience = state.get("replay", {}).get("algorithm", {})
-    if {"replay_buffer", "_feed"} <= experience.keys() and manifest["algorithm"] != "cemrl":
+    if {"replay_buffer", "_feed"} <= experience.keys():
         experience["_update_schedule"] = experience.pop("_feed")
         experience.setdefault("_exploration", {})
         if "_priorities" in experience:
