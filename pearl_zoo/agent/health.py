@@ -82,8 +82,9 @@ class Health:
     def check(self, *, is_last: bool = False) -> None:
         """Call it after an iteration, once the count of steps has reached `due_at`."""
         run = self._run
-        if self._first_returns == [] and len(run.progress.recent) >= min(_FIRST_EPISODES, run.progress.recent.maxlen):
-            self._first_returns = [episode["r"] for episode in run.progress.recent]
+        recent = run.progress.recent
+        if self._first_returns == [] and (len(recent) >= _FIRST_EPISODES or len(recent) == recent.maxlen):
+            self._first_returns = [episode["r"] for episode in recent]
         if self._envs.task is not None:
             return
         if not (self._sample or self.rows_wanted or is_last):

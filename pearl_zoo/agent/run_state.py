@@ -62,8 +62,6 @@ class RunState:
     def count_gradient_steps(self, in_this_update: int) -> None:
         self.extra_steps += in_this_update - 1
 
-    count_passes = count_gradient_steps
-
     def is_too_short_to_compile(self) -> bool:
         """Whether the run may end before compiling pays off. The budget is ignored, as a run may continue past it."""
         self.has_compiled = self.has_compiled or self.num_timesteps >= _EAGER_STEPS or self.n_updates >= _EAGER_STEPS

@@ -1,7 +1,7 @@
 """The pieces that every policy is made of."""
 
 import copy
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -106,6 +106,10 @@ class Policy(nn.Module):
         self.actor: Any = actor
         for name, other in others.items():
             setattr(self, name, other)
+
+    if TYPE_CHECKING:  # which networks and methods it has depends on the algorithm
+
+        def __getattr__(self, name: str) -> Any: ...
 
     @classmethod
     def load(cls, path: Any, device: Any = "auto") -> Any:

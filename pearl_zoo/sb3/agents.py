@@ -2,7 +2,6 @@
 
 import contextlib
 import inspect
-import math
 import time
 import warnings
 from collections.abc import Callable
@@ -160,7 +159,7 @@ class ModelView:
         if (step := agent.callback_runner.current_step) is not None:
             return step.get("last_obs")
         batch = agent.env_source.batch
-        return batch.codec.unpack(batch.observations) if batch is not None and getattr(batch, "resets", 0) else None
+        return batch.codec.unpack(batch.observations) if batch is not None and getattr(batch, "resets", False) else None
 
     @property
     def lr_schedule(self) -> Callable[[float], float]:
@@ -203,4 +202,4 @@ def _as_in_training(agent: Learner, name: str, value: Any) -> Any:
     if name in ("clip_range", "clip_range_vf") and isinstance(value, float):
         return _Constant(value)
     is_auto = (name, value) == ("target_entropy", "auto") and agent.action_codec.is_continuous
-    return -float(math.prod(agent.action_space.shape)) if is_auto else value
+    return -float(agent.action_codec.size) if is_auto else value

@@ -57,7 +57,7 @@ class Link:
         if is_rows and (codec.shape != (codec.size,) or hasattr(tensors, "holds_features")):
             return tensors  # they are features already, as a callback's `obs_tensor` is
         features: Any = features_of(tensors, codec)
-        return features if self.normalizer is None else self.normalizer(features)
+        return features if self.normalizer is None else cast(Tensor, self.normalizer(features))
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, dtype=torch.float32 if array.dtype.kind == "f" else None, device=self.device)

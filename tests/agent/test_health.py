@@ -6,13 +6,13 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from badly_scaled import PROBLEMS
 from gymnasium import spaces
 from toy_envs import AnySpaces, Drift, same, tiny, weights
 
 import pearl_zoo
 from pearl_zoo import A2C, DQN, PPO, TrainingWarning
 from pearl_zoo.agent.health import Health
-from pearl_zoo.experiments.benchmarks.badly_scaled import PROBLEMS
 
 
 class Lottery(gym.Env):

@@ -30,7 +30,7 @@ def test_replay_holds_raw_values_and_updates_get_normalised_ones():
         np.testing.assert_allclose(np.square(stored[name][:, :2]).sum(1), 1, atol=1e-5)
     np.testing.assert_allclose(stored["rewards"][:20:2].sum(), model.ep_info_buffer[0]["r"], rtol=1e-5)
 
-    batch = model._feed.batch(np.arange(60))
+    batch = model.sample_batch(np.arange(60))
     for name in ("observations", "next_observations"):
         np.testing.assert_array_equal(batch[name], env.normalize_obs(stored[name]))
     np.testing.assert_array_equal(batch["rewards"], env.normalize_reward(stored["rewards"]))
