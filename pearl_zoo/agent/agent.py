@@ -72,7 +72,7 @@ class Agent(Learner):
     ) -> Self:
         """Train for `total_timesteps` transitions, then finish the rollout or generation in progress.
 
-        `log_interval` counts iterations, or episodes for DQN, SAC and their kin. Its default is SB3's, and None
+        `log_interval` counts iterations, or episodes for off-policy algorithms. Its default is SB3's, and None
         logs nothing. With `reset_num_timesteps=False` the run continues where it stopped.
         """
         log_name = tb_log_name or type(self).__name__

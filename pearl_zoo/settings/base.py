@@ -70,7 +70,7 @@ class Settings(BaseModel):
 
     # The policy_kwargs that the algorithm reads beyond the common ones, and its own defaults for any.
     policy_defaults: ClassVar[dict[str, Any]] = {}
-    # SB3's arguments that we lack: the value that means "off", and the way out.
+    # SB3's arguments that we lack: the value that means "off", and the remedy.
     unsupported: ClassVar[dict[str, tuple[Any, str]]] = {}
     # Whether workers play whole episodes with policies of their own, or only step environments for this process.
     workers_act: ClassVar[bool] = False
