@@ -41,7 +41,8 @@ class ParallelDQN(Agent):
     def setup(self) -> None:
         settings = self.settings
         members = Population(self.networks.network(self.action_codec.size), settings.population_size)
-        self.policy = Policy(self.networks.actor(), members=members, members_target=Target(members))
+        self._members, self._targets = members, Target(members)
+        self.policy = Policy(self.networks.actor(), members=members, members_target=self._targets)
         self._act_with_average()
         self.optimizer = Optimizer(members.parameters())
         self.replay_buffer = ReplayBuffer(settings.buffer_size, self.observation_codec, self.action_codec)
@@ -67,7 +68,7 @@ class ParallelDQN(Agent):
 
     def update(self) -> dict[str, float]:
         self._new_transitions, learning_rate = 0, self.scheduled("learning_rate")
-        members = self.policy.members
+        members = self._members
         members.matrix = np.tile(members.matrix.mean(0), (len(members), 1))
         self.policy.sync_targets()
         losses = [self._train(learning_rate, **self._minibatches()) for _ in range(self.settings.gradient_steps)]
@@ -75,7 +76,7 @@ class ParallelDQN(Agent):
         return {"Loss/critic_loss": float(np.mean(losses))}
 
     def _act_with_average(self) -> None:
-        write_vector(self.policy.actor, self.policy.members.matrix.mean(0))
+        write_vector(self.policy.actor, self._members.matrix.mean(0))
 
     def _minibatches(self) -> dict[str, np.ndarray]:
         """Return a minibatch for each member, as `[members, batch, ...]`."""
@@ -95,7 +96,7 @@ class ParallelDQN(Agent):
         discounts: Tensor,
         next_masks: Tensor | None = None,
     ) -> Tensor:
-        members, targets = self.policy.members, self.policy.members_target
+        members, targets = self._members, self._targets
         with torch.no_grad():  # double Q-learning: the member picks the next action, and its target values it
             scores = members(next_observations)
             allowed = scores if next_masks is None else torch.where(next_masks, scores, -torch.inf)

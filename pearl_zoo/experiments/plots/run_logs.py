@@ -13,8 +13,7 @@ from pearl_zoo.errors import NotFoundError, PearlError, StorageError
 from pearl_zoo.experiments.config.yaml_files import read_yaml
 from pearl_zoo.experiments.records import RunRecord, Series
 from pearl_zoo.experiments.runs.folders import RunFolder
-from pearl_zoo.logger import STEP_KEY
-from pearl_zoo.logger.csv_file import open_table
+from pearl_zoo.logger.csv_file import STEP_KEY, open_table
 
 _SECONDS_KEY = "time/time_elapsed"
 _CSV = "progress.csv"
@@ -29,10 +28,6 @@ def read_run(folder: Path) -> RunRecord:
     return RunRecord(
         folder=folder, env=env, seed=config.get("seed"), config=config, metrics=metrics, score=mean, mean_reward=mean
     )
-
-
-class RunLog:
-    read = staticmethod(read_run)
 
 
 def find_logs(path: Path) -> list[Path]:
