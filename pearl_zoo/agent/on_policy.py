@@ -90,6 +90,11 @@ class OnPolicyAgent(Agent, abstract=True):
             self.policy.critic.head.track(rollout["returns"])
         return rollout
 
+    def discard_rollout(self) -> None:
+        """Remove the rollout from the buffer without learning from it."""
+        self.rollout_buffer.drop(self.settings.n_steps * self.n_envs)
+        self._noise.expire()
+
     def train_for_epochs(self, rollout: Batch, size: int, epochs: int, **scalars: float | None) -> list[Batch]:
         """Call `gradient_step` on each shuffled minibatch of `size` steps in each epoch, and return what it logged."""
         if not self.rollout_buffer.can_scan_minibatches:

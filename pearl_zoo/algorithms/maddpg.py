@@ -103,7 +103,7 @@ class MADDPG(MADDPGSignature, JointAgent):
 
     def _actions(self, actor: Actor, batch: JointBatch, index: int, noise: Tensor | None = None) -> tuple[Tensor, ...]:
         """Return a group's part of the joint action, and the actor's raw outputs. An absent agent's part is zero."""
-        outputs = actor.head(actor.latent(batch.observations[index]))
+        outputs = actor.head(actor.latent(batch.observations[index]))  # type: ignore[arg-type]
         if actor.actions.is_continuous:
             actions = outputs.tanh() if actor.actions.squashed else outputs
         else:  # straight-through Gumbel-softmax: one-hot in the forward pass, and a softmax in the backward pass

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pearl_zoo.agent.on_policy import OnPolicyAgent
 from pearl_zoo.buffers import RolloutBuffer
 from pearl_zoo.envs.vector import GymnasiumVector
 from pearl_zoo.errors import PearlWarning
@@ -41,11 +42,10 @@ def replace_last_rewards(agent: Any, rewards: np.ndarray) -> None:
         warnings.warn(message, PearlWarning, stacklevel=2)
 
 
-def call_on_policy_train(agent: Any) -> None:
+def call_on_policy_train(agent: OnPolicyAgent) -> None:
     """Call a subclass's `train` in place of `update`."""
     before = agent.run_state.n_updates
     agent.train()
     if agent.run_state.n_updates == before:  # it did not call ours, so the rollout is still there
-        agent.rollout_buffer.drop(agent.settings.n_steps * agent.n_envs)
+        agent.discard_rollout()
     agent.policy.eval()
-    agent._noise.expire()

@@ -4,6 +4,7 @@ The estimators take `log_ratio = log p(x) - log q(x)` for samples x drawn from q
 """
 
 from collections.abc import Iterator
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -63,4 +64,4 @@ def _parts(distribution: Distribution) -> Iterator[tuple[type, Tensor]]:
     elif isinstance(distribution, Bernoulli):
         yield Bernoulli, logsigmoid(torch.cat([distribution.logits, -distribution.logits], -1))
     else:
-        yield Categorical, distribution.log_probs
+        yield Categorical, cast(Categorical, distribution).log_probs
