@@ -17,7 +17,6 @@ from pearl_zoo.multiagent.roles import Role
 from pearl_zoo.spaces.normalize import Normalizer
 
 AgentObservations = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # some agents' slots, observations and masks
-Seen = AgentObservations
 
 
 class JointRows:

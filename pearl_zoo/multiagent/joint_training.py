@@ -13,7 +13,7 @@ from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.models.recall import on_sequences
-from pearl_zoo.multiagent.joint_rows import JointRows, Seen
+from pearl_zoo.multiagent.joint_rows import AgentObservations, JointRows
 from pearl_zoo.multiagent.roles import Role
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.normalize import Normalizer
@@ -49,11 +49,11 @@ class JointTraining:
         states: np.ndarray,
         moves: Mapping[Role, Transitions],
         next_states: np.ndarray,
-        newcomers: Mapping[Role, Seen],
+        newcomers: Mapping[Role, AgentObservations],
         is_over: np.ndarray,
     ) -> Transitions:
         """Return one transition for each game. It is terminal if the game is over, and cut no agent off."""
-        before, after = dict[Role, list[Seen]](), {role: [seen] for role, seen in newcomers.items()}
+        before, after = dict[Role, list[AgentObservations]](), {role: [seen] for role, seen in newcomers.items()}
         is_cut = np.zeros(len(states), bool)
         for role, own in moves.items():
             stays = ~own.terminated
@@ -100,7 +100,7 @@ class JointTraining:
 
     def _team_step(self, observations: Any, next_observations: Any, **others: Tensor) -> dict[str, Tensor]:
         return self._lead.team_step(
-            now=self._rows.scene(observations), later=self._rows.scene(next_observations), **others
+            now=self._rows.joint_batch(observations), later=self._rows.joint_batch(next_observations), **others
         )
 
     def _parts(self) -> dict[str, Any]:

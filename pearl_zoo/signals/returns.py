@@ -5,7 +5,7 @@ led to, which at a time limit is the episode's true last one. Termination wins i
 one stream in order of time, unless `slots` says to which stream each belongs.
 """
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from torch import Tensor
@@ -23,16 +23,6 @@ def soft_q_target(
 ) -> Tensor:
     """The TD(0) target with the entropy bonus of the next action."""
     return td_target(rewards, next_q_values - ent_coef * next_log_probs, discounts)
-
-
-def smoothed_q_target(
-    policy: Any, rewards: Tensor, next_observations: Tensor, discounts: Tensor, noise: Tensor, noise_clip: float
-) -> Tensor:
-    """TD3's target: the lowest of `policy.critic_target`, at the action of `policy.actor_target` plus noise."""
-    next_actions = policy.actor_target(next_observations)
-    if noise_clip:
-        next_actions = (next_actions + noise.clamp(-noise_clip, noise_clip)).clamp(-1, 1)
-    return td_target(rewards, policy.critic_target(next_observations, next_actions).amin(0), discounts)
 
 
 def successors(done: np.ndarray, slots: np.ndarray | None = None) -> np.ndarray:
