@@ -6,7 +6,7 @@ import numpy as np
 
 from pearl_zoo._signatures import ARSSignature
 from pearl_zoo.evolution.search import Search
-from pearl_zoo.evolution.settings import FITNESS_STEPS
+from pearl_zoo.evolution.settings import FITNESS_STEPS, ROWS_PER_MEMBER
 from pearl_zoo.evolution.shaping import best_first, finite
 from pearl_zoo.models import read_vector, write_vector
 from pearl_zoo.settings import Schedule, Settings, setting
@@ -36,6 +36,9 @@ class ARSSettings(Settings):
     population_size = property(lambda self: 2 * self.n_delta)
     episodes_per_member = property(lambda self: self.n_eval_episodes)
     alive_bonus = property(lambda self: -self.alive_bonus_offset)
+
+    def rows_per_update(self, n_envs: int) -> int:
+        return ROWS_PER_MEMBER * self.population_size
 
 
 class ARS(ARSSignature, Search):

@@ -88,7 +88,7 @@ class PBT(PBTSignature, Agent):
 
     def __new__(cls, model_class: Any = None, *args: Any, settings: Settings | None = None, **keywords: Any) -> Self:
         chosen = model_class or getattr(settings, "model_class", PPO)
-        return super().__new__(combined(PBT, _learner(chosen)) if cls is PBT else cls)
+        return super().__new__(combined(cls, _learner(chosen)) if cls.combined_from is None else cls)
 
     def _assemble(
         self,

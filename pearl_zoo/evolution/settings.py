@@ -8,6 +8,8 @@ from pearl_zoo.settings import Settings, setting
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, TORSO_KEYS
 
 FITNESS_STEPS = "Members play at most this many steps of an episode. Evaluations play all of it."
+# Each member's weights are read for a single row, so memory bandwidth makes it cost as much as this many.
+ROWS_PER_MEMBER = 16
 
 
 class EvolutionSettings(Settings):
@@ -27,3 +29,8 @@ class EvolutionSettings(Settings):
     common_seeds: bool = setting(True, "All members of a generation play episodes with the same seeds.")
     alive_bonus: float = setting(0.0, "Subtracted from each step's reward in the fitness.", allow_inf_nan=False)
     sample_actions: bool = setting(False, "Sample discrete actions from the softmax instead of the argmax.", fixed=True)
+
+    def rows_per_update(self, n_envs: int) -> int:
+        if "batch_size" in type(self).model_fields:  # a hybrid, whose gradient steps take most of the time
+            return super().rows_per_update(n_envs)
+        return ROWS_PER_MEMBER * (self.population_size or 32)  # CMA-ES chooses about that many for a network

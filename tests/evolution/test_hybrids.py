@@ -110,6 +110,19 @@ def test_members_start_from_weights_that_were_put_in_and_copies_are_whole(tmp_pa
         np.testing.assert_allclose(*values, atol=1e-6)
 
 
+def test_an_empty_subclass_of_pbt_trains_as_pbt_does(tmp_path):
+    class Mine(PBT):
+        pass
+
+    options = {"population_size": 2, "perturbation_interval": 20, "policy_kwargs": {"net_arch": [4]}, "seed": 0}
+    mine, stock = (kind(A2C, "CartPole-v1", **options).learn(80) for kind in (Mine, PBT))
+    assert same(weights(mine), weights(stock))
+    mine.save(tmp_path / "mine")
+    for copied in (copy.deepcopy(mine), Mine.load(tmp_path / "mine")):
+        assert isinstance(copied, Mine)
+        assert isinstance(copied, A2C)
+
+
 def test_the_command_line_trains_and_draws_the_schedule(tmp_path):
     settings = ["model_class:a2c", "population_size:2", "perturbation_interval:20", "search_space:dict(gamma=(0.9,1))"]
     (tmp_path / "pbt.yml").write_text("CartPole-v1: {algo: pbt, n_timesteps: 80, eval_freq: 0, final_episodes: 1}")

@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import pytest
 
-from pearl_zoo import ARS, CMAES, ES, GA, PGPE, AdamES, PearlError
+from pearl_zoo import ARS, CEMRL, CMAES, ES, GA, PGPE, AdamES, PearlError
 from pearl_zoo.evolution.noise import SeededMembers
 
 NOISE = np.array([[1.0, 0], [0, 2], [-1, 1], [2, -1]])
@@ -165,3 +165,8 @@ def test_a_copy_knows_whether_a_generation_waits_for_its_scores(cls):
     assert waiting.solution.tolist() == search.solution.tolist()
     with pytest.raises(PearlError, match=r"Call ask\(\) first"):
         copy.deepcopy(search).tell([1, 4, 2, 3])
+
+
+@pytest.mark.parametrize(("cls", "rows"), [(ES, 16 * 64), (ARS, 16 * 16), (CMAES, 16 * 32), (CEMRL, 100)])
+def test_the_choice_of_a_device_counts_the_members(cls, rows):
+    assert cls.Settings().rows_per_update(1) == rows
