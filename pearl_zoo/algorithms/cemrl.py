@@ -154,7 +154,7 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
             if has_frozen_weights:
                 self.learners.matrix = self.fitness.repair(self.learners.matrix)
         members[...] = self.learners.matrix
-        self.record_update(self.mean_metrics(history, values))
+        self.record_update(self.update_metrics(history, values))
 
     def gradient_step(self, batch: ReplayBatch, noise: Tensor, learning_rate: Tensor) -> dict[str, Tensor]:
         """Take TD3's critic step, towards y = r + gamma min Q_target(s', pi_target(s') + clip(noise, -c, c))."""
