@@ -114,15 +114,17 @@ class OffPolicyAgent(Agent, abstract=True):
 
     def observe(self, transitions: Transitions) -> None:
         self.preprocessor.scale_new_rewards(transitions)  # rewards are stored raw, and scaled when they are sampled
-        self.store(transitions)
+        self.store_transitions(transitions)
         self._exploration.observe(transitions)
 
-    def store(self, transitions: Transitions) -> None:
+    def store_transitions(self, transitions: Transitions) -> None:
         """Add transitions to the replay buffer, and count them towards the next update."""
         if (outer := self.env_source.normalization) is not None:
             transitions = outer.raw(transitions, self.observation_codec)
         self.replay_buffer.add(transitions)
         self._update_schedule.count(transitions)
+
+    store = store_transitions  # temporary, until CEM-RL and ERL use the new name
 
     def end_episodes(self) -> None:
         self.replay_buffer.end_episodes()

@@ -40,7 +40,8 @@ class CrossQ(CrossQSignature, SAC):
 
     def _critic_loss(self, batch: ReplayBatch, next_actions: Tensor, next_log_probs: Tensor, alpha: Tensor) -> Tensor:
         """One joint forward pass of (s, a) and (s', a'), so that the batch statistics cover both distributions."""
-        now, later = batch.observations, batch.next_observations
+        now: Any = batch.observations
+        later: Any = batch.next_observations
         both = now.followed_by(later) if isinstance(now, Sequences) else torch.cat([now, later])
         q_values, next_q_values = self.policy.critic(both, torch.cat([batch.actions, next_actions])).chunk(2, 1)
         lowest = next_q_values.detach().amin(0)

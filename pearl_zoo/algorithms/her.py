@@ -245,7 +245,6 @@ class HER(HERSignature, Agent):
 
     Settings: ClassVar[Any] = HERSettings
     learns_in_teams = False
-    combined_from: ClassVar[type | None] = None
 
     def __new__(cls, *args: Any, settings: Settings | None = None, **keywords: Any) -> Self:
         chosen = keywords.get("model_class", getattr(settings, "model_class", DQN))

@@ -1,22 +1,15 @@
 """Buffers of experience. Each can be read whole (`all`), sampled (`sample`) or read from the end (`last`)."""
 
-from typing import TYPE_CHECKING
-
 from pearl_zoo.buffers.replay import ReplayBuffer
 from pearl_zoo.buffers.rollout import RolloutBuffer
 from pearl_zoo.envs.transitions import Transitions
-
-if TYPE_CHECKING:
-    from pearl_zoo.algorithms.her import HerReplayBuffer
-else:
-
-    def __getattr__(name: str) -> type:
-        """HER's buffer is the algorithm itself, so it lives with the algorithms, which import this package."""
-        if name != "HerReplayBuffer":
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from pearl_zoo.algorithms.her import HerReplayBuffer
-
-        return HerReplayBuffer
-
+from pearl_zoo.utils import upper_layers
 
 __all__ = ["HerReplayBuffer", "ReplayBuffer", "RolloutBuffer", "Transitions"]
+
+
+def __getattr__(name: str) -> type:
+    """HER's buffer is the algorithm itself, so it lives with the algorithms, which import this package."""
+    if name != "HerReplayBuffer":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return upper_layers.built_in_algorithm("her", name)

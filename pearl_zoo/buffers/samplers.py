@@ -31,7 +31,8 @@ class PrioritizedSampler:
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
-        self.load_state_dict({"values": (), "highest": 1.0, "count": 0})
+        self._values, self._totals = np.zeros((0, _BLOCK)), np.zeros(0)
+        self._highest, self.count = 1.0, 0  # the ring's count at the last draw
 
     def sample(self, count: int, size: int, rng: np.random.Generator, beta: float) -> tuple[np.ndarray, np.ndarray]:
         """Return rows of a ring that has taken `count`, and importance-sampling weights of which the largest is 1."""
@@ -73,8 +74,8 @@ class PrioritizedSampler:
         return {"values": self._values, "highest": self._highest, "count": self.count}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._values: np.ndarray = np.array(state["values"], np.float64).reshape(-1, _BLOCK)
-        self._totals: np.ndarray = self._values.sum(1)
+        self._values = np.array(state["values"], np.float64).reshape(-1, _BLOCK)
+        self._totals = self._values.sum(1)
         self._highest, self.count = float(state["highest"]), int(state["count"])
 
 

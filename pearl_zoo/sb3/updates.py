@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pearl_zoo.agent.off_policy import OffPolicyAgent
 from pearl_zoo.agent.on_policy import OnPolicyAgent
 from pearl_zoo.buffers import RolloutBuffer
 from pearl_zoo.envs.vector import GymnasiumVector
@@ -12,14 +13,14 @@ from pearl_zoo.errors import PearlWarning
 from pearl_zoo.sb3.replay_view import replace_last_replay_rewards
 
 
-def train_on_replay(agent: Any, gradient_steps: int) -> None:
+def train_on_replay(agent: OffPolicyAgent, gradient_steps: int) -> None:
     """Take this many gradient steps, however many the new transitions have earned."""
     if gradient_steps > 1:
         agent.count_gradient_steps(gradient_steps)
     agent.record_update(agent.learn_from_replay(gradient_steps))
 
 
-def call_off_policy_train(agent: Any) -> None:
+def call_off_policy_train(agent: OffPolicyAgent) -> None:
     """Call a subclass's `train` in place of `update`."""
     if steps := agent.earned_gradient_steps():
         agent.train(gradient_steps=steps, batch_size=agent.settings.batch_size)
