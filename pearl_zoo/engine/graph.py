@@ -114,8 +114,8 @@ def _capture(function: Callable[[], Any], device: torch.device) -> tuple[Callabl
         stack.enter_context(torch.cuda.device(device))
         stack.enter_context(torch.cuda.stream(torch.cuda.current_stream()))  # a failed capture leaves its own current
         # cuBLAS keeps a workspace for each stream, and streams come round again. Each graph must own its workspace.
-        torch._C._cuda_clearCublasWorkspaces()
-        stack.callback(torch._C._cuda_clearCublasWorkspaces)
+        torch._C._cuda_clearCublasWorkspaces()  # noqa: SLF001 (torch's)
+        stack.callback(torch._C._cuda_clearCublasWorkspaces)  # noqa: SLF001 (torch's)
         with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):
             result = function()
     return graph.replay, result

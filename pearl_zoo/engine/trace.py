@@ -136,10 +136,10 @@ class _Recorder(TorchDispatchMode):
         if func is torch.ops.aten.lift_fresh.default:
             # A literal from torch.tensor(...): copy it, so that in-place changes start afresh in each call.
             func = torch.ops.aten.clone.default
-        elif func is torch.ops.aten._efficientzerotensor.default:  # the gradient of `sgn` would have no storage
+        elif func is torch.ops.aten._efficientzerotensor.default:  # the gradient of `sgn` would have no storage  # noqa: SLF001 (torch's)
             func = torch.ops.aten.zeros.default
         view_args, view_kwargs = _mapped(torch.Tensor, self.view, (args, kwargs))
-        if func.is_view or torch.Tag.inplace_view in func.tags or func is torch.ops.aten._unsafe_view.default:
+        if func.is_view or torch.Tag.inplace_view in func.tags or func is torch.ops.aten._unsafe_view.default:  # noqa: SLF001 (torch's)
             return func(*args, **kwargs)
 
         written = _written_views(func, view_args, view_kwargs)
@@ -216,7 +216,7 @@ def _check_replayable(operator: Any, args: Sequence[Any], refused: Sequence[str]
 def _written_views(operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[View]:
     written = [
         args[position] if position < len(args) else kwargs.get(argument.name)
-        for position, argument in enumerate(operator._schema.arguments)
+        for position, argument in enumerate(operator._schema.arguments)  # noqa: SLF001 (torch's)
         if argument.alias_info is not None and argument.alias_info.is_write
     ]
     return _leaves(View, written)

@@ -79,7 +79,7 @@ class Watcher:
     def watching(self) -> Iterator[None]:
         previous, collects = sys.gettrace(), gc.isenabled()
         gc.disable()  # finalisers would pass for the function's own code
-        sys._getframe().f_trace_opcodes = True
+        sys._getframe().f_trace_opcodes = True  # noqa: SLF001 (Python's; from 3.12 on, some frame must ask first)
         sys.settrace(self._on_call)
         try:
             yield
