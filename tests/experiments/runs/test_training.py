@@ -148,7 +148,7 @@ def test_a_run_ends_with_an_evaluation_only_if_an_update_followed_the_last(
     algo, env, entry, times_at_the_end, tmp_path
 ):
     steps, entry = [], {"algo": algo, "n_timesteps": 16, "eval_freq": 8, "eval_episodes": 1, **entry}
-    start_run(RunConfig.of_entry(env, entry, 0), tmp_path, watch=lambda step, score: steps.append(step))
+    start_run(RunConfig.of_entry(env, entry, 0), tmp_path, on_evaluation=lambda step, score: steps.append(step))
     assert steps.count(steps[-1]) == times_at_the_end
 
 
