@@ -12,12 +12,14 @@ from pearl_zoo.envs import vec_normalize
 from pearl_zoo.envs.batch import BatchView, EnvBatch, Step, layers
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.compiled.interface import TensorEnv
-from pearl_zoo.envs.episodes import Episode, EpisodeLimit, play
+from pearl_zoo.envs.episodes import Episode, EpisodeLimit
 from pearl_zoo.envs.monitors import is_monitor
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.wrapper_state import freeze, has_learned_nothing, write_state
 from pearl_zoo.errors import PearlWarning, UsageError
-from pearl_zoo.models.states import EpisodeMemory
+from pearl_zoo.rollout.frozen import SlotStates
+from pearl_zoo.rollout.loop import FunctionPolicy, play_episodes
+from pearl_zoo.rollout.source import EnvSource
 from pearl_zoo.spaces.normalize import Normalizer
 
 _MAX_SIDE_BY_SIDE = 16
@@ -77,7 +79,7 @@ class Evaluator:
         n_envs: int | None = None,
     ) -> None:
         self._model, self._is_by_id = model, isinstance(env, str)
-        self._source = model.env_source if hasattr(model, "run_state") else None
+        self._source = source if isinstance(source := getattr(model, "env_source", None), EnvSource) else None
         self._envs: EnvBatch
         if self._source is None:
             self._envs = as_batch(Recipe(env).original() if self._is_by_id else env)
@@ -89,12 +91,10 @@ class Evaluator:
             self._envs = self._source.open_matching(env, default_n_envs=count)
             max_episode_steps = max_episode_steps or model.settings.max_episode_steps
         self.limit = EpisodeLimit(max_episode_steps)
-        is_another = (
-            self._source is not None and isinstance(self._envs, EnvBatch) and self._envs is not self._source.batch
-        )
+        is_another = self._source is not None and self._envs is not self._source.batch
         self._follows_training = is_another and has_learned_nothing(self._envs)
         self.syncs_vec_normalize = False  # even one that has statistics of its own
-        if warn and isinstance(self._envs, EnvBatch):
+        if warn:
             _warn_of_changed_rewards(self._envs)
 
     def play(
@@ -107,21 +107,18 @@ class Evaluator:
     ) -> list[Episode]:
         model, envs = self._model, self._envs
         seeds = episode_seeds(count, seed)
-        if not isinstance(envs, EnvBatch):  # a team's games
+        if envs.agents:
             return model.policy_runner.evaluate(model, envs, seeds, deterministic, render, callback, self.limit)
         if self._source is not None and self._follows_training and (learned := self._source.learned_state()):
             write_state(envs, learned, first_only=True)
             if self._is_by_id:
                 freeze(envs)
         rng, outer = None if deterministic else action_stream(seeds), self._stand_in_for_vec_normalize()
-        states: dict[int, Any] = {}  # of the episodes that are running
+        slot_states, states = SlotStates(), dict[int, Any]()  # the latter are those of a model that is not ours
 
         def act(numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
-            nonlocal states
             if self._source is not None:
-                if model.policy_runner.has_memory:
-                    states = {number: states.get(number) or EpisodeMemory() for number in numbers.tolist()}
-                return model.policy_runner.act(observations, masks, rng, outer, list(states.values()))
+                return slot_states.act(model.policy_runner, numbers, observations, masks, rng, outer)
             actions = []
             for row, number in enumerate(numbers.tolist()):
                 action, states[number] = model.predict(
@@ -134,13 +131,15 @@ class Evaluator:
             return np.array(actions)
 
         def on_step(numbers: np.ndarray, step: Step, ended: dict[int, Episode]) -> None:
+            if ended:
+                slot_states.forget(numbers[list(ended)])
             if render:
                 envs.render()
             for row, number in enumerate(numbers.tolist() if callback else ()):
                 seen = {"reward": step.rewards[row], "done": row in step.ended, "info": step.infos[row]}
                 callback({**seen, "i": number % envs.n_envs, "model": model}, {})  # type: ignore[misc]
 
-        return play(envs, seeds, act, on_step if render or callback else None, self.limit)[0]
+        return play_episodes(FunctionPolicy(act, on_step), envs, seeds, self.limit)[0]
 
     def _stand_in_for_vec_normalize(self) -> Normalizer | None:
         """Hand the statistics of training to these environments' VecNormalize, or return what does its work."""

@@ -1,96 +1,96 @@
-"""The one loop that steps environments for learners, whether a single agent's or a team's."""
+"""Runs rollouts for an agent's learners until they are ready to update, and keeps the episodes in progress."""
 
 import warnings
+from abc import abstractmethod
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from pearl_zoo.agent.callback_runner import CallbackRunner
-from pearl_zoo.agent.preprocessor import Preprocessor
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.agent.step_locals import Makers
+from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import MALFORMED, PearlWarning
+from pearl_zoo.rollout.episodes import EndlessEpisodes
+from pearl_zoo.rollout.loop import RolloutPolicy, rollout
+from pearl_zoo.rollout.remote import EpisodesLostError
+from pearl_zoo.rollout.replay import ResumeError, resume, snapshot
 from pearl_zoo.rollout.source import EnvSource
 
-# The timesteps taken, each learner's new transitions, the episodes that ended, and what callbacks would see.
-Outcome = tuple[int, Sequence[tuple[Preprocessor, Transitions]], Collection[Episode], Callable[[], Makers]]
+
+class Chunk(NamedTuple):
+    """What one call of `rollout` has gathered."""
+
+    timesteps: int
+    experience: Sequence[tuple[Callable[[Transitions], None], Transitions]]  # each with the function that takes it
+    episodes: Collection[Episode]
+    step_locals: Callable[[], Makers]  # what callbacks see of the last step
 
 
-class EpisodeStream(Protocol):
-    """An endless run of episodes in some environments, and what it takes to resume them."""
+class CollectingPolicy(RolloutPolicy):
+    """The rollout policy of training, for a single learner or for a team."""
 
-    envs: Any
-    failure: BaseException | None
-    replays: bool  # whether saved episodes must be played again, as opposed to simply restored
+    rng: np.random.Generator  # for the seeds of the episodes
 
-    @property
-    def is_running(self) -> bool:
-        """False before the first reset, and once someone else has reset the environments."""
+    @abstractmethod
+    def prepare(self, envs: EnvBatch) -> None:
+        """A call of `learn` starts, or the environments have been replaced."""
 
-    def restart(self) -> None: ...
+    @abstractmethod
+    def begin_episodes(self) -> None:
+        """All environments have been reset, so the episodes before were dropped without a last step."""
 
-    def step(self, limit: int) -> Outcome:
-        """Ask for actions, step every environment, and start new episodes where one has ended: 1 to `limit` times.
+    def plan_chunk(self, max_steps: int, is_watched: bool) -> int:
+        """Return how many steps the next rollout takes. `is_watched` says that a callback needs each step."""
+        return 1
 
-        An error after some of the steps is left in `failure`, so that those are not lost.
-        """
+    @abstractmethod
+    def take_chunk(self) -> Chunk | None:
+        """Return the steps since the last call, if there were any."""
 
-    def snapshot(self) -> dict[str, Any]: ...
+    def snapshot(self, observations: np.ndarray) -> dict[str, Any]:
+        """Return what the policy itself keeps of the episodes in progress."""
+        return {}
 
-    def resume(self, snapshot: dict[str, Any], *, replay: bool) -> str | None:
-        """Go on with the episodes of a snapshot, or return why that cannot be done.
-
-        With `replay` each is played again from its seed. Without, the environments must still be in them.
-        """
+    def resume(self, saved: dict[str, Any], observations: np.ndarray) -> None:
+        """Take that back, once the environments show these observations, or raise a ResumeError."""
 
 
 class Collector:
-    """Owns the episodes in progress. Environments are built, and put into saved episodes, only when stepped."""
+    """Environments are built, and brought back into saved episodes, only when they are first stepped."""
 
-    def __init__(
-        self,
-        run: RunState,
-        envs: EnvSource,
-        callbacks: CallbackRunner,
-        policy: Any,
-    ) -> None:
-        self._run, self._envs, self._callbacks = run, envs, callbacks
-        self._trainee, self._open_stream = policy.preprocessor, policy
-        self._stream: EpisodeStream | None = None
+    def __init__(self, run: RunState, envs: EnvSource, callbacks: CallbackRunner, policy: CollectingPolicy) -> None:
+        self._run, self._envs, self._callbacks, self._policy = run, envs, callbacks, policy
+        self._episodes: EndlessEpisodes | None = None
         self._saved: dict[str, Any] | None = None
+        self._is_prepared = False
         self.replays_on_any_env = False
         self.envs_are_mid_episode = False
 
     def prepare(self) -> None:
         """A call of `learn` starts."""
-        batch, trainee = self._envs.require(), self._trainee
-        batch.timesteps, is_plain = self._run.num_timesteps, not trainee.needs_each_step
-        buffers = (vars(trainee.learner).get(name) for name in ("rollout_buffer", "replay_buffer"))
-        takes_chunks = all(buffer.takes_chunks for buffer in buffers if hasattr(buffer, "takes_chunks"))
-        trainee.acts_ahead = is_plain and trainee.learner.acts_in_chunks and takes_chunks
-        batch.keeps_tensors = is_plain and trainee.learner.learns_from_tensors and trainee.runner.engine.takes_tensors
+        self._envs.require().timesteps, self._is_prepared = self._run.num_timesteps, False
 
     def collect(self, is_ready: Callable[[], bool]) -> bool:
         """Step until `is_ready`, and return False if a callback stops training first."""
-        run, callbacks = self._run, self._callbacks
+        run, callbacks, policy = self._run, self._callbacks, self._policy
         run.phase.mid_rollout = True
-        self._trainee.is_watched = callbacks.need_each_step
-        self._running_stream()
+        self._running_episodes()
         while not is_ready():
-            stream = self._running_stream()
-            width = stream.envs.n_envs
-            steps, experience, episodes, step_locals = stream.step(callbacks.patience(width))
-            run.advance(steps)
-            for trainee, transitions in experience:
-                trainee.absorb(transitions)
-            if episodes:
-                run.progress.add(episodes)
-            if (failure := stream.failure) is not None:
-                stream.failure = None
-                raise failure
-            if callbacks.are_listening:
-                callbacks.offer_step(step_locals(), skipped=max(0, steps // width - 1))
+            episodes = self._running_episodes()
+            width = episodes.envs.n_envs
+            try:
+                rollout(policy, episodes, policy.plan_chunk(callbacks.patience(width), callbacks.need_each_step))
+            except EpisodesLostError:  # the user has been warned, and new ones start
+                episodes.envs.resets += 1
+            finally:  # the steps before an error are kept
+                if (chunk := policy.take_chunk()) is not None:
+                    self._hand_over(chunk)
+            if chunk is not None and callbacks.are_listening:
+                callbacks.offer_step(chunk.step_locals(), skipped=max(0, chunk.timesteps // width - 1))
                 if callbacks.stopped:
                     return False
         callbacks.rollout_end()
@@ -98,36 +98,45 @@ class Collector:
         return True
 
     def episodes_in_progress(self) -> dict[str, Any] | None:
-        if self._stream is None:
+        if (episodes := self._episodes) is None:
             return self._saved
-        return self._stream.snapshot() if self._stream.is_running else None
+        return {**snapshot(episodes), **self._policy.snapshot(episodes.observations)} if episodes.is_running else None
 
     def go_on_from(self, episodes: dict[str, Any] | None) -> None:
         """Leave the present episodes for those that `episodes_in_progress` gave, or for new ones."""
-        self._stream, self._saved = None, episodes
+        self._episodes, self._saved, self._is_prepared = None, episodes, False
 
-    def _running_stream(self) -> EpisodeStream:
-        stream = self._stream
-        if stream is None:
-            stream = self._stream = self._open_stream(self._envs.require())
+    def _hand_over(self, chunk: Chunk) -> None:
+        self._run.advance(chunk.timesteps)
+        for absorb, transitions in chunk.experience:
+            absorb(transitions)
+        if chunk.episodes:
+            self._run.progress.add(chunk.episodes)
+
+    def _running_episodes(self) -> EndlessEpisodes:
+        if not self._is_prepared:
+            self._policy.prepare(self._envs.require())
+            self._is_prepared = True
+        episodes = self._episodes
+        if episodes is None:
+            episodes = self._episodes = EndlessEpisodes(self._envs.require(), self._policy.rng)
             saved, self._saved = self._saved, None
             if saved is not None:
-                self._resume(stream, saved)
-        if not stream.is_running:
-            stream.restart()
-            self._trainee.drop_episodes()
-        return stream
+                self._resume(episodes, saved)
+        if not episodes.is_running:
+            episodes.start()
+            self._policy.begin_episodes()
+        return episodes
 
-    def _resume(self, stream: EpisodeStream, saved: dict[str, Any]) -> None:
-        replay = self._envs.from_id or self.replays_on_any_env
-        obstacle: str | None = "they are replayed only on environments made from an id, or with replay_episodes=True"
-        if replay or self.envs_are_mid_episode or not stream.replays:
-            try:
-                with self._envs.wrappers_unchanged():
-                    obstacle = stream.resume(saved, replay=replay)
-            except MALFORMED as error:  # from a damaged record, or from an environment that has changed
-                obstacle = f"replaying them failed with {error!r:.200}"
-        stream.envs.timesteps = self._run.num_timesteps
-        if obstacle is not None:
-            message = f"The episodes in progress cannot go on: {obstacle}. All else is restored, and new ones start."
+    def _resume(self, episodes: EndlessEpisodes, saved: dict[str, Any]) -> None:
+        may_replay = self._envs.from_id or self.replays_on_any_env
+        try:
+            with self._envs.wrappers_unchanged():
+                resume(episodes, saved, may_replay=may_replay, are_mid_episode=self.envs_are_mid_episode)
+            self._policy.resume(saved, episodes.observations)
+        except (ResumeError, *MALFORMED) as error:  # the latter from a damaged record, or a changed environment
+            episodes.envs.resets += 1
+            reason = str(error) if isinstance(error, ResumeError) else f"replaying them failed with {error!r:.200}"
+            message = f"The episodes in progress cannot go on: {reason}. All else is restored, and new ones start."
             warnings.warn(message, PearlWarning, stacklevel=7)
+        episodes.envs.timesteps = self._run.num_timesteps

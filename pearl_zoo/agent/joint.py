@@ -90,9 +90,6 @@ class JointAgent(Agent, abstract=True):
             return self.action_codec.uniform(self.rng, len(slots), masks), {}
         return self._act(observations, masks, self._exploration_noise(slots, 1)), {}
 
-    def team_step(self, now: JointBatch, later: JointBatch, **others: Tensor) -> dict[str, Tensor]:
-        return self.gradient_step(batch=now, next_batch=later, **others)
-
     def observe(self, transitions: Transitions) -> None:
         """Store nothing, because the team's replay buffer stores the joint steps."""
 

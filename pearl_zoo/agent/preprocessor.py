@@ -1,9 +1,10 @@
 """What happens to observations and rewards on their way to a learner."""
 
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
+from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.health import Health
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.models.runner import PolicyRunner
@@ -11,12 +12,34 @@ from pearl_zoo.models.states import SlotMemories
 from pearl_zoo.spaces.normalize import RewardScaler
 
 
+class StepLearner(Protocol):
+    """What collecting needs of an agent that learns from single steps. `Learner` describes each member."""
+
+    acts_in_chunks: ClassVar[bool]
+    learns_from_tensors: ClassVar[bool]
+    tracks_reward_scale: ClassVar[bool]
+    settings: Any
+    n_envs: int
+
+    def explore(
+        self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
+    ) -> tuple[np.ndarray, dict[str, np.ndarray]]: ...
+
+    def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None: ...
+
+    def observe(self, transitions: Transitions) -> None: ...
+
+    def end_episodes(self) -> None: ...
+
+    def row_values(self, features: np.ndarray) -> np.ndarray: ...
+
+
 class Preprocessor:
-    """A learner as the collector meets it: what it sees and earns updates the running statistics on the way."""
+    """Normalises what a learner observes, runs its memory and adds curiosity's bonus, and updates their statistics."""
 
     def __init__(
         self,
-        learner: Any,
+        learner: StepLearner,
         runner: PolicyRunner,
         health: Health,
         reward_scaler: RewardScaler | None = None,
@@ -25,12 +48,11 @@ class Preprocessor:
     ) -> None:
         self.learner, self.runner, self.health = learner, runner, health
         self.reward_scaler, self.curiosity, self.memories = reward_scaler, curiosity, memories
-        self.acts_ahead = self.is_watched = False
 
-    def decide(
+    def explore(
         self, packed: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        features = self.look_at(packed, masks)
+        features = self.new_features(packed, masks)
         if self.memories is None:
             return self.learner.explore(features, masks, slots)
         rows, before = self.memories.advance(features, slots)
@@ -41,7 +63,8 @@ class Preprocessor:
     def needs_each_step(self) -> bool:
         return self.memories is not None or self.curiosity is not None
 
-    def look_at(self, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+    def new_features(self, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        """Return the features of observations that have not been seen before, and so update the normaliser."""
         runner = self.runner
         features = runner.observation_codec.features(packed)
         if runner.normalizer is not None:

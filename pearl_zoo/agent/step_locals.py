@@ -1,16 +1,16 @@
 """What a callback sees of a step, under SB3's names. Nothing is worked out until it is read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
+from gymnasium import Space
 
-from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.models.runner import PolicyRunner
-from pearl_zoo.sb3.vec_env import sb3_infos
+from pearl_zoo.spaces.observations import single_observation
 from pearl_zoo.utils.arrays import on_host
 
 Makers = dict[str, Callable[[], Any]]
@@ -53,55 +53,58 @@ class Locals(dict[str, Any]):
         return {name: self[name] for name in self.keys()}.items()
 
 
-def batch_locals(
-    runner: PolicyRunner,
-    envs: EnvBatch,
-    observations: np.ndarray,
-    actions: np.ndarray,
-    step: Step,
-    episodes: dict[int, Episode],
-    new_observations: np.ndarray,
+def step_locals(
+    runner: PolicyRunner, step: Transitions, episodes: dict[int, Episode], new_observations: np.ndarray
 ) -> Makers:
+    """Describe one step, in which the rows that are keys of `episodes` have finished one."""
+    codec, action_codec = runner.observation_codec, runner.action_codec
+
     def infos() -> list[dict[str, Any]]:
-        rows = sb3_infos(envs, step)
+        rows = infos_with_ends(codec.space, step.infos, step.next_observations, step.terminated, step.truncated)
         for row, episode in episodes.items():
             rows[row].setdefault("episode", {"r": episode.reward, "l": episode.length})
         return rows
+
+    def actions() -> Any:
+        return action_codec.batch(on_host(action_codec.to_env(step.actions)))
 
     return {
         "rewards": step.rewards.copy,
         "dones": lambda: step.terminated | step.truncated,
         "infos": infos,
-        "actions": lambda: envs.action_codec.batch(on_host(actions)),
-        "clipped_actions": lambda: envs.action_codec.batch(on_host(actions)),
-        "new_obs": lambda: envs.codec.unpack(new_observations),
-        "last_obs": lambda: envs.codec.unpack(observations),
-        "obs_tensor": lambda: torch.as_tensor(runner.features(observations)),
+        "actions": actions,
+        "clipped_actions": actions,
+        "new_obs": lambda: codec.unpack(new_observations),
+        "last_obs": lambda: codec.unpack(step.observations),
+        "obs_tensor": lambda: torch.as_tensor(runner.features(step.observations)),
     }
 
 
-def learner_locals(
-    trainee: Any, envs: EnvBatch, notes: dict[str, np.ndarray], observations: np.ndarray, *outcome: Any
-) -> Makers:
-    """Return `batch_locals`, and what an on-policy learner adds to them."""
-    makers = batch_locals(trainee.runner, envs, observations, *outcome)
-    if "log_probs" in notes:
-
-        def values() -> np.ndarray:
-            if "memory" in notes:
-                return trainee.learner._values.map_rows(notes["observations"])
-            return trainee.learner.predict_values(envs.codec.unpack(observations))
-
-        makers["log_probs"] = lambda: torch.as_tensor(notes["log_probs"])
-        makers["values"] = lambda: torch.as_tensor(values())[:, None]
-    return makers
+def on_policy_locals(step: Transitions, row_values: Callable[[np.ndarray], np.ndarray]) -> Makers:
+    return {
+        "log_probs": lambda: torch.as_tensor(step.notes["log_probs"]),
+        "values": lambda: torch.as_tensor(row_values(step.notes["observations"]))[:, None],
+    }
 
 
-def last_step_locals(trainee: Any, envs: EnvBatch, transitions: Transitions, episodes: dict[int, Episode]) -> Makers:
-    """Return the same for the last of several steps."""
-    last = transitions if transitions.steps == 1 else transitions.select(np.arange(-envs.n_envs, 0))
-    ended = np.flatnonzero(last.terminated | last.truncated).tolist()
-    infos = [{} for _ in last.slots] if last.infos is None else last.infos
-    step = Step(last.next_observations, last.rewards, last.terminated, last.truncated, last.next_masks, infos, ended)
-    actions = trainee.runner.action_codec.to_env(last.actions)
-    return learner_locals(trainee, envs, last.notes, last.observations, actions, step, episodes, envs.observations)
+def episode_locals(episodes: Sequence[Episode], returns: np.ndarray) -> Makers:
+    """Describe a whole generation as one step, in which every episode ends."""
+    return {
+        "rewards": lambda: returns,
+        "dones": lambda: np.ones(len(episodes), bool),
+        "infos": lambda: [{"episode": {"r": episode.reward, "l": episode.length}} for episode in episodes],
+    }
+
+
+def infos_with_ends(
+    space: Space, infos: Sequence[dict[str, Any]], last: np.ndarray, terminated: np.ndarray, truncated: np.ndarray
+) -> list[dict[str, Any]]:
+    """Return a step's infos. Those that end an episode gain its last observation, and whether it was cut off."""
+    rows = list(infos)
+    for row in np.flatnonzero(terminated | truncated).tolist():
+        rows[row] = {
+            **rows[row],
+            "terminal_observation": single_observation(space, on_host(last), row),
+            "TimeLimit.truncated": bool(truncated[row] and not terminated[row]),
+        }
+    return rows

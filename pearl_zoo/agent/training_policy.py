@@ -1,26 +1,181 @@
-"""How a single learner acts in training."""
+"""How a single learner acts in training: by `explore` at each step, or by a plan for many steps."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
+from torch import Tensor
 
-from pearl_zoo.agent.batch_stream import BatchStream
-from pearl_zoo.agent.collector import EpisodeStream
+from pearl_zoo.agent.action_plan import ActionPlan
+from pearl_zoo.agent.collector import Chunk, CollectingPolicy
 from pearl_zoo.agent.preprocessor import Preprocessor
-from pearl_zoo.agent.simulator_stream import SimulatorStream
-from pearl_zoo.envs.batch import EnvBatch
+from pearl_zoo.agent.step_locals import Makers, on_policy_locals, step_locals
+from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
+from pearl_zoo.envs.transitions import Transitions, joined_masks
+from pearl_zoo.rollout.compiled import IN_ONE_CALL, CompiledRollout, TensorNormalizer, TensorPolicy
+from pearl_zoo.rollout.episodes import Finished
+
+_CHUNK_SECONDS = 0.05  # signals and progress bars wait for the end of a chunk
+_CHUNK_VALUES = 2**22  # observed in one compiled chunk
 
 
-class TrainingPolicy:
-    """Keeps a simulator's stream from one run to the next, as that holds a compiled rollout."""
+class TrainingPolicy(CollectingPolicy, TensorPolicy):
+    _envs: EnvBatch
+    _acts_in_chunks: bool
+    _traced_plan: tuple[Callable[..., Any], bool] | None  # the part of the plan that stays the same from chunk to chunk
 
-    def __init__(self, trainee: Preprocessor, rng: np.random.Generator) -> None:
-        self.preprocessor, self._rng = trainee, rng
-        self._simulated: SimulatorStream | None = None
+    def __init__(self, preprocessor: Preprocessor, rng: np.random.Generator) -> None:
+        self._preprocessor, self._learner, self.rng = preprocessor, preprocessor.learner, rng
+        self.runner = preprocessor.runner
+        self._simulation: CompiledRollout | None = None
+        self._plan: ActionPlan | None = None
+        self._planned_act: Callable[[Sequence[Any]], Any] | None = None
+        self._chunk_steps, self._started = 2, 0.0
+        # Of the chunk in progress: observations, masks, and features with what `act` gave or actions with notes.
+        self._moves: list[tuple[Any, ...]] = []
+        self._steps: list[Step] = []
+        self._finished: Finished = {}
+        self._transitions: Transitions | None = None
 
-    def __call__(self, envs: EnvBatch) -> EpisodeStream:
+    def prepare(self, envs: EnvBatch) -> None:
+        learner, is_plain = self._learner, not self._preprocessor.needs_each_step
+        buffers = (vars(learner).get(name) for name in ("rollout_buffer", "replay_buffer"))
+        takes_chunks = all(getattr(buffer, "takes_chunks", True) for buffer in buffers)
+        self._envs, self._slots = envs, np.arange(envs.n_envs)
+        self._acts_in_chunks = is_plain and learner.acts_in_chunks and takes_chunks and envs.seeds_each_episode
+        envs.keeps_tensors = is_plain and learner.learns_from_tensors and self.runner.engine.takes_tensors
         if not isinstance(envs, SimulatorBatch):
-            return BatchStream(self.preprocessor, self._rng, envs)
-        if self._simulated is None or self._simulated.envs is not envs:
-            self._simulated = SimulatorStream(self.preprocessor, self._rng, envs)
-        self._simulated.forget_episodes()
-        return self._simulated
+            self._simulation = None
+        elif self._simulation is None or self._simulation.envs is not envs:
+            self._simulation = CompiledRollout(self, envs, self.runner.engine)
+
+    def begin_episodes(self) -> None:
+        self._preprocessor.drop_episodes()
+
+    def plan_chunk(self, max_steps: int, is_watched: bool) -> int:
+        simulation, steps = self._simulation, min(max_steps, self._chunk_steps)
+        if simulation is None:
+            repays = max_steps > 1 and not self.runner.engine.is_too_soon()
+        else:
+            repays, steps = True, min(steps, max(1, _CHUNK_VALUES // simulation.envs.copies.seen.numel()))
+        plan = self._plan = self._learner.plan_actions(self._slots, steps) if repays and self._acts_in_chunks else None
+        self._planned_act, self.compiled = None, None if plan is None else simulation
+        if simulation is not None:
+            self.runner.engine.notes["simulator"] = _simulator_path(plan is not None, is_watched)
+            self._traced_plan = plan and (plan.act.function, plan.with_log_probs)
+        if plan is None:
+            return 1
+        self._started = time.perf_counter()
+        return len(plan.noise) // len(self._slots)
+
+    def act(self, numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        plan, moves = self._plan, self._moves
+        if plan is None:
+            actions, notes = self._preprocessor.explore(observations, masks, numbers)
+            moves.append((observations, masks, actions, notes))
+            return self.runner.action_codec.to_env(actions)
+        start, width = len(moves) * len(numbers), len(numbers)
+        arguments = self._preprocessor.new_features(observations, masks), masks, plan.noise[start : start + width]
+        if self._planned_act is None or (masks is None) is not (moves[-1][1] is None):
+            self._planned_act = plan.act.repeater((len(plan.noise) - start) // width, *arguments)
+        result = self._planned_act(arguments)
+        moves.append((observations, masks, arguments[0], result))
+        return self.runner.action_codec.to_env(result[0] if plan.with_log_probs else result)
+
+    def observe(self, numbers: np.ndarray, step: Step, finished: Finished) -> None:
+        if finished:
+            start = len(self._steps) * len(numbers)
+            self._finished.update((start + row, episode) for row, episode in finished.items())
+        self._steps.append(step)
+
+    def draw_noise(self, n_steps: int) -> np.ndarray:
+        assert self._plan is not None
+        return self._plan.noise
+
+    def act_on_tensors(
+        self, features: Tensor, normalizer: TensorNormalizer | None, noise: Tensor | None, is_active: Tensor
+    ) -> dict[str, Tensor]:
+        assert self._traced_plan is not None
+        act, with_log_probs = self._traced_plan
+        if normalizer is not None:
+            normalizer.update(features)
+            features = normalizer(features)
+        result = act(features, None, noise)
+        return (
+            {"actions": result[0], "log_probs": result[1], "features": features}
+            if with_log_probs
+            else {"actions": result}
+        )
+
+    def observe_chunk(self, recorded: dict[str, Any], step: Step, finished: Finished) -> None:
+        steps = len(step.rewards) // len(self._slots)
+        transitions = Transitions.of(self._slots_of(steps), recorded["observations"], recorded["actions"], None, step)
+        if "log_probs" in recorded:
+            transitions.notes = {"observations": recorded["features"], "log_probs": recorded["log_probs"]}
+        transitions.steps, self._transitions, self._finished = steps, transitions, finished
+
+    def take_chunk(self) -> Chunk | None:
+        moves, steps, finished, transitions = self._moves, self._steps, self._finished, self._transitions
+        self._moves, self._steps, self._finished, self._transitions = [], [], {}, None
+        if steps:
+            transitions = self._joined(moves[: len(steps)], steps)  # an error may have left a move without its step
+        if transitions is None:
+            return None
+        if self._plan is not None:  # no result depends on the length of a chunk, so the clock may decide it
+            fitting = int(transitions.steps * _CHUNK_SECONDS / (time.perf_counter() - self._started + 1e-9))
+            self._chunk_steps = max(1, min(fitting, 8 * self._chunk_steps))
+        shown = partial(self._step_locals, transitions, finished)
+        if steps and steps[0].valid is not None:
+            transitions = transitions.select(steps[0].valid)
+        count = len(transitions.slots)
+        return Chunk(count, ((self._preprocessor.absorb, transitions),) if count else (), finished.values(), shown)
+
+    def _joined(self, moves: list[tuple[Any, ...]], steps: list[Step]) -> Transitions:
+        if self._plan is None:
+            observations, masks, actions, notes = moves[0]
+            transitions = Transitions.of(self._slots, observations, actions, masks, steps[0])
+            transitions.notes = notes
+            return transitions
+        observations, masks, features, results = zip(*moves, strict=True)
+        actions, notes, width = results, {}, len(self._slots)
+        if self._plan.with_log_probs:
+            actions, log_probs = zip(*results, strict=True)
+            notes = {"observations": np.concatenate(features), "log_probs": np.concatenate(log_probs)}
+        terminated, truncated = np.zeros(len(steps) * width, bool), np.zeros(len(steps) * width, bool)
+        for index, step in enumerate(steps):
+            if step.ended:
+                rows = slice(index * width, (index + 1) * width)
+                terminated[rows], truncated[rows] = step.terminated, step.truncated
+        return Transitions(
+            self._slots_of(len(steps)),
+            np.concatenate(observations),
+            np.concatenate(actions),
+            np.concatenate([step.rewards for step in steps]),
+            np.concatenate([step.observations for step in steps]),
+            terminated,
+            truncated,
+            joined_masks(masks, [width] * len(steps)),
+            joined_masks([step.masks for step in steps], [width] * len(steps)),
+            [info for step in steps for info in step.infos],
+            notes,
+            steps=len(steps),
+        )
+
+    def _slots_of(self, steps: int) -> np.ndarray:
+        return np.concatenate([self._slots] * steps)
+
+    def _step_locals(self, transitions: Transitions, finished: Finished) -> Makers:
+        first = len(transitions) - len(self._slots)
+        last = transitions.select(first + self._slots) if first else transitions
+        episodes = {row - first: episode for row, episode in finished.items() if row >= first}
+        makers = step_locals(self.runner, last, episodes, self._envs.observations)
+        return makers | on_policy_locals(last, self._learner.row_values) if "log_probs" in last.notes else makers
+
+
+def _simulator_path(has_plan: bool, is_watched: bool) -> str:
+    if not has_plan:
+        return "a step at a time, as the learner is warming up, or its memory, exploration or hooks need each step"
+    return "a step at a time, as a callback needs each step" if is_watched else IN_ONE_CALL

@@ -94,8 +94,7 @@ class AtariBatch(SelfResetting):
         like.close()
         self._frames = np.zeros((depth, n_envs, height, width), np.uint8)
 
-    def reset(self, seeds: Sequence[int]) -> None:
-        self.resets += 1
+    def _reset(self, seeds: Sequence[int]) -> None:
         frames, infos = self._env.reset(seed=np.resize(seeds, self.n_envs) % 2**31)
         self._lives, self._is_new_life = infos["lives"], np.ones(self.n_envs, bool)
         self._scores, self._raw_steps = np.zeros(self.n_envs), np.zeros(self.n_envs, int)

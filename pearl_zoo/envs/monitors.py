@@ -1,7 +1,6 @@
 """Whose account of an episode counts, when wrappers change its rewards or end it at each lost life."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,17 +8,11 @@ import gymnasium as gym
 import numpy as np
 
 from pearl_zoo.envs.batch import EnvBatch, Step
+from pearl_zoo.envs.episodes import Episode
 
 RAW_SCORE = "raw_score"
 # For our monitor, SB3's and Gymnasium's: an attribute that gives it away, and the one with its episode's steps.
 _STEP_COUNTS = {"raw_steps": "raw_steps", "get_episode_rewards": "rewards", "length_queue": "episode_lengths"}
-
-
-@dataclass(slots=True)
-class Episode:
-    reward: float
-    length: int  # in the agent's steps
-    success: bool | None = None
 
 
 class RawScore(gym.Wrapper):
@@ -43,7 +36,7 @@ def is_monitor(wrapper: Any) -> bool:
     return any(hasattr(wrapper, sign) for sign in _STEP_COUNTS)
 
 
-class Scorer:
+class EpisodeScorer:
     """Turns the ends that a batch reports into whole episodes."""
 
     def __init__(self, envs: EnvBatch) -> None:
@@ -69,6 +62,9 @@ class Scorer:
 
         `reward` and `length` are what the agent saw. `reset` resets the environment `row`, if that is yet to come.
         """
+        if step.returns is not None:  # such a batch has no wrappers of Gymnasium's
+            total, length = step.returns[position], length if step.lengths is None else int(step.lengths[position])
+            return Episode(0.0, length, agent_returns=total) if total.ndim else Episode(float(total), length)
         info = step.infos[position]
         report = info.get("episode")
         # Gymnasium's vector monitor can miss steps, and then its sum is wrong too.

@@ -27,8 +27,7 @@ class SB3Vector(SelfResetting):
         self._raw_returns = np.zeros(self.n_envs)
         self._has_mask_method = self.has_attr("action_masks")
 
-    def reset(self, seeds: Sequence[int]) -> None:
-        self.resets += 1
+    def _reset(self, seeds: Sequence[int]) -> None:
         with contextlib.suppress(*_LACKING):
             self._env.seed(int(seeds[0]) % 2**31)
         try:

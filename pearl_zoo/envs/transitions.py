@@ -1,6 +1,6 @@
 """Steps that have been taken, as learners and buffers get them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -12,7 +12,7 @@ from pearl_zoo.utils.arrays import is_tensor
 
 @dataclass(slots=True)
 class Transitions:
-    """Steps that have been taken, one row each. A slot is an environment, or one agent's seat in one."""
+    """Steps that have been taken, one row each. A slot is an environment, or one agent in a game."""
 
     slots: np.ndarray
     observations: np.ndarray  # packed, not normalised
@@ -33,21 +33,18 @@ class Transitions:
     def of(
         cls, slots: np.ndarray, observations: np.ndarray, actions: np.ndarray, masks: np.ndarray | None, step: Step
     ) -> "Transitions":
-        outcome = step.rewards, step.observations, step.terminated, step.truncated
+        outcome = step.rewards, step.observations, step.terminated.copy(), step.truncated.copy()
         return cls(slots, observations, actions, *outcome, masks, step.masks, step.infos)
 
     @classmethod
     def joined(cls, parts: Sequence["Transitions"]) -> "Transitions":
-        """Lay the rows end to end, without their notes."""
-        columns: dict[str, Any] = {"infos": [info for part in parts for info in part.infos], "notes": {}, "steps": 1}
-        for name in {column.name for column in fields(cls)} - columns.keys():
-            values = [getattr(part, name) for part in parts]
-            sample = next((value for value in values if value is not None), None)
-            if sample is not None:  # only masks can be missing in some parts, where all was then allowed
-                for position in (position for position, value in enumerate(values) if value is None):
-                    values[position] = np.ones((len(parts[position]), sample.shape[1]), bool)
-                columns[name] = np.concatenate(values)
-        return cls(**columns)
+        """Concatenate the rows, without their notes and states."""
+        names = "slots", "observations", "actions", "rewards", "next_observations", "terminated", "truncated"
+        joined = cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+        joined.masks = joined_masks([part.masks for part in parts], map(len, parts))
+        joined.next_masks = joined_masks([part.next_masks for part in parts], map(len, parts))
+        joined.infos = [info for part in parts for info in part.infos]
+        return joined
 
     def __len__(self) -> int:
         return len(self.slots)
@@ -61,3 +58,12 @@ class Transitions:
             return None if value is None else [value[row] for row in rows]
 
         return Transitions(*(pick(getattr(self, column.name)) for column in fields(self)[:-1]))
+
+
+def joined_masks(parts: Sequence[np.ndarray | None], lengths: Iterable[int]) -> np.ndarray | None:
+    """Concatenate action masks. A part that has none allows every action."""
+    for known in parts:
+        if known is not None:
+            pairs = zip(parts, lengths, strict=False)
+            return np.concatenate([np.ones((n, known.shape[1]), bool) if part is None else part for part, n in pairs])
+    return None

@@ -10,7 +10,7 @@ from gymnasium import Env
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
-from pearl_zoo.envs.batch import EnvBatch, Step, layers
+from pearl_zoo.envs.batch import EnvBatch, Observed, Step, layers
 from pearl_zoo.envs.old_api import explain_old_api
 from pearl_zoo.spaces.observations import MASK_KEY
 from pearl_zoo.utils.arrays import beside, is_tensor, joined, on_host
@@ -19,18 +19,26 @@ from pearl_zoo.utils.arrays import beside, is_tensor, joined, on_host
 class SelfResetting(EnvBatch):
     """A batch that can only be stepped whole."""
 
+    autoresets, seeds_each_episode = True, False
     _env: Any
 
     def first_env(self) -> Env | None:
         return next(iter(vars(self._env).get("envs", ())), None)
 
     @abstractmethod
+    def _reset(self, seeds: Sequence[int]) -> None: ...
+
+    @abstractmethod
     def _step(self, actions: np.ndarray) -> Step: ...
 
-    def step(self, actions: np.ndarray, draw_seed: Callable[[int], int]) -> Step:
-        return self._step(actions)
+    def reset(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
+        self._reset(seeds)
+        return super().reset(rows, seeds)
 
-    def step_some(self, rows: np.ndarray, actions: np.ndarray) -> Step:
+    def restart(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
+        return self.observations[list(rows)], None if self.masks is None else self.masks[list(rows)]
+
+    def step(self, rows: Sequence[int], actions: np.ndarray) -> Step:
         if len(rows) == self.n_envs:
             return self._step(actions)
         if self.masks is None:
@@ -47,7 +55,7 @@ class SelfResetting(EnvBatch):
             terminated,
             truncated,
             None if step.masks is None else step.masks[rows],
-            _LazyInfos(len(rows), lambda position: step.infos[rows[position]]),
+            LazyInfos(len(rows), lambda position: step.infos[rows[position]]),
             np.flatnonzero(terminated | truncated).tolist(),
         )
 
@@ -85,8 +93,7 @@ class GymnasiumVector(SelfResetting):
         self._mode = AutoresetMode(mode or AutoresetMode.NEXT_STEP)
         self._has_mask_method = self.has_attr("action_masks")
 
-    def reset(self, seeds: Sequence[int]) -> None:
-        self.resets += 1
+    def _reset(self, seeds: Sequence[int]) -> None:
         seed: Any = int(seeds[0])
         if self._wraps_envs:
             seed = [int(seeds[row % len(seeds)]) for row in range(self.n_envs)]
@@ -122,7 +129,7 @@ class GymnasiumVector(SelfResetting):
         ended = done.nonzero()[0].tolist()
         self.observations = self._read(batch, rewards)
         self.masks = self._read_masks(infos, ended)
-        rows = _LazyInfos(self.n_envs, _rows_of(infos))
+        rows = LazyInfos(self.n_envs, _rows_of(infos))
         step = Step(self.observations, rewards, terminated, truncated, self.masks, rows, ended)
         if self._mode is AutoresetMode.NEXT_STEP:
             # The step after an episode's last one only resets, and is no transition.
@@ -195,7 +202,7 @@ class GymnasiumVector(SelfResetting):
         self._env.close()
 
 
-class _LazyInfos(Sequence[dict[str, Any]]):
+class LazyInfos(Sequence[dict[str, Any]]):
     """One info for each row, built only if someone asks."""
 
     def __init__(self, length: int, build: Callable[[int], dict[str, Any]]) -> None:

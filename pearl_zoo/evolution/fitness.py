@@ -1,27 +1,27 @@
 """An agent's side of a search: what its members may be, who scores them, and the accounts of their scores."""
 
 import warnings
+import weakref
+from functools import partial
 from typing import Any
 
 import numpy as np
 from torch import nn
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.envs.compiled.batch import SimulatorBatch
-from pearl_zoo.envs.copied_to_workers import CopiedToWorkers
-from pearl_zoo.envs.episodes import Episode
+from pearl_zoo.agent.step_locals import episode_locals
+from pearl_zoo.envs.batch import EnvList
+from pearl_zoo.envs.episodes import Episode, EpisodeLimit
 from pearl_zoo.envs.functions import FunctionEnv, as_scores
 from pearl_zoo.errors import PearlWarning, UsageError
-from pearl_zoo.evolution.evaluators.base import Keep
-from pearl_zoo.evolution.evaluators.episodes import EpisodeEvaluator, draw_episodes, mean_returns
-from pearl_zoo.evolution.evaluators.functions import FunctionEvaluator
-from pearl_zoo.evolution.evaluators.population import PopulationRunner
-from pearl_zoo.evolution.evaluators.simulated import SimulatedEvaluator
-from pearl_zoo.evolution.evaluators.workers import EpisodeWorkers, FunctionWorkers
+from pearl_zoo.evolution.episode_player import EpisodePlayer, Generation, Keep
 from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.evolution.operators import Bounds
+from pearl_zoo.evolution.shards import FunctionWorker, divide
 from pearl_zoo.models.actors import VectorActor
 from pearl_zoo.models.population import read_vector
+
+_FUNCTION_SHARDS = 4  # for each worker, so that one with quick evaluations takes more of them
 
 
 class Fitness:
@@ -33,11 +33,7 @@ class Fitness:
 
     def __init__(self, agent: Agent) -> None:
         self._agent, self._run, self._envs = agent, agent.run_state, agent.env_source
-        parts, population = (self._run, self._envs, agent.callback_runner), PopulationRunner(agent.policy_runner)
-        self._population = population
-        self._here = FunctionEvaluator(*parts), EpisodeEvaluator(*parts, population)
-        self._in_workers = FunctionWorkers(*parts), EpisodeWorkers(*parts, population)
-        self._simulated = SimulatedEvaluator(*parts, population)
+        self._player = EpisodePlayer(self._run, agent.callback_runner, agent.policy_runner)
         self._has_checked_reach = False
         self._is_counted = False  # whether the scores that `accept` gets next came from us
 
@@ -93,24 +89,43 @@ class Fitness:
 
     def __call__(self, members: np.ndarray, keep: Keep = None, *, seeded: SeededMembers | None = None) -> np.ndarray:
         """Return each member's score as `tell` takes it. `keep` gets every transition that is played."""
-        on_function, on_episodes = self._begin()
-        scores = (on_episodes if self.task is None else on_function).evaluate(members, seeded, keep)
-        self._is_counted = True
-        return scores
+        if self.task is not None:
+            return self._function_outcomes(self.task, members, seeded)[:, 0]
+        envs, run = self._envs.require(), self._run
+        run.begin_generation()
+        generation = Generation(members, seeded, *self.draw_episodes(len(members)), self.episode_limit(), keep)
+        episodes, returns = self._player.play(envs, generation, self._agent.preprocessor.health)
+        run.progress.begin_window(len(episodes))
+        run.progress.add(episodes)
+        return self.of_episodes(returns, episodes, len(members))
 
     def with_measures(self, members: np.ndarray) -> np.ndarray:
         """Return for each member the function's value, and then its measures."""
-        outcomes = self._begin()[0].outcomes(members, None)
-        self._is_counted = True
-        return outcomes
+        assert self.task is not None
+        return self._function_outcomes(self.task, members, None)
 
-    def _begin(self) -> tuple[FunctionEvaluator, EpisodeEvaluator]:
-        # The batch may be another agent's, whose workers are not for one that asked for none.
-        has_workers = isinstance(self._envs.require(), CopiedToWorkers) and self._run.settings.has_workers
-        on_function, on_episodes = self._in_workers if has_workers else self._here
-        self._run.begin_generation()
-        self._population.health = self._agent.preprocessor.health
-        return on_function, self._simulated if isinstance(self._envs.batch, SimulatorBatch) else on_episodes
+    def _function_outcomes(self, task: FunctionEnv, members: np.ndarray, seeded: SeededMembers | None) -> np.ndarray:
+        envs, run = self._envs.require(), self._run
+        run.begin_generation()
+        owners = np.repeat(np.arange(len(members)), getattr(run.settings, "episodes_per_member", 1))
+        candidates = task.repair(members)[owners]
+        if isinstance(envs, EnvList) and (pool := envs.pool) is not None and run.settings.has_workers:
+            # Each `learn` sends the function again, since what it closes over may have changed.
+            pool.serve(partial(FunctionWorker, task), (weakref.ref(self), len(envs.changes), pool.rests))
+            count = pool.size * (1 if task.vectorized else _FUNCTION_SHARDS)
+            shards, order = divide(count, owners, None if seeded else members)
+            outcomes = np.concatenate(pool.map("score", seeded, shards))[order]
+            if not run.phase.is_learning:
+                pool.rest()
+        else:
+            outcomes = task.outcomes(candidates)
+        run.num_timesteps, self._is_counted = run.num_timesteps + len(outcomes), True
+        if (callbacks := self._agent.callback_runner).are_listening:
+            rewards = -outcomes[:, 0] if task.minimize else outcomes[:, 0]
+            shown = episode_locals([Episode(reward, 1) for reward in rewards.tolist()], rewards)
+            shown["actions"] = shown["clipped_actions"] = lambda: candidates
+            callbacks.offer_step({**shown, "new_obs": lambda: np.zeros(len(rewards), np.int64)})
+        return outcomes.reshape(len(members), -1, outcomes.shape[1]).mean(1)
 
     def accept(self, scores: Any, count: int) -> np.ndarray:
         """Check and log the scores of a generation, and return them so that larger is better."""
@@ -147,7 +162,16 @@ class Fitness:
 
     def draw_episodes(self, n_members: int) -> tuple[np.ndarray, list[int]]:
         """Return the member and the seed of each episode of a generation."""
-        return draw_episodes(self._run, n_members)
+        settings = self._run.settings
+        each, common = getattr(settings, "episodes_per_member", 1), getattr(settings, "common_seeds", True)
+        seeds = self._run.rng.integers(2**31, size=each if common else n_members * each)
+        return np.repeat(np.arange(n_members), each), np.resize(seeds, n_members * each).tolist()
+
+    def episode_limit(self) -> EpisodeLimit:
+        """Return where a member's episode is cut off."""
+        return EpisodeLimit(getattr(self._run.settings, "fitness_steps", None))
 
     def of_episodes(self, returns: np.ndarray, episodes: list[Episode], n_members: int) -> np.ndarray:
-        return mean_returns(self._run, returns, episodes, n_members)
+        """Return each member's mean return, less the `alive_bonus`."""
+        lengths = np.array([episode.length for episode in episodes])
+        return (returns - getattr(self._run.settings, "alive_bonus", 0.0) * lengths).reshape(n_members, -1).mean(1)

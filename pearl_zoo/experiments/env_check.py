@@ -6,16 +6,18 @@ import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.utils.env_checker import check_env
 
+from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import EnvError, PearlError, UsageError
+from pearl_zoo.rollout.episodes import EndlessEpisodes, Finished
+from pearl_zoo.rollout.loop import FunctionPolicy, rollout
 from pearl_zoo.signals import symptoms
 from pearl_zoo.spaces.actions import ActionCodec
 
@@ -60,27 +62,26 @@ def _gymnasiums_findings(env: gym.Env, name: str) -> list[str]:
     return [f"Gymnasium's checker says: {text}" for text in dict.fromkeys(texts) if not _NOT_WORTH_SAYING.search(text)]
 
 
-def _play_at_random(envs: Any, steps: int, rng: np.random.Generator, report: EnvReport) -> None:
-    actions, seen, rewards, total = envs.action_codec, [], [], 0.0
-    envs.reset([int(rng.integers(2**31))])
+def _play_at_random(envs: EnvBatch, steps: int, rng: np.random.Generator, report: EnvReport) -> None:
+    actions, seen, rewards, episodes = envs.action_codec, [], [], EndlessEpisodes(envs, rng)
+
+    def observe(numbers: np.ndarray, step: Step, finished: Finished) -> None:
+        rewards.append(float(step.rewards[0]))
+        report.returns += [episode.reward for episode in finished.values()]
+
+    episodes.start()
     while report.steps < steps and report.seconds < _MOST_SECONDS:
         if report.steps * envs.codec.size < _SAMPLE_VALUES:
-            seen.append(envs.observations.copy())
-        chosen = actions.to_env(actions.uniform(rng, 1, envs.masks))
-        started = time.perf_counter()
-        step = envs.step(chosen, lambda row: int(rng.integers(2**31)))
+            seen.append(episodes.observations.copy())
+        chosen, started = actions.to_env(actions.uniform(rng, 1, episodes.masks)), time.perf_counter()
+        rollout(FunctionPolicy(lambda *_, chosen=chosen: chosen, observe), episodes, 1)  # type: ignore[misc]
         report.steps, report.seconds = report.steps + 1, report.seconds + time.perf_counter() - started
-        rewards.append(float(step.rewards[0]))
-        total += rewards[-1]
-        if step.ended:
-            report.returns.append(total)
-            total = 0.0
     features = envs.codec.features(np.concatenate(seen))
     report.findings += filter(None, _findings(envs, actions, features, np.array(rewards), report))
 
 
 def _findings(
-    envs: Any, actions: ActionCodec, features: np.ndarray, rewards: np.ndarray, report: EnvReport
+    envs: EnvBatch, actions: ActionCodec, features: np.ndarray, rewards: np.ndarray, report: EnvReport
 ) -> Iterator[str | None]:
     yield symptoms.unscaled_actions(actions)
     yield symptoms.unscaled_observations(envs.codec, features)

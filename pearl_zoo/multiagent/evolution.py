@@ -1,76 +1,75 @@
 """Evolution on a team's return. Member i of every policy plays together, and all get the same fitness."""
 
-from typing import Any
-
 import numpy as np
 
 from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.run_state import RunState
-from pearl_zoo.envs.batch import MAX_DEFAULT_ENVS
-from pearl_zoo.evolution.evaluators.episodes import fitness_limit
-from pearl_zoo.evolution.evaluators.population import ObservationTally, PopulationRunner
-from pearl_zoo.multiagent.episodes import Actions, decide, play, step_locals
-from pearl_zoo.multiagent.games import Game, Games, View
+from pearl_zoo.envs.batch import EnvBatch, Step
+from pearl_zoo.envs.episodes import EpisodeLimit
+from pearl_zoo.evolution.episode_player import update_normalizer
+from pearl_zoo.evolution.population_policy import PopulationPolicy
+from pearl_zoo.evolution.search import Search
 from pearl_zoo.multiagent.roles import Role
 from pearl_zoo.multiagent.runner import TeamRunner
+from pearl_zoo.multiagent.team_policy import TeamPolicy
+from pearl_zoo.rollout.episodes import Finished
+from pearl_zoo.rollout.loop import play_episodes
 
 
-class TeamEvolution:
+class TeamEvolution(TeamPolicy):
     def __init__(self, run: RunState, team: TeamRunner, callbacks: CallbackRunner) -> None:
+        super().__init__(team.roles, team.layout)
         self._run, self._team, self._callbacks = run, team, callbacks
-        self._learners: dict[Role, Any] = {role: role.model for role in team.learning_roles}
-        self._populations = {role: PopulationRunner(role.model.policy_runner) for role in self._learners}
+        self._searches: dict[Role, Search] = {role: role.model for role in team.learning_roles}
+        self._populations = {role: PopulationPolicy(search.policy_runner) for role, search in self._searches.items()}
         for own in run.followers:
             # A save in mid-generation rewinds the team's stream, so the learners must draw from that one.
             own.rng, own.phase = run.rng, run.phase
 
-    def play_generation(self, batch: Games) -> None:
-        run, learners = self._run, self._learners
-        members = {role: learner.ask() for role, learner in learners.items()}
+    def play_generation(self, envs: EnvBatch) -> None:
+        run, searches = self._run, self._searches
+        members = {role: search.ask() for role, search in searches.items()}
         run.begin_generation()
-        lead, size = next(iter(learners.values())), len(next(iter(members.values())))
-        owners, seeds = lead.fitness.draw_episodes(size)
-        if run.settings.n_envs is None and batch.make is not None:
-            batch.n_envs = min(len(seeds), MAX_DEFAULT_ENVS)
+        fitness, size = next(iter(searches.values())).fitness, len(next(iter(members.values())))
+        owners, seeds = fitness.draw_episodes(size)
+        if run.settings.n_envs is None:
+            envs.widen(len(seeds))
         for index, (role, population) in enumerate(self._populations.items()):
             population.begin(members[role], np.repeat(owners, len(role.agents)), seeds[0] + index)
-        self._tallies = {role: ObservationTally(population.runner) for role, population in self._populations.items()}
-
-        limit = fitness_limit(lead.run_state, run.settings.max_episode_steps)
-        results = play(batch, seeds, self._act, self._on_step, limit)
+        for states in self._states.values():
+            states.memories.clear()
+        limits = fitness.episode_limit().steps, run.settings.max_episode_steps
+        games, _ = play_episodes(self, envs, seeds, EpisodeLimit(min(filter(None, limits), default=None)))
         for account in (run, *run.followers):
-            account.progress.begin_window(len(results))
-        episodes = self._team.record(results)
+            account.progress.begin_window(len(games))
+        episodes = self._team.record(games)
         run.progress.add(episodes)
-        fitness = lead.fitness.of_episodes(np.array([episode.reward for episode in episodes]), episodes, size)
-        for role, learner in learners.items():
-            self._tallies[role].commit()
-            learner.tell(fitness)
+        scores = fitness.of_episodes(np.array([episode.reward for episode in episodes]), episodes, size)
+        for role, search in searches.items():
+            update_normalizer(search.policy_runner, self._populations[role].moments())
+            search.tell(scores)
 
-    def _act(self, first: int, games: list[Game]) -> Actions:
+    def act(self, numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
         self._callbacks.release_step()
+        return super().act(numbers, observations, masks)
 
-        def act(role: Role, views: list[View]) -> np.ndarray:
-            packed, masks = role.read(views)
-            if not role.learns:
-                return role.act(packed, masks, self._run.rng, views=views)
-            # Every seat of the running games goes in, as an agent that is idle now may act later.
-            size = len(role.agents)
-            seats = (np.array([game.index for game in games])[:, None] * size + np.arange(size)).ravel()
-            rows = seats.searchsorted(role.slots(views))
-            features = _spread(self._tallies[role].features(packed, masks), rows, len(seats))
-            masks = None if masks is None else _spread(masks, rows, len(seats))
-            actions = self._populations[role].act(first * size + seats, features, masks, rows)
-            return role.action_codec.to_env(actions[rows])
+    def _role_actions(self, role: Role, slots: np.ndarray, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        if not role.learns:
+            return self._frozen_actions(role, slots, packed, masks, self._run.rng)
+        # Every slot of the running games goes in, as an agent that is idle now may act later.
+        every_slot = self._by_episode(role, np.arange(len(self._numbers) * len(role.agents)))
+        population, rows = self._populations[role], every_slot.searchsorted(slots)
+        features = _scattered(population.features(packed, masks), rows, len(every_slot))
+        masks = None if masks is None else _scattered(masks, rows, len(every_slot))
+        return role.action_codec.to_env(population.flat_actions(every_slot, features, masks, rows)[rows])
 
-        return decide(games, lambda view: self._team.role_of[view.agent], act)
-
-    def _on_step(self, actions: Actions, outcomes: list[list[View]]) -> None:
-        self._run.advance(len(actions))
-        self._callbacks.offer_step(step_locals(actions, outcomes))
+    def observe(self, numbers: np.ndarray, step: Step, finished: Finished) -> None:
+        super().observe(numbers, step, finished)
+        self._run.advance(len(numbers))
+        self._callbacks.offer_step(self.step_locals(step))
 
 
-def _spread(values: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
-    spread = np.zeros((count, *values.shape[1:]), values.dtype)
-    spread[rows] = values
-    return spread
+def _scattered(values: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+    padded = np.zeros((count, *values.shape[1:]), values.dtype)
+    padded[rows] = values
+    return padded

@@ -3,29 +3,23 @@
 import inspect
 import math
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pearl_zoo.envs.batch import layers
-from pearl_zoo.envs.episodes import MAX_REPLAYED_STEPS
-from pearl_zoo.errors import EnvError, UsageError
-from pearl_zoo.models.states import EpisodeMemory
-from pearl_zoo.spaces.composite import CompositeCodec
+from pearl_zoo.errors import EnvError
 from pearl_zoo.spaces.observations import MASK_KEY, copied
-from pearl_zoo.spaces.structure import children
 
 _OLD = "One written for the old Gym API needs porting."
 
 
 @dataclass(slots=True)
-class View:
-    """What one agent sees in one game, and what it has been given since its last action."""
+class AgentView:
+    """What one agent sees, and the reward that it has been given since its last action."""
 
-    game: "Game"
     agent: Any
     observation: Any
     mask: Any  # from the info or from action_masks(); one inside the observation is read later
@@ -38,10 +32,6 @@ class View:
     def is_done(self) -> bool:
         return self.terminated or self.truncated
 
-    @property
-    def memory(self) -> EpisodeMemory:
-        return self.game.memories[self.agent]
-
 
 class Game(ABC):
     """One environment. `waiting` holds the agents that must act now, and is empty once the episode is over."""
@@ -49,52 +39,47 @@ class Game(ABC):
     def __init__(self, env: Any, index: int, name: str, max_steps: int | None = None) -> None:
         self.env, self.index, self.name, self._max_steps = env, index, name, max_steps
         self.has_idle_agents = any(map(fakes_parallel, layers(env)))  # whose masks may be empty
-        self.waiting: dict[Any, View] = {}
+        self.waiting: dict[Any, AgentView] = {}
         self.returns: dict[Any, float] = {}
         self.length = 0
         self.seed = 0
-        self.history: dict[Any, list[Any]] = {}  # each agent's actions, for a resume
-        self.memories: dict[Any, EpisodeMemory] = defaultdict(EpisodeMemory)  # of the agents that do not learn here
         self._agents = set(env.possible_agents)
-        spaces = {agent: env.action_space(agent) for agent in env.possible_agents}
-        self._composites = {agent: CompositeCodec(space) for agent, space in spaces.items() if children(space)}
         self._ask_masks = _mask_method(env)
         self._masks_take_agent = callable(self._ask_masks) and bool(inspect.signature(self._ask_masks).parameters)
 
+    last_state: np.ndarray  # that the environment gave, if anyone has asked
+
+    @property
+    def unwrapped(self) -> Any:
+        return self.env.unwrapped
+
+    def render(self) -> Any:
+        return self.env.render()
+
+    def close(self) -> None:
+        self.env.close()
+
     def reset(self, seed: int) -> None:
-        self.seed, self.length, self.returns, self.history = seed, 0, {}, {}
-        self.memories.clear()
+        self.seed, self.length, self.returns = seed, 0, {}
         self._reset()
         if not self.waiting:
             raise EnvError(f"{self.name} has no agent to act after its reset. Start each episode with one at least.")
 
-    def step(self, actions: dict[Any, Any]) -> list[View]:
+    def step(self, actions: dict[Any, Any]) -> list[AgentView]:
         """Act for the waiting agents. Return a view for each action, of now or earlier, whose outcome is known."""
-        if self.length < MAX_REPLAYED_STEPS:
-            for agent, action in actions.items():
-                self.history.setdefault(agent, []).append(action.copy())
-        views = self.advance(self.as_given(actions))
-        return self.cut_off(views) if self.waiting and self.length == self._max_steps else views
-
-    def advance(self, actions: dict[Any, Any]) -> list[View]:
-        """Step with actions as the environment takes them, with no record and no time limit."""
         self.length += 1
-        return self._step(actions)
-
-    def as_given(self, actions: dict[Any, Any]) -> dict[Any, Any]:
-        """Return the actions with each Dict or Tuple in its own structure."""
-        codecs = self._composites
-        return actions | {agent: codecs[agent].each(row[None])[0] for agent, row in actions.items() if agent in codecs}
-
-    def cut_off(self, views: list[View]) -> list[View]:
-        """End the episode by a time limit, after the step that gave `views`. Return them with all open outcomes."""
-        views = [*views, *self.open_outcomes()]
-        for view in views:
-            view.truncated = view.truncated or not view.terminated
-        self.waiting = {}
+        views = self._step({agent: actions[agent] for agent in self.waiting})  # in the environment's own order
+        if self.waiting and self.length == self._max_steps:
+            views, self.waiting = [*views, *self._open_outcomes()], {}
+            for view in views:
+                view.truncated = view.truncated or not view.terminated
         return views
 
-    def open_outcomes(self) -> list[View]:
+    def returns_so_far(self) -> dict[Any, float]:
+        """Return the return of each agent that has taken part, were the episode to be cut off now."""
+        return self.returns
+
+    def _open_outcomes(self) -> list[AgentView]:
         """Return a view for each earlier action whose outcome a turn has not yet shown."""
         return []
 
@@ -102,26 +87,21 @@ class Game(ABC):
     def _reset(self) -> None: ...
 
     @abstractmethod
-    def _step(self, actions: dict[Any, Any]) -> list[View]: ...
+    def _step(self, actions: dict[Any, Any]) -> list[AgentView]: ...
 
     @abstractmethod
     def observations(self) -> dict[Any, Any]:
         """Return the current observation of each agent that has one."""
 
-    def state(self) -> Any:
-        return self.env.state()
-
-    def _view(self, agent: Any, observation: Any, reward: Any, terminated: Any, truncated: Any, info: Any) -> View:
+    def _view(self, agent: Any, observation: Any, reward: Any, terminated: Any, truncated: Any, info: Any) -> AgentView:
         if agent not in self._agents:
             raise EnvError(f"{self.name} has the agent {agent!r}, which is not in its possible_agents. List it there.")
-        if terminated or truncated:  # it may come back, for a new life
-            self.memories.pop(agent, None)
         reward, info = self._credit(agent, reward), info if isinstance(info, dict) else {}
         mask = info.get(MASK_KEY)
         if mask is None and callable(self._ask_masks) and not (terminated or truncated):
             mask = self._ask_masks(agent) if self._masks_take_agent else self._ask_masks()
             mask = mask.get(agent) if isinstance(mask, dict) else mask
-        return View(self, agent, copied(observation), copied(mask), info, reward, bool(terminated), bool(truncated))
+        return AgentView(agent, copied(observation), copied(mask), info, reward, bool(terminated), bool(truncated))
 
     def _credit(self, agent: Any, reward: Any) -> float:
         try:
@@ -156,7 +136,7 @@ class ParallelGame(Game):
             for agent in self.env.agents
         }
 
-    def _step(self, actions: dict[Any, Any]) -> list[View]:
+    def _step(self, actions: dict[Any, Any]) -> list[AgentView]:
         result = self.env.step(dict(actions))  # it may empty the dict that it is given
         names = "observations", "rewards", "terminations", "truncations", "infos"
         self._observations, rewards, terminations, truncations, infos = self._dicts(result, "step", *names)
@@ -200,13 +180,13 @@ class TurnGame(Game):
         self._awaiting_outcome: set[Any] = set()
         self._next_turn()
 
-    def _step(self, actions: dict[Any, Any]) -> list[View]:
+    def _step(self, actions: dict[Any, Any]) -> list[AgentView]:
         ((agent, action),) = actions.items()
         self.env.step(action)
         self._awaiting_outcome.add(agent)
         return self._next_turn()
 
-    def _next_turn(self) -> list[View]:
+    def _next_turn(self) -> list[AgentView]:
         env, outcomes = self.env, []
         self.waiting = {}
         self._before_leaving: dict[Any, Any] = {}
@@ -226,10 +206,20 @@ class TurnGame(Game):
             raise self.fault(self._awaiting_outcome.pop(), "no last turn with its termination")
         return outcomes
 
-    def open_outcomes(self) -> list[View]:
-        env, agents = self.env, [agent for agent in self.env.agents if agent in self._awaiting_outcome]
-        earned = env._cumulative_rewards
-        return [self._view(a, env.observe(a), earned[a], env.terminations[a], True, env.infos[a]) for a in agents]
+    def returns_so_far(self) -> dict[Any, float]:
+        unseen = self._unseen_rewards() if self.waiting else {}
+        return {
+            agent: total + float(np.sum(unseen[agent])) if agent in unseen else total
+            for agent, total in self.returns.items()
+        }
+
+    def _open_outcomes(self) -> list[AgentView]:
+        env, unseen = self.env, self._unseen_rewards()
+        return [self._view(a, env.observe(a), unseen[a], env.terminations[a], True, env.infos[a]) for a in unseen]
+
+    def _unseen_rewards(self) -> dict[Any, Any]:
+        earned = self.env._cumulative_rewards  # noqa: SLF001 (PettingZoo's; `last` tells them for one agent only)
+        return {agent: earned[agent] for agent in self.env.agents if agent in self._awaiting_outcome}
 
     def observations(self) -> dict[Any, Any]:
         return self._before_leaving | {agent: copied(self.env.observe(agent)) for agent in self.env.agents}
@@ -262,52 +252,3 @@ def _mask_method(env: Any) -> Any:
 def game_for(env: Any, index: int, name: str, max_steps: int | None) -> Game:
     env = env.aec_env if fakes_parallel(env) else env
     return (TurnGame if takes_turns(env) else ParallelGame)(env, index, name, max_steps)
-
-
-class Games:
-    """A batch of games, built as they are first needed. It is what a team's `get_env()` returns."""
-
-    def __init__(
-        self, first: Any, n_envs: int = 1, make: Callable[[], Any] | None = None, max_steps: int | None = None
-    ) -> None:
-        if not hasattr(first, "possible_agents"):
-            raise UsageError(
-                f"`env` is {type(first).__name__}, which has no possible_agents. Pass a PettingZoo id, a Parallel or "
-                "AEC environment, or a function that makes one. For a single agent use the algorithm itself."
-            )
-        self.n_envs, self.make = n_envs, make
-        self.name = getattr(first, "metadata", {}).get("name") or type(first.unwrapped).__name__
-        self.resets = 0  # lets a trainer notice that someone else has played in them
-        self.timesteps = 0
-        self.max_steps = max_steps
-        self.shows_states = False  # whether anyone will ask a game for its state, or for all its observations
-        self._games: list[Game] = []
-        self._add(first)
-
-    @property
-    def num_envs(self) -> int:
-        return self.n_envs
-
-    @property
-    def envs(self) -> list[Any]:
-        return [game.env for game in self.first(self.n_envs)]
-
-    def first(self, count: int) -> list[Game]:
-        while len(self._games) < count:
-            assert self.make is not None
-            env = self.make()
-            if env.unwrapped is self._games[0].env.unwrapped:
-                raise UsageError("The function given as `env` returned the same environment twice. Build a new one.")
-            self._add(env)
-        return self._games[:count]
-
-    def step(self, actions: "dict[Game, dict[Any, Any]]") -> list[list[View]]:
-        """Step each of these games with its own agents' actions."""
-        return [game.step(own) for game, own in actions.items()]
-
-    def _add(self, env: Any) -> None:
-        self._games.append(game_for(env, len(self._games), self.name, self.max_steps))
-
-    def close(self) -> None:
-        for game in self._games:
-            game.env.close()

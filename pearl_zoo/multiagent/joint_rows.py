@@ -83,8 +83,6 @@ class JointRows:
             presence.append(block[:, -1].reshape(len(rows), -1))
         return JointBatch(rows[:, : self.state_size], torch.cat(presence, 1), observations, masks)
 
-    scene = joint_batch
-
 
 def _by_slot(role: Role, n_games: int, columns: slice) -> np.ndarray:
     count = len(role.agents)

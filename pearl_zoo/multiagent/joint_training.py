@@ -99,8 +99,8 @@ class JointTraining:
         return {**batch, "noise": -np.log(rng.standard_exponential(batch["actions"].shape, np.float32) + 1e-20)}
 
     def _team_step(self, observations: Any, next_observations: Any, **others: Tensor) -> dict[str, Tensor]:
-        return self._lead.team_step(
-            now=self._rows.joint_batch(observations), later=self._rows.joint_batch(next_observations), **others
+        return self._lead.gradient_step(
+            batch=self._rows.joint_batch(observations), next_batch=self._rows.joint_batch(next_observations), **others
         )
 
     def _parts(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A role is one policy of a team, with the agents that it plays."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,10 @@ from gymnasium.spaces import Box, Dict, Discrete
 from gymnasium.vector.utils import batch_space, iterate
 
 from pearl_zoo.agent import Agent
+from pearl_zoo.envs.transitions import joined_masks
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.models.runner import PolicyRunner
-from pearl_zoo.models.states import EpisodeMemory
-from pearl_zoo.multiagent.games import View
+from pearl_zoo.multiagent.layout import AgentGroup, spaces_of
 from pearl_zoo.spaces.composite import codec_for
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import Spaces, children, same_layout
@@ -21,18 +21,21 @@ _ID_KEY = "agent_id"
 
 
 class Role:
-    """Turns its agents' views into one batch. Without a runner it acts at random."""
+    """Reads its agents' rows from the records of a batch of games. Without a runner it acts at random.
 
-    def __init__(self, name: str, agents: list[Any], spaces: Spaces, reads_masks: bool, with_ids: bool = False) -> None:
-        self.name, self.agents = name, agents
-        self.observation_space, self.action_space = _spaces_of(agents[0], spaces)
-        self.plain = ObservationCodec(self.observation_space)  # of observations as the environment gives them
+    Its agent i in game g has the slot `g * len(agents) + i`.
+    """
+
+    def __init__(self, group: AgentGroup, reads_masks: bool, with_ids: bool = False) -> None:
+        name, agents = self.name, self.agents = group.name, group.agents
+        self.observation_space, self.action_space = group.codec.space, group.action_codec.space
+        self._group, self.numbers = group, group.numbers
+        self.plain = group.codec  # of observations as the environment gives them
         self._has_ids = with_ids and len(agents) > 1
         if self._has_ids:
             self.observation_space = _with_id(self.plain.space, len(agents), name)
         self.codec = ObservationCodec(self.observation_space)
         self.action_codec = codec_for(self.action_space)
-        self.seats = {agent: seat for seat, agent in enumerate(agents)}
         self.model: Any = None  # the agent that the team's file holds for it
         self.runner: PolicyRunner | None = None
         self.learns = False
@@ -53,67 +56,50 @@ class Role:
         self.codec, self.action_codec = model.observation_codec, model.action_codec
         self.plain = self.plain if self._has_ids else self.codec
 
-    def identified(self, packed: np.ndarray, seats: Any) -> np.ndarray:
+    def identified(self, packed: np.ndarray, indices: Any) -> np.ndarray:
         """Return plain observations as the policy takes them."""
         if not self._has_ids:
             return packed
         if self.plain.nested:
-            return self.codec.pack_batch({**self.plain.unpack(packed), _ID_KEY: np.asarray(seats)}, len(packed))
-        return np.concatenate([packed, np.eye(len(self.agents), dtype=packed.dtype)[seats]], 1)
+            return self.codec.pack_batch({**self.plain.unpack(packed), _ID_KEY: np.asarray(indices)}, len(packed))
+        return np.concatenate([packed, np.eye(len(self.agents), dtype=packed.dtype)[indices]], 1)
 
     def shown(self, observation: Any, agent: Any) -> Any:
         """Do the same for a user's observation, or batch of them."""
         if not self._has_ids:
             return observation
         packed, single = self.plain.parse(observation)
-        batch = self.codec.unpack(self.identified(packed, [self.seats[agent]] * len(packed)))
+        batch = self.codec.unpack(self.identified(packed, [self.agents.index(agent)] * len(packed)))
         return next(iterate(batch_space(self.codec.space), batch)) if single else batch
 
     @property
     def has_memory(self) -> bool:
         return self.runner is not None and self.runner.has_memory
 
-    def slots(self, views: Iterable[View]) -> np.ndarray:
-        return np.array([view.game.index * len(self.agents) + self.seats[view.agent] for view in views])
+    def slots(self, flags: np.ndarray) -> np.ndarray:
+        """Return the slots of its agents for which a `[games, agents]` array is true."""
+        return np.flatnonzero(flags[:, self.numbers])
 
-    def read(self, views: Sequence[View]) -> tuple[np.ndarray, np.ndarray | None]:
-        """Return packed observations and masks. An agent that is done may have an empty mask."""
-        packed = self.plain.pack([view.observation for view in views])
-        packed = self.identified(packed, [self.seats[view.agent] for view in views]) if self._has_ids else packed
-        fault = self.codec.find_fault(packed)
-        if fault is not None:
-            raise views[fault[0]].game.fault(views[fault[0]].agent, fault[1])
-        if not self._reads_masks:
-            return packed, None
-        if self.codec.mask_leaf is not None:
-            given: Any = self.codec.mask_leaf.of_packed(packed)
-        elif any(view.mask is not None for view in views):
-            allow_all = np.ones(sum(self.action_codec.choices), bool)
-            given = [allow_all if v.mask is None else self.action_codec.parse_masks(v.mask, 1)[0] for v in views]
-        else:
-            return packed, None
-        masks = self.action_codec.parse_masks(given, len(views))
-        while (row := self.action_codec.first_empty_mask(masks)) is not None:
-            if not (views[row].is_done or views[row].game.has_idle_agents):
-                raise views[row].game.fault(views[row].agent, "a mask that allows no action")
-            masks[row] = True
-        return packed, masks
+    def pick(self, values: np.ndarray, slots: np.ndarray) -> np.ndarray:
+        """Return these slots' entries of a `[games, agents]` array."""
+        return values[:, self.numbers].ravel()[slots]
+
+    def read(self, records: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """Return the packed observations and the masks of these slots."""
+        group, places = self._group, np.divmod(slots, len(self.agents))
+        packed, masks = records[group.observations][places], None
+        if (group.codec.dtype, group.codec.shape) != (self.plain.dtype, self.plain.shape):  # an opponent's may differ
+            packed = self.plain.pack_batch(group.codec.unpack(packed), len(packed))
+        if self._reads_masks and (has_mask := self.pick(records["has_mask"], slots)).any():
+            masks = records[group.masks][places] | ~has_mask[:, None]
+        return self.identified(packed, places[1]), masks
+
+    def write(self, joint_actions: np.ndarray, slots: np.ndarray, actions: np.ndarray) -> None:
+        own = joint_actions[:, self.numbers, : self._group.action_size]
+        own[np.divmod(slots, len(self.agents))] = actions.reshape(len(slots), -1)
 
     def random_actions(self, rows: int, masks: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
         return self.action_codec.to_env(self.action_codec.uniform(rng, rows, masks))
-
-    def act(
-        self,
-        packed: np.ndarray,
-        masks: np.ndarray | None,
-        rng: np.random.Generator,
-        deterministic: bool = False,
-        views: Sequence[View] = (),
-    ) -> np.ndarray:
-        """Return the environment's actions, without learning anything. A policy with a memory needs the views."""
-        if self.runner is None:
-            return self.random_actions(len(packed), masks, rng)
-        return self.runner.act(packed, masks, None if deterministic else rng, None, memories_for(self.runner, views))
 
     def predict(
         self, observations: list[Any], masks: list[Any], rng: np.random.Generator, deterministic: bool
@@ -121,13 +107,12 @@ class Role:
         """Answer each agent's observation, or batch of them, in one forward pass."""
         parsed = [self.codec.parse(observation) for observation in observations]
         allowed = [self._masks_for(packed, mask) for (packed, _), mask in zip(parsed, masks, strict=True)]
-        joined = None
-        if any(mask is not None for mask in allowed):
-            free = (np.ones((len(packed), sum(self.action_codec.choices)), bool) for packed, _ in parsed)
-            joined = np.concatenate(
-                [every if mask is None else mask for mask, every in zip(allowed, free, strict=True)]
-            )
-        actions = self.act(np.concatenate([packed for packed, _ in parsed]), joined, rng, deterministic)
+        rows = np.concatenate([packed for packed, _ in parsed])
+        joined = joined_masks(allowed, (len(packed) for packed, _ in parsed))
+        if self.runner is None:
+            actions = self.random_actions(len(rows), joined, rng)
+        else:
+            actions = self.runner.act(rows, joined, None if deterministic else rng)
         parts = np.split(actions, np.cumsum([len(packed) for packed, _ in parsed])[:-1])
         codec, pairs = self.action_codec, zip(parts, parsed, strict=True)
         return [codec.each(part)[0] if single else codec.batch(part) for part, (_, single) in pairs]
@@ -157,10 +142,6 @@ def _with_id(space: Any, count: int, policy: str) -> Any:
     return Box(low, high, dtype=space.dtype)
 
 
-def memories_for(runner: PolicyRunner, views: Sequence[View]) -> list[EpisodeMemory]:
-    return [view.memory for view in views] if runner.has_memory else []
-
-
 def assign(spaces: Spaces, policies: Any) -> dict[str, list[Any]]:
     """Return the agents of each policy, as the setting `policies` says."""
     agents = [agent for agent, _ in children(spaces.observation_space)]
@@ -181,7 +162,7 @@ def assign(spaces: Spaces, policies: Any) -> dict[str, list[Any]]:
     for agent, name in names.items():
         first = groups.setdefault(name, [])[0] if groups.get(name) else agent
         if not _are_alike(first, agent, spaces):
-            described = " and ".join(f"{one} has {_spaces_of(one, spaces)}" for one in (first, agent))
+            described = " and ".join(f"{one} has {spaces_of(one, spaces)}" for one in (first, agent))
             raise UsageError(
                 f"{first} and {agent} cannot share a policy, as their spaces differ: {described}. Leave `policies` "
                 'out, or use "independent".'
@@ -212,10 +193,6 @@ def _prefix(agent: Any) -> str:
     return re.sub(r"[_\- ]?\d+$", "", str(agent)) or "agent"
 
 
-def _spaces_of(agent: Any, spaces: Any) -> tuple[Any, Any]:
-    return spaces.observation_space[agent], spaces.action_space[agent]
-
-
 def _are_alike(agent: Any, other: Any, spaces: Spaces) -> bool:
-    (sees, acts), (other_sees, other_acts) = _spaces_of(agent, spaces), _spaces_of(other, spaces)
+    (sees, acts), (other_sees, other_acts) = spaces_of(agent, spaces), spaces_of(other, spaces)
     return same_layout(sees, other_sees) and acts == other_acts

@@ -1,20 +1,24 @@
 """A team as it acts: each agent's observation goes to its role's policy."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 from torch import nn
 
+from pearl_zoo.agent.step_locals import Makers
 from pearl_zoo.engine import Engine
+from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.episodes import Episode, EpisodeLimit
 from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.evaluation import action_stream
 from pearl_zoo.models import Policy
-from pearl_zoo.multiagent.episodes import Actions, Result, decide, play
-from pearl_zoo.multiagent.games import Game, Games, View
+from pearl_zoo.multiagent.layout import TeamLayout
 from pearl_zoo.multiagent.roles import Role, check_names
+from pearl_zoo.multiagent.team_policy import TeamPolicy, act_in_groups, mean_return
+from pearl_zoo.rollout.episodes import Finished
+from pearl_zoo.rollout.loop import play_episodes
 
 
 class TeamRunner:
@@ -22,11 +26,11 @@ class TeamRunner:
 
     normalizer, was_masked = None, False  # each policy has its own
 
-    def __init__(self, roles: list[Role]) -> None:
-        self.roles = roles
+    def __init__(self, roles: list[Role], layout: TeamLayout) -> None:
+        self.roles, self.layout = roles, layout
         self.role_of = {agent: role for role in roles for agent in role.agents}
         self.learning_roles = [role for role in roles if role.learns]
-        self.scored_agents = [agent for role in self.learning_roles for agent in role.agents]
+        self.scored = [layout.numbers[agent] for role in self.learning_roles for agent in role.agents]
         self.policy = Policy(nn.Module(), learners=nn.ModuleList(role.model.policy for role in self.learning_roles))
         self.engine, self.has_memory = Engine(), any(role.has_memory for role in roles)
 
@@ -79,60 +83,82 @@ class TeamRunner:
     def evaluate(
         self,
         model: Any,
-        batch: Games,
+        envs: EnvBatch,
         seeds: range,
         deterministic: bool,
         render: bool,
-        callback: Any,
+        callback: Callable[[dict[str, Any], dict[str, Any]], None] | None,
         limit: EpisodeLimit,
     ) -> list[Episode]:
-        """In self-play the policy takes each seat in turn against random rivals: against itself it would score 0."""
-        agents = self.scored_agents
+        """In self-play the policy takes each side in turn against random opponents: against itself it would score 0."""
+        is_scored = np.zeros((len(seeds), len(self.layout.agents)), bool)
+        if model.settings.self_play:
+            is_scored[np.arange(len(seeds)), np.take(self.scored, seeds, mode="wrap")] = True
+        else:
+            is_scored[:, self.scored] = True
 
-        def scored(number: int) -> list[Any]:
-            return [agents[seeds[number] % len(agents)]] if model.settings.self_play else agents
-
-        def on_step(actions: Actions, outcomes: list[list[View]]) -> None:
+        def on_step(numbers: np.ndarray, shown: Makers) -> None:
             if render:
-                batch.first(1)[0].env.render()
-            for game, views in zip(actions, outcomes, strict=True) if callback else ():
-                seen = {"reward": {v.agent: v.reward for v in views}, "info": {v.agent: v.info for v in views}}
-                callback({**seen, "done": not game.waiting, "i": game.index, "model": model}, {})
+                envs.render()
+            if callback is not None:
+                for number, reward, info, done in zip(
+                    numbers, shown["rewards"](), shown["infos"](), shown["dones"](), strict=True
+                ):
+                    callback(
+                        {"reward": reward, "info": info, "done": done, "i": number % envs.n_envs, "model": model}, {}
+                    )
 
-        results = self.play(
-            batch, seeds, deterministic, lambda number: set(agents) - set(scored(number)), on_step, limit
-        )
-        is_zero_sum = not any(result.mean(agents) for result in results)
-        if is_zero_sum and not model.settings.self_play and any(any(result.returns.values()) for result in results):
+        games = self.play(envs, seeds, deterministic, ~is_scored & model.settings.self_play, limit, on_step)
+        is_zero_sum = not any(mean_return(game, self.scored) for game in games)
+        if is_zero_sum and not model.settings.self_play and any(np.nan_to_num(g.agent_returns).any() for g in games):
             message = "The agents' returns cancel out, so the team's is always 0. Set self_play, or use agent_returns."
             warnings.warn(message, PearlWarning, stacklevel=4)
-        return [Episode(result.mean(scored(number)), result.length) for number, result in enumerate(results)]
+        scored = ([number for number in self.scored if flags[number]] for flags in is_scored)
+        return [Episode(mean_return(game, own) or 0.0, game.length) for game, own in zip(games, scored, strict=True)]
 
     def play(
         self,
-        batch: Games,
+        envs: EnvBatch,
         seeds: range,
         deterministic: bool,
-        random_in: Callable[[int], Any],
-        on_step: Callable[[Actions, list[list[View]]], None],
+        is_random: np.ndarray,
         limit: EpisodeLimit,
-    ) -> list[Result]:
-        rng = action_stream(seeds)
+        on_step: Callable[[np.ndarray, Makers], None] | None = None,
+    ) -> list[Episode]:
+        """`is_random` marks for each episode the agents that play at random, whatever their policy."""
+        policy = _EvaluatedTeam(self.roles, self.layout, action_stream(seeds), deterministic, is_random, on_step)
+        return play_episodes(policy, envs, seeds, limit)[0]
 
-        def act(player: tuple[Role, bool], views: list[View]) -> np.ndarray:
-            (role, is_random), (packed, masks) = player, player[0].read(views)
-            if is_random:
-                return role.random_actions(len(views), masks, rng)
-            return role.act(packed, masks, rng, deterministic, views)
-
-        def act_in(first: int, games: list[Game]) -> Actions:
-            return decide(games, lambda v: (self.role_of[v.agent], v.agent in random_in(first + v.game.index)), act)
-
-        return play(batch, seeds, act_in, on_step, limit)
-
-    def record(self, results: list[Result]) -> list[Episode]:
+    def record(self, games: Collection[Episode]) -> list[Episode]:
         """Put finished games into each learner's own account, and return them as the team's episodes."""
-        for role in self.learning_roles:
-            present = [result for result in results if result.returns.keys() & role.seats]
-            role.model.run_state.progress.add(Episode(r.mean(role.agents), r.length) for r in present)
-        return [Episode(result.mean(self.scored_agents), result.length) for result in results]
+        for role in self.learning_roles if games else ():
+            own = ((mean_return(game, role.numbers), game.length) for game in games)
+            role.model.run_state.progress.add(Episode(mean, length) for mean, length in own if mean is not None)
+        return [Episode(mean_return(game, self.scored) or 0.0, game.length) for game in games]
+
+
+class _EvaluatedTeam(TeamPolicy):
+    def __init__(
+        self,
+        roles: list[Role],
+        layout: TeamLayout,
+        rng: np.random.Generator,
+        deterministic: bool,
+        is_random: np.ndarray,
+        on_step: Callable[[np.ndarray, Makers], None] | None,
+    ) -> None:
+        super().__init__(roles, layout)
+        self._rng, self._deterministic, self._is_random, self._on_step = rng, deterministic, is_random, on_step
+
+    def _role_actions(self, role: Role, slots: np.ndarray, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        def act(is_random: bool, slots: np.ndarray, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+            if is_random or role.runner is None:
+                return role.random_actions(len(slots), masks, self._rng)
+            return self._states[role].act(role.runner, slots, packed, masks, None if self._deterministic else self._rng)
+
+        return act_in_groups(role.pick(self._is_random, slots), act, slots, packed, masks)
+
+    def observe(self, numbers: np.ndarray, step: Step, finished: Finished) -> None:
+        super().observe(numbers, step, finished)
+        if self._on_step is not None:
+            self._on_step(numbers, self.step_locals(step))

@@ -8,21 +8,21 @@ from typing import Any
 
 import gymnasium as gym
 import pettingzoo
-from gymnasium import spaces
 from pettingzoo.env_registry.exceptions import FailedToImport
 
+from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.envs.compiled.ids import is_compiled_team, simulator_for
 from pearl_zoo.envs.compiled.interface import TensorEnv
 from pearl_zoo.envs.recipe import Recipe, bare_id, unknown_id
 from pearl_zoo.envs.team_ids import is_team_id, team_kind
 from pearl_zoo.errors import EnvError, MissingExtraError, UsageError, import_extra
 from pearl_zoo.multiagent.frames import with_frames
-from pearl_zoo.multiagent.games import Games
-from pearl_zoo.multiagent.simulated import SimulatedGame
-from pearl_zoo.multiagent.workers import GamesInWorkers
+from pearl_zoo.multiagent.game_batch import GameBatch, GameList
+from pearl_zoo.multiagent.layout import TeamLayout
+from pearl_zoo.multiagent.roles import assign
+from pearl_zoo.multiagent.simulated import SimulatedGame, SimulatedGames
 from pearl_zoo.rollout.source import EnvSource
 from pearl_zoo.spaces.structure import Spaces
-from pearl_zoo.workers.pool import Pool
 
 
 @dataclass(frozen=True)
@@ -66,61 +66,63 @@ class GameSource(EnvSource):
     """Its spaces are Dicts with an entry for each possible agent."""
 
     recipe_class = TeamRecipe
-    batch: Any
+    _shows_states = False
 
-    def _check_match(self, batch: Any) -> None:
-        theirs = _spaces_of(batch)
-        self._check_spaces(batch.name, theirs.observation_space, theirs.action_space)
+    def layout(self, spaces: Spaces) -> TeamLayout:
+        settings: Any = self._settings
+        return TeamLayout(spaces, assign(spaces, settings.policies or ("shared" if settings.self_play else None)))
 
-    def _open(self, env: Any, n_envs: int | None, default_n_envs: int, stacked_space: Any) -> Any:
-        if isinstance(env, Games):
+    def show_states(self) -> None:
+        """Put the game's state into each observation of training."""
+        self._shows_states = True
+        if self.batch is not None:
+            self._adopt(self.given, self.batch.local)
+
+    def _check_match(self, batch: EnvBatch) -> None:
+        self._check_spaces(batch.name, batch.observation_space, batch.action_space)
+        if games_of(batch).layout.agents_by_policy != self.layout(self.spaces).agents_by_policy:
+            raise UsageError("These environments are those of a team with other policies. Pass an id or a function.")
+
+    def _open(self, env: Any, n_envs: int | None, default_n_envs: int, stacked_space: Any) -> EnvBatch:
+        if isinstance(env, EnvBatch) and env.agents:
             return env
+        batch = self._games(env, n_envs, default_n_envs)
+        batch.layout = self.layout(batch.spaces if stacked_space is None else self.spaces)
+        batch.reads_masks = self._settings.action_masking
+        return batch
+
+    def _games(self, env: Any, n_envs: int | None, default_n_envs: int) -> GameBatch:
+        settings = self._settings
         if isinstance(env, str | Recipe):
             recipe = self.recipe_for(env) if isinstance(env, str) else env
             env = (recipe.simulator() if is_compiled_team(bare_id(recipe.id)) else None) or recipe.make
         if isinstance(env, TensorEnv):
             simulator = copy.copy(env)
-            simulator.max_episode_steps = self._settings.max_episode_steps or env.max_episode_steps
+            simulator.max_episode_steps = settings.max_episode_steps or env.max_episode_steps
+            if settings.frame_stack == 1:
+                return SimulatedGames(SimulatedGame(simulator), n_envs or default_n_envs)
             env = partial(SimulatedGame, simulator)
         if callable(env):
-            make = partial(_make_with_frames, env, self._settings.frame_stack)
-            return Games(make(), n_envs or default_n_envs, make, self._settings.max_episode_steps)
+            make = partial(_make_with_frames, env, settings.frame_stack)
+            return GameList(make(), n_envs or default_n_envs, make, settings.max_episode_steps)
         if n_envs not in (None, 1):
             raise UsageError(f"n_envs={n_envs} needs an id, or a function that makes an environment, as `env`.")
-        return Games(with_frames(env, self._settings.frame_stack), max_steps=self._settings.max_episode_steps)
+        return GameList(with_frames(env, settings.frame_stack), max_steps=settings.max_episode_steps)
 
-    def _adopt(self, env: Any, batch: Any) -> None:
-        self.batch, self.given, self.from_id, self.task = batch, env, isinstance(env, str | Recipe), None
-        self.recipe = self.recipe_for(env) if isinstance(env, str) else env if self.from_id else None
-        known = getattr(self, "spaces", None)
-        self.spaces = _spaces_of(batch) if known is None else replace(known, n_slots=batch.n_envs)
-        self._against_workers = None
-        if self._settings.has_workers and not isinstance(batch, GamesInWorkers):
-            self._hand_to_workers(batch)
+    def _adopt(self, env: Any, batch: EnvBatch) -> None:
+        games = games_of(batch)
+        if self._shows_states:
+            games.layout = TeamLayout(games.layout.spaces, games.layout.agents_by_policy, with_states=True)
+        super()._adopt(env, batch)
 
-    def _hand_to_workers(self, batch: Any) -> None:
-        settings = self._settings
-        if isinstance(batch.first(1)[0].env.unwrapped, SimulatedGame):
-            self._against_workers = "a TensorEnv steps all of its games in one call. Raise n_envs"
-        elif batch.make is None:
-            self._against_workers = "workers build their own environments. Pass an id or a function that makes one"
-        elif batch.n_envs < settings.n_workers and not (settings.workers_act and settings.n_envs is None):
-            self._against_workers = f"n_envs={batch.n_envs} leaves some of them without an environment. Raise n_envs"
-        else:
-            make = self.recipe.portable().make if self.recipe is not None else batch.make
-            self.batch = GamesInWorkers(batch, make, Pool(settings.backend, settings.n_workers))
+    def _spaces_of(self, batch: EnvBatch) -> Spaces:
+        return replace(games_of(batch).layout.spaces, n_slots=batch.n_envs)
+
+
+def games_of(batch: EnvBatch) -> GameBatch:
+    assert isinstance(batch.local, GameBatch)
+    return batch.local
 
 
 def _make_with_frames(make: Callable[[], Any], count: int) -> Any:
     return with_frames(make(), count)
-
-
-def _spaces_of(games: Games) -> Spaces:
-    env = games.first(1)[0].env
-    state_space = getattr(env, "state_space", None)
-    return Spaces(
-        spaces.Dict([(agent, env.observation_space(agent)) for agent in env.possible_agents]),
-        spaces.Dict([(agent, env.action_space(agent)) for agent in env.possible_agents]),
-        games.n_envs,
-        spaces.flatdim(state_space) if isinstance(state_space, spaces.Box) else None,
-    )

@@ -1,7 +1,6 @@
 """MultiAgent: any of our algorithms on any PettingZoo environment."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -9,7 +8,8 @@ import numpy as np
 from pearl_zoo._signatures import MultiAgentSignature
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.callback_runner import CallbackRunner
-from pearl_zoo.agent.collector import Collector, EpisodeStream
+from pearl_zoo.agent.collector import Collector
+from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.health import Health
 from pearl_zoo.agent.joint import JointAgent
 from pearl_zoo.agent.preprocessor import Preprocessor
@@ -18,21 +18,19 @@ from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.envs.episodes import EpisodeLimit
 from pearl_zoo.errors import PearlError, UsageError
 from pearl_zoo.evaluation import episode_seeds
-from pearl_zoo.models.builder import policy_name
-from pearl_zoo.multiagent.casting import cast, evolves
+from pearl_zoo.evolution.search import Search
 from pearl_zoo.multiagent.central_critic import CentralStates
 from pearl_zoo.multiagent.evolution import TeamEvolution
-from pearl_zoo.multiagent.games import Games, takes_turns
 from pearl_zoo.multiagent.joint_training import JointTraining
 from pearl_zoo.multiagent.loading import TeamLoader
-from pearl_zoo.multiagent.roles import Role, assign, check_names
+from pearl_zoo.multiagent.policy_mapping import build_policies
+from pearl_zoo.multiagent.roles import Role, check_names
 from pearl_zoo.multiagent.runner import TeamRunner
 from pearl_zoo.multiagent.self_play import OpponentPool
 from pearl_zoo.multiagent.settings import TeamSettings, learner_class, team_settings
-from pearl_zoo.multiagent.simulated import SimulatedGame, SimulatedGameStream
 from pearl_zoo.multiagent.source import GameSource
-from pearl_zoo.multiagent.stream import GameStream
 from pearl_zoo.multiagent.training import TeamTraining
+from pearl_zoo.multiagent.training_policy import TeamTrainingPolicy
 from pearl_zoo.spaces.structure import Spaces
 from pearl_zoo.utils.descriptors import forwarded
 
@@ -62,61 +60,49 @@ class MultiAgent(MultiAgentSignature, Agent):
         **keywords: Any,
     ) -> None:
         users = set(vars(self))
-        self.algorithm, self.policy_name = learner_class(algorithm), policy_name(policy)
+        self.algorithm, self.policy_name = learner_class(algorithm), extension().policy_name(policy)
         if isinstance(self.policy_name, type):
             raise UsageError("A team cannot train a policy class of your own. Put your modules in policy_kwargs.")
         self.Settings = team_settings(self.algorithm)
         chosen = self.Settings.parse({**dict(settings or ()), **keywords})
         run, envs = RunState(chosen), GameSource(env, chosen)
         self.observation_space, self.action_space = envs.spaces.observation_space, envs.spaces.action_space
-        self.agents_by_policy = assign(envs.spaces, chosen.policies or ("shared" if chosen.self_play else None))
-        roles = [
-            Role(*group, envs.spaces, chosen.action_masking, chosen.agent_ids)
-            for group in self.agents_by_policy.items()
-        ]
+        layout = envs.layout(envs.spaces)
+        self.agents_by_policy = layout.agents_by_policy
+        roles = [Role(group, chosen.action_masking, chosen.agent_ids) for group in layout.groups]
         self._central = None
         if chosen.centralized_critic:
-            self._central = CentralStates(roles, envs.spaces.state_size, chosen.normalize_observations)
-        self.learners = cast(roles, self.algorithm, policy, run, envs, self._central, self._frozen_in_file)
+            self._central = CentralStates(roles, layout.state_size, chosen.normalize_observations)
+        self.learners = build_policies(roles, self.algorithm, policy, run, envs, self._central, self._frozen_in_file)
         self._joint = None
         if together := [role for role in roles if role.learns and isinstance(role.model, JointAgent)]:
-            self._central = self._central or CentralStates(roles, envs.spaces.state_size, normalize=False)
+            self._central = self._central or CentralStates(roles, layout.state_size, normalize=False)
             self._joint = JointTraining(together, self._central.size)
             self._experience = self._joint.experience
             self.saved, self.saved_with_replay = (*self.saved, "_joint"), ("_experience",)  # type: ignore[misc, assignment]
             if envs.batch is not None:
                 self._joint.buffer.reserve()
+        if self._central is not None:
+            envs.show_states()
         run.followers = [learner.run_state for learner in self.learners.values()]
         self._lead = lead = next(iter(self.learners.values()))
         self.default_log_interval, self.logs_by_episode = lead.default_log_interval, lead.logs_by_episode  # type: ignore[misc]
         self._pool = OpponentPool(lead.policy_runner, chosen.pool_size if chosen.self_play else 0)
 
-        self._team = TeamRunner(roles)
+        self._team = TeamRunner(roles, layout)
         runner: Any = self._team
         callbacks = CallbackRunner(self, run.phase)
         self.run_state, self.env_source, self.policy_runner, self.callback_runner = run, envs, runner, callbacks
         self.preprocessor, self.resume_state = Preprocessor(self, runner, Health(self)), ResumeState()
-        opener: Any = partial(self._open_stream)
-        opener.preprocessor = self.preprocessor
-        self.collector = Collector(run, envs, callbacks, opener)
+        self.collector = Collector(
+            run, envs, callbacks, TeamTrainingPolicy(run, runner, self._central, self._joint, self._pool)
+        )
         self.team_members = [Member(role.name, role.model, role.learns) for role in roles if role.model is not None]
-        self._evolution = TeamEvolution(run, runner, callbacks) if evolves(lead) else None
+        self._evolution = TeamEvolution(run, runner, callbacks) if isinstance(lead, Search) else None
         self.built_attributes = {name: value for name, value in vars(self).items() if name not in users}
 
     if not TYPE_CHECKING:  # editors read the signature with every setting in it instead
         __init__ = _assemble
-
-    def _open_stream(self, games: Games) -> EpisodeStream:
-        run = self.run_state
-        games.shows_states = self._central is not None
-        if self._joint is not None and takes_turns(games.first(1)[0].env):
-            raise UsageError(
-                f"In {games.name} the agents take turns, and QMIX and MADDPG need them to act at once. Use PPO or DQN."
-            )
-        needs_games = run.settings.self_play or any(role.has_memory and not role.learns for role in self._team.roles)
-        if isinstance(games.first(1)[0].env, SimulatedGame) and not needs_games:
-            return SimulatedGameStream(run, self._team, self._central, self._joint, games)
-        return GameStream(run, self._team, self._central, self._joint, self._pool, games)
 
     @classmethod
     def _blank(cls, loader: Any, spaces: Spaces, settings: dict[str, Any]) -> "MultiAgent":
@@ -143,11 +129,13 @@ class MultiAgent(MultiAgentSignature, Agent):
             batch = self.env_source.open_matching(self.recipe.original() if env is None and self.recipe else env)
         try:
             limit = EpisodeLimit(self.settings.max_episode_steps)
-            results = self._team.play(batch, seeds, deterministic, lambda _: random_agents, lambda *step: None, limit)
+            is_random = np.array([[agent in random_agents for agent in self._team.layout.agents]] * len(seeds))
+            games = self._team.play(batch, seeds, deterministic, is_random, limit)
         finally:
             if isinstance(env, str) or (env is None and self.recipe is not None):
                 batch.close()
-        return {agent: np.array([result.returns.get(agent, 0.0) for result in results]) for agent in self._team.role_of}
+        returns = np.nan_to_num([game.agent_returns for game in games])
+        return dict(zip(self._team.layout.agents, returns.T, strict=True))
 
     def pretrain(self, data: Any, *args: Any, **kwargs: Any) -> Self:
         """Pretrain the team's one policy, on rows that each hold one agent's observation and action."""
@@ -179,12 +167,6 @@ class MultiAgent(MultiAgentSignature, Agent):
         if self._joint is not None and self._joint.ready():
             self._joint.update()
         return {}
-
-    def end_episodes(self) -> None:
-        for learner in self.learners.values():
-            learner.preprocessor.drop_episodes()
-        if self._joint is not None:
-            self._joint.buffer.end_episodes()
 
     def get_env(self) -> Any:
         return self.env_source.batch

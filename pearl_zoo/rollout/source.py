@@ -10,18 +10,17 @@ from typing import Any
 import gymnasium as gym
 
 from pearl_zoo.envs import vec_normalize
-from pearl_zoo.envs.batch import EnvBatch, EnvList, layers
+from pearl_zoo.envs.batch import EnvBatch, EnvList, ListBatch, layers
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.compiled.interface import TensorEnv
-from pearl_zoo.envs.copied_to_workers import CopiedToWorkers
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.sb3_vector import vec_layers
-from pearl_zoo.envs.stepped_by_workers import SteppedByWorkers
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.envs.wrapper_state import WrapperState, has_learned_nothing, learned_names, read_state, write_state
 from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.rollout.remote import RemoteBatch
 from pearl_zoo.settings import Settings
 from pearl_zoo.spaces.structure import Spaces, same_layout
 from pearl_zoo.workers.pool import Pool
@@ -60,11 +59,16 @@ class EnvSource:
         """Before there is a batch: as many as were asked for, or as the agent had when it was saved."""
         return self._settings.n_envs or self.spaces.n_slots if self.batch is None else self.batch.n_envs
 
+    @property
+    def has_copies_in_workers(self) -> bool:
+        """Whether workers play whole episodes on environments of their own, so that training steps none here."""
+        return isinstance(self.batch, EnvList) and self.batch.pool is not None
+
     def connect(self, env: Any) -> None:
         """Train on `env` from now on."""
         self._adopt(env, self.open_matching(env, self._settings.n_envs if _makes_envs(env) else None))
 
-    def require(self) -> Any:
+    def require(self) -> EnvBatch:
         """Return the batch, building it from the recipe if the agent was loaded without one."""
         if self.batch is None:
             if self.recipe is None and self.task is None:
@@ -79,7 +83,7 @@ class EnvSource:
     def stacked_frames(self) -> int:
         """Return how many frames an observation has, as far as the wrappers that we know of tell."""
         batch, count = self.batch, self._settings.frame_stack
-        if isinstance(batch, EnvBatch):
+        if batch is not None:
             first = batch.first_env()
             for layer in (*vec_layers(batch.vec_env), *(layers(first) if first else ())):
                 own = vars(layer)
@@ -89,8 +93,7 @@ class EnvSource:
 
     def learned_state(self) -> WrapperState:
         """Return what the wrappers of training have learned."""
-        is_here = isinstance(self.batch, EnvBatch) and not isinstance(self.batch, CopiedToWorkers)
-        return read_state(self.batch) if is_here else self.wrapper_state  # type: ignore[arg-type]
+        return self.wrapper_state if self.batch is None or self.has_copies_in_workers else read_state(self.batch)
 
     def outer_statistics(self) -> vec_normalize.Statistics | None:
         """Return the statistics of the VecNormalize that the agent was trained under."""
@@ -110,15 +113,15 @@ class EnvSource:
 
     def unsaved_wrapper(self) -> str | None:
         """Name a wrapper whose learned state is out of our reach, if there is one."""
-        if isinstance(self.batch, CopiedToWorkers) and (names := learned_names(self.batch)):
+        if self.batch is not None and self.has_copies_in_workers and (names := learned_names(self.batch)):
             return f"the workers' wrapper that holds {names[0]}"
-        outer = self.batch.outer_wrappers() if isinstance(self.batch, EnvBatch) else ()
+        outer = () if self.batch is None else self.batch.outer_wrappers()
         return next((f"the vector wrapper {type(layer).__name__}" for layer in outer if "obs_rms" in vars(layer)), None)
 
     def converting_wrappers(self) -> list[str]:
         """Name the wrappers of training that may change observations or actions."""
         names = [] if self.recipe is None else self.recipe.wrapper_names()
-        if isinstance(self.batch, EnvBatch) and not self.from_id:
+        if self.batch is not None and not self.from_id:
             first = self.batch.first_env()
             wrappers = [*self.batch.outer_wrappers(), *(list(layers(first))[:-1] if first else ())]
             names = [type(wrapper).__name__ for wrapper in wrappers]
@@ -147,10 +150,10 @@ class EnvSource:
 
     def rest(self) -> None:
         """A run is over. Workers that hold no episodes in progress may go."""
-        if isinstance(self.batch, CopiedToWorkers):
-            self.batch.rest()
+        if self.batch is not None and self.batch.pool is not None and self.has_copies_in_workers:
+            self.batch.pool.rest()
 
-    def open_matching(self, env: Any, n_envs: int | None = None, default_n_envs: int = 1) -> Any:
+    def open_matching(self, env: Any, n_envs: int | None = None, default_n_envs: int = 1) -> EnvBatch:
         """Return a batch for `env`, whose spaces must be the agent's."""
         if self.batch is not None and env is self.given and not _makes_envs(env):
             return self.batch  # through the same batch, training notices that its episodes were ended
@@ -212,18 +215,21 @@ class EnvSource:
         else:
             self.recipe = None if first is None else Recipe.of(first)
         self.batch, self.given, self.from_id = batch, env, isinstance(env, str | Recipe)
-        self.spaces = Spaces(batch.observation_space, batch.action_space, batch.n_envs)
+        self.spaces = self._spaces_of(batch)
         is_function = isinstance(batch, EnvList) and first is not None and isinstance(first.unwrapped, FunctionEnv)
         self.task = first.unwrapped if first is not None and is_function else None
         self._against_workers = None
         if self._settings.has_workers:
             self._hand_to_workers(batch)
-        elif self._settings.workers_act and self._settings.n_envs is None and not is_function:
+        elif self._settings.workers_act and self._settings.n_envs is None and not (is_function or batch.agents):
             self._widen(batch)
-        if learned and not isinstance(self.batch, CopiedToWorkers) and has_learned_nothing(self.batch):
+        if learned and not self.has_copies_in_workers and has_learned_nothing(self.batch):
             write_state(self.batch, learned)
-        if isinstance(earlier, CopiedToWorkers | SteppedByWorkers) and earlier is not self.batch:
+        if earlier is not None and earlier.pool is not None and earlier is not self.batch:
             earlier.pool.stop()
+
+    def _spaces_of(self, batch: EnvBatch) -> Spaces:
+        return Spaces(batch.observation_space, batch.action_space, batch.n_envs)
 
     def _take_normalization(self, batch: EnvBatch) -> None:
         new, statistics = batch.normalization, self.outer_statistics()
@@ -236,22 +242,25 @@ class EnvSource:
     def _widen(self, batch: EnvBatch) -> None:
         """Give evolution its environments now, so that `set_attr` and `env_method` reach all that will play."""
         settings: Any = self._settings
-        if isinstance(batch, EnvList | SimulatorBatch):
-            batch.widen((settings.population_size or 1) * settings.episodes_per_member)
+        batch.widen((settings.population_size or 1) * settings.episodes_per_member)
 
     def _hand_to_workers(self, batch: EnvBatch) -> None:
-        """Put a batch with workers in the place of this one, or note why that cannot be. None starts yet."""
-        settings = self._settings
+        """Put a batch with workers in the place of this one, or note why that cannot be. No worker starts yet."""
+        settings, size = self._settings, self._settings.n_workers
+        plays_in_workers = settings.workers_act and not batch.agents  # a team's policies stay in this process
         if isinstance(batch, SimulatorBatch):
-            if not settings.workers_act or settings.backend != "process":  # evolution plays its shares in threads
-                self._against_workers = "only evolution can share a TensorEnv, and among threads alone. Raise n_envs"
+            if not plays_in_workers or settings.backend != "process":  # evolution divides its members among threads
+                self._against_workers = (
+                    "a TensorEnv steps all of its copies in one call. Only evolution can share a TensorEnv, for a "
+                    "single agent and among threads alone. Raise n_envs"
+                )
             return
-        kind, size = CopiedToWorkers if settings.workers_act else SteppedByWorkers, settings.n_workers
-        if isinstance(batch, kind) and (batch.pool.backend, batch.pool.size) == (settings.backend, size):
+        is_alike = batch.pool is not None and (batch.pool.backend, batch.pool.size) == (settings.backend, size)
+        if is_alike and plays_in_workers == isinstance(batch, EnvList):
             return
         is_search = settings.workers_act and self.task is not None
         n_envs = (settings.n_envs or size) if settings.workers_act else batch.n_envs
-        if not isinstance(batch, EnvList) or (batch.make is None and not is_search):
+        if not isinstance(batch, ListBatch) or (batch.make is None and not is_search):
             self._against_workers = "workers build their own environments. Pass an id or a function that makes one"
         elif is_search and self.task.function is None:
             self._against_workers = 'there is no function to call. Give one (to `load`, in custom_objects["function"])'
@@ -260,10 +269,11 @@ class EnvSource:
         else:
             make = self.recipe.portable().make if self.from_id and self.recipe is not None else batch.make
             pool = Pool(settings.backend, size)
-            if settings.workers_act:
-                self.batch = CopiedToWorkers(batch, make, pool)
+            if plays_in_workers and isinstance(batch, EnvList):
+                self.batch = batch.copied_to(pool, make)
             else:
-                self.batch = SteppedByWorkers(batch, make, pool, replays=self.from_id)  # type: ignore[arg-type]
+                assert make is not None
+                self.batch = RemoteBatch(batch, make, pool, replays=self.from_id or bool(batch.agents))
 
     def _check_workers(self) -> None:
         if self._against_workers is not None:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from pearl_zoo.agent.step_locals import infos_with_ends
 from pearl_zoo.envs.batch import BatchView, EnvBatch, EnvList, Step, layers
 from pearl_zoo.errors import UsageError
-from pearl_zoo.spaces.observations import single_observation
-from pearl_zoo.utils.arrays import on_host
+from pearl_zoo.rollout.episodes import ActionHistory, EndlessEpisodes
+from pearl_zoo.rollout.loop import FunctionPolicy, rollout
 
 _PICTURES = "rgb_array"
 Indices = int | Iterable[int] | None
@@ -23,10 +24,11 @@ class VecEnvView(BatchView):
     """
 
     batch: EnvBatch
+    _episodes: EndlessEpisodes | None
 
     def __init__(self, batch: EnvBatch, seed: int | None = None) -> None:
         spaces = {"observation_space": batch.observation_space, "action_space": batch.action_space}
-        vars(self).update(spaces, batch=batch, _actions=None, _rng=np.random.default_rng(seed))
+        vars(self).update(spaces, batch=batch, _actions=None, _episodes=None, _rng=np.random.default_rng(seed))
         sb3 = sys.modules.get("stable_baselines3.common.vec_env")
         if sb3 is not None:
             sb3.DummyVecEnv.register(VecEnvView)  # so that SB3's own functions take it for one
@@ -78,19 +80,32 @@ class VecEnvView(BatchView):
         return self.batch.envs
 
     def seed(self, seed: int | None = None) -> None:
-        self._rng = np.random.default_rng(seed)
+        self._rng.bit_generator.state = np.random.PCG64(seed).state
 
     def reset(self) -> Any:
-        self.batch.reset([self.draw_seed(row) for row in range(self.num_envs)])
-        return self.batch.codec.unpack(self.batch.observations)
+        self._episodes = EndlessEpisodes(self.batch, self._rng)
+        self._episodes.start()
+        return self.batch.codec.unpack(self._episodes.observations)
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        if not self.batch.resets:
+        batch, steps = self.batch, list[Step]()
+        if self._episodes is None or not self._episodes.is_running:
+            self._take_over_episodes()
+        assert self._episodes is not None
+        policy = FunctionPolicy(lambda *_: batch.action_codec.rows(actions), lambda _, step, __: steps.append(step))
+        rollout(policy, self._episodes, 1)
+        (step,) = steps
+        infos = infos_with_ends(batch.observation_space, step.infos, step.observations, step.terminated, step.truncated)
+        return batch.codec.unpack(batch.observations), step.rewards, step.terminated | step.truncated, infos
+
+    def _take_over_episodes(self) -> None:
+        """Continue the episodes that training was in. Training will start new ones."""
+        batch = self.batch
+        if getattr(batch, "observations", None) is None:
             raise UsageError("Call reset() before step().")
-        self.batch.resets += 1
-        step = self.batch.step(self.batch.action_codec.rows(actions), self.draw_seed)
-        observations = self.batch.codec.unpack(self.batch.observations)
-        return observations, step.rewards, step.terminated | step.truncated, sb3_infos(self.batch, step)
+        batch.resets += 1
+        self._episodes = EndlessEpisodes(batch, self._rng)
+        self._episodes.take_up(batch.observations, batch.masks, [ActionHistory(0) for _ in range(batch.n_envs)])
 
     def step_async(self, actions: Any) -> None:
         self._actions = actions
@@ -143,7 +158,7 @@ class VecEnvView(BatchView):
             return range(self.num_envs)
         return list(indices) if isinstance(indices, Iterable) else [indices]
 
-    def draw_seed(self, row: int = 0) -> int:
+    def draw_seed(self) -> int:
         return int(self._rng.integers(2**31))
 
 
@@ -178,16 +193,3 @@ def _show(picture: np.ndarray) -> None:
     window.blit(surface, (0, 0))
     pygame.event.pump()
     pygame.display.flip()
-
-
-def sb3_infos(batch: EnvBatch, step: Step) -> list[dict[str, Any]]:
-    """Return a step's infos, with the keys that SB3 adds at the end of an episode."""
-    infos = list(step.infos)
-    observations = on_host(step.observations) if step.ended else step.observations
-    for row in step.ended:
-        infos[row] = {
-            **infos[row],
-            "terminal_observation": single_observation(batch.observation_space, observations, row),
-            "TimeLimit.truncated": bool(step.truncated[row] and not step.terminated[row]),
-        }
-    return infos

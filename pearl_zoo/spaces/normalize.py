@@ -83,14 +83,17 @@ class Normalizer(RunningMoments):
         if not (self.scales_all or self.columns.any()):
             return features
         if not isinstance(features, np.ndarray):
-            mean, spread, columns = beside(np.stack([self.mean, self._spread(), self.columns]), features)
-            return ((features - mean) / spread).clamp(-self.clip, self.clip).float().where(columns > 0, features)
-        scaled = (features - self.mean) / self._spread()
-        scaled = np.minimum(np.maximum(scaled, -self.clip), self.clip).astype(np.float32)
+            mean, variance, columns = beside(np.stack([self.mean, self.variance, self.columns]), features)
+            return self.standardized(features, mean, variance).float().where(columns > 0, features)
+        scaled = self.standardized(features, self.mean, self.variance).astype(np.float32)
         return scaled if self.scales_all else np.where(self.columns, scaled, features)
 
-    def _spread(self) -> np.ndarray:
-        return np.sqrt(self.variance + self.epsilon)
+    def standardized(self, features: Any, mean: Any, variance: Any) -> Any:
+        """Scale all columns by these statistics, and clip them. The arguments are all arrays or all tensors."""
+        scaled = (features - mean) / (variance + self.epsilon) ** 0.5
+        if isinstance(scaled, np.ndarray):  # for which `clip` is slow on few values
+            return np.minimum(np.maximum(scaled, -self.clip), self.clip)
+        return scaled.clip(-self.clip, self.clip)
 
     def state_dict(self) -> dict[str, Any]:
         return {**super().state_dict(), "clip": self.clip, "epsilon": self.epsilon}

@@ -9,7 +9,7 @@ class LostError(Exception):
     """A worker has died. The message says how."""
 
 
-class Backend(Protocol):
+class WorkerBackend(Protocol):
     """Each worker has at most one request in hand."""
 
     def start(self) -> Any:

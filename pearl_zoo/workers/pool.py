@@ -11,11 +11,11 @@ from typing import Any
 
 from pearl_zoo.errors import PearlWarning, WorkerError
 from pearl_zoo.workers import messages
-from pearl_zoo.workers.backend import Backend, LostError
+from pearl_zoo.workers.backend import LostError, WorkerBackend
 from pearl_zoo.workers.processes import Processes
 from pearl_zoo.workers.ray_actors import RayActors
 
-BACKENDS: dict[str, Callable[[], Backend]] = {"process": Processes, "ray": RayActors}
+BACKENDS: dict[str, Callable[[], WorkerBackend]] = {"process": Processes, "ray": RayActors}
 MAX_LOSSES = 3  # of one piece of work, which by then is likely to be what kills them
 SILENT_SECONDS = 10.0  # after which a worker is reported, unless others took a tenth as long before
 IDLE_SECONDS = 10.0  # a few times the cost of starting again
@@ -27,36 +27,42 @@ class Pool:
     def __init__(self, backend: str, size: int) -> None:
         self.backend, self.size = backend, size
         self.bytes_sent = self.bytes_received = 0
+        self.rests = 0  # one for each finished run
         self._build: Callable[[], Any] | None = None
+        self._purpose: object = None
         self._setup: bytes | None = None
-        self._crew: _Crew | None = None
+        self._running: _RunningWorkers | None = None
         self._is_set_up: set[int] = set()  # the workers that have been sent the current setup
         self._lock = threading.RLock()  # against the timer
         self._timer: threading.Timer | None = None
 
-    def serve(self, build: Callable[[], Any]) -> None:
-        """From now on, let each worker serve what `build` makes there. That needs a `close` method."""
-        self._build, self._setup, self._is_set_up = build, None, set()
+    def serve(self, build: Callable[[], Any], purpose: object = None) -> None:
+        """From now on, let each worker serve what `build` makes there. That needs a `close` method.
+
+        Nothing changes if the workers were last set up for an equal `purpose`.
+        """
+        if purpose is None or purpose != self._purpose:
+            self._build, self._purpose, self._setup, self._is_set_up = build, purpose, None, set()
 
     def is_serving(self, index: int) -> bool:
         """False if the next call will find a new object in that worker."""
-        return self._crew is not None and index in self._crew.workers and index in self._is_set_up
+        return self._running is not None and index in self._running.workers and index in self._is_set_up
 
     def map(self, method: str, common: Any, shares: Sequence[Any]) -> list[Any]:
         """Return `method(common, share)` for each share, from whichever worker is free. Lost work is done again."""
         packed, results = messages.pack(common), dict[int, Any]()
         waiting, in_hand, has_common = deque(range(len(shares))), dict[int, int](), set[int]()
         indices, losses = range(min(self.size, len(shares))), Counter[tuple[str, int]]()
-        with self._working(all_at_once=False) as crew:
+        with self._working(all_at_once=False) as running:
             while len(results) < len(shares):
                 # One that is still starting gets no share: on a full cluster it may never come up.
-                self._set_up(crew, [index for index in indices if index not in crew.busy] if waiting else [])
-                for index in [index for index in indices if index not in crew.busy][: len(waiting)]:
+                self._set_up(running, [index for index in indices if index not in running.busy] if waiting else [])
+                for index in [index for index in indices if index not in running.busy][: len(waiting)]:
                     in_hand[index] = waiting.popleft()
                     share = shares[in_hand[index]]
                     self._send(index, messages.share_request(method, None if index in has_common else packed, share))
                     has_common.add(index)
-                for index in crew.ready():
+                for index in running.ready():
                     number = in_hand.pop(index, None)
                     try:
                         result = messages.open_reply(self._receive(index))
@@ -73,8 +79,8 @@ class Pool:
     def each(self, method: str, calls: dict[int, tuple[Any, ...]]) -> dict[int, Any]:
         """Call `method` with its own arguments in each of these workers. One that dies gives a LostError."""
         requests = {index: messages.call_request(method, args) for index, args in calls.items()}
-        with self._working(all_at_once=True) as crew:
-            results = _opened(self._gather(self._set_up(crew, calls)))
+        with self._working(all_at_once=True) as running:
+            results = _opened(self._gather(self._set_up(running, calls)))
             alive = [index for index in calls if not isinstance(results.get(index), LostError)]
             for index in alive:
                 self._send(index, requests[index])
@@ -83,8 +89,9 @@ class Pool:
 
     def rest(self) -> None:
         """Stop the workers unless more work comes soon."""
+        self.rests += 1
         with self._lock:
-            if self._crew is not None and self._timer is None:
+            if self._running is not None and self._timer is None:
                 self._timer = threading.Timer(IDLE_SECONDS, _call_if_alive, [weakref.WeakMethod(self._stop_if_resting)])
                 self._timer.daemon = True
                 self._timer.start()
@@ -93,9 +100,9 @@ class Pool:
         """End the workers. Later work starts new ones."""
         with self._lock:
             self._wake()
-            if self._crew is not None:
-                self._crew = None
-                self._stop_crew()
+            if self._running is not None:
+                self._running = None
+                self._stop_running()
 
     def _stop_if_resting(self) -> None:
         with self._lock:
@@ -108,51 +115,51 @@ class Pool:
             self._timer = None
 
     @contextlib.contextmanager
-    def _working(self, all_at_once: bool) -> Iterator["_Crew"]:
+    def _working(self, all_at_once: bool) -> Iterator["_RunningWorkers"]:
         with self._lock:
             self._wake()
-            if self._crew is None:
+            if self._running is None:
                 backend = BACKENDS[self.backend]()
                 backend.check_room(self.size, all_at_once)
-                self._crew = _Crew(backend)
-                self._stop_crew = weakref.finalize(self, self._crew.stop)  # which also runs at exit
+                self._running = _RunningWorkers(backend)
+                self._stop_running = weakref.finalize(self, self._running.stop)  # which also runs at exit
             try:
-                yield self._crew
+                yield self._running
             except BaseException:  # Ctrl-C too: replies on their way must never be taken for those of later work
                 self.stop()
                 raise
 
-    def _set_up(self, crew: "_Crew", indices: Iterable[int]) -> list[int]:
+    def _set_up(self, running: "_RunningWorkers", indices: Iterable[int]) -> list[int]:
         """Start those workers that are missing, send the setup to all that lack it, and return these."""
         lacking = [index for index in indices if not self.is_serving(index)]
         if lacking:
             assert self._build is not None
             self._setup = self._setup or messages.setup_request(self._build)
             for index in lacking:
-                if index not in crew.workers:
-                    crew.workers[index] = crew.backend.start()
+                if index not in running.workers:
+                    running.workers[index] = running.backend.start()
             for index in lacking:
                 self._send(index, self._setup)
             self._is_set_up.update(lacking)
         return lacking
 
     def _send(self, index: int, request: bytes) -> None:
-        assert self._crew is not None
+        assert self._running is not None
         self.bytes_sent += len(request)
-        self._crew.send(index, request)
+        self._running.send(index, request)
 
     def _receive(self, index: int) -> bytes:
-        assert self._crew is not None
-        reply = self._crew.receive(index)
+        assert self._running is not None
+        reply = self._running.receive(index)
         self.bytes_received += len(reply)
         return reply
 
     def _gather(self, indices: list[int]) -> dict[int, bytes | LostError]:
-        assert self._crew is not None
+        assert self._running is not None
         replies: dict[int, bytes | LostError] = {}
         for index in indices:
             try:
-                self._crew.wait_for([self._crew.workers[index]])
+                self._running.wait_for([self._running.workers[index]])
                 replies[index] = self._receive(index)
             except LostError as error:
                 replies[index] = error
@@ -178,10 +185,10 @@ def _opened(replies: dict[int, bytes | LostError]) -> dict[int, Any]:
     return {index: r if isinstance(r, LostError) else messages.open_reply(r) for index, r in replies.items()}
 
 
-class _Crew:
+class _RunningWorkers:
     """The living workers. It does not know its pool, whose end can therefore stop it."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: WorkerBackend) -> None:
         self.backend = backend
         self.workers: dict[int, Any] = {}
         self.busy: set[int] = set()

@@ -24,7 +24,7 @@ _LEAST_BYTES = 40 * 10**6  # an interpreter with NumPy and Gymnasium
 
 
 @dataclass(eq=False)
-class _Worker:
+class _Process:
     process: subprocess.Popen[bytes]
     pipe: Connection
 
@@ -38,7 +38,7 @@ class Processes:
     def check_room(self, count: int, all_at_once: bool) -> None:
         require_memory(count * _LEAST_BYTES, f"Starting {count:,} workers", "Lower n_workers; `load` takes it too.")
 
-    def start(self) -> _Worker:
+    def start(self) -> _Process:
         ours, theirs = multiprocessing.Pipe()
         with theirs:
             path = os.pathsep.join(map(os.path.abspath, sys.path))
@@ -49,13 +49,13 @@ class Processes:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # Ctrl-C is for the parent, which may want the generation finished
             )
-        return _Worker(process, ours)
+        return _Process(process, ours)
 
-    def send(self, worker: _Worker, request: bytes) -> None:
+    def send(self, worker: _Process, request: bytes) -> None:
         with contextlib.suppress(ConnectionError):
             worker.pipe.send_bytes(request)
 
-    def ready(self, workers: list[_Worker]) -> list[_Worker]:
+    def ready(self, workers: list[_Process]) -> list[_Process]:
         by_pipe, poller = {worker.pipe.fileno(): worker for worker in workers}, select.poll()
         for pipe in by_pipe:
             poller.register(pipe, select.POLLIN)
@@ -66,7 +66,7 @@ class Processes:
                     return [worker]
         return [by_pipe[pipe] for pipe, _ in events]
 
-    def receive(self, worker: _Worker) -> bytes:
+    def receive(self, worker: _Process) -> bytes:
         try:
             return worker.pipe.recv_bytes()
         except (EOFError, OSError):
@@ -75,7 +75,7 @@ class Processes:
             status = _kill(worker)
             raise LostError(f"signal {-status}" if status < 0 else f"exit status {status}") from None
 
-    def stop(self, idle: list[_Worker], busy: list[_Worker]) -> None:
+    def stop(self, idle: list[_Process], busy: list[_Process]) -> None:
         if os.getpid() != self._owner:  # a fork of the parent must leave the parent's workers alone
             return
         for worker in busy:
@@ -92,7 +92,7 @@ class Processes:
                 _kill(worker)
 
 
-def _kill(worker: _Worker) -> int:
+def _kill(worker: _Process) -> int:
     """Kill a worker with the processes that it has started, and return its exit status."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(worker.process.pid, signal.SIGKILL)

@@ -23,7 +23,7 @@ _SECONDS_TO_GROW = 600.0
 
 
 @dataclass(eq=False)
-class _Worker:
+class _Actor:
     actor: Any
     session: Any
     reply: Any = None
@@ -62,16 +62,16 @@ class RayActors:
         held = f"{free} of Ray's {cpus} CPUs are free. An agent holds its actors until its get_env().close()."
         return f"n_workers={count} must all run at once, and {f'Ray has {cpus} CPUs.' if count > cpus else held}"
 
-    def start(self) -> _Worker:
+    def start(self) -> _Actor:
         ray = self._connect()
         self._actor_class = self._actor_class or ray.remote(num_cpus=1)(Host)
-        return _Worker(self._actor_class.remote(), self._session())
+        return _Actor(self._actor_class.remote(), self._session())
 
-    def send(self, worker: _Worker, request: bytes) -> None:
+    def send(self, worker: _Actor, request: bytes) -> None:
         if worker.session == self._session():
             worker.reply = worker.actor.answer.remote(request)
 
-    def ready(self, workers: list[_Worker]) -> list[_Worker]:
+    def ready(self, workers: list[_Actor]) -> list[_Actor]:
         session = self._session()
         if stale := [worker for worker in workers if worker.session != session]:
             return stale
@@ -79,7 +79,7 @@ class RayActors:
         self._ray.wait(list(by_reply), timeout=1)
         return [by_reply[reply] for reply in self._ray.wait(list(by_reply), num_returns=len(workers), timeout=0)[0]]
 
-    def receive(self, worker: _Worker) -> bytes:
+    def receive(self, worker: _Actor) -> bytes:
         if worker.session != self._session():
             raise LostError("Ray was shut down")
         try:
@@ -87,7 +87,7 @@ class RayActors:
         except self._ray.exceptions.RayError as error:
             raise LostError(f"{type(error).__name__}: {' '.join(str(error).split()):.600}") from None
 
-    def stop(self, idle: list[_Worker], busy: list[_Worker]) -> None:
+    def stop(self, idle: list[_Actor], busy: list[_Actor]) -> None:
         session = self._session()
         if closing := [worker.actor.close.remote() for worker in idle if worker.session == session]:
             self._ray.wait(closing, num_returns=len(closing), timeout=GRACE_SECONDS)

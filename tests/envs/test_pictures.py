@@ -17,6 +17,8 @@ from pearl_zoo.envs.atari import Atari, AtariBatch
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.experiments.config.run_config import resolve_config
+from pearl_zoo.rollout.episodes import EndlessEpisodes
+from pearl_zoo.rollout.loop import FunctionPolicy, rollout
 
 ATARI, BREAKOUT = "pearl_zoo.envs.wrappers.Atari", "BreakoutNoFrameskip-v4"
 SMALL = {"cnn": [[2, 8, 8]], "features_extractor_kwargs": {"features_dim": 4}}
@@ -27,11 +29,14 @@ def test_the_batch_in_cpp_shows_what_the_wrapper_does():
     recipe = Recipe(BREAKOUT, {}, [{ATARI: {"noop_max": 0}}], frame_stack=4)
     batches, rng, ends = [as_batch(recipe, needs_list=needs) for needs in (False, True)], np.random.default_rng(0), 0
     assert isinstance(batches[0], AtariBatch)
-    for batch in batches:
-        batch.reset([0])
+    running, steps = [EndlessEpisodes(batch, np.random.default_rng(0)) for batch in batches], []
+    for episodes in running:
+        episodes.start()
     while ends < 6:  # five lives, and one of the next game
         actions = rng.integers(4, size=1)
-        quick, slow = (batch.step(actions, lambda row: 0) for batch in batches)
+        for episodes in running:
+            rollout(FunctionPolicy(lambda *_, a=actions: a, lambda _, step, __: steps.append(step)), episodes, 1)
+        quick, slow = steps[-2:]
         assert (quick.rewards, quick.terminated) == (slow.rewards, slow.terminated)
         assert quick.infos[0]["raw_score"] == slow.infos[0]["raw_score"]
         np.testing.assert_allclose(*(batch.observations.astype(int) for batch in batches), atol=1)

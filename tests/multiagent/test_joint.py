@@ -33,7 +33,7 @@ def constant(network, outputs):
 def test_the_buffer_knows_who_came_and_went():
     joint = team(QMIX, ComeAndGoWithState, learning_starts=99, train_freq=7).learn(7)._joint
     batch = joint.buffer.all()
-    now, later = (joint._rows.scene(torch.tensor(batch[name])) for name in ("observations", "next_observations"))
+    now, later = (joint._rows.joint_batch(torch.tensor(batch[name])) for name in ("observations", "next_observations"))
     assert now.is_present.T.tolist() == [[1] * 7, [1, 1, 1, 0, 0, 0, 0], [0, 0, 0, 0, 0, 1, 1]]
     assert later.is_present.T.tolist() == [[1] * 7, [1, 1, 0, 0, 0, 0, 0], [0, 0, 0, 0, 1, 1, 1]]
     assert now.state.ravel().tolist() == [100, 101, 102, 103, 104, 105, 106]
@@ -46,7 +46,7 @@ def test_the_buffer_knows_who_came_and_went():
 def one_step(model, row):
     """Learn from one stored step, and return what is logged."""
     joint = model.learn(7)._joint
-    joint.buffer._draw_rows = lambda size, rng: np.full(size, row)
+    joint.buffer.sample = lambda size, *options: joint.buffer.read(np.full(size, row), *options)
     return joint._train(**joint._batch(), learning_rate=0.0), joint.buffer.all()["actions"][row].reshape(3, 2).argmax(1)
 
 
@@ -107,7 +107,7 @@ class Forbidding(ComeAndGo):
 @pytest.mark.parametrize("algorithm", [QMIX, MADDPG])
 def test_masks_hold_in_play_and_reach_the_targets(algorithm):
     joint = team(algorithm, Forbidding).learn(30)._joint
-    later = joint._rows.scene(torch.tensor(joint.buffer.all()["next_observations"]))
+    later = joint._rows.joint_batch(torch.tensor(joint.buffer.all()["next_observations"]))
     assert later.masks[0][:9:3].tolist() == [[False, True], [True, False], [False, True]]
 
 
@@ -120,11 +120,11 @@ def test_a_memory_sees_in_an_update_what_it_saw_in_play():
         played.update({tuple(row[:2]): row[2:] for row in rows}) or explore(rows, *rest)
     )
     joint = model.learn(14)._joint
-    joint._lead.team_step = lambda now, **_: {
-        "seen": now.observations[0]
+    joint._lead.gradient_step = lambda batch, **_: {
+        "seen": batch.observations[0]
         .features[:, 1:]
-        .flatten(0, 1)[now.observations[0].picks][now.is_present.ravel() > 0],
-        "recalled": learner.policy.actor.encoder(now.observations[0])[now.is_present.ravel() > 0],
+        .flatten(0, 1)[batch.observations[0].picks][batch.is_present.ravel() > 0],
+        "recalled": learner.policy.actor.encoder(batch.observations[0])[batch.is_present.ravel() > 0],
     }
     result = joint._train(**joint._batch())
     assert (2, 6) in map(tuple, result["seen"])  # the late agent's second step

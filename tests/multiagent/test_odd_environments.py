@@ -167,7 +167,7 @@ def test_a_team_of_a_users_algorithm_loads_with_its_class(tmp_path):
 def test_self_play_can_be_switched_at_load_and_the_first_rival_of_dqn_explores(tmp_path):
     team = MultiAgent(DQN, "classic/tictactoe-v3", self_play=True, buffer_size=100, **TINY).learn(40)
     team.save(tmp_path / "team", include_replay=True)
-    assert team._pool.rivals[0].epsilon() == 1
+    assert team._pool.opponents[0].epsilon() == 1
 
     plain = pearl_zoo.load(tmp_path / "team", self_play=False).learn(20, reset_num_timesteps=False)
     with pytest.warns(PearlWarning, match="returns cancel out"):

@@ -191,7 +191,7 @@ def test_self_play_learns_from_its_own_seat_only_against_the_pool():
         games == team.run_state.progress.episodes + 1
     )  # one seat a game, but both in the first, before there was a pool
     assert {int(transitions.slots[0]) for transitions in slots} == {0, 1}
-    first, *later = (read_vector(rival.policy.actor) for rival in team._pool.rivals)
+    first, *later = (read_vector(rival.policy.actor) for rival in team._pool.opponents)
     np.testing.assert_array_equal(first, start)
     assert len(later) == 2
     assert not any(np.array_equal(vector, start) for vector in later)

@@ -249,7 +249,7 @@ def test_a_hung_worker_is_reported(algorithm, tmp_path, monkeypatch):
     wrapper = {"worker_toys.Hangs": {"pid": None, "marker": str(tmp_path / "hung"), "in_training": True}}
     model = algorithm("MlpPolicy", "Pendulum-v1", env_wrapper=[wrapper], n_envs=2, n_workers=2)
     monkeypatch.setattr(
-        "pearl_zoo.workers.pool._Crew._patience", property(lambda _: 0.5, lambda *_: None), raising=False
+        "pearl_zoo.workers.pool._RunningWorkers._patience", property(lambda _: 0.5, lambda *_: None), raising=False
     )
     with pytest.raises(PearlWarning, match=r"has not answered.*without n_workers"):
         model.learn(100)

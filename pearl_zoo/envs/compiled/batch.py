@@ -1,22 +1,27 @@
-"""A compiled simulator as a batch of environments, for all that takes one step at a time."""
+"""A compiled simulator as a batch of environments."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
-from pearl_zoo.envs.batch import EnvBatch, Step
+from pearl_zoo.envs.batch import EnvBatch, Observed, Step
 from pearl_zoo.envs.compiled.copies import Copies, EpisodeNoise
+from pearl_zoo.envs.compiled.interface import TensorEnv
 from pearl_zoo.errors import UsageError
 
 
 class SimulatorBatch(EnvBatch):
-    seeds_each_episode = True
+    """In training all copies draw from one random stream. After `reset`, each episode follows from its own seed."""
 
-    def __init__(self, simulator: Any, n_envs: int) -> None:
-        if simulator.agents:
+    autoresets = True
+    noise: np.random.Generator | EpisodeNoise
+
+    def __init__(self, simulator: TensorEnv, n_envs: int, like: Tensor | None = None) -> None:
+        if simulator.agents and not self.agents:
             raise UsageError(f"{type(simulator).__name__} has several agents. Train on it with MultiAgent(PPO, env).")
-        self.copies = Copies(simulator, n_envs)
+        self.copies = Copies(simulator, n_envs, like)
         super().__init__(simulator.observation_space, simulator.action_space, n_envs, self.copies.name)
         self.reads_masks = False
 
@@ -26,34 +31,56 @@ class SimulatorBatch(EnvBatch):
             self.copies.use(self.copies.engine)
             self.resets += 1
 
-    def reset(self, seeds: Sequence[int]) -> None:
-        self.resets += 1
-        self._noise = EpisodeNoise(np.resize(seeds, self.n_envs), self.copies.noise_size)
-        self._restarts = np.random.default_rng([seeds[0], 1])
-        self.observations = self.packed(self.copies.checked("observe", self.copies.begin(self._noise.draw(1))))
+    def reset(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
+        self.noise = EpisodeNoise(np.resize(seeds, self.n_envs), self.copies.noise_size)
+        self.copies.begin(self.noise.draw(1))
+        return super().reset(rows, seeds)
 
-    def step(self, actions: np.ndarray, draw_seed: Callable[[int], int]) -> Step:
-        noise = self._noise.draw(1)
-        outcome = self.copies.advance(actions, np.hstack([noise, self._restarts.random(noise.shape, np.float32)]))
-        self.observations = self.packed(self.copies.observations())
-        return self._step_of(self.copies.check_outcome(outcome), slice(None))
+    def reset_from(self, rng: np.random.Generator) -> tuple[list[int], Observed]:
+        self.noise = rng
+        self.copies.begin(self.draw_noise(1)[:, : self.copies.noise_size])
+        return [], super().reset(range(self.n_envs), ())
 
-    def step_some(self, rows: np.ndarray, actions: np.ndarray) -> Step:
-        everyone = actions[np.zeros(self.n_envs, int)]
+    def restart(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
+        return self.packed(self.copies.observations()[list(rows)]), None
+
+    def draw_noise(self, steps: int) -> np.ndarray:
+        """Return the rows of so many steps. In training, each has the noise of a restart beside that of the step."""
+        if isinstance(self.noise, EpisodeNoise):
+            return self.noise.draw(steps)
+        return self.noise.random((steps * self.n_envs, 2 * self.copies.noise_size), np.float32)
+
+    def step(self, rows: Sequence[int], actions: np.ndarray) -> Step:
+        copies, noise = self.copies, self.draw_noise(1)
+        noise = np.hstack([noise, noise]) if isinstance(self.noise, EpisodeNoise) else noise
+        if len(rows) == self.n_envs:
+            return self.step_of(copies.check_outcome(copies.advance(actions, noise)))
+        everyone, state = actions[np.zeros(self.n_envs, int)], copies.state_dict()
         everyone[rows] = actions
-        noise = self._noise.draw(1)
-        return self._step_of(self.copies.check_outcome(self.copies.advance(everyone, np.hstack([noise, noise]))), rows)
+        outcome = copies.advance(everyone, noise)
+        for name, stepped in copies.state_dict().items():  # the other rows stay where they were
+            state[name][rows] = stepped[rows]
+        copies.load_state_dict(state)
+        return self.step_of(copies.check_outcome({name: values[rows] for name, values in outcome.items()}))
+
+    def step_of(self, outcome: dict[str, np.ndarray]) -> Step:
+        terminated, truncated, rewards = outcome["terminated"], outcome["truncated"], outcome["rewards"].astype(float)
+        ended, infos = np.flatnonzero(terminated | truncated).tolist(), [dict[str, Any]()] * len(rewards)
+        step = Step(self.packed(outcome["next_observations"]), rewards, terminated, truncated, None, infos, ended)
+        step.returns, step.lengths = outcome["returns"], outcome["lengths"]
+        return step
 
     def packed(self, observations: Any) -> Any:
-        return (
-            observations.astype(self.codec.dtype, copy=False) if isinstance(observations, np.ndarray) else observations
-        )
+        is_on_host = isinstance(observations, np.ndarray)
+        return observations.astype(self.codec.dtype, copy=False) if is_on_host else observations
 
-    def _step_of(self, outcome: dict[str, np.ndarray], rows: Any) -> Step:
-        terminated, truncated = outcome["terminated"][rows], outcome["truncated"][rows]
-        following, rewards = self.packed(outcome["next_observations"][rows]), outcome["rewards"][rows].astype(float)
-        ended = np.flatnonzero(terminated | truncated).tolist()
-        return Step(following, rewards, terminated, truncated, None, [{} for _ in rewards], ended)
+    def state_dict(self) -> dict[str, Any]:
+        return self.copies.state_dict()
+
+    def resume(self, state: dict[str, Any] | None, rng: np.random.Generator) -> None:
+        self.noise = rng
+        if state is not None:
+            self.copies.load_state_dict(state)
 
     def get_attr(self, name: str) -> list[Any]:
         return [getattr(self.copies.simulator, name)] * self.n_envs

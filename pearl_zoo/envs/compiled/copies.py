@@ -36,35 +36,45 @@ class Copies:
         self.seen = torch.zeros((*rows, *simulator.observation_space.shape), device=device)
         self.lengths = torch.zeros(self.count, dtype=torch.int64, device=device)
         self.returns = torch.zeros(rows, dtype=torch.float64, device=device)
+        self.is_active = torch.zeros(self.count, dtype=torch.bool, device=device)  # in `step_until_done`
+        self._faults = torch.zeros(self.count, device=device)  # NaN once an observation was not finite
         self.begin, self.advance = engine.compile(self.start_episodes), engine.compile(self.simulator_step)
 
     def start_episodes(self, noise: Tensor) -> Tensor:
         self.state.copy_(self._initial(noise))
         self.lengths.zero_()
         self.returns.zero_()
+        self._faults.zero_()
+        self.is_active.fill_(True)
         return self.seen.copy_(self.simulator.observe(self.state.clone()))
 
     def simulator_step(self, actions: Tensor, noise: Tensor) -> Outcome:
         """Step, and restart the episodes that end. `noise` is that of the step, and beside it that of the restart."""
-        state, rewards, terminated, truncated = self.moved(actions, noise)
+        state, rewards, terminated, truncated = self._transition(actions, noise, 1)
         following = self.simulator.observe(state.clone()).float()
         done, lengths, returns = terminated | truncated, self.lengths.clone(), self.returns + rewards
-        self.state.copy_(state.where(~_spread(done, state), self._initial(noise[:, self.noise_size :])))
+        self.state.copy_(state.where(~_broadcastable(done, state), self._initial(noise[:, self.noise_size :])))
         self.seen.copy_(self.simulator.observe(self.state.clone()))
         self.lengths.masked_fill_(done, 0)
-        self.returns.copy_(returns.masked_fill(_spread(done, returns), 0))
+        self.returns.copy_(returns.masked_fill(_broadcastable(done, returns), 0))
         flags = {"terminated": terminated, "truncated": truncated}
         return {"next_observations": following, "rewards": rewards, **flags, "returns": returns, "lengths": lengths}
 
-    def step_until_done(self, actions: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-        """Step without restarts, and return rewards and ends. A copy that has ended keeps its last valid state."""
-        state, rewards, terminated, truncated = self.moved(actions, noise)
-        done = terminated | truncated
-        self.state.copy_(self.state.where(_spread(done, state), state))
+    def step_until_done(self, actions: Tensor, noise: Tensor) -> None:
+        """Step without restarts. A copy that has ended keeps its last valid state, its return and its length."""
+        self._faults.add_(self.seen.reshape(self.count, -1).sum(1) * 0)
+        state, rewards, terminated, truncated = self._transition(actions, noise, self.is_active)
+        self.returns.add_(rewards.masked_fill(~self.is_active, 0))
+        self.is_active.logical_and_(~(terminated | truncated))
+        self.state.copy_(state.where(_broadcastable(self.is_active, state), self.state))
         self.seen.copy_(self.simulator.observe(self.state.clone()))
-        return rewards, done
 
-    def moved(self, actions: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def totals(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the returns and the lengths that `step_until_done` has added up."""
+        self.checked("observe", self._faults)
+        return self.checked("transition", self.returns.numpy(force=True).copy()), self.lengths.numpy(force=True).copy()
+
+    def _transition(self, actions: Tensor, noise: Tensor, steps: Tensor | int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         simulator = self.simulator
         if isinstance(simulator.action_space, spaces.Box):
             actions = actions.float().reshape(*self.returns.shape, -1)
@@ -72,7 +82,7 @@ class Copies:
             actions = actions.long().reshape(*self.returns.shape, *simulator.action_space.shape)
         own_noise = noise[:, : simulator.noise_size].clone()
         state, rewards, terminated = simulator.transition(self.state.clone(), actions.clone(), own_noise)
-        self.lengths.add_(1)
+        self.lengths.add_(steps)
         limit = simulator.max_episode_steps
         return (
             state,
@@ -122,5 +132,5 @@ class EpisodeNoise:
         return drawn.take(self._owners, 1).reshape(-1, self._size)
 
 
-def _spread(flags: Tensor, like: Tensor) -> Tensor:
+def _broadcastable(flags: Tensor, like: Tensor) -> Tensor:
     return flags.reshape(-1, *[1] * (like.ndim - 1))

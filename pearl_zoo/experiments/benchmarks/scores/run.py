@@ -38,11 +38,12 @@ def play_episodes(
 ) -> np.ndarray:
     """Return the return of the episode of each seed."""
     from pearl_zoo.envs.build import as_batch
-    from pearl_zoo.envs.episodes import play
     from pearl_zoo.envs.recipe import Recipe
+    from pearl_zoo.rollout import loop as rollouts
 
     with contextlib.closing(as_batch(Recipe(env), min(len(seeds), n_envs))) as envs:
-        return play(envs, seeds, lambda _, packed, masks: act(envs.codec.unpack(packed), masks))[1]
+        policy = rollouts.FunctionPolicy(lambda _, packed, masks: act(envs.codec.unpack(packed), masks))
+        return rollouts.play_episodes(policy, envs, seeds)[1]
 
 
 def final_seeds(count: int) -> range:

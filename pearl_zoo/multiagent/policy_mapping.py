@@ -9,6 +9,7 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.joint import JointAgent
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.errors import PearlError, UsageError
+from pearl_zoo.evolution.search import Search
 from pearl_zoo.multiagent.central_critic import CentralStates
 from pearl_zoo.multiagent.logs import PolicyLogger
 from pearl_zoo.multiagent.roles import Role, check_names
@@ -16,7 +17,7 @@ from pearl_zoo.multiagent.source import GameSource
 from pearl_zoo.spaces.structure import Spaces
 
 
-def cast(
+def build_policies(
     roles: list[Role],
     algorithm: type[Agent],
     policy: str,
@@ -55,10 +56,6 @@ def cast(
     return learners
 
 
-def evolves(learner: Agent) -> bool:
-    return hasattr(learner, "ask")
-
-
 def _frozen(policy: str, opponent: Any) -> Agent:
     model = Agent.load(opponent) if isinstance(opponent, str | os.PathLike) else opponent
     if members := {member.name: member.agent for member in model.team_members}:
@@ -70,7 +67,7 @@ def _frozen(policy: str, opponent: Any) -> Agent:
 def _check_together(learners: list[Agent], settings: Any, n_policies: int) -> None:
     if not learners:
         raise UsageError("Every policy is in `opponents`, so nobody would learn. Leave one out.")
-    evolving = list(map(evolves, learners))
+    evolving = [isinstance(learner, Search) for learner in learners]
     sizes = [
         getattr(each.settings, "population_size", None) or getattr(each, "population_size", None) for each in learners
     ]

@@ -6,7 +6,7 @@ from toy_envs import Drift, Masked, arrays_of, same, tiny, weights
 
 import pearl_zoo
 from pearl_zoo import PPO
-from pearl_zoo.agent.batch_stream import BatchStream
+from pearl_zoo.agent.training_policy import TrainingPolicy
 from pearl_zoo.callbacks import CheckpointCallback, EvalCallback, EveryNTimesteps
 from pearl_zoo.callbacks.base import ConvertCallback
 
@@ -14,10 +14,17 @@ NORMALISED = {"normalize_observations": True, "normalize_rewards": True}
 
 
 @pytest.fixture
-def stretches(monkeypatch):
-    """The number of transitions in each stretch."""
-    lengths, stretch = [], BatchStream._stretch
-    monkeypatch.setattr(BatchStream, "_stretch", lambda *args: (lengths.append((out := stretch(*args))[0]), out)[1])
+def chunks(monkeypatch):
+    """The number of transitions in each chunk that was planned ahead."""
+    lengths, take_chunk = [], TrainingPolicy.take_chunk
+
+    def counted(policy):
+        chunk = take_chunk(policy)
+        if policy._plan is not None:
+            lengths.append(chunk.timesteps)
+        return chunk
+
+    monkeypatch.setattr(TrainingPolicy, "take_chunk", counted)
     return lengths
 
 
@@ -34,17 +41,17 @@ def stretches(monkeypatch):
         ("SAC", None, {"train_freq": 6, "gradient_steps": 3, "n_envs": 2}),
     ],
 )
-def test_stretches_give_the_bits_of_single_steps(name, env, settings, stretches):
+def test_chunks_give_the_bits_of_single_steps(name, env, settings, chunks):
     single = tiny(name, env, **settings).learn(200, lambda *_: True)
-    assert not stretches
+    assert not chunks
     at_once = tiny(name, env, **settings).learn(200)
-    assert max(stretches) > 2 * at_once.n_envs
+    assert max(chunks) > 2 * at_once.n_envs
     assert list(single.ep_info_buffer) == list(at_once.ep_info_buffer)
     for state in (weights, lambda model: arrays_of({name: getattr(model, name) for name in model.saved_with_replay})):
         assert same(state(single), state(at_once))
 
 
-def test_our_callbacks_fire_at_their_own_steps(stretches, tmp_path):
+def test_our_callbacks_fire_at_their_own_steps(chunks, tmp_path):
     seen = []
     evaluation = EvalCallback("toy/DriftDiscrete-v0", eval_freq=50, n_eval_episodes=1, verbose=0)
     every = EveryNTimesteps(
@@ -56,10 +63,10 @@ def test_our_callbacks_fire_at_their_own_steps(stretches, tmp_path):
     assert (evaluation.evaluations_timesteps, evaluation.n_calls) == ([50, 100], 128)
     assert sorted(file.stem for file in tmp_path.iterdir()) == ["120", "60"]
     assert seen == [(step, rewards[step - 1]) for step in (37, 74, 111)]
-    assert len(stretches) < 30
+    assert len(chunks) < 30
 
 
-def test_a_subclass_gets_every_step(stretches):
+def test_a_subclass_gets_every_step(chunks):
     class Counting(PPO):
         seen = 0
 
@@ -68,7 +75,7 @@ def test_a_subclass_gets_every_step(stretches):
             super().observe(transitions)
 
     assert Counting("MlpPolicy", "CartPole-v1", n_steps=64, engine="compiled").learn(64).seen == 64
-    assert not stretches
+    assert not chunks
 
 
 def test_the_steps_before_an_error_are_kept():

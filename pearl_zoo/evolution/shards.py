@@ -1,4 +1,4 @@
-"""A generation cut into shares for workers, and the worker that scores a function. It needs no torch."""
+"""A generation divided into shards for workers or threads, and the worker that scores a function. It needs no torch."""
 
 from dataclasses import dataclass
 
@@ -9,10 +9,10 @@ from pearl_zoo.evolution.noise import SeededMembers
 
 
 @dataclass(frozen=True)
-class Share:
+class Shard:
     numbers: np.ndarray  # of its episodes or evaluations within the generation, rising
     owners: np.ndarray  # the member of each
-    seeds: np.ndarray | None
+    seeds: list[int]  # of its episodes
     rows: np.ndarray | None  # the distinct members, unless they can be made from a seed
 
     def members(self, seeded: SeededMembers | None) -> tuple[np.ndarray, np.ndarray]:
@@ -23,30 +23,33 @@ class Share:
         return rows, positions
 
 
-def deal(count: int, owners: np.ndarray, members: np.ndarray | None, seeds: list[int] | None = None) -> list[Share]:
-    """Make up to `count` equal shares.
+def divide(
+    count: int, owners: np.ndarray, members: np.ndarray | None, seeds: list[int] | None = None
+) -> tuple[list[Shard], np.ndarray]:
+    """Return up to `count` equal shards, and the indices that put their concatenated results back in order.
 
-    Members are dealt like cards, since the elites and learners at the front tend to play the longest episodes.
+    Members are assigned round-robin, since the elites and learners at the front tend to play the longest episodes.
     """
     order = np.argsort(owners % count, kind="stable")
-    all_seeds = None if seeds is None else np.array(seeds)
-    return [
-        Share(
+    parts = list(map(np.sort, np.array_split(order, min(count, len(owners)))))
+    shards = [
+        Shard(
             numbers,
             owners[numbers],
-            None if all_seeds is None else all_seeds[numbers],
+            [] if seeds is None else np.take(seeds, numbers).tolist(),
             None if members is None else members[np.unique(owners[numbers])],
         )
-        for numbers in map(np.sort, np.array_split(order, min(count, len(owners))))
+        for numbers in parts
     ]
+    return shards, np.argsort(np.concatenate(parts))
 
 
-class FunctionScorer:
+class FunctionWorker:
     def __init__(self, task: FunctionEnv) -> None:
         self._task = task
 
-    def score(self, seeded: SeededMembers | None, share: Share) -> np.ndarray:
-        members, positions = share.members(seeded)
+    def score(self, seeded: SeededMembers | None, shard: Shard) -> np.ndarray:
+        members, positions = shard.members(seeded)
         return self._task.outcomes(self._task.repair(members)[positions])
 
     def close(self) -> None:

@@ -1,0 +1,236 @@
+"""Plays a generation's episodes: in this process, in threads on a compiled simulator, or in workers."""
+
+import copy
+import math
+import warnings
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+
+from pearl_zoo.agent.callback_runner import CallbackRunner
+from pearl_zoo.agent.health import Health
+from pearl_zoo.agent.run_state import RunState
+from pearl_zoo.agent.step_locals import episode_locals, step_locals
+from pearl_zoo.engine import Engine
+from pearl_zoo.envs.batch import MAX_DEFAULT_ENVS, EnvBatch, EnvChange, EnvList, Step
+from pearl_zoo.envs.compiled.batch import SimulatorBatch
+from pearl_zoo.envs.episodes import Episode, EpisodeLimit
+from pearl_zoo.envs.transitions import Transitions
+from pearl_zoo.errors import PearlWarning
+from pearl_zoo.evolution.noise import SeededMembers
+from pearl_zoo.evolution.population_policy import CompiledPopulationPolicy, PopulationPolicy
+from pearl_zoo.evolution.shards import Shard, divide
+from pearl_zoo.models import Policy
+from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.rollout.compiled import IN_ONE_CALL
+from pearl_zoo.rollout.episodes import Finished
+from pearl_zoo.rollout.loop import play_episodes
+from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.spaces.normalize import Normalizer, RunningMoments
+from pearl_zoo.spaces.observations import ObservationCodec
+from pearl_zoo.workers.pool import Pool
+
+_SAMPLED_ROWS = 4  # of each step, for the health checks, so that their sample reaches beyond the first steps
+
+Keep = Callable[[Transitions], None] | None
+Played = tuple[list[Episode], np.ndarray]  # the episodes, and the sum of the rewards in each
+
+
+@dataclass(frozen=True)
+class Generation:
+    members: np.ndarray
+    seeded: SeededMembers | None  # makes the same members from a few bytes
+    owners: np.ndarray  # the member of each episode
+    seeds: list[int]
+    limit: EpisodeLimit
+    keep: Keep  # gets every transition
+
+
+class EpisodePlayer:
+    """It counts the steps, shows them to the callbacks, and updates the normaliser afterwards."""
+
+    def __init__(self, run: RunState, callbacks: CallbackRunner, runner: PolicyRunner) -> None:
+        self._run, self._callbacks, self._runner = run, callbacks, runner
+        self._policy, self._has_warned = PopulationPolicy(runner), False
+        self._compiled: list[CompiledPopulationPolicy] = []  # one for each thread
+        self._compiled_for: object = None
+
+    def play(self, envs: EnvBatch, generation: Generation, health: Health) -> Played:
+        # The batch may be another agent's, whose workers are not for one that asked for none.
+        if isinstance(envs, EnvList) and envs.pool is not None and self._run.settings.has_workers:
+            return self._play_in_workers(envs, envs.pool, generation)
+        if isinstance(envs, SimulatorBatch):
+            notes = self._runner.engine.notes
+            if generation.keep is None and not self._callbacks.need_each_step:
+                notes["simulator"] = IN_ONE_CALL
+                return self._play_compiled(envs, generation)
+            notes["simulator"] = f"a step at a time, as {'replay' if generation.keep else 'a callback'} needs each step"
+        return self._play_here(envs, generation, health)
+
+    def _play_here(self, envs: EnvBatch, generation: Generation, health: Health) -> Played:
+        run, callbacks, policy, keep = self._run, self._callbacks, self._policy, generation.keep
+
+        def before_step(observations: np.ndarray, masks: np.ndarray | None) -> None:
+            callbacks.release_step()
+            if health.rows_wanted:
+                health.see(observations[:_SAMPLED_ROWS], None if masks is None else masks[:_SAMPLED_ROWS])
+
+        def after_step(numbers: np.ndarray, step: Step, finished: Finished) -> None:
+            run.num_timesteps += len(numbers)
+            if keep is not None:
+                keep(policy.last_transitions(numbers, step))
+            if callbacks.are_listening:
+                transitions = policy.last_transitions(numbers, step)
+                callbacks.offer_step(step_locals(self._runner, transitions, finished, step.observations))
+
+        if run.settings.n_envs is None or isinstance(envs, SimulatorBatch):
+            envs.widen(len(generation.seeds))
+        if isinstance(envs, EnvList) and envs.make is None and run.settings.n_envs is None and not self._has_warned:
+            self._has_warned = True
+            message = "On a single Env the members play one after another. An id or a factory function is faster."
+            warnings.warn(message, PearlWarning, stacklevel=9)
+        policy.begin(generation.members, generation.owners, generation.seeds[0], None, before_step, after_step)
+        played = play_episodes(policy, envs, generation.seeds, generation.limit)
+        update_normalizer(self._runner, policy.moments())
+        return played
+
+    def _play_compiled(self, envs: SimulatorBatch, generation: Generation) -> Played:
+        """Callbacks see one step, in which every episode ends."""
+        shards, order = divide(self._run.settings.n_workers, generation.owners, generation.members, generation.seeds)
+
+        def play(policy: CompiledPopulationPolicy, shard: Shard) -> Played:
+            policy.begin(*shard.members(None), generation.seeds[0], shard.numbers)
+            return play_episodes(policy, policy.envs, shard.seeds, generation.limit)
+
+        # The first generation is traced, which is done in this thread alone.
+        if self._build_compiled(envs, [len(shard.seeds) for shard in shards]) or len(shards) == 1:
+            parts = list(map(play, self._compiled, shards))
+        else:
+            with ThreadPoolExecutor(len(shards)) as threads:
+                parts = list(threads.map(play, self._compiled, shards))
+        episodes, returns = self._counted(parts, order)
+        if (normalizer := self._runner.normalizer) is not None:
+            steps = sum(episode.length for episode in episodes)
+            sums = np.concatenate([policy.deviations.numpy(force=True) for policy in self._compiled], 1)
+            shift, mean_square = sums[:, order].sum(1) / steps
+            normalizer.merge(normalizer.mean + shift, np.maximum(mean_square - shift**2, 0), steps)
+        self._callbacks.offer_step(episode_locals(episodes, returns))
+        return episodes, returns
+
+    def _build_compiled(self, envs: SimulatorBatch, sizes: list[int]) -> bool:
+        """Have a policy and copies of the simulator for each shard, and return whether they are new."""
+        runner, copies = self._runner, envs.copies
+        if self._compiled_for == (wanted := (copies, runner.policy.actor, sizes)):
+            return False
+        new_engine = partial(Engine, runner.engine.device, eager=self._run.settings.engine == "eager")
+        self._compiled = [
+            # An engine has one lock, so each thread needs its own.
+            CompiledPopulationPolicy(
+                runner, SimulatorBatch(copies.simulator, size, copies.like), new_engine() if index else runner.engine
+            )
+            for index, size in enumerate(sizes)
+        ]
+        self._compiled_for = wanted
+        return True
+
+    def _play_in_workers(self, envs: EnvList, pool: Pool, generation: Generation) -> Played:
+        """Callbacks see one step, in which every episode ends."""
+        run, runner, keep, seeded = self._run, self._runner, generation.keep, generation.seeded
+        policy, codecs = (
+            Policy(copy.deepcopy(runner.policy.actor).cpu()),
+            (runner.observation_codec, runner.action_codec),
+        )
+        worker = partial(_EpisodeWorker, policy, *codecs, envs.unbuilt(envs.make), run.settings.engine == "eager")
+        pool.serve(worker, weakref.ref(self))
+        request = _Request(
+            seeded,
+            generation.seeds[0],
+            generation.limit,
+            runner.normalizer,
+            envs.changes,
+            n_envs=math.ceil(run.settings.n_envs / pool.size) if run.settings.n_envs else MAX_DEFAULT_ENVS,
+            timesteps=run.num_timesteps,
+            keeps_all=keep is not None,
+        )
+        shards, order = divide(pool.size, generation.owners, None if seeded else generation.members, generation.seeds)
+        parts, transitions, moments = zip(*pool.map("play", request, shards), strict=True)
+        if not run.phase.is_learning:
+            pool.rest()
+        episodes, returns = self._counted(parts, order)
+        for own in moments:
+            update_normalizer(runner, own)
+        steps = Transitions.joined(transitions)
+        runner.was_masked = runner.was_masked or steps.masks is not None
+        if keep is not None:
+            for step in _step_by_step(steps, run.settings.n_envs or MAX_DEFAULT_ENVS):
+                keep(step)
+        last = steps.select(len(steps) - 1 - np.unique(steps.slots[::-1], return_index=True)[1])
+        last.rewards = returns
+        self._callbacks.offer_step(step_locals(runner, last, dict(enumerate(episodes)), last.next_observations))
+        return episodes, returns
+
+    def _counted(self, parts: Sequence[Played], order: np.ndarray) -> Played:
+        """Join the results of shards in the generation's order, and count their steps."""
+        episodes = [episode for own, _ in parts for episode in own]
+        self._run.num_timesteps += sum(episode.length for episode in episodes)
+        return [episodes[position] for position in order], np.concatenate([returns for _, returns in parts])[order]
+
+
+def update_normalizer(runner: PolicyRunner, observed: RunningMoments) -> None:
+    if runner.normalizer is not None and observed.count:
+        runner.normalizer.merge(observed.mean, observed.variance, observed.count)
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What all shards of a generation have in common."""
+
+    seeded: SeededMembers | None
+    noise_seed: int
+    limit: EpisodeLimit
+    normalizer: Normalizer | None
+    changes: tuple[EnvChange, ...]
+    n_envs: int
+    timesteps: int
+    keeps_all: bool  # every transition comes back, and not only each episode's last
+
+
+class _EpisodeWorker:
+    def __init__(
+        self, policy: Policy, observations: ObservationCodec, actions: ActionCodec, envs: EnvList, is_eager: bool
+    ) -> None:
+        torch.set_num_threads(1)  # the worker's own
+        runner = PolicyRunner(observations, actions, None, Engine(eager=is_eager))
+        runner.policy = policy.eval()
+        self._policy, self._envs, self.close = PopulationPolicy(runner), envs, envs.close
+
+    def play(self, request: _Request, shard: Shard) -> tuple[Played, Transitions, RunningMoments]:
+        """The slots of the transitions are the numbers of their episodes."""
+        policy, envs, kept = self._policy, self._envs, list[Transitions]()
+
+        def after_step(numbers: np.ndarray, step: Step, finished: Finished) -> None:
+            if request.keeps_all or finished:
+                transitions = policy.last_transitions(shard.numbers[numbers], step)
+                kept.append(transitions if request.keeps_all else transitions.select(np.array(list(finished))))
+
+        envs.catch_up(request.changes)
+        envs.n_envs, envs.timesteps = min(len(shard.numbers), request.n_envs), request.timesteps
+        policy.runner.normalizer = request.normalizer
+        policy.begin(*shard.members(request.seeded), request.noise_seed, shard.numbers, after_step=after_step)
+        return play_episodes(policy, envs, shard.seeds, request.limit), Transitions.joined(kept), policy.moments()
+
+
+def _step_by_step(played: Transitions, n_envs: int) -> Iterator[Transitions]:
+    """Yield the transitions as one process plays them: `n_envs` episodes at a time, which step together."""
+    by_episode = np.argsort(played.slots, kind="stable")
+    slots = played.slots[by_episode]
+    steps = np.arange(len(slots)) - slots.searchsorted(slots)
+    ticks = slots // n_envs * len(slots) + steps
+    order = np.argsort(ticks, kind="stable")
+    for rows in np.split(by_episode[order], np.flatnonzero(np.diff(ticks[order])) + 1):
+        yield played.select(rows)

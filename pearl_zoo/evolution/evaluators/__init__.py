@@ -1,1 +1,0 @@
-"""Evaluators turn a matrix of members into their fitness: on a function or on episodes, here or in workers."""

@@ -1,0 +1,170 @@
+"""A population as a rollout policy: all members act in one batched forward pass, each in its own episode."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pearl_zoo.engine import Engine
+from pearl_zoo.envs.batch import Step
+from pearl_zoo.envs.compiled.batch import SimulatorBatch
+from pearl_zoo.envs.transitions import Transitions
+from pearl_zoo.evolution.noise import ActionNoise
+from pearl_zoo.models.population import Population
+from pearl_zoo.models.recall import Stepper
+from pearl_zoo.models.runner import PolicyRunner
+from pearl_zoo.rollout.compiled import CompiledRollout, TensorNormalizer, TensorPolicy
+from pearl_zoo.rollout.episodes import Finished
+from pearl_zoo.rollout.loop import Observe, RolloutPolicy
+from pearl_zoo.spaces.normalize import RunningMoments
+from pearl_zoo.utils.arrays import joined
+
+_MERGE_EVERY = 256  # steps whose observations wait, so that their statistics are taken in large batches
+
+BeforeStep = Callable[[np.ndarray, np.ndarray | None], None]  # gets the observations and the masks
+
+
+class PopulationPolicy(RolloutPolicy):
+    """The normaliser stays fixed while members are compared. `moments` gives what it should take in afterwards."""
+
+    def __init__(self, runner: PolicyRunner, engine: Engine | None = None) -> None:
+        self.runner = runner
+        self._population: Population | None = None
+        self._forward = (engine or runner.engine).compile(self._population_act)
+
+    def begin(
+        self,
+        members: np.ndarray,
+        owners: np.ndarray,
+        seed: int,
+        numbers: np.ndarray | None = None,
+        before_step: BeforeStep | None = None,
+        after_step: Observe | None = None,
+    ) -> None:
+        """Episode i will be played by the member `owners[i]`.
+
+        Its sampled actions depend on `seed` and on `numbers[i]`, its place in a generation of which this is a shard.
+        """
+        runner, memory = self.runner, self.runner.memory
+        self._noise = ActionNoise(runner.policy.actor, seed, np.arange(len(owners)) if numbers is None else numbers)
+        self._members, self._owners, self._before_step, self._after_step = members, owners, before_step, after_step
+        self._states = None if memory is None else np.zeros((len(owners), memory.state_size), np.float32)
+        self._loaded = np.zeros(0, int)  # the episodes whose members are in the first rows of the population
+        self._unmerged: list[np.ndarray] = []
+        self._observed = RunningMoments(0 if runner.normalizer is None else len(runner.normalizer.mean), count=0)
+
+    def act(self, numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        if self._before_step is not None:
+            self._before_step(observations, masks)
+        actions = self.flat_actions(numbers, self.features(observations, masks), masks)
+        self._last_move = observations, actions, masks
+        return self.runner.action_codec.to_env(actions)
+
+    def observe(self, numbers: np.ndarray, step: Step, finished: Finished) -> None:
+        if self._after_step is not None:
+            self._after_step(numbers, step, finished)
+
+    def last_transitions(self, slots: np.ndarray, step: Step) -> Transitions:
+        return Transitions.of(slots, *self._last_move, step)
+
+    def features(self, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        runner = self.runner
+        if masks is not None:
+            runner.was_masked = True
+        features = runner.observation_codec.features(observations)
+        if runner.normalizer is None:
+            return features
+        self._unmerged.append(features)
+        if len(self._unmerged) >= _MERGE_EVERY or features.nbytes > 2**17:
+            self.moments()
+        return runner.normalizer(features)
+
+    def moments(self) -> RunningMoments:
+        """Return the statistics of all that has been observed since `begin`, if there is a normaliser."""
+        if self._unmerged:
+            self._observed.update(joined(self._unmerged))
+            self._unmerged = []
+        return self._observed
+
+    def flat_actions(
+        self, numbers: np.ndarray, features: np.ndarray, masks: np.ndarray | None, acting: Any = slice(None)
+    ) -> np.ndarray:
+        """`numbers` are all new, or among those of the last call. Only the memories of the `acting` rows advance."""
+        if not len(self._loaded) or numbers[0] > self._loaded[-1] or 2 * len(numbers) <= self._width:
+            self._load(numbers)
+        inputs = features, masks, self._noise.draw(numbers)
+        if self._states is None:
+            return self._padded_forward(numbers, inputs)
+        actions, states = self._padded_forward(numbers, (*inputs, self._states[numbers]))
+        self._states[numbers[acting]] = states[acting]
+        return actions
+
+    def _padded_forward(self, numbers: np.ndarray, inputs: tuple[np.ndarray | None, ...]) -> Any:
+        if len(numbers) == self._width:
+            return self._forward(*inputs)
+        if len(numbers) != len(self._rows):
+            self._rows = self._loaded.searchsorted(numbers)
+            self._sources = np.zeros(self._width, int)  # a row without an episode repeats the first input
+            self._sources[self._rows] = np.arange(len(numbers))
+        result = self._forward(*(None if part is None else part[self._sources] for part in inputs))
+        return tuple(part[self._rows] for part in result) if isinstance(result, tuple) else result[self._rows]
+
+    def _load(self, numbers: np.ndarray) -> None:
+        if self._population is None or len(self._population) < len(numbers):
+            actor = self.runner.policy.actor
+            self._population = Population(Stepper(actor) if self.runner.has_memory else actor, len(numbers))
+            self._population.requires_grad_(False)
+        # The width is halved as episodes end, so there are few shapes to trace and under half of the work is wasted.
+        width = len(self._population)
+        while width > 1 and (width + 1) // 2 >= len(numbers):
+            width = (width + 1) // 2
+        self._loaded, self._width, self._rows = numbers, width, np.zeros(0, int)
+        members = self._members[self._owners[numbers]]
+        if self._population.weights.is_cpu:  # torch would wake its threads, which then spin beside the simulators
+            self._population.matrix[: len(numbers)] = members
+        else:
+            self._population.weights[: len(numbers)] = torch.as_tensor(members)
+
+    def _population_act(self, *inputs: Tensor | None) -> Any:
+        """Each member gets one row. One with a memory takes its state last, and returns the next beside its action."""
+        assert self._population is not None
+        result = self._population(*(None if part is None else part.unsqueeze(1) for part in inputs))
+        return tuple(part.squeeze(1) for part in result) if isinstance(result, tuple) else result.squeeze(1)
+
+
+class CompiledPopulationPolicy(PopulationPolicy, TensorPolicy):
+    """Plays an episode in each copy of a simulator, with the compiled back end."""
+
+    def __init__(self, runner: PolicyRunner, envs: SimulatorBatch, engine: Engine) -> None:
+        super().__init__(runner, engine)
+        self.envs, self.compiled, device = envs, CompiledRollout(self, envs, engine), engine.device
+        memory, size = runner.memory, runner.observation_codec.size
+        self._tensor_states = None if memory is None else torch.zeros(envs.n_envs, memory.state_size, device=device)
+        # For each episode, the sum of its features' deviations from the normaliser's mean, and that of their squares.
+        self.deviations = torch.zeros(2, envs.n_envs, size, dtype=torch.float64, device=device)
+
+    def begin(self, *args: Any, **kwargs: Any) -> None:
+        super().begin(*args, **kwargs)
+        self._load(np.arange(self.envs.n_envs))
+        self.deviations.zero_()
+        if self._tensor_states is not None:
+            self._tensor_states.zero_()
+
+    def draw_noise(self, n_steps: int) -> np.ndarray | None:
+        return self._noise.draw_steps(n_steps)
+
+    def act_on_tensors(
+        self, features: Tensor, normalizer: TensorNormalizer | None, noise: Tensor | None, is_active: Tensor
+    ) -> dict[str, Tensor]:
+        if normalizer is not None:
+            deviations = (features - normalizer.moments[0]).masked_fill(~is_active[:, None], 0)
+            self.deviations[0].add_(deviations)
+            self.deviations[1].add_(deviations * deviations)
+            features = normalizer(features)
+        if self._tensor_states is None:
+            return {"actions": self._population_act(features, None, noise)}
+        actions, states = self._population_act(features, None, noise, self._tensor_states)
+        self._tensor_states.copy_(states)
+        return {"actions": actions}

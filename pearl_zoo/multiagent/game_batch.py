@@ -1,0 +1,157 @@
+"""PettingZoo environments as a batch, whose rows are the records of a `TeamLayout`."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from pearl_zoo.envs.batch import EnvBatch, ListBatch, Observed, Step
+from pearl_zoo.errors import UsageError
+from pearl_zoo.multiagent.games import AgentView, Game, game_for, takes_turns
+from pearl_zoo.multiagent.layout import AgentGroup, TeamLayout
+from pearl_zoo.spaces.structure import Spaces
+
+
+class GameBatch(EnvBatch):
+    """What a list of games and a compiled simulator of them have in common."""
+
+    spaces: Spaces
+    layout: TeamLayout  # which the team gives it
+    takes_turns = False
+
+    def recorded_actions(self, actions: Sequence[np.ndarray]) -> Callable[[Any], np.ndarray]:
+        """Each agent takes the next of its own actions, whenever it is its turn."""
+        queues = [deque(own[~np.isnan(own[:, 0])]) for own in np.swapaxes(actions, 0, 1)] if len(actions) else []
+
+        def next_action(record: Any) -> np.ndarray:
+            joint = self.layout.no_actions(1)[0]
+            for number in np.flatnonzero(record["acts"]):
+                joint[number] = queues[number].popleft()
+            return joint
+
+        return next_action
+
+
+class GameList(GameBatch, ListBatch):
+    def __init__(
+        self, first: Any, n_envs: int = 1, make: Callable[[], Any] | None = None, max_steps: int | None = None
+    ) -> None:
+        if not hasattr(first, "possible_agents"):
+            raise UsageError(
+                f"`env` is {type(first).__name__}, which has no possible_agents. Pass a PettingZoo id, a Parallel or "
+                "AEC environment, or a function that makes one. For a single agent use the algorithm itself."
+            )
+        self.spaces = own = team_spaces(first, n_envs)
+        self.agents, name = list(first.possible_agents), getattr(first, "metadata", {}).get("name")
+        super().__init__(own.observation_space, own.action_space, n_envs, name or type(first.unwrapped).__name__)
+        self._envs, self.make, self._max_steps, self.reads_masks = [], make, max_steps, True
+        self._add(first)
+        self.takes_turns = takes_turns(self._envs[0].env)
+
+    @property
+    def envs(self) -> list[Any]:
+        return [game.env for game in self._first(self.n_envs)]
+
+    def restart(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
+        built = self._first(rows[-1] + 1)
+        games = [built[row] for row in rows]
+        for game, seed in zip(games, seeds, strict=True):
+            game.reset(int(seed))
+        return self._records(games, [[] for _ in games]), None
+
+    def step(self, rows: Sequence[int], actions: np.ndarray) -> Step:
+        games, numbers = [self._envs[row] for row in rows], self.layout.numbers
+        outcomes = list(map(Game.step, games, self.layout.actions_by_agent(actions)))
+        rewards, returns = np.zeros((len(games), len(numbers))), np.full((len(games), len(numbers)), np.nan)
+        for at, game in enumerate(games):
+            for view in outcomes[at]:
+                rewards[at, numbers[view.agent]] = view.reward
+            for agent, total in game.returns_so_far().items():
+                returns[at, numbers[agent]] = total
+        is_over = np.array([not game.waiting for game in games])
+        infos = [{view.agent: view.info for view in views} for views in outcomes]
+        flags, ended = (is_over, np.zeros_like(is_over)), np.flatnonzero(is_over).tolist()
+        return Step(self._records(games, outcomes), rewards, *flags, None, infos, ended, returns=returns)
+
+    def _add(self, env: Any) -> None:
+        self._envs.append(game_for(env, self.first_row + len(self._envs), self.name, self._max_steps))
+
+    def _records(self, games: list[Game], outcomes: list[list[AgentView]]) -> np.ndarray:
+        layout, records = self.layout, np.zeros(len(games), self.layout.dtype)
+        acts, has_outcome, terminated, truncated = (
+            records[n] for n in ("acts", "has_outcome", "terminated", "truncated")
+        )
+        shown: dict[AgentGroup, list[tuple[int, AgentView]]] = {group: [] for group in layout.groups}
+        for at, game in enumerate(games):
+            for view in outcomes[at]:
+                slot = at, layout.numbers[view.agent]
+                has_outcome[slot], terminated[slot], truncated[slot] = True, view.terminated, view.truncated
+            for agent in game.waiting:
+                acts[at, layout.numbers[agent]] = True
+            for agent, view in ({view.agent: view for view in outcomes[at]} | game.waiting).items():
+                shown[layout.group_of[agent]].append((at, view))
+        for group in layout.groups:
+            if shown[group]:
+                self._write_views(records, group, games, shown[group])
+        if layout.with_states:
+            records["state"] = [self._state(game) for game in games]
+        return records
+
+    def _write_views(
+        self, records: np.ndarray, group: AgentGroup, games: list[Game], shown: list[tuple[int, AgentView]]
+    ) -> None:
+        positions, views = [at for at, _ in shown], [view for _, view in shown]
+        numbers = [self.layout.numbers[view.agent] for view in views]
+        slots = positions, [number - group.numbers.start for number in numbers]
+        records[group.observations][slots] = packed = group.codec.pack([view.observation for view in views])
+        if (fault := group.codec.find_fault(packed)) is not None:
+            raise games[positions[fault[0]]].fault(views[fault[0]].agent, fault[1])
+        codec, leaf = group.action_codec, group.codec.mask_leaf
+        if not (self.reads_masks and codec.choices and (leaf or any(view.mask is not None for view in views))):
+            return
+        if leaf is not None:
+            masks = codec.parse_masks(leaf.of_packed(packed), len(views))
+        else:
+            allow_all = np.ones(sum(codec.choices), bool)
+            masks = np.array([allow_all if v.mask is None else codec.parse_masks(v.mask, 1)[0] for v in views])
+        while (row := codec.first_empty_mask(masks)) is not None:
+            if not (views[row].is_done or games[positions[row]].has_idle_agents):
+                raise games[positions[row]].fault(views[row].agent, "a mask that allows no action")
+            masks[row] = True
+        records[group.masks][slots] = masks
+        records["has_mask"][positions, numbers] = True
+
+    def _state(self, game: Game) -> np.ndarray:
+        """Return `state()` where there is a `state_space`, and else all observations, with zeros for absent agents."""
+        layout = self.layout
+        if layout.spaces.state_size is None:
+            observed, parts = game.observations(), []
+            for agent in layout.agents:
+                codec = layout.group_of[agent].codec
+                parts.append(
+                    codec.features(codec.pack([observed[agent]]))[0] if agent in observed else np.zeros(codec.size)
+                )
+            return np.concatenate(parts)
+        try:
+            state = np.array(game.env.state(), np.float32).ravel()
+        except Exception as error:
+            if game.waiting:
+                raise UsageError(f"Centralised training needs {game.name}.state(), which failed: {error!r}") from error
+            return game.last_state  # some have no state once the episode is over
+        if state.shape != (layout.state_size,) or not np.isfinite(state).all():
+            raise game.fault("the critic", f"a state that is not {layout.state_size} finite numbers")
+        game.last_state = state
+        return state
+
+
+def team_spaces(env: Any, n_envs: int) -> Spaces:
+    """Return Dict spaces with an entry for each possible agent."""
+    state_space = getattr(env, "state_space", None)
+    return Spaces(
+        spaces.Dict([(agent, env.observation_space(agent)) for agent in env.possible_agents]),
+        spaces.Dict([(agent, env.action_space(agent)) for agent in env.possible_agents]),
+        n_envs,
+        spaces.flatdim(state_space) if isinstance(state_space, spaces.Box) else None,
+    )

@@ -1,0 +1,88 @@
+"""A team as a rollout policy: each role acts for those of its agents whose turn it is."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pearl_zoo.agent.step_locals import Makers
+from pearl_zoo.envs.batch import Step
+from pearl_zoo.envs.episodes import Episode
+from pearl_zoo.multiagent.layout import TeamLayout
+from pearl_zoo.multiagent.roles import Role
+from pearl_zoo.rollout.episodes import Finished
+from pearl_zoo.rollout.frozen import SlotStates
+from pearl_zoo.rollout.loop import RolloutPolicy
+
+
+class TeamPolicy(RolloutPolicy):
+    def __init__(self, roles: Sequence[Role], layout: TeamLayout) -> None:
+        self._roles, self._layout = roles, layout
+        self._states = {role: SlotStates() for role in roles}  # of the agents that do not learn
+
+    @abstractmethod
+    def _role_actions(self, role: Role, slots: np.ndarray, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        """Return the environment's actions for these slots, which are numbered by episode."""
+
+    def act(self, numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        self._numbers, self._records = numbers, observations
+        self._actions = self._layout.no_actions(len(numbers))
+        for role in self._roles:
+            if len(slots := role.slots(observations["acts"])):
+                actions = self._role_actions(role, self._by_episode(role, slots), *role.read(observations, slots))
+                role.write(self._actions, slots, actions)
+        return self._actions
+
+    def observe(self, numbers: np.ndarray, step: Step, finished: Finished) -> None:
+        for role, states in self._states.items():
+            if states.memories:  # an agent that comes back starts a new life
+                is_done = step.observations["terminated"] | step.observations["truncated"]
+                is_done[step.ended] = True
+                states.forget(self._by_episode(role, role.slots(is_done)))
+
+    def step_locals(self, step: Step) -> Makers:
+        """Return what callbacks see of the last step: for each game whether it is over, and the rest by agent."""
+        layout, actions = self._layout, self._actions
+
+        def by_agent(value: Callable[[int, Any], Any]) -> list[dict[Any, Any]]:
+            known = ([layout.agents[n] for n in np.flatnonzero(flags)] for flags in step.observations["has_outcome"])
+            return [{agent: value(game, agent) for agent in agents} for game, agents in enumerate(known)]
+
+        return {
+            "dones": lambda: step.terminated | step.truncated,
+            "actions": lambda: layout.actions_by_agent(actions),
+            "rewards": lambda: by_agent(lambda game, agent: step.rewards.item(game, layout.numbers[agent])),
+            "infos": lambda: by_agent(lambda game, agent: step.infos[game].get(agent, {})),
+            "new_obs": lambda: by_agent(lambda game, agent: layout.observation_of(step.observations, game, agent)),
+        }
+
+    def _frozen_actions(
+        self, role: Role, slots: np.ndarray, packed: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator
+    ) -> np.ndarray:
+        if role.runner is None:
+            return role.random_actions(len(slots), masks, rng)
+        return self._states[role].act(role.runner, slots, packed, masks, rng)
+
+    def _by_episode(self, role: Role, slots: np.ndarray) -> np.ndarray:
+        games, indices = np.divmod(slots, len(role.agents))
+        return self._numbers[games] * len(role.agents) + indices
+
+
+def act_in_groups(
+    keys: np.ndarray, act: Callable[..., np.ndarray], slots: np.ndarray, packed: np.ndarray, masks: np.ndarray | None
+) -> np.ndarray:
+    """Call `act(key, slots, packed, masks)` for the rows of each key, and return the actions in the rows' order."""
+    groups = {key: np.flatnonzero(keys == key) for key in dict.fromkeys(keys.tolist())}
+    parts = [
+        act(key, slots[rows], packed[rows], None if masks is None else masks[rows]) for key, rows in groups.items()
+    ]
+    return np.concatenate(parts)[np.argsort(np.concatenate(list(groups.values())))]
+
+
+def mean_return(episode: Episode, numbers: list[int] | slice) -> float | None:
+    """Return the mean over those of these agents that took part in a game, if any did."""
+    assert episode.agent_returns is not None
+    present = [total for total in episode.agent_returns[numbers].tolist() if not math.isnan(total)]
+    return sum(present) / len(present) if present else None

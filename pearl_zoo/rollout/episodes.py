@@ -1,0 +1,173 @@
+"""The episodes that a rollout runs: what to act on next, their returns so far, and what happens when one ends."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from operator import add
+
+import numpy as np
+
+from pearl_zoo.envs.batch import EnvBatch, Step, draw_seeds, with_rows
+from pearl_zoo.envs.episodes import Episode, EpisodeLimit
+from pearl_zoo.envs.monitors import EpisodeScorer
+
+MAX_REPLAYED_STEPS = 100_000  # an episode that never ends must not fill the memory
+
+Finished = dict[int, Episode]  # the episodes that a step has finished, by their position in it
+
+
+@dataclass(slots=True)
+class ActionHistory:
+    """The seed and the actions that bring a new environment to where an episode in progress is."""
+
+    seed: int
+    actions: list[np.ndarray] = field(default_factory=list)
+
+    def add(self, action: np.ndarray) -> None:
+        if len(self.actions) <= MAX_REPLAYED_STEPS:
+            self.actions.append(action)
+
+
+class Episodes(ABC):
+    """Episodes that run side by side in some rows of a batch. Each attribute has an entry for each of them."""
+
+    rows: Sequence[int]
+    numbers: np.ndarray
+    observations: np.ndarray
+    masks: np.ndarray | None
+    returns: list[float]  # so far, unless the batch adds them up itself
+
+    def __init__(self, envs: EnvBatch) -> None:
+        self.envs, self._scorer = envs, EpisodeScorer(envs)
+
+    @abstractmethod
+    def advance(self, actions: np.ndarray, step: Step) -> Finished:
+        """Account for a step of all rows, and return the episodes that it has finished."""
+
+    def _restart(self, positions: list[int], seeds: Sequence[int]) -> None:
+        observations, masks = self.envs.restart([self.rows[at] for at in positions], seeds)
+        self.observations = with_rows(self.observations, positions, observations)
+        if self.masks is not None:
+            self.masks = with_rows(self.masks, positions, True if masks is None else masks)
+
+
+class FiniteEpisodes(Episodes):
+    """One episode in each row, which leaves when it ends. `results` gets each with the sum of its rewards."""
+
+    def __init__(
+        self,
+        envs: EnvBatch,
+        rows: Sequence[int],
+        seeds: Sequence[int],
+        first_number: int = 0,
+        limit: EpisodeLimit | None = None,
+    ) -> None:
+        super().__init__(envs)
+        self._scorer.end_games()
+        self.observations, self.masks = envs.reset(rows, seeds)
+        self.rows, self.numbers, self.returns = list(rows), np.add(rows, first_number), [0.0] * len(rows)
+        self.length, self.limit = 0, limit
+        self.results: dict[int, tuple[Episode, float]] = {}
+        self._seeds = dict(zip(rows, seeds, strict=True))
+
+    def advance(self, actions: np.ndarray, step: Step) -> Finished:
+        self.observations, self.masks, finished = step.observations, step.masks, {}
+        if step.returns is None:
+            self.returns = list(map(add, self.returns, step.rewards.tolist()))
+        if self.count_steps(1):
+            step.truncated, step.ended = np.ones(len(self.rows), bool), list(range(len(self.rows)))
+        for at in step.ended:
+            next_life = partial(self._restart, [at], [self._seeds[self.rows[at]]])
+            if episode := self._scorer.episode(step, at, self.rows[at], self.returns[at], self.length, next_life):
+                finished[at] = episode
+                self.results[self.numbers.item(at)] = (
+                    episode,
+                    self.returns[at] if step.returns is None else episode.reward,
+                )
+        if finished:
+            self.drop(finished)
+        return finished
+
+    def count_steps(self, steps: int) -> bool:
+        """Add to the length of the running episodes, and return whether they must be cut off there."""
+        self.length += steps
+        limit, envs = self.limit, self.envs
+        return limit is not None and limit.is_reached(self.length, envs.name, self._has_time_limit)
+
+    def drop(self, positions: Iterable[int]) -> None:
+        is_kept = with_rows(np.ones(len(self.rows), bool), list(positions), False)
+        kept = np.flatnonzero(is_kept).tolist()
+        self.rows, self.returns = [self.rows[at] for at in kept], [self.returns[at] for at in kept]
+        self.numbers, self.observations = self.numbers[is_kept], self.observations[is_kept]
+        self.masks = None if self.masks is None else self.masks[is_kept]
+
+    def _has_time_limit(self) -> bool:
+        return self.envs.has_attr("_max_episode_steps")
+
+
+class EndlessEpisodes(Episodes):
+    """An episode in every row at all times: when one ends, the next starts from a seed that `rng` draws."""
+
+    def __init__(self, envs: EnvBatch, rng: np.random.Generator) -> None:
+        super().__init__(envs)
+        self.rows, self.numbers, self.rng = range(envs.n_envs), np.arange(envs.n_envs), rng
+        self.histories: list[ActionHistory] = []
+        self._steps, self._resets_seen = 0, -1
+
+    @property
+    def is_running(self) -> bool:
+        """False before the first start, and once someone else has reset the environments."""
+        return self._resets_seen == self.envs.resets
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self._steps - self._starts
+
+    def start(self) -> None:
+        seeds, (observations, masks) = self.envs.reset_from(self.rng)
+        self.take_up(observations, masks, list(map(ActionHistory, seeds)))
+
+    def take_up(
+        self,
+        observations: np.ndarray,
+        masks: np.ndarray | None,
+        histories: list[ActionHistory],
+        returns: np.ndarray | float = 0.0,
+        lengths: np.ndarray | int = 0,
+    ) -> None:
+        """Continue episodes that the environments are already in."""
+        envs = self.envs
+        self.observations, self.masks = envs.observations, envs.masks = observations, masks
+        self.histories, self._resets_seen = histories, envs.resets
+        self.returns = (np.zeros(envs.n_envs) + returns).tolist()
+        self._starts = np.full(envs.n_envs, self._steps) - lengths  # the count of steps before each episode
+
+    def advance(self, actions: np.ndarray, step: Step) -> Finished:
+        envs, self.observations, self.masks = self.envs, step.observations, step.masks
+        self._steps += 1
+        if step.returns is None:
+            self.returns = list(map(add, self.returns, step.rewards.tolist()))
+        if step.valid is not None:  # the other environments have spent the step on a reset
+            self._starts += with_rows(np.ones(envs.n_envs, int), step.valid.tolist(), 0)
+        if not envs.autoresets:
+            for row, history in enumerate(self.histories):
+                history.add(actions[row])
+        finished = self._start_next(step) if step.ended else {}
+        envs.observations, envs.masks = self.observations, self.masks
+        return finished
+
+    def _start_next(self, step: Step) -> Finished:
+        seeds, finished = [] if self.envs.autoresets else draw_seeds(self.rng, len(step.ended)), {}
+        try:
+            self._restart(step.ended, seeds)
+        except BaseException:  # these rows are in no episode now, so all must start again
+            self._resets_seen = -1
+            raise
+        for index, row in enumerate(step.ended):
+            # After a lost life there is no episode: the game continues, and so does its history.
+            if episode := self._scorer.episode(step, row, row, self.returns[row], self._steps - self._starts.item(row)):
+                finished[row], self.returns[row], self._starts[row] = episode, 0.0, self._steps
+                if seeds:
+                    self.histories[row] = ActionHistory(seeds[index])
+        return finished

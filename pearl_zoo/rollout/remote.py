@@ -1,0 +1,219 @@
+"""A batch whose environments live in workers, several in each: local processes or Ray actors."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from pearl_zoo.envs.batch import EnvBatch, ListBatch, Observed, Step
+from pearl_zoo.envs.transitions import joined_masks
+from pearl_zoo.errors import PearlWarning, WorkerError
+from pearl_zoo.rollout.episodes import ActionHistory
+from pearl_zoo.rollout.replay import ResumeError, replay
+from pearl_zoo.workers.backend import LostError
+from pearl_zoo.workers.pool import Pool, report_loss
+
+Calls = dict[int, tuple[Any, ...]]  # the arguments for each worker
+Attributes = dict[tuple[str, int], Any]  # what `set_attr` has set, by name and row
+
+
+class EpisodesLostError(WorkerError):
+    pass
+
+
+class RemoteBatch(EnvBatch):
+    """Gives exactly what `local` would. A step is one message to each worker, and a reset is another.
+
+    A worker that replaces another replays its episodes if `replays`. Otherwise all episodes start anew.
+    """
+
+    pool: Pool
+
+    def __init__(self, local: ListBatch, make: Callable[[], Any], pool: Pool, replays: bool) -> None:
+        self.agents = local.agents
+        super().__init__(local.observation_space, local.action_space, local.n_envs, local.name)
+        self._local, self.pool, self._replays = local, pool, replays
+        self._running: dict[int, tuple[ActionHistory, np.ndarray]] = {}  # with the latest observation, by row
+        self._attributes: Attributes = {}
+        self._assign_rows()
+        pool.serve(partial(_WorkerBatch, local.unbuilt(make)))
+
+    @property
+    def local(self) -> ListBatch:
+        return self._local
+
+    @property
+    def envs(self) -> list[Any]:
+        """Environments like the workers', which are never stepped."""
+        return self._local.envs
+
+    def widen(self, n_episodes: int) -> None:
+        self._local.widen(max(n_episodes, self.pool.size))
+        if self._local.n_envs != self.n_envs:
+            self.n_envs, self.resets = self._local.n_envs, self.resets + 1
+            self.pool.stop()
+            self._assign_rows()
+
+    def reset(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
+        self._running.clear()
+        return super().reset(rows, seeds)
+
+    def restart(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
+        calls = {index: (rows[at], seeds[at], self.timesteps) for index, at in self._split(rows)}
+        observations, masks = zip(*self._move("restart", calls), strict=True)
+        packed = np.concatenate(observations)
+        self._running.update(zip(rows, zip(map(ActionHistory, seeds), packed.copy(), strict=True), strict=True))
+        return packed, joined_masks(masks, map(len, observations))
+
+    def step(self, rows: Sequence[int], actions: np.ndarray) -> Step:
+        calls = {index: (rows[at], actions[at], self.timesteps + at.start) for index, at in self._split(rows)}
+        step = _joined(self._move("step", calls))
+        self.timesteps += len(rows)
+        for row, action, observation in zip(rows, actions, step.observations.copy(), strict=True):
+            history = self._running[row][0]
+            self._running[row] = history, observation
+            if self._replays:
+                history.add(action)
+        for position in step.ended:
+            del self._running[rows[position]]
+        return step
+
+    def get_attr(self, name: str) -> list[Any]:
+        parts = self._ask("get_attr", dict.fromkeys(range(self.pool.size), (name,)))
+        return [value for part in parts for value in part]
+
+    def has_attr(self, name: str) -> bool:
+        return self._local.has_attr(name)
+
+    def set_attr(self, name: str, value: Any, rows: Sequence[int]) -> None:
+        changes = {(name, range(self.n_envs)[row]): value for row in rows}
+        serving = [index for index in range(self.pool.size) if self.pool.is_serving(index)]
+        self._ask("set_attributes", dict.fromkeys(serving, (changes,)))
+        self._attributes |= changes
+
+    def call(self, name: str, rows: Sequence[int], *args: Any, **kwargs: Any) -> list[Any]:
+        rows = [range(self.n_envs)[row] for row in rows]
+        rising = sorted(rows)
+        parts = self._ask("call", {index: (name, rising[at], args, kwargs) for index, at in self._split(rising)})
+        results = dict(zip(rising, (result for part in parts for result in part), strict=True))
+        return [results[row] for row in rows]
+
+    def method(self, name: str) -> Callable[..., Any]:
+        return lambda *args: self.call(name, [0], *args)[0]
+
+    def render(self) -> Any:
+        return self._ask("render", {0: ()})[0]
+
+    def close(self) -> None:
+        self.pool.stop()
+        self._local.close()
+
+    def first_env(self) -> gym.Env | None:
+        return self._local.first_env()
+
+    def _assign_rows(self) -> None:
+        self._rows_of = [rows.tolist() for rows in np.array_split(np.arange(self.n_envs), self.pool.size)]
+        self._worker_of = [index for index, rows in enumerate(self._rows_of) for _ in rows]
+
+    def _split(self, rows: Sequence[int]) -> list[tuple[int, slice]]:
+        """Return each worker that has some of these rising rows, and their positions among them."""
+        ends = {self._worker_of[row]: position + 1 for position, row in enumerate(rows)}
+        return list(zip(ends, map(slice, [0, *ends.values()], ends.values()), strict=True))
+
+    def _move(self, method: str, calls: Calls) -> list[Any]:
+        try:
+            return self._ask(method, calls)
+        except EpisodesLostError:
+            raise
+        except BaseException:  # some have moved and others not, so later work goes back to the histories
+            self.pool.stop()
+            raise
+
+    def _ask(self, method: str, calls: Calls) -> list[Any]:
+        results: dict[int, Any] = {}
+        rounds = 0
+        while pending := [index for index in calls if index not in results]:
+            rounds += 1
+            if not self._restore([index for index in pending if not self.pool.is_serving(index)], rounds):
+                continue
+            if method == "step" and not self._running:
+                raise EpisodesLostError("The episodes in progress were lost with a worker. Reset the environments.")
+            for index, result in self.pool.each(method, {index: calls[index] for index in pending}).items():
+                if isinstance(result, LostError):
+                    report_loss(result, rounds)
+                else:
+                    results[index] = result
+        return [results[index] for index in calls]
+
+    def _restore(self, indices: list[int], attempt: int) -> bool:
+        """Bring new workers to where their environments were, and return whether all of them survived it."""
+        if not indices:
+            return True
+        running = {i: {row: self._running[row] for row in self._rows_of[i] if row in self._running} for i in indices}
+        calls = {i: (self._rows_of[i], self._attributes, running[i] if self._replays else {}) for i in indices}
+        try:
+            results = self.pool.each("restore", calls)
+        except BaseException:
+            self.pool.stop()
+            raise
+        for index, result in results.items():
+            if isinstance(result, LostError):
+                report_loss(result, attempt)
+            elif self._running and running[index] and not (result and self._replays):
+                self._running.clear()
+                self.resets += 1
+                message = "A new worker cannot repeat the episodes of the one before it, so all episodes start anew."
+                warnings.warn(message, PearlWarning, stacklevel=4)
+        return not any(isinstance(result, LostError) for result in results.values())
+
+
+def _joined(parts: list[Step]) -> Step:
+    names = "observations", "rewards", "terminated", "truncated"
+    observations, rewards, terminated, truncated = (np.concatenate([getattr(p, name) for p in parts]) for name in names)
+    masks = joined_masks([part.masks for part in parts], (len(part.rewards) for part in parts))
+    infos, ended = [info for part in parts for info in part.infos], np.flatnonzero(terminated | truncated).tolist()
+    returns = None if parts[0].returns is None else np.concatenate([part.returns for part in parts])
+    return Step(observations, rewards, terminated, truncated, masks, infos, ended, returns=returns)
+
+
+class _WorkerBatch:
+    """One worker's environments. Its callers number them as the whole batch does."""
+
+    def __init__(self, envs: ListBatch) -> None:
+        self._envs, self.get_attr, self.render, self.close = envs, envs.get_attr, envs.render, envs.close
+
+    def restore(
+        self, rows: list[int], attributes: Attributes, running: dict[int, tuple[ActionHistory, np.ndarray]]
+    ) -> bool:
+        """Take over these rows, and return whether their episodes could be replayed."""
+        self._envs.first_row, self._envs.n_envs = rows[0], len(rows)
+        self.set_attributes(attributes)
+        if running:
+            histories, observations = zip(*running.values(), strict=True)
+            try:
+                replay(self._envs, dict(zip(self._own(list(running)), histories, strict=True)), np.array(observations))
+            except ResumeError:
+                return False
+        return True
+
+    def restart(self, rows: Sequence[int], seeds: Sequence[int], timesteps: int) -> Observed:
+        self._envs.timesteps = timesteps
+        return self._envs.restart(self._own(rows), seeds)
+
+    def step(self, rows: Sequence[int], actions: np.ndarray, timesteps: int) -> Step:
+        self._envs.timesteps = timesteps
+        return self._envs.step(self._own(rows), actions)
+
+    def set_attributes(self, attributes: Attributes) -> None:
+        for (name, row), value in attributes.items():
+            if 0 <= row - self._envs.first_row < self._envs.n_envs:
+                self._envs.set_attr(name, value, self._own([row]))
+
+    def call(self, name: str, rows: list[int], args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
+        return self._envs.call(name, self._own(rows), *args, **kwargs)
+
+    def _own(self, rows: Sequence[int]) -> list[int]:
+        return [row - self._envs.first_row for row in rows]
