@@ -12,6 +12,8 @@ import torch
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.learner import Learner
+from pearl_zoo.agent.off_policy import OffPolicyAgent
+from pearl_zoo.agent.on_policy import OnPolicyAgent
 from pearl_zoo.buffers import ReplayBuffer, RolloutBuffer
 from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.sb3.counterparts import family_of
@@ -98,11 +100,11 @@ def warn_of_unused_overrides(agent: Learner) -> None:
 
 
 def train(agent: Learner, gradient_steps: int | None, batch_size: int | None) -> None:
-    family, settings = family_of(agent), agent.settings
-    if family is None or settings.workers_act:
+    settings = agent.settings
+    if family_of(agent) is None or settings.workers_act:
         raise UsageError(f"{type(agent).__name__} has no single update to call. Use `learn`.")
     agent.resume_state.check_trainable()
-    if family in ON_POLICY:
+    if not isinstance(agent, OffPolicyAgent):
         if not agent.ready():
             raise UsageError("There is no rollout to learn from. Use `learn`, which calls `train` after each.")
         return agent.record_update(agent.update())
@@ -117,15 +119,17 @@ def train(agent: Learner, gradient_steps: int | None, batch_size: int | None) ->
 def route_updates_to_train(agent: Learner) -> None:
     """Let a subclass's `train` run in place of `update`, if it was written to be called as SB3 calls it."""
     vars(agent).pop("run_update", None)
-    family, method = family_of(agent), agent.train
+    method = agent.train
     is_overridden = inspect.isroutine(method) and getattr(method, "__func__", None) is not Agent.train
-    if family in (None, "ars") or not is_overridden or "learn" in inspect.unwrap(method).__code__.co_names:
+    if not is_overridden or not family_of(agent) or "learn" in inspect.unwrap(method).__code__.co_names:
         return
     with contextlib.suppress(TypeError):  # it takes other arguments than SB3's
-        inspect.signature(method).bind(**({} if family in ON_POLICY else {"gradient_steps": 1, "batch_size": 1}))
-        vars(agent)["run_update"] = partial(
-            call_on_policy_train if family in ON_POLICY else call_off_policy_train, agent
-        )
+        if isinstance(agent, OnPolicyAgent):
+            inspect.signature(method).bind()
+            vars(agent)["run_update"] = partial(call_on_policy_train, agent)
+        elif isinstance(agent, OffPolicyAgent):
+            inspect.signature(method).bind(gradient_steps=1, batch_size=1)
+            vars(agent)["run_update"] = partial(call_off_policy_train, agent)
 
 
 class ModelView:
