@@ -29,16 +29,11 @@ from pearl_zoo.settings.policy_options import PolicyOptions
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.composite import CompositeCodec
 from pearl_zoo.spaces.observations import ObservationCodec
-from pearl_zoo.utils import upper_layers
 from pearl_zoo.utils.memory import require_memory
 
 POLICIES = ("MlpPolicy", "CnnPolicy", "MultiInputPolicy")
 LSTM_POLICIES = {name.replace("Policy", "LstmPolicy"): name for name in POLICIES}
 _SDE_NEEDS_A_BOX = "use_sde needs a Box action space. Leave it out for discrete actions."
-
-
-def policy_name(policy: Any) -> Any:
-    return upper_layers.extension().policy_name(policy)
 
 
 def suited_policy(observations: ObservationCodec) -> str:
