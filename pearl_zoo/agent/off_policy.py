@@ -124,8 +124,6 @@ class OffPolicyAgent(Agent, abstract=True):
         self.replay_buffer.add(transitions)
         self._update_schedule.count(transitions)
 
-    store = store_transitions  # temporary, until CEM-RL and ERL use the new name
-
     def end_episodes(self) -> None:
         self.replay_buffer.end_episodes()
         self._update_schedule.end_episodes()

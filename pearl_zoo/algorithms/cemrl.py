@@ -67,7 +67,7 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
     Settings: ClassVar = CEMRLSettings
     settings: CEMRLSettings
     action_spaces, learns_in_teams = (spaces.Box,), False
-    saved = (*OffPolicyAgent.saved, "critic_optimizer", "variance", "_floor", "_generation", "_has_learners")
+    saved = ("critic_optimizer", "variance", "_floor", "_generation", "_has_learners")
     default_log_interval, logs_by_episode = 1, False
 
     def setup(self) -> None:
@@ -90,6 +90,7 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
         self.learners = Population(actor, max(self._n_learners, 1))
         self.learner_optimizer = networks.optimizer(self.learners.parameters())
         self.critic_optimizer = networks.optimizer([*critic.parameters(), *self.extra_loss_parameters()])
+        self._train_critic = self.compile(self._critic_step, train=True)
         self._train_learners = self.compile(self._learner_step, train=True)
         self._values = self.compile(self.policy.greedy_values)
 
@@ -101,7 +102,7 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
         played: list[Transitions] = []
         scores = self.fitness(self._generation, played.append if self._n_learners else None)
         for transitions in played:
-            self.store(transitions)
+            self.store_transitions(transitions)
         members, self._generation = self._generation, None
         self.record_update(self._tell(members, self.fitness.accept(scores, len(members))))
 
@@ -144,7 +145,10 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
             return
         for member, critic_steps in zip(members, np.array_split(range(n_steps), len(members)), strict=True):
             write_vector(self.policy.actor_target, member)
-            history += [self.take_gradient_step(self.sample_batch(), values) for _ in critic_steps]
+            for _ in critic_steps:
+                batch = self.sample_batch()
+                noise = self.rng.standard_normal(batch["actions"].shape, np.float32)
+                history.append(self._train_critic(noise, values["learning_rate"], **batch))
 
         self.learners.matrix = members
         self.learner_optimizer.reset()
@@ -156,9 +160,9 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
         members[...] = self.learners.matrix
         self.record_update(self.update_metrics(history, values))
 
-    def gradient_step(self, batch: ReplayBatch, noise: Tensor, learning_rate: Tensor) -> dict[str, Tensor]:
+    def _critic_step(self, noise: Tensor, learning_rate: Tensor, **columns: Tensor) -> dict[str, Tensor]:
         """Take TD3's critic step, towards y = r + gamma min Q_target(s', pi_target(s') + clip(noise, -c, c))."""
-        settings, policy = self.settings, self.policy
+        settings, policy, batch = self.settings, self.policy, ReplayBatch(**columns)
         with torch.no_grad():
             next_actions = policy.actor_target(batch.next_observations)
             if c := settings.target_noise_clip:
@@ -170,10 +174,6 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
         self.critic_optimizer.minimize(total, learning_rate)
         policy.critic_target.follow(policy.critic, settings.tau)
         return {"Loss/critic_loss": loss, **extra}
-
-    def gradient_noise(self, n_steps: int) -> dict[str, np.ndarray]:
-        shape = n_steps * self.settings.batch_size, *self.action_codec.shape
-        return {"noise": self.rng.standard_normal(shape, np.float32)}
 
     def _learner_step(self, observations: Tensor, learning_rate: Tensor) -> dict[str, Tensor]:
         """Take a step of the deterministic policy gradient in every learner, against the first critic."""

@@ -29,8 +29,6 @@ def migrate(manifest: dict[str, Any], state: dict[str, Any]) -> None:
     saved = state.get("training", {}).get("algorithm", {})
     if "_is_drawn" in saved and "_since_sync" not in saved:  # GA, and not ERL
         saved["_is_scored"] = False
-    if "_has_learners" in saved:  # CEM-RL, which does not depend on the count
-        saved["_gradient_steps"] = 0
     strategy = saved.get("_strategy")
     keys = strategy.keys() if isinstance(strategy, dict) else set()
     if keys == _CMAES_KEYS.keys():
