@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from pearl_zoo.errors import PearlError, StorageError, UsageError, suggest
-from pearl_zoo.logger.csv_file import STEP_KEY as STEP_KEY
 from pearl_zoo.logger.csv_file import CsvOutput
 from pearl_zoo.logger.outputs import Output, TextOutput
 
