@@ -1,12 +1,9 @@
 import os
 import signal
-import sys
-from pathlib import Path
 
 import torch
 from hypothesis import settings
 
-sys.path.append(str(Path(__file__).parents[1] / "tools"))
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # for subprocesses: tiny networks only lose by more threads
 torch.set_num_threads(1)
 # A shell starts background jobs with Ctrl-C ignored, and `train` would rightly leave it so.

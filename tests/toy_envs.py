@@ -56,7 +56,7 @@ def actions_for(name):
 
 
 def arrays_of(state):
-    """Copies of every array in a module, a buffer or a tree of them, by path."""
+    """VectorSimulator of every array in a module, a buffer or a tree of them, by path."""
     arrays = {}
     split_arrays(capture(state), arrays)
     return {path: array.copy() for path, array in arrays.items()}

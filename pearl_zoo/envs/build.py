@@ -6,9 +6,10 @@ from typing import Any
 import gymnasium as gym
 
 from pearl_zoo.envs.atari import AtariBatch
-from pearl_zoo.envs.batch import BatchView, EnvBatch, EnvList
+from pearl_zoo.envs.batch import BatchView, EnvBatch
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.compiled.interface import TensorEnv
+from pearl_zoo.envs.env_list import EnvList
 from pearl_zoo.envs.old_api import adapted, old_api_error
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.sb3_vector import SB3Vector

@@ -1,10 +1,8 @@
 """A finished episode, and the limit on the length of one."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from pearl_zoo.errors import PearlWarning
 
@@ -17,7 +15,7 @@ class Episode:
     reward: float
     length: int  # in the agent's steps
     success: bool | None = None
-    agent_returns: np.ndarray | None = None  # in a game, with NaN for an agent that took no part
+    agent_returns: Sequence[float] = ()  # in a game, with NaN for an agent that took no part
 
 
 @dataclass(frozen=True)

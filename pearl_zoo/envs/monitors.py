@@ -64,7 +64,7 @@ class EpisodeScorer:
         """
         if step.returns is not None:  # such a batch has no wrappers of Gymnasium's
             total, length = step.returns[position], length if step.lengths is None else int(step.lengths[position])
-            return Episode(0.0, length, agent_returns=total) if total.ndim else Episode(float(total), length)
+            return Episode(0.0, length, agent_returns=total.tolist()) if total.ndim else Episode(float(total), length)
         info = step.infos[position]
         report = info.get("episode")
         # Gymnasium's vector monitor can miss steps, and then its sum is wrong too.

@@ -40,7 +40,8 @@ class Transitions:
     def joined(cls, parts: Sequence["Transitions"]) -> "Transitions":
         """Concatenate the rows, without their notes and states."""
         names = "slots", "observations", "actions", "rewards", "next_observations", "terminated", "truncated"
-        joined = cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+        columns: list[Any] = [np.concatenate([getattr(part, name) for part in parts]) for name in names]
+        joined = cls(*columns)
         joined.masks = joined_masks([part.masks for part in parts], map(len, parts))
         joined.next_masks = joined_masks([part.next_masks for part in parts], map(len, parts))
         joined.infos = [info for part in parts for info in part.infos]

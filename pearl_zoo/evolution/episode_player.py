@@ -17,8 +17,9 @@ from pearl_zoo.agent.health import Health
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.agent.step_locals import episode_locals, step_locals
 from pearl_zoo.engine import Engine
-from pearl_zoo.envs.batch import MAX_DEFAULT_ENVS, EnvBatch, EnvChange, EnvList, Step
+from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
+from pearl_zoo.envs.env_list import MAX_DEFAULT_ENVS, EnvChange, EnvList
 from pearl_zoo.envs.episodes import Episode, EpisodeLimit
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import PearlWarning

@@ -10,7 +10,7 @@ from torch import nn
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.step_locals import episode_locals
-from pearl_zoo.envs.batch import EnvList
+from pearl_zoo.envs.env_list import EnvList
 from pearl_zoo.envs.episodes import Episode, EpisodeLimit
 from pearl_zoo.envs.functions import FunctionEnv, as_scores
 from pearl_zoo.errors import PearlWarning, UsageError

@@ -29,6 +29,8 @@ BeforeStep = Callable[[np.ndarray, np.ndarray | None], None]  # gets the observa
 class PopulationPolicy(RolloutPolicy):
     """The normaliser stays fixed while members are compared. `moments` gives what it should take in afterwards."""
 
+    _rows: np.ndarray  # of the population, for the episodes that are still running
+
     def __init__(self, runner: PolicyRunner, engine: Engine | None = None) -> None:
         self.runner = runner
         self._population: Population | None = None

@@ -65,17 +65,21 @@ def _gymnasiums_findings(env: gym.Env, name: str) -> list[str]:
 def _play_at_random(envs: EnvBatch, steps: int, rng: np.random.Generator, report: EnvReport) -> None:
     actions, seen, rewards, episodes = envs.action_codec, [], [], EndlessEpisodes(envs, rng)
 
+    def act(numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        if report.steps * envs.codec.size < _SAMPLE_VALUES:
+            seen.append(observations.copy())
+        chosen = actions.to_env(actions.uniform(rng, 1, masks))
+        report.seconds -= time.perf_counter()
+        return chosen
+
     def observe(numbers: np.ndarray, step: Step, finished: Finished) -> None:
+        report.steps, report.seconds = report.steps + 1, report.seconds + time.perf_counter()
         rewards.append(float(step.rewards[0]))
         report.returns += [episode.reward for episode in finished.values()]
 
     episodes.start()
     while report.steps < steps and report.seconds < _MOST_SECONDS:
-        if report.steps * envs.codec.size < _SAMPLE_VALUES:
-            seen.append(episodes.observations.copy())
-        chosen, started = actions.to_env(actions.uniform(rng, 1, episodes.masks)), time.perf_counter()
-        rollout(FunctionPolicy(lambda *_, chosen=chosen: chosen, observe), episodes, 1)  # type: ignore[misc]
-        report.steps, report.seconds = report.steps + 1, report.seconds + time.perf_counter() - started
+        rollout(FunctionPolicy(act, observe), episodes, 1)
     features = envs.codec.features(np.concatenate(seen))
     report.findings += filter(None, _findings(envs, actions, features, np.array(rewards), report))
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from pearl_zoo.envs.batch import EnvBatch, ListBatch, Observed, Step
+from pearl_zoo.envs.batch import EnvBatch, Observed, Step
+from pearl_zoo.envs.env_list import ListBatch
 from pearl_zoo.errors import UsageError
 from pearl_zoo.multiagent.games import AgentView, Game, game_for, takes_turns
 from pearl_zoo.multiagent.layout import AgentGroup, TeamLayout

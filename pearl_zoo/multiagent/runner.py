@@ -109,12 +109,12 @@ class TeamRunner:
                     )
 
         games = self.play(envs, seeds, deterministic, ~is_scored & model.settings.self_play, limit, on_step)
-        is_zero_sum = not any(mean_return(game, self.scored) for game in games)
+        is_zero_sum = not any(_scored(game, self.scored).reward for game in games)
         if is_zero_sum and not model.settings.self_play and any(np.nan_to_num(g.agent_returns).any() for g in games):
             message = "The agents' returns cancel out, so the team's is always 0. Set self_play, or use agent_returns."
             warnings.warn(message, PearlWarning, stacklevel=4)
         scored = ([number for number in self.scored if flags[number]] for flags in is_scored)
-        return [Episode(mean_return(game, own) or 0.0, game.length) for game, own in zip(games, scored, strict=True)]
+        return list(map(_scored, games, scored))
 
     def play(
         self,
@@ -132,9 +132,13 @@ class TeamRunner:
     def record(self, games: Collection[Episode]) -> list[Episode]:
         """Put finished games into each learner's own account, and return them as the team's episodes."""
         for role in self.learning_roles if games else ():
-            own = ((mean_return(game, role.numbers), game.length) for game in games)
+            own = ((mean_return(game.agent_returns[role.numbers]), game.length) for game in games)
             role.model.run_state.progress.add(Episode(mean, length) for mean, length in own if mean is not None)
-        return [Episode(mean_return(game, self.scored) or 0.0, game.length) for game in games]
+        return [_scored(game, self.scored) for game in games]
+
+
+def _scored(game: Episode, numbers: list[int]) -> Episode:
+    return Episode(mean_return(game.agent_returns[number] for number in numbers) or 0.0, game.length)
 
 
 class _EvaluatedTeam(TeamPolicy):

@@ -8,7 +8,7 @@ from gymnasium.spaces import Box
 from pettingzoo import ParallelEnv
 
 from pearl_zoo.envs.batch import Step
-from pearl_zoo.envs.compiled.adapters import Driver
+from pearl_zoo.envs.compiled.adapters import SimulatorDriver
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.errors import UsageError
 from pearl_zoo.multiagent.game_batch import GameBatch, team_spaces
@@ -24,7 +24,7 @@ class SimulatedGame(ParallelEnv):
         self.metadata, self.render_mode = {"name": type(simulator).__name__, "render_modes": []}, None
         size = len(simulator.agents) * int(np.prod(simulator.observation_space.shape))
         self.state_space = Box(-np.inf, np.inf, (size,))
-        self.driver, self._rng = Driver(simulator, 1), np.random.default_rng()
+        self.driver, self._rng = SimulatorDriver(simulator, 1), np.random.default_rng()
 
     def observation_space(self, agent: str) -> Any:
         return self.simulator.observation_space

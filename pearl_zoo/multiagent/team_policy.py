@@ -2,14 +2,13 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from pearl_zoo.agent.step_locals import Makers
 from pearl_zoo.envs.batch import Step
-from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.multiagent.layout import TeamLayout
 from pearl_zoo.multiagent.roles import Role
 from pearl_zoo.rollout.episodes import Finished
@@ -81,8 +80,7 @@ def act_in_groups(
     return np.concatenate(parts)[np.argsort(np.concatenate(list(groups.values())))]
 
 
-def mean_return(episode: Episode, numbers: list[int] | slice) -> float | None:
-    """Return the mean over those of these agents that took part in a game, if any did."""
-    assert episode.agent_returns is not None
-    present = [total for total in episode.agent_returns[numbers].tolist() if not math.isnan(total)]
+def mean_return(returns: Iterable[float]) -> float | None:
+    """Return the mean over the agents that took part in a game, if any did."""
+    present = [total for total in returns if not math.isnan(total)]
     return sum(present) / len(present) if present else None

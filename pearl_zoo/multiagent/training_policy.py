@@ -109,8 +109,11 @@ class TeamTrainingPolicy(TeamPolicy, CollectingPolicy):
         if self._joint is not None:
             experience.append((self._joint.absorb, self._joint_transitions(self._joint, moves, step)))
         for game, episode in finished.items():
-            episode.agent_returns = np.where(self._players[game] == _LEARNER, episode.agent_returns, np.nan)
-            self._draw_opponent(game)
+            if self._pool.opponents:  # an earlier self's returns are not the learner's
+                episode.agent_returns = np.where(
+                    self._players[game] == _LEARNER, episode.agent_returns, np.nan
+                ).tolist()
+                self._draw_opponent(game)
         episodes = self._team.record(finished.values())
         self._chunk = Chunk(len(numbers), experience, episodes, partial(self.step_locals, step))
 

@@ -40,9 +40,10 @@ class TensorNormalizer:
         self._source.count = float(counts[0])
 
     def update(self, features: Tensor) -> None:
-        rows = features.double()
-        mean = rows.mean(0)
-        self.moments.copy_(torch.stack(merged_moments(*self.moments, mean, (rows - mean).square().mean(0), len(rows))))
+        (mean, variance, count), rows = self.moments, features.double()
+        new_mean = rows.mean(0)
+        merged = merged_moments(mean, variance, count, new_mean, (rows - new_mean).square().mean(0), len(rows))
+        self.moments.copy_(torch.stack(merged))
 
     def __call__(self, features: Tensor) -> Tensor:
         # A Box is one part, so either all of its columns are scaled or none.

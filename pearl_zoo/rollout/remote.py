@@ -8,7 +8,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from pearl_zoo.envs.batch import EnvBatch, ListBatch, Observed, Step
+from pearl_zoo.envs.batch import EnvBatch, Observed, Step
+from pearl_zoo.envs.env_list import ListBatch
 from pearl_zoo.envs.transitions import joined_masks
 from pearl_zoo.errors import PearlWarning, WorkerError
 from pearl_zoo.rollout.episodes import ActionHistory

@@ -10,10 +10,11 @@ from typing import Any
 import gymnasium as gym
 
 from pearl_zoo.envs import vec_normalize
-from pearl_zoo.envs.batch import EnvBatch, EnvList, ListBatch, layers
+from pearl_zoo.envs.batch import EnvBatch, layers
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.compiled.interface import TensorEnv
+from pearl_zoo.envs.env_list import EnvList, ListBatch
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.sb3_vector import vec_layers

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from pearl_zoo.agent.step_locals import infos_with_ends
-from pearl_zoo.envs.batch import BatchView, EnvBatch, EnvList, Step, layers
+from pearl_zoo.envs.batch import BatchView, EnvBatch, Step, layers
+from pearl_zoo.envs.env_list import EnvList
 from pearl_zoo.errors import UsageError
 from pearl_zoo.rollout.episodes import ActionHistory, EndlessEpisodes
 from pearl_zoo.rollout.loop import FunctionPolicy, rollout

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer, RolloutBuffer, Transitions
 from pearl_zoo.buffers.samplers import PrioritizedSampler
-from pearl_zoo.envs.batch import EnvList
 from pearl_zoo.envs.bit_flip import BitFlip
+from pearl_zoo.envs.env_list import EnvList
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.storage.state import capture

@@ -13,7 +13,7 @@ import pearl_zoo
 from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer, Transitions, frames
 from pearl_zoo.buffers.frames import SharedFrames
 from pearl_zoo.buffers.samplers import uniform_rows
-from pearl_zoo.envs.batch import EnvList
+from pearl_zoo.envs.env_list import EnvList
 from pearl_zoo.errors import UsageError
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec

@@ -86,6 +86,33 @@ def test_a_search_survives_a_lost_actor_and_a_ray_that_is_too_small():
 
 
 @needs_ray
+def test_teams_memory_and_other_algorithms_learn_on_actors_what_they_do_in_one_process():
+    run_with_ray(
+        """
+        from pearl_zoo import PGPE, QMIX, TQC, MultiAgent, RecurrentPPO
+
+        start_ray()
+        small = dict(policy_kwargs=dict(net_arch=[4]), seed=0, engine="eager")
+        rollouts = dict(n_envs=2, n_steps=8, batch_size=8, n_epochs=1, **small)
+        replay = dict(n_envs=2, learning_starts=16, batch_size=4, **small)
+        for build in (
+            lambda **where: MultiAgent(PPO, "classic/tictactoe-v3", self_play=True, **rollouts, **where),
+            lambda **where: MultiAgent(QMIX, "mpe/simple_spread-v4", **replay, **where),
+            lambda **where: RecurrentPPO("MlpLstmPolicy", "CartPole-v1", **rollouts, **where),
+            lambda **where: TQC("MlpPolicy", "Pendulum-v1", **replay, **where),
+            lambda **where: PGPE("MlpPolicy", "CartPole-v1", population_size=4, **small, **where),
+        ):
+            alone, shared = build().learn(64), build(backend="ray", n_workers=2).learn(64)
+            assert shared.env_source.batch.pool.bytes_received
+            assert list(shared.ep_info_buffer) == list(alone.ep_info_buffer)
+            np.testing.assert_allclose(*(pearl_zoo.models.read_vector(m.policy) for m in (shared, alone)), atol=1e-6)
+            shared.get_env().close()
+            wait_until(cpus_are_free)
+        """
+    )
+
+
+@needs_ray
 @pytest.mark.slow
 def test_episodes_and_steps_on_actors_give_what_one_process_does():
     run_with_ray(

@@ -7,14 +7,14 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from pearl_zoo.envs.compiled.copies import Copies
+from pearl_zoo.envs.compiled.vector_simulator import VectorSimulator
 
 
-class Driver:
+class SimulatorDriver:
     """Steps copies on a caller's actions, with noise from the caller's generator."""
 
     def __init__(self, simulator: Any, count: int) -> None:
-        self.copies, self._space = Copies(simulator, count), simulator.action_space
+        self.copies, self._space = VectorSimulator(simulator, count), simulator.action_space
         self._dtype = simulator.observation_space.dtype
 
     def reset(self, rng: np.random.Generator) -> np.ndarray:
@@ -39,7 +39,7 @@ class SingleEnv(gym.Env):
     def __init__(self, simulator: Any) -> None:
         if simulator.max_episode_steps == type(simulator).max_episode_steps:
             simulator.max_episode_steps = None  # `gymnasium.make` adds that limit, or the one that its caller wants
-        self.simulator, self._driver = simulator, Driver(simulator, 1)
+        self.simulator, self._driver = simulator, SimulatorDriver(simulator, 1)
         self.observation_space, self.action_space = simulator.observation_space, simulator.action_space
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
@@ -60,7 +60,7 @@ class VectorEnv(gym.vector.VectorEnv):
     def __init__(self, simulator: Any, num_envs: int, max_episode_steps: int | None) -> None:
         if max_episode_steps != type(simulator).max_episode_steps:
             simulator.max_episode_steps = max_episode_steps or simulator.max_episode_steps
-        self.simulator, self.num_envs, self._driver = simulator, num_envs, Driver(simulator, num_envs)
+        self.simulator, self.num_envs, self._driver = simulator, num_envs, SimulatorDriver(simulator, num_envs)
         self.single_observation_space, self.single_action_space = simulator.observation_space, simulator.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)

@@ -7,8 +7,8 @@ import numpy as np
 from torch import Tensor
 
 from pearl_zoo.envs.batch import EnvBatch, Observed, Step
-from pearl_zoo.envs.compiled.copies import Copies, EpisodeNoise
 from pearl_zoo.envs.compiled.interface import TensorEnv
+from pearl_zoo.envs.compiled.vector_simulator import EpisodeNoise, VectorSimulator
 from pearl_zoo.errors import UsageError
 
 
@@ -21,7 +21,7 @@ class SimulatorBatch(EnvBatch):
     def __init__(self, simulator: TensorEnv, n_envs: int, like: Tensor | None = None) -> None:
         if simulator.agents and not self.agents:
             raise UsageError(f"{type(simulator).__name__} has several agents. Train on it with MultiAgent(PPO, env).")
-        self.copies = Copies(simulator, n_envs, like)
+        self.copies = VectorSimulator(simulator, n_envs, like)
         super().__init__(simulator.observation_space, simulator.action_space, n_envs, self.copies.name)
         self.reads_masks = False
 

@@ -11,8 +11,8 @@ from scipy.stats import ks_2samp
 
 import pearl_zoo
 from pearl_zoo import PPO, MultiAgent
-from pearl_zoo.envs.compiled.copies import Copies
 from pearl_zoo.envs.compiled.ids import ORIGINALS, simulator_for
+from pearl_zoo.envs.compiled.vector_simulator import VectorSimulator
 from pearl_zoo.experiments.config.run_config import read_entry
 
 SINGLE = {twin: original for twin, original in ORIGINALS.items() if twin in gym.registry}
@@ -27,7 +27,7 @@ STATES = {
 
 
 def stepped(simulator, states, actions):
-    copies = Copies(simulator, len(states))
+    copies = VectorSimulator(simulator, len(states))
     copies.state.copy_(torch.as_tensor(states))
     return copies.advance(np.array(actions), np.zeros((len(states), 2 * copies.noise_size)))
 
@@ -82,7 +82,7 @@ def test_simple_spread(options):
     assert np.ptp(rewards, axis=1).any()  # some agents collided
     np.testing.assert_allclose(outcome["next_observations"], observations, atol=2e-5)
     np.testing.assert_allclose(outcome["rewards"], rewards, atol=1e-5)
-    copies = Copies(simulator, 300)
+    copies = VectorSimulator(simulator, 300)
     assert_alike(copies.begin(np.random.default_rng(0).random((300, copies.noise_size))), firsts)
 
 

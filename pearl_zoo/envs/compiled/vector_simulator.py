@@ -15,7 +15,7 @@ Outcome = dict[str, Any]
 _STATE = ("state", "seen", "lengths", "returns")
 
 
-class Copies:
+class VectorSimulator:
     """`begin` and `advance` take and give arrays. The other steps work on tensors, for larger functions to include."""
 
     def __init__(self, simulator: Any, count: int, like: Tensor | None = None) -> None:
