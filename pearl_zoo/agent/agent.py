@@ -173,7 +173,7 @@ class Agent(Learner):
         agent: Loaded = cls._loader(file, overrides, custom_objects, trust_wrappers).load(cls._blank)
         if env is not None:
             agent.env_source.connect(env)
-        collector = agent.collector
+        collector = agent.step_collector
         collector.replays_on_any_env, collector.envs_are_mid_episode = replay_episodes, not force_reset
         if print_system_info:
             print(f"Saved with {agent.resume_state.versions}, loaded with {saving.versions()}")
@@ -245,7 +245,7 @@ class Agent(Learner):
 
     def set_env(self, env: Any, force_reset: bool = True) -> None:
         """Train on another environment with the same spaces. `force_reset=False` says it is in the same episodes."""
-        collector = self.collector
+        collector = self.step_collector
         episodes = None if force_reset else collector.episodes_in_progress()
         self.env_source.connect(env)
         collector.go_on_from(episodes)

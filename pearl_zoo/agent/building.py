@@ -45,7 +45,7 @@ def build(agent: Learner, settings: Settings, env: Any) -> None:
         _build_on(device, agent, RunState(settings), envs)
     _choose_precision(agent)
     if envs.batch is not None:
-        agent.preprocessor.health.check_setup()
+        agent.step_preprocessor.health.check_setup()
     agent.built_attributes = {name: value for name, value in vars(agent).items() if name not in users}
 
 
@@ -98,9 +98,9 @@ def _build_on(device: torch.device, agent: Learner, run: RunState, envs: EnvSour
         memories = SlotMemories(partial(runner.recall, with_critic=True), size)
     agent.policy.to(device).eval()
     health = Health(agent, is_curious=curiosity is not None, scales_rewards=reward_scaler is not None)
-    agent.preprocessor = Preprocessor(agent, runner, health, reward_scaler, curiosity, memories)
-    agent.collector = Collector(
-        run, envs, agent.callback_runner, TrainingPolicy(agent.preprocessor, run.streams["env"])
+    agent.step_preprocessor = Preprocessor(agent, runner, health, reward_scaler, curiosity, memories)
+    agent.step_collector = Collector(
+        run, envs, agent.callback_runner, TrainingPolicy(agent.step_preprocessor, run.streams["env"])
     )
     health.note_first_weights()
     engine.track(agent.policy, [part for part in vars(agent).values() if isinstance(part, Optimizer)])

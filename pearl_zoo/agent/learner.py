@@ -64,9 +64,9 @@ class Learner:
     run_state: RunState
     env_source: EnvSource
     policy_runner: PolicyRunner
-    preprocessor: Preprocessor
+    step_preprocessor: Preprocessor
     callback_runner: CallbackRunner
-    collector: Collector
+    step_collector: Collector
     resume_state: ResumeState
     team_members: Sequence[Member] = ()
     built_attributes: dict[str, Any] = {}  # noqa: RUF012 (what building has put on the agent)
@@ -115,7 +115,7 @@ class Learner:
 
     def iterate(self) -> None:
         """Step the environments until `ready`, then `update`."""
-        if self.collector.collect(self.ready):
+        if self.step_collector.collect(self.ready):
             self.run_update()
 
     def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
@@ -167,7 +167,7 @@ class Learner:
 
     def scaled_rewards(self, rewards: np.ndarray) -> np.ndarray:
         """Return rewards as `normalize_rewards` wants them."""
-        scaler = self.preprocessor.reward_scaler
+        scaler = self.step_preprocessor.reward_scaler
         return rewards if scaler is None else scaler(rewards)
 
     def record_update(self, metrics: dict[str, float]) -> None:

@@ -113,7 +113,9 @@ class OffPolicyAgent(Agent, abstract=True):
     # Storing
 
     def observe(self, transitions: Transitions) -> None:
-        self.preprocessor.scale_new_rewards(transitions)  # rewards are stored raw, and scaled when they are sampled
+        self.step_preprocessor.scale_new_rewards(
+            transitions
+        )  # rewards are stored raw, and scaled when they are sampled
         self.store_transitions(transitions)
         self._exploration.observe(transitions)
 

@@ -66,7 +66,7 @@ class OnPolicyAgent(Agent, abstract=True):
         return ActionPlan(self._act, self.exploration_noise(slots, min(limit, steps_left)), with_log_probs=True)
 
     def observe(self, transitions: Transitions) -> None:
-        self.rollout_buffer.add(transitions, self.preprocessor.scale_new_rewards(transitions))
+        self.rollout_buffer.add(transitions, self.step_preprocessor.scale_new_rewards(transitions))
 
     def ready(self) -> bool:
         return len(self.rollout_buffer) >= self.settings.n_steps * self.n_envs

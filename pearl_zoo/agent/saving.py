@@ -27,14 +27,14 @@ def versions() -> dict[str, str]:
 
 def training_parts(agent: Learner) -> dict[str, Any]:
     """Return the parts that have training state, by their keys in the file."""
-    own = agent.preprocessor
+    own = agent.step_preprocessor
     parts = {"reward_scaler": own.reward_scaler, "health": own.health, "curiosity": own.curiosity}
     return {name: part for name, part in {**parts, "callbacks": agent.callback_runner}.items() if part is not None}
 
 
 def episode_parts(agent: Learner) -> dict[str, Any]:
     """Return the parts whose state belongs to the episodes in progress."""
-    own = agent.preprocessor
+    own = agent.step_preprocessor
     parts = {"memories": own.memories, "curiosity": own.curiosity and own.curiosity.pending}
     return {name: part for name, part in parts.items() if part is not None}
 
@@ -57,7 +57,7 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: C
         if include_replay:
             state["replay"] = {
                 "algorithm": {name: capture(getattr(agent, name)) for name in agent.saved_with_replay},
-                "episodes": agent.collector.episodes_in_progress(),
+                "episodes": agent.step_collector.episodes_in_progress(),
                 "mid_iteration": run.phase.mid_rollout,
                 **capture(episode_parts(agent)),
             }

@@ -14,7 +14,7 @@ class Training:
     def __init__(self, agent: Learner) -> None:
         self._agent = agent
         learners = [member.agent for member in agent.team_members if member.learns] or [agent]
-        self._healths = [learner.preprocessor.health for learner in learners]
+        self._healths = [learner.step_preprocessor.health for learner in learners]
 
     def run(
         self,
@@ -51,10 +51,10 @@ class Training:
         agent.env_source.require()
         if resets_timesteps:
             run.start_afresh()
-            agent.collector.go_on_from(None)
+            agent.step_collector.go_on_from(None)
         run.total_timesteps = run.num_timesteps + budget
         agent.env_source.leave_vec_normalize()
-        agent.collector.prepare()
+        agent.step_collector.prepare()
 
     def _iterate(self, log_interval: int | None) -> None:
         agent, run, callbacks = self._agent, self._agent.run_state, self._agent.callback_runner

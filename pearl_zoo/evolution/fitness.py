@@ -94,7 +94,7 @@ class Fitness:
         envs, run = self._envs.require(), self._run
         run.begin_generation()
         generation = Generation(members, seeded, *self.draw_episodes(len(members)), self.episode_limit(), keep)
-        episodes, returns = self._player.play(envs, generation, self._agent.preprocessor.health)
+        episodes, returns = self._player.play(envs, generation, self._agent.step_preprocessor.health)
         run.progress.begin_window(len(episodes))
         run.progress.add(episodes)
         return self.of_episodes(returns, episodes, len(members))

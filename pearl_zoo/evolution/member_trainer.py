@@ -43,14 +43,14 @@ class MemberTrainer:
 
     def __init__(self, build: Callable[[], Agent]) -> None:
         self._agent = build()
-        self._agent.collector.replays_on_any_env = True
+        self._agent.step_collector.replays_on_any_env = True
         self._no_experience = checkpoint(self._agent).state["replay"]
 
     def train(self, _common: None, task: MemberTask) -> MemberResult:
         agent, run = self._agent, self._agent.run_state
         state = copy.deepcopy({"replay": self._no_experience, **task.file.state})
         Loader(ModelFile(task.file.manifest, state), {}, {}).restore(agent, weights_only=False)
-        agent.preprocessor.health.is_silent = True  # some members are expected to have bad settings
+        agent.step_preprocessor.health.is_silent = True  # some members are expected to have bad settings
         run.settings = run.settings.parse({**dict(run.settings), **task.settings})
         if task.seed is not None:
             agent.set_random_seed(task.seed)

@@ -93,8 +93,8 @@ class MultiAgent(MultiAgentSignature, Agent):
         runner: Any = self._team
         callbacks = CallbackRunner(self, run.phase)
         self.run_state, self.env_source, self.policy_runner, self.callback_runner = run, envs, runner, callbacks
-        self.preprocessor, self.resume_state = Preprocessor(self, runner, Health(self)), ResumeState()
-        self.collector = Collector(
+        self.step_preprocessor, self.resume_state = Preprocessor(self, runner, Health(self)), ResumeState()
+        self.step_collector = Collector(
             run, envs, callbacks, TeamTrainingPolicy(run, runner, self._central, self._joint, self._pool)
         )
         self.team_members = [Member(role.name, role.model, role.learns) for role in roles if role.model is not None]

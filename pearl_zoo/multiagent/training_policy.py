@@ -62,7 +62,7 @@ class TeamTrainingPolicy(TeamPolicy, CollectingPolicy):
         for game in range(self._n_games):
             self._draw_opponent(game)
         for role in self._team.learning_roles:
-            role.model.preprocessor.drop_episodes()
+            role.model.step_preprocessor.drop_episodes()
         if self._joint is not None:
             self._joint.buffer.end_episodes()
 
@@ -85,7 +85,7 @@ class TeamTrainingPolicy(TeamPolicy, CollectingPolicy):
 
     def _explore(self, role: Role, slots: np.ndarray, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
         learner, held = role.model, self._open_actions[role]
-        actions, notes = learner.preprocessor.explore(packed, masks, slots)
+        actions, notes = learner.step_preprocessor.explore(packed, masks, slots)
         columns = {"observations": packed, "actions": actions, **{_NOTE + name: note for name, note in notes.items()}}
         if masks is not None:
             columns["masks"] = masks
@@ -105,7 +105,7 @@ class TeamTrainingPolicy(TeamPolicy, CollectingPolicy):
         by_role = ((role, role.slots(is_learned)) for role in self._team.learning_roles)
         moves = {role: self._transitions(role, slots, step) for role, slots in by_role if len(slots)}
         experience: list[tuple[Callable[[Transitions], None], Transitions]]
-        experience = [(role.model.preprocessor.absorb, own) for role, own in moves.items()]
+        experience = [(role.model.step_preprocessor.absorb, own) for role, own in moves.items()]
         if self._joint is not None:
             experience.append((self._joint.absorb, self._joint_transitions(self._joint, moves, step)))
         for game, episode in finished.items():

@@ -106,7 +106,7 @@ def stopped_in_an_episode(name, env, path):
 
 
 def in_mid_episode(seen):
-    return seen["self"].collector.episodes_in_progress()["lengths"].max() >= 2
+    return seen["self"].step_collector.episodes_in_progress()["lengths"].max() >= 2
 
 
 class Robot(Drift):

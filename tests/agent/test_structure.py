@@ -81,3 +81,14 @@ def test_a_saved_policy_opens_before_any_agent_is_built(tmp_path):
     tiny("PPO").policy.save(tmp_path / "policy")
     program = "from pearl_zoo.models import Policy; Policy.load('policy').predict([0, 0, 0])"
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("name", ["PPO", "DQN", "ES"])
+def test_a_users_attributes_of_ordinary_names_leave_the_parts_alone(name, tmp_path):
+    model, names = tiny(name), ("preprocessor", "collector", "runner", "callbacks", "total_timesteps", "progress")
+    for attribute in names:
+        setattr(model, attribute, "mine")
+    model.learn(40).save(tmp_path / "agent")
+    assert same(weights(model), weights(tiny(name).learn(40)))
+    loaded = pearl_zoo.load(tmp_path / "agent").learn(10)
+    assert {getattr(loaded, attribute) for attribute in names} == {"mine"}

@@ -91,7 +91,7 @@ def test_a_normaliser_becomes_a_vec_normalize(tmp_path):
     raw = observations_of(model.observation_space, 6)
     found = sb3.PPO.load(tmp_path / "agent").predict(wrapper.normalize_obs(raw), deterministic=True)[0]
     np.testing.assert_allclose(found, model.predict(raw, deterministic=True)[0], atol=1e-5)
-    assert wrapper.ret_rms.var == model.preprocessor.reward_scaler.variance[0]
+    assert wrapper.ret_rms.var == model.step_preprocessor.reward_scaler.variance[0]
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_the_learner_gets_the_bonus_and_the_logs_do_not():
 @pytest.mark.parametrize("kind", ["icm", "rnd"])
 def test_what_has_been_seen_earns_less_than_what_has_not(kind):
     model = tiny("DQN", "pearl_zoo/DeepSea-v0", curiosity=kind, learning_starts=10**6, n_envs=32).learn(40_000)
-    cells, curiosity = np.eye(196, dtype=np.float32), model.preprocessor.curiosity
+    cells, curiosity = np.eye(196, dtype=np.float32), model.step_preprocessor.curiosity
     rights = model.get_env().envs[0].unwrapped._rights
     actions = np.array([1 - rights[1, 0], rights[12, 12]])  # down the left edge, and along the diagonal
     seen, unseen = curiosity._score(*curiosity._inputs(cells[[14, 12 * 15]], actions, cells[[28, 13 * 15]]))
@@ -66,9 +66,9 @@ def test_its_networks_learn_and_are_saved(tmp_path, name, actions, policy):
     model = tiny(
         name, AnySpaces(spaces.Box(0, 255, (4, 4, 1), np.uint8), actions), policy, curiosity="icm", engine="eager"
     )
-    first = model.preprocessor.curiosity.module.inverse[0].weight.clone()
+    first = model.step_preprocessor.curiosity.module.inverse[0].weight.clone()
     model.learn(70).save(tmp_path / "agent")
-    ours, loaded = (each.preprocessor.curiosity.module for each in (model, pearl_zoo.load(tmp_path / "agent")))
+    ours, loaded = (each.step_preprocessor.curiosity.module for each in (model, pearl_zoo.load(tmp_path / "agent")))
     assert not torch.equal(first, ours.inverse[0].weight)
     torch.testing.assert_close(loaded.state_dict(), ours.state_dict())
 

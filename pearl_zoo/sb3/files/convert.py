@@ -177,7 +177,7 @@ def _require_raw_observations(file: SB3File) -> None:
 
 
 def _adopt_statistics(agent: Agent, statistics: Statistics) -> None:
-    if (scaler := agent.preprocessor.reward_scaler) is not None:
+    if (scaler := agent.step_preprocessor.reward_scaler) is not None:
         returns = statistics["returns"]
         scaler.load_state_dict({**scaler.state_dict(), **returns, "variance": returns["var"]})
     if agent.normalizer is not None:

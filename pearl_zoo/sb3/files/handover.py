@@ -148,7 +148,7 @@ def _env(agent: Learner, sb3: Any) -> Any:
 
 
 def _statistics(agent: Learner) -> vec_normalize.Statistics | None:
-    normalizer, scaler = agent.normalizer, agent.preprocessor.reward_scaler
+    normalizer, scaler = agent.normalizer, agent.step_preprocessor.reward_scaler
     if normalizer is None and (scaler is None or agent.env_source.outer_statistics()):
         return agent.env_source.outer_statistics()
 

@@ -94,7 +94,7 @@ def test_the_compiled_statistics_are_those_of_numpy(name):
         plain.observe = plain.observe  # a hook of the user's, which gets each step as on any other environment
     fused.learn(150), plain.learn(150, each_step)
     assert plain.engine_paths["simulator"] != FUSED
-    for part in (weights, lambda model: arrays_of(model.preprocessor.reward_scaler)):
+    for part in (weights, lambda model: arrays_of(model.step_preprocessor.reward_scaler)):
         torch.testing.assert_close(part(fused), part(plain), atol=2e-5, rtol=1e-5)
 
 
