@@ -9,9 +9,11 @@ from gymnasium.spaces.space import Space
 from numpy import ndarray
 from pearl_zoo.agent.agent import Agent
 from pearl_zoo.agent.joint import JointAgent
+from pearl_zoo.agent.off_policy import OffPolicyAgent
 from pearl_zoo.agent.on_policy import OnPolicyAgent
 from pearl_zoo.algorithms.dqn import DQN
 from pearl_zoo.algorithms.es import ES
+from pearl_zoo.algorithms.ga import GeneticAlgorithm
 from pearl_zoo.algorithms.pbt import PBTSettings
 from pearl_zoo.algorithms.ppo import PPO
 from pearl_zoo.algorithms.sac import SAC
@@ -43,15 +45,15 @@ class A2CSignature(OnPolicyAgent):
     curiosity_coef: float | Callable[[float], float] | Any
     """The typical size of that bonus in each step; may be a schedule."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
     """Steps between draws of gSDE's noise; -1 draws once a rollout."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Divide rewards by the return's standard deviation."""
     normalize_values: bool
-    """The critic learns returns in units of their running spread."""
+    """Train the critic on standardised returns."""
     critic_loss: Callable[..., Tensor] | Any
     """(values, targets) -> loss."""
     rollout_buffer_class: Any
@@ -59,19 +61,19 @@ class A2CSignature(OnPolicyAgent):
     rollout_buffer_kwargs: dict[str, Any] | None
     """Keywords for that class."""
     sequence_length: int | None
-    """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
+    """With a memory, the length of the training sequences. None is n_steps, up to batch_size."""
     ent_coef: float | Callable[[float], float] | Any
     """The weight of the entropy bonus; may be a schedule."""
     vf_coef: float | Callable[[float], float] | Any
     """The weight of the critic's loss; may be a schedule."""
     max_grad_norm: float
-    """Longer gradients are scaled down to this norm."""
+    """Gradients are clipped to this norm."""
     learning_rate: float | Callable[[float], float] | Any
     """The step size, or a schedule of the progress remaining."""
     n_steps: int
     """Steps of each environment between two updates."""
     gae_lambda: float
-    """GAE's trade of bias (0) against variance (1)."""
+    """GAE's lambda, which trades bias (0) against variance (1)."""
     rms_prop_eps: float
     """RMSprop's epsilon."""
     use_rms_prop: bool
@@ -122,21 +124,21 @@ class A2CSignature(OnPolicyAgent):
         extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
-        normalize_values: Annotated[bool, 'The critic learns returns in units of their running spread.'] = False,
+        normalize_rewards: Annotated[bool, "Divide rewards by the return's standard deviation."] = False,
+        normalize_values: Annotated[bool, 'Train the critic on standardised returns.'] = False,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
         rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
         rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
-        sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
+        sequence_length: Annotated[int | None, 'With a memory, the length of the training sequences. None is n_steps, up to batch_size.'] = None,
         ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
         vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
-        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
+        max_grad_norm: Annotated[float, 'Gradients are clipped to this norm.'] = 0.5,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.0007,
         n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 5,
-        gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 1.0,
+        gae_lambda: Annotated[float, "GAE's lambda, which trades bias (0) against variance (1)."] = 1.0,
         rms_prop_eps: Annotated[float, "RMSprop's epsilon."] = 1e-05,
         use_rms_prop: Annotated[bool, 'RMSprop rather than Adam, unless policy_kwargs chooses.'] = True,
         normalize_advantage: Annotated[bool, 'Standardise the advantages of each rollout.'] = False,
@@ -160,27 +162,27 @@ class A2CSignature(OnPolicyAgent):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """Takes one policy-gradient step on each short rollout.
+        """Runs the policy for `n_steps` in each environment, takes one gradient step on those steps, and discards them.
 
         Args:
             extra_loss: (policy, batch) -> a term that is added to the loss.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
-            gamma: The discount on each step's future.
+            gamma: The discount factor.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
-            normalize_rewards: Scale rewards by the spread of the discounted return.
-            normalize_values: The critic learns returns in units of their running spread.
+            normalize_rewards: Divide rewards by the return's standard deviation.
+            normalize_values: Train the critic on standardised returns.
             critic_loss: (values, targets) -> loss.
             rollout_buffer_class: Your own subclass of RolloutBuffer.
             rollout_buffer_kwargs: Keywords for that class.
-            sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
+            sequence_length: With a memory, the length of the training sequences. None is n_steps, up to batch_size.
             ent_coef: The weight of the entropy bonus; may be a schedule.
             vf_coef: The weight of the critic's loss; may be a schedule.
-            max_grad_norm: Longer gradients are scaled down to this norm.
+            max_grad_norm: Gradients are clipped to this norm.
             learning_rate: The step size, or a schedule of the progress remaining.
             n_steps: Steps of each environment between two updates.
-            gae_lambda: GAE's trade of bias (0) against variance (1).
+            gae_lambda: GAE's lambda, which trades bias (0) against variance (1).
             rms_prop_eps: RMSprop's epsilon.
             use_rms_prop: RMSprop rather than Adam, unless policy_kwargs chooses.
             normalize_advantage: Standardise the advantages of each rollout.
@@ -215,27 +217,27 @@ class AdamESSignature(ES):
     fitness_steps: int | None
     """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
-    """All members of a generation meet the same episodes."""
+    """All members of a generation play episodes with the same seeds."""
     alive_bonus: float
-    """Taken off each step's reward in the fitness."""
+    """Subtracted from each step's reward in the fitness."""
     sample_actions: bool
-    """Draw discrete actions from the softmax, not the best one."""
+    """Sample discrete actions from the softmax instead of the argmax."""
     learning_rate: float | Callable[[float], float] | Any
     """The step size, or a schedule of the progress remaining."""
     sigma: float | Callable[[float], float] | Any
     """The standard deviation of the noise on each parameter; may be a schedule."""
     antithetic: bool
-    """Try each noise vector with both signs."""
+    """Antithetic sampling: evaluate each noise vector with both signs."""
     fitness_shaping: str | Callable[[ndarray], ndarray] | Any
     """"rank", "standardize", "none", or a function from fitness to weights."""
     weight_decay: float
-    """Each step shrinks the mean by learning_rate times this share."""
+    """Each step multiplies the mean by 1 - learning_rate * weight_decay."""
     zero_policy: bool
-    """The policy's last layer starts at zero, so no luck picks a side."""
+    """Initialise the policy's last layer to zero."""
     beta1: float
-    """The decay of Adam's mean gradient."""
+    """The decay rate of Adam's first moment estimate."""
     beta2: float
-    """The decay of Adam's mean squared gradient."""
+    """The decay rate of Adam's second moment estimate."""
     policy_kwargs: dict[str, Any] | None
     """Shape and parts of the networks."""
     seed: int | None
@@ -278,17 +280,17 @@ class AdamESSignature(ES):
         population_size: Annotated[int, 'Members in a generation.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.02,
         sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The standard deviation of the noise on each parameter; may be a schedule.'] = 0.05,
-        antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
+        antithetic: Annotated[bool, 'Antithetic sampling: evaluate each noise vector with both signs.'] = True,
         fitness_shaping: Annotated[str | Callable[[ndarray], ndarray] | Any, '"rank", "standardize", "none", or a function from fitness to weights.'] = 'rank',
-        weight_decay: Annotated[float, 'Each step shrinks the mean by learning_rate times this share.'] = 0.0,
-        zero_policy: Annotated[bool, "The policy's last layer starts at zero, so no luck picks a side."] = False,
-        beta1: Annotated[float, "The decay of Adam's mean gradient."] = 0.9,
-        beta2: Annotated[float, "The decay of Adam's mean squared gradient."] = 0.999,
+        weight_decay: Annotated[float, 'Each step multiplies the mean by 1 - learning_rate * weight_decay.'] = 0.0,
+        zero_policy: Annotated[bool, "Initialise the policy's last layer to zero."] = False,
+        beta1: Annotated[float, "The decay rate of Adam's first moment estimate."] = 0.9,
+        beta2: Annotated[float, "The decay rate of Adam's second moment estimate."] = 0.999,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -314,17 +316,17 @@ class AdamESSignature(ES):
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
             learning_rate: The step size, or a schedule of the progress remaining.
             sigma: The standard deviation of the noise on each parameter; may be a schedule.
-            antithetic: Try each noise vector with both signs.
+            antithetic: Antithetic sampling: evaluate each noise vector with both signs.
             fitness_shaping: "rank", "standardize", "none", or a function from fitness to weights.
-            weight_decay: Each step shrinks the mean by learning_rate times this share.
-            zero_policy: The policy's last layer starts at zero, so no luck picks a side.
-            beta1: The decay of Adam's mean gradient.
-            beta2: The decay of Adam's mean squared gradient.
+            weight_decay: Each step multiplies the mean by 1 - learning_rate * weight_decay.
+            zero_policy: Initialise the policy's last layer to zero.
+            beta1: The decay rate of Adam's first moment estimate.
+            beta2: The decay rate of Adam's second moment estimate.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -360,17 +362,17 @@ class AdamESSignature(ES):
         population_size: Annotated[int, 'Members in a generation.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.02,
         sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The standard deviation of the noise on each parameter; may be a schedule.'] = 0.05,
-        antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
+        antithetic: Annotated[bool, 'Antithetic sampling: evaluate each noise vector with both signs.'] = True,
         fitness_shaping: Annotated[str | Callable[[ndarray], ndarray] | Any, '"rank", "standardize", "none", or a function from fitness to weights.'] = 'rank',
-        weight_decay: Annotated[float, 'Each step shrinks the mean by learning_rate times this share.'] = 0.0,
-        zero_policy: Annotated[bool, "The policy's last layer starts at zero, so no luck picks a side."] = False,
-        beta1: Annotated[float, "The decay of Adam's mean gradient."] = 0.9,
-        beta2: Annotated[float, "The decay of Adam's mean squared gradient."] = 0.999,
+        weight_decay: Annotated[float, 'Each step multiplies the mean by 1 - learning_rate * weight_decay.'] = 0.0,
+        zero_policy: Annotated[bool, "Initialise the policy's last layer to zero."] = False,
+        beta1: Annotated[float, "The decay rate of Adam's first moment estimate."] = 0.9,
+        beta2: Annotated[float, "The decay rate of Adam's second moment estimate."] = 0.999,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -399,17 +401,17 @@ class AdamESSignature(ES):
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
             learning_rate: The step size, or a schedule of the progress remaining.
             sigma: The standard deviation of the noise on each parameter; may be a schedule.
-            antithetic: Try each noise vector with both signs.
+            antithetic: Antithetic sampling: evaluate each noise vector with both signs.
             fitness_shaping: "rank", "standardize", "none", or a function from fitness to weights.
-            weight_decay: Each step shrinks the mean by learning_rate times this share.
-            zero_policy: The policy's last layer starts at zero, so no luck picks a side.
-            beta1: The decay of Adam's mean gradient.
-            beta2: The decay of Adam's mean squared gradient.
+            weight_decay: Each step multiplies the mean by 1 - learning_rate * weight_decay.
+            zero_policy: Initialise the policy's last layer to zero.
+            beta1: The decay rate of Adam's first moment estimate.
+            beta2: The decay rate of Adam's second moment estimate.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -435,15 +437,15 @@ class AdamESSignature(ES):
 
 class ARSSignature(Search):
     n_delta: int
-    """Directions in a generation, each of which is tried both ways."""
+    """Directions in a generation, each evaluated with both signs."""
     n_top: int | None
-    """The best directions, which make the step. None is all."""
+    """Number of top directions used in the step. None is all."""
     learning_rate: float | Callable[[float], float] | Any
     """The step size, or a schedule of the progress remaining."""
     delta_std: float | Callable[[float], float] | Any
     """The standard deviation of the noise on each parameter; may be a schedule."""
     zero_policy: bool
-    """A policy starts with all its weights at zero."""
+    """Initialise all of the policy's weights to zero."""
     alive_bonus_offset: float
     """Added to each step's reward in the fitness."""
     n_eval_episodes: int
@@ -489,11 +491,11 @@ class ARSSignature(Search):
         env: Any = None,
         *,
         settings: Settings | None = None,
-        n_delta: Annotated[int, 'Directions in a generation, each of which is tried both ways.'] = 8,
-        n_top: Annotated[int | None, 'The best directions, which make the step. None is all.'] = None,
+        n_delta: Annotated[int, 'Directions in a generation, each evaluated with both signs.'] = 8,
+        n_top: Annotated[int | None, 'Number of top directions used in the step. None is all.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.02,
         delta_std: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The standard deviation of the noise on each parameter; may be a schedule.'] = 0.05,
-        zero_policy: Annotated[bool, 'A policy starts with all its weights at zero.'] = True,
+        zero_policy: Annotated[bool, "Initialise all of the policy's weights to zero."] = True,
         alive_bonus_offset: Annotated[float, "Added to each step's reward in the fitness."] = 0.0,
         n_eval_episodes: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
@@ -519,11 +521,11 @@ class ARSSignature(Search):
         """Moves the policy along the random directions that did best. `LinearPolicy` is often enough for it.
 
         Args:
-            n_delta: Directions in a generation, each of which is tried both ways.
-            n_top: The best directions, which make the step. None is all.
+            n_delta: Directions in a generation, each evaluated with both signs.
+            n_top: Number of top directions used in the step. None is all.
             learning_rate: The step size, or a schedule of the progress remaining.
             delta_std: The standard deviation of the noise on each parameter; may be a schedule.
-            zero_policy: A policy starts with all its weights at zero.
+            zero_policy: Initialise all of the policy's weights to zero.
             alive_bonus_offset: Added to each step's reward in the fitness.
             n_eval_episodes: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
@@ -559,11 +561,11 @@ class ARSSignature(Search):
         bounds: tuple[Any, Any] | None = None,
         minimize: bool = False,
         vectorized: bool = False,
-        n_delta: Annotated[int, 'Directions in a generation, each of which is tried both ways.'] = 8,
-        n_top: Annotated[int | None, 'The best directions, which make the step. None is all.'] = None,
+        n_delta: Annotated[int, 'Directions in a generation, each evaluated with both signs.'] = 8,
+        n_top: Annotated[int | None, 'Number of top directions used in the step. None is all.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.02,
         delta_std: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The standard deviation of the noise on each parameter; may be a schedule.'] = 0.05,
-        zero_policy: Annotated[bool, 'A policy starts with all its weights at zero.'] = True,
+        zero_policy: Annotated[bool, "Initialise all of the policy's weights to zero."] = True,
         alive_bonus_offset: Annotated[float, "Added to each step's reward in the fitness."] = 0.0,
         n_eval_episodes: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
@@ -592,11 +594,11 @@ class ARSSignature(Search):
         `(low, high)`, each a number or an array. One evaluation is one timestep.
 
         Args:
-            n_delta: Directions in a generation, each of which is tried both ways.
-            n_top: The best directions, which make the step. None is all.
+            n_delta: Directions in a generation, each evaluated with both signs.
+            n_top: Number of top directions used in the step. None is all.
             learning_rate: The step size, or a schedule of the progress remaining.
             delta_std: The standard deviation of the noise on each parameter; may be a schedule.
-            zero_policy: A policy starts with all its weights at zero.
+            zero_policy: Initialise all of the policy's weights to zero.
             alive_bonus_offset: Added to each step's reward in the fitness.
             n_eval_episodes: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
@@ -623,7 +625,7 @@ class ARSSignature(Search):
     @classmethod
     def from_function(cls: type[_HasOwnSettings], *args: Any, **settings: Any) -> Self: ...
 
-class CEMRLSignature(Agent):
+class CEMRLSignature(OffPolicyAgent):
     population_size: int
     """Members in a generation."""
     episodes_per_member: int
@@ -631,11 +633,11 @@ class CEMRLSignature(Agent):
     fitness_steps: int | None
     """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
-    """All members of a generation meet the same episodes."""
+    """All members of a generation play episodes with the same seeds."""
     alive_bonus: float
-    """Taken off each step's reward in the fitness."""
+    """Subtracted from each step's reward in the fitness."""
     sample_actions: bool
-    """Draw discrete actions from the softmax, not the best one."""
+    """Sample discrete actions from the softmax instead of the argmax."""
     extra_loss: Any
     """(policy, batch) -> a term that is added to the loss."""
     learning_rate: float | Callable[[float], float] | Any
@@ -647,13 +649,13 @@ class CEMRLSignature(Agent):
     batch_size: int
     """Transitions in a gradient step."""
     tau: float
-    """How far a target network moves to its source in one update."""
+    """The Polyak averaging coefficient of the target networks."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     gradient_steps: int
     """Steps of the critic, and of each learner, in a generation; -1 is one for each new transition."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     replay_buffer_class: Any
     """HerReplayBuffer, or your own subclass of ReplayBuffer."""
     replay_buffer_kwargs: dict[str, Any] | None
@@ -669,15 +671,15 @@ class CEMRLSignature(Agent):
     n_elites: int | None
     """The best members, which refit the Gaussian. None is half."""
     antithetic: bool
-    """Try each noise vector with both signs."""
+    """Antithetic sampling: evaluate each noise vector with both signs."""
     initial_variance: float
-    """The Gaussian's first variance in each parameter."""
+    """The Gaussian's initial variance in each parameter."""
     variance_floor: float
-    """Added to the refitted variance, at first."""
+    """The initial floor added to the refitted variance."""
     final_variance_floor: float
-    """What that floor decays to."""
+    """The value that this floor decays to."""
     variance_floor_decay: float
-    """The share of the way that is left after a generation."""
+    """The floor's exponential decay rate per generation."""
     shrink_variance: bool
     """Divide the refitted variance by n_elites, as the authors' program does."""
     target_policy_noise: float
@@ -726,18 +728,18 @@ class CEMRLSignature(Agent):
         population_size: Annotated[int, 'Members in a generation.'] = 10,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
         extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.001,
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions of plain CEM before the first gradient step.'] = 10000,
         batch_size: Annotated[int, 'Transitions in a gradient step.'] = 100,
-        tau: Annotated[float, 'How far a target network moves to its source in one update.'] = 0.005,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        tau: Annotated[float, 'The Polyak averaging coefficient of the target networks.'] = 0.005,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         gradient_steps: Annotated[int, 'Steps of the critic, and of each learner, in a generation; -1 is one for each new transition.'] = -1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
@@ -745,11 +747,11 @@ class CEMRLSignature(Agent):
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss.'] = ...,
         n_learners: Annotated[int | None, 'Members that take gradient steps. None is half of them, and 0 gives plain CEM.'] = None,
         n_elites: Annotated[int | None, 'The best members, which refit the Gaussian. None is half.'] = None,
-        antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
-        initial_variance: Annotated[float, "The Gaussian's first variance in each parameter."] = 0.001,
-        variance_floor: Annotated[float, 'Added to the refitted variance, at first.'] = 0.001,
-        final_variance_floor: Annotated[float, 'What that floor decays to.'] = 1e-05,
-        variance_floor_decay: Annotated[float, 'The share of the way that is left after a generation.'] = 0.95,
+        antithetic: Annotated[bool, 'Antithetic sampling: evaluate each noise vector with both signs.'] = True,
+        initial_variance: Annotated[float, "The Gaussian's initial variance in each parameter."] = 0.001,
+        variance_floor: Annotated[float, 'The initial floor added to the refitted variance.'] = 0.001,
+        final_variance_floor: Annotated[float, 'The value that this floor decays to.'] = 1e-05,
+        variance_floor_decay: Annotated[float, "The floor's exponential decay rate per generation."] = 0.95,
         shrink_variance: Annotated[bool, "Divide the refitted variance by n_elites, as the authors' program does."] = True,
         target_policy_noise: Annotated[float, "TD3's target smoothing. 0, with n_critics=1, is DDPG's critic."] = 0.2,
         target_noise_clip: Annotated[float, 'The limit on that noise.'] = 0.5,
@@ -772,7 +774,7 @@ class CEMRLSignature(Agent):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """Draws members from a diagonal Gaussian, lets some of them climb a shared critic, and refits to the best.
+        """Draws members from a diagonal Gaussian, trains some against a shared critic, and refits to the best.
 
         Every member's episode feeds one replay buffer. The policy is the Gaussian's mean.
 
@@ -780,18 +782,18 @@ class CEMRLSignature(Agent):
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
             extra_loss: (policy, batch) -> a term that is added to the loss.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions of plain CEM before the first gradient step.
             batch_size: Transitions in a gradient step.
-            tau: How far a target network moves to its source in one update.
-            gamma: The discount on each step's future.
+            tau: The Polyak averaging coefficient of the target networks.
+            gamma: The discount factor.
             gradient_steps: Steps of the critic, and of each learner, in a generation; -1 is one for each new transition.
-            n_steps: Rewards in a target before it falls back on the critic.
+            n_steps: Number of steps in the n-step return.
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
@@ -799,11 +801,11 @@ class CEMRLSignature(Agent):
             critic_loss: (q_values [critics, batch], targets) -> loss.
             n_learners: Members that take gradient steps. None is half of them, and 0 gives plain CEM.
             n_elites: The best members, which refit the Gaussian. None is half.
-            antithetic: Try each noise vector with both signs.
-            initial_variance: The Gaussian's first variance in each parameter.
-            variance_floor: Added to the refitted variance, at first.
-            final_variance_floor: What that floor decays to.
-            variance_floor_decay: The share of the way that is left after a generation.
+            antithetic: Antithetic sampling: evaluate each noise vector with both signs.
+            initial_variance: The Gaussian's initial variance in each parameter.
+            variance_floor: The initial floor added to the refitted variance.
+            final_variance_floor: The value that this floor decays to.
+            variance_floor_decay: The floor's exponential decay rate per generation.
             shrink_variance: Divide the refitted variance by n_elites, as the authors' program does.
             target_policy_noise: TD3's target smoothing. 0, with n_critics=1, is DDPG's critic.
             target_noise_clip: The limit on that noise.
@@ -837,17 +839,17 @@ class CMAESSignature(Search):
     fitness_steps: int | None
     """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
-    """All members of a generation meet the same episodes."""
+    """All members of a generation play episodes with the same seeds."""
     alive_bonus: float
-    """Taken off each step's reward in the fitness."""
+    """Subtracted from each step's reward in the fitness."""
     sample_actions: bool
-    """Draw discrete actions from the softmax, not the best one."""
+    """Sample discrete actions from the softmax instead of the argmax."""
     sigma: float
-    """The first step size, which then adapts."""
+    """The initial step size, which then adapts."""
     separable: bool | None
-    """Learn each parameter's variance, and no covariance. None does so past 2,000."""
+    """Learn a diagonal covariance. None does so above 2,000 parameters."""
     restarts: int
-    """How often a search that has stalled starts anew, with twice the members."""
+    """How often a stalled search restarts, with twice the population."""
     policy_kwargs: dict[str, Any] | None
     """Shape and parts of the networks."""
     seed: int | None
@@ -890,12 +892,12 @@ class CMAESSignature(Search):
         population_size: Annotated[int | None, 'Members in a generation. None is 4 + 3 ln(parameters).'] = None,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
-        sigma: Annotated[float, 'The first step size, which then adapts.'] = 0.5,
-        separable: Annotated[bool | None, "Learn each parameter's variance, and no covariance. None does so past 2,000."] = None,
-        restarts: Annotated[int, 'How often a search that has stalled starts anew, with twice the members.'] = 0,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
+        sigma: Annotated[float, 'The initial step size, which then adapts.'] = 0.5,
+        separable: Annotated[bool | None, 'Learn a diagonal covariance. None does so above 2,000 parameters.'] = None,
+        restarts: Annotated[int, 'How often a stalled search restarts, with twice the population.'] = 0,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -915,18 +917,20 @@ class CMAESSignature(Search):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """Fits a Gaussian to the better members, so that it learns the scale and the direction of a valley.
+        """Adapts the mean, the step size and the covariance matrix of a Gaussian to the better members.
+
+        The policy is the mean. After a restart it stays the earlier mean until the median member does as well.
 
         Args:
             population_size: Members in a generation. None is 4 + 3 ln(parameters).
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
-            sigma: The first step size, which then adapts.
-            separable: Learn each parameter's variance, and no covariance. None does so past 2,000.
-            restarts: How often a search that has stalled starts anew, with twice the members.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
+            sigma: The initial step size, which then adapts.
+            separable: Learn a diagonal covariance. None does so above 2,000 parameters.
+            restarts: How often a stalled search restarts, with twice the population.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -962,12 +966,12 @@ class CMAESSignature(Search):
         population_size: Annotated[int | None, 'Members in a generation. None is 4 + 3 ln(parameters).'] = None,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
-        sigma: Annotated[float, 'The first step size, which then adapts.'] = 0.5,
-        separable: Annotated[bool | None, "Learn each parameter's variance, and no covariance. None does so past 2,000."] = None,
-        restarts: Annotated[int, 'How often a search that has stalled starts anew, with twice the members.'] = 0,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
+        sigma: Annotated[float, 'The initial step size, which then adapts.'] = 0.5,
+        separable: Annotated[bool | None, 'Learn a diagonal covariance. None does so above 2,000 parameters.'] = None,
+        restarts: Annotated[int, 'How often a stalled search restarts, with twice the population.'] = 0,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -996,12 +1000,12 @@ class CMAESSignature(Search):
             population_size: Members in a generation. None is 4 + 3 ln(parameters).
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
-            sigma: The first step size, which then adapts.
-            separable: Learn each parameter's variance, and no covariance. None does so past 2,000.
-            restarts: How often a search that has stalled starts anew, with twice the members.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
+            sigma: The initial step size, which then adapts.
+            separable: Learn a diagonal covariance. None does so above 2,000 parameters.
+            restarts: How often a stalled search restarts, with twice the population.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -1039,11 +1043,11 @@ class CrossQSignature(SAC):
     tau: float
     """No effect: there is no target network."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     gradient_steps: int
     """Gradient steps in each update; -1 takes one for each new transition."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     replay_buffer_class: Any
     """HerReplayBuffer, or your own subclass of ReplayBuffer."""
     replay_buffer_kwargs: dict[str, Any] | None
@@ -1057,21 +1061,21 @@ class CrossQSignature(SAC):
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Scale rewards by the standard deviation of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
     sequence_length: int
-    """With a memory, the steps that gradients go back through."""
+    """With a memory, the length of backpropagation through time."""
     burn_in: int
-    """With a memory, the steps before those that warm it up."""
+    """With a memory, the burn-in steps that only initialise its state."""
     action_noise: Any
     """Noise on top of the policy's own."""
     ent_coef: str | float | Callable[[float], float] | Any
-    """The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
+    """The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
     policy_delay: int
-    """Critic steps for each step of the actor and of the entropy's weight."""
+    """Critic steps for each step of the actor and of the temperature."""
     target_entropy: Literal['auto'] | float
-    """The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete."""
+    """The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
@@ -1127,23 +1131,23 @@ class CrossQSignature(SAC):
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
         batch_size: Annotated[int, 'Transitions in a gradient step.'] = 256,
         tau: Annotated[float, 'No effect: there is no target network.'] = 1.0,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the standard deviation of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
-        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
-        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        sequence_length: Annotated[int, 'With a memory, the length of backpropagation through time.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the burn-in steps that only initialise its state.'] = 8,
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
-        ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
-        policy_delay: Annotated[int, "Critic steps for each step of the actor and of the entropy's weight."] = 3,
-        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.'] = 'auto',
+        ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
+        policy_delay: Annotated[int, 'Critic steps for each step of the actor and of the temperature.'] = 3,
+        target_entropy: Annotated[Literal['auto'] | float, 'The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete.'] = 'auto',
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
         use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
@@ -1177,23 +1181,23 @@ class CrossQSignature(SAC):
             learning_starts: Transitions collected before the first gradient step.
             batch_size: Transitions in a gradient step.
             tau: No effect: there is no target network.
-            gamma: The discount on each step's future.
+            gamma: The discount factor.
             gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
-            n_steps: Rewards in a target before it falls back on the critic.
+            n_steps: Number of steps in the n-step return.
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
-            normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_rewards: Scale rewards by the standard deviation of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
-            sequence_length: With a memory, the steps that gradients go back through.
-            burn_in: With a memory, the steps before those that warm it up.
+            sequence_length: With a memory, the length of backpropagation through time.
+            burn_in: With a memory, the burn-in steps that only initialise its state.
             action_noise: Noise on top of the policy's own.
-            ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
-            policy_delay: Critic steps for each step of the actor and of the entropy's weight.
-            target_entropy: The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.
+            ent_coef: The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
+            policy_delay: Critic steps for each step of the actor and of the temperature.
+            target_entropy: The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
             use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
@@ -1233,13 +1237,13 @@ class DDPGSignature(TD3):
     batch_size: int
     """Transitions in a gradient step."""
     tau: float
-    """How far a target network moves to its source in one update."""
+    """The Polyak averaging coefficient of the target networks."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     gradient_steps: int
     """Gradient steps in each update; -1 takes one for each new transition."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     replay_buffer_class: Any
     """HerReplayBuffer, or your own subclass of ReplayBuffer."""
     replay_buffer_kwargs: dict[str, Any] | None
@@ -1253,13 +1257,13 @@ class DDPGSignature(TD3):
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Scale rewards by the standard deviation of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
     sequence_length: int
-    """With a memory, the steps that gradients go back through."""
+    """With a memory, the length of backpropagation through time."""
     burn_in: int
-    """With a memory, the steps before those that warm it up."""
+    """With a memory, the burn-in steps that only initialise its state."""
     actor_loss: Callable[..., Tensor] | Any
     """(q_values) -> loss."""
     critic_loss: Callable[..., Tensor] | Any
@@ -1310,20 +1314,20 @@ class DDPGSignature(TD3):
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
         batch_size: Annotated[int, 'Transitions in a gradient step.'] = 256,
-        tau: Annotated[float, 'How far a target network moves to its source in one update.'] = 0.005,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        tau: Annotated[float, 'The Polyak averaging coefficient of the target networks.'] = 0.005,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the standard deviation of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
-        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
-        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        sequence_length: Annotated[int, 'With a memory, the length of backpropagation through time.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the burn-in steps that only initialise its state.'] = 8,
         actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values) -> loss.'] = ...,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss.'] = ...,
         action_noise: Annotated[Any, 'NormalActionNoise or OrnsteinUhlenbeckActionNoise.'] = None,
@@ -1354,20 +1358,20 @@ class DDPGSignature(TD3):
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions collected before the first gradient step.
             batch_size: Transitions in a gradient step.
-            tau: How far a target network moves to its source in one update.
-            gamma: The discount on each step's future.
+            tau: The Polyak averaging coefficient of the target networks.
+            gamma: The discount factor.
             gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
-            n_steps: Rewards in a target before it falls back on the critic.
+            n_steps: Number of steps in the n-step return.
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
-            normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_rewards: Scale rewards by the standard deviation of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
-            sequence_length: With a memory, the steps that gradients go back through.
-            burn_in: With a memory, the steps before those that warm it up.
+            sequence_length: With a memory, the length of backpropagation through time.
+            burn_in: With a memory, the burn-in steps that only initialise its state.
             actor_loss: (q_values) -> loss.
             critic_loss: (q_values [critics, batch], targets) -> loss.
             action_noise: NormalActionNoise or OrnsteinUhlenbeckActionNoise.
@@ -1393,7 +1397,7 @@ class DDPGSignature(TD3):
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
-class DQNSignature(Agent):
+class DQNSignature(OffPolicyAgent):
     extra_loss: Any
     """(policy, batch) -> a term that is added to the loss."""
     learning_rate: float | Callable[[float], float] | Any
@@ -1407,11 +1411,11 @@ class DQNSignature(Agent):
     tau: float
     """How far the target network moves in one update; 1 copies."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     gradient_steps: int
     """Gradient steps in each update; -1 takes one for each new transition."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     replay_buffer_class: Any
     """HerReplayBuffer, or your own subclass of ReplayBuffer."""
     replay_buffer_kwargs: dict[str, Any] | None
@@ -1425,33 +1429,33 @@ class DQNSignature(Agent):
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Scale rewards by the standard deviation of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
     sequence_length: int
-    """With a memory, the steps that gradients go back through."""
+    """With a memory, the length of backpropagation through time."""
     burn_in: int
-    """With a memory, the steps before those that warm it up."""
+    """With a memory, the burn-in steps that only initialise its state."""
     target_update_interval: int
     """Transitions between updates of the target network."""
     exploration_fraction: float
-    """The share of the run over which epsilon falls."""
+    """The fraction of the run over which epsilon falls."""
     exploration_initial_eps: float
-    """The chance of a random action at first."""
+    """The initial epsilon: the probability of a random action."""
     exploration_final_eps: float
-    """The chance of a random action in the end."""
+    """The final epsilon."""
     max_grad_norm: float | None
-    """Longer gradients are scaled down to this norm; None: never."""
+    """Gradients are clipped to this norm; None: never."""
     double_q: bool
     """The online network picks the next action, against overestimation."""
     dueling: bool
     """Learn a state value and advantages in separate heads."""
     prioritized_replay: bool
-    """Replay transitions with a large error more often."""
+    """Replay transitions with a large TD error more often."""
     prioritized_replay_alpha: float
-    """How much the error counts; 0 is uniform."""
+    """The priority exponent; 0 is uniform."""
     prioritized_replay_beta: float
-    """The first strength of the bias correction; ends at 1."""
+    """The first importance-sampling exponent; ends at 1."""
     critic_loss: Callable[..., Tensor] | Any
     """(q_values, targets) -> loss; prioritised replay adds its weights as a third argument."""
     policy_kwargs: dict[str, Any] | None
@@ -1499,29 +1503,29 @@ class DQNSignature(Agent):
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
         batch_size: Annotated[int, 'Transitions in a gradient step.'] = 32,
         tau: Annotated[float, 'How far the target network moves in one update; 1 copies.'] = 1.0,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 4,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the standard deviation of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
-        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
-        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        sequence_length: Annotated[int, 'With a memory, the length of backpropagation through time.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the burn-in steps that only initialise its state.'] = 8,
         target_update_interval: Annotated[int, 'Transitions between updates of the target network.'] = 10000,
-        exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
-        exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
-        exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = 0.05,
-        max_grad_norm: Annotated[float | None, 'Longer gradients are scaled down to this norm; None: never.'] = 10.0,
+        exploration_fraction: Annotated[float, 'The fraction of the run over which epsilon falls.'] = 0.1,
+        exploration_initial_eps: Annotated[float, 'The initial epsilon: the probability of a random action.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'The final epsilon.'] = 0.05,
+        max_grad_norm: Annotated[float | None, 'Gradients are clipped to this norm; None: never.'] = 10.0,
         double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
         dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
-        prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
-        prioritized_replay_alpha: Annotated[float, 'How much the error counts; 0 is uniform.'] = 0.6,
-        prioritized_replay_beta: Annotated[float, 'The first strength of the bias correction; ends at 1.'] = 0.4,
+        prioritized_replay: Annotated[bool, 'Replay transitions with a large TD error more often.'] = False,
+        prioritized_replay_alpha: Annotated[float, 'The priority exponent; 0 is uniform.'] = 0.6,
+        prioritized_replay_beta: Annotated[float, 'The first importance-sampling exponent; ends at 1.'] = 0.4,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, targets) -> loss; prioritised replay adds its weights as a third argument.'] = ...,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
@@ -1551,29 +1555,29 @@ class DQNSignature(Agent):
             learning_starts: Transitions collected before the first gradient step.
             batch_size: Transitions in a gradient step.
             tau: How far the target network moves in one update; 1 copies.
-            gamma: The discount on each step's future.
+            gamma: The discount factor.
             gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
-            n_steps: Rewards in a target before it falls back on the critic.
+            n_steps: Number of steps in the n-step return.
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
-            normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_rewards: Scale rewards by the standard deviation of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
-            sequence_length: With a memory, the steps that gradients go back through.
-            burn_in: With a memory, the steps before those that warm it up.
+            sequence_length: With a memory, the length of backpropagation through time.
+            burn_in: With a memory, the burn-in steps that only initialise its state.
             target_update_interval: Transitions between updates of the target network.
-            exploration_fraction: The share of the run over which epsilon falls.
-            exploration_initial_eps: The chance of a random action at first.
-            exploration_final_eps: The chance of a random action in the end.
-            max_grad_norm: Longer gradients are scaled down to this norm; None: never.
+            exploration_fraction: The fraction of the run over which epsilon falls.
+            exploration_initial_eps: The initial epsilon: the probability of a random action.
+            exploration_final_eps: The final epsilon.
+            max_grad_norm: Gradients are clipped to this norm; None: never.
             double_q: The online network picks the next action, against overestimation.
             dueling: Learn a state value and advantages in separate heads.
-            prioritized_replay: Replay transitions with a large error more often.
-            prioritized_replay_alpha: How much the error counts; 0 is uniform.
-            prioritized_replay_beta: The first strength of the bias correction; ends at 1.
+            prioritized_replay: Replay transitions with a large TD error more often.
+            prioritized_replay_alpha: The priority exponent; 0 is uniform.
+            prioritized_replay_beta: The first importance-sampling exponent; ends at 1.
             critic_loss: (q_values, targets) -> loss; prioritised replay adds its weights as a third argument.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
@@ -1611,11 +1615,11 @@ class DynaQSignature(DQN):
     tau: float
     """How far the target network moves in one update; 1 copies."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     gradient_steps: int
     """Gradient steps in each update; -1 takes one for each new transition."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     replay_buffer_class: Any
     """HerReplayBuffer, or your own subclass of ReplayBuffer."""
     replay_buffer_kwargs: dict[str, Any] | None
@@ -1629,33 +1633,33 @@ class DynaQSignature(DQN):
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Scale rewards by the standard deviation of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
     sequence_length: int
-    """With a memory, the steps that gradients go back through."""
+    """With a memory, the length of backpropagation through time."""
     burn_in: int
-    """With a memory, the steps before those that warm it up."""
+    """With a memory, the burn-in steps that only initialise its state."""
     target_update_interval: int
     """Transitions between updates of the target network."""
     exploration_fraction: float
-    """The share of the run over which epsilon falls."""
+    """The fraction of the run over which epsilon falls."""
     exploration_initial_eps: float
-    """The chance of a random action at first."""
+    """The initial epsilon: the probability of a random action."""
     exploration_final_eps: float
-    """The chance of a random action in the end."""
+    """The final epsilon."""
     max_grad_norm: float | None
-    """Longer gradients are scaled down to this norm; None: never."""
+    """Gradients are clipped to this norm; None: never."""
     double_q: bool
     """The online network picks the next action, against overestimation."""
     dueling: bool
     """Learn a state value and advantages in separate heads."""
     prioritized_replay: bool
-    """Replay transitions with a large error more often."""
+    """Replay transitions with a large TD error more often."""
     prioritized_replay_alpha: float
-    """How much the error counts; 0 is uniform."""
+    """The priority exponent; 0 is uniform."""
     prioritized_replay_beta: float
-    """The first strength of the bias correction; ends at 1."""
+    """The first importance-sampling exponent; ends at 1."""
     critic_loss: Callable[..., Tensor] | Any
     """(q_values, targets) -> loss; prioritised replay adds its weights as a third argument."""
     planning_steps: int
@@ -1711,29 +1715,29 @@ class DynaQSignature(DQN):
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
         batch_size: Annotated[int, 'Transitions in a gradient step.'] = 32,
         tau: Annotated[float, 'How far the target network moves in one update; 1 copies.'] = 1.0,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 4,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the standard deviation of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
-        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
-        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        sequence_length: Annotated[int, 'With a memory, the length of backpropagation through time.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the burn-in steps that only initialise its state.'] = 8,
         target_update_interval: Annotated[int, 'Transitions between updates of the target network.'] = 10000,
-        exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
-        exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
-        exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = 0.05,
-        max_grad_norm: Annotated[float | None, 'Longer gradients are scaled down to this norm; None: never.'] = 10.0,
+        exploration_fraction: Annotated[float, 'The fraction of the run over which epsilon falls.'] = 0.1,
+        exploration_initial_eps: Annotated[float, 'The initial epsilon: the probability of a random action.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'The final epsilon.'] = 0.05,
+        max_grad_norm: Annotated[float | None, 'Gradients are clipped to this norm; None: never.'] = 10.0,
         double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
         dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
-        prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
-        prioritized_replay_alpha: Annotated[float, 'How much the error counts; 0 is uniform.'] = 0.6,
-        prioritized_replay_beta: Annotated[float, 'The first strength of the bias correction; ends at 1.'] = 0.4,
+        prioritized_replay: Annotated[bool, 'Replay transitions with a large TD error more often.'] = False,
+        prioritized_replay_alpha: Annotated[float, 'The priority exponent; 0 is uniform.'] = 0.6,
+        prioritized_replay_beta: Annotated[float, 'The first importance-sampling exponent; ends at 1.'] = 0.4,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, targets) -> loss; prioritised replay adds its weights as a third argument.'] = ...,
         planning_steps: Annotated[int, 'Gradient steps on imagined transitions after each on real ones.'] = 1,
         planning_starts: Annotated[int, 'Gradient steps that the model takes before it is trusted.'] = 500,
@@ -1769,29 +1773,29 @@ class DynaQSignature(DQN):
             learning_starts: Transitions collected before the first gradient step.
             batch_size: Transitions in a gradient step.
             tau: How far the target network moves in one update; 1 copies.
-            gamma: The discount on each step's future.
+            gamma: The discount factor.
             gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
-            n_steps: Rewards in a target before it falls back on the critic.
+            n_steps: Number of steps in the n-step return.
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
-            normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_rewards: Scale rewards by the standard deviation of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
-            sequence_length: With a memory, the steps that gradients go back through.
-            burn_in: With a memory, the steps before those that warm it up.
+            sequence_length: With a memory, the length of backpropagation through time.
+            burn_in: With a memory, the burn-in steps that only initialise its state.
             target_update_interval: Transitions between updates of the target network.
-            exploration_fraction: The share of the run over which epsilon falls.
-            exploration_initial_eps: The chance of a random action at first.
-            exploration_final_eps: The chance of a random action in the end.
-            max_grad_norm: Longer gradients are scaled down to this norm; None: never.
+            exploration_fraction: The fraction of the run over which epsilon falls.
+            exploration_initial_eps: The initial epsilon: the probability of a random action.
+            exploration_final_eps: The final epsilon.
+            max_grad_norm: Gradients are clipped to this norm; None: never.
             double_q: The online network picks the next action, against overestimation.
             dueling: Learn a state value and advantages in separate heads.
-            prioritized_replay: Replay transitions with a large error more often.
-            prioritized_replay_alpha: How much the error counts; 0 is uniform.
-            prioritized_replay_beta: The first strength of the bias correction; ends at 1.
+            prioritized_replay: Replay transitions with a large TD error more often.
+            prioritized_replay_alpha: The priority exponent; 0 is uniform.
+            prioritized_replay_beta: The first importance-sampling exponent; ends at 1.
             critic_loss: (q_values, targets) -> loss; prioritised replay adds its weights as a third argument.
             planning_steps: Gradient steps on imagined transitions after each on real ones.
             planning_starts: Gradient steps that the model takes before it is trusted.
@@ -1819,7 +1823,7 @@ class DynaQSignature(DQN):
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
-class ERLSignature(TD3):
+class ERLSignature(GeneticAlgorithm, TD3):
     population_size: int
     """Members in a generation."""
     episodes_per_member: int
@@ -1827,27 +1831,27 @@ class ERLSignature(TD3):
     fitness_steps: int | None
     """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
-    """All members of a generation meet the same episodes."""
+    """All members of a generation play episodes with the same seeds."""
     alive_bonus: float
-    """Taken off each step's reward in the fitness."""
+    """Subtracted from each step's reward in the fitness."""
     sample_actions: bool
-    """Draw discrete actions from the softmax, not the best one."""
+    """Sample discrete actions from the softmax instead of the argmax."""
     selection: str | Callable[..., ndarray] | Any
     """"truncation", "tournament", "roulette", or (fitness, count, rng) -> indices."""
     selection_share: float
-    """The share of members in a tournament, or kept by truncation."""
+    """The fraction of members in a tournament, or kept by truncation."""
     crossover: str | Callable[..., ndarray] | Any
     """"one_point", "uniform", "gaussian", "none", or (parents, rng) -> children."""
     mutation: str | Callable[..., ndarray] | None | Any
     """"gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian"."""
     mutation_rate: float | None
-    """The share of genes that mutate. None is all."""
+    """The fraction of genes that mutate. None is all."""
     sigma: float | Callable[[float], float] | Any
-    """The size of a mutation; may be a schedule."""
+    """The scale of a mutation; may be a schedule."""
     elitism: float
-    """The share of the best members that go on unchanged."""
+    """The fraction of members, the fittest, that survive unchanged."""
     init_std: float
-    """The spread of the first generation's weights."""
+    """The standard deviation of the first generation's weights."""
     extra_loss: Any
     """(policy, batch) -> a term that is added to the loss."""
     learning_rate: float | Callable[[float], float] | Any
@@ -1859,13 +1863,13 @@ class ERLSignature(TD3):
     batch_size: int
     """Transitions in a gradient step."""
     tau: float
-    """How far a target network moves to its source in one update."""
+    """The Polyak averaging coefficient of the target networks."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     gradient_steps: int
     """The learner's steps in a generation; -1 is one for each transition."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     replay_buffer_class: Any
     """HerReplayBuffer, or your own subclass of ReplayBuffer."""
     replay_buffer_kwargs: dict[str, Any] | None
@@ -1879,7 +1883,7 @@ class ERLSignature(TD3):
     policy_delay: int
     """Critic steps for each step of the actor and the targets."""
     target_policy_noise: float
-    """The noise that smooths the target's action."""
+    """The standard deviation of the target policy smoothing noise."""
     target_noise_clip: float
     """The limit on that noise."""
     sync_interval: int
@@ -1926,33 +1930,33 @@ class ERLSignature(TD3):
         population_size: Annotated[int, 'Members in a generation.'] = 10,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
         selection: Annotated[str | Callable[..., ndarray] | Any, '"truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.'] = 'tournament',
-        selection_share: Annotated[float, 'The share of members in a tournament, or kept by truncation.'] = 0.2,
+        selection_share: Annotated[float, 'The fraction of members in a tournament, or kept by truncation.'] = 0.2,
         crossover: Annotated[str | Callable[..., ndarray] | Any, '"one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.'] = 'none',
         mutation: Annotated[str | Callable[..., ndarray] | Any | None, '"gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".'] = None,
-        mutation_rate: Annotated[float | None, 'The share of genes that mutate. None is all.'] = 0.1,
-        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The size of a mutation; may be a schedule.'] = 0.1,
-        elitism: Annotated[float, 'The share of the best members that go on unchanged.'] = 0.1,
-        init_std: Annotated[float, "The spread of the first generation's weights."] = 0.2,
+        mutation_rate: Annotated[float | None, 'The fraction of genes that mutate. None is all.'] = 0.1,
+        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The scale of a mutation; may be a schedule.'] = 0.1,
+        elitism: Annotated[float, 'The fraction of members, the fittest, that survive unchanged.'] = 0.1,
+        init_std: Annotated[float, "The standard deviation of the first generation's weights."] = 0.2,
         extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.001,
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions of plain evolution before the first gradient step.'] = 10000,
         batch_size: Annotated[int, 'Transitions in a gradient step.'] = 128,
-        tau: Annotated[float, 'How far a target network moves to its source in one update.'] = 0.005,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        tau: Annotated[float, 'The Polyak averaging coefficient of the target networks.'] = 0.005,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         gradient_steps: Annotated[int, "The learner's steps in a generation; -1 is one for each transition."] = -1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
         actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values) -> loss.'] = ...,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss.'] = ...,
         policy_delay: Annotated[int, 'Critic steps for each step of the actor and the targets.'] = 2,
-        target_policy_noise: Annotated[float, "The noise that smooths the target's action."] = 0.2,
+        target_policy_noise: Annotated[float, 'The standard deviation of the target policy smoothing noise.'] = 0.2,
         target_noise_clip: Annotated[float, 'The limit on that noise.'] = 0.5,
         sync_interval: Annotated[int, 'Generations between two copies of the learner into the population.'] = 1,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
@@ -1982,33 +1986,33 @@ class ERLSignature(TD3):
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
             selection: "truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.
-            selection_share: The share of members in a tournament, or kept by truncation.
+            selection_share: The fraction of members in a tournament, or kept by truncation.
             crossover: "one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.
             mutation: "gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".
-            mutation_rate: The share of genes that mutate. None is all.
-            sigma: The size of a mutation; may be a schedule.
-            elitism: The share of the best members that go on unchanged.
-            init_std: The spread of the first generation's weights.
+            mutation_rate: The fraction of genes that mutate. None is all.
+            sigma: The scale of a mutation; may be a schedule.
+            elitism: The fraction of members, the fittest, that survive unchanged.
+            init_std: The standard deviation of the first generation's weights.
             extra_loss: (policy, batch) -> a term that is added to the loss.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions of plain evolution before the first gradient step.
             batch_size: Transitions in a gradient step.
-            tau: How far a target network moves to its source in one update.
-            gamma: The discount on each step's future.
+            tau: The Polyak averaging coefficient of the target networks.
+            gamma: The discount factor.
             gradient_steps: The learner's steps in a generation; -1 is one for each transition.
-            n_steps: Rewards in a target before it falls back on the critic.
+            n_steps: Number of steps in the n-step return.
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
             actor_loss: (q_values) -> loss.
             critic_loss: (q_values [critics, batch], targets) -> loss.
             policy_delay: Critic steps for each step of the actor and the targets.
-            target_policy_noise: The noise that smooths the target's action.
+            target_policy_noise: The standard deviation of the target policy smoothing noise.
             target_noise_clip: The limit on that noise.
             sync_interval: Generations between two copies of the learner into the population.
             policy_kwargs: Shape and parts of the networks.
@@ -2041,23 +2045,23 @@ class ESSignature(Search):
     fitness_steps: int | None
     """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
-    """All members of a generation meet the same episodes."""
+    """All members of a generation play episodes with the same seeds."""
     alive_bonus: float
-    """Taken off each step's reward in the fitness."""
+    """Subtracted from each step's reward in the fitness."""
     sample_actions: bool
-    """Draw discrete actions from the softmax, not the best one."""
+    """Sample discrete actions from the softmax instead of the argmax."""
     learning_rate: float | Callable[[float], float] | Any
     """The step size, or a schedule of the progress remaining."""
     sigma: float | Callable[[float], float] | Any
     """The standard deviation of the noise on each parameter; may be a schedule."""
     antithetic: bool
-    """Try each noise vector with both signs."""
+    """Antithetic sampling: evaluate each noise vector with both signs."""
     fitness_shaping: str | Callable[[ndarray], ndarray] | Any
     """"rank", "standardize", "none", or a function from fitness to weights."""
     weight_decay: float
-    """Each step shrinks the mean by learning_rate times this share."""
+    """Each step multiplies the mean by 1 - learning_rate * weight_decay."""
     zero_policy: bool
-    """The policy's last layer starts at zero, so no luck picks a side."""
+    """Initialise the policy's last layer to zero."""
     optimizer_class: Any
     """The torch optimiser, or its name, that follows the gradient."""
     optimizer_kwargs: dict[str, Any] | None
@@ -2104,15 +2108,15 @@ class ESSignature(Search):
         population_size: Annotated[int, 'Members in a generation.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.02,
         sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The standard deviation of the noise on each parameter; may be a schedule.'] = 0.05,
-        antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
+        antithetic: Annotated[bool, 'Antithetic sampling: evaluate each noise vector with both signs.'] = True,
         fitness_shaping: Annotated[str | Callable[[ndarray], ndarray] | Any, '"rank", "standardize", "none", or a function from fitness to weights.'] = 'rank',
-        weight_decay: Annotated[float, 'Each step shrinks the mean by learning_rate times this share.'] = 0.0,
-        zero_policy: Annotated[bool, "The policy's last layer starts at zero, so no luck picks a side."] = False,
+        weight_decay: Annotated[float, 'Each step multiplies the mean by 1 - learning_rate * weight_decay.'] = 0.0,
+        zero_policy: Annotated[bool, "Initialise the policy's last layer to zero."] = False,
         optimizer_class: Annotated[Any, 'The torch optimiser, or its name, that follows the gradient.'] = 'SGD',
         optimizer_kwargs: Annotated[dict[str, Any] | None, 'Its options, such as momentum.'] = None,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
@@ -2134,21 +2138,21 @@ class ESSignature(Search):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """Scores noisy copies of the policy, and moves it towards the better ones. The policy is the search's mean.
+        """Scores Gaussian perturbations of the policy's parameters theta, and ascends the gradient that they estimate.
 
         Args:
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
             learning_rate: The step size, or a schedule of the progress remaining.
             sigma: The standard deviation of the noise on each parameter; may be a schedule.
-            antithetic: Try each noise vector with both signs.
+            antithetic: Antithetic sampling: evaluate each noise vector with both signs.
             fitness_shaping: "rank", "standardize", "none", or a function from fitness to weights.
-            weight_decay: Each step shrinks the mean by learning_rate times this share.
-            zero_policy: The policy's last layer starts at zero, so no luck picks a side.
+            weight_decay: Each step multiplies the mean by 1 - learning_rate * weight_decay.
+            zero_policy: Initialise the policy's last layer to zero.
             optimizer_class: The torch optimiser, or its name, that follows the gradient.
             optimizer_kwargs: Its options, such as momentum.
             policy_kwargs: Shape and parts of the networks.
@@ -2186,15 +2190,15 @@ class ESSignature(Search):
         population_size: Annotated[int, 'Members in a generation.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The step size, or a schedule of the progress remaining.'] = 0.02,
         sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The standard deviation of the noise on each parameter; may be a schedule.'] = 0.05,
-        antithetic: Annotated[bool, 'Try each noise vector with both signs.'] = True,
+        antithetic: Annotated[bool, 'Antithetic sampling: evaluate each noise vector with both signs.'] = True,
         fitness_shaping: Annotated[str | Callable[[ndarray], ndarray] | Any, '"rank", "standardize", "none", or a function from fitness to weights.'] = 'rank',
-        weight_decay: Annotated[float, 'Each step shrinks the mean by learning_rate times this share.'] = 0.0,
-        zero_policy: Annotated[bool, "The policy's last layer starts at zero, so no luck picks a side."] = False,
+        weight_decay: Annotated[float, 'Each step multiplies the mean by 1 - learning_rate * weight_decay.'] = 0.0,
+        zero_policy: Annotated[bool, "Initialise the policy's last layer to zero."] = False,
         optimizer_class: Annotated[Any, 'The torch optimiser, or its name, that follows the gradient.'] = 'SGD',
         optimizer_kwargs: Annotated[dict[str, Any] | None, 'Its options, such as momentum.'] = None,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
@@ -2225,15 +2229,15 @@ class ESSignature(Search):
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
             learning_rate: The step size, or a schedule of the progress remaining.
             sigma: The standard deviation of the noise on each parameter; may be a schedule.
-            antithetic: Try each noise vector with both signs.
+            antithetic: Antithetic sampling: evaluate each noise vector with both signs.
             fitness_shaping: "rank", "standardize", "none", or a function from fitness to weights.
-            weight_decay: Each step shrinks the mean by learning_rate times this share.
-            zero_policy: The policy's last layer starts at zero, so no luck picks a side.
+            weight_decay: Each step multiplies the mean by 1 - learning_rate * weight_decay.
+            zero_policy: Initialise the policy's last layer to zero.
             optimizer_class: The torch optimiser, or its name, that follows the gradient.
             optimizer_kwargs: Its options, such as momentum.
             policy_kwargs: Shape and parts of the networks.
@@ -2259,7 +2263,7 @@ class ESSignature(Search):
     @classmethod
     def from_function(cls: type[_HasOwnSettings], *args: Any, **settings: Any) -> Self: ...
 
-class GASignature(Search):
+class GASignature(GeneticAlgorithm, Search):
     population_size: int
     """Members in a generation."""
     episodes_per_member: int
@@ -2267,27 +2271,27 @@ class GASignature(Search):
     fitness_steps: int | None
     """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
-    """All members of a generation meet the same episodes."""
+    """All members of a generation play episodes with the same seeds."""
     alive_bonus: float
-    """Taken off each step's reward in the fitness."""
+    """Subtracted from each step's reward in the fitness."""
     sample_actions: bool
-    """Draw discrete actions from the softmax, not the best one."""
+    """Sample discrete actions from the softmax instead of the argmax."""
     selection: str | Callable[..., ndarray] | Any
     """"truncation", "tournament", "roulette", or (fitness, count, rng) -> indices."""
     selection_share: float
-    """The share of members in a tournament, or kept by truncation."""
+    """The fraction of members in a tournament, or kept by truncation."""
     crossover: str | Callable[..., ndarray] | Any
     """"one_point", "uniform", "gaussian", "none", or (parents, rng) -> children."""
     mutation: str | Callable[..., ndarray] | None | Any
     """"gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian"."""
     mutation_rate: float | None
-    """The share of genes that mutate. None is one gene a child for reset, else all."""
+    """The fraction of genes that mutate. None is one gene per child for reset, else all."""
     sigma: float | Callable[[float], float] | Any
-    """The size of a mutation; may be a schedule."""
+    """The scale of a mutation; may be a schedule."""
     elitism: float
-    """The share of the best members that go on unchanged."""
+    """The fraction of members, the fittest, that survive unchanged."""
     init_std: float
-    """The spread of the first generation, around 0 or x0."""
+    """The standard deviation of the first generation, around 0 or x0."""
     policy_kwargs: dict[str, Any] | None
     """Shape and parts of the networks."""
     seed: int | None
@@ -2330,17 +2334,17 @@ class GASignature(Search):
         population_size: Annotated[int, 'Members in a generation.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
         selection: Annotated[str | Callable[..., ndarray] | Any, '"truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.'] = 'tournament',
-        selection_share: Annotated[float, 'The share of members in a tournament, or kept by truncation.'] = 0.2,
+        selection_share: Annotated[float, 'The fraction of members in a tournament, or kept by truncation.'] = 0.2,
         crossover: Annotated[str | Callable[..., ndarray] | Any, '"one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.'] = 'one_point',
         mutation: Annotated[str | Callable[..., ndarray] | Any | None, '"gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".'] = None,
-        mutation_rate: Annotated[float | None, 'The share of genes that mutate. None is one gene a child for reset, else all.'] = None,
-        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The size of a mutation; may be a schedule.'] = 0.1,
-        elitism: Annotated[float, 'The share of the best members that go on unchanged.'] = 0.1,
-        init_std: Annotated[float, 'The spread of the first generation, around 0 or x0.'] = 0.5,
+        mutation_rate: Annotated[float | None, 'The fraction of genes that mutate. None is one gene per child for reset, else all.'] = None,
+        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The scale of a mutation; may be a schedule.'] = 0.1,
+        elitism: Annotated[float, 'The fraction of members, the fittest, that survive unchanged.'] = 0.1,
+        init_std: Annotated[float, 'The standard deviation of the first generation, around 0 or x0.'] = 0.5,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -2368,17 +2372,17 @@ class GASignature(Search):
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
             selection: "truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.
-            selection_share: The share of members in a tournament, or kept by truncation.
+            selection_share: The fraction of members in a tournament, or kept by truncation.
             crossover: "one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.
             mutation: "gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".
-            mutation_rate: The share of genes that mutate. None is one gene a child for reset, else all.
-            sigma: The size of a mutation; may be a schedule.
-            elitism: The share of the best members that go on unchanged.
-            init_std: The spread of the first generation, around 0 or x0.
+            mutation_rate: The fraction of genes that mutate. None is one gene per child for reset, else all.
+            sigma: The scale of a mutation; may be a schedule.
+            elitism: The fraction of members, the fittest, that survive unchanged.
+            init_std: The standard deviation of the first generation, around 0 or x0.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -2414,17 +2418,17 @@ class GASignature(Search):
         population_size: Annotated[int, 'Members in a generation.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
         selection: Annotated[str | Callable[..., ndarray] | Any, '"truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.'] = 'tournament',
-        selection_share: Annotated[float, 'The share of members in a tournament, or kept by truncation.'] = 0.2,
+        selection_share: Annotated[float, 'The fraction of members in a tournament, or kept by truncation.'] = 0.2,
         crossover: Annotated[str | Callable[..., ndarray] | Any, '"one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.'] = 'one_point',
         mutation: Annotated[str | Callable[..., ndarray] | Any | None, '"gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".'] = None,
-        mutation_rate: Annotated[float | None, 'The share of genes that mutate. None is one gene a child for reset, else all.'] = None,
-        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The size of a mutation; may be a schedule.'] = 0.1,
-        elitism: Annotated[float, 'The share of the best members that go on unchanged.'] = 0.1,
-        init_std: Annotated[float, 'The spread of the first generation, around 0 or x0.'] = 0.5,
+        mutation_rate: Annotated[float | None, 'The fraction of genes that mutate. None is one gene per child for reset, else all.'] = None,
+        sigma: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The scale of a mutation; may be a schedule.'] = 0.1,
+        elitism: Annotated[float, 'The fraction of members, the fittest, that survive unchanged.'] = 0.1,
+        init_std: Annotated[float, 'The standard deviation of the first generation, around 0 or x0.'] = 0.5,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -2453,17 +2457,17 @@ class GASignature(Search):
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
             selection: "truncation", "tournament", "roulette", or (fitness, count, rng) -> indices.
-            selection_share: The share of members in a tournament, or kept by truncation.
+            selection_share: The fraction of members in a tournament, or kept by truncation.
             crossover: "one_point", "uniform", "gaussian", "none", or (parents, rng) -> children.
             mutation: "gaussian", "uniform", "reset", or (members, rng) -> members. None resets discrete genes, else "gaussian".
-            mutation_rate: The share of genes that mutate. None is one gene a child for reset, else all.
-            sigma: The size of a mutation; may be a schedule.
-            elitism: The share of the best members that go on unchanged.
-            init_std: The spread of the first generation, around 0 or x0.
+            mutation_rate: The fraction of genes that mutate. None is one gene per child for reset, else all.
+            sigma: The scale of a mutation; may be a schedule.
+            elitism: The fraction of members, the fittest, that survive unchanged.
+            init_std: The standard deviation of the first generation, around 0 or x0.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -2509,11 +2513,11 @@ class HERSignature(Agent):
     tau: float
     """How far the target network moves in one update; 1 copies."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     gradient_steps: int
     """Gradient steps in each update; -1 takes one for each new transition."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     replay_buffer_class: Any
     """HerReplayBuffer, or your own subclass of ReplayBuffer."""
     replay_buffer_kwargs: dict[str, Any] | None
@@ -2527,43 +2531,43 @@ class HERSignature(Agent):
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Scale rewards by the standard deviation of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
     sequence_length: int
-    """With a memory, the steps that gradients go back through."""
+    """With a memory, the length of backpropagation through time."""
     burn_in: int
-    """With a memory, the steps before those that warm it up."""
+    """With a memory, the burn-in steps that only initialise its state."""
     target_update_interval: int
     """Transitions between updates of the target network."""
     exploration_fraction: float
-    """The share of the run over which epsilon falls."""
+    """The fraction of the run over which epsilon falls."""
     exploration_initial_eps: float
-    """The chance of a random action at first."""
+    """The initial epsilon: the probability of a random action."""
     exploration_final_eps: float
-    """The chance of a random action in the end."""
+    """The final epsilon."""
     max_grad_norm: float | None
-    """Longer gradients are scaled down to this norm; None: never."""
+    """Gradients are clipped to this norm; None: never."""
     double_q: bool
     """The online network picks the next action, against overestimation."""
     dueling: bool
     """Learn a state value and advantages in separate heads."""
     prioritized_replay: bool
-    """Replay transitions with a large error more often."""
+    """Replay transitions with a large TD error more often."""
     prioritized_replay_alpha: float
-    """How much the error counts; 0 is uniform."""
+    """The priority exponent; 0 is uniform."""
     prioritized_replay_beta: float
-    """The first strength of the bias correction; ends at 1."""
+    """The first importance-sampling exponent; ends at 1."""
     critic_loss: Callable[..., Tensor] | Any
     """(q_values, targets) -> loss; prioritised replay adds its weights as a third argument."""
     action_noise: Any
     """Noise on top of the policy's own."""
     ent_coef: str | float | Callable[[float], float] | Any
-    """The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
+    """The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
     policy_delay: int
-    """Critic steps for each step of the actor and of the entropy's weight."""
+    """Critic steps for each step of the actor and of the temperature."""
     target_entropy: Literal['auto'] | float
-    """The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete."""
+    """The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
@@ -2573,7 +2577,7 @@ class HERSignature(Agent):
     actor_loss: Callable[..., Tensor] | Any
     """(q_values, log_probs, ent_coef) -> loss."""
     target_policy_noise: float
-    """The noise that smooths the target's action."""
+    """The standard deviation of the target policy smoothing noise."""
     target_noise_clip: float
     """The limit on that noise."""
     top_quantiles_to_drop_per_net: int
@@ -2627,39 +2631,39 @@ class HERSignature(Agent):
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
         batch_size: Annotated[int, 'Transitions in a gradient step.'] = ...,
         tau: Annotated[float, 'How far the target network moves in one update; 1 copies.'] = ...,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = ...,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the standard deviation of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
-        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
-        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        sequence_length: Annotated[int, 'With a memory, the length of backpropagation through time.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the burn-in steps that only initialise its state.'] = 8,
         target_update_interval: Annotated[int, 'Transitions between updates of the target network.'] = ...,
-        exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = ...,
-        exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
-        exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = ...,
-        max_grad_norm: Annotated[float | None, 'Longer gradients are scaled down to this norm; None: never.'] = ...,
+        exploration_fraction: Annotated[float, 'The fraction of the run over which epsilon falls.'] = ...,
+        exploration_initial_eps: Annotated[float, 'The initial epsilon: the probability of a random action.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'The final epsilon.'] = ...,
+        max_grad_norm: Annotated[float | None, 'Gradients are clipped to this norm; None: never.'] = ...,
         double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
         dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
-        prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
-        prioritized_replay_alpha: Annotated[float, 'How much the error counts; 0 is uniform.'] = 0.6,
-        prioritized_replay_beta: Annotated[float, 'The first strength of the bias correction; ends at 1.'] = 0.4,
+        prioritized_replay: Annotated[bool, 'Replay transitions with a large TD error more often.'] = False,
+        prioritized_replay_alpha: Annotated[float, 'The priority exponent; 0 is uniform.'] = 0.6,
+        prioritized_replay_beta: Annotated[float, 'The first importance-sampling exponent; ends at 1.'] = 0.4,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, targets) -> loss; prioritised replay adds its weights as a third argument.'] = ...,
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
-        ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
-        policy_delay: Annotated[int, "Critic steps for each step of the actor and of the entropy's weight."] = ...,
-        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.'] = 'auto',
+        ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
+        policy_delay: Annotated[int, 'Critic steps for each step of the actor and of the temperature.'] = ...,
+        target_entropy: Annotated[Literal['auto'] | float, 'The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete.'] = 'auto',
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
         use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
         actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values, log_probs, ent_coef) -> loss.'] = ...,
-        target_policy_noise: Annotated[float, "The noise that smooths the target's action."] = 0.2,
+        target_policy_noise: Annotated[float, 'The standard deviation of the target policy smoothing noise.'] = 0.2,
         target_noise_clip: Annotated[float, 'The limit on that noise.'] = 0.5,
         top_quantiles_to_drop_per_net: Annotated[int, 'The highest quantiles that targets leave out.'] = 2,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
@@ -2696,39 +2700,39 @@ class HERSignature(Agent):
             learning_starts: Transitions collected before the first gradient step.
             batch_size: Transitions in a gradient step.
             tau: How far the target network moves in one update; 1 copies.
-            gamma: The discount on each step's future.
+            gamma: The discount factor.
             gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
-            n_steps: Rewards in a target before it falls back on the critic.
+            n_steps: Number of steps in the n-step return.
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
-            normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_rewards: Scale rewards by the standard deviation of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
-            sequence_length: With a memory, the steps that gradients go back through.
-            burn_in: With a memory, the steps before those that warm it up.
+            sequence_length: With a memory, the length of backpropagation through time.
+            burn_in: With a memory, the burn-in steps that only initialise its state.
             target_update_interval: Transitions between updates of the target network.
-            exploration_fraction: The share of the run over which epsilon falls.
-            exploration_initial_eps: The chance of a random action at first.
-            exploration_final_eps: The chance of a random action in the end.
-            max_grad_norm: Longer gradients are scaled down to this norm; None: never.
+            exploration_fraction: The fraction of the run over which epsilon falls.
+            exploration_initial_eps: The initial epsilon: the probability of a random action.
+            exploration_final_eps: The final epsilon.
+            max_grad_norm: Gradients are clipped to this norm; None: never.
             double_q: The online network picks the next action, against overestimation.
             dueling: Learn a state value and advantages in separate heads.
-            prioritized_replay: Replay transitions with a large error more often.
-            prioritized_replay_alpha: How much the error counts; 0 is uniform.
-            prioritized_replay_beta: The first strength of the bias correction; ends at 1.
+            prioritized_replay: Replay transitions with a large TD error more often.
+            prioritized_replay_alpha: The priority exponent; 0 is uniform.
+            prioritized_replay_beta: The first importance-sampling exponent; ends at 1.
             critic_loss: (q_values, targets) -> loss; prioritised replay adds its weights as a third argument.
             action_noise: Noise on top of the policy's own.
-            ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
-            policy_delay: Critic steps for each step of the actor and of the entropy's weight.
-            target_entropy: The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.
+            ent_coef: The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
+            policy_delay: Critic steps for each step of the actor and of the temperature.
+            target_entropy: The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
             use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
             actor_loss: (q_values, log_probs, ent_coef) -> loss.
-            target_policy_noise: The noise that smooths the target's action.
+            target_policy_noise: The standard deviation of the target policy smoothing noise.
             target_noise_clip: The limit on that noise.
             top_quantiles_to_drop_per_net: The highest quantiles that targets leave out.
             policy_kwargs: Shape and parts of the networks.
@@ -2757,29 +2761,29 @@ class MADDPGSignature(JointAgent):
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     buffer_size: int
-    """Steps of a game that the replay buffer keeps."""
+    """Joint steps that the replay buffer holds."""
     learning_starts: int
     """Steps of random play before the first gradient step."""
     batch_size: int
-    """Steps of a game in a gradient step."""
+    """Joint steps in a minibatch."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     tau: float
-    """How far the target networks move in each gradient step."""
+    """The Polyak averaging coefficient of the target networks."""
     train_freq: int
     """Steps of the batch of environments between updates."""
     gradient_steps: int
     """Gradient steps in each update."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     max_grad_norm: float
-    """Longer gradients are scaled down to this norm."""
+    """Gradients are clipped to this norm."""
     sequence_length: int
-    """With a memory, the steps that gradients go back through."""
+    """With a memory, the length of the training sequences."""
     burn_in: int
-    """With a memory, the steps before those that warm it up."""
+    """With a memory, the earlier steps that only warm it up."""
     exploration_noise: float | Callable[[float], float] | Any
-    """The spread of the noise on Box actions, which span -1 to 1."""
+    """The noise's standard deviation on Box actions, scaled to [-1, 1]."""
     output_penalty: float
     """The weight of the actor's squared outputs in its loss."""
     policy_kwargs: dict[str, Any] | None
@@ -2822,18 +2826,18 @@ class MADDPGSignature(JointAgent):
         *,
         settings: Settings | None = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.001,
-        buffer_size: Annotated[int, 'Steps of a game that the replay buffer keeps.'] = 200000,
+        buffer_size: Annotated[int, 'Joint steps that the replay buffer holds.'] = 200000,
         learning_starts: Annotated[int, 'Steps of random play before the first gradient step.'] = 1000,
-        batch_size: Annotated[int, 'Steps of a game in a gradient step.'] = 256,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.95,
-        tau: Annotated[float, 'How far the target networks move in each gradient step.'] = 0.01,
+        batch_size: Annotated[int, 'Joint steps in a minibatch.'] = 256,
+        gamma: Annotated[float, 'The discount factor.'] = 0.95,
+        tau: Annotated[float, 'The Polyak averaging coefficient of the target networks.'] = 0.01,
         train_freq: Annotated[int, 'Steps of the batch of environments between updates.'] = 8,
         gradient_steps: Annotated[int, 'Gradient steps in each update.'] = 1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
-        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 10.0,
-        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
-        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
-        exploration_noise: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The spread of the noise on Box actions, which span -1 to 1.'] = 0.2,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
+        max_grad_norm: Annotated[float, 'Gradients are clipped to this norm.'] = 10.0,
+        sequence_length: Annotated[int, 'With a memory, the length of the training sequences.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the earlier steps that only warm it up.'] = 8,
+        exploration_noise: Annotated[float | Callable[[float], float] | str | dict[str, float], "The noise's standard deviation on Box actions, scaled to [-1, 1]."] = 0.2,
         output_penalty: Annotated[float, "The weight of the actor's squared outputs in its loss."] = 0.001,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
@@ -2854,22 +2858,22 @@ class MADDPGSignature(JointAgent):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """Each actor sees its own observation, and climbs a critic that sees the state and everyone's action.
+        """Each actor mu_i sees its own observation, and maximises a centralised critic Q_i(s, a_1, ..., a_N).
 
         Args:
             learning_rate: Adam's step size, or a schedule of the progress remaining.
-            buffer_size: Steps of a game that the replay buffer keeps.
+            buffer_size: Joint steps that the replay buffer holds.
             learning_starts: Steps of random play before the first gradient step.
-            batch_size: Steps of a game in a gradient step.
-            gamma: The discount on each step's future.
-            tau: How far the target networks move in each gradient step.
+            batch_size: Joint steps in a minibatch.
+            gamma: The discount factor.
+            tau: The Polyak averaging coefficient of the target networks.
             train_freq: Steps of the batch of environments between updates.
             gradient_steps: Gradient steps in each update.
-            n_steps: Rewards in a target before it falls back on the critic.
-            max_grad_norm: Longer gradients are scaled down to this norm.
-            sequence_length: With a memory, the steps that gradients go back through.
-            burn_in: With a memory, the steps before those that warm it up.
-            exploration_noise: The spread of the noise on Box actions, which span -1 to 1.
+            n_steps: Number of steps in the n-step return.
+            max_grad_norm: Gradients are clipped to this norm.
+            sequence_length: With a memory, the length of the training sequences.
+            burn_in: With a memory, the earlier steps that only warm it up.
+            exploration_noise: The noise's standard deviation on Box actions, scaled to [-1, 1].
             output_penalty: The weight of the actor's squared outputs in its loss.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
@@ -2901,11 +2905,11 @@ class MAPElitesSignature(Search):
     fitness_steps: int | None
     """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
-    """All members of a generation meet the same episodes."""
+    """All members of a generation play episodes with the same seeds."""
     alive_bonus: float
-    """Taken off each step's reward in the fitness."""
+    """Subtracted from each step's reward in the fitness."""
     sample_actions: bool
-    """Draw discrete actions from the softmax, not the best one."""
+    """Sample discrete actions from the softmax instead of the argmax."""
     measures: Any
     """On an environment: (episode) -> numbers, or names such as "last_observation_0"."""
     cells: list[int] | Any
@@ -2915,15 +2919,15 @@ class MAPElitesSignature(Search):
     emitter: Literal['gaussian', 'line', 'cma-mae']
     """What makes new members."""
     sigma: float
-    """The size of a mutation, or CMA-MAE's first step size."""
+    """The mutation scale, or CMA-MAE's initial step size."""
     line_sigma: float
-    """The line emitter's noise along the way to a second elite."""
+    """The line emitter's noise along the line to a second elite."""
     n_emitters: int | None
-    """CMA-MAE's searches. None is one for 36 members."""
+    """CMA-MAE's emitters. None is one per 36 members."""
     archive_learning_rate: float
-    """How fast CMA-MAE tires of a cell."""
+    """The learning rate of CMA-MAE's cell thresholds."""
     min_fitness: float | None
-    """CMA-MAE's first threshold. None is 0, or the first generation's worst if that is lower."""
+    """CMA-MAE's initial threshold. None is 0, or the first generation's worst if that is lower."""
     policy_kwargs: dict[str, Any] | None
     """Shape and parts of the networks."""
     seed: int | None
@@ -2966,18 +2970,18 @@ class MAPElitesSignature(Search):
         population_size: Annotated[int, 'Members in a generation.'] = 540,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
         measures: Annotated[Any, 'On an environment: (episode) -> numbers, or names such as "last_observation_0".'] = None,
         cells: Annotated[Sequence[int], "The archive's cells along each measure."] = ...,
         measure_ranges: Annotated[Sequence[tuple[float, float]] | None, '(low, high) for each measure. None is twice the span of the first generation.'] = None,
         emitter: Annotated[Literal['gaussian', 'line', 'cma-mae'], 'What makes new members.'] = 'gaussian',
-        sigma: Annotated[float, "The size of a mutation, or CMA-MAE's first step size."] = 0.1,
-        line_sigma: Annotated[float, "The line emitter's noise along the way to a second elite."] = 0.2,
-        n_emitters: Annotated[int | None, "CMA-MAE's searches. None is one for 36 members."] = None,
-        archive_learning_rate: Annotated[float, 'How fast CMA-MAE tires of a cell.'] = 0.01,
-        min_fitness: Annotated[float | None, "CMA-MAE's first threshold. None is 0, or the first generation's worst if that is lower."] = None,
+        sigma: Annotated[float, "The mutation scale, or CMA-MAE's initial step size."] = 0.1,
+        line_sigma: Annotated[float, "The line emitter's noise along the line to a second elite."] = 0.2,
+        n_emitters: Annotated[int | None, "CMA-MAE's emitters. None is one per 36 members."] = None,
+        archive_learning_rate: Annotated[float, "The learning rate of CMA-MAE's cell thresholds."] = 0.01,
+        min_fitness: Annotated[float | None, "CMA-MAE's initial threshold. None is 0, or the first generation's worst if that is lower."] = None,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -3003,18 +3007,18 @@ class MAPElitesSignature(Search):
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
             measures: On an environment: (episode) -> numbers, or names such as "last_observation_0".
             cells: The archive's cells along each measure.
             measure_ranges: (low, high) for each measure. None is twice the span of the first generation.
             emitter: What makes new members.
-            sigma: The size of a mutation, or CMA-MAE's first step size.
-            line_sigma: The line emitter's noise along the way to a second elite.
-            n_emitters: CMA-MAE's searches. None is one for 36 members.
-            archive_learning_rate: How fast CMA-MAE tires of a cell.
-            min_fitness: CMA-MAE's first threshold. None is 0, or the first generation's worst if that is lower.
+            sigma: The mutation scale, or CMA-MAE's initial step size.
+            line_sigma: The line emitter's noise along the line to a second elite.
+            n_emitters: CMA-MAE's emitters. None is one per 36 members.
+            archive_learning_rate: The learning rate of CMA-MAE's cell thresholds.
+            min_fitness: CMA-MAE's initial threshold. None is 0, or the first generation's worst if that is lower.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -3050,18 +3054,18 @@ class MAPElitesSignature(Search):
         population_size: Annotated[int, 'Members in a generation.'] = 540,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
         measures: Annotated[Any, 'On an environment: (episode) -> numbers, or names such as "last_observation_0".'] = None,
         cells: Annotated[Sequence[int], "The archive's cells along each measure."] = ...,
         measure_ranges: Annotated[Sequence[tuple[float, float]] | None, '(low, high) for each measure. None is twice the span of the first generation.'] = None,
         emitter: Annotated[Literal['gaussian', 'line', 'cma-mae'], 'What makes new members.'] = 'gaussian',
-        sigma: Annotated[float, "The size of a mutation, or CMA-MAE's first step size."] = 0.1,
-        line_sigma: Annotated[float, "The line emitter's noise along the way to a second elite."] = 0.2,
-        n_emitters: Annotated[int | None, "CMA-MAE's searches. None is one for 36 members."] = None,
-        archive_learning_rate: Annotated[float, 'How fast CMA-MAE tires of a cell.'] = 0.01,
-        min_fitness: Annotated[float | None, "CMA-MAE's first threshold. None is 0, or the first generation's worst if that is lower."] = None,
+        sigma: Annotated[float, "The mutation scale, or CMA-MAE's initial step size."] = 0.1,
+        line_sigma: Annotated[float, "The line emitter's noise along the line to a second elite."] = 0.2,
+        n_emitters: Annotated[int | None, "CMA-MAE's emitters. None is one per 36 members."] = None,
+        archive_learning_rate: Annotated[float, "The learning rate of CMA-MAE's cell thresholds."] = 0.01,
+        min_fitness: Annotated[float | None, "CMA-MAE's initial threshold. None is 0, or the first generation's worst if that is lower."] = None,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -3090,18 +3094,18 @@ class MAPElitesSignature(Search):
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
             measures: On an environment: (episode) -> numbers, or names such as "last_observation_0".
             cells: The archive's cells along each measure.
             measure_ranges: (low, high) for each measure. None is twice the span of the first generation.
             emitter: What makes new members.
-            sigma: The size of a mutation, or CMA-MAE's first step size.
-            line_sigma: The line emitter's noise along the way to a second elite.
-            n_emitters: CMA-MAE's searches. None is one for 36 members.
-            archive_learning_rate: How fast CMA-MAE tires of a cell.
-            min_fitness: CMA-MAE's first threshold. None is 0, or the first generation's worst if that is lower.
+            sigma: The mutation scale, or CMA-MAE's initial step size.
+            line_sigma: The line emitter's noise along the line to a second elite.
+            n_emitters: CMA-MAE's emitters. None is one per 36 members.
+            archive_learning_rate: The learning rate of CMA-MAE's cell thresholds.
+            min_fitness: CMA-MAE's initial threshold. None is 0, or the first generation's worst if that is lower.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -3135,9 +3139,9 @@ class PBTSignature(Agent):
     perturbation_interval: int
     """Steps of each member between two comparisons."""
     exploit_share: float
-    """The share of the worst members that copy one of the best."""
+    """The fraction of members, the worst, that copy one of the best."""
     resample_probability: float
-    """The chance that a copy draws a setting anew."""
+    """The probability that a copy resamples a setting."""
     policy_kwargs: dict[str, Any] | None
     """Shape and parts of the networks."""
     seed: int | None
@@ -3180,8 +3184,8 @@ class PBTSignature(Agent):
         population_size: Annotated[int, 'Members that train side by side.'] = 8,
         search_space: Annotated[dict[str, tuple[float, float]], '(low, high) for each setting that is searched.'] = ...,
         perturbation_interval: Annotated[int, 'Steps of each member between two comparisons.'] = 5000,
-        exploit_share: Annotated[float, 'The share of the worst members that copy one of the best.'] = 0.25,
-        resample_probability: Annotated[float, 'The chance that a copy draws a setting anew.'] = 0.25,
+        exploit_share: Annotated[float, 'The fraction of members, the worst, that copy one of the best.'] = 0.25,
+        resample_probability: Annotated[float, 'The probability that a copy resamples a setting.'] = 0.25,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -3202,7 +3206,7 @@ class PBTSignature(Agent):
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
         **settings_of_the_algorithm: Any,
     ) -> None:
-        """Trains several agents with different settings, and now and then replaces the worst by changed copies of the best.
+        """Trains agents with different settings, and periodically replaces the worst by perturbed copies of the best.
 
         `PBT(PPO, env)` is a PPO with the best member's weights. A timestep is one step of one member.
 
@@ -3211,8 +3215,8 @@ class PBTSignature(Agent):
             population_size: Members that train side by side.
             search_space: (low, high) for each setting that is searched.
             perturbation_interval: Steps of each member between two comparisons.
-            exploit_share: The share of the worst members that copy one of the best.
-            resample_probability: The chance that a copy draws a setting anew.
+            exploit_share: The fraction of members, the worst, that copy one of the best.
+            resample_probability: The probability that a copy resamples a setting.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -3241,23 +3245,23 @@ class PGPESignature(Search):
     fitness_steps: int | None
     """Members play at most this many steps of an episode. Evaluations play all of it."""
     common_seeds: bool
-    """All members of a generation meet the same episodes."""
+    """All members of a generation play episodes with the same seeds."""
     alive_bonus: float
-    """Taken off each step's reward in the fitness."""
+    """Subtracted from each step's reward in the fitness."""
     sample_actions: bool
-    """Draw discrete actions from the softmax, not the best one."""
+    """Sample discrete actions from the softmax instead of the argmax."""
     learning_rate: float | Callable[[float], float] | Any
-    """The length of each push on the mean; may be a schedule."""
+    """ClipUp's step size for the mean; may be a schedule."""
     max_speed: float | Callable[[float], float] | Any
-    """The longest step of the mean; may be a schedule."""
+    """ClipUp's limit on the norm of a step; may be a schedule."""
     momentum: float
-    """The share of the last step that goes into the next."""
+    """ClipUp's momentum coefficient."""
     sigma: float
-    """The first spread of each parameter."""
+    """The initial standard deviation."""
     sigma_learning_rate: float
-    """The step size of the spreads."""
+    """The standard deviations' step size."""
     max_sigma_change: float
-    """The share by which a spread may change in a generation."""
+    """The largest relative change of a standard deviation in one step."""
     policy_kwargs: dict[str, Any] | None
     """Shape and parts of the networks."""
     seed: int | None
@@ -3300,15 +3304,15 @@ class PGPESignature(Search):
         population_size: Annotated[int, 'Members in a generation, in pairs.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
-        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The length of each push on the mean; may be a schedule.'] = 0.075,
-        max_speed: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The longest step of the mean; may be a schedule.'] = 0.15,
-        momentum: Annotated[float, 'The share of the last step that goes into the next.'] = 0.9,
-        sigma: Annotated[float, 'The first spread of each parameter.'] = 0.1,
-        sigma_learning_rate: Annotated[float, 'The step size of the spreads.'] = 0.1,
-        max_sigma_change: Annotated[float, 'The share by which a spread may change in a generation.'] = 0.2,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "ClipUp's step size for the mean; may be a schedule."] = 0.075,
+        max_speed: Annotated[float | Callable[[float], float] | str | dict[str, float], "ClipUp's limit on the norm of a step; may be a schedule."] = 0.15,
+        momentum: Annotated[float, "ClipUp's momentum coefficient."] = 0.9,
+        sigma: Annotated[float, 'The initial standard deviation.'] = 0.1,
+        sigma_learning_rate: Annotated[float, "The standard deviations' step size."] = 0.1,
+        max_sigma_change: Annotated[float, 'The largest relative change of a standard deviation in one step.'] = 0.2,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -3328,21 +3332,21 @@ class PGPESignature(Search):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """Evolution strategies that learn how far to vary each parameter, and whose steps have a length of their own.
+        """Evolution strategies that also learn a standard deviation for each parameter, which `spread` holds.
 
         Args:
             population_size: Members in a generation, in pairs.
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
-            learning_rate: The length of each push on the mean; may be a schedule.
-            max_speed: The longest step of the mean; may be a schedule.
-            momentum: The share of the last step that goes into the next.
-            sigma: The first spread of each parameter.
-            sigma_learning_rate: The step size of the spreads.
-            max_sigma_change: The share by which a spread may change in a generation.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
+            learning_rate: ClipUp's step size for the mean; may be a schedule.
+            max_speed: ClipUp's limit on the norm of a step; may be a schedule.
+            momentum: ClipUp's momentum coefficient.
+            sigma: The initial standard deviation.
+            sigma_learning_rate: The standard deviations' step size.
+            max_sigma_change: The largest relative change of a standard deviation in one step.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -3378,15 +3382,15 @@ class PGPESignature(Search):
         population_size: Annotated[int, 'Members in a generation, in pairs.'] = 64,
         episodes_per_member: Annotated[int, "Episodes whose mean return is a member's fitness."] = 1,
         fitness_steps: Annotated[int | None, 'Members play at most this many steps of an episode. Evaluations play all of it.'] = None,
-        common_seeds: Annotated[bool, 'All members of a generation meet the same episodes.'] = True,
-        alive_bonus: Annotated[float, "Taken off each step's reward in the fitness."] = 0.0,
-        sample_actions: Annotated[bool, 'Draw discrete actions from the softmax, not the best one.'] = False,
-        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The length of each push on the mean; may be a schedule.'] = 0.075,
-        max_speed: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The longest step of the mean; may be a schedule.'] = 0.15,
-        momentum: Annotated[float, 'The share of the last step that goes into the next.'] = 0.9,
-        sigma: Annotated[float, 'The first spread of each parameter.'] = 0.1,
-        sigma_learning_rate: Annotated[float, 'The step size of the spreads.'] = 0.1,
-        max_sigma_change: Annotated[float, 'The share by which a spread may change in a generation.'] = 0.2,
+        common_seeds: Annotated[bool, 'All members of a generation play episodes with the same seeds.'] = True,
+        alive_bonus: Annotated[float, "Subtracted from each step's reward in the fitness."] = 0.0,
+        sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
+        learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "ClipUp's step size for the mean; may be a schedule."] = 0.075,
+        max_speed: Annotated[float | Callable[[float], float] | str | dict[str, float], "ClipUp's limit on the norm of a step; may be a schedule."] = 0.15,
+        momentum: Annotated[float, "ClipUp's momentum coefficient."] = 0.9,
+        sigma: Annotated[float, 'The initial standard deviation.'] = 0.1,
+        sigma_learning_rate: Annotated[float, "The standard deviations' step size."] = 0.1,
+        max_sigma_change: Annotated[float, 'The largest relative change of a standard deviation in one step.'] = 0.2,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -3415,15 +3419,15 @@ class PGPESignature(Search):
             population_size: Members in a generation, in pairs.
             episodes_per_member: Episodes whose mean return is a member's fitness.
             fitness_steps: Members play at most this many steps of an episode. Evaluations play all of it.
-            common_seeds: All members of a generation meet the same episodes.
-            alive_bonus: Taken off each step's reward in the fitness.
-            sample_actions: Draw discrete actions from the softmax, not the best one.
-            learning_rate: The length of each push on the mean; may be a schedule.
-            max_speed: The longest step of the mean; may be a schedule.
-            momentum: The share of the last step that goes into the next.
-            sigma: The first spread of each parameter.
-            sigma_learning_rate: The step size of the spreads.
-            max_sigma_change: The share by which a spread may change in a generation.
+            common_seeds: All members of a generation play episodes with the same seeds.
+            alive_bonus: Subtracted from each step's reward in the fitness.
+            sample_actions: Sample discrete actions from the softmax instead of the argmax.
+            learning_rate: ClipUp's step size for the mean; may be a schedule.
+            max_speed: ClipUp's limit on the norm of a step; may be a schedule.
+            momentum: ClipUp's momentum coefficient.
+            sigma: The initial standard deviation.
+            sigma_learning_rate: The standard deviations' step size.
+            max_sigma_change: The largest relative change of a standard deviation in one step.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -3455,15 +3459,15 @@ class PPOSignature(OnPolicyAgent):
     curiosity_coef: float | Callable[[float], float] | Any
     """The typical size of that bonus in each step; may be a schedule."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
     """Steps between draws of gSDE's noise; -1 draws once a rollout."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Divide rewards by the return's standard deviation."""
     normalize_values: bool
-    """The critic learns returns in units of their running spread."""
+    """Train the critic on standardised returns."""
     critic_loss: Callable[..., Tensor] | Any
     """(values, targets) -> loss."""
     rollout_buffer_class: Any
@@ -3471,13 +3475,13 @@ class PPOSignature(OnPolicyAgent):
     rollout_buffer_kwargs: dict[str, Any] | None
     """Keywords for that class."""
     sequence_length: int | None
-    """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
+    """With a memory, the length of the training sequences. None is n_steps, up to batch_size."""
     ent_coef: float | Callable[[float], float] | Any
     """The weight of the entropy bonus; may be a schedule."""
     vf_coef: float | Callable[[float], float] | Any
     """The weight of the critic's loss; may be a schedule."""
     max_grad_norm: float
-    """Longer gradients are scaled down to this norm."""
+    """Gradients are clipped to this norm."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     n_steps: int
@@ -3485,17 +3489,17 @@ class PPOSignature(OnPolicyAgent):
     batch_size: int
     """Transitions in a minibatch."""
     n_epochs: int
-    """Passes over each rollout."""
+    """Epochs, or passes over each rollout."""
     gae_lambda: float
-    """GAE's trade of bias (0) against variance (1)."""
+    """GAE's lambda, which trades bias (0) against variance (1)."""
     clip_range: float | Callable[[float], float] | Any
-    """How far from 1 the probability ratio can gain; may be a schedule."""
+    """The probability ratio is clipped to 1 ± this; may be a schedule."""
     clip_range_vf: float | Callable[[float], float] | None | Any
-    """The same limit on a value's change, in units of reward."""
+    """Clips the change in each value too, in units of reward."""
     normalize_advantage: bool
     """Standardise the advantages of each minibatch."""
     target_kl: float | None
-    """End an update early when the KL exceeds 1.5 times this."""
+    """End an update early when the KL divergence exceeds 1.5 times this."""
     actor_loss: Callable[..., Tensor] | Any
     """(log_probs, old_log_probs, advantages, clip_range) -> loss."""
     policy_kwargs: dict[str, Any] | None
@@ -3540,27 +3544,27 @@ class PPOSignature(OnPolicyAgent):
         extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
-        normalize_values: Annotated[bool, 'The critic learns returns in units of their running spread.'] = False,
+        normalize_rewards: Annotated[bool, "Divide rewards by the return's standard deviation."] = False,
+        normalize_values: Annotated[bool, 'Train the critic on standardised returns.'] = False,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
         rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
         rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
-        sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
+        sequence_length: Annotated[int | None, 'With a memory, the length of the training sequences. None is n_steps, up to batch_size.'] = None,
         ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
         vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
-        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
+        max_grad_norm: Annotated[float, 'Gradients are clipped to this norm.'] = 0.5,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
         n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 2048,
         batch_size: Annotated[int, 'Transitions in a minibatch.'] = 64,
-        n_epochs: Annotated[int, 'Passes over each rollout.'] = 10,
-        gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 0.95,
-        clip_range: Annotated[float | Callable[[float], float] | str | dict[str, float], 'How far from 1 the probability ratio can gain; may be a schedule.'] = 0.2,
-        clip_range_vf: Annotated[float | Callable[[float], float] | str | dict[str, float] | None, "The same limit on a value's change, in units of reward."] = None,
+        n_epochs: Annotated[int, 'Epochs, or passes over each rollout.'] = 10,
+        gae_lambda: Annotated[float, "GAE's lambda, which trades bias (0) against variance (1)."] = 0.95,
+        clip_range: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The probability ratio is clipped to 1 ± this; may be a schedule.'] = 0.2,
+        clip_range_vf: Annotated[float | Callable[[float], float] | str | dict[str, float] | None, 'Clips the change in each value too, in units of reward.'] = None,
         normalize_advantage: Annotated[bool, 'Standardise the advantages of each minibatch.'] = True,
-        target_kl: Annotated[float | None, 'End an update early when the KL exceeds 1.5 times this.'] = None,
+        target_kl: Annotated[float | None, 'End an update early when the KL divergence exceeds 1.5 times this.'] = None,
         actor_loss: Annotated[Callable[..., Tensor] | Any, '(log_probs, old_log_probs, advantages, clip_range) -> loss.'] = ...,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
@@ -3581,33 +3585,36 @@ class PPOSignature(OnPolicyAgent):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """Collects a rollout, then takes several passes of clipped policy-gradient steps over it.
+        """Alternates between collecting a rollout and optimising the clipped surrogate objective on it.
+
+        Each of the `n_envs` environments runs the policy for `n_steps`. The rollout stores each step's observation, action,
+        log-probability, reward and next observation, and whether the episode ended. `update` uses it and then discards it.
 
         Args:
             extra_loss: (policy, batch) -> a term that is added to the loss.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
-            gamma: The discount on each step's future.
+            gamma: The discount factor.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
-            normalize_rewards: Scale rewards by the spread of the discounted return.
-            normalize_values: The critic learns returns in units of their running spread.
+            normalize_rewards: Divide rewards by the return's standard deviation.
+            normalize_values: Train the critic on standardised returns.
             critic_loss: (values, targets) -> loss.
             rollout_buffer_class: Your own subclass of RolloutBuffer.
             rollout_buffer_kwargs: Keywords for that class.
-            sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
+            sequence_length: With a memory, the length of the training sequences. None is n_steps, up to batch_size.
             ent_coef: The weight of the entropy bonus; may be a schedule.
             vf_coef: The weight of the critic's loss; may be a schedule.
-            max_grad_norm: Longer gradients are scaled down to this norm.
+            max_grad_norm: Gradients are clipped to this norm.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             n_steps: Steps of each environment between two updates.
             batch_size: Transitions in a minibatch.
-            n_epochs: Passes over each rollout.
-            gae_lambda: GAE's trade of bias (0) against variance (1).
-            clip_range: How far from 1 the probability ratio can gain; may be a schedule.
-            clip_range_vf: The same limit on a value's change, in units of reward.
+            n_epochs: Epochs, or passes over each rollout.
+            gae_lambda: GAE's lambda, which trades bias (0) against variance (1).
+            clip_range: The probability ratio is clipped to 1 ± this; may be a schedule.
+            clip_range_vf: Clips the change in each value too, in units of reward.
             normalize_advantage: Standardise the advantages of each minibatch.
-            target_kl: End an update early when the KL exceeds 1.5 times this.
+            target_kl: End an update early when the KL divergence exceeds 1.5 times this.
             actor_loss: (log_probs, old_log_probs, advantages, clip_range) -> loss.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
@@ -3639,15 +3646,15 @@ class RecurrentPPOSignature(PPO):
     curiosity_coef: float | Callable[[float], float] | Any
     """The typical size of that bonus in each step; may be a schedule."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
     """Steps between draws of gSDE's noise; -1 draws once a rollout."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Divide rewards by the return's standard deviation."""
     normalize_values: bool
-    """The critic learns returns in units of their running spread."""
+    """Train the critic on standardised returns."""
     critic_loss: Callable[..., Tensor] | Any
     """(values, targets) -> loss."""
     rollout_buffer_class: Any
@@ -3655,13 +3662,13 @@ class RecurrentPPOSignature(PPO):
     rollout_buffer_kwargs: dict[str, Any] | None
     """Keywords for that class."""
     sequence_length: int | None
-    """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
+    """With a memory, the length of the training sequences. None is n_steps, up to batch_size."""
     ent_coef: float | Callable[[float], float] | Any
     """The weight of the entropy bonus; may be a schedule."""
     vf_coef: float | Callable[[float], float] | Any
     """The weight of the critic's loss; may be a schedule."""
     max_grad_norm: float
-    """Longer gradients are scaled down to this norm."""
+    """Gradients are clipped to this norm."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     n_steps: int
@@ -3669,17 +3676,17 @@ class RecurrentPPOSignature(PPO):
     batch_size: int
     """Transitions in a minibatch."""
     n_epochs: int
-    """Passes over each rollout."""
+    """Epochs, or passes over each rollout."""
     gae_lambda: float
-    """GAE's trade of bias (0) against variance (1)."""
+    """GAE's lambda, which trades bias (0) against variance (1)."""
     clip_range: float | Callable[[float], float] | Any
-    """How far from 1 the probability ratio can gain; may be a schedule."""
+    """The probability ratio is clipped to 1 ± this; may be a schedule."""
     clip_range_vf: float | Callable[[float], float] | None | Any
-    """The same limit on a value's change, in units of reward."""
+    """Clips the change in each value too, in units of reward."""
     normalize_advantage: bool
     """Standardise the advantages of each minibatch."""
     target_kl: float | None
-    """End an update early when the KL exceeds 1.5 times this."""
+    """End an update early when the KL divergence exceeds 1.5 times this."""
     actor_loss: Callable[..., Tensor] | Any
     """(log_probs, old_log_probs, advantages, clip_range) -> loss."""
     policy_kwargs: dict[str, Any] | None
@@ -3724,27 +3731,27 @@ class RecurrentPPOSignature(PPO):
         extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
-        normalize_values: Annotated[bool, 'The critic learns returns in units of their running spread.'] = False,
+        normalize_rewards: Annotated[bool, "Divide rewards by the return's standard deviation."] = False,
+        normalize_values: Annotated[bool, 'Train the critic on standardised returns.'] = False,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
         rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
         rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
-        sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
+        sequence_length: Annotated[int | None, 'With a memory, the length of the training sequences. None is n_steps, up to batch_size.'] = None,
         ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
         vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
-        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
+        max_grad_norm: Annotated[float, 'Gradients are clipped to this norm.'] = 0.5,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
         n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 128,
         batch_size: Annotated[int, 'Transitions in a minibatch.'] = 128,
-        n_epochs: Annotated[int, 'Passes over each rollout.'] = 10,
-        gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 0.95,
-        clip_range: Annotated[float | Callable[[float], float] | str | dict[str, float], 'How far from 1 the probability ratio can gain; may be a schedule.'] = 0.2,
-        clip_range_vf: Annotated[float | Callable[[float], float] | str | dict[str, float] | None, "The same limit on a value's change, in units of reward."] = None,
+        n_epochs: Annotated[int, 'Epochs, or passes over each rollout.'] = 10,
+        gae_lambda: Annotated[float, "GAE's lambda, which trades bias (0) against variance (1)."] = 0.95,
+        clip_range: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The probability ratio is clipped to 1 ± this; may be a schedule.'] = 0.2,
+        clip_range_vf: Annotated[float | Callable[[float], float] | str | dict[str, float] | None, 'Clips the change in each value too, in units of reward.'] = None,
         normalize_advantage: Annotated[bool, 'Standardise the advantages of each minibatch.'] = True,
-        target_kl: Annotated[float | None, 'End an update early when the KL exceeds 1.5 times this.'] = None,
+        target_kl: Annotated[float | None, 'End an update early when the KL divergence exceeds 1.5 times this.'] = None,
         actor_loss: Annotated[Callable[..., Tensor] | Any, '(log_probs, old_log_probs, advantages, clip_range) -> loss.'] = ...,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
@@ -3765,33 +3772,36 @@ class RecurrentPPOSignature(PPO):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """PPO whose actor and critic each remember the episode. Give `predict` the state that it returned last.
+        """PPO with an LSTM in the actor and another in the critic. Give `predict` the state that it returned last.
+
+        The rollout also stores the LSTMs' states. Minibatches hold sequences of consecutive steps, each of which starts
+        from its stored state, and the gradient is backpropagated through time within each sequence.
 
         Args:
             extra_loss: (policy, batch) -> a term that is added to the loss.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
-            gamma: The discount on each step's future.
+            gamma: The discount factor.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
-            normalize_rewards: Scale rewards by the spread of the discounted return.
-            normalize_values: The critic learns returns in units of their running spread.
+            normalize_rewards: Divide rewards by the return's standard deviation.
+            normalize_values: Train the critic on standardised returns.
             critic_loss: (values, targets) -> loss.
             rollout_buffer_class: Your own subclass of RolloutBuffer.
             rollout_buffer_kwargs: Keywords for that class.
-            sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
+            sequence_length: With a memory, the length of the training sequences. None is n_steps, up to batch_size.
             ent_coef: The weight of the entropy bonus; may be a schedule.
             vf_coef: The weight of the critic's loss; may be a schedule.
-            max_grad_norm: Longer gradients are scaled down to this norm.
+            max_grad_norm: Gradients are clipped to this norm.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             n_steps: Steps of each environment between two updates.
             batch_size: Transitions in a minibatch.
-            n_epochs: Passes over each rollout.
-            gae_lambda: GAE's trade of bias (0) against variance (1).
-            clip_range: How far from 1 the probability ratio can gain; may be a schedule.
-            clip_range_vf: The same limit on a value's change, in units of reward.
+            n_epochs: Epochs, or passes over each rollout.
+            gae_lambda: GAE's lambda, which trades bias (0) against variance (1).
+            clip_range: The probability ratio is clipped to 1 ± this; may be a schedule.
+            clip_range_vf: Clips the change in each value too, in units of reward.
             normalize_advantage: Standardise the advantages of each minibatch.
-            target_kl: End an update early when the KL exceeds 1.5 times this.
+            target_kl: End an update early when the KL divergence exceeds 1.5 times this.
             actor_loss: (log_probs, old_log_probs, advantages, clip_range) -> loss.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
@@ -3823,15 +3833,15 @@ class MaskablePPOSignature(PPO):
     curiosity_coef: float | Callable[[float], float] | Any
     """The typical size of that bonus in each step; may be a schedule."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
     """Steps between draws of gSDE's noise; -1 draws once a rollout."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Divide rewards by the return's standard deviation."""
     normalize_values: bool
-    """The critic learns returns in units of their running spread."""
+    """Train the critic on standardised returns."""
     critic_loss: Callable[..., Tensor] | Any
     """(values, targets) -> loss."""
     rollout_buffer_class: Any
@@ -3839,13 +3849,13 @@ class MaskablePPOSignature(PPO):
     rollout_buffer_kwargs: dict[str, Any] | None
     """Keywords for that class."""
     sequence_length: int | None
-    """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
+    """With a memory, the length of the training sequences. None is n_steps, up to batch_size."""
     ent_coef: float | Callable[[float], float] | Any
     """The weight of the entropy bonus; may be a schedule."""
     vf_coef: float | Callable[[float], float] | Any
     """The weight of the critic's loss; may be a schedule."""
     max_grad_norm: float
-    """Longer gradients are scaled down to this norm."""
+    """Gradients are clipped to this norm."""
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     n_steps: int
@@ -3853,17 +3863,17 @@ class MaskablePPOSignature(PPO):
     batch_size: int
     """Transitions in a minibatch."""
     n_epochs: int
-    """Passes over each rollout."""
+    """Epochs, or passes over each rollout."""
     gae_lambda: float
-    """GAE's trade of bias (0) against variance (1)."""
+    """GAE's lambda, which trades bias (0) against variance (1)."""
     clip_range: float | Callable[[float], float] | Any
-    """How far from 1 the probability ratio can gain; may be a schedule."""
+    """The probability ratio is clipped to 1 ± this; may be a schedule."""
     clip_range_vf: float | Callable[[float], float] | None | Any
-    """The same limit on a value's change, in units of reward."""
+    """Clips the change in each value too, in units of reward."""
     normalize_advantage: bool
     """Standardise the advantages of each minibatch."""
     target_kl: float | None
-    """End an update early when the KL exceeds 1.5 times this."""
+    """End an update early when the KL divergence exceeds 1.5 times this."""
     actor_loss: Callable[..., Tensor] | Any
     """(log_probs, old_log_probs, advantages, clip_range) -> loss."""
     policy_kwargs: dict[str, Any] | None
@@ -3908,27 +3918,27 @@ class MaskablePPOSignature(PPO):
         extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
-        normalize_values: Annotated[bool, 'The critic learns returns in units of their running spread.'] = False,
+        normalize_rewards: Annotated[bool, "Divide rewards by the return's standard deviation."] = False,
+        normalize_values: Annotated[bool, 'Train the critic on standardised returns.'] = False,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
         rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
         rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
-        sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
+        sequence_length: Annotated[int | None, 'With a memory, the length of the training sequences. None is n_steps, up to batch_size.'] = None,
         ent_coef: Annotated[float | Callable[[float], float] | Any, 'The weight of the entropy bonus; may be a schedule.'] = 0.0,
         vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], "The weight of the critic's loss; may be a schedule."] = 0.5,
-        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 0.5,
+        max_grad_norm: Annotated[float, 'Gradients are clipped to this norm.'] = 0.5,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0003,
         n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 2048,
         batch_size: Annotated[int, 'Transitions in a minibatch.'] = 64,
-        n_epochs: Annotated[int, 'Passes over each rollout.'] = 10,
-        gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 0.95,
-        clip_range: Annotated[float | Callable[[float], float] | str | dict[str, float], 'How far from 1 the probability ratio can gain; may be a schedule.'] = 0.2,
-        clip_range_vf: Annotated[float | Callable[[float], float] | str | dict[str, float] | None, "The same limit on a value's change, in units of reward."] = None,
+        n_epochs: Annotated[int, 'Epochs, or passes over each rollout.'] = 10,
+        gae_lambda: Annotated[float, "GAE's lambda, which trades bias (0) against variance (1)."] = 0.95,
+        clip_range: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The probability ratio is clipped to 1 ± this; may be a schedule.'] = 0.2,
+        clip_range_vf: Annotated[float | Callable[[float], float] | str | dict[str, float] | None, 'Clips the change in each value too, in units of reward.'] = None,
         normalize_advantage: Annotated[bool, 'Standardise the advantages of each minibatch.'] = True,
-        target_kl: Annotated[float | None, 'End an update early when the KL exceeds 1.5 times this.'] = None,
+        target_kl: Annotated[float | None, 'End an update early when the KL divergence exceeds 1.5 times this.'] = None,
         actor_loss: Annotated[Callable[..., Tensor] | Any, '(log_probs, old_log_probs, advantages, clip_range) -> loss.'] = ...,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
@@ -3949,33 +3959,35 @@ class MaskablePPOSignature(PPO):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """Our PPO obeys masks already. This one adds `use_masking`, and says so if the environment gives none.
+        """PPO in which a masked action has probability zero, both when acting and in the loss.
+
+        PPO itself already obeys masks. This class adds `use_masking`, and warns if the environment gives no masks.
 
         Args:
             extra_loss: (policy, batch) -> a term that is added to the loss.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
-            gamma: The discount on each step's future.
+            gamma: The discount factor.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
-            normalize_rewards: Scale rewards by the spread of the discounted return.
-            normalize_values: The critic learns returns in units of their running spread.
+            normalize_rewards: Divide rewards by the return's standard deviation.
+            normalize_values: Train the critic on standardised returns.
             critic_loss: (values, targets) -> loss.
             rollout_buffer_class: Your own subclass of RolloutBuffer.
             rollout_buffer_kwargs: Keywords for that class.
-            sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
+            sequence_length: With a memory, the length of the training sequences. None is n_steps, up to batch_size.
             ent_coef: The weight of the entropy bonus; may be a schedule.
             vf_coef: The weight of the critic's loss; may be a schedule.
-            max_grad_norm: Longer gradients are scaled down to this norm.
+            max_grad_norm: Gradients are clipped to this norm.
             learning_rate: Adam's step size, or a schedule of the progress remaining.
             n_steps: Steps of each environment between two updates.
             batch_size: Transitions in a minibatch.
-            n_epochs: Passes over each rollout.
-            gae_lambda: GAE's trade of bias (0) against variance (1).
-            clip_range: How far from 1 the probability ratio can gain; may be a schedule.
-            clip_range_vf: The same limit on a value's change, in units of reward.
+            n_epochs: Epochs, or passes over each rollout.
+            gae_lambda: GAE's lambda, which trades bias (0) against variance (1).
+            clip_range: The probability ratio is clipped to 1 ± this; may be a schedule.
+            clip_range_vf: Clips the change in each value too, in units of reward.
             normalize_advantage: Standardise the advantages of each minibatch.
-            target_kl: End an update early when the KL exceeds 1.5 times this.
+            target_kl: End an update early when the KL divergence exceeds 1.5 times this.
             actor_loss: (log_probs, old_log_probs, advantages, clip_range) -> loss.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
@@ -4003,41 +4015,41 @@ class QMIXSignature(JointAgent):
     learning_rate: float | Callable[[float], float] | Any
     """Adam's step size, or a schedule of the progress remaining."""
     buffer_size: int
-    """Steps of a game that the replay buffer keeps."""
+    """Joint steps that the replay buffer holds."""
     learning_starts: int
     """Steps of random play before the first gradient step."""
     batch_size: int
-    """Steps of a game in a gradient step."""
+    """Joint steps in a minibatch."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     tau: float
-    """How far the target networks move in each gradient step."""
+    """The Polyak averaging coefficient of the target networks."""
     train_freq: int
     """Steps of the batch of environments between updates."""
     gradient_steps: int
     """Gradient steps in each update."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     max_grad_norm: float
-    """Longer gradients are scaled down to this norm."""
+    """Gradients are clipped to this norm."""
     sequence_length: int
-    """With a memory, the steps that gradients go back through."""
+    """With a memory, the length of the training sequences."""
     burn_in: int
-    """With a memory, the steps before those that warm it up."""
+    """With a memory, the earlier steps that only warm it up."""
     mixer: Literal['qmix', 'vdn']
     """"vdn" simply adds the agents' values."""
     mixer_size: int
     """The width of the mixing network."""
     hypernet_size: int
-    """The width of the networks that give its weights."""
+    """The width of the hypernetworks."""
     dueling: bool
     """Learn a state value and advantages in separate heads."""
     exploration_fraction: float
-    """The share of the run over which epsilon falls."""
+    """The fraction of the run over which epsilon decays."""
     exploration_initial_eps: float
-    """Each agent's chance of a random action at first."""
+    """The initial probability of a random action."""
     exploration_final_eps: float
-    """That chance in the end."""
+    """The final probability of a random action."""
     policy_kwargs: dict[str, Any] | None
     """Shape and parts of the networks."""
     seed: int | None
@@ -4078,24 +4090,24 @@ class QMIXSignature(JointAgent):
         *,
         settings: Settings | None = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Adam's step size, or a schedule of the progress remaining."] = 0.0005,
-        buffer_size: Annotated[int, 'Steps of a game that the replay buffer keeps.'] = 200000,
+        buffer_size: Annotated[int, 'Joint steps that the replay buffer holds.'] = 200000,
         learning_starts: Annotated[int, 'Steps of random play before the first gradient step.'] = 1000,
-        batch_size: Annotated[int, 'Steps of a game in a gradient step.'] = 256,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
-        tau: Annotated[float, 'How far the target networks move in each gradient step.'] = 0.01,
+        batch_size: Annotated[int, 'Joint steps in a minibatch.'] = 256,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
+        tau: Annotated[float, 'The Polyak averaging coefficient of the target networks.'] = 0.01,
         train_freq: Annotated[int, 'Steps of the batch of environments between updates.'] = 8,
         gradient_steps: Annotated[int, 'Gradient steps in each update.'] = 1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
-        max_grad_norm: Annotated[float, 'Longer gradients are scaled down to this norm.'] = 10.0,
-        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
-        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
+        max_grad_norm: Annotated[float, 'Gradients are clipped to this norm.'] = 10.0,
+        sequence_length: Annotated[int, 'With a memory, the length of the training sequences.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the earlier steps that only warm it up.'] = 8,
         mixer: Annotated[Literal['qmix', 'vdn'], '"vdn" simply adds the agents\' values.'] = 'qmix',
         mixer_size: Annotated[int, 'The width of the mixing network.'] = 32,
-        hypernet_size: Annotated[int, 'The width of the networks that give its weights.'] = 64,
+        hypernet_size: Annotated[int, 'The width of the hypernetworks.'] = 64,
         dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
-        exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.1,
-        exploration_initial_eps: Annotated[float, "Each agent's chance of a random action at first."] = 1.0,
-        exploration_final_eps: Annotated[float, 'That chance in the end.'] = 0.05,
+        exploration_fraction: Annotated[float, 'The fraction of the run over which epsilon decays.'] = 0.1,
+        exploration_initial_eps: Annotated[float, 'The initial probability of a random action.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'The final probability of a random action.'] = 0.05,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
         device: Annotated[str | Any, 'Where the networks live; "auto" takes a GPU only for large ones.'] = 'auto',
@@ -4115,28 +4127,28 @@ class QMIXSignature(JointAgent):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """Each agent has a Q-network, and a mixer joins their values into one that learns the team's mean reward.
+        """Each agent has a Q-network, and a mixer combines their values into Q_tot, which learns from the mean reward.
 
         Args:
             learning_rate: Adam's step size, or a schedule of the progress remaining.
-            buffer_size: Steps of a game that the replay buffer keeps.
+            buffer_size: Joint steps that the replay buffer holds.
             learning_starts: Steps of random play before the first gradient step.
-            batch_size: Steps of a game in a gradient step.
-            gamma: The discount on each step's future.
-            tau: How far the target networks move in each gradient step.
+            batch_size: Joint steps in a minibatch.
+            gamma: The discount factor.
+            tau: The Polyak averaging coefficient of the target networks.
             train_freq: Steps of the batch of environments between updates.
             gradient_steps: Gradient steps in each update.
-            n_steps: Rewards in a target before it falls back on the critic.
-            max_grad_norm: Longer gradients are scaled down to this norm.
-            sequence_length: With a memory, the steps that gradients go back through.
-            burn_in: With a memory, the steps before those that warm it up.
+            n_steps: Number of steps in the n-step return.
+            max_grad_norm: Gradients are clipped to this norm.
+            sequence_length: With a memory, the length of the training sequences.
+            burn_in: With a memory, the earlier steps that only warm it up.
             mixer: "vdn" simply adds the agents' values.
             mixer_size: The width of the mixing network.
-            hypernet_size: The width of the networks that give its weights.
+            hypernet_size: The width of the hypernetworks.
             dueling: Learn a state value and advantages in separate heads.
-            exploration_fraction: The share of the run over which epsilon falls.
-            exploration_initial_eps: Each agent's chance of a random action at first.
-            exploration_final_eps: That chance in the end.
+            exploration_fraction: The fraction of the run over which epsilon decays.
+            exploration_initial_eps: The initial probability of a random action.
+            exploration_final_eps: The final probability of a random action.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
             device: Where the networks live; "auto" takes a GPU only for large ones.
@@ -4173,11 +4185,11 @@ class QRDQNSignature(DQN):
     tau: float
     """How far the target network moves in one update; 1 copies."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     gradient_steps: int
     """Gradient steps in each update; -1 takes one for each new transition."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     replay_buffer_class: Any
     """HerReplayBuffer, or your own subclass of ReplayBuffer."""
     replay_buffer_kwargs: dict[str, Any] | None
@@ -4191,33 +4203,33 @@ class QRDQNSignature(DQN):
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Scale rewards by the standard deviation of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
     sequence_length: int
-    """With a memory, the steps that gradients go back through."""
+    """With a memory, the length of backpropagation through time."""
     burn_in: int
-    """With a memory, the steps before those that warm it up."""
+    """With a memory, the burn-in steps that only initialise its state."""
     target_update_interval: int
     """Transitions between updates of the target network."""
     exploration_fraction: float
-    """The share of the run over which epsilon falls."""
+    """The fraction of the run over which epsilon falls."""
     exploration_initial_eps: float
-    """The chance of a random action at first."""
+    """The initial epsilon: the probability of a random action."""
     exploration_final_eps: float
-    """The chance of a random action in the end."""
+    """The final epsilon."""
     max_grad_norm: float | None
-    """Longer gradients are scaled down to this norm; None: never."""
+    """Gradients are clipped to this norm; None: never."""
     double_q: bool
     """The online network picks the next action, against overestimation."""
     dueling: bool
     """Learn a state value and advantages in separate heads."""
     prioritized_replay: bool
-    """Replay transitions with a large error more often."""
+    """Replay transitions with a large TD error more often."""
     prioritized_replay_alpha: float
-    """How much the error counts; 0 is uniform."""
+    """The priority exponent; 0 is uniform."""
     prioritized_replay_beta: float
-    """The first strength of the bias correction; ends at 1."""
+    """The first importance-sampling exponent; ends at 1."""
     critic_loss: Callable[..., Tensor] | Any
     """(quantiles, targets) -> loss, which is then multiplied by the number of quantiles."""
     policy_kwargs: dict[str, Any] | None
@@ -4265,29 +4277,29 @@ class QRDQNSignature(DQN):
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
         batch_size: Annotated[int, 'Transitions in a gradient step.'] = 32,
         tau: Annotated[float, 'How far the target network moves in one update; 1 copies.'] = 1.0,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 4,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the standard deviation of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
-        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
-        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        sequence_length: Annotated[int, 'With a memory, the length of backpropagation through time.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the burn-in steps that only initialise its state.'] = 8,
         target_update_interval: Annotated[int, 'Transitions between updates of the target network.'] = 10000,
-        exploration_fraction: Annotated[float, 'The share of the run over which epsilon falls.'] = 0.005,
-        exploration_initial_eps: Annotated[float, 'The chance of a random action at first.'] = 1.0,
-        exploration_final_eps: Annotated[float, 'The chance of a random action in the end.'] = 0.01,
-        max_grad_norm: Annotated[float | None, 'Longer gradients are scaled down to this norm; None: never.'] = None,
+        exploration_fraction: Annotated[float, 'The fraction of the run over which epsilon falls.'] = 0.005,
+        exploration_initial_eps: Annotated[float, 'The initial epsilon: the probability of a random action.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'The final epsilon.'] = 0.01,
+        max_grad_norm: Annotated[float | None, 'Gradients are clipped to this norm; None: never.'] = None,
         double_q: Annotated[bool, 'The online network picks the next action, against overestimation.'] = False,
         dueling: Annotated[bool, 'Learn a state value and advantages in separate heads.'] = False,
-        prioritized_replay: Annotated[bool, 'Replay transitions with a large error more often.'] = False,
-        prioritized_replay_alpha: Annotated[float, 'How much the error counts; 0 is uniform.'] = 0.6,
-        prioritized_replay_beta: Annotated[float, 'The first strength of the bias correction; ends at 1.'] = 0.4,
+        prioritized_replay: Annotated[bool, 'Replay transitions with a large TD error more often.'] = False,
+        prioritized_replay_alpha: Annotated[float, 'The priority exponent; 0 is uniform.'] = 0.6,
+        prioritized_replay_beta: Annotated[float, 'The first importance-sampling exponent; ends at 1.'] = 0.4,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(quantiles, targets) -> loss, which is then multiplied by the number of quantiles.'] = ...,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
@@ -4317,29 +4329,29 @@ class QRDQNSignature(DQN):
             learning_starts: Transitions collected before the first gradient step.
             batch_size: Transitions in a gradient step.
             tau: How far the target network moves in one update; 1 copies.
-            gamma: The discount on each step's future.
+            gamma: The discount factor.
             gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
-            n_steps: Rewards in a target before it falls back on the critic.
+            n_steps: Number of steps in the n-step return.
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
-            normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_rewards: Scale rewards by the standard deviation of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
-            sequence_length: With a memory, the steps that gradients go back through.
-            burn_in: With a memory, the steps before those that warm it up.
+            sequence_length: With a memory, the length of backpropagation through time.
+            burn_in: With a memory, the burn-in steps that only initialise its state.
             target_update_interval: Transitions between updates of the target network.
-            exploration_fraction: The share of the run over which epsilon falls.
-            exploration_initial_eps: The chance of a random action at first.
-            exploration_final_eps: The chance of a random action in the end.
-            max_grad_norm: Longer gradients are scaled down to this norm; None: never.
+            exploration_fraction: The fraction of the run over which epsilon falls.
+            exploration_initial_eps: The initial epsilon: the probability of a random action.
+            exploration_final_eps: The final epsilon.
+            max_grad_norm: Gradients are clipped to this norm; None: never.
             double_q: The online network picks the next action, against overestimation.
             dueling: Learn a state value and advantages in separate heads.
-            prioritized_replay: Replay transitions with a large error more often.
-            prioritized_replay_alpha: How much the error counts; 0 is uniform.
-            prioritized_replay_beta: The first strength of the bias correction; ends at 1.
+            prioritized_replay: Replay transitions with a large TD error more often.
+            prioritized_replay_alpha: The priority exponent; 0 is uniform.
+            prioritized_replay_beta: The first importance-sampling exponent; ends at 1.
             critic_loss: (quantiles, targets) -> loss, which is then multiplied by the number of quantiles.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
@@ -4363,7 +4375,7 @@ class QRDQNSignature(DQN):
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
-class SACSignature(Agent):
+class SACSignature(OffPolicyAgent):
     extra_loss: Any
     """(policy, batch) -> a term that is added to the loss."""
     learning_rate: float | Callable[[float], float] | Any
@@ -4375,13 +4387,13 @@ class SACSignature(Agent):
     batch_size: int
     """Transitions in a gradient step."""
     tau: float
-    """How far a target network moves to its source in one update."""
+    """The Polyak averaging coefficient of the target networks."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     gradient_steps: int
     """Gradient steps in each update; -1 takes one for each new transition."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     replay_buffer_class: Any
     """HerReplayBuffer, or your own subclass of ReplayBuffer."""
     replay_buffer_kwargs: dict[str, Any] | None
@@ -4395,21 +4407,21 @@ class SACSignature(Agent):
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Scale rewards by the standard deviation of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
     sequence_length: int
-    """With a memory, the steps that gradients go back through."""
+    """With a memory, the length of backpropagation through time."""
     burn_in: int
-    """With a memory, the steps before those that warm it up."""
+    """With a memory, the burn-in steps that only initialise its state."""
     action_noise: Any
     """Noise on top of the policy's own."""
     ent_coef: str | float | Callable[[float], float] | Any
-    """The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
+    """The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
     policy_delay: int
-    """Critic steps for each step of the actor and of the entropy's weight."""
+    """Critic steps for each step of the actor and of the temperature."""
     target_entropy: Literal['auto'] | float
-    """The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete."""
+    """The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
@@ -4466,24 +4478,24 @@ class SACSignature(Agent):
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
         batch_size: Annotated[int, 'Transitions in a gradient step.'] = 256,
-        tau: Annotated[float, 'How far a target network moves to its source in one update.'] = 0.005,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        tau: Annotated[float, 'The Polyak averaging coefficient of the target networks.'] = 0.005,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the standard deviation of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
-        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
-        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        sequence_length: Annotated[int, 'With a memory, the length of backpropagation through time.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the burn-in steps that only initialise its state.'] = 8,
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
-        ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
-        policy_delay: Annotated[int, "Critic steps for each step of the actor and of the entropy's weight."] = 1,
-        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.'] = 'auto',
+        ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
+        policy_delay: Annotated[int, 'Critic steps for each step of the actor and of the temperature.'] = 1,
+        target_entropy: Annotated[Literal['auto'] | float, 'The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete.'] = 'auto',
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
         use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
@@ -4509,7 +4521,7 @@ class SACSignature(Agent):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """A stochastic actor maximises return and entropy together, as twin critics judge them.
+        """A stochastic actor maximises the return plus its own entropy, weighted by a temperature that is learned too.
 
         Args:
             extra_loss: (policy, batch) -> a term that is added to the loss.
@@ -4517,24 +4529,24 @@ class SACSignature(Agent):
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions collected before the first gradient step.
             batch_size: Transitions in a gradient step.
-            tau: How far a target network moves to its source in one update.
-            gamma: The discount on each step's future.
+            tau: The Polyak averaging coefficient of the target networks.
+            gamma: The discount factor.
             gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
-            n_steps: Rewards in a target before it falls back on the critic.
+            n_steps: Number of steps in the n-step return.
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
-            normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_rewards: Scale rewards by the standard deviation of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
-            sequence_length: With a memory, the steps that gradients go back through.
-            burn_in: With a memory, the steps before those that warm it up.
+            sequence_length: With a memory, the length of backpropagation through time.
+            burn_in: With a memory, the burn-in steps that only initialise its state.
             action_noise: Noise on top of the policy's own.
-            ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
-            policy_delay: Critic steps for each step of the actor and of the entropy's weight.
-            target_entropy: The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.
+            ent_coef: The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
+            policy_delay: Critic steps for each step of the actor and of the temperature.
+            target_entropy: The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
             use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
@@ -4563,7 +4575,7 @@ class SACSignature(Agent):
     @overload
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
-class TD3Signature(Agent):
+class TD3Signature(OffPolicyAgent):
     extra_loss: Any
     """(policy, batch) -> a term that is added to the loss."""
     learning_rate: float | Callable[[float], float] | Any
@@ -4575,13 +4587,13 @@ class TD3Signature(Agent):
     batch_size: int
     """Transitions in a gradient step."""
     tau: float
-    """How far a target network moves to its source in one update."""
+    """The Polyak averaging coefficient of the target networks."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     gradient_steps: int
     """Gradient steps in each update; -1 takes one for each new transition."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     replay_buffer_class: Any
     """HerReplayBuffer, or your own subclass of ReplayBuffer."""
     replay_buffer_kwargs: dict[str, Any] | None
@@ -4595,13 +4607,13 @@ class TD3Signature(Agent):
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Scale rewards by the standard deviation of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
     sequence_length: int
-    """With a memory, the steps that gradients go back through."""
+    """With a memory, the length of backpropagation through time."""
     burn_in: int
-    """With a memory, the steps before those that warm it up."""
+    """With a memory, the burn-in steps that only initialise its state."""
     actor_loss: Callable[..., Tensor] | Any
     """(q_values) -> loss."""
     critic_loss: Callable[..., Tensor] | Any
@@ -4611,7 +4623,7 @@ class TD3Signature(Agent):
     policy_delay: int
     """Critic steps for each step of the actor and the targets."""
     target_policy_noise: float
-    """The noise that smooths the target's action."""
+    """The standard deviation of the target policy smoothing noise."""
     target_noise_clip: float
     """The limit on that noise."""
     policy_kwargs: dict[str, Any] | None
@@ -4658,25 +4670,25 @@ class TD3Signature(Agent):
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
         batch_size: Annotated[int, 'Transitions in a gradient step.'] = 256,
-        tau: Annotated[float, 'How far a target network moves to its source in one update.'] = 0.005,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        tau: Annotated[float, 'The Polyak averaging coefficient of the target networks.'] = 0.005,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the standard deviation of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
-        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
-        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        sequence_length: Annotated[int, 'With a memory, the length of backpropagation through time.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the burn-in steps that only initialise its state.'] = 8,
         actor_loss: Annotated[Callable[..., Tensor] | Any, '(q_values) -> loss.'] = ...,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(q_values [critics, batch], targets) -> loss.'] = ...,
         action_noise: Annotated[Any, 'NormalActionNoise or OrnsteinUhlenbeckActionNoise.'] = None,
         policy_delay: Annotated[int, 'Critic steps for each step of the actor and the targets.'] = 2,
-        target_policy_noise: Annotated[float, "The noise that smooths the target's action."] = 0.2,
+        target_policy_noise: Annotated[float, 'The standard deviation of the target policy smoothing noise.'] = 0.2,
         target_noise_clip: Annotated[float, 'The limit on that noise.'] = 0.5,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
@@ -4697,7 +4709,7 @@ class TD3Signature(Agent):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """A deterministic actor climbs one critic, while the smaller of two target critics guards against optimism.
+        """DDPG with clipped double Q-learning, delayed policy updates and target policy smoothing.
 
         Args:
             extra_loss: (policy, batch) -> a term that is added to the loss.
@@ -4705,25 +4717,25 @@ class TD3Signature(Agent):
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions collected before the first gradient step.
             batch_size: Transitions in a gradient step.
-            tau: How far a target network moves to its source in one update.
-            gamma: The discount on each step's future.
+            tau: The Polyak averaging coefficient of the target networks.
+            gamma: The discount factor.
             gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
-            n_steps: Rewards in a target before it falls back on the critic.
+            n_steps: Number of steps in the n-step return.
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
-            normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_rewards: Scale rewards by the standard deviation of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
-            sequence_length: With a memory, the steps that gradients go back through.
-            burn_in: With a memory, the steps before those that warm it up.
+            sequence_length: With a memory, the length of backpropagation through time.
+            burn_in: With a memory, the burn-in steps that only initialise its state.
             actor_loss: (q_values) -> loss.
             critic_loss: (q_values [critics, batch], targets) -> loss.
             action_noise: NormalActionNoise or OrnsteinUhlenbeckActionNoise.
             policy_delay: Critic steps for each step of the actor and the targets.
-            target_policy_noise: The noise that smooths the target's action.
+            target_policy_noise: The standard deviation of the target policy smoothing noise.
             target_noise_clip: The limit on that noise.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.
@@ -4759,13 +4771,13 @@ class TQCSignature(SAC):
     batch_size: int
     """Transitions in a gradient step."""
     tau: float
-    """How far a target network moves to its source in one update."""
+    """The Polyak averaging coefficient of the target networks."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     gradient_steps: int
     """Gradient steps in each update; -1 takes one for each new transition."""
     n_steps: int
-    """Rewards in a target before it falls back on the critic."""
+    """Number of steps in the n-step return."""
     replay_buffer_class: Any
     """HerReplayBuffer, or your own subclass of ReplayBuffer."""
     replay_buffer_kwargs: dict[str, Any] | None
@@ -4779,21 +4791,21 @@ class TQCSignature(SAC):
     train_freq: int | tuple[int, str] | Any
     """Steps of the batch of environments between updates, or (n, "episode")."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Scale rewards by the standard deviation of the discounted return."""
     explorer: Any
     """(agent, actions, masks, slots) -> the actions to try."""
     sequence_length: int
-    """With a memory, the steps that gradients go back through."""
+    """With a memory, the length of backpropagation through time."""
     burn_in: int
-    """With a memory, the steps before those that warm it up."""
+    """With a memory, the burn-in steps that only initialise its state."""
     action_noise: Any
     """Noise on top of the policy's own."""
     ent_coef: str | float | Callable[[float], float] | Any
-    """The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
+    """The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there."""
     policy_delay: int
-    """Critic steps for each step of the actor and of the entropy's weight."""
+    """Critic steps for each step of the actor and of the temperature."""
     target_entropy: Literal['auto'] | float
-    """The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete."""
+    """The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
@@ -4852,24 +4864,24 @@ class TQCSignature(SAC):
         buffer_size: Annotated[int, 'Transitions that the replay buffer keeps.'] = 1000000,
         learning_starts: Annotated[int, 'Transitions collected before the first gradient step.'] = 100,
         batch_size: Annotated[int, 'Transitions in a gradient step.'] = 256,
-        tau: Annotated[float, 'How far a target network moves to its source in one update.'] = 0.005,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        tau: Annotated[float, 'The Polyak averaging coefficient of the target networks.'] = 0.005,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         gradient_steps: Annotated[int, 'Gradient steps in each update; -1 takes one for each new transition.'] = 1,
-        n_steps: Annotated[int, 'Rewards in a target before it falls back on the critic.'] = 1,
+        n_steps: Annotated[int, 'Number of steps in the n-step return.'] = 1,
         replay_buffer_class: Annotated[Any, 'HerReplayBuffer, or your own subclass of ReplayBuffer.'] = None,
         replay_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
         optimize_memory_usage: Annotated[bool, 'No effect: each observation is always stored once.'] = False,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
         train_freq: Annotated[int | tuple[int, str] | Any, 'Steps of the batch of environments between updates, or (n, "episode").'] = 1,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
+        normalize_rewards: Annotated[bool, 'Scale rewards by the standard deviation of the discounted return.'] = False,
         explorer: Annotated[Any, '(agent, actions, masks, slots) -> the actions to try.'] = None,
-        sequence_length: Annotated[int, 'With a memory, the steps that gradients go back through.'] = 32,
-        burn_in: Annotated[int, 'With a memory, the steps before those that warm it up.'] = 8,
+        sequence_length: Annotated[int, 'With a memory, the length of backpropagation through time.'] = 32,
+        burn_in: Annotated[int, 'With a memory, the burn-in steps that only initialise its state.'] = 8,
         action_noise: Annotated[Any, "Noise on top of the policy's own."] = None,
-        ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
-        policy_delay: Annotated[int, "Critic steps for each step of the actor and of the entropy's weight."] = 1,
-        target_entropy: Annotated[Literal['auto'] | float, 'The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.'] = 'auto',
+        ent_coef: Annotated[str | float | Callable[[float], float] | Any, 'The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.'] = 'auto',
+        policy_delay: Annotated[int, 'Critic steps for each step of the actor and of the temperature.'] = 1,
+        target_entropy: Annotated[Literal['auto'] | float, 'The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete.'] = 'auto',
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws after each update."] = -1,
         use_sde_at_warmup: Annotated[bool, 'Warm up with gSDE rather than with uniform actions.'] = False,
@@ -4896,7 +4908,7 @@ class TQCSignature(SAC):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """SAC whose critics learn distributions of returns. Dropping their upper ends guards against optimism.
+        """SAC whose critics learn distributions of returns. Dropping the top quantiles controls overestimation.
 
         Args:
             extra_loss: (policy, batch) -> a term that is added to the loss.
@@ -4904,24 +4916,24 @@ class TQCSignature(SAC):
             buffer_size: Transitions that the replay buffer keeps.
             learning_starts: Transitions collected before the first gradient step.
             batch_size: Transitions in a gradient step.
-            tau: How far a target network moves to its source in one update.
-            gamma: The discount on each step's future.
+            tau: The Polyak averaging coefficient of the target networks.
+            gamma: The discount factor.
             gradient_steps: Gradient steps in each update; -1 takes one for each new transition.
-            n_steps: Rewards in a target before it falls back on the critic.
+            n_steps: Number of steps in the n-step return.
             replay_buffer_class: HerReplayBuffer, or your own subclass of ReplayBuffer.
             replay_buffer_kwargs: Keywords for that class.
             optimize_memory_usage: No effect: each observation is always stored once.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
             train_freq: Steps of the batch of environments between updates, or (n, "episode").
-            normalize_rewards: Scale rewards by the spread of the discounted return.
+            normalize_rewards: Scale rewards by the standard deviation of the discounted return.
             explorer: (agent, actions, masks, slots) -> the actions to try.
-            sequence_length: With a memory, the steps that gradients go back through.
-            burn_in: With a memory, the steps before those that warm it up.
+            sequence_length: With a memory, the length of backpropagation through time.
+            burn_in: With a memory, the burn-in steps that only initialise its state.
             action_noise: Noise on top of the policy's own.
-            ent_coef: The weight of entropy: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
-            policy_delay: Critic steps for each step of the actor and of the entropy's weight.
-            target_entropy: The entropy to hold; "auto" is -1 for each number in a Box, or a share of the most for Discrete.
+            ent_coef: The temperature alpha: a number or a schedule, "auto" to learn it, or "auto_0.1" to start there.
+            policy_delay: Critic steps for each step of the actor and of the temperature.
+            target_entropy: The target entropy; "auto" is -1 for each number in a Box, or a fraction of the maximum for Discrete.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws after each update.
             use_sde_at_warmup: Warm up with gSDE rather than with uniform actions.
@@ -4959,15 +4971,15 @@ class TRPOSignature(OnPolicyAgent):
     curiosity_coef: float | Callable[[float], float] | Any
     """The typical size of that bonus in each step; may be a schedule."""
     gamma: float
-    """The discount on each step's future."""
+    """The discount factor."""
     use_sde: bool
     """Explore with gSDE's smooth, state-dependent noise."""
     sde_sample_freq: int
     """Steps between draws of gSDE's noise; -1 draws once a rollout."""
     normalize_rewards: bool
-    """Scale rewards by the spread of the discounted return."""
+    """Divide rewards by the return's standard deviation."""
     normalize_values: bool
-    """The critic learns returns in units of their running spread."""
+    """Train the critic on standardised returns."""
     critic_loss: Callable[..., Tensor] | Any
     """(values, targets) -> loss."""
     rollout_buffer_class: Any
@@ -4975,7 +4987,7 @@ class TRPOSignature(OnPolicyAgent):
     rollout_buffer_kwargs: dict[str, Any] | None
     """Keywords for that class."""
     sequence_length: int | None
-    """With a memory, the steps that gradients go back through. None is n_steps, up to batch_size."""
+    """With a memory, the length of the training sequences. None is n_steps, up to batch_size."""
     learning_rate: float | Callable[[float], float] | Any
     """The critic's step size, or a schedule of the progress remaining."""
     n_steps: int
@@ -4985,19 +4997,19 @@ class TRPOSignature(OnPolicyAgent):
     n_critic_updates: int
     """The critic's passes over each rollout."""
     gae_lambda: float
-    """GAE's trade of bias (0) against variance (1)."""
+    """GAE's lambda, which trades bias (0) against variance (1)."""
     normalize_advantage: bool
     """Standardise the advantages of each rollout."""
     target_kl: float
-    """The divergence that one update must stay under."""
+    """The limit on an update's KL divergence."""
     cg_max_steps: int
-    """Steps of conjugate gradients towards the natural gradient."""
+    """Iterations of the conjugate gradient method."""
     cg_damping: float
     """Added to the diagonal of the Fisher matrix."""
     line_search_shrinking_factor: float
-    """What a step that fails is multiplied by."""
+    """The line search's backtracking coefficient."""
     line_search_max_iter: int
-    """Steps that are tried before the actor is left as it was."""
+    """Step sizes that the line search tries before it gives up."""
     sub_sampling_factor: int
     """The actor learns from one transition in this many."""
     policy_kwargs: dict[str, Any] | None
@@ -5042,26 +5054,26 @@ class TRPOSignature(OnPolicyAgent):
         extra_loss: Annotated[Any, '(policy, batch) -> a term that is added to the loss.'] = None,
         curiosity: Annotated[Any, 'A bonus for novelty: "icm", "rnd", "e3b", or a module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'The typical size of that bonus in each step; may be a schedule.'] = 0.01,
-        gamma: Annotated[float, "The discount on each step's future."] = 0.99,
+        gamma: Annotated[float, 'The discount factor.'] = 0.99,
         use_sde: Annotated[bool, "Explore with gSDE's smooth, state-dependent noise."] = False,
         sde_sample_freq: Annotated[int, "Steps between draws of gSDE's noise; -1 draws once a rollout."] = -1,
-        normalize_rewards: Annotated[bool, 'Scale rewards by the spread of the discounted return.'] = False,
-        normalize_values: Annotated[bool, 'The critic learns returns in units of their running spread.'] = False,
+        normalize_rewards: Annotated[bool, "Divide rewards by the return's standard deviation."] = False,
+        normalize_values: Annotated[bool, 'Train the critic on standardised returns.'] = False,
         critic_loss: Annotated[Callable[..., Tensor] | Any, '(values, targets) -> loss.'] = ...,
         rollout_buffer_class: Annotated[Any, 'Your own subclass of RolloutBuffer.'] = None,
         rollout_buffer_kwargs: Annotated[dict[str, Any] | None, 'Keywords for that class.'] = None,
-        sequence_length: Annotated[int | None, 'With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.'] = None,
+        sequence_length: Annotated[int | None, 'With a memory, the length of the training sequences. None is n_steps, up to batch_size.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "The critic's step size, or a schedule of the progress remaining."] = 0.001,
         n_steps: Annotated[int, 'Steps of each environment between two updates.'] = 2048,
         batch_size: Annotated[int, "Transitions in one of the critic's minibatches."] = 128,
         n_critic_updates: Annotated[int, "The critic's passes over each rollout."] = 10,
-        gae_lambda: Annotated[float, "GAE's trade of bias (0) against variance (1)."] = 0.95,
+        gae_lambda: Annotated[float, "GAE's lambda, which trades bias (0) against variance (1)."] = 0.95,
         normalize_advantage: Annotated[bool, 'Standardise the advantages of each rollout.'] = True,
-        target_kl: Annotated[float, 'The divergence that one update must stay under.'] = 0.01,
-        cg_max_steps: Annotated[int, 'Steps of conjugate gradients towards the natural gradient.'] = 15,
+        target_kl: Annotated[float, "The limit on an update's KL divergence."] = 0.01,
+        cg_max_steps: Annotated[int, 'Iterations of the conjugate gradient method.'] = 15,
         cg_damping: Annotated[float, 'Added to the diagonal of the Fisher matrix.'] = 0.1,
-        line_search_shrinking_factor: Annotated[float, 'What a step that fails is multiplied by.'] = 0.8,
-        line_search_max_iter: Annotated[int, 'Steps that are tried before the actor is left as it was.'] = 10,
+        line_search_shrinking_factor: Annotated[float, "The line search's backtracking coefficient."] = 0.8,
+        line_search_max_iter: Annotated[int, 'Step sizes that the line search tries before it gives up.'] = 10,
         sub_sampling_factor: Annotated[int, 'The actor learns from one transition in this many.'] = 1,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
@@ -5082,32 +5094,34 @@ class TRPOSignature(OnPolicyAgent):
         rescale_actions: Annotated[bool, "The policy works in [-1, 1], which stands for a Box's bounds."] = False,
         action_masking: Annotated[bool, 'Obey the action masks that the environment gives.'] = True,
     ) -> None:
-        """Moves the actor along the natural gradient, as far as its actions stay close to those of the rollout.
+        """Maximises the surrogate objective on each rollout, subject to a limit on the KL divergence from the old policy.
+
+        Each of the `n_envs` environments runs the policy for `n_steps`. `update` uses those steps and then discards them.
 
         Args:
             extra_loss: (policy, batch) -> a term that is added to the loss.
             curiosity: A bonus for novelty: "icm", "rnd", "e3b", or a module.
             curiosity_coef: The typical size of that bonus in each step; may be a schedule.
-            gamma: The discount on each step's future.
+            gamma: The discount factor.
             use_sde: Explore with gSDE's smooth, state-dependent noise.
             sde_sample_freq: Steps between draws of gSDE's noise; -1 draws once a rollout.
-            normalize_rewards: Scale rewards by the spread of the discounted return.
-            normalize_values: The critic learns returns in units of their running spread.
+            normalize_rewards: Divide rewards by the return's standard deviation.
+            normalize_values: Train the critic on standardised returns.
             critic_loss: (values, targets) -> loss.
             rollout_buffer_class: Your own subclass of RolloutBuffer.
             rollout_buffer_kwargs: Keywords for that class.
-            sequence_length: With a memory, the steps that gradients go back through. None is n_steps, up to batch_size.
+            sequence_length: With a memory, the length of the training sequences. None is n_steps, up to batch_size.
             learning_rate: The critic's step size, or a schedule of the progress remaining.
             n_steps: Steps of each environment between two updates.
             batch_size: Transitions in one of the critic's minibatches.
             n_critic_updates: The critic's passes over each rollout.
-            gae_lambda: GAE's trade of bias (0) against variance (1).
+            gae_lambda: GAE's lambda, which trades bias (0) against variance (1).
             normalize_advantage: Standardise the advantages of each rollout.
-            target_kl: The divergence that one update must stay under.
-            cg_max_steps: Steps of conjugate gradients towards the natural gradient.
+            target_kl: The limit on an update's KL divergence.
+            cg_max_steps: Iterations of the conjugate gradient method.
             cg_damping: Added to the diagonal of the Fisher matrix.
-            line_search_shrinking_factor: What a step that fails is multiplied by.
-            line_search_max_iter: Steps that are tried before the actor is left as it was.
+            line_search_shrinking_factor: The line search's backtracking coefficient.
+            line_search_max_iter: Step sizes that the line search tries before it gives up.
             sub_sampling_factor: The actor learns from one transition in this many.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.

@@ -13,7 +13,6 @@ from pydantic.fields import FieldInfo
 
 from pearl_zoo import HER, PBT, MultiAgent, Schedule, Settings
 from pearl_zoo.agent import registry
-from pearl_zoo.algorithms import her
 
 STUB = Path(__file__).parents[1] / "pearl_zoo" / "_signatures.pyi"
 HEADER = """\
@@ -72,7 +71,8 @@ def default_of(values: list[Any]) -> str:
 
 def settings_of(cls: Any) -> dict[str, list[FieldInfo]]:
     """Return the declarations of each setting, the algorithm's own first. HER has one for each of its learners."""
-    classes = [cls, *map(registry.algorithm_class, her._LEARNERS)] if cls is HER else [cls]
+    learners = ("dqn", "sac", "td3", "ddpg", "tqc", "crossq", "qrdqn") if cls is HER else ()
+    classes = [cls, *map(registry.algorithm_class, learners)]
     fields = defaultdict(list)
     for each in classes:
         for name, field in each.Settings.model_fields.items():

@@ -248,7 +248,7 @@ class Agent(Learner):
         collector = self.step_collector
         episodes = None if force_reset else collector.episodes_in_progress()
         self.env_source.connect(env)
-        collector.go_on_from(episodes)
+        collector.set_episodes(episodes)
         collector.envs_are_mid_episode = not force_reset
 
     def get_vec_normalize_env(self) -> Any:

@@ -102,7 +102,7 @@ class Collector:
             return self._saved
         return {**snapshot(episodes), **self._policy.snapshot(episodes.observations)} if episodes.is_running else None
 
-    def go_on_from(self, episodes: dict[str, Any] | None) -> None:
+    def set_episodes(self, episodes: dict[str, Any] | None) -> None:
         """Leave the present episodes for those that `episodes_in_progress` gave, or for new ones."""
         self._episodes, self._saved, self._is_prepared = None, episodes, False
 

@@ -73,14 +73,15 @@ class JointAgent(Agent, abstract=True):
     gradient_step: Callable[..., dict[str, Tensor]]
 
     def setup(self) -> None:
-        self._act = self.compile(self.act)
+        self._act = self.compile(self.choose_actions)
+        self._act.name = "act"  # its key in `engine_paths`
 
     def setup_team(self, groups: list[PolicyGroup], state_size: int) -> nn.Module:
         """Build the optimisers, and return the networks that belong to no group."""
         raise NotImplementedError
 
     def _exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
-        """Draw the noise for `act`. The name without the underscore is a setting of MADDPG."""
+        """Draw the noise for `choose_actions`. The name without the underscore is a setting of MADDPG."""
         raise NotImplementedError
 
     def explore(

@@ -142,7 +142,7 @@ class Loader:
             _restore_parts(saving.training_parts(agent), training)
         if "replay" in state:
             _restore_attributes(agent, agent.saved_with_replay, state["replay"]["algorithm"])
-            agent.step_collector.go_on_from(state["replay"]["episodes"])
+            agent.step_collector.set_episodes(state["replay"]["episodes"])
             _restore_parts(saving.episode_parts(agent), state["replay"])
             run.phase.mid_rollout = bool(state["replay"]["mid_iteration"])
 

@@ -36,8 +36,8 @@ class ReplayBatch:
 class OffPolicyAgent(Agent, abstract=True):
     """A subclass builds `self.policy` in `setup`, and then calls this class's `setup`.
 
-    It defines two functions of tensors, which are compiled: `act` and `gradient_step`. Neither draws random numbers.
-    Those are drawn beforehand, for many steps at once, by `exploration_noise` and `gradient_noise`.
+    It defines two functions of tensors, which are compiled: `choose_actions` and `gradient_step`. Neither draws
+    random numbers. Those are drawn beforehand, for many steps at once, by `exploration_noise` and `gradient_noise`.
     """
 
     saved: ClassVar[tuple[str, ...]] = ("_gradient_steps",)
@@ -48,7 +48,9 @@ class OffPolicyAgent(Agent, abstract=True):
     default_log_interval, logs_by_episode = 4, True
 
     replay_buffer: ReplayBuffer
-    needs_explorers: bool  # whether the result of `act` passes through explorers, which run in Python at every step
+    needs_explorers: (
+        bool  # whether the result of `choose_actions` passes through explorers, which run in Python at every step
+    )
 
     def setup(self) -> None:
         self._extra_loss = ExtraLoss(self)
@@ -57,17 +59,18 @@ class OffPolicyAgent(Agent, abstract=True):
         self._exploration = Exploration(self, *self.settings.explorers())
         self.needs_explorers = bool(self._exploration.explorers)
         self._gradient_steps = 0
-        self._act = self.compile(self.act)
+        self._act = self.compile(self.choose_actions)
+        self._act.name = "act"  # its key in `engine_paths`
         self._train = self.compile(self._gradient_step, train=True)
 
     # What an algorithm defines
 
-    def act(self, observations: Tensor, masks: Tensor | None, noise: Any) -> Tensor:
+    def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Any) -> Tensor:
         """Return the actions to try. The `explorer` and `action_noise` settings are applied to them afterwards."""
         raise NotImplementedError
 
     def exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
-        """Return the `noise` of `act` for these slots' next steps, one step after the other."""
+        """Return the `noise` of `choose_actions` for these slots' next steps, one step after the other."""
         raise NotImplementedError
 
     def gradient_step(self, batch: ReplayBatch, *args: Any, **inputs: Any) -> dict[str, Tensor]:

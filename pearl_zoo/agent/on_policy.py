@@ -23,7 +23,8 @@ from pearl_zoo.utils.capabilities import unless_overridden
 class OnPolicyAgent(Agent, abstract=True):
     """Acts for `n_steps` in each environment, stores those steps, and then calls `update`.
 
-    A subclass adds its optimiser in `setup`, and defines `act`, `estimate_advantages`, `gradient_step` and `update`.
+    A subclass adds its optimiser in `setup`, and defines `choose_actions`, `estimate_advantages`, `gradient_step`
+    and `update`.
     """
 
     saved: ClassVar[tuple[str, ...]] = ("optimizer",)
@@ -46,13 +47,14 @@ class OnPolicyAgent(Agent, abstract=True):
         self._extra_loss = ExtraLoss(self)
         self.rollout_buffer = self._make_rollout_buffer()
         self._noise = SamplingNoise(self.policy.actor, self.rng)
-        self._act = self.compile(self.act)
+        self._act = self.compile(self.choose_actions)
+        self._act.name = "act"  # its key in `engine_paths`
         self._train = self.compile(self.gradient_step, train=True)
         self._values = self.compile(self.policy.values)
         self._probabilities = self.compile(self.policy.probabilities)
 
     def exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:
-        """Draw the noise that `act` samples with, for the next `n_steps` steps of these slots."""
+        """Draw the noise that `choose_actions` samples with, for the next `n_steps` steps of these slots."""
         return self._noise.draw(slots, self.settings.sde_sample_freq, n_steps)
 
     def explore(

@@ -51,7 +51,7 @@ class Training:
         agent.env_source.require()
         if resets_timesteps:
             run.start_afresh()
-            agent.step_collector.go_on_from(None)
+            agent.step_collector.set_episodes(None)
         run.total_timesteps = run.num_timesteps + budget
         agent.env_source.leave_vec_normalize()
         agent.step_collector.prepare()

@@ -43,7 +43,7 @@ class A2C(A2CSignature, OnPolicyAgent):
         else:
             self.optimizer = self.networks.optimizer(self.policy.parameters(), eps=1e-5)
 
-    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
+    def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
         """Sample a ~ pi(.|s) among the allowed actions, and return it with log pi(a|s)."""
         return self.policy.act(observations, masks, noise)
 

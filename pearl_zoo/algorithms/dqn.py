@@ -78,7 +78,7 @@ class DQN(DQNSignature, OffPolicyAgent):
 
     # Acting: a random action with probability epsilon, and otherwise argmax Q(s, a)
 
-    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor | None) -> Tensor:
+    def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor | None) -> Tensor:
         q_network = self.policy.actor
         if noise is None:
             return q_network(observations, masks, None)

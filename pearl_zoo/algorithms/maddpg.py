@@ -54,7 +54,7 @@ class MADDPG(MADDPGSignature, JointAgent):
             return self.scheduled("exploration_noise") * self.rng.standard_normal((rows, codec.size), np.float32)
         return self.policy.actor.draw_noise(self.rng, rows)
 
-    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> Tensor:
+    def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> Tensor:
         """Add Gaussian noise to mu(o), or sample a discrete action from the actor's softmax."""
         if self.action_codec.is_continuous:
             return (self.policy.actor(observations) + noise).clamp(-1, 1)

@@ -48,7 +48,7 @@ class PPO(PPOSignature, OnPolicyAgent):
         self._compute_gradient = self.compile(self._loss_gradient, train=True)
         self._apply_gradient = self.compile(self.optimizer.step, train=True)
 
-    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
+    def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
         """Sample a ~ pi_old(.|s) among the allowed actions, and return it with log pi_old(a|s)."""
         return self.policy.act(observations, masks, noise)
 

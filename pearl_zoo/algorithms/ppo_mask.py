@@ -50,8 +50,8 @@ class MaskablePPO(MaskablePPOSignature, PPO):
             warnings.warn(message, PearlWarning, stacklevel=2)
         return self
 
-    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
-        return super().act(observations, masks if self._uses_masks else None, noise)
+    def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
+        return super().choose_actions(observations, masks if self._uses_masks else None, noise)
 
     def observe(self, transitions: Transitions) -> None:
         super().observe(transitions if self._uses_masks else replace(transitions, masks=None))

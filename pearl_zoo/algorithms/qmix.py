@@ -97,7 +97,7 @@ class QMIX(QMIXSignature, JointAgent):
         scores[explores] = 1 + self.rng.random((np.count_nonzero(explores), self.action_codec.size))
         return scores
 
-    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> Tensor:
+    def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> Tensor:
         """Each agent is epsilon-greedy on its own Q-values."""
         return torch.where(noise[:, 0] > 0, masked(noise, masks).argmax(-1), self.policy.actor(observations, masks))
 

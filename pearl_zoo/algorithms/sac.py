@@ -115,7 +115,7 @@ class SAC(SACSignature, OffPolicyAgent):
 
     # Acting: sample a ~ pi(. | s)
 
-    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> Tensor:
+    def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> Tensor:
         return self.policy.actor(observations, masks, noise)
 
     def exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:

@@ -58,13 +58,13 @@ class TD3(TD3Signature, OffPolicyAgent):
         self.actor_optimizer = networks.optimizer(actor.parameters())
         self.critic_optimizer = networks.optimizer([*critic.own_parameters(), *self.extra_loss_parameters()])
         self._values = self.compile(self.policy.greedy_values)
-        # `act` adds Gaussian noise itself. Any other exploration is left to the explorers.
+        # `choose_actions` adds Gaussian noise itself. Any other exploration is left to the explorers.
         is_gaussian = noise is None or (isinstance(noise, NormalActionNoise) and noise.is_stateless)
         self.needs_explorers = self.settings.explorer is not None or not is_gaussian
 
     # Acting: a = clip(pi(s) + noise)
 
-    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor | None) -> Tensor:
+    def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor | None) -> Tensor:
         actions = self.policy.actor(observations)
         return actions if noise is None else (actions + noise).clamp(-1, 1)
 

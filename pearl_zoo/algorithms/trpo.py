@@ -55,7 +55,7 @@ class TRPO(TRPOSignature, OnPolicyAgent):
         self._fisher_times = self.compile(self._fisher_vector_product, train=True)
         self._evaluate_step = self.compile(self._objective_and_kl, train=True)
 
-    def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
+    def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
         """Sample a ~ pi_old(.|s) among the allowed actions, and return it with log pi_old(a|s)."""
         return self.policy.act(observations, masks, noise)
 

@@ -17,7 +17,7 @@ def agent(space, rng=None, steps=0, remaining=1.0):
         action_codec=ActionCodec(space, squashed=True),
         rng=rng or np.random.default_rng(0),
         num_timesteps=steps,
-        _current_progress_remaining=remaining,
+        progress_remaining_at=lambda timestep: remaining,
     )
 
 

@@ -86,7 +86,7 @@ def _trained_model(config: RunConfig, source: str) -> Agent:
     own = loading.objects_for(file, packages, for_training=True)
     model = kind.load(file, config.env, custom_objects=own, **free)
     model.run_state.start_afresh()
-    model.step_collector.go_on_from(None)
+    model.step_collector.set_episodes(None)
     model.callback_runner.load_state_dict({})
     buffer_file = RunFolder(Path(file).expanduser().parent).replay_buffer_file
     if hasattr(model, "load_replay_buffer") and buffer_file.is_file():
