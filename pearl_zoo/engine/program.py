@@ -42,7 +42,7 @@ class Program:
     """
 
     def __init__(
-        self, function: Callable[..., Any], engine: "Engine", trains: nn.Module | None, may_wait: bool
+        self, function: Callable[..., Any], engine: "Engine", trains: nn.Module | None, may_wait: bool, name: str = ""
     ) -> None:
         self.function = function
         self._engine = engine
@@ -54,7 +54,7 @@ class Program:
         self._queried: set[_Key] = set()
         self._eager_reason: str | None = None
         self._paths: list[str] = []
-        self.name = getattr(function, "__name__", type(function).__name__).strip("_")
+        self.name = name or getattr(function, "__name__", type(function).__name__).strip("_")
 
     @property
     def path(self) -> str:
@@ -285,13 +285,13 @@ class Engine:
         return self.backend.takes_tensors
 
     def compile(
-        self, function: Callable[..., Any], *, trains: nn.Module | None = None, may_wait: bool = False
+        self, function: Callable[..., Any], *, trains: nn.Module | None = None, may_wait: bool = False, name: str = ""
     ) -> Program:
         """Wrap `function`. It runs with gradients, and `trains` in training mode, only if that is given.
 
-        With `may_wait` it runs eagerly for as long as `is_too_soon` says so.
+        With `may_wait` it runs eagerly for as long as `is_too_soon` says so. `name` replaces the function's own.
         """
-        self.programs.append(Program(function, self, trains, may_wait))
+        self.programs.append(Program(function, self, trains, may_wait, name))
         return self.programs[-1]
 
     def track(self, networks: nn.Module, optimizers: Iterable[Optimizer]) -> None:
