@@ -64,11 +64,8 @@ class Curiosity:
             self.pending.is_new = np.ones(n_slots, bool)
 
     def _inputs(self, packed: np.ndarray, actions: np.ndarray, following: np.ndarray) -> tuple[np.ndarray, ...]:
-        return (
-            self._normalizer(self._codec.features(packed)),
-            actions,
-            self._normalizer(self._codec.features(following)),
-        )
+        before, after = (self._normalizer(self._codec.features(rows)) for rows in (packed, following))
+        return before, actions, after
 
     def _within_episodes(self, embeddings: np.ndarray, transitions: Transitions) -> np.ndarray:
         slots, inverses = transitions.slots, self.pending.inverses

@@ -34,12 +34,16 @@ class ExtraLoss:
         self._extension = extension()
         self._is_module = isinstance(self._function, nn.Module | type)
         if self._is_module:
-            agent.policy.add_module(IN_THE_POLICY, _built(self._function).to(agent.device))
+            try:
+                module = self._function() if isinstance(self._function, type) else copy.deepcopy(self._function)
+            except TypeError as error:
+                raise UsageError(f"A class given as extra_loss is built without arguments: {error}") from error
+            agent.policy.add_module(IN_THE_POLICY, module.to(agent.device))
 
     def parameters(self) -> list[nn.Parameter]:
         return list(self._runner.policy.extra_loss.parameters()) if self._is_module else []
 
-    def add_to(self, loss: Tensor, **batch: Tensor | None) -> tuple[Tensor, dict[str, Tensor]]:
+    def add_to(self, loss: Tensor, batch: dict[str, Tensor | None]) -> tuple[Tensor, dict[str, Tensor]]:
         """Return the loss with the user's term in it, and that term for the logs."""
         if self._function is None:
             return loss, {}
@@ -50,10 +54,3 @@ class ExtraLoss:
             found = f"a tensor of shape {tuple(term.shape)}" if isinstance(term, Tensor) else f"{term!r:.60}"
             raise UsageError(f"extra_loss must return a tensor of one number, not {found}. Take the mean of the batch.")
         return loss + term.reshape(()), {"Loss/extra_loss": term.reshape(())}
-
-
-def _built(module: Any) -> nn.Module:
-    try:
-        return module() if isinstance(module, type) else copy.deepcopy(module)
-    except TypeError as error:
-        raise UsageError(f"A class given as extra_loss is built without arguments: {error}") from error

@@ -67,7 +67,9 @@ class JointAgent(Agent, abstract=True):
     default_log_interval, logs_by_episode = 100, True
 
     # A tensor function of (observations, masks, noise) that returns exploratory actions.
-    act: Callable[..., Tensor]
+    choose_actions: Callable[..., Tensor]
+    # A function of (slots, n_steps) that returns that `noise`.
+    draw_exploration_noise: Callable[..., np.ndarray | None]
     # A tensor function of (batch, actions, rewards, next_batch, discounts, learning_rate, noise), which returns values
     # to log. `rewards` has a column for each agent, and `noise` is Gumbel noise in the shape of the joint `actions`.
     gradient_step: Callable[..., dict[str, Tensor]]
@@ -80,16 +82,12 @@ class JointAgent(Agent, abstract=True):
         """Build the optimisers, and return the networks that belong to no group."""
         raise NotImplementedError
 
-    def _exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
-        """Draw the noise for `choose_actions`. The name without the underscore is a setting of MADDPG."""
-        raise NotImplementedError
-
     def explore(
         self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         if self.num_timesteps < self.settings.learning_starts:
             return self.action_codec.uniform(self.rng, len(slots), masks), {}
-        return self._act(observations, masks, self._exploration_noise(slots, 1)), {}
+        return self._act(observations, masks, self.draw_exploration_noise(slots, 1)), {}
 
     def observe(self, transitions: Transitions) -> None:
         """Store nothing, because the team's replay buffer stores the joint steps."""

@@ -1,5 +1,6 @@
 """The loop that all off-policy algorithms share: act, store the transition, and learn from replayed minibatches."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,7 +10,7 @@ from torch import Tensor, nn
 from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.agent import Agent
 from pearl_zoo.agent.extra_loss import ExtraLoss
-from pearl_zoo.agent.replay import UpdateSchedule, make_replay_buffer, stored_features
+from pearl_zoo.agent.replay import UpdateSchedule, make_replay_buffer, stored_features, window_features
 from pearl_zoo.buffers import ReplayBuffer, Transitions
 from pearl_zoo.buffers.samplers import uniform_rows
 from pearl_zoo.buffers.storage import Batch
@@ -18,6 +19,7 @@ from pearl_zoo.signals.explorers import Exploration
 from pearl_zoo.utils.capabilities import unless_overridden
 
 _VALUES_AT_ONCE, _STEPS_AT_ONCE = 2**17, 64  # so that a draw stays in the cache, and Ctrl-C never waits long
+_TRANSITION = ("observations", "actions", "rewards", "next_observations", "discounts")
 
 
 @dataclass
@@ -37,7 +39,7 @@ class OffPolicyAgent(Agent, abstract=True):
     """A subclass builds `self.policy` in `setup`, and then calls this class's `setup`.
 
     It defines two functions of tensors, which are compiled: `choose_actions` and `gradient_step`. Neither draws
-    random numbers. Those are drawn beforehand, for many steps at once, by `exploration_noise` and `gradient_noise`.
+    random numbers. `draw_exploration_noise` and `draw_gradient_noise` draw those beforehand, for many steps at once.
     """
 
     saved: ClassVar[tuple[str, ...]] = ("_gradient_steps",)
@@ -48,9 +50,14 @@ class OffPolicyAgent(Agent, abstract=True):
     default_log_interval, logs_by_episode = 4, True
 
     replay_buffer: ReplayBuffer
-    needs_explorers: (
-        bool  # whether the result of `choose_actions` passes through explorers, which run in Python at every step
-    )
+    needs_explorers: bool  # whether the result of `choose_actions` passes through explorers, in Python at every step
+
+    # A tensor function of (observations, masks, noise) that returns the actions to try, before any explorer.
+    choose_actions: Callable[..., Tensor]
+    # A function of (slots, n_steps) that returns that `noise` for these slots' next steps, one step after the other.
+    draw_exploration_noise: Callable[..., np.ndarray | None]
+    # A tensor function of a `ReplayBatch` that takes one gradient step, and returns values to log.
+    gradient_step: Callable[..., dict[str, Tensor]]
 
     def setup(self) -> None:
         self._extra_loss = ExtraLoss(self)
@@ -59,29 +66,18 @@ class OffPolicyAgent(Agent, abstract=True):
         self._exploration = Exploration(self, *self.settings.explorers())
         self.needs_explorers = bool(self._exploration.explorers)
         self._gradient_steps = 0
-        self._act = self.compile(self.choose_actions)
-        self._act.name = "act"  # its key in `engine_paths`
+        if not self.settings.workers_act:  # in a hybrid, the population does the acting
+            self._act = self.compile(self.choose_actions)
+            self._act.name = "act"  # its key in `engine_paths`
         self._train = self.compile(self._gradient_step, train=True)
 
-    # What an algorithm defines
-
-    def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Any) -> Tensor:
-        """Return the actions to try. The `explorer` and `action_noise` settings are applied to them afterwards."""
-        raise NotImplementedError
-
-    def exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
-        """Return the `noise` of `choose_actions` for these slots' next steps, one step after the other."""
-        raise NotImplementedError
-
-    def gradient_step(self, batch: ReplayBatch, *args: Any, **inputs: Any) -> dict[str, Tensor]:
-        """Take one gradient step, and return values to log. The next three methods supply the other arguments."""
-        raise NotImplementedError
+    # The other arguments of `gradient_step`
 
     def scheduled_values(self) -> dict[str, float | None]:
         """Return the arguments of `gradient_step` that stay the same throughout an update."""
         return {"learning_rate": self.scheduled("learning_rate")}
 
-    def gradient_noise(self, n_steps: int) -> Batch:
+    def draw_gradient_noise(self, n_steps: int) -> Batch:
         """Return the random arguments of the next gradient steps, one step after the other."""
         return {}
 
@@ -104,21 +100,20 @@ class OffPolicyAgent(Agent, abstract=True):
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         if self.is_warming_up:
             return self.warm_up_actions(masks, slots), {}
-        actions = self._act(observations, masks, self.exploration_noise(slots, 1))
+        actions = self._act(observations, masks, self.draw_exploration_noise(slots, 1))
         return self._exploration(actions, masks, slots) if self.needs_explorers else actions, {}
 
     def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
-        if self.is_warming_up or self.needs_explorers or not (steps := self._update_schedule.steps_until_due(limit)):
+        if self.is_warming_up or self.needs_explorers or not self.replay_buffer.takes_chunks:
             return None
-        noise = self.exploration_noise(slots, steps)
+        steps = self._update_schedule.steps_until_due(limit)
+        noise = self.draw_exploration_noise(slots, steps) if steps else None
         return None if noise is None else ActionPlan(self._act, noise)
 
     # Storing
 
     def observe(self, transitions: Transitions) -> None:
-        self.step_preprocessor.scale_new_rewards(
-            transitions
-        )  # rewards are stored raw, and scaled when they are sampled
+        self.step_preprocessor.scale_new_rewards(transitions)  # for its statistics: rewards are scaled when sampled
         self.store_transitions(transitions)
         self._exploration.observe(transitions)
 
@@ -181,9 +176,7 @@ class OffPolicyAgent(Agent, abstract=True):
     def normalize_batch(self, batch: Batch, keeps_bytes: bool = False) -> Batch:
         """Convert the observations and rewards of a batch from the buffer to what the networks read, in place."""
         if "picks" in batch:
-            windows = batch["observations"]
-            features = stored_features(self, windows.reshape(-1, *windows.shape[2:]))
-            batch["observations"] = features.reshape(*windows.shape[:2], -1)
+            batch["observations"] = window_features(self, batch["observations"])
         else:
             for name in ("observations", "next_observations"):
                 stored = batch[name]
@@ -197,14 +190,7 @@ class OffPolicyAgent(Agent, abstract=True):
 
     def with_extra_loss(self, loss: Tensor, batch: ReplayBatch) -> tuple[Tensor, dict[str, Tensor]]:
         """Return the loss plus the term of the `extra_loss` setting, and that term for the logs."""
-        return self._extra_loss.add_to(
-            loss,
-            observations=batch.observations,
-            actions=batch.actions,
-            rewards=batch.rewards,
-            next_observations=batch.next_observations,
-            discounts=batch.discounts,
-        )
+        return self._extra_loss.add_to(loss, {name: getattr(batch, name) for name in _TRANSITION})
 
     def _sample(self, count: int, rows: np.ndarray | None, keeps_bytes: bool) -> Batch:
         """Return `count` uniform minibatches end to end, or the given rows."""
@@ -222,22 +208,14 @@ class OffPolicyAgent(Agent, abstract=True):
 
     def _run_steps(self, count: int, batches: Batch, values: dict[str, Any]) -> dict[str, Any]:
         steps = range(self._gradient_steps, self._gradient_steps + count)
-        metrics = self._train.scan(
-            count, {**batches, **self.gradient_noise(count), **self.delayed_updates(steps)}, **values
-        )
+        pieces = {**batches, **self.draw_gradient_noise(count), **self.delayed_updates(steps)}
+        metrics = self._train.scan(count, pieces, **values)
         self._gradient_steps = steps.stop
         return metrics
 
     def _gradient_step(
-        self,
-        observations: Tensor,
-        actions: Tensor,
-        rewards: Tensor,
-        next_observations: Tensor,
-        discounts: Tensor,
-        masks: Tensor | None = None,
-        next_masks: Tensor | None = None,
-        **inputs: Any,
+        self, masks: Tensor | None = None, next_masks: Tensor | None = None, **inputs: Any
     ) -> dict[str, Tensor]:
-        batch = ReplayBatch(observations, actions, rewards, next_observations, discounts, masks, next_masks)
-        return self.gradient_step(batch, **inputs)
+        """The engine passes only flat arguments, so the batch is put together here."""
+        columns = {name: inputs.pop(name) for name in _TRANSITION}
+        return self.gradient_step(ReplayBatch(**columns, masks=masks, next_masks=next_masks), **inputs)

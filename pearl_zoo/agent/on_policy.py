@@ -11,7 +11,7 @@ from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.agent import Agent
 from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.buffers import Transitions
-from pearl_zoo.buffers.rollout import RolloutBuffer, RolloutOptions
+from pearl_zoo.buffers.rollout import RolloutBuffer
 from pearl_zoo.buffers.rollout_samplers import SequenceCutter, minibatch_runs
 from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.errors import UsageError
@@ -34,7 +34,7 @@ class OnPolicyAgent(Agent, abstract=True):
     stores_images_as_bytes = unless_overridden("explore", "observe")  # which could change the stored features
 
     # A tensor function of (observations, masks, noise) that returns actions and their log-probabilities.
-    act: Callable[..., tuple[Tensor, Tensor]]
+    choose_actions: Callable[..., tuple[Tensor, Tensor]]
     # A function of (rollout, gamma, gae_lambda). The rollout has the critic's `values` and `next_values`.
     estimate_advantages: Callable[..., np.ndarray]
     # A tensor function that learns from the columns of one minibatch, and returns values to log. `_train` compiles it.
@@ -53,19 +53,21 @@ class OnPolicyAgent(Agent, abstract=True):
         self._values = self.compile(self.policy.values)
         self._probabilities = self.compile(self.policy.probabilities)
 
-    def exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:
+    def draw_exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:
         """Draw the noise that `choose_actions` samples with, for the next `n_steps` steps of these slots."""
         return self._noise.draw(slots, self.settings.sde_sample_freq, n_steps)
 
     def explore(
         self, observations: np.ndarray, masks: np.ndarray | None, slots: np.ndarray
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        actions, log_probs = self._act(observations, masks, self.exploration_noise(slots, 1))
+        actions, log_probs = self._act(observations, masks, self.draw_exploration_noise(slots, 1))
         return actions, {"observations": observations, "log_probs": log_probs}
 
     def plan_actions(self, slots: np.ndarray, limit: int) -> ActionPlan | None:
+        if not self.rollout_buffer.takes_chunks:
+            return None
         steps_left = self.settings.n_steps - len(self.rollout_buffer) // len(slots)
-        return ActionPlan(self._act, self.exploration_noise(slots, min(limit, steps_left)), with_log_probs=True)
+        return ActionPlan(self._act, self.draw_exploration_noise(slots, min(limit, steps_left)), with_log_probs=True)
 
     def observe(self, transitions: Transitions) -> None:
         self.rollout_buffer.add(transitions, self.step_preprocessor.scale_new_rewards(transitions))
@@ -117,14 +119,9 @@ class OnPolicyAgent(Agent, abstract=True):
         """Return the probability of each discrete action."""
         return self._query(self._probabilities, observation, masks=action_masks)
 
-    @property
-    def _was_masked(self) -> bool:
-        """Whether training has met action masks."""
-        return self.policy_runner.was_masked
-
-    @_was_masked.setter
-    def _was_masked(self, value: bool) -> None:
-        self.policy_runner.was_masked = value
+    def with_extra_loss(self, loss: Tensor, batch: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
+        """Return the loss plus the term of the `extra_loss` setting, and that term for the logs."""
+        return self._extra_loss.add_to(loss, {"masks": None, **batch})
 
     def _critic_loss(self, values: Tensor, returns: Tensor) -> Tensor:
         """Return the setting `critic_loss`, in standardised units under `normalize_values`."""
@@ -139,12 +136,12 @@ class OnPolicyAgent(Agent, abstract=True):
             buffer: RolloutBuffer = kind(codec.dtype, **keywords)
         except TypeError as error:
             raise UsageError(f"rollout_buffer_kwargs={keywords} does not fit {kind.__name__}: {error}") from None
-        options, run = RolloutOptions(settings.n_steps * self.n_envs, self.estimate_advantages), self.run_state
+        size, run = settings.n_steps * self.n_envs, self.run_state
         if runner.has_memory:
             recall = partial(runner.recall, with_critic=True)
             cutter = SequenceCutter(codec.size, recall, lambda: run.settings.steps_in_sequence())
-            options = options._replace(sequences=cutter)
-        elif runner.takes_bytes and self.stores_images_as_bytes and buffer.can_keep_bytes:
-            options = options._replace(image_features=codec.features)
-        buffer.configure(options)
+            buffer.configure(size, self.estimate_advantages, sequences=cutter)
+        else:
+            keeps_bytes = runner.takes_bytes and self.stores_images_as_bytes and buffer.can_keep_bytes
+            buffer.configure(size, self.estimate_advantages, codec.features if keeps_bytes else None)
         return buffer

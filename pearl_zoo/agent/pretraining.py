@@ -11,7 +11,7 @@ from gymnasium.spaces import Discrete
 from torch import Tensor
 
 from pearl_zoo.agent.learner import Learner, check_weights
-from pearl_zoo.agent.replay import stored_features
+from pearl_zoo.agent.replay import stored_features, window_features
 from pearl_zoo.buffers.datasets import Dataset, read_dataset
 from pearl_zoo.buffers.replay import ReplayBuffer
 from pearl_zoo.engine import Optimizer
@@ -46,7 +46,7 @@ def pretrain(agent: Learner, data: Any, n_epochs: int, batch_size: int, learning
     if dataset.transitions is not None:
         _fill_buffer(agent.replay_buffer, dataset.transitions)
     if n_epochs:
-        _Cloning(agent).run(dataset, n_epochs, batch_size, float(learning_rate))
+        _clone_behaviour(agent, dataset, n_epochs, batch_size, float(learning_rate))
 
 
 def _fill_buffer(buffer: ReplayBuffer, transitions: Transitions) -> None:
@@ -76,43 +76,32 @@ def _windows(agent: Learner, dataset: Dataset, size: int) -> Batches:
     buffer.add(Transitions(zeros, packed, np.arange(count), zeros, np.roll(packed, -1, 0), ends, ends))
     while True:
         windows = buffer.sample_windows(1, size, agent.rng, 1, 1.0, _SEQUENCE_LENGTH, _BURN_IN)
-        stored = windows["observations"]
-        features = stored_features(agent, stored.reshape(-1, *stored.shape[2:])).reshape(*stored.shape[:2], -1)
+        features = window_features(agent, windows["observations"])
         yield windows["actions"], {"observations": features, "resets": windows["resets"], "picks": windows["picks"]}
 
 
-class _Cloning:
-    def __init__(self, agent: Learner) -> None:
-        self._agent, self._optimizer = agent, Optimizer(agent.policy.actor.parameters())
+def _clone_behaviour(agent: Learner, dataset: Dataset, n_epochs: int, batch_size: int, learning_rate: float) -> None:
+    runner, optimizer = agent.policy_runner, Optimizer(agent.policy.actor.parameters())
 
-    def run(self, dataset: Dataset, n_epochs: int, batch_size: int, learning_rate: float) -> None:
-        agent, count = self._agent, len(dataset.actions)
-        runner, engine = agent.policy_runner, agent.policy_runner.engine
-        size, losses = min(batch_size, count), list[float]()
-        step = engine.compile(on_sequences(self._gradient_step, lambda: _BURN_IN), trains=agent.policy)
-        batches = _windows(agent, dataset, size) if runner.has_memory else _single_steps(agent, dataset, size)
-        try:
-            for _ in range(n_epochs):
-                losses.clear()
-                for rows, seen in itertools.islice(batches, math.ceil(count / size)):
-                    masks = (
-                        runner.masks_inside(dataset.observations[rows])
-                        if dataset.masks is None
-                        else dataset.masks[rows]
-                    )
-                    losses.append(step(**seen, actions=dataset.actions[rows], masks=masks, learning_rate=learning_rate))
-                check_weights(agent)
-        finally:
-            engine.programs.remove(step)
-            agent.policy.sync_targets()
-        if agent.settings.verbose:
-            print(
-                f"Pretrained on {count:,} steps for {n_epochs} epoch(s). The last had a loss of {np.mean(losses):.3g}."
-            )
-
-    def _gradient_step(
-        self, observations: Tensor, actions: Tensor, masks: Tensor | None, learning_rate: Tensor
-    ) -> Tensor:
-        loss = self._agent.policy.actor.cloning_loss(observations, actions, masks)
-        self._optimizer.minimize(loss, learning_rate)
+    def gradient_step(observations: Tensor, actions: Tensor, masks: Tensor | None, learning_rate: Tensor) -> Tensor:
+        loss = agent.policy.actor.cloning_loss(observations, actions, masks)
+        optimizer.minimize(loss, learning_rate)
         return loss
+
+    step = runner.engine.compile(on_sequences(gradient_step, lambda: _BURN_IN), trains=agent.policy)
+    count = len(dataset.actions)
+    size = min(batch_size, count)
+    batches = _windows(agent, dataset, size) if runner.has_memory else _single_steps(agent, dataset, size)
+    try:
+        for _ in range(n_epochs):
+            losses = []
+            for rows, seen in itertools.islice(batches, math.ceil(count / size)):
+                given = dataset.masks
+                masks = runner.masks_inside(dataset.observations[rows]) if given is None else given[rows]
+                losses.append(step(**seen, actions=dataset.actions[rows], masks=masks, learning_rate=learning_rate))
+            check_weights(agent)
+    finally:
+        runner.engine.programs.remove(step)
+        agent.policy.sync_targets()
+    if agent.settings.verbose:
+        print(f"Pretrained on {count:,} steps for {n_epochs} epoch(s). The last had a loss of {np.mean(losses):.3g}.")

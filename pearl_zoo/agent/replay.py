@@ -43,11 +43,14 @@ def make_replay_buffer(agent: Learner) -> ReplayBuffer:
             f"A memory learns from sequences, and {kind.__name__} has its own way to sample single steps. "
             "Leave one of them out."
         )
+    if has_memory and len(buffer):
+        raise UsageError(f"A memory needs an empty buffer. Fill {kind.__name__} after the agent is built.")
     if buffer.relabels and settings.declares("curiosity", CURIOSITY) and settings.curiosity is not None:
         raise UsageError("HER works rewards out anew, and would drop curiosity's bonus. Leave one of them out.")
     can_mirror = agent.device.type != "cpu" and isinstance(codec.space, Box) and not (has_images or has_memory)
+    can_share_frames = has_images and not len(buffer)  # a subclass's constructor may have stored whole images
     buffer.configure(
-        frames=SharedFrames(codec, settings.buffer_size, 1 / envs.stacked_frames()) if has_images else None,
+        frames=SharedFrames(codec, settings.buffer_size, 1 / envs.stacked_frames()) if can_share_frames else None,
         device=agent.device if can_mirror else None,
         sequences=has_memory,
         own_masks=isinstance(agent.policy.actor, SoftDiscreteActor),
@@ -83,8 +86,10 @@ def load_buffer(agent: Learner, path: Source, end_episodes: bool) -> None:
         raise UsageError(message) from error
     if end_episodes:
         buffer.end_episodes()
-    if not buffer.priorities.count:  # the file has none, but the model file that was saved with it may have had them
-        buffer.priorities = agent.replay_buffer.priorities
+    if (
+        not buffer.prioritized_sampler.count
+    ):  # the file has none, but the model file that was saved with it may have had them
+        buffer.prioritized_sampler = agent.replay_buffer.prioritized_sampler
     agent.replay_buffer = buffer
 
 
@@ -122,6 +127,11 @@ def stored_features(agent: Learner, stored: np.ndarray) -> np.ndarray:
     """Raw observations pass through a VecNormalize around the environments too, if there is one."""
     outer = agent.env_source.normalization
     return agent.features(stored if outer is None else outer.observations(stored, agent.observation_codec))
+
+
+def window_features(agent: Learner, windows: np.ndarray) -> np.ndarray:
+    """The same for observations of the shape `[windows, steps, ...]`."""
+    return stored_features(agent, windows.reshape(-1, *windows.shape[2:])).reshape(*windows.shape[:2], -1)
 
 
 class UpdateSchedule:

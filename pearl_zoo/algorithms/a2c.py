@@ -62,35 +62,19 @@ class A2C(A2CSignature, OnPolicyAgent):
         return {**metrics, "train/learning_rate": scalars["learning_rate"]}
 
     def gradient_step(
-        self,
-        observations: Tensor,
-        actions: Tensor,
-        log_probs: Tensor,
-        advantages: Tensor,
-        returns: Tensor,
-        learning_rate: Tensor,
-        vf_coef: Tensor,
-        ent_coef: Tensor,
-        masks: Tensor | None = None,
-        states: Tensor | None = None,
+        self, learning_rate: Tensor, vf_coef: Tensor, ent_coef: Tensor, **batch: Tensor
     ) -> dict[str, Tensor]:
-        settings, actor = self.settings, self.policy.actor
-        values, current_log_probs, entropies = self.policy.evaluate(observations, actions, masks, states)
+        settings, actor, masks = self.settings, self.policy.actor, batch.get("masks")
+        observations, actions, advantages = batch["observations"], batch["actions"], batch["advantages"]
+        values, log_probs, entropies = self.policy.evaluate(observations, actions, masks, batch.get("states"))
         if settings.normalize_advantage and len(advantages) > 1:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
 
-        actor_loss = settings.actor_loss(current_log_probs, advantages)  # by default -mean(log pi(a|s) A)
-        critic_loss = self._critic_loss(values, returns)  # by default mean((V(s) - R)^2)
+        actor_loss = settings.actor_loss(log_probs, advantages)  # by default -mean(log pi(a|s) A)
+        critic_loss = self._critic_loss(values, batch["returns"])  # by default mean((V(s) - R)^2)
         entropy = entropies.mean()
-        loss, extra = self._extra_loss.add_to(
-            actor_loss + vf_coef * critic_loss - ent_coef * entropy,
-            observations=observations,
-            actions=actions,
-            masks=masks,
-            log_probs=log_probs,
-            advantages=advantages,
-            returns=returns,
-        )
+        loss = actor_loss + vf_coef * critic_loss - ent_coef * entropy
+        loss, extra = self.with_extra_loss(loss, batch | {"advantages": advantages})
         self.optimizer.minimize(loss, learning_rate, settings.max_grad_norm)
 
         new_log_probs = actor.distribution(actor.latent(observations), masks).log_prob(actions)
@@ -98,6 +82,6 @@ class A2C(A2CSignature, OnPolicyAgent):
             "Loss/actor_loss": actor_loss,
             "Loss/critic_loss": critic_loss,
             "Metrics/entropy": entropy,
-            "Metrics/divergence": reverse_kl(new_log_probs - log_probs).mean(),
+            "Metrics/divergence": reverse_kl(new_log_probs - batch["log_probs"]).mean(),
             **extra,
         }

@@ -20,7 +20,11 @@ class AdamESSettings(GradientEstimateSettings):
 
 
 class AdamES(AdamESSignature, ES):
-    """ES with momentum, and with a step size that adapts to each parameter."""
+    """ES with momentum, and with a step size that adapts to each parameter.
+
+    The policy's parameters are theta. Each generation calls `ask`, scores every member by its mean episode return (or
+    by the function that is optimised), and gives those scores, the fitness, to `tell`.
+    """
 
     Settings: ClassVar = AdamESSettings
     algorithm_name = "adames"
@@ -30,18 +34,22 @@ class AdamES(AdamESSignature, ES):
         return AdamMoments(theta)
 
     def ask(self) -> np.ndarray:
-        """Return the members theta + sigma * epsilon_i, with epsilon_i ~ N(0, I), as `[members, size]`."""
+        """Return the members theta + sigma * epsilon_i, with epsilon_i ~ N(0, I), as `[members, size]`.
+
+        With `antithetic`, the second half of the noise is the first half negated.
+        """
         settings, theta = self.settings, read_vector(self.policy.actor)
         self._sigma = sigma = max(float(self.scheduled("sigma")), MIN_SIGMA)
         self._noise = epsilon = self._seeded_noise(theta, sigma, settings.population_size, settings.antithetic)
-        return self.fitness.repair(theta + sigma * epsilon)
+        return self.fitness.repair(theta + sigma * epsilon)  # within any bounds, and with frozen weights unchanged
 
     def tell(self, fitness: Any) -> None:
         """Take one Adam step of gradient ascent, given the score of each member of the last `ask`."""
         settings, theta, learning_rate = self.settings, read_vector(self.policy.actor), self.scheduled("learning_rate")
         epsilon, sigma, n = self._pending(self._noise), self._sigma, settings.population_size
 
-        # The gradient estimate is g = sum_i F_i epsilon_i / (n sigma), where F is the shaped fitness.
+        # The gradient estimate is g = sum_i F_i epsilon_i / (n sigma), where F is the shaped fitness: by default each
+        # member's rank, scaled to [-0.5, 0.5].
         shaped_fitness = shape_fitness(self.fitness.accept(fitness, n), settings.fitness_shaping)
         gradient = shaped_fitness.astype(epsilon.dtype) @ epsilon / (n * sigma)
 
@@ -56,7 +64,8 @@ class AdamES(AdamESSignature, ES):
         v_hat = adam.v / (1 - beta2**adam.t)
 
         step = learning_rate * m_hat / (np.sqrt(v_hat) + ADAM_EPSILON)
-        self._move_mean(theta, theta * (1 - learning_rate * settings.weight_decay) + step, learning_rate)
+        new_theta = theta * (1 - learning_rate * settings.weight_decay) + step
+        self._move_mean(theta, new_theta, learning_rate)  # the policy takes these parameters
 
 
 class AdamMoments:

@@ -90,7 +90,6 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
         self.learners = Population(actor, max(self._n_learners, 1))
         self.learner_optimizer = networks.optimizer(self.learners.parameters())
         self.critic_optimizer = networks.optimizer([*critic.parameters(), *self.extra_loss_parameters()])
-        self._train_critic = self.compile(self._critic_step, train=True)
         self._train_learners = self.compile(self._learner_step, train=True)
         self._values = self.compile(self.policy.greedy_values)
 
@@ -148,7 +147,7 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
             for _ in critic_steps:
                 batch = self.sample_batch()
                 noise = self.rng.standard_normal(batch["actions"].shape, np.float32)
-                history.append(self._train_critic(noise, values["learning_rate"], **batch))
+                history.append(self._train(**batch, noise=noise, **values))  # `gradient_step`
 
         self.learners.matrix = members
         self.learner_optimizer.reset()
@@ -160,9 +159,9 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
         members[...] = self.learners.matrix
         self.record_update(self.update_metrics(history, values))
 
-    def _critic_step(self, noise: Tensor, learning_rate: Tensor, **columns: Tensor) -> dict[str, Tensor]:
+    def gradient_step(self, batch: ReplayBatch, noise: Tensor, learning_rate: Tensor) -> dict[str, Tensor]:
         """Take TD3's critic step, towards y = r + gamma min Q_target(s', pi_target(s') + clip(noise, -c, c))."""
-        settings, policy, batch = self.settings, self.policy, ReplayBatch(**columns)
+        settings, policy = self.settings, self.policy
         with torch.no_grad():
             next_actions = policy.actor_target(batch.next_observations)
             if c := settings.target_noise_clip:

@@ -85,7 +85,7 @@ class DQN(DQNSignature, OffPolicyAgent):
         explores = noise[:, :1] < 0 if self.action_codec.shape else noise[:, 0] < 0
         return torch.where(explores, q_network.best_actions(noise[:, 1:], masks), q_network(observations, masks, None))
 
-    def exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
+    def draw_exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
         """Each row has a number that is negative with probability epsilon, and then a random score for each action."""
         if self.needs_explorers:
             return None
@@ -175,11 +175,11 @@ class DQN(DQNSignature, OffPolicyAgent):
         """Sample in proportion to |TD error| ** alpha, correct the bias by weights, and update the priorities."""
         settings, buffer = self.settings, self.replay_buffer
         beta = linear(settings.prioritized_replay_beta, 1.0, 1.0, self.progress_remaining_at(self.num_timesteps))
-        rows, weights = buffer.priorities.sample(buffer.count, settings.batch_size, self.rng, beta)
+        rows, weights = buffer.prioritized_sampler.sample(buffer.count, settings.batch_size, self.rng, beta)
         metrics = self.take_gradient_step({**self.sample_batch(rows), "weights": weights}, values)
         td_errors = metrics.pop("td_errors")
         if np.isfinite(metrics["Loss/critic_loss"]):  # otherwise the base class reports the divergence
-            buffer.priorities.update(rows, on_host(td_errors), settings.prioritized_replay_alpha)
+            buffer.prioritized_sampler.update(rows, on_host(td_errors), settings.prioritized_replay_alpha)
         return metrics
 
     def update_metrics(self, history: list[dict[str, Any]], values: dict[str, Any]) -> dict[str, float]:

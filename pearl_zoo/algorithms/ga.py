@@ -141,13 +141,15 @@ class GeneticAlgorithm(Agent, abstract=True):
         return self._repair(checked("mutation", mutate(members, self.rng), members.shape))
 
     def _repair(self, members: np.ndarray) -> np.ndarray:
+        """Clip genes to any bounds, round the discrete ones, and restore frozen weights."""
         return self.fitness.repair(members).astype(self.members.dtype, copy=False)
 
 
 class GA(GASignature, GeneticAlgorithm, Search):
     """Breeds each generation from the fitter members of the last. The policy is the last generation's best.
 
-    Elites are scored again in every generation, so one lucky score does not keep a member on top.
+    Each generation calls `ask`, scores every member by its mean episode return (or by the function that is optimised),
+    and gives those scores, the fitness, to `tell`. Elites are scored again, so one lucky score does not last.
     """
 
     Settings: ClassVar = GASettings
@@ -171,4 +173,4 @@ class GA(GASignature, GeneticAlgorithm, Search):
         members = self._pending(self.members if self._is_drawn and not self._is_scored else None)
         metrics = self._breed(self.fitness.accept(fitness, len(members)))
         self._is_scored = True
-        self._end_generation(self._best, metrics)
+        self._end_generation(self._best, metrics)  # the policy takes the fittest member's parameters

@@ -2,7 +2,8 @@
 
 The learner plays episodes towards their real goals, and stores them. Each transition that it replays may then get a
 goal that its episode did achieve, with the reward that this goal would have given. The paper stores k relabelled
-copies of each transition. Here, as in SB3, k of every k + 1 are relabelled as they are sampled.
+copies of each transition. Here, as in SB3, k of every k + 1 are relabelled as they are sampled, where k is
+`n_sampled_goal`.
 """
 
 import copy
@@ -71,8 +72,8 @@ class HerReplayBuffer(ReplayBuffer):
         self._rules = GoalRules(space["desired_goal"])
         self._infos: dict[int, dict[str, Any]] | None = {} if copy_info_dict else None
         self._waiting: dict[int, list[Transitions]] = {}
-        self.storage.declare("steps_before", (), np.int32)  # in the episode
-        self.storage.declare("steps_after", (), np.int32)
+        self.ring.declare("steps_before", (), np.int32)  # in the episode
+        self.ring.declare("steps_after", (), np.int32)
 
     # 1. Store each episode with its real goal, once it has ended.
 
@@ -95,7 +96,7 @@ class HerReplayBuffer(ReplayBuffer):
         rows = (self.count + steps) % self.buffer_size
         super()._store(episode)
         super().end_episodes()
-        self.storage.write(rows, {"steps_before": steps, "steps_after": len(episode) - 1 - steps})
+        self.ring.write(rows, {"steps_before": steps, "steps_after": len(episode) - 1 - steps})
         if self._infos is not None:
             self._infos.update(zip(rows.tolist(), episode.infos[-self.buffer_size :], strict=True))
 
@@ -103,14 +104,14 @@ class HerReplayBuffer(ReplayBuffer):
 
     def sample_goals(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Return for each row the goal that some step of its episode achieved."""
-        steps_after = self.storage.columns["steps_after"][rows]
+        steps_after = self.ring.columns["steps_after"][rows]
         if self.goal_selection_strategy == "final":  # the last step
             offsets = steps_after
         elif self.goal_selection_strategy == "future":  # this step or any later one
             offsets = rng.integers(0, steps_after + 1)
         else:  # "episode": any step that the ring has not overwritten
             older_rows = (rows - (self.count - len(self))) % self.buffer_size
-            offsets = rng.integers(-np.minimum(self.storage.columns["steps_before"][rows], older_rows), steps_after + 1)
+            offsets = rng.integers(-np.minimum(self.ring.columns["steps_before"][rows], older_rows), steps_after + 1)
         return self._next_observations((rows + offsets) % self.buffer_size)["achieved_goal"]
 
     # 3. Relabel: put that goal into the observations, and recompute the rewards and terminations for it.
@@ -118,13 +119,16 @@ class HerReplayBuffer(ReplayBuffer):
     def _replay(
         self, rows: np.ndarray, rng: np.random.Generator, n_steps: int, gamma: float, reader: ObservationReader
     ) -> Batch:
-        """The goal holds for all steps of an n-step return, and for the whole window that a memory reads."""
+        """Return the minibatch of these rows, whose observations `reader` fetches, with new goals in the first ones.
+
+        The goal holds for all steps of an n-step return, and for the whole window of steps that a memory reads.
+        """
         count = len(rows) * self.n_sampled_goal // (self.n_sampled_goal + 1)
         if not count:
             return super()._replay(rows, rng, n_steps, gamma, reader)
         goals = self.sample_goals(rows[:count], rng)
         batch = self._gather(rows, partial(self._relabelled_outcomes, goals), n_steps, gamma, reader)
-        if "picks" in batch:  # [windows, steps]
+        if "picks" in batch:  # for a memory, the observations are [windows, steps] and include the next ones
             batch["observations"]["desired_goal"][:count] = goals[:, None]
         else:
             batch["observations"]["desired_goal"][:count] = batch["next_observations"]["desired_goal"][:count] = goals
@@ -139,6 +143,7 @@ class HerReplayBuffer(ReplayBuffer):
         infos = [{} if self._infos is None else self._infos.get(row, {}) for row in rows[relabelled].tolist()]
 
         new_rewards = self._rules.compute_reward(achieved, goals, infos)
+        # A step terminates if it reaches the new goal in a task that ends on success, or if it was a failure anyway.
         new_terminated = self._rules.compute_terminated(achieved, goals, real_goals, ended, infos)
         if (failures := ended & new_terminated).any():  # without its penalty, a crash would be a cheap end to the costs
             penalties = self._rules.compute_reward(achieved, real_goals, infos) - rewards[relabelled]
@@ -231,9 +236,8 @@ class HERSettings(Settings):
         kind = self.replay_buffer_class or HerReplayBuffer
         if not issubclass(kind, HerReplayBuffer):
             raise UsageError("With HER, replay_buffer_class must be HerReplayBuffer or a subclass of it")
-        options = {
-            name: getattr(self, name) for name in ("n_sampled_goal", "goal_selection_strategy", "copy_info_dict")
-        }
+        names = ("n_sampled_goal", "goal_selection_strategy", "copy_info_dict")
+        options = {name: getattr(self, name) for name in names}
         return kind, {**options, **super().buffer_recipe()[1]}  # type: ignore[misc]
 
 

@@ -48,7 +48,7 @@ class MADDPG(MADDPGSignature, JointAgent):
         self.critic_optimizer = self.networks.optimizer(self.critics.parameters())
         return nn.ModuleDict({"critics": self.critics, "target": self.critics_target})
 
-    def _exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
+    def draw_exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
         rows, codec = n_steps * len(slots), self.action_codec
         if codec.is_continuous:
             return self.scheduled("exploration_noise") * self.rng.standard_normal((rows, codec.size), np.float32)

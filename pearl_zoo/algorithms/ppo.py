@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from torch import Tensor
@@ -49,12 +49,16 @@ class PPO(PPOSignature, OnPolicyAgent):
         self._apply_gradient = self.compile(self.optimizer.step, train=True)
 
     def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
-        """Sample a ~ pi_old(.|s) among the allowed actions, and return it with log pi_old(a|s)."""
+        """Sample a ~ pi_old(.|s) among the allowed actions, using pre-drawn `noise`. Return a and log pi_old(a|s)."""
         return self.policy.act(observations, masks, noise)
 
     @staticmethod
     def estimate_advantages(rollout: Batch, gamma: float, gae_lambda: float) -> np.ndarray:
-        """GAE: A_t = sum_l (gamma lambda)^l delta_(t+l), with delta_t = r_t + gamma V(s_(t+1)) - V(s_t)."""
+        """GAE: A_t = sum_l (gamma lambda)^l delta_(t+l), with delta_t = r_t + gamma V(s_(t+1)) - V(s_t).
+
+        The sum stops at the end of the episode or of the rollout. V(s_(t+1)) counts as 0 after a termination, but not
+        after a time limit. `slots` says which environment each row comes from.
+        """
         rewards, values, next_values = rollout["rewards"], rollout["values"], rollout["next_values"]
         terminated, truncated, slots = rollout["terminated"], rollout["truncated"], rollout["slots"]
         return generalized_advantages(rewards, values, next_values, terminated, truncated, gamma, gae_lambda, slots)
@@ -62,7 +66,7 @@ class PPO(PPOSignature, OnPolicyAgent):
     def update(self) -> dict[str, float]:
         settings, learning_rate = self.settings, self.scheduled("learning_rate")
         coefficients = {name: self.scheduled(name) for name in ("clip_range", "clip_range_vf", "vf_coef", "ent_coef")}
-        rollout = self.take_rollout()  # with V(s), the advantages A from above, and the returns R = A + V(s)
+        rollout = self.take_rollout()  # with V(s), A from `estimate_advantages`, and the returns R = A + V(s)
 
         epochs, size = settings.n_epochs, settings.batch_size
         if settings.target_kl is None:  # one `gradient_step` for each shuffled minibatch of each epoch
@@ -81,51 +85,34 @@ class PPO(PPOSignature, OnPolicyAgent):
         extras = {"train/explained_variance": fit, "train/learning_rate": learning_rate}
         return mean_metrics(history, {**extras, "train/clip_range": coefficients["clip_range"]})
 
-    def gradient_step(self, learning_rate: Tensor, **minibatch: Any) -> dict[str, Tensor]:
+    def gradient_step(self, learning_rate: Tensor, **minibatch: Tensor) -> dict[str, Tensor]:
         """Take one step of Adam on a minibatch, with the gradient's norm clipped."""
         metrics = self._loss_gradient(**minibatch)
         self.optimizer.step(learning_rate, self.settings.max_grad_norm)
         return metrics
 
     def _loss_gradient(
-        self,
-        observations: Tensor,
-        actions: Tensor,
-        log_probs: Tensor,
-        values: Tensor,
-        advantages: Tensor,
-        returns: Tensor,
-        clip_range: Tensor,
-        clip_range_vf: Tensor | None,
-        vf_coef: Tensor,
-        ent_coef: Tensor,
-        masks: Tensor | None = None,
-        states: Tensor | None = None,
+        self, clip_range: Tensor, clip_range_vf: Tensor | None, vf_coef: Tensor, ent_coef: Tensor, **batch: Tensor
     ) -> dict[str, Tensor]:
-        """Compute the gradient of -L^CLIP + c1 L^VF - c2 S. `log_probs` and `values` are those of the old policy."""
+        """Compute the gradient of -L^CLIP + c1 L^VF - c2 S, where c1 is `vf_coef` and c2 is `ent_coef`."""
         settings = self.settings
-        new_values, new_log_probs, entropies = self.policy.evaluate(observations, actions, masks, states)
+        old_log_probs, old_values, advantages = batch["log_probs"], batch["values"], batch["advantages"]
+        masks, states = batch.get("masks"), batch.get("states")  # the allowed actions, and a centralised critic's input
+        values, log_probs, entropies = self.policy.evaluate(batch["observations"], batch["actions"], masks, states)
         if settings.normalize_advantage and len(advantages) > 1:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         if clip_range_vf is not None:
-            new_values = values + (new_values - values).clamp(-clip_range_vf, clip_range_vf)
+            values = old_values + (values - old_values).clamp(-clip_range_vf, clip_range_vf)
 
         # By default `clipped_loss`: -mean(min(r A, clip(r, 1 - eps, 1 + eps) A)), with r = pi(a|s) / pi_old(a|s).
-        actor_loss = settings.actor_loss(new_log_probs, log_probs, advantages, clip_range)
-        critic_loss = self._critic_loss(new_values, returns)  # by default mean((V(s) - R)^2)
+        actor_loss = settings.actor_loss(log_probs, old_log_probs, advantages, clip_range)
+        critic_loss = self._critic_loss(values, batch["returns"])  # by default mean((V(s) - R)^2)
         entropy = entropies.mean()
-        loss, extra = self._extra_loss.add_to(
-            actor_loss + vf_coef * critic_loss,
-            observations=observations,
-            actions=actions,
-            masks=masks,
-            log_probs=log_probs,
-            advantages=advantages,
-            returns=returns,
-        )
+        # The user's `extra_loss`, which is not part of PPO, adds nothing by default.
+        loss, extra = self.with_extra_loss(actor_loss + vf_coef * critic_loss, batch | {"advantages": advantages})
         self.optimizer.backward(loss - ent_coef * entropy if settings.ent_coef else loss)
 
-        log_ratio = new_log_probs - log_probs
+        log_ratio = log_probs - old_log_probs
         return {
             "Loss/actor_loss": actor_loss,
             "Loss/critic_loss": critic_loss,

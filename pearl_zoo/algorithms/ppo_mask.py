@@ -37,17 +37,16 @@ class MaskablePPO(MaskablePPOSignature, PPO):
         progress_bar: bool = False,
     ) -> Self:
         """Train as any agent does. With `use_masking=False` the masks are ignored."""
-        self._uses_masks, was_masked = use_masking, self._was_masked
+        runner = self.policy_runner
+        self._uses_masks, was_masked = use_masking, runner.was_masked
         try:
             super().learn(total_timesteps, callback, log_interval, tb_log_name, reset_num_timesteps, progress_bar)
         finally:
             del self._uses_masks
-            self._was_masked = self._was_masked if use_masking else was_masked
-        if use_masking and self.num_timesteps and not self._was_masked:
-            message = (
-                "The environment gave no action masks. Give it a method action_masks(), or wrap it in ActionMasker."
-            )
-            warnings.warn(message, PearlWarning, stacklevel=2)
+            runner.was_masked = runner.was_masked if use_masking else was_masked
+        if use_masking and self.num_timesteps and not runner.was_masked:
+            remedy = "Give it a method action_masks(), or wrap it in ActionMasker."
+            warnings.warn(f"The environment gave no action masks. {remedy}", PearlWarning, stacklevel=2)
         return self
 
     def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:

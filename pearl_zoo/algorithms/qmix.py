@@ -90,7 +90,7 @@ class QMIX(QMIXSignature, JointAgent):
         decay = settings.exploration_initial_eps, settings.exploration_final_eps, settings.exploration_fraction
         return linear(*decay, self.progress_remaining_at(self.num_timesteps)) if self.timestep_budget else 0.0
 
-    def _exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:
+    def draw_exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:
         """With probability epsilon an agent's row holds a random, positive score for each action, and else zeros."""
         explores = self.rng.random(n_steps * len(slots)) < self.exploration_rate
         scores = np.zeros((len(explores), self.action_codec.size))

@@ -118,7 +118,7 @@ class SAC(SACSignature, OffPolicyAgent):
     def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> Tensor:
         return self.policy.actor(observations, masks, noise)
 
-    def exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:
+    def draw_exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:
         return self._noise.draw(slots, self.settings.sde_sample_freq, n_steps)
 
     @property
@@ -189,7 +189,7 @@ class SAC(SACSignature, OffPolicyAgent):
         ent_coef = None if isinstance(self.settings.ent_coef, str) else self.scheduled("ent_coef")
         return {"learning_rate": self.scheduled("learning_rate"), "ent_coef": ent_coef}
 
-    def gradient_noise(self, n_steps: int) -> dict[str, np.ndarray]:
+    def draw_gradient_noise(self, n_steps: int) -> dict[str, np.ndarray]:
         if self.settings.use_sde:  # one exploration matrix serves a whole gradient step
             matrices = np.concatenate(self.policy.actor.draw_noise(self.rng, n_steps))
             return {"noise": matrices, "next_noise": matrices}

@@ -68,7 +68,7 @@ class TD3(TD3Signature, OffPolicyAgent):
         actions = self.policy.actor(observations)
         return actions if noise is None else (actions + noise).clamp(-1, 1)
 
-    def exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
+    def draw_exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray | None:
         if self.needs_explorers:
             return None
         if self.settings.action_noise is None:
@@ -105,7 +105,7 @@ class TD3(TD3Signature, OffPolicyAgent):
         policy.actor_target.follow(policy.actor, settings.tau)
         return {"Loss/critic_loss": critic_loss, "Loss/actor_loss": actor_loss, **extra}
 
-    def gradient_noise(self, n_steps: int) -> dict[str, np.ndarray]:
+    def draw_gradient_noise(self, n_steps: int) -> dict[str, np.ndarray]:
         shape = n_steps * self.settings.batch_size, *self.action_codec.shape
         return {"noise": self.rng.standard_normal(shape, np.float32)}
 

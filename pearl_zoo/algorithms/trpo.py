@@ -112,7 +112,7 @@ class TRPO(TRPOSignature, OnPolicyAgent):
         if self.settings.normalize_advantage and len(advantages) > 1:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         ratios = (distribution.log_prob(batch["actions"]) - batch["log_probs"]).exp()
-        return -self._extra_loss.add_to(-(ratios * advantages).mean(), **{"masks": None, **batch})[0]
+        return -self.with_extra_loss(-(ratios * advantages).mean(), batch)[0]
 
     def _objective_gradient(self, **batch: Tensor) -> tuple[Tensor, ...]:
         distribution = self._distribution(batch)
@@ -133,7 +133,7 @@ class TRPO(TRPOSignature, OnPolicyAgent):
     def gradient_step(self, learning_rate: Tensor, **batch: Tensor) -> dict[str, Tensor]:
         """Take one step of Adam on the critic's loss, which by default is mean((V(s) - R)^2)."""
         loss = self._critic_loss(self.policy.values(batch.get("states", batch["observations"])), batch["returns"])
-        total, extra = self._extra_loss.add_to(loss, **{"masks": None, **batch})
+        total, extra = self.with_extra_loss(loss, batch)
         self.optimizer.minimize(total, learning_rate)
         return {"Loss/critic_loss": loss, **extra}
 

@@ -42,13 +42,14 @@ class ReplayBuffer:
     def __init__(self, buffer_size: int, observations: ObservationCodec, actions: ActionCodec) -> None:
         self.buffer_size, self._codec, self._mask_size = buffer_size, observations, sum(actions.choices)
         self.count = 0  # transitions ever added; the next one goes to row count % buffer_size
-        self.priorities = PrioritizedSampler(buffer_size)
-        self.storage = Storage(buffer_size, f"A replay buffer of {buffer_size:,} transitions", "Lower buffer_size.")
-        self.storage.declare("observations", observations.shape, observations.dtype)
-        self.storage.declare("actions", actions.shape, actions.dtype)
-        self.storage.declare("rewards", (), np.float32)
-        self.storage.declare("terminated", (), bool)
-        self.storage.declare("links", (), np.int32 if buffer_size < 2**31 else np.int64)
+        self.prioritized_sampler = PrioritizedSampler(buffer_size)
+        self.ring = Storage(buffer_size, f"A replay buffer of {buffer_size:,} transitions", "Lower buffer_size.")
+        self.ring.declare("observations", observations.shape, observations.dtype)
+        self.ring.declare("actions", actions.shape, actions.dtype)
+        self.ring.declare("rewards", (), np.float32)
+        self.ring.declare("terminated", (), bool)
+        self._link_dtype = np.int32 if buffer_size < 2**31 else np.int64
+        self.ring.declare("links", (), self._link_dtype)
         self._tails = np.zeros((0, *observations.shape), observations.dtype)
         self._free_tails: list[int] = []
         self._latest: dict[int, int] = {}  # for each slot in mid-episode, the count at its last row
@@ -74,13 +75,13 @@ class ReplayBuffer:
         self._time_limits_terminate = time_limits_terminate
         self.keeps_sequences, self.is_mirrored = sequences, device is not None
         if frames is not None:
-            self.storage.declare("observations", (), frames.dtype)
+            self.ring.declare("observations", (), frames.dtype)
             self._tails = np.zeros(0, frames.dtype)
         if sequences:
-            self.storage.declare("previous", (), self.storage.specs["links"].dtype)
-            self.storage.declare("positions", (), np.int64)  # in the episode
+            self.ring.declare("previous", (), self._link_dtype)
+            self.ring.declare("positions", (), np.int64)  # in the episode
         if n_rewards is not None:
-            self.storage.declare("rewards", (n_rewards,), np.float32)
+            self.ring.declare("rewards", (n_rewards,), np.float32)
 
     def connect(self, get_envs: Callable[[], EnvBatch], normalizer: Normalizer | None = None) -> None:
         """A buffer that relabels learns here where the agent's environments are, and what normalises its batches."""
@@ -97,15 +98,15 @@ class ReplayBuffer:
     @property
     def nbytes(self) -> int:
         """The memory that the buffer takes when it is full, with the tails that it has now."""
-        return self.storage.nbytes + self._tails.nbytes + (0 if self._frames is None else self._frames.nbytes)
+        return self.ring.nbytes + self._tails.nbytes + (0 if self._frames is None else self._frames.nbytes)
 
     def reserve(self) -> None:
         """Allocate the columns, or refuse if the full buffer cannot fit in memory."""
-        self.storage.allocate(self.nbytes - self.storage.nbytes)
+        self.ring.allocate(self.nbytes - self.ring.nbytes)
 
     def clear(self) -> None:
         self.count, self._tails, self._free_tails, self._latest = 0, self._tails[:0].copy(), [], {}
-        self.priorities = PrioritizedSampler(self.buffer_size)
+        self.prioritized_sampler = PrioritizedSampler(self.buffer_size)
         if self._frames is not None:
             self._frames.clear()
         if self._mirror is not None:
@@ -114,7 +115,7 @@ class ReplayBuffer:
     def column(self, name: str) -> np.ndarray:
         """Return the ring's own array, with the rows that are yet to be filled. Shared frames give a copy."""
         self.reserve()
-        column = self.storage.columns[name]
+        column = self.ring.columns[name]
         return self._decoded(column[: len(self)]) if name == "observations" and self._frames else column
 
     def episode_ends(self) -> np.ndarray:
@@ -134,7 +135,7 @@ class ReplayBuffer:
         self._latest.clear()
 
     def _store(self, transitions: Transitions) -> None:
-        columns, slots = self.storage.columns, transitions.slots.tolist()
+        columns, slots = self.ring.columns, transitions.slots.tolist()
         if not columns:
             self.reserve()
         start = self.count % self.buffer_size
@@ -162,21 +163,21 @@ class ReplayBuffer:
 
     def _store_masks(self, rows: slice, masks: dict[str, np.ndarray | None]) -> None:
         """An environment may give no masks until some action is illegal. All were allowed until then."""
-        if "next_masks" not in self.storage:
+        if "next_masks" not in self.ring.columns:
             if all(given is None for given in masks.values()):
                 return
             self._declare_masks()
         for name, given in masks.items():
-            self.storage.columns[name][rows] = True if given is None else given
+            self.ring.columns[name][rows] = True if given is None else given
 
     def _declare_masks(self) -> None:
         for name in self._mask_names:
-            self.storage.declare(name, (self._mask_size,), bool)
+            self.ring.declare(name, (self._mask_size,), bool)
             self.column(name)[: len(self)] = True
 
     def _link(self, row: int, slot: int, observation: np.ndarray) -> int:
         """Chain `row` to its slot's last one, and return the tail that its own next observation goes to."""
-        columns = self.storage.columns
+        columns = self.ring.columns
         links = columns["links"]
         if self.count >= self.buffer_size and links[row] < 0:
             self._free_tails.append(~int(links[row]))
@@ -243,7 +244,7 @@ class ReplayBuffer:
         """
         each = -(-size // min(self.picks_per_window, length))
         anchors = uniform_rows(len(self), count * each, rng)
-        windows = Windows(self.storage.columns, self.count, anchors, length, burn_in, n_steps)
+        windows = Windows(self.ring.columns, self.count, anchors, length, burn_in, n_steps)
         places = np.tile(np.arange(size) % each, count)
         owners = places + np.arange(count).repeat(size) * each
         steps = windows.pick(owners, rng)
@@ -254,7 +255,7 @@ class ReplayBuffer:
         self, rows: np.ndarray, rng: np.random.Generator, n_steps: int, gamma: float, length: int, burn_in: int
     ) -> Batch:
         """Return the given rows as `sample_windows` would, each with a window of its own."""
-        windows = Windows(self.storage.columns, self.count, rows, length, burn_in, n_steps)
+        windows = Windows(self.ring.columns, self.count, rows, length, burn_in, n_steps)
         reader = self._window_reader(windows, windows.flat_index(np.arange(len(rows)), windows.anchor_steps))
         return self._replay(rows, rng, n_steps, gamma, reader)
 
@@ -267,7 +268,7 @@ class ReplayBuffer:
     def _gather(
         self, rows: np.ndarray, outcomes: Outcomes, n_steps: int, gamma: float, reader: ObservationReader
     ) -> Batch:
-        columns = self.storage.columns
+        columns = self.ring.columns
         if not columns:
             self.reserve()
         last_rows, batch = n_step_transitions(rows, columns["links"], outcomes, n_steps, gamma)
@@ -280,15 +281,15 @@ class ReplayBuffer:
         return batch
 
     def _outcomes(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        columns = self.storage.columns
+        columns = self.ring.columns
         return columns["rewards"][rows], columns["terminated"][rows]
 
     def _host_observations(self, rows: np.ndarray, last_rows: np.ndarray) -> Batch:
-        observations = self._decoded(self.storage.columns["observations"].take(rows, 0))
+        observations = self._decoded(self.ring.columns["observations"].take(rows, 0))
         return {"observations": observations, "next_observations": self._next_observations(last_rows)}
 
     def _device_observations(self, rows: np.ndarray, last_rows: np.ndarray) -> dict[str, Any]:
-        mirror, columns = self._mirror, self.storage.columns
+        mirror, columns = self._mirror, self.ring.columns
         if mirror is None or (copy := mirror.synchronize(columns["observations"], self.count)) is None:
             return self._host_observations(rows, last_rows)
         links = columns["links"][last_rows]
@@ -300,7 +301,7 @@ class ReplayBuffer:
 
     def _window_reader(self, windows: Windows, picks: np.ndarray) -> ObservationReader:
         def reader(rows: np.ndarray, last_rows: np.ndarray) -> Batch:
-            columns, padded = self.storage.columns, np.pad(windows.rows, ((0, 0), (0, 1)), "edge")
+            columns, padded = self.ring.columns, np.pad(windows.rows, ((0, 0), (0, 1)), "edge")
             flat, everyone = self._decoded(columns["observations"].take(padded.ravel(), 0)), np.arange(len(padded))
             observations = flat.reshape(*padded.shape, *flat.shape[1:])
             observations[everyone, windows.stop] = self._next_observations(padded[everyone, windows.stop - 1])
@@ -314,7 +315,7 @@ class ReplayBuffer:
         return reader
 
     def _next_observations(self, rows: np.ndarray) -> np.ndarray:
-        columns = self.storage.columns
+        columns = self.ring.columns
         links = columns["links"][rows]
         stored = columns["observations"].take(links, 0, mode="clip")
         (in_tails,) = (links < 0).nonzero()
@@ -330,11 +331,11 @@ class ReplayBuffer:
     def state_dict(self) -> dict[str, Any]:
         return {
             "count": self.count,
-            "columns": self.storage.read(slice(len(self))),
+            "columns": self.ring.first(len(self)),
             "tails": self._tails,
             "free_tails": np.array(self._free_tails, np.int64),
             "latest": list(self._latest.items()),
-            "priorities": self.priorities.state_dict(),
+            "priorities": self.prioritized_sampler.state_dict(),
             **({} if self._frames is None else {"frames": self._frames.state_dict()}),
         }
 
@@ -361,12 +362,12 @@ class ReplayBuffer:
             self._declare_masks()
         if size:
             self.reserve()
-            self.storage.load(columns, size)
+            self.ring.load(columns, size)
             if self._frames is not None:
-                records, links = self.storage.read(slice(size), ("observations", "links")).values()
+                records, links = self.ring.columns["observations"][:size], columns["links"]
                 self._frames.check(np.concatenate([records, tails[~links[links < 0]]]))
         self.count, self._tails, self._free_tails = count, tails.astype(self._tails.dtype), free_tails.tolist()
-        self.priorities.load_state_dict(state["priorities"])
+        self.prioritized_sampler.load_state_dict(state["priorities"])
 
     def _share_frames(
         self, frames: SharedFrames, columns: Batch, tails: np.ndarray, count: int

@@ -1,7 +1,7 @@
 """The steps that an on-policy algorithm collects between two updates."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -23,15 +23,6 @@ def _gae(rollout: Batch, gamma: float, gae_lambda: float) -> np.ndarray:
     return generalized_advantages(*steps, gamma, gae_lambda, rollout["slots"])
 
 
-class RolloutOptions(NamedTuple):
-    """What an agent tells its rollout buffer."""
-
-    capacity: int = 0  # the rows that are allocated at first; the arrays grow if more arrive
-    estimate_advantages: Callable[[Batch, float, float], np.ndarray] = _gae
-    image_features: RowFunction | None = None  # if given, observations are stored as bytes, which it turns into floats
-    sequences: SequenceCutter | None = None  # for a policy with a memory
-
-
 class RolloutBuffer:
     """Holds one row for each step, in order of arrival, from any mix of slots. Agents may therefore come and go."""
 
@@ -39,19 +30,28 @@ class RolloutBuffer:
     can_keep_bytes = unless_overridden("add", "finish", "take", "minibatches")  # a subclass's own expect floats
     can_scan_minibatches = unless_overridden("minibatches")  # whether the engine may loop over them by itself
 
-    _size: int
-    _dtypes: list[object]  # of the rows that the arrays were last fitted to
-
     def __init__(self, observation_dtype: np.dtype) -> None:
-        self._observation_dtype, self._options = observation_dtype, RolloutOptions()
+        self._observation_dtype = observation_dtype
+        self.configure()
         self.clear()
 
     def __len__(self) -> int:
         return self._size
 
-    def configure(self, options: RolloutOptions) -> None:
-        """Set up an empty buffer for an agent. This is apart from the constructor, which a subclass may replace."""
-        self._options = options
+    def configure(
+        self,
+        capacity: int = 0,
+        estimate_advantages: Callable[[Batch, float, float], np.ndarray] = _gae,
+        image_features: RowFunction | None = None,
+        sequences: SequenceCutter | None = None,
+    ) -> None:
+        """Set up an empty buffer for an agent. This is apart from the constructor, which a subclass may replace.
+
+        The arrays start with `capacity` rows, and grow if more arrive. With `image_features`, observations are stored
+        as bytes, which that function turns into floats. A policy with a memory needs `sequences`.
+        """
+        self._first_capacity, self._estimate_advantages = capacity, estimate_advantages
+        self._image_features, self._sequences = image_features, sequences
 
     def clear(self) -> None:
         self._allocate({}, 0)
@@ -72,7 +72,7 @@ class RolloutBuffer:
         }
         storage, start = self._storage, self._size
         stop = start + len(rewards)
-        if self._options.image_features is not None:
+        if self._image_features is not None:
             rows["observations"] = transitions.observations.reshape(len(rewards), -1)
         if transitions.states is not None and transitions.next_states is not None:
             rows["states"], rows["next_states"] = transitions.states, transitions.next_states
@@ -122,26 +122,26 @@ class RolloutBuffer:
             self.finish(value_of, features_of, gamma, gae_lambda)
         assert self.finished is not None
         self.drop(size)
-        rows, sequences = self.finished, self._options.sequences
+        rows = self.finished
         rollout = {name: column[:size] for name, column in rows.items() if name not in _ONLY_FOR_ADVANTAGES}
-        if sequences is None:
+        if self._sequences is None:
             return rollout
-        return sequences.cut(rollout, rows["slots"][:size], (rows["terminated"] | rows["truncated"])[:size])
+        return self._sequences.cut(rollout, rows["slots"][:size], (rows["terminated"] | rows["truncated"])[:size])
 
     def finish(self, value_of: RowFunction, features_of: RowFunction, gamma: float, gae_lambda: float) -> None:
         """Compute `finished`. The next `take` returns those rows, with any changes that were made to them."""
-        rows, options = self.finished or self._stored(), self._options
-        if "states" in rows or options.image_features is None:
+        rows = self.finished or self._stored()
+        if "states" in rows or self._image_features is None:
             values = value_of(rows.get("states", rows["observations"]))
         else:
             images, starts = rows["observations"], range(0, len(rows["slots"]), _IMAGES_AT_ONCE)
-            values = joined([value_of(options.image_features(images[at : at + _IMAGES_AT_ONCE])) for at in starts])
+            values = joined([value_of(self._image_features(images[at : at + _IMAGES_AT_ONCE])) for at in starts])
         following = successors(rows["terminated"] | rows["truncated"], rows["slots"])
         next_values, bootstraps = values[following], (following < 0) & ~rows["terminated"]
         if bootstraps.any():
             next_values[bootstraps] = value_of(self._next_critic_inputs(rows, bootstraps, features_of))
         rows = {**rows, "values": values}
-        advantages = options.estimate_advantages({**rows, "next_values": next_values}, gamma, gae_lambda)
+        advantages = self._estimate_advantages({**rows, "next_values": next_values}, gamma, gae_lambda)
         advantages = advantages.astype(np.float32)
         self.finished = {**rows, "advantages": advantages, "returns": advantages + values}
 
@@ -179,21 +179,21 @@ class RolloutBuffer:
         self.clear()
         if state:
             rows = {**state, "next_observations": from_bytes(state["next_observations"], self._observation_dtype)}
-            if self._options.image_features is not None:
+            if self._image_features is not None:
                 rows["observations"] = np.rint(rows["observations"] * 255).astype(np.uint8)
             self._allocate(rows, len(rows["slots"]))
 
     def _stored(self) -> Batch:
-        return self._storage.read(slice(self._size)) if self._size else {}
+        return self._storage.first(self._size) if self._size else {}
 
     def _with_features(self, rows: Batch) -> Batch:
-        convert = self._options.image_features
+        convert = self._image_features
         return {**rows, "observations": convert(rows["observations"])} if rows and convert else rows
 
     def _next_critic_inputs(self, rows: Batch, chosen: np.ndarray, features_of: RowFunction) -> np.ndarray:
         if "next_states" in rows:
             return rows["next_states"][chosen]
-        features, sequences = features_of(rows["next_observations"][chosen]), self._options.sequences
+        features, sequences = features_of(rows["next_observations"][chosen]), self._sequences
         return features if sequences is None else sequences.with_next_memory(features, rows, chosen)
 
     def _reallocate_with(self, new: Batch) -> None:
@@ -201,7 +201,7 @@ class RolloutBuffer:
         old, size = self._stored(), self._size + len(new["slots"])
         if old and "masks" in new:
             old.setdefault("masks", np.ones((self._size, new["masks"].shape[1]), bool))
-        capacity = max(self._storage.capacity, self._options.capacity)
+        capacity = max(self._storage.capacity, self._first_capacity)
         rows = {name: joined([old[name], column] if old else [column]) for name, column in new.items()}
         self._allocate(rows, capacity if size <= capacity else max(size, capacity * 3 // 2))
 
@@ -212,7 +212,8 @@ class RolloutBuffer:
             storage.declare(name, tuple(column.shape[1:]), on_host(column[:0]).dtype)
         storage.allocate()
         storage.columns.update({name: beside(storage.columns[name], column) for name, column in rows.items()})
-        self._storage, self._size, self._dtypes = storage, len(rows.get("slots", ())), []
+        self._storage, self._size = storage, len(rows.get("slots", ()))
+        self._dtypes: list[object] = []  # of the rows that the arrays were last fitted to
         storage.write(slice(self._size), rows)
 
 

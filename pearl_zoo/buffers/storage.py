@@ -1,7 +1,6 @@
 """Named columns in preallocated arrays, which hold the rows of every buffer."""
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,14 +11,8 @@ from pearl_zoo.utils.memory import require_memory
 Batch = dict[str, np.ndarray]
 
 
-class ColumnSpec(NamedTuple):
-    shape: tuple[int, ...]  # of one row
-    dtype: np.dtype
-    fill: float  # the value of rows that have not been written
-
-
 class Storage:
-    """Columns of `capacity` rows, each a C-contiguous array that keeps its address until `grow` is called.
+    """Columns of `capacity` rows, each a C-contiguous array that keeps its address.
 
     Declaring a column takes no memory, so an agent that is loaded only to act needs none. The buffer that owns the
     storage decides which rows are in use. `what` and `remedy` word the error for columns that do not fit in memory.
@@ -27,19 +20,16 @@ class Storage:
 
     def __init__(self, capacity: int, what: str, remedy: str) -> None:
         self.capacity, self._what, self._remedy = capacity, what, remedy
-        self.specs: dict[str, ColumnSpec] = {}
+        self._rows: dict[str, tuple[np.dtype, tuple[int, ...]]] = {}  # the dtype and shape of a row in each column
         self.columns: Batch = {}  # empty until `allocate`
-
-    def __contains__(self, name: str) -> bool:
-        return name in self.specs
 
     @property
     def nbytes(self) -> int:
-        return self.capacity * sum(np.dtype((dtype, shape)).itemsize for shape, dtype, _ in self.specs.values())
+        return self.capacity * sum(np.dtype(row).itemsize for row in self._rows.values())
 
-    def declare(self, name: str, shape: tuple[int, ...], dtype: DTypeLike, fill: float = 0) -> None:
-        """Add a column. If the others are allocated, so is this one, and its rows so far hold `fill`."""
-        self.specs[name] = ColumnSpec(shape, np.dtype(dtype), fill)
+    def declare(self, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> None:
+        """Add a column of zeros. If the others are allocated, so is this one."""
+        self._rows[name] = np.dtype(dtype), shape
         if self.columns:
             self.columns[name] = self._new_column(name)
 
@@ -47,27 +37,16 @@ class Storage:
         """Allocate the columns, unless that is done. Refuse if they cannot fit in memory beside `other_bytes`."""
         if not self.columns:
             require_memory(self.nbytes + other_bytes, self._what, self._remedy)
-            self.columns.update({name: self._new_column(name) for name in self.specs})
-
-    def grow(self, capacity: int) -> None:
-        """Move the rows to longer columns."""
-        old, self.capacity = dict(self.columns), capacity
-        self.columns.clear()
-        if old:
-            self.allocate()
-            self.write(slice(len(next(iter(old.values())))), old)
+            self.columns.update({name: self._new_column(name) for name in self._rows})
 
     def write(self, rows: slice | np.ndarray, values: Mapping[str, np.ndarray]) -> None:
         columns = self.columns
         for name, value in values.items():
             columns[name][rows] = value
 
-    def read(self, rows: slice | np.ndarray, names: Iterable[str] | None = None) -> Batch:
-        """Return those rows of the named columns, or of all: views for a slice, and copies for indices."""
-        columns = self.columns
-        if isinstance(rows, slice):
-            return {name: columns[name][rows] for name in (columns if names is None else names)}
-        return {name: columns[name].take(rows, 0) for name in (columns if names is None else names)}
+    def first(self, size: int) -> Batch:
+        """Return views of the first `size` rows of every column."""
+        return {name: column[:size] for name, column in self.columns.items()}
 
     def load(self, stored: Mapping[str, np.ndarray], size: int) -> None:
         """Fill the first `size` rows of every column from a file, where structured rows are stored as bytes."""
@@ -76,6 +55,7 @@ class Storage:
             column[:size] = from_bytes(stored[name], column.dtype).reshape(column[:size].shape)
 
     def _new_column(self, name: str) -> np.ndarray:
-        shape, dtype, fill = self.specs[name]
-        # The system gives zeros their memory only when they are first written.
-        return np.full((self.capacity, *shape), fill, dtype) if fill else np.zeros((self.capacity, *shape), dtype)
+        dtype, shape = self._rows[name]
+        return np.zeros(
+            (self.capacity, *shape), dtype
+        )  # the system gives zeros their memory only when they are written

@@ -95,7 +95,7 @@ def test_every_combination_against_a_list(hindsight, windows, prioritized, n_ste
     rng, size = np.random.default_rng(1), 400
     how = (rng, n_steps, GAMMA, LENGTH, BURN_IN) if windows else (rng, n_steps, GAMMA)
     if prioritized:
-        rows, _ = buffer.priorities.sample(buffer.count, size, rng, 0.4)
+        rows, _ = buffer.prioritized_sampler.sample(buffer.count, size, rng, 0.4)
         batch = buffer.read_windows(rows, *how) if windows else buffer.read(rows, *how)
         assert np.array_equal(batch["actions"], buffer.column("actions")[rows])  # the priorities go to these rows
     else:
@@ -135,7 +135,7 @@ def test_a_reset_forgets_the_priorities():
     model = tiny("DQN", prioritized_replay=True).learn(40)
     model.replay_buffer.reset()
     buffer = model.learn(60, reset_num_timesteps=False).replay_buffer
-    assert buffer.priorities.count == buffer.count == 60
+    assert buffer.prioritized_sampler.count == buffer.count == 60
 
 
 class SeenGoals(gym.ObservationWrapper):

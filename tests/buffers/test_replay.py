@@ -21,7 +21,7 @@ SCREEN, BUTTONS = spaces.Box(0, 255, (168, 168), np.uint8), spaces.Discrete(4)
 
 
 def allocated(buffer):
-    values = [*vars(buffer).values(), *(buffer.storage.columns.values() if isinstance(buffer, ReplayBuffer) else ())]
+    values = [*vars(buffer).values(), *(buffer.ring.columns.values() if isinstance(buffer, ReplayBuffer) else ())]
     return sum(value.nbytes for value in values if isinstance(value, np.ndarray))
 
 
@@ -121,7 +121,7 @@ def test_prioritised_replay_prefers_what_surprises():
             return observation, 1000.0 * (reward == 5), *rest
 
     model = tiny("DQN", Jackpot(), prioritized_replay=True, prioritized_replay_alpha=1, train_freq=1).learn(200)
-    rows, _ = model.replay_buffer.priorities.sample(200, 1000, np.random.default_rng(0), 1.0)
+    rows, _ = model.replay_buffer.prioritized_sampler.sample(200, 1000, np.random.default_rng(0), 1.0)
     is_jackpot = model.replay_buffer.read(rows, model.rng)["rewards"] > 0
     assert is_jackpot.mean() > 0.8  # one in five transitions is one
 

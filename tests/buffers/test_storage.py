@@ -21,19 +21,16 @@ def test_columns_are_written_in_place_and_take_no_memory_until_allocated():
     made.write(np.array([3, 1]), {"rewards": np.array([7, 5])})
     made.allocate()
     assert made.columns["rewards"] is column
-    assert made.read(np.array([1, 3]), ["rewards"])["rewards"].tolist() == [5, 7]
+    assert made.first(4)["rewards"].tolist() == [0, 5, 0, 7]
 
 
-def test_a_late_column_is_filled_and_growing_keeps_the_rows():
+def test_a_late_column_is_allocated_and_the_others_keep_their_rows():
     made = storage()
     made.allocate()
     made.write(slice(2), {"rewards": np.array([1, 2])})
-    made.declare("masks", (3,), bool, fill=True)
-    made.grow(6)
-    rows = made.read(slice(None))
-    assert rows["rewards"].tolist() == [1, 2, 0, 0, 0, 0]
-    assert rows["masks"].shape == (6, 3)
-    assert rows["masks"].all()
+    made.declare("masks", (3,), bool)
+    assert made.first(2)["rewards"].tolist() == [1, 2]
+    assert made.columns["masks"].shape == (4, 3)
 
 
 def test_columns_beyond_the_memory_are_refused_with_the_remedy():
