@@ -13,7 +13,7 @@ from pearl_zoo.agent.off_policy import ReplayBatch
 from pearl_zoo.algorithms.dqn import DQN, DQNSettings
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.errors import UsageError
-from pearl_zoo.models.torsos import mlp
+from pearl_zoo.models.layers import mlp
 from pearl_zoo.settings import Schedule, setting
 from pearl_zoo.settings.policy_options import OPTIMIZER_KEYS
 

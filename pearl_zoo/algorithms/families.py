@@ -1,5 +1,6 @@
 """Settings that a family of algorithms has in common."""
 
+import functools
 import inspect
 from collections.abc import Callable
 from enum import Enum
@@ -10,6 +11,7 @@ from pydantic import PlainValidator, field_validator, model_validator
 from torch import Tensor
 
 from pearl_zoo import buffers
+from pearl_zoo.agent import Agent
 from pearl_zoo.agent.extra_loss import parse_extra_loss
 from pearl_zoo.buffers import ReplayBuffer
 from pearl_zoo.settings import Schedule, Settings, part, setting
@@ -130,3 +132,12 @@ class DeterministicPolicySettings(Settings):
     critic_loss: Annotated[Callable[..., Tensor], part(continuous_q_loss)] = setting(
         continuous_q_loss, "(q_values [critics, batch], targets) -> loss."
     )
+
+
+@functools.cache
+def combined(outer: type[Agent], learner: type[Agent]) -> Any:
+    """Return the class of HER or PBT with a given `model_class`: a subclass of both, with the settings of both."""
+    home = {"__module__": outer.__module__}
+    settings = type(f"{outer.__name__}{learner.__name__}Settings", (outer.Settings, learner.Settings), home)
+    namespace = {"Settings": settings, "algorithm_name": outer.algorithm_name, "__doc__": learner.__doc__, **home}
+    return type(outer.__name__, (outer, learner), {**namespace, "combined_from": outer})

@@ -18,8 +18,8 @@ from pydantic import BeforeValidator, PlainValidator
 from pearl_zoo._signatures import HERSignature
 from pearl_zoo.agent import Agent, registry
 from pearl_zoo.agent.off_policy import OffPolicyAgent
-from pearl_zoo.algorithms.around import combined
 from pearl_zoo.algorithms.dqn import DQN
+from pearl_zoo.algorithms.families import combined
 from pearl_zoo.buffers.replay import ObservationReader, ReplayBuffer
 from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.envs.batch import EnvBatch

@@ -112,10 +112,8 @@ class MAPElites(MAPElitesSignature, Search):
             raise UsageError('On an environment, say what to measure, as in measures=["mean_action_0", "length"].')
         members, played = self.ask(), list[Transitions]()
         fitness = self.fitness(members, played.append)
-        count = len(members) * self.settings.episodes_per_member
-        measures = self._checked(
-            measure(self.settings.measures, played, self.observation_codec, self.action_codec), count
-        )
+        measured = measure(self.settings.measures, played, self.observation_codec, self.action_codec)
+        measures = self._checked(measured, len(members) * self.settings.episodes_per_member)
         return self.tell(fitness, measures.reshape(len(members), -1, measures.shape[1]).mean(1))
 
     def select_elite(self, measures: Any) -> Self:

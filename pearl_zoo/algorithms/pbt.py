@@ -10,8 +10,7 @@ from pydantic import FiniteFloat, PlainValidator
 
 from pearl_zoo._signatures import PBTSignature
 from pearl_zoo.agent import Agent, registry
-from pearl_zoo.algorithms.around import combined
-from pearl_zoo.algorithms.families import GradientSettings
+from pearl_zoo.algorithms.families import GradientSettings, combined
 from pearl_zoo.algorithms.ppo import PPO
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.evolution import best_first
@@ -99,9 +98,8 @@ class PBT(PBTSignature, Agent):
         settings: Settings | None = None,
         **keywords: Any,
     ) -> None:
-        Agent.__init__(
-            self, policy, env, settings=settings, **keywords | ({"model_class": model_class} if model_class else {})
-        )
+        chosen = {"model_class": model_class} if model_class else {}
+        Agent.__init__(self, policy, env, settings=settings, **keywords | chosen)
 
     if not TYPE_CHECKING:  # editors read the signature with every setting in it instead
         __init__ = _assemble

@@ -151,7 +151,7 @@ def _open_minari(place: Path) -> Any:
 
 def _steps_of(episode: Any) -> dict[str, Any]:
     truncated = np.array(episode.truncations)
-    truncated[-1:] = True  # no episode goes on into the next
+    truncated[-1:] = True  # no episode continues into the next
     return {
         "observations": _rows(episode.observations, slice(-1)),
         "next_observations": _rows(episode.observations, slice(1, None)),
@@ -171,8 +171,6 @@ def _rows(tree: Any, rows: slice) -> Any:
 def _joined(trees: list[Any]) -> Any:
     if isinstance(trees[0], dict):
         return {key: _joined([tree[key] for tree in trees]) for key in trees[0]}
-    return (
-        tuple(map(_joined, map(list, zip(*trees, strict=True))))
-        if isinstance(trees[0], tuple)
-        else np.concatenate(trees)
-    )
+    if isinstance(trees[0], tuple):
+        return tuple(_joined(list(parts)) for parts in zip(*trees, strict=True))
+    return np.concatenate(trees)

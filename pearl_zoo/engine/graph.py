@@ -22,11 +22,7 @@ class Graph:
     path = "a CUDA graph"
 
     def __init__(
-        self,
-        call: Callable[[Sequence[Any]], Any],
-        arguments: Sequence[Any],
-        values: Sequence[Any],
-        device: torch.device,
+        self, call: Callable[..., Any], arguments: Sequence[Any], values: Sequence[Any], device: torch.device
     ) -> None:
         """`arguments` are `values` as the function takes them, with tensors on `device`."""
         given_as_tensors = [at for at, value in enumerate(values) if isinstance(value, Tensor)]

@@ -14,15 +14,12 @@ from pearl_zoo.engine.trace import is_tracing
 from pearl_zoo.errors import UsageError, suggest
 
 State = dict[str, Tensor]
+Betas = tuple[float, float]
 _FUSED_FROM = 2**18  # weights; fewer stay in the cache, where further passes cost little
 
 
 def _adam(
-    state: State,
-    gradient: Tensor,
-    learning_rate: Tensor | float,
-    betas: tuple[float, float] = (0.9, 0.999),
-    eps: float = 1e-8,
+    state: State, gradient: Tensor, learning_rate: Tensor | float, betas: Betas = (0.9, 0.999), eps: float = 1e-8
 ) -> Tensor:
     count, mean, square = state["count"].add_(1), state["mean"], state["square"]
     mean.lerp_(gradient, 1 - betas[0])
@@ -248,7 +245,7 @@ class Optimizer:
         """torch's kernel reads all tensors in the order of their memory."""
         return not is_tracing() and all(weight.is_cpu and weight.is_contiguous() for weight in self.parameters)
 
-    def _step_fused(self, learning_rate: float, betas: tuple[float, float] = (0.9, 0.999), eps: float = 1e-8) -> None:
+    def _step_fused(self, learning_rate: float, betas: Betas = (0.9, 0.999), eps: float = 1e-8) -> None:
         """Adam in one pass over the weights, for a large network that runs eagerly, as a convolutional one does."""
         state, weights = self._state, [parameter for parameter in self.parameters if parameter.requires_grad]
         gradients, means, squares = (
@@ -256,19 +253,8 @@ class Optimizer:
         )
         counts = [state["count"].to(torch.float32, copy=True) for _ in weights]
         options: dict[str, Any] = {"beta1": betas[0], "beta2": betas[1], "eps": eps, "lr": learning_rate}
-        torch_adam(
-            weights,
-            gradients,
-            means,
-            squares,
-            [],
-            counts,
-            fused=True,
-            amsgrad=False,
-            weight_decay=0,
-            maximize=False,
-            **options,
-        )
+        unused: dict[str, Any] = {"amsgrad": False, "weight_decay": 0, "maximize": False}
+        torch_adam(weights, gradients, means, squares, [], counts, fused=True, **options, **unused)
         state["count"].add_(1)
 
     def _step_with_torch(self, optimizer: torch.optim.Optimizer, learning_rate: float) -> None:
@@ -284,9 +270,8 @@ def _check_options(name: str | None, options: dict[str, Any]) -> None:
     for key, value in options.items():
         count, limit = (2, 1) if key == "betas" else (1, math.inf)
         numbers = value if key == "betas" and isinstance(value, list | tuple) else [value]
-        if len(numbers) != count or not all(
-            isinstance(number, Real) and 0 <= float(number) < limit for number in numbers
-        ):
+        are_valid = all(isinstance(number, Real) and 0 <= float(number) < limit for number in numbers)
+        if len(numbers) != count or not are_valid:
             wanted = "two numbers from 0 to below 1" if key == "betas" else "a number from 0 up"
             raise UsageError(f"The optimiser {name} does not take {key}={value!r}. Give {wanted}.")
 

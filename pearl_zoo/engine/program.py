@@ -156,9 +156,8 @@ class Program:
             reason = f"tracing it failed ({type(failure).__name__}: {reason})"
         result = self._run_eagerly(values, names, reason)  # if the error is the function's own, it is raised here
         self._wasted_traces[key] += 1
-        if (
-            not isinstance(failure, SideEffectError) or self._wasted_traces[key] >= _MAX_WASTED_TRACES
-        ):  # initialisation ends
+        # A side effect may belong to an initialisation, which ends, so such a function is tried several times.
+        if not isinstance(failure, SideEffectError) or self._wasted_traces[key] >= _MAX_WASTED_TRACES:
             self._eager_reason, self._paths = reason, [f"eager: {reason}"]
             self._variants.clear()
             if not isinstance(failure, UntraceableError):  # an operator that the fast path lacks is no surprise

@@ -112,9 +112,8 @@ class SymbolicScalar:
         if method != "__call__" or options:
             return NotImplemented
         result = self.derive(ufunc, *operands)
-        return (
-            result if isinstance(result, Number) or result is NotImplemented else self.derive_concrete(ufunc, *operands)
-        )
+        is_final = isinstance(result, Number) or result is NotImplemented
+        return result if is_final else self.derive_concrete(ufunc, *operands)
 
     @classmethod
     def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -125,13 +124,8 @@ class SymbolicScalar:
         convert: Callable[[Any], Any] = _concrete
         name = function.__name__.strip("_")
         has_gradient = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
-        if (
-            name in _TAKE_TENSORS
-            and not (name == "lerp" and has_gradient)
-            and tensors
-            and numbers
-            and set(kwargs) <= {"min", "max"}
-        ):
+        takes_tensors = name in _TAKE_TENSORS and not (name == "lerp" and has_gradient)
+        if takes_tensors and tensors and numbers and set(kwargs) <= {"min", "max"}:
             like, inputs = tensors[0], numbers[0].inputs
             if like.is_floating_point() or all(isinstance(number, float) for number in numbers):
                 dtype = like.dtype if like.is_floating_point() else torch.get_default_dtype()

@@ -2,35 +2,33 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from pearl_zoo.engine.backend import ExecutionBackend
-from pearl_zoo.engine.fingerprint import Fingerprint
+import torch
+
+from pearl_zoo.engine.backend import Call, ExecutionBackend
 from pearl_zoo.engine.guard import Guard, Read, holds_a_number
 from pearl_zoo.engine.symbolic import SymbolicInputs
-from pearl_zoo.engine.trace import Trace
+from pearl_zoo.engine.trace import Block, Trace, View, map_views
 from pearl_zoo.engine.watcher import Watcher
 
 _FIRST_COMPARISON, _BACKOFF = 2, 32  # a user's code is traced again at calls 2, 64, 2,048 and so on
 
 
+@dataclass
 class Traceable:
     """A call to be traced: `function(arguments)`, within `mode()`. `roots` are the objects that it starts from."""
 
-    def __init__(
-        self,
-        function: Callable[[Sequence[Any]], Any],
-        arguments: Sequence[Any],
-        roots: Sequence[Any],
-        mode: Callable[[], contextlib.AbstractContextManager[None]],
-        with_gradients: bool,
-    ) -> None:
-        self.function, self.arguments, self.mode = function, arguments, mode
-        self._roots, self._with_gradients = roots, with_gradients
+    function: Call
+    arguments: Sequence[Any]
+    roots: Sequence[Any]
+    mode: Callable[[], contextlib.AbstractContextManager[None]]
+    with_gradients: bool
 
     def trace(self, backend: ExecutionBackend, inputs: SymbolicInputs) -> tuple[Trace, Watcher]:
         """Run it without a lasting effect on tensors or on Python's objects."""
-        watcher = Watcher(*self._roots, with_gradients=self._with_gradients)
+        watcher = Watcher(*self.roots, with_gradients=self.with_gradients)
 
         def watched() -> Any:
             with watcher.watching():
@@ -91,3 +89,34 @@ class Variant:
         self.compare_at *= _BACKOFF
         trace, _ = call.trace(backend, SymbolicInputs(self.symbolic_reads()))
         return self._fingerprint.matches(Fingerprint(trace, call.arguments))
+
+
+class Fingerprint:
+    """A trace's operators and constants, and the outside tensors that they read. It tells if two traces do the same."""
+
+    def __init__(self, trace: Trace, arguments: Sequence[Any]) -> None:
+        given = {x.untyped_storage().data_ptr(): at for at, x in enumerate(arguments) if isinstance(x, torch.Tensor)}
+        numbers: dict[Block, int] = {}
+        self.outside: list[torch.UntypedStorage] = []
+
+        def describe(view: View) -> Any:
+            storage = view.block.storage
+            if view.block not in numbers and view.block.external and storage.data_ptr() not in given:
+                self.outside.append(storage)
+            number = numbers.setdefault(view.block, len(numbers))
+            return number, given.get(storage.data_ptr()), view.offset, view.shape, view.strides
+
+        calls = [(node.operator, node.args, node.kwargs, node.outputs) for node in trace.nodes]
+        self.text = repr(map_views(describe, (calls, trace.result)))
+
+    def matches(self, other: "Fingerprint") -> bool:
+        is_alike = self.text == other.text and len(self.outside) == len(other.outside)
+        return is_alike and all(map(_is_same, self.outside, other.outside))
+
+
+def _is_same(one: torch.UntypedStorage, other: torch.UntypedStorage) -> bool:
+    """A weight stays where it is. A literal, as from `torch.tensor(...)`, is made anew with the same bytes."""
+    if one.data_ptr() == other.data_ptr():
+        return True
+    first, second = (torch.empty(0, dtype=torch.uint8, device=part.device).set_(part) for part in (one, other))
+    return torch.equal(first, second)

@@ -1,6 +1,12 @@
-"""The members of population-based training: their checkpoints, and the workers that train them."""
+"""The members of population-based training, and the workers that train them.
 
+Each member is an in-memory model file, which is loaded into one reusable agent to be trained.
+"""
+
+import copy
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -8,15 +14,82 @@ import numpy as np
 import torch
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.agent.loading import restore_weights
+from pearl_zoo.agent.loading import Loader, restore_weights
 from pearl_zoo.agent.saving import to_file
+from pearl_zoo.callbacks import BaseCallback
+from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.errors import DivergedError, UsageError
-from pearl_zoo.evolution.member_trainer import MemberResult, MemberTask, MemberTrainer, checkpoint
 from pearl_zoo.models import read_vector
 from pearl_zoo.storage.model_file import ModelFile
 from pearl_zoo.workers.pool import Pool
 
 _MANIFEST_KEYS = ("num_timesteps", "total_timesteps", "env")
+
+
+@dataclass(frozen=True)
+class MemberTask:
+    """One member's training until the next comparison."""
+
+    file: ModelFile
+    settings: dict[str, Any]
+    seed: int | None  # reseeds a copy, so that it does not repeat its source's random draws
+    steps: int
+    budget: int  # the steps that it has left in the run, which its schedules are based on
+
+
+@dataclass(frozen=True)
+class MemberResult:
+    file: ModelFile
+    steps: int
+    episodes: list[Episode]
+    fitness: float  # NaN if no episode has ended
+
+
+def checkpoint(agent: Agent) -> ModelFile:
+    return copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
+
+
+class MemberTrainer:
+    """Weights change in place, so the functions compiled for one member are reused for all."""
+
+    def __init__(self, build: Callable[[], Agent]) -> None:
+        self._agent = build()
+        self._agent.step_collector.replays_on_any_env = True
+        self._no_experience = checkpoint(self._agent).state["replay"]
+
+    def train(self, _common: None, task: MemberTask) -> MemberResult:
+        agent, run = self._agent, self._agent.run_state
+        state = copy.deepcopy({"replay": self._no_experience, **task.file.state})
+        Loader(ModelFile(task.file.manifest, state), {}, {}).restore(agent, weights_only=False)
+        agent.step_preprocessor.health.is_silent = True  # some members are expected to have bad settings
+        run.settings = run.settings.parse({**dict(run.settings), **task.settings})
+        if task.seed is not None:
+            agent.set_random_seed(task.seed)
+        start = agent.num_timesteps
+        run.progress.begin_window(task.steps + agent.n_envs)
+        try:
+            agent.learn(task.budget, _StopAt(start + task.steps), log_interval=None, reset_num_timesteps=False)
+            file = checkpoint(agent)
+        except DivergedError:
+            return MemberResult(task.file, task.steps, [], -math.inf)
+        episodes = [Episode(episode["r"], int(episode["l"])) for episode in run.progress.recent]
+        fitness = sum(episode.reward for episode in episodes) / len(episodes) if episodes else math.nan
+        return MemberResult(file, agent.num_timesteps - start, episodes, fitness)
+
+    def close(self) -> None:
+        self._agent.env_source.require().close()
+
+
+class _StopAt(BaseCallback):
+    def __init__(self, step: int) -> None:
+        super().__init__()
+        self._step = step
+
+    def _timesteps_until_due(self, now: int) -> int:
+        return self._step - now
+
+    def _on_step(self) -> bool:
+        return self.num_timesteps < self._step
 
 
 class Members:
@@ -64,10 +137,8 @@ class Members:
         """Make each member a copy of its source, and give the agent the weights of the best."""
         agent, file = self._agent, self._files[best]
         restore_weights(agent, file.state)
-        agent.policy_runner.was_masked, self._best_weights = (
-            file.manifest["env"]["gave_masks"],
-            read_vector(agent.policy),
-        )
+        agent.policy_runner.was_masked = file.manifest["env"]["gave_masks"]
+        self._best_weights = read_vector(agent.policy)
         self._files[:] = [self._files[source] for source in sources]
         self._seeds = [None if source == own else self._run.draw_seed() for own, source in enumerate(sources)]
 
@@ -79,9 +150,7 @@ class Members:
             self._files[:] = [checkpoint(self._build(spaces, **settings | {"seed": seed})) for seed in seeds]
             self._seeds = [None] * len(seeds)
             run.save_rng_state()
-        if not np.array_equal(
-            read_vector(agent.policy), self._best_weights
-        ):  # weights from outside, as from `pretrain`
+        if not np.array_equal(read_vector(agent.policy), self._best_weights):  # the user has replaced the weights
             own = to_file(agent, include_replay=False, policy_only=False).state
             for file in self._files:
                 file.state["policy"], file.state["training"]["networks"] = own["policy"], own["training"]["networks"]
@@ -91,19 +160,20 @@ class Members:
 
     def _run_tasks(self, tasks: list[MemberTask]) -> list[MemberResult]:
         envs, settings = self._agent.env_source, self._run.settings
-        if envs.require() is not self._trains_on:
-            if not envs.batch.seeds_each_episode:  # type: ignore[union-attr]
+        if (batch := envs.require()) is not self._trains_on:
+            if not batch.seeds_each_episode:
                 raise UsageError(
                     "PBT's members take turns, which a vector environment cannot. Pass an id or a function."
                 )
             # Whether to compile must not depend on which members a process has had before.
             own = settings.of_members() | {"engine": "eager" if settings.engine == "eager" else "compiled"}
+            env = envs.given
             if envs.from_id and envs.recipe is not None:
+                env = envs.recipe.portable()
                 own |= {"env_kwargs": None, "env_wrapper": None, "n_envs": envs.n_envs}
-            env = envs.recipe.portable() if envs.from_id and envs.recipe is not None else envs.given
             self._new_trainer, self._trainer = partial(MemberTrainer, partial(self._build, env, **own)), None
             self._pool.serve(partial(_single_threaded, self._new_trainer))
-            self._trains_on = envs.batch
+            self._trains_on = batch
         if settings.n_workers > 1 or settings.backend != "process":
             results = self._pool.map("train", None, tasks)
             self._pool.rest()

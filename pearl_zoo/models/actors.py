@@ -24,6 +24,7 @@ from pearl_zoo.models.distributions import (
     over_choices,
 )
 from pearl_zoo.models.networks import Network
+from pearl_zoo.settings.policy_options import PolicyOptions
 from pearl_zoo.spaces.actions import ActionCodec, Part
 
 
@@ -128,19 +129,11 @@ def _noise_for_choices(codec: ActionCodec, rng: np.random.Generator, rows: int) 
 class GaussianActor(Actor):
     """A Gaussian with a learned standard deviation that is the same in every state, or with gSDE."""
 
-    def __init__(
-        self,
-        network: Network,
-        actions: ActionCodec,
-        log_std_init: float,
-        use_sde: bool,
-        use_expln: bool = False,
-        full_std: bool = True,
-    ) -> None:
+    def __init__(self, network: Network, actions: ActionCodec, options: PolicyOptions, use_sde: bool) -> None:
         super().__init__(network, actions)
-        self.use_sde, self.use_expln = use_sde, use_expln
-        shape = (self.latent_size, actions.size if full_std else 1) if use_sde else (actions.size,)
-        self.log_std = nn.Parameter(torch.full(shape, log_std_init))
+        self.use_sde, self.use_expln = use_sde, options.use_expln
+        shape = (self.latent_size, actions.size if options.full_std else 1) if use_sde else (actions.size,)
+        self.log_std = nn.Parameter(torch.full(shape, options.log_std_init))
 
     def distribution(self, latent: Tensor, masks: Tensor | None = None) -> Gaussian | Squashed:
         if not self.use_sde:
@@ -155,20 +148,12 @@ class GaussianActor(Actor):
 class SquashedGaussianActor(Actor):
     """SAC's actor: a Gaussian whose standard deviation depends on the state, through tanh."""
 
-    def __init__(
-        self,
-        network: Network,
-        actions: ActionCodec,
-        log_std_init: float,
-        use_sde: bool,
-        clip_mean: float,
-        use_expln: bool = False,
-    ) -> None:
+    def __init__(self, network: Network, actions: ActionCodec, options: PolicyOptions, use_sde: bool) -> None:
         super().__init__(network, actions)
-        self.use_sde, self.use_expln = use_sde, use_expln
-        self.clip_mean = clip_mean if use_sde else 0.0
+        self.use_sde, self.use_expln = use_sde, options.use_expln
+        self.clip_mean = options.clip_mean if use_sde else 0.0
         if use_sde:
-            self.log_std = nn.Parameter(torch.full((self.latent_size, actions.size), log_std_init))
+            self.log_std = nn.Parameter(torch.full((self.latent_size, actions.size), options.log_std_init))
         else:
             self.log_std_head = nn.Linear(self.latent_size, actions.size)
 
@@ -289,11 +274,9 @@ class VectorActor(nn.Module):
         self._first = None if actions.is_continuous else np.ravel(getattr(actions.space, "start", 0)).tolist()
 
     def forward(self, observations: Tensor, masks: Tensor | None = None, noise: Tensor | None = None) -> Tensor:
-        vector = (
-            self.vector
-            if self._first is None
-            else self.vector.round().long() - torch.tensor(self._first, device=self.vector.device)
-        )
+        vector: Tensor = self.vector
+        if self._first is not None:
+            vector = vector.round().long() - torch.tensor(self._first, device=vector.device)
         return vector.reshape(self._shape).expand(len(observations), *self._shape)
 
 

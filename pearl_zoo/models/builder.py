@@ -21,10 +21,10 @@ from pearl_zoo.models.actors import (
     SquashedGaussianActor,
 )
 from pearl_zoo.models.encoders import Borrowed, Cnn, Combined, Structured, channels_first
+from pearl_zoo.models.layers import torso_for
 from pearl_zoo.models.memory import Gru, Lstm, Memory, NoMemory, OwnMemory, Transformer
 from pearl_zoo.models.networks import ChoiceCritics, Critics, Network, QuantileCritics
 from pearl_zoo.models.recall import RecurrentEncoder, memory_of
-from pearl_zoo.models.torsos import torso_for
 from pearl_zoo.settings.policy_options import PolicyOptions
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.composite import CompositeCodec
@@ -93,15 +93,14 @@ class NetworkBuilder:
 
     def squashed_actor(self, *, use_sde: bool, quantiles: bool = False) -> tuple[Actor, Critics]:
         """Build a stochastic actor with bounded or discrete actions, and its critics."""
-        options, network = self.options, self.network(self.actions.size)
+        network = self.network(self.actions.size)
         if not self.actions.is_continuous:
             if use_sde:
                 raise UsageError(_SDE_NEEDS_A_BOX)
             actor = SoftDiscreteActor(network, self.actions)
             return actor, self.critics(actor=actor)
         critics = self.critics(actor=network, quantiles=quantiles)
-        sde = options.log_std_init, use_sde, options.clip_mean
-        return SquashedGaussianActor(network, self.actions, *sde, options.use_expln), critics
+        return SquashedGaussianActor(network, self.actions, self.options, use_sde), critics
 
     def on_state(self, inputs: int, outputs: int) -> Network:
         """Build a critic that reads a team's whole state."""
@@ -127,16 +126,14 @@ class NetworkBuilder:
             critic = self._on_encoder(self._critics_encoder(encoder, *plain), size, 1, "vf")
         if options.ortho_init:
             self._initialise_orthogonally(network, critic)
+        actor: Actor
         if isinstance(self.actions, CompositeCodec):
-            return ActorCritic(CompositeActor(network, self.actions, options.log_std_init), critic=critic).to(
-                self.device
-            )
-        if self.actions.is_continuous:
-            actor = GaussianActor(
-                network, self.actions, options.log_std_init, use_sde, options.use_expln, options.full_std
-            )
-            return ActorCritic(actor, critic=critic).to(self.device)
-        return ActorCritic(DiscreteActor(network, self.actions), critic=critic)
+            actor = CompositeActor(network, self.actions, options.log_std_init)
+        elif self.actions.is_continuous:
+            actor = GaussianActor(network, self.actions, options, use_sde)
+        else:
+            actor = DiscreteActor(network, self.actions)
+        return ActorCritic(actor, critic=critic).to(self.device)
 
     def optimizer(self, parameters: Iterable[Tensor], **adam: Any) -> Optimizer:
         """Build the optimiser of `policy_kwargs`. `adam` holds the options for when the user chose none."""

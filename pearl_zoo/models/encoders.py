@@ -107,12 +107,8 @@ class Cnn(nn.Module):
 def _layers(layout: Any, channels: int, side: int) -> Iterator[nn.Module]:
     if layout == "impala":  # Espeholt et al., 2018, arXiv:1802.01561
         for before, after in itertools.pairwise((channels, 16, 32, 32)):
-            yield from (
-                nn.Conv2d(before, after, 3, padding=1),
-                nn.MaxPool2d(3, 2, 1),
-                _Residual(after),
-                _Residual(after),
-            )
+            yield from (nn.Conv2d(before, after, 3, padding=1), nn.MaxPool2d(3, 2, 1))
+            yield from (_Residual(after), _Residual(after))
         yield nn.ReLU()
         return
     is_small = layout is None and side < _NATURE_MIN_SIDE

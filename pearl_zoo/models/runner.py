@@ -150,9 +150,8 @@ class PolicyRunner:
     def recurrent_encoders(self, with_critic: bool) -> list[RecurrentEncoder]:
         """Return the encoders whose memories run at each step. In training, a critic of states has its own."""
         critic = self.policy.critic.encoder if with_critic and isinstance(self.policy, ActorCritic) else None
-        return [
-            part for part in dict.fromkeys([self.policy.actor.encoder, critic]) if isinstance(part, RecurrentEncoder)
-        ]
+        encoders = dict.fromkeys([self.policy.actor.encoder, critic])
+        return [encoder for encoder in encoders if isinstance(encoder, RecurrentEncoder)]
 
     def recall(
         self, features: np.ndarray, state: np.ndarray, with_critic: bool = False

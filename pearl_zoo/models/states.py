@@ -27,27 +27,27 @@ class SlotMemories:
 
     def __init__(self, recall: Recall, state_size: int) -> None:
         self.recall = recall
-        self._states, self._goes_on = np.zeros((0, state_size), np.float32), np.zeros(0, bool)
+        self._states, self._continues = np.zeros((0, state_size), np.float32), np.zeros(0, bool)
 
     def advance(self, features: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows to act on, and the states that they were made from."""
-        before = self._states[slots] * self._goes_on[slots, None]
+        before = self._states[slots] * self._continues[slots, None]
         rows, self._states[slots] = self.recall(features, before)
-        self._goes_on[slots] = False
+        self._continues[slots] = False
         return rows, before
 
     def note_outcome(self, slots: np.ndarray, is_done: np.ndarray) -> None:
-        self._goes_on[slots] = ~is_done
+        self._continues[slots] = ~is_done
 
     def end_episodes(self, n_slots: int) -> None:
-        self._states, self._goes_on = np.zeros((n_slots, self._states.shape[1]), np.float32), np.zeros(n_slots, bool)
+        self._states, self._continues = np.zeros((n_slots, self._states.shape[1]), np.float32), np.zeros(n_slots, bool)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"states": self._states, "goes_on": self._goes_on}
+        return {"states": self._states, "goes_on": self._continues}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._goes_on = np.array(state["goes_on"], bool)
-        self._states = np.array(state["states"], np.float32).reshape(len(self._goes_on), self._states.shape[1])
+        self._continues = np.array(state["goes_on"], bool)
+        self._states = np.array(state["states"], np.float32).reshape(len(self._continues), self._states.shape[1])
 
 
 class UsersStates:

@@ -134,9 +134,8 @@ class PolicyOptions(BaseModel):
     @classmethod
     def _check_cnn(cls, cnn: Any) -> Any:
         def is_layer(layer: Any) -> bool:
-            return (
-                isinstance(layer, list | tuple) and [isinstance(size, int) and size > 0 for size in layer] == [True] * 3
-            )
+            is_triple = isinstance(layer, list | tuple) and len(layer) == 3
+            return is_triple and all(isinstance(size, int) and size > 0 for size in layer)
 
         has_layers = isinstance(cnn, list | tuple) and 0 < len(cnn) <= _MAX_LAYERS and all(map(is_layer, cnn))
         if not (has_layers or cnn in (None, "nature", "impala")):

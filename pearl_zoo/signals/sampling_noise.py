@@ -15,7 +15,7 @@ class SamplingNoise:
         self._holds = getattr(actor, "use_sde", False)
         self._noise: dict[int, Any] = {}
         self._uses: dict[int, int] = {}
-        self._ahead: Any = ()  # noise that an older file had drawn in advance, which is used first
+        self._ahead: Any = ()  # noise that a stored run had drawn in advance, which is used first
 
     def draw(self, slots: np.ndarray, renew_every: int = -1, steps: int = 1) -> Any:
         """Return the noise of several steps of these slots. It equals the noise of as many single draws."""

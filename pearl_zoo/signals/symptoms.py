@@ -50,9 +50,8 @@ def mlp_on_images(observations: ObservationCodec) -> str | None:
     for leaf in observations.leaves:
         if leaf.is_image and math.prod(leaf.shape) > _SMALL_IMAGE:
             policy = "MultiInputPolicy" if observations.nested else "CnnPolicy"
-            return (
-                f'The {leaf.name} is an image of shape {leaf.shape}, which an MLP learns poorly from. Use "{policy}".'
-            )
+            problem = f"The {leaf.name} is an image of shape {leaf.shape}, which an MLP learns poorly from."
+            return f'{problem} Use "{policy}".'
     return None
 
 
