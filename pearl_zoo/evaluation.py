@@ -42,7 +42,7 @@ def evaluate_policy(
     """Return the mean and standard deviation of the return, or with `return_episode_rewards` returns and lengths.
 
     `model` is one of ours or anything with SB3's `predict`. `env` is anything that an agent takes; the id that
-    the model was trained on brings its keywords and wrappers along, and a twin's id stands for its original.
+    the model was trained on brings its keywords and wrappers along, and a compiled version's id means the original.
     Episode i starts from `seed + i`. `callback` gets `reward`, `done`, `info` and `i` after each step.
     `max_episode_steps` cuts episodes off. `warn` is about wrappers that hide the environment's own rewards.
     """
@@ -113,7 +113,7 @@ class Evaluator:
             write_state(envs, learned, first_only=True)
             if self._is_by_id:
                 freeze(envs)
-        rng, outer = None if deterministic else action_stream(seeds), self._stand_in_for_vec_normalize()
+        rng, outer = None if deterministic else action_stream(seeds), self._sync_vec_normalize()
         slot_states, states = SlotStates(), dict[int, Any]()  # the latter are those of a model that is not ours
 
         def act(numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
@@ -141,7 +141,7 @@ class Evaluator:
 
         return play_episodes(FunctionPolicy(act, on_step), envs, seeds, self.limit)[0]
 
-    def _stand_in_for_vec_normalize(self) -> Normalizer | None:
+    def _sync_vec_normalize(self) -> Normalizer | None:
         """Hand the statistics of training to these environments' VecNormalize, or return what does its work."""
         statistics, own = self._source and self._source.outer_statistics(), self._envs.normalization
         if not statistics:

@@ -72,7 +72,10 @@ class Collector:
 
     def prepare(self) -> None:
         """A call of `learn` starts."""
-        self._envs.require().timesteps, self._is_prepared = self._run.num_timesteps, False
+        envs = self._envs.require()
+        envs.timesteps, self._is_prepared = self._run.num_timesteps, False
+        if envs.was_interrupted:  # go back to the last whole step, as a resumed run does
+            self.set_episodes(self.episodes_in_progress())
 
     def collect(self, is_ready: Callable[[], bool]) -> bool:
         """Step until `is_ready`, and return False if a callback stops training first."""

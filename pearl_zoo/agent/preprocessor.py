@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from pearl_zoo.agent.action_plan import ActionPlan
+from pearl_zoo.agent.curiosity import Curiosity
 from pearl_zoo.agent.health import Health
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.models.runner import PolicyRunner
@@ -43,7 +44,7 @@ class Preprocessor:
         runner: PolicyRunner,
         health: Health,
         reward_scaler: RewardScaler | None = None,
-        curiosity: Any = None,
+        curiosity: Curiosity | None = None,
         memories: SlotMemories | None = None,
     ) -> None:
         self.learner, self.runner, self.health = learner, runner, health

@@ -12,9 +12,9 @@ from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.collector import Chunk, CollectingPolicy
 from pearl_zoo.agent.preprocessor import Preprocessor
 from pearl_zoo.agent.step_locals import Makers, on_policy_locals, step_locals
-from pearl_zoo.envs.batch import EnvBatch, Step
+from pearl_zoo.envs.batch import EnvBatch, Step, joined_masks
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
-from pearl_zoo.envs.transitions import Transitions, joined_masks
+from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.rollout.compiled import IN_ONE_CALL, CompiledRollout, TensorNormalizer, TensorPolicy
 from pearl_zoo.rollout.episodes import Finished
 
@@ -104,18 +104,12 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
             normalizer.update(features)
             features = normalizer(features)
         result = act(features, None, noise)
-        return (
-            {"actions": result[0], "log_probs": result[1], "features": features}
-            if with_log_probs
-            else {"actions": result}
-        )
+        if with_log_probs:
+            return {"actions": result[0], "log_probs": result[1], "features": features}
+        return {"actions": result}
 
     def observe_chunk(self, recorded: dict[str, Any], step: Step, finished: Finished) -> None:
-        steps = len(step.rewards) // len(self._slots)
-        transitions = Transitions.of(self._slots_of(steps), recorded["observations"], recorded["actions"], None, step)
-        if "log_probs" in recorded:
-            transitions.notes = {"observations": recorded["features"], "log_probs": recorded["log_probs"]}
-        transitions.steps, self._transitions, self._finished = steps, transitions, finished
+        self._transitions, self._finished = self._planned_transitions(recorded, None, step), finished
 
     def take_chunk(self) -> Chunk | None:
         moves, steps, finished, transitions = self._moves, self._steps, self._finished, self._transitions
@@ -136,36 +130,24 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
     def _joined(self, moves: list[tuple[Any, ...]], steps: list[Step]) -> Transitions:
         if self._plan is None:
             observations, masks, actions, notes = moves[0]
-            transitions = Transitions.of(self._slots, observations, actions, masks, steps[0])
-            transitions.notes = notes
-            return transitions
+            return Transitions.of(self._slots, observations, actions, masks, steps[0], notes)
         observations, masks, features, results = zip(*moves, strict=True)
-        actions, notes, width = results, {}, len(self._slots)
+        columns = {"observations": observations, "actions": results}
         if self._plan.with_log_probs:
-            actions, log_probs = zip(*results, strict=True)
-            notes = {"observations": np.concatenate(features), "log_probs": np.concatenate(log_probs)}
-        terminated, truncated = np.zeros(len(steps) * width, bool), np.zeros(len(steps) * width, bool)
-        for index, step in enumerate(steps):
-            if step.ended:
-                rows = slice(index * width, (index + 1) * width)
-                terminated[rows], truncated[rows] = step.terminated, step.truncated
-        return Transitions(
-            self._slots_of(len(steps)),
-            np.concatenate(observations),
-            np.concatenate(actions),
-            np.concatenate([step.rewards for step in steps]),
-            np.concatenate([step.observations for step in steps]),
-            terminated,
-            truncated,
-            joined_masks(masks, [width] * len(steps)),
-            joined_masks([step.masks for step in steps], [width] * len(steps)),
-            [info for step in steps for info in step.infos],
-            notes,
-            steps=len(steps),
-        )
+            columns["actions"], columns["log_probs"] = zip(*results, strict=True)
+            columns["features"] = features
+        recorded = {name: np.concatenate(column) for name, column in columns.items()}
+        return self._planned_transitions(recorded, joined_masks(masks, map(len, observations)), Step.joined(steps))
 
-    def _slots_of(self, steps: int) -> np.ndarray:
-        return np.concatenate([self._slots] * steps)
+    def _planned_transitions(self, recorded: dict[str, Any], masks: np.ndarray | None, step: Step) -> Transitions:
+        """Return the transitions of a chunk, whose steps have been joined into one."""
+        steps = len(step.rewards) // len(self._slots)
+        slots = np.concatenate([self._slots] * steps)
+        transitions = Transitions.of(slots, recorded["observations"], recorded["actions"], masks, step)
+        if "log_probs" in recorded:
+            transitions.notes = {"observations": recorded["features"], "log_probs": recorded["log_probs"]}
+        transitions.steps = steps
+        return transitions
 
     def _step_locals(self, transitions: Transitions, finished: Finished) -> Makers:
         first = len(transitions) - len(self._slots)

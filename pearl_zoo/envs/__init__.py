@@ -2,7 +2,7 @@
 
 import gymnasium
 
-from pearl_zoo.envs.compiled.ids import register_twins
+from pearl_zoo.envs.compiled.ids import register_simulators
 
 # The black-box tasks go by plain names here, and stay within our namespace in Gymnasium's registry.
 TASKS = {
@@ -28,4 +28,4 @@ def register_built_in() -> None:
         )
     for name, env_id in TASKS.items():
         gymnasium.register(env_id, f"pearl_zoo.envs.tasks:{name}", disable_env_checker=True)
-    register_twins()
+    register_simulators()

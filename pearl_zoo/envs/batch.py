@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +33,22 @@ class Step:
     returns: np.ndarray | None = None  # of the episodes so far, from a batch that adds them up itself
     lengths: np.ndarray | None = None  # likewise
 
+    @staticmethod
+    def joined(parts: Sequence["Step"]) -> "Step":
+        """Concatenate the rows of several workers, or of several steps."""
+        terminated = np.concatenate([part.terminated for part in parts])
+        truncated = np.concatenate([part.truncated for part in parts])
+        return Step(
+            np.concatenate([part.observations for part in parts]),
+            np.concatenate([part.rewards for part in parts]),
+            terminated,
+            truncated,
+            joined_masks([part.masks for part in parts], (len(part.rewards) for part in parts)),
+            [info for part in parts for info in part.infos],
+            (terminated | truncated).nonzero()[0].tolist(),
+            returns=None if parts[0].returns is None else np.concatenate([part.returns for part in parts]),
+        )
+
 
 class EnvBatch(ABC):
     """Environments that step together. `rows` are the numbers of some of them, in rising order.
@@ -41,19 +57,23 @@ class EnvBatch(ABC):
     and its actions, rewards and returns have an axis over the agents.
     """
 
+    codec: ObservationCodec
+    action_codec: ActionCodec
     observations: np.ndarray  # what training acts on next
     masks: np.ndarray | None = None
-    resetting: np.ndarray | None = None  # marks the environments whose next step only resets
+    resetting: np.ndarray | None = None  # true for the environments whose next step only resets
     agents: Sequence[Any] = ()  # of a game
     autoresets = False  # whether an environment starts its next episode by itself, without a seed of ours
     seeds_each_episode = True  # whether `reset` can give each environment a seed that determines its episode
     reads_masks = False
+    was_interrupted = False  # whether a step broke off, so that some rows may be ahead of their last observations
     device: Any = None  # where the environments say that their tensors lie
     vec_env: Any = None  # the VecEnv of SB3's that it adapts
     normalization: Any = None  # of a VecNormalize in that
     keeps_tensors = False  # whether observations that come as a tensor may stay one
     pool: Pool | None = None  # the workers that hold these environments, or copies of them
     first_row = 0  # the number of row 0 in error messages, where this is one worker's part of a batch
+    _has_mask_method = _has_mask_info = False
 
     def __init__(self, observation_space: gym.Space, action_space: gym.Space, n_envs: int, name: str) -> None:
         self.observation_space, self.action_space = observation_space, action_space
@@ -64,13 +84,14 @@ class EnvBatch(ABC):
             self.codec, self.action_codec = ObservationCodec(observation_space), codec_for(action_space)
             self.reads_masks = bool(self.action_codec.choices)
 
-    codec: ObservationCodec
-    action_codec: ActionCodec
-
     def reset(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
         """Drop all episodes in progress, and start one in each of these rows."""
-        self.resets += 1
+        self.resets, self.was_interrupted = self.resets + 1, False  # first, in case the reset itself fails
+        self._drop_episodes(seeds)
         return self.restart(rows, seeds)
+
+    def _drop_episodes(self, seeds: Sequence[int]) -> None:  # noqa: B027 (separate environments need only `restart`)
+        """Do the part of a reset that concerns the batch as a whole."""
 
     def reset_from(self, rng: np.random.Generator) -> tuple[list[int], Observed]:
         """Start an episode in every row with random numbers from `rng`, and return their seeds too."""
@@ -167,13 +188,32 @@ class EnvBatch(ABC):
         allow_all = np.ones(sum(self.action_codec.choices), bool)
         return [self.action_codec.flat_mask(info.get(MASK_KEY, allow_all)) for info in infos]
 
-    def _masks(self, packed: np.ndarray, given: Any, ended: Sequence[int], rows: Any) -> np.ndarray | None:
-        """Read masks from the observation or from `given`. An episode that has ended may have an empty one."""
-        if self.reads_masks and self.codec.mask_leaf is not None:
-            given = self.codec.mask_leaf.of_packed(packed)
-        if given is None or not self.reads_masks:
+    def _masks_from_method(self, rows: Sequence[int]) -> Any:
+        """Return what `action_masks()` gives for these rows."""
+        raise NotImplementedError
+
+    def _read_masks(
+        self, packed: np.ndarray, infos: Sequence[dict[str, Any]], ended: Sequence[int], rows: Sequence[int]
+    ) -> np.ndarray | None:
+        """Return the masks in the observations, or else those in the infos, or else those of `action_masks()`."""
+        if not self.reads_masks:
             return None
-        masks = self.action_codec.parse_masks(given, len(packed))
+        for info in infos:
+            if MASK_KEY in info:
+                self._has_mask_info = True
+        if self.codec.mask_leaf is not None:
+            given = self.codec.mask_leaf.of_packed(packed)
+        elif self._has_mask_info:
+            given = self._masks_in(infos)
+        elif self._has_mask_method:
+            given = self._masks_from_method(rows)
+        else:
+            return None
+        return self._checked_masks(given, ended, rows)
+
+    def _checked_masks(self, given: Any, ended: Sequence[int], rows: Sequence[int]) -> np.ndarray:
+        """Only an episode that has ended may have an empty mask."""
+        masks = self.action_codec.parse_masks(given, len(rows))
         for position in ended:
             if self.action_codec.first_empty_mask(masks[position : position + 1]) is not None:
                 masks[position] = True
@@ -181,7 +221,7 @@ class EnvBatch(ABC):
         if empty is not None:
             raise EnvError(
                 f"Environment {self.first_row + rows[empty]} ({self.name}) allows no action after step "
-                f"{self.timesteps}, yet its episode goes on. End the episode there, or allow an action that "
+                f"{self.timesteps}, yet its episode continues. End the episode there, or allow an action that "
                 "does nothing."
             )
         return masks
@@ -212,3 +252,12 @@ def with_rows(array: Any, rows: list[int], values: Any) -> np.ndarray:
     changed = array.copy() if isinstance(array, np.ndarray) else array.clone()
     changed[rows] = values
     return changed
+
+
+def joined_masks(parts: Sequence[np.ndarray | None], lengths: Iterable[int]) -> np.ndarray | None:
+    """Concatenate action masks. A part that has none allows every action."""
+    for known in parts:
+        if known is not None:
+            pairs = zip(parts, lengths, strict=False)
+            return np.concatenate([np.ones((n, known.shape[1]), bool) if part is None else part for part, n in pairs])
+    return None

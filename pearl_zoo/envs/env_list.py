@@ -12,7 +12,6 @@ import numpy as np
 from pearl_zoo.envs.batch import EnvBatch, Observed, Step
 from pearl_zoo.envs.old_api import explain_old_api, old_api_error
 from pearl_zoo.errors import EnvError, UsageError
-from pearl_zoo.spaces.observations import MASK_KEY
 from pearl_zoo.workers.pool import Pool
 
 MAX_DEFAULT_ENVS = 256
@@ -85,7 +84,6 @@ class EnvList(ListBatch):
         super().__init__(first.observation_space, first.action_space, n_envs, name)
         self._envs, self.make = [first], make
         self._has_mask_method = self.has_attr("action_masks")
-        self._has_mask_info = False
         self._is_customised = False  # by `set_attr` or `call`, which an environment built later would have missed
         self.changes: tuple[EnvChange, ...] = ()  # recorded only while workers hold copies
 
@@ -185,21 +183,9 @@ class EnvList(ListBatch):
         except UsageError as error:
             raise EnvError(f"{self.name}, after step {self.timesteps}: {error}") from None
 
-    def _read_masks(
-        self, packed: np.ndarray, infos: Sequence[dict[str, Any]], ended: Sequence[int], rows: Sequence[int]
-    ) -> np.ndarray | None:
-        if not self.reads_masks:
-            return None
-        for info in infos:
-            if MASK_KEY in info:
-                self._has_mask_info = True
-        if self._has_mask_info:
-            return self._masks(packed, self._masks_in(infos), ended, rows)
-        if self._has_mask_method:
-            methods = [self._envs[row].get_wrapper_attr("action_masks") for row in rows]
-            given = [self.action_codec.flat_mask(mask() if callable(mask) else mask) for mask in methods]
-            return self._masks(packed, given, ended, rows)
-        return None if self.codec.mask_leaf is None else self._masks(packed, None, ended, rows)
+    def _masks_from_method(self, rows: Sequence[int]) -> list[np.ndarray]:
+        methods = [self._envs[row].get_wrapper_attr("action_masks") for row in rows]
+        return [self.action_codec.flat_mask(mask() if callable(mask) else mask) for mask in methods]
 
 
 @functools.lru_cache(maxsize=2 * MAX_DEFAULT_ENVS)

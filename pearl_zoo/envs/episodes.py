@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pearl_zoo.errors import PearlWarning
 
 LONG_EPISODE, ENDLESS_EPISODE = 10_000, 100_000
-_WAY_OUT = "Choose a limit with the setting max_episode_steps (--hyperparams max_episode_steps:1000)."
+_REMEDY = "Choose a limit with the setting max_episode_steps (--hyperparams max_episode_steps:1000)."
 
 
 @dataclass(slots=True)
@@ -32,5 +32,5 @@ class EpisodeLimit:
             return False
         fate = "is cut off there" if length == self.patience else f"will be cut off at {self.patience:,}"
         message = f"An episode of {name}, which has no time limit, has reached {length:,} steps and {fate}."
-        warnings.warn(f"{message} {_WAY_OUT}", PearlWarning, stacklevel=2)
+        warnings.warn(f"{message} {_REMEDY}", PearlWarning, stacklevel=2)
         return length == self.patience

@@ -51,14 +51,14 @@ class EpisodeScorer:
         return self._step_count is not None
 
     def end_games(self) -> None:
-        """Make the next reset a real one. In mid-game, SB3's EpisodicLifeEnv would only go on to the next life."""
+        """Make the next reset a real one. In mid-game, SB3's EpisodicLifeEnv would only start the next life."""
         if self._envs.has_attr("was_real_done"):
             self._envs.set_attr("was_real_done", True, range(self._envs.n_envs))
 
     def episode(
         self, step: Step, position: int, row: int, reward: float, length: int, reset: Callable[[], Any] = lambda: None
     ) -> Episode | None:
-        """Return the episode that ended at this position of a step, or None if it goes on beneath the wrappers.
+        """Return the episode that ended at this position of a step, or None if it continues beneath the wrappers.
 
         `reward` and `length` are what the agent saw. `reset` resets the environment `row`, if that is yet to come.
         """

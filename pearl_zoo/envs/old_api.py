@@ -24,11 +24,8 @@ def adapted(env: Any) -> Any:
 
     if "seed" in inspect.signature(env.unwrapped.reset).parameters:
         return shimmy.GymV26CompatibilityV0(env=env)
-    return (
-        shimmy.GymV21CompatibilityV0(env=env)
-        if hasattr(env, "seed")
-        else _Unseeded(shimmy.GymV21CompatibilityV0(env=env))
-    )
+    compatible = shimmy.GymV21CompatibilityV0(env=env)
+    return compatible if hasattr(env, "seed") else _Unseeded(compatible)
 
 
 class _Unseeded(gymnasium.Wrapper):

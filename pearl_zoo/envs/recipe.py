@@ -81,7 +81,7 @@ class Recipe:
         return find_custom(self.wrappers) is None and self._wrapper(self.wrappers[0])[1] is own_wrappers.Atari
 
     def original(self) -> "Recipe":
-        """Return the recipe of the environment that this one is a twin of, or else this one."""
+        """Return the recipe of the environment that this one is a compiled version of, or else this one."""
         return replace(self, id=ORIGINALS.get(self.id, self.id))
 
     def make(self, **kwargs: Any) -> gym.Env:
@@ -181,8 +181,8 @@ def _make(env_id: str, kwargs: dict[str, Any]) -> gym.Env:
         if re.search("mujoco[-_]py|mujoco<|mujoco v2 and v3", str(error)):  # our extra would not help
             raise EnvError(f"{env_id} needs an obsolete MuJoCo. Use the environment's newest version.") from error
         extra = next((name for name in ("box2d", "mujoco") if name in str(error).lower()), None)
-        way_out = install_hint(extra) if extra else str(error)
-        raise MissingExtraError(f"{env_id} needs a package that is not installed. {way_out}") from error
+        remedy = install_hint(extra) if extra else str(error)
+        raise MissingExtraError(f"{env_id} needs a package that is not installed. {remedy}") from error
     except gym.error.Error as error:
         raise EnvError(f"Cannot make {env_id}: {error}") from error
     except TypeError as error:

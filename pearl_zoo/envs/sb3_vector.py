@@ -8,11 +8,10 @@ import numpy as np
 
 from pearl_zoo.envs.batch import Step
 from pearl_zoo.envs.monitors import RAW_SCORE
-from pearl_zoo.envs.old_api import explain_old_api
 from pearl_zoo.envs.vec_normalize import Normalization, is_vec_normalize, normalized_space
 from pearl_zoo.envs.vector import SelfResetting
 from pearl_zoo.errors import EnvError
-from pearl_zoo.spaces.observations import MASK_KEY, single_observation
+from pearl_zoo.spaces.observations import single_observation
 
 _LACKING = (AttributeError, NotImplementedError)
 
@@ -30,22 +29,13 @@ class SB3Vector(SelfResetting):
     def _reset(self, seeds: Sequence[int]) -> None:
         with contextlib.suppress(*_LACKING):
             self._env.seed(int(seeds[0]) % 2**31)
-        try:
-            observations = self._env.reset()
-        except (TypeError, ValueError) as error:
-            explain_old_api(self.name, error, in_reset=True)
-            raise
-        self.observations, self._raw_returns[:] = self._read(observations), 0
-        self.masks = self._read_masks(self._reset_infos())
+        self.observations, self._raw_returns[:] = self._read(self._env.reset()), 0
+        self.masks = self._next_masks(self._reset_infos())
 
     def _step(self, actions: np.ndarray) -> Step:
         if self.normalization is not None:
             self.normalization.before_step()
-        try:
-            batch, rewards, done, infos = self._env.step(self.action_codec.each(actions))
-        except ValueError as error:
-            explain_old_api(self.name, error)
-            raise
+        batch, rewards, done, infos = self._env.step(self.action_codec.each(actions))
         rewards, done = np.array(rewards, float).ravel(), np.array(done, bool).ravel()
         infos = infos if len(infos) == self.n_envs else [{} for _ in done]
         truncated = done & [bool(info.get("TimeLimit.truncated")) for info in infos]
@@ -54,7 +44,7 @@ class SB3Vector(SelfResetting):
             infos = self._with_raw_scores(infos, self.normalization.wrapper.get_original_reward(), ended)
         self.observations = self._read(batch, rewards)
         reset_infos = self._reset_infos() if ended else infos
-        self.masks = self._read_masks([reset_infos[row] if done[row] else infos[row] for row in range(len(done))])
+        self.masks = self._next_masks([reset_infos[row] if done[row] else infos[row] for row in range(len(done))])
         step = Step(self.observations, rewards, done & ~truncated, truncated, self.masks, infos, ended)
         if ended:
             self._put_last(step, [self._last_observation(infos[row], row, truncated[row]) for row in ended])
@@ -79,13 +69,8 @@ class SB3Vector(SelfResetting):
         found = (vars(layer).get("reset_infos", ()) for layer in reversed([*vec_layers(self._env)]))
         return next((infos for infos in found if len(infos) == self.n_envs), [{}] * self.n_envs)
 
-    def _read_masks(self, infos: Sequence[dict[str, Any]]) -> np.ndarray | None:
-        given = None
-        if self.reads_masks and self._has_mask_method:
-            given = self._env.env_method("action_masks")
-        elif self.reads_masks and (self.masks is not None or any(MASK_KEY in info for info in infos)):
-            given = self._masks_in(infos)
-        return self._masks(self.observations, given, (), range(self.n_envs))
+    def _masks_from_method(self, rows: Sequence[int]) -> Any:
+        return self._env.env_method("action_masks")
 
     def get_attr(self, name: str) -> list[Any]:
         return self._env.get_attr(name)

@@ -57,7 +57,7 @@ class TensorBridge:
 
 
 def _with_host_masks(infos: dict[str, Any]) -> dict[str, Any]:
-    """Bring over the action masks, and the marks that say which rows have a key."""
+    """Bring over the action masks, and the flags that say which rows have a key."""
     return {
         key: _with_host_masks(value) if isinstance(value, dict) else on_host(value) if _is_mask(key) else value
         for key, value in infos.items()

@@ -1,12 +1,12 @@
 """Steps that have been taken, as learners and buffers get them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
-from pearl_zoo.envs.batch import Step
+from pearl_zoo.envs.batch import Step, joined_masks
 from pearl_zoo.utils.arrays import is_tensor
 
 
@@ -31,10 +31,16 @@ class Transitions:
 
     @classmethod
     def of(
-        cls, slots: np.ndarray, observations: np.ndarray, actions: np.ndarray, masks: np.ndarray | None, step: Step
+        cls,
+        slots: np.ndarray,
+        observations: np.ndarray,
+        actions: np.ndarray,
+        masks: np.ndarray | None,
+        step: Step,
+        notes: dict[str, np.ndarray] | None = None,
     ) -> "Transitions":
         outcome = step.rewards, step.observations, step.terminated.copy(), step.truncated.copy()
-        return cls(slots, observations, actions, *outcome, masks, step.masks, step.infos)
+        return cls(slots, observations, actions, *outcome, masks, step.masks, step.infos, notes or {})
 
     @classmethod
     def joined(cls, parts: Sequence["Transitions"]) -> "Transitions":
@@ -59,12 +65,3 @@ class Transitions:
             return None if value is None else [value[row] for row in rows]
 
         return Transitions(*(pick(getattr(self, column.name)) for column in fields(self)[:-1]))
-
-
-def joined_masks(parts: Sequence[np.ndarray | None], lengths: Iterable[int]) -> np.ndarray | None:
-    """Concatenate action masks. A part that has none allows every action."""
-    for known in parts:
-        if known is not None:
-            pairs = zip(parts, lengths, strict=False)
-            return np.concatenate([np.ones((n, known.shape[1]), bool) if part is None else part for part, n in pairs])
-    return None

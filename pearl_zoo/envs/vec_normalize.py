@@ -66,7 +66,7 @@ def adopt(normalizer: Normalizer, statistics: Statistics, codec: ObservationCode
     if theirs is None or (theirs.columns != normalizer.columns).any():
         raise UsageError(
             f"The VecNormalize does not fit the observations, which are {codec.space}. To become the agent's own "
-            "normaliser, it must cover every Box that is not a picture. Otherwise keep it around the environment."
+            "normaliser, it must cover every Box that is not an image. Otherwise keep it around the environment."
         )
     normalizer.load_state_dict(theirs.state_dict())
 

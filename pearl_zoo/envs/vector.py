@@ -10,7 +10,7 @@ from gymnasium import Env
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
-from pearl_zoo.envs.batch import EnvBatch, Observed, Step, layers
+from pearl_zoo.envs.batch import EnvBatch, Observed, Step, layers, with_rows
 from pearl_zoo.envs.old_api import explain_old_api
 from pearl_zoo.spaces.observations import MASK_KEY
 from pearl_zoo.utils.arrays import beside, is_tensor, joined, on_host
@@ -31,23 +31,25 @@ class SelfResetting(EnvBatch):
     @abstractmethod
     def _step(self, actions: np.ndarray) -> Step: ...
 
-    def reset(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
-        self._reset(seeds)
-        return super().reset(rows, seeds)
+    def _drop_episodes(self, seeds: Sequence[int]) -> None:
+        try:
+            self._reset(seeds)
+        except (TypeError, ValueError) as error:
+            explain_old_api(self.name, error, in_reset=True)
+            raise
 
     def restart(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
         return self.observations[list(rows)], None if self.masks is None else self.masks[list(rows)]
 
     def step(self, rows: Sequence[int], actions: np.ndarray) -> Step:
-        if len(rows) == self.n_envs:
-            return self._step(actions)
-        if self.masks is None:
-            everyone = actions[np.zeros(self.n_envs, int)]
-        else:  # the idle environments, too, must get legal actions
-            legal = self.action_codec.uniform(np.random.default_rng(0), self.n_envs, self.masks)
-            everyone = beside(self.action_codec.to_env(legal), actions)
-        everyone[rows] = actions
-        step = self._step(everyone)
+        is_whole = len(rows) == self.n_envs
+        try:
+            step = self._step(actions if is_whole else self._padded(rows, actions))
+        except ValueError as error:
+            explain_old_api(self.name, error)
+            raise
+        if is_whole:
+            return step
         terminated, truncated = step.terminated[rows], step.truncated[rows]
         return Step(
             step.observations[rows],
@@ -58,6 +60,21 @@ class SelfResetting(EnvBatch):
             LazyInfos(len(rows), lambda position: step.infos[rows[position]]),
             np.flatnonzero(terminated | truncated).tolist(),
         )
+
+    def _padded(self, rows: Sequence[int], actions: np.ndarray) -> np.ndarray:
+        """Add actions for the idle environments, which must be legal too."""
+        if self.masks is None:
+            everyone = actions[np.zeros(self.n_envs, int)]
+        else:
+            legal = self.action_codec.uniform(np.random.default_rng(0), self.n_envs, self.masks)
+            everyone = beside(self.action_codec.to_env(legal), actions)
+        everyone[rows] = actions
+        return everyone
+
+    def _next_masks(self, infos: Sequence[dict[str, Any]], may_be_empty: Sequence[int] = ()) -> np.ndarray | None:
+        """The method comes before the infos here, as these may belong to an episode that has just ended."""
+        infos = () if self._has_mask_method else infos
+        return self._read_masks(self.observations, infos, may_be_empty, range(self.n_envs))
 
     def _read(self, observations: Any, rewards: np.ndarray | None = None) -> np.ndarray:
         packed = observations if is_tensor(observations) else self.codec.pack_batch(observations, self.n_envs)
@@ -74,9 +91,9 @@ class SelfResetting(EnvBatch):
             rows = self._checked(self.codec.pack(on_host(tuple(last))), None, ended)
         step.observations[ended] = rows
         if self.masks is not None:
-            masks = self.masks.copy()
-            masks[ended] = self.action_codec.parse_masks(self._masks_in([step.infos[r] for r in ended]), len(ended))
-            step.masks = self._masks(step.observations, masks, ended, range(self.n_envs))
+            leaf, infos = self.codec.mask_leaf, [step.infos[row] for row in ended]
+            given = self._masks_in(infos) if leaf is None else leaf.of_packed(step.observations[ended])
+            step.masks = with_rows(self.masks, ended, self._checked_masks(given, range(len(ended)), ended))
 
 
 class GymnasiumVector(SelfResetting):
@@ -98,16 +115,12 @@ class GymnasiumVector(SelfResetting):
         if self._wraps_envs:
             seed = [int(seeds[row % len(seeds)]) for row in range(self.n_envs)]
         # EnvPool takes a seed only when it is made.
-        try:
-            observations, infos = self._driver.reset() if self._is_envpool else self._driver.reset(seed=seed)
-        except (TypeError, ValueError) as error:
-            explain_old_api(self.name, error, in_reset=True)
-            raise
+        observations, infos = self._driver.reset() if self._is_envpool else self._driver.reset(seed=seed)
         if self._driver is self._env and (tensor := _first_tensor(observations)) is not None:
             observations, infos = self._bridge_to(tensor.device).after_reset(observations, infos)
         self.resetting = None
         self.observations = self._read(observations)
-        self.masks = self._read_masks(infos, ())
+        self.masks = self._next_masks(self._mask_infos(infos))
 
     def _bridge_to(self, device: Any) -> Any:
         from pearl_zoo.envs.tensors import TensorBridge
@@ -117,18 +130,14 @@ class GymnasiumVector(SelfResetting):
 
     def _step(self, actions: np.ndarray) -> Step:
         if not self.resets and self._driver is self._env and type(self.device).__module__ == "torch":
-            self._bridge_to(self.device)  # its episodes go on from a file, so no reset has shown its tensors
-        try:
-            batch, rewards, terminated, truncated, infos = self._driver.step(self.action_codec.batch(actions))
-        except ValueError as error:
-            explain_old_api(self.name, error)
-            raise
+            self._bridge_to(self.device)  # its episodes continue from a file, so no reset has shown its tensors
+        batch, rewards, terminated, truncated, infos = self._driver.step(self.action_codec.batch(actions))
         rewards = np.array(rewards, float).ravel()
         terminated, truncated = np.array(terminated, bool).ravel(), np.array(truncated, bool).ravel()
         done = terminated | truncated
         ended = done.nonzero()[0].tolist()
         self.observations = self._read(batch, rewards)
-        self.masks = self._read_masks(infos, ended)
+        self.masks = self._next_masks(self._mask_infos(infos), ended)
         rows = LazyInfos(self.n_envs, _rows_of(infos))
         step = Step(self.observations, rewards, terminated, truncated, self.masks, rows, ended)
         if self._mode is AutoresetMode.NEXT_STEP:
@@ -144,12 +153,12 @@ class GymnasiumVector(SelfResetting):
         elif ended:
             batch, reset_infos = self._reset_ended(done)
             self.observations = self._read(batch)
-            masks = self._read_masks(reset_infos, np.flatnonzero(~done).tolist())
+            masks = self._next_masks(self._mask_infos(reset_infos), np.flatnonzero(~done).tolist())
             self.masks = None if masks is None or step.masks is None else np.where(done[:, None], masks, step.masks)
         return step
 
     def _reset_ended(self, done: np.ndarray) -> tuple[Any, Any]:
-        """Gymnasium's vector monitor never gets to see the mask, and would forget the episodes that go on."""
+        """Gymnasium's vector monitor never gets to see the mask, and would forget the episodes that continue."""
         monitors = [layer for layer in layers(self._env) if isinstance(layer, RecordEpisodeStatistics)]
         sums = [(monitor.episode_returns * ~done, monitor.episode_lengths * ~done) for monitor in monitors]
         result = self._driver.reset(options={"reset_mask": done})
@@ -157,18 +166,16 @@ class GymnasiumVector(SelfResetting):
             monitor.episode_returns, monitor.episode_lengths = kept
         return result
 
-    def _read_masks(self, infos: Any, may_be_empty: Sequence[int]) -> np.ndarray | None:
-        given: Any = None
-        infos = infos or {}
-        if self.reads_masks and self._has_mask_method:
-            inner = self._env.unwrapped
-            given = inner.call("action_masks") if self._wraps_envs else on_host(inner.action_masks())
-        elif self.reads_masks and isinstance(infos, list):
-            given = self._masks_in(infos) if self.masks is not None or any(MASK_KEY in row for row in infos) else None
-        elif self.reads_masks and (MASK_KEY in infos or self.masks is not None):
-            only_masks = {key: infos[key] for key in (MASK_KEY, f"_{MASK_KEY}") if key in infos}
-            given = self._masks_in(list(map(_InfoRows(only_masks), range(self.n_envs))))
-        return self._masks(self.observations, given, may_be_empty, range(self.n_envs))
+    def _mask_infos(self, infos: Any) -> Sequence[dict[str, Any]]:
+        """Return an info with the mask for each row, or none at all while no info has had a mask."""
+        if isinstance(infos := infos or {}, list):
+            return infos
+        masks = {key: infos[key] for key in (MASK_KEY, f"_{MASK_KEY}") if key in infos}
+        return LazyInfos(self.n_envs, _InfoRows(masks)) if masks or self._has_mask_info else ()
+
+    def _masks_from_method(self, rows: Sequence[int]) -> Any:
+        inner = self._env.unwrapped
+        return inner.call("action_masks") if self._wraps_envs else on_host(inner.action_masks())
 
     def get_attr(self, name: str) -> list[Any]:
         if self._wraps_envs:
@@ -236,13 +243,13 @@ def _rows_of(infos: Any) -> Callable[[int], dict[str, Any]]:
 
 
 class _InfoRows:
-    """Called with a row, returns its info. Gymnasium batches infos by key, and marks under `_key` the rows with it."""
+    """Called with a row, returns its info. Gymnasium batches infos by key, and `_key` says which rows have it."""
 
     def __init__(self, infos: dict[str, Any]) -> None:
         self._infos = infos
 
     def __call__(self, row: int) -> dict[str, Any]:
-        return {key: read(row) for key, read, marks in self._columns if marks is None or marks[row]}
+        return {key: read(row) for key, read, has_key in self._columns if has_key is None or has_key[row]}
 
     @functools.cached_property
     def _columns(self) -> list[tuple[str, Callable[[int], Any], Any]]:

@@ -30,7 +30,7 @@ from pearl_zoo.models import Policy
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.rollout.compiled import IN_ONE_CALL
 from pearl_zoo.rollout.episodes import Finished
-from pearl_zoo.rollout.loop import play_episodes
+from pearl_zoo.rollout.loop import FunctionPolicy, play_episodes
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.normalize import Normalizer, RunningMoments
 from pearl_zoo.spaces.observations import ObservationCodec
@@ -76,10 +76,11 @@ class EpisodePlayer:
     def _play_here(self, envs: EnvBatch, generation: Generation, health: Health) -> Played:
         run, callbacks, policy, keep = self._run, self._callbacks, self._policy, generation.keep
 
-        def before_step(observations: np.ndarray, masks: np.ndarray | None) -> None:
+        def act(numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
             callbacks.release_step()
             if health.rows_wanted:
                 health.see(observations[:_SAMPLED_ROWS], None if masks is None else masks[:_SAMPLED_ROWS])
+            return policy.act(numbers, observations, masks)
 
         def after_step(numbers: np.ndarray, step: Step, finished: Finished) -> None:
             run.num_timesteps += len(numbers)
@@ -95,8 +96,8 @@ class EpisodePlayer:
             self._has_warned = True
             message = "On a single Env the members play one after another. An id or a factory function is faster."
             warnings.warn(message, PearlWarning, stacklevel=9)
-        policy.begin(generation.members, generation.owners, generation.seeds[0], None, before_step, after_step)
-        played = play_episodes(policy, envs, generation.seeds, generation.limit)
+        policy.begin(generation.members, generation.owners, generation.seeds[0])
+        played = play_episodes(FunctionPolicy(act, after_step), envs, generation.seeds, generation.limit)
         update_normalizer(self._runner, policy.moments())
         return played
 
@@ -142,12 +143,10 @@ class EpisodePlayer:
     def _play_in_workers(self, envs: EnvList, pool: Pool, generation: Generation) -> Played:
         """Callbacks see one step, in which every episode ends."""
         run, runner, keep, seeded = self._run, self._runner, generation.keep, generation.seeded
-        policy, codecs = (
-            Policy(copy.deepcopy(runner.policy.actor).cpu()),
-            (runner.observation_codec, runner.action_codec),
-        )
-        worker = partial(_EpisodeWorker, policy, *codecs, envs.unbuilt(envs.make), run.settings.engine == "eager")
-        pool.serve(worker, weakref.ref(self))
+        if pool.purpose != weakref.ref(self):
+            policy, is_eager = Policy(copy.deepcopy(runner.policy.actor).cpu()), run.settings.engine == "eager"
+            parts = policy, runner.observation_codec, runner.action_codec, envs.unbuilt(envs.make), is_eager
+            pool.serve(partial(_EpisodeWorker, *parts), weakref.ref(self))
         request = _Request(
             seeded,
             generation.seeds[0],
@@ -159,10 +158,10 @@ class EpisodePlayer:
             keeps_all=keep is not None,
         )
         shards, order = divide(pool.size, generation.owners, None if seeded else generation.members, generation.seeds)
-        parts, transitions, moments = zip(*pool.map("play", request, shards), strict=True)
+        played, transitions, moments = zip(*pool.map("play", request, shards), strict=True)
         if not run.phase.is_learning:
             pool.rest()
-        episodes, returns = self._counted(parts, order)
+        episodes, returns = self._counted(played, order)
         for own in moments:
             update_normalizer(runner, own)
         steps = Transitions.joined(transitions)
@@ -222,8 +221,9 @@ class _EpisodeWorker:
         envs.catch_up(request.changes)
         envs.n_envs, envs.timesteps = min(len(shard.numbers), request.n_envs), request.timesteps
         policy.runner.normalizer = request.normalizer
-        policy.begin(*shard.members(request.seeded), request.noise_seed, shard.numbers, after_step=after_step)
-        return play_episodes(policy, envs, shard.seeds, request.limit), Transitions.joined(kept), policy.moments()
+        policy.begin(*shard.members(request.seeded), request.noise_seed, shard.numbers)
+        played = play_episodes(FunctionPolicy(policy.act, after_step), envs, shard.seeds, request.limit)
+        return played, Transitions.joined(kept), policy.moments()
 
 
 def _step_by_step(played: Transitions, n_envs: int) -> Iterator[Transitions]:

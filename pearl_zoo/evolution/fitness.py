@@ -111,7 +111,8 @@ class Fitness:
         candidates = task.repair(members)[owners]
         if isinstance(envs, EnvList) and (pool := envs.pool) is not None and run.settings.has_workers:
             # Each `learn` sends the function again, since what it closes over may have changed.
-            pool.serve(partial(FunctionWorker, task), (weakref.ref(self), len(envs.changes), pool.rests))
+            if pool.purpose != (purpose := (weakref.ref(self), len(envs.changes), pool.rests)):
+                pool.serve(partial(FunctionWorker, task), purpose)
             count = pool.size * (1 if task.vectorized else _FUNCTION_SHARDS)
             shards, order = divide(count, owners, None if seeded else members)
             outcomes = np.concatenate(pool.map("score", seeded, shards))[order]

@@ -38,9 +38,8 @@ class SeededMembers:
         n_drawn = (self.count + 1) // 2 if self.antithetic else self.count
         block_rows = min(max(1, _BLOCK_VALUES // len(self.mean)), n_drawn)
         if rows is None:
-            drawn = self._blocks(range(math.ceil(n_drawn / block_rows)), block_rows).reshape(-1, len(self.mean))[
-                :n_drawn
-            ]
+            n_blocks = math.ceil(n_drawn / block_rows)
+            drawn = self._blocks(range(n_blocks), block_rows).reshape(-1, len(self.mean))[:n_drawn]
             return np.concatenate([drawn, -drawn[: self.count - n_drawn]])
         blocks, offsets = np.divmod(rows % n_drawn, block_rows)
         needed, positions = np.unique(blocks, return_inverse=True)

@@ -1,6 +1,5 @@
 """A population as a rollout policy: all members act in one batched forward pass, each in its own episode."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,14 +15,11 @@ from pearl_zoo.models.population import Population
 from pearl_zoo.models.recall import Stepper
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.rollout.compiled import CompiledRollout, TensorNormalizer, TensorPolicy
-from pearl_zoo.rollout.episodes import Finished
-from pearl_zoo.rollout.loop import Observe, RolloutPolicy
+from pearl_zoo.rollout.loop import RolloutPolicy
 from pearl_zoo.spaces.normalize import RunningMoments
 from pearl_zoo.utils.arrays import joined
 
 _MERGE_EVERY = 256  # steps whose observations wait, so that their statistics are taken in large batches
-
-BeforeStep = Callable[[np.ndarray, np.ndarray | None], None]  # gets the observations and the masks
 
 
 class PopulationPolicy(RolloutPolicy):
@@ -36,37 +32,23 @@ class PopulationPolicy(RolloutPolicy):
         self._population: Population | None = None
         self._forward = (engine or runner.engine).compile(self._population_act)
 
-    def begin(
-        self,
-        members: np.ndarray,
-        owners: np.ndarray,
-        seed: int,
-        numbers: np.ndarray | None = None,
-        before_step: BeforeStep | None = None,
-        after_step: Observe | None = None,
-    ) -> None:
+    def begin(self, members: np.ndarray, owners: np.ndarray, seed: int, numbers: np.ndarray | None = None) -> None:
         """Episode i will be played by the member `owners[i]`.
 
         Its sampled actions depend on `seed` and on `numbers[i]`, its place in a generation of which this is a shard.
         """
         runner, memory = self.runner, self.runner.memory
         self._noise = ActionNoise(runner.policy.actor, seed, np.arange(len(owners)) if numbers is None else numbers)
-        self._members, self._owners, self._before_step, self._after_step = members, owners, before_step, after_step
+        self._members, self._owners = members, owners
         self._states = None if memory is None else np.zeros((len(owners), memory.state_size), np.float32)
         self._loaded = np.zeros(0, int)  # the episodes whose members are in the first rows of the population
         self._unmerged: list[np.ndarray] = []
         self._observed = RunningMoments(0 if runner.normalizer is None else len(runner.normalizer.mean), count=0)
 
     def act(self, numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
-        if self._before_step is not None:
-            self._before_step(observations, masks)
         actions = self.flat_actions(numbers, self.features(observations, masks), masks)
         self._last_move = observations, actions, masks
         return self.runner.action_codec.to_env(actions)
-
-    def observe(self, numbers: np.ndarray, step: Step, finished: Finished) -> None:
-        if self._after_step is not None:
-            self._after_step(numbers, step, finished)
 
     def last_transitions(self, slots: np.ndarray, step: Step) -> Transitions:
         return Transitions.of(slots, *self._last_move, step)
@@ -147,8 +129,8 @@ class CompiledPopulationPolicy(PopulationPolicy, TensorPolicy):
         # For each episode, the sum of its features' deviations from the normaliser's mean, and that of their squares.
         self.deviations = torch.zeros(2, envs.n_envs, size, dtype=torch.float64, device=device)
 
-    def begin(self, *args: Any, **kwargs: Any) -> None:
-        super().begin(*args, **kwargs)
+    def begin(self, members: np.ndarray, owners: np.ndarray, seed: int, numbers: np.ndarray | None = None) -> None:
+        super().begin(members, owners, seed, numbers)
         self._load(np.arange(self.envs.n_envs))
         self.deviations.zero_()
         if self._tensor_states is not None:

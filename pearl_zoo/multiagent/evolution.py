@@ -20,7 +20,7 @@ class TeamEvolution(TeamPolicy):
     def __init__(self, run: RunState, team: TeamRunner, callbacks: CallbackRunner) -> None:
         super().__init__(team.roles, team.layout)
         self._run, self._team, self._callbacks = run, team, callbacks
-        self._searches: dict[Role, Search] = {role: role.model for role in team.learning_roles}
+        self._searches = {role: role.model for role in team.learning_roles if isinstance(role.model, Search)}
         self._populations = {role: PopulationPolicy(search.policy_runner) for role, search in self._searches.items()}
         for own in run.followers:
             # A save in mid-generation rewinds the team's stream, so the learners must draw from that one.
@@ -36,8 +36,7 @@ class TeamEvolution(TeamPolicy):
             envs.widen(len(seeds))
         for index, (role, population) in enumerate(self._populations.items()):
             population.begin(members[role], np.repeat(owners, len(role.agents)), seeds[0] + index)
-        for states in self._states.values():
-            states.memories.clear()
+        self._forget_memories()
         limits = fitness.episode_limit().steps, run.settings.max_episode_steps
         games, _ = play_episodes(self, envs, seeds, EpisodeLimit(min(filter(None, limits), default=None)))
         for account in (run, *run.followers):

@@ -64,6 +64,7 @@ class GameList(GameBatch, ListBatch):
 
     def step(self, rows: Sequence[int], actions: np.ndarray) -> Step:
         games, numbers = [self._envs[row] for row in rows], self.layout.numbers
+        self.was_interrupted = True  # until all games have moved and passed the checks
         outcomes = list(map(Game.step, games, self.layout.actions_by_agent(actions)))
         rewards, returns = np.zeros((len(games), len(numbers))), np.full((len(games), len(numbers)), np.nan)
         for at, game in enumerate(games):
@@ -74,16 +75,16 @@ class GameList(GameBatch, ListBatch):
         is_over = np.array([not game.waiting for game in games])
         infos = [{view.agent: view.info for view in views} for views in outcomes]
         flags, ended = (is_over, np.zeros_like(is_over)), np.flatnonzero(is_over).tolist()
-        return Step(self._records(games, outcomes), rewards, *flags, None, infos, ended, returns=returns)
+        records, self.was_interrupted = self._records(games, outcomes), False
+        return Step(records, rewards, *flags, None, infos, ended, returns=returns)
 
     def _add(self, env: Any) -> None:
         self._envs.append(game_for(env, self.first_row + len(self._envs), self.name, self._max_steps))
 
     def _records(self, games: list[Game], outcomes: list[list[AgentView]]) -> np.ndarray:
         layout, records = self.layout, np.zeros(len(games), self.layout.dtype)
-        acts, has_outcome, terminated, truncated = (
-            records[n] for n in ("acts", "has_outcome", "terminated", "truncated")
-        )
+        acts, has_outcome = records["acts"], records["has_outcome"]
+        terminated, truncated = records["terminated"], records["truncated"]
         shown: dict[AgentGroup, list[tuple[int, AgentView]]] = {group: [] for group in layout.groups}
         for at, game in enumerate(games):
             for view in outcomes[at]:

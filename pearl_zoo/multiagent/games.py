@@ -36,6 +36,8 @@ class AgentView:
 class Game(ABC):
     """One environment. `waiting` holds the agents that must act now, and is empty once the episode is over."""
 
+    last_state: np.ndarray  # that the environment gave, if anyone has asked
+
     def __init__(self, env: Any, index: int, name: str, max_steps: int | None = None) -> None:
         self.env, self.index, self.name, self._max_steps = env, index, name, max_steps
         self.has_idle_agents = any(map(fakes_parallel, layers(env)))  # whose masks may be empty
@@ -46,8 +48,6 @@ class Game(ABC):
         self._agents = set(env.possible_agents)
         self._ask_masks = _mask_method(env)
         self._masks_take_agent = callable(self._ask_masks) and bool(inspect.signature(self._ask_masks).parameters)
-
-    last_state: np.ndarray  # that the environment gave, if anyone has asked
 
     @property
     def unwrapped(self) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box
 from torch import Tensor, nn
 
+from pearl_zoo.agent.joint import JointAgent
 from pearl_zoo.buffers.replay import ReplayBuffer
 from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.envs.transitions import Transitions
@@ -25,8 +26,8 @@ class JointTraining:
     """It goes by the settings of the first policy, whose agent knows the algorithm."""
 
     def __init__(self, roles: Sequence[Role], state_size: int) -> None:
-        self._rows, self._lead = JointRows(roles, state_size), roles[0].model
-        lead, rows, self._learners = self._lead, self._rows, [role.model for role in roles]
+        self._learners = [role.model for role in roles if isinstance(role.model, JointAgent)]
+        lead, rows = self._lead, self._rows = self._learners[0], JointRows(roles, state_size)
         if any(type(learner) is not type(lead) or learner.device != lead.device for learner in self._learners):
             raise UsageError("Policies that learn as one team need one algorithm and one device. Change per_policy.")
         engine, known = lead.policy_runner.engine, set(vars(lead))

@@ -33,8 +33,8 @@ class TeamLoader(Loader):
             per_policy = {**from_data(file.manifest["settings"]), **supplied}["per_policy"]
             settings["per_policy"] = {name: _own_settings(own, file.name) for name, own in per_policy.items()}
         if "algorithm" not in supplied:
-            way_out = 'pass its class as custom_objects={"algorithm": ...}'
-            settings["algorithm"] = registered_class(file.manifest["members"]["algorithm"], file, way_out)
+            remedy = 'pass its class as custom_objects={"algorithm": ...}'
+            settings["algorithm"] = registered_class(file.manifest["members"]["algorithm"], file, remedy)
         return settings, missing
 
     def _restore_weights(self, agent: Learner, weights_only: bool) -> None:

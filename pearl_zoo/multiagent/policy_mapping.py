@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,6 @@ from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.errors import PearlError, UsageError
 from pearl_zoo.evolution.search import Search
 from pearl_zoo.multiagent.central_critic import CentralStates
-from pearl_zoo.multiagent.logs import PolicyLogger
 from pearl_zoo.multiagent.roles import Role, check_names
 from pearl_zoo.multiagent.source import GameSource
 from pearl_zoo.spaces.structure import Spaces
@@ -84,3 +84,26 @@ def _check_together(learners: list[Agent], settings: Any, n_policies: int) -> No
         )
     if settings.self_play and (n_policies > 1 or any(evolving)):
         raise UsageError('self_play needs one policy for all agents (policies="shared") that learns by gradient.')
+
+
+class PolicyLogger:
+    """Puts a learner's values into its team's log: with several, as `<key>/<policy>`, and their mean as `<key>`."""
+
+    def __init__(self, team: RunState, policy: str, learners: Collection[str]) -> None:
+        self._team, self._policy, self._learners = team, policy, learners
+
+    def record(self, key: str, value: Any, exclude: Any = None) -> None:
+        logger = self._team.logger
+        if len(self._learners) == 1:
+            return logger.record(key, value, exclude)
+        logger.record(f"{key}/{self._policy}", value, exclude)
+        logged = logger.name_to_value
+        latest = [logged[name] for policy in self._learners if (name := f"{key}/{policy}") in logged]
+        return logger.record(key, sum(latest) / len(latest), exclude) if isinstance(value, float) else None
+
+    def record_mean(self, key: str, value: float) -> None:
+        for name in (key,) if len(self._learners) == 1 else (key, f"{key}/{self._policy}"):
+            self._team.logger.record_mean(name, value)
+
+    def info(self, *words: object) -> None:
+        self._team.logger.info(f"[{self._policy}]", *words)

@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Dict, Discrete
 from gymnasium.vector.utils import batch_space, iterate
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.envs.transitions import joined_masks
+from pearl_zoo.envs.batch import joined_masks
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.multiagent.layout import AgentGroup, spaces_of
@@ -26,6 +26,8 @@ class Role:
     Its agent i in game g has the slot `g * len(agents) + i`.
     """
 
+    model: Agent  # the learner or the frozen opponent, if it has a runner
+
     def __init__(self, group: AgentGroup, reads_masks: bool, with_ids: bool = False) -> None:
         name, agents = self.name, self.agents = group.name, group.agents
         self.observation_space, self.action_space = group.codec.space, group.action_codec.space
@@ -36,7 +38,6 @@ class Role:
             self.observation_space = _with_id(self.plain.space, len(agents), name)
         self.codec = ObservationCodec(self.observation_space)
         self.action_codec = codec_for(self.action_space)
-        self.model: Any = None  # the agent that the team's file holds for it
         self.runner: PolicyRunner | None = None
         self.learns = False
         self._reads_masks = reads_masks and bool(self.action_codec.choices)
@@ -160,22 +161,22 @@ def assign(spaces: Spaces, policies: Any) -> dict[str, list[Any]]:
 
     groups: dict[str, list[Any]] = {}
     for agent, name in names.items():
-        first = groups.setdefault(name, [])[0] if groups.get(name) else agent
+        groups.setdefault(name, []).append(agent)
+        first = groups[name][0]
         if not _are_alike(first, agent, spaces):
             described = " and ".join(f"{one} has {spaces_of(one, spaces)}" for one in (first, agent))
             raise UsageError(
                 f"{first} and {agent} cannot share a policy, as their spaces differ: {described}. Leave `policies` "
                 'out, or use "independent".'
             )
-        groups.setdefault(name, []).append(agent)
     return groups
 
 
 def check_names(setting: str, given: Iterable[Any], known: Iterable[Any], kind: str) -> None:
     for name in given:
         if name not in known:
-            way_out = suggest(name, known) if all(isinstance(k, str) for k in known) else f"There are {list(known)}."
-            raise UsageError(f"{setting} names the {kind} {name!r}, and there is none. {way_out}")
+            remedy = suggest(name, known) if all(isinstance(k, str) for k in known) else f"There are {list(known)}."
+            raise UsageError(f"{setting} names the {kind} {name!r}, and there is none. {remedy}")
 
 
 def _by_prefix(agents: list[Any], spaces: Spaces) -> dict[Any, str]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from torch import nn
 
+from pearl_zoo.agent import Agent
 from pearl_zoo.agent.step_locals import Makers
 from pearl_zoo.engine import Engine
 from pearl_zoo.envs.batch import EnvBatch, Step
@@ -22,7 +23,7 @@ from pearl_zoo.rollout.loop import play_episodes
 
 
 class TeamRunner:
-    """Stands where a single agent has its PolicyRunner."""
+    """Does for a team what a PolicyRunner does for a single agent."""
 
     normalizer, was_masked = None, False  # each policy has its own
 
@@ -47,7 +48,7 @@ class TeamRunner:
         self._check_by_agent(predict=observation, action_masks=action_masks)
         is_first = state is None
         if self.has_memory:
-            state = self._states_going_on({} if is_first else state, episode_start)
+            state = self._continued_states({} if is_first else state, episode_start)
         actions: dict[Any, Any] = {}
         for role in self.roles:
             agents = [agent for agent in role.agents if agent in observation]
@@ -65,7 +66,7 @@ class TeamRunner:
                 actions.update(zip(agents, answers, strict=True))
         return {agent: actions[agent] for agent in observation}, state
 
-    def _states_going_on(self, states: Any, episode_start: Any) -> dict[Any, Any]:
+    def _continued_states(self, states: Any, episode_start: Any) -> dict[Any, Any]:
         """Return each agent's state, with zeros in the rows of games that start anew. Idle agents keep theirs."""
         self._check_by_agent(state=states)
         starts = episode_start if isinstance(episode_start, dict) else dict.fromkeys(states, episode_start)
@@ -82,7 +83,7 @@ class TeamRunner:
 
     def evaluate(
         self,
-        model: Any,
+        model: Agent,
         envs: EnvBatch,
         seeds: range,
         deterministic: bool,
@@ -101,33 +102,19 @@ class TeamRunner:
             if render:
                 envs.render()
             if callback is not None:
-                for number, reward, info, done in zip(
-                    numbers, shown["rewards"](), shown["infos"](), shown["dones"](), strict=True
-                ):
-                    callback(
-                        {"reward": reward, "info": info, "done": done, "i": number % envs.n_envs, "model": model}, {}
-                    )
+                rows = zip(numbers % envs.n_envs, shown["rewards"](), shown["infos"](), shown["dones"](), strict=True)
+                for index, reward, info, done in rows:
+                    callback({"reward": reward, "info": info, "done": done, "i": index, "model": model}, {})
 
-        games = self.play(envs, seeds, deterministic, ~is_scored & model.settings.self_play, limit, on_step)
+        is_random = ~is_scored & model.settings.self_play
+        policy = EvaluatedTeam(self, seeds, deterministic, is_random, on_step if render or callback else None)
+        games, _ = play_episodes(policy, envs, seeds, limit)
         is_zero_sum = not any(_scored(game, self.scored).reward for game in games)
         if is_zero_sum and not model.settings.self_play and any(np.nan_to_num(g.agent_returns).any() for g in games):
             message = "The agents' returns cancel out, so the team's is always 0. Set self_play, or use agent_returns."
             warnings.warn(message, PearlWarning, stacklevel=4)
         scored = ([number for number in self.scored if flags[number]] for flags in is_scored)
         return list(map(_scored, games, scored))
-
-    def play(
-        self,
-        envs: EnvBatch,
-        seeds: range,
-        deterministic: bool,
-        is_random: np.ndarray,
-        limit: EpisodeLimit,
-        on_step: Callable[[np.ndarray, Makers], None] | None = None,
-    ) -> list[Episode]:
-        """`is_random` marks for each episode the agents that play at random, whatever their policy."""
-        policy = _EvaluatedTeam(self.roles, self.layout, action_stream(seeds), deterministic, is_random, on_step)
-        return play_episodes(policy, envs, seeds, limit)[0]
 
     def record(self, games: Collection[Episode]) -> list[Episode]:
         """Put finished games into each learner's own account, and return them as the team's episodes."""
@@ -141,18 +128,20 @@ def _scored(game: Episode, numbers: list[int]) -> Episode:
     return Episode(mean_return(game.agent_returns[number] for number in numbers) or 0.0, game.length)
 
 
-class _EvaluatedTeam(TeamPolicy):
+class EvaluatedTeam(TeamPolicy):
+    """`is_random` says for each episode which agents play at random, whatever their policy."""
+
     def __init__(
         self,
-        roles: list[Role],
-        layout: TeamLayout,
-        rng: np.random.Generator,
+        team: TeamRunner,
+        seeds: range,
         deterministic: bool,
         is_random: np.ndarray,
-        on_step: Callable[[np.ndarray, Makers], None] | None,
+        on_step: Callable[[np.ndarray, Makers], None] | None = None,
     ) -> None:
-        super().__init__(roles, layout)
-        self._rng, self._deterministic, self._is_random, self._on_step = rng, deterministic, is_random, on_step
+        super().__init__(team.roles, team.layout)
+        self._rng, self._deterministic = action_stream(seeds), deterministic
+        self._is_random, self._on_step = is_random, on_step
 
     def _role_actions(self, role: Role, slots: np.ndarray, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
         def act(is_random: bool, slots: np.ndarray, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:

@@ -51,7 +51,7 @@ def _state(runner: PolicyRunner) -> list[Any]:
 
 
 def _load(opponent: PolicyRunner, actor: Any, normalizer: Any, epsilon: float) -> None:
-    """A Q-network goes on exploring as it did at the time."""
+    """A Q-network keeps exploring as it did at the time."""
     restore(opponent.policy.actor, actor)
     restore(opponent.normalizer, normalizer)
     probability = float(epsilon)

@@ -71,9 +71,9 @@ class TeamSettings(Settings):
     )
     centralized_critic: bool = setting(False, "The critic of PPO or A2C sees the whole state (MAPPO).", fixed=True)
     agent_ids: bool = setting(False, "Agents that share a policy also observe which of them they are.", fixed=True)
-    self_play: bool = setting(False, "One policy plays itself, and is scored against random rivals.", fixed=True)
-    pool_size: int = setting(8, "Earlier selves that self-play keeps as rivals.", fixed=True, ge=0, le=1000)
-    pool_share: float = setting(0.5, "The share of self-play's games against an earlier self.", ge=0, le=1)
+    self_play: bool = setting(False, "One policy plays itself, and is scored against random opponents.", fixed=True)
+    pool_size: int = setting(8, "Earlier policies that self-play keeps as opponents.", fixed=True, ge=0, le=1000)
+    pool_share: float = setting(0.5, "The fraction of self-play's games against an earlier policy.", ge=0, le=1)
     pool_interval: int = setting(20_000, "Steps between two additions to that pool.", ge=1)
 
     @model_validator(mode="after")

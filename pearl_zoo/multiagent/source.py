@@ -79,11 +79,11 @@ class GameSource(EnvSource):
             self._adopt(self.given, self.batch.local)
 
     def _check_match(self, batch: EnvBatch) -> None:
-        self._check_spaces(batch.name, batch.observation_space, batch.action_space)
+        super()._check_match(batch)
         if games_of(batch).layout.agents_by_policy != self.layout(self.spaces).agents_by_policy:
             raise UsageError("These environments are those of a team with other policies. Pass an id or a function.")
 
-    def _open(self, env: Any, n_envs: int | None, default_n_envs: int, stacked_space: Any) -> EnvBatch:
+    def _open(self, env: Any, n_envs: int | None, default_n_envs: int, stacked_space: gym.Space | None) -> EnvBatch:
         if isinstance(env, EnvBatch) and env.agents:
             return env
         batch = self._games(env, n_envs, default_n_envs)

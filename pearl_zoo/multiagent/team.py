@@ -1,7 +1,9 @@
 """MultiAgent: any of our algorithms on any PettingZoo environment."""
 
+import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -15,24 +17,56 @@ from pearl_zoo.agent.joint import JointAgent
 from pearl_zoo.agent.preprocessor import Preprocessor
 from pearl_zoo.agent.resume_state import Member, ResumeState
 from pearl_zoo.agent.run_state import RunState
+from pearl_zoo.agent.training import Training
 from pearl_zoo.envs.episodes import EpisodeLimit
-from pearl_zoo.errors import PearlError, UsageError
+from pearl_zoo.envs.recipe import Recipe
+from pearl_zoo.errors import PearlError, PearlWarning, UsageError
 from pearl_zoo.evaluation import episode_seeds
 from pearl_zoo.evolution.search import Search
+from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.multiagent.central_critic import CentralStates
 from pearl_zoo.multiagent.evolution import TeamEvolution
 from pearl_zoo.multiagent.joint_training import JointTraining
 from pearl_zoo.multiagent.loading import TeamLoader
 from pearl_zoo.multiagent.policy_mapping import build_policies
 from pearl_zoo.multiagent.roles import Role, check_names
-from pearl_zoo.multiagent.runner import TeamRunner
+from pearl_zoo.multiagent.runner import EvaluatedTeam, TeamRunner
 from pearl_zoo.multiagent.self_play import OpponentPool
 from pearl_zoo.multiagent.settings import TeamSettings, learner_class, team_settings
 from pearl_zoo.multiagent.source import GameSource
-from pearl_zoo.multiagent.training import TeamTraining
 from pearl_zoo.multiagent.training_policy import TeamTrainingPolicy
+from pearl_zoo.rollout.loop import play_episodes
 from pearl_zoo.spaces.structure import Spaces
 from pearl_zoo.utils.descriptors import forwarded
+
+
+class TeamTraining(Training):
+    """What one call of `learn` does for a team beyond what it does for a single agent."""
+
+    _agent: "MultiAgent"
+
+    def _prepare(self, budget: int, starts_afresh: bool) -> None:
+        super()._prepare(budget, starts_afresh)
+        team = self._agent
+        team.run_state.advance(0)  # the learners take on the new count and budget
+        for name, learner in team.learners.items():
+            n_slots = team.n_envs * len(team.agents_by_policy[name])
+            learner.resume_state.is_policy_only = False  # the team has said so for all of them
+            learner.env_source.spaces = replace(learner.env_source.spaces, n_slots=n_slots)
+            if starts_afresh:
+                learner.run_state.progress.begin_window(team.settings.stats_window_size)
+
+    def _iterate(self, log_interval: int | None) -> None:
+        super()._iterate(log_interval)
+        updates = {name: learner.run_state.n_updates for name, learner in self._agent.learners.items()}
+        for name in (name for name, count in updates.items() if not count and max(updates.values()) > 1):
+            message = f"The policy {name!r} has had no update yet. If its agents seldom act, lower its n_steps."
+            warnings.warn(message, PearlWarning, stacklevel=4)
+
+    def _log_count(self) -> int:
+        """Iterations are those of the first learner: another may update far more often."""
+        run = self._agent.run_state
+        return run.progress.episodes if self._agent.logs_by_episode else run.followers[0].n_updates
 
 
 class MultiAgent(MultiAgentSignature, Agent):
@@ -89,23 +123,22 @@ class MultiAgent(MultiAgentSignature, Agent):
         self.default_log_interval, self.logs_by_episode = lead.default_log_interval, lead.logs_by_episode  # type: ignore[misc]
         self._pool = OpponentPool(lead.policy_runner, chosen.pool_size if chosen.self_play else 0)
 
-        self._team = TeamRunner(roles, layout)
-        runner: Any = self._team
-        callbacks = CallbackRunner(self, run.phase)
-        self.run_state, self.env_source, self.policy_runner, self.callback_runner = run, envs, runner, callbacks
-        self.step_preprocessor, self.resume_state = Preprocessor(self, runner, Health(self)), ResumeState()
-        self.step_collector = Collector(
-            run, envs, callbacks, TeamTrainingPolicy(run, runner, self._central, self._joint, self._pool)
-        )
-        self.team_members = [Member(role.name, role.model, role.learns) for role in roles if role.model is not None]
-        self._evolution = TeamEvolution(run, runner, callbacks) if isinstance(lead, Search) else None
+        self._team = team = TeamRunner(roles, layout)
+        self.run_state, self.env_source, self.resume_state = run, envs, ResumeState()
+        self.policy_runner = cast(PolicyRunner, team)  # it has the members that are used outside the algorithms
+        self.callback_runner = callbacks = CallbackRunner(self, run.phase)
+        self.step_preprocessor = Preprocessor(self, self.policy_runner, Health(self))  # each learner has the real one
+        training_policy = TeamTrainingPolicy(run, team, self._central, self._joint, self._pool)
+        self.step_collector = Collector(run, envs, callbacks, training_policy)
+        self.team_members = [Member(role.name, role.model, role.learns) for role in roles if role.runner is not None]
+        self._evolution = TeamEvolution(run, team, callbacks) if isinstance(lead, Search) else None
         self.built_attributes = {name: value for name, value in vars(self).items() if name not in users}
 
     if not TYPE_CHECKING:  # editors read the signature with every setting in it instead
         __init__ = _assemble
 
     @classmethod
-    def _blank(cls, loader: Any, spaces: Spaces, settings: dict[str, Any]) -> "MultiAgent":
+    def _blank(cls, loader: TeamLoader, spaces: Spaces, settings: dict[str, Any]) -> "MultiAgent":
         team: MultiAgent = cls.__new__(cls)
         team._frozen_in_file = loader.frozen_opponents(settings["device"])
         MultiAgent.__init__(team, env=spaces, policy=loader.file.manifest["policy"], **settings)
@@ -123,16 +156,15 @@ class MultiAgent(MultiAgentSignature, Agent):
         random_agents = list(random_agents)
         check_names("random_agents", random_agents, self._team.role_of, "agent")
         seeds = episode_seeds(n_eval_episodes, seed)
-        if env is None and self.recipe is None:
-            batch = self.env_source.require()
-        else:
-            batch = self.env_source.open_matching(self.recipe.original() if env is None and self.recipe else env)
+        if env is None and self.recipe is not None:
+            env = self.recipe.original()
+        batch = self.env_source.require() if env is None else self.env_source.open_matching(env)
         try:
             limit = EpisodeLimit(self.settings.max_episode_steps)
             is_random = np.array([[agent in random_agents for agent in self._team.layout.agents]] * len(seeds))
-            games = self._team.play(batch, seeds, deterministic, is_random, limit)
+            games, _ = play_episodes(EvaluatedTeam(self._team, seeds, deterministic, is_random), batch, seeds, limit)
         finally:
-            if isinstance(env, str) or (env is None and self.recipe is not None):
+            if isinstance(env, str | Recipe):
                 batch.close()
         returns = np.nan_to_num([game.agent_returns for game in games])
         return dict(zip(self._team.layout.agents, returns.T, strict=True))
@@ -183,11 +215,9 @@ class MultiAgent(MultiAgentSignature, Agent):
         return {name: learner.get_parameters() for name, learner in self.learners.items()}
 
     def set_parameters(self, load_path_or_dict: Any, exact_match: bool = True, device: Any = "auto") -> None:
-        given = (
-            load_path_or_dict
-            if isinstance(load_path_or_dict, dict)
-            else MultiAgent.load(load_path_or_dict).get_parameters()
-        )
+        given = load_path_or_dict
+        if not isinstance(given, dict):
+            given = MultiAgent.load(given).get_parameters()
         check_names("set_parameters", given, self.learners, "policy")
         if exact_match and given.keys() != self.learners.keys():
             raise UsageError(f"Parameters are missing for {sorted(self.learners.keys() - given.keys())}.")

@@ -19,7 +19,7 @@ from pearl_zoo.rollout.loop import RolloutPolicy
 class TeamPolicy(RolloutPolicy):
     def __init__(self, roles: Sequence[Role], layout: TeamLayout) -> None:
         self._roles, self._layout = roles, layout
-        self._states = {role: SlotStates() for role in roles}  # of the agents that do not learn
+        self._forget_memories()
 
     @abstractmethod
     def _role_actions(self, role: Role, slots: np.ndarray, packed: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
@@ -56,6 +56,9 @@ class TeamPolicy(RolloutPolicy):
             "infos": lambda: by_agent(lambda game, agent: step.infos[game].get(agent, {})),
             "new_obs": lambda: by_agent(lambda game, agent: layout.observation_of(step.observations, game, agent)),
         }
+
+    def _forget_memories(self) -> None:
+        self._states = {role: SlotStates() for role in self._roles}  # of the agents that do not learn
 
     def _frozen_actions(
         self, role: Role, slots: np.ndarray, packed: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator

@@ -110,9 +110,8 @@ class TeamTrainingPolicy(TeamPolicy, CollectingPolicy):
             experience.append((self._joint.absorb, self._joint_transitions(self._joint, moves, step)))
         for game, episode in finished.items():
             if self._pool.opponents:  # an earlier self's returns are not the learner's
-                episode.agent_returns = np.where(
-                    self._players[game] == _LEARNER, episode.agent_returns, np.nan
-                ).tolist()
+                has_learned = self._players[game] == _LEARNER
+                episode.agent_returns = np.where(has_learned, episode.agent_returns, np.nan).tolist()
                 self._draw_opponent(game)
         episodes = self._team.record(finished.values())
         self._chunk = Chunk(len(numbers), experience, episodes, partial(self.step_locals, step))
@@ -165,8 +164,7 @@ class TeamTrainingPolicy(TeamPolicy, CollectingPolicy):
     def _forget_episodes(self) -> None:
         self._open_actions = {role: {} for role in self._team.learning_roles}
         self._players = np.full((self._n_games, len(self._layout.agents)), _LEARNER)
-        for states in self._states.values():
-            states.memories.clear()
+        self._forget_memories()
 
     def snapshot(self, observations: np.ndarray) -> dict[str, Any]:
         memories = [

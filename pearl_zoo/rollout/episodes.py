@@ -1,6 +1,7 @@
 """The episodes that a rollout runs: what to act on next, their returns so far, and what happens when one ends."""
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,10 +24,6 @@ class ActionHistory:
 
     seed: int
     actions: list[np.ndarray] = field(default_factory=list)
-
-    def add(self, action: np.ndarray) -> None:
-        if len(self.actions) <= MAX_REPLAYED_STEPS:
-            self.actions.append(action)
 
 
 class Episodes(ABC):
@@ -81,10 +78,8 @@ class FiniteEpisodes(Episodes):
             next_life = partial(self._restart, [at], [self._seeds[self.rows[at]]])
             if episode := self._scorer.episode(step, at, self.rows[at], self.returns[at], self.length, next_life):
                 finished[at] = episode
-                self.results[self.numbers.item(at)] = (
-                    episode,
-                    self.returns[at] if step.returns is None else episode.reward,
-                )
+                reward_sum = self.returns[at] if step.returns is None else episode.reward
+                self.results[self.numbers.item(at)] = episode, reward_sum
         if finished:
             self.drop(finished)
         return finished
@@ -92,8 +87,7 @@ class FiniteEpisodes(Episodes):
     def count_steps(self, steps: int) -> bool:
         """Add to the length of the running episodes, and return whether they must be cut off there."""
         self.length += steps
-        limit, envs = self.limit, self.envs
-        return limit is not None and limit.is_reached(self.length, envs.name, self._has_time_limit)
+        return self.limit is not None and self.limit.is_reached(self.length, self.envs.name, self._has_time_limit)
 
     def drop(self, positions: Iterable[int]) -> None:
         is_kept = with_rows(np.ones(len(self.rows), bool), list(positions), False)
@@ -109,10 +103,12 @@ class FiniteEpisodes(Episodes):
 class EndlessEpisodes(Episodes):
     """An episode in every row at all times: when one ends, the next starts from a seed that `rng` draws."""
 
+    seeds: list[int]  # of the episodes in progress
+    actions: deque[np.ndarray]  # of all rows, back to the start of the longest of them
+
     def __init__(self, envs: EnvBatch, rng: np.random.Generator) -> None:
         super().__init__(envs)
         self.rows, self.numbers, self.rng = range(envs.n_envs), np.arange(envs.n_envs), rng
-        self.histories: list[ActionHistory] = []
         self._steps, self._resets_seen = 0, -1
 
     @property
@@ -126,22 +122,24 @@ class EndlessEpisodes(Episodes):
 
     def start(self) -> None:
         seeds, (observations, masks) = self.envs.reset_from(self.rng)
-        self.take_up(observations, masks, list(map(ActionHistory, seeds)))
+        self.take_up(observations, masks, seeds)
 
     def take_up(
         self,
         observations: np.ndarray,
         masks: np.ndarray | None,
-        histories: list[ActionHistory],
+        seeds: Sequence[int] = (),
+        actions: Iterable[np.ndarray] = (),
         returns: np.ndarray | float = 0.0,
         lengths: np.ndarray | int = 0,
     ) -> None:
         """Continue episodes that the environments are already in."""
         envs = self.envs
         self.observations, self.masks = envs.observations, envs.masks = observations, masks
-        self.histories, self._resets_seen = histories, envs.resets
+        self.seeds, self.actions = list(seeds) or [0] * envs.n_envs, deque(actions, MAX_REPLAYED_STEPS)
         self.returns = (np.zeros(envs.n_envs) + returns).tolist()
         self._starts = np.full(envs.n_envs, self._steps) - lengths  # the count of steps before each episode
+        self._resets_seen = envs.resets
 
     def advance(self, actions: np.ndarray, step: Step) -> Finished:
         envs, self.observations, self.masks = self.envs, step.observations, step.masks
@@ -151,8 +149,7 @@ class EndlessEpisodes(Episodes):
         if step.valid is not None:  # the other environments have spent the step on a reset
             self._starts += with_rows(np.ones(envs.n_envs, int), step.valid.tolist(), 0)
         if not envs.autoresets:
-            for row, history in enumerate(self.histories):
-                history.add(actions[row])
+            self.actions.append(actions)
         finished = self._start_next(step) if step.ended else {}
         envs.observations, envs.masks = self.observations, self.masks
         return finished
@@ -165,9 +162,11 @@ class EndlessEpisodes(Episodes):
             self._resets_seen = -1
             raise
         for index, row in enumerate(step.ended):
-            # After a lost life there is no episode: the game continues, and so does its history.
+            # After a lost life there is no episode: the game continues, and so does its seed.
             if episode := self._scorer.episode(step, row, row, self.returns[row], self._steps - self._starts.item(row)):
                 finished[row], self.returns[row], self._starts[row] = episode, 0.0, self._steps
                 if seeds:
-                    self.histories[row] = ActionHistory(seeds[index])
+                    self.seeds[row] = seeds[index]
+        for _ in range(len(self.actions) - (self._steps - min(self._starts.tolist()))):
+            self.actions.popleft()
         return finished

@@ -8,11 +8,10 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from pearl_zoo.envs.batch import EnvBatch, Observed, Step
+from pearl_zoo.envs.batch import EnvBatch, Observed, Step, joined_masks
 from pearl_zoo.envs.env_list import ListBatch
-from pearl_zoo.envs.transitions import joined_masks
 from pearl_zoo.errors import PearlWarning, WorkerError
-from pearl_zoo.rollout.episodes import ActionHistory
+from pearl_zoo.rollout.episodes import MAX_REPLAYED_STEPS, ActionHistory
 from pearl_zoo.rollout.replay import ResumeError, replay
 from pearl_zoo.workers.backend import LostError
 from pearl_zoo.workers.pool import Pool, report_loss
@@ -58,9 +57,8 @@ class RemoteBatch(EnvBatch):
             self.pool.stop()
             self._assign_rows()
 
-    def reset(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
+    def _drop_episodes(self, seeds: Sequence[int]) -> None:
         self._running.clear()
-        return super().reset(rows, seeds)
 
     def restart(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
         calls = {index: (rows[at], seeds[at], self.timesteps) for index, at in self._split(rows)}
@@ -71,13 +69,13 @@ class RemoteBatch(EnvBatch):
 
     def step(self, rows: Sequence[int], actions: np.ndarray) -> Step:
         calls = {index: (rows[at], actions[at], self.timesteps + at.start) for index, at in self._split(rows)}
-        step = _joined(self._move("step", calls))
+        step = Step.joined(self._move("step", calls, in_episodes=rows))
         self.timesteps += len(rows)
-        for row, action, observation in zip(rows, actions, step.observations.copy(), strict=True):
+        for row, action, observation in zip(rows, actions.copy(), step.observations.copy(), strict=True):
             history = self._running[row][0]
             self._running[row] = history, observation
-            if self._replays:
-                history.add(action)
+            if self._replays and len(history.actions) <= MAX_REPLAYED_STEPS:
+                history.actions.append(action)
         for position in step.ended:
             del self._running[rows[position]]
         return step
@@ -124,23 +122,24 @@ class RemoteBatch(EnvBatch):
         ends = {self._worker_of[row]: position + 1 for position, row in enumerate(rows)}
         return list(zip(ends, map(slice, [0, *ends.values()], ends.values()), strict=True))
 
-    def _move(self, method: str, calls: Calls) -> list[Any]:
+    def _move(self, method: str, calls: Calls, in_episodes: Sequence[int] = ()) -> list[Any]:
         try:
-            return self._ask(method, calls)
+            return self._ask(method, calls, in_episodes)
         except EpisodesLostError:
             raise
         except BaseException:  # some have moved and others not, so later work goes back to the histories
             self.pool.stop()
             raise
 
-    def _ask(self, method: str, calls: Calls) -> list[Any]:
+    def _ask(self, method: str, calls: Calls, in_episodes: Sequence[int] = ()) -> list[Any]:
+        """Call a method in these workers, replacing any that die. The rows `in_episodes` must be in one for it."""
         results: dict[int, Any] = {}
         rounds = 0
         while pending := [index for index in calls if index not in results]:
             rounds += 1
             if not self._restore([index for index in pending if not self.pool.is_serving(index)], rounds):
                 continue
-            if method == "step" and not self._running:
+            if any(row not in self._running for row in in_episodes):
                 raise EpisodesLostError("The episodes in progress were lost with a worker. Reset the environments.")
             for index, result in self.pool.each(method, {index: calls[index] for index in pending}).items():
                 if isinstance(result, LostError):
@@ -169,15 +168,6 @@ class RemoteBatch(EnvBatch):
                 message = "A new worker cannot repeat the episodes of the one before it, so all episodes start anew."
                 warnings.warn(message, PearlWarning, stacklevel=4)
         return not any(isinstance(result, LostError) for result in results.values())
-
-
-def _joined(parts: list[Step]) -> Step:
-    names = "observations", "rewards", "terminated", "truncated"
-    observations, rewards, terminated, truncated = (np.concatenate([getattr(p, name) for p in parts]) for name in names)
-    masks = joined_masks([part.masks for part in parts], (len(part.rewards) for part in parts))
-    infos, ended = [info for part in parts for info in part.infos], np.flatnonzero(terminated | truncated).tolist()
-    returns = None if parts[0].returns is None else np.concatenate([part.returns for part in parts])
-    return Step(observations, rewards, terminated, truncated, masks, infos, ended, returns=returns)
 
 
 class _WorkerBatch:

@@ -21,46 +21,37 @@ def replay(envs: EnvBatch, histories: dict[int, ActionHistory], expected: np.nda
     if max(lengths.values()) > MAX_REPLAYED_STEPS:
         raise ResumeError(f"they ran for more than {MAX_REPLAYED_STEPS:,} steps")
     recorded = {row: envs.local.recorded_actions(history.actions) for row, history in histories.items()}
-    policy = FunctionPolicy(
-        lambda rows, observations, _: np.array(
-            [recorded[row](seen) for row, seen in zip(rows, observations, strict=True)]
-        )
-    )
+
+    def act(rows: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        return np.array([recorded[row](seen) for row, seen in zip(rows, observations, strict=True)])
+
     episodes = FiniteEpisodes(envs, list(histories), [history.seed for history in histories.values()])
-    reached, differs = (
-        episodes.observations.copy(),
-        ResumeError(f"{envs.name} did not repeat them from the same seeds and actions"),
-    )
+    reached = episodes.observations.copy()
+    differs = ResumeError(f"{envs.name} did not repeat them from the same seeds and actions")
     for length in sorted(set(lengths.values())):
         try:
-            rollout(policy, episodes, length - episodes.length)
+            rollout(FunctionPolicy(act), episodes, length - episodes.length)
         except Exception as error:  # in an episode that has gone another way, it may refuse an action in any manner
             raise differs from error
         if episodes.results:
             raise differs
         reached[np.searchsorted(list(histories), episodes.rows)] = episodes.observations
         episodes.drop(at for at, row in enumerate(episodes.rows) if lengths[row] == length)
-    # Wrappers that learn have changed since these episodes began, so they show them differently now.
-    if expected is not None and reached.tobytes() != expected.tobytes() and not learned_names(envs):
+    if expected is not None and reached.tobytes() != expected.tobytes():
         raise differs
-    return reached if expected is None else expected
+    return reached
 
 
 def snapshot(episodes: EndlessEpisodes) -> dict[str, Any]:
     """Return what `resume` needs. The last rows of `actions` belong to each environment's episode."""
-    envs, histories = episodes.envs, episodes.histories
+    envs = episodes.envs
     if (state := envs.state_dict()) is not None:
         return {"simulator": state}
-    longest = np.array(max((history.actions for history in histories), key=len))
-    actions = np.zeros((len(longest), envs.n_envs, *longest.shape[1:]), longest.dtype)
-    for row, history in enumerate(histories):
-        if history.actions:
-            actions[-len(history.actions) :, row] = history.actions
     return {
-        "seeds": [history.seed for history in histories],
+        "seeds": list(episodes.seeds),
         "returns": np.array(episodes.returns),
         "lengths": episodes.lengths,
-        "actions": actions,
+        "actions": np.array(episodes.actions),
         "observations": None if envs.agents else on_host(episodes.observations),  # a replay finds those of games
         "masks": episodes.masks,
         "resetting": envs.resetting,
@@ -74,7 +65,7 @@ def resume(episodes: EndlessEpisodes, saved: dict[str, Any], *, may_replay: bool
         if own_state is None or own_state["state"].shape != saved["simulator"]["state"].shape:
             raise ResumeError("they ran in a compiled simulator, and now the kind or number of environments differs")
         envs.resume(saved["simulator"], episodes.rng)
-        episodes.take_up(*envs.restart(episodes.rows, ()), [])
+        episodes.take_up(*envs.restart(episodes.rows, ()))
         return
     lengths, actions, observations = saved["lengths"], saved["actions"], saved["observations"]
     if len(lengths) != envs.n_envs:
@@ -84,16 +75,18 @@ def resume(episodes: EndlessEpisodes, saved: dict[str, Any], *, may_replay: bool
         if observations.nbytes != envs.n_envs * dtype.itemsize:
             raise ResumeError("the observations have another dtype now")
         observations = np.frombuffer(observations.tobytes(), dtype).copy()
-    histories = [
-        ActionHistory(seed, list(actions[max(0, len(actions) - length) :, row]) if len(actions) else [])
-        for row, (seed, length) in enumerate(zip(saved["seeds"], lengths.tolist(), strict=True))
-    ]
     if may_replay:
         if not envs.seeds_each_episode or len(actions) < lengths.max():
             raise ResumeError(f"they ran in a vector environment, or for more than {MAX_REPLAYED_STEPS:,} steps")
-        observations = replay(envs, dict(enumerate(histories)), observations)
+        histories = {
+            row: ActionHistory(seed, [step[row] for step in actions[len(actions) - length :]])
+            for row, (seed, length) in enumerate(zip(saved["seeds"], lengths.tolist(), strict=True))
+        }
+        # Wrappers that learn have changed since these episodes began, so they show them differently now.
+        reached = replay(envs, histories, None if learned_names(envs) else observations)
+        observations = reached if observations is None else observations
     elif not are_mid_episode or envs.agents or own_state is not None:
         raise ResumeError("they are replayed only on environments made from an id, or with replay_episodes=True")
     envs.resume(None, episodes.rng)
     envs.resetting = saved.get("resetting")
-    episodes.take_up(observations, saved["masks"], histories, saved["returns"], lengths)
+    episodes.take_up(observations, saved["masks"], saved["seeds"], actions, saved["returns"], lengths)

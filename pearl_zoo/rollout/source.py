@@ -32,7 +32,7 @@ _HARMLESS = re.compile("Reward|Monitor|Record|Render|TimeLimit|OrderEnforcing|En
 class EnvSource:
     recipe_class = Recipe
     spaces: Spaces
-    task: Any  # a FunctionEnv, if the environment is one
+    task: FunctionEnv | None  # the environment, if it is a black-box function
 
     def __init__(self, env: Any, settings: Settings) -> None:
         self.recipe: Recipe | None = None
@@ -163,16 +163,14 @@ class EnvSource:
         return batch
 
     def _check_match(self, batch: EnvBatch) -> None:
-        self._check_spaces(batch.name, batch.observation_space, batch.action_space)
-        batch.use_layout(self.spaces.observation_space)
-
-    def _check_spaces(self, name: str, observation_space: gym.Space, action_space: gym.Space) -> None:
         ours = self.spaces
-        if not same_layout(ours.observation_space, observation_space) or ours.action_space != action_space:
+        if not same_layout(ours.observation_space, batch.observation_space) or ours.action_space != batch.action_space:
             raise UsageError(
-                f"The agent observes {ours.observation_space} and acts in {ours.action_space}, but {name} has "
-                f"{observation_space} and {action_space}. Use the environment and wrappers of training."
+                f"The agent observes {ours.observation_space} and acts in {ours.action_space}, but {batch.name} has "
+                f"{batch.observation_space} and {batch.action_space}. Use the environment and wrappers of training."
             )
+        if not batch.agents:  # a team has a layout of its own
+            batch.use_layout(ours.observation_space)
 
     def recipe_for(self, env_id: str) -> Recipe:
         if self.recipe is not None and self.recipe.id == env_id.rpartition(":")[2]:
@@ -197,11 +195,8 @@ class EnvSource:
             max_episode_steps=self._settings.max_episode_steps,
             needs_list=self._settings.has_workers or self._settings.workers_act,
         )
-        if (
-            batch.normalization is not None
-            and batch.normalization.wrapper.norm_obs
-            and self._settings.normalize_observations
-        ):
+        is_normalized = batch.normalization is not None and batch.normalization.wrapper.norm_obs
+        if is_normalized and self._settings.normalize_observations:
             raise UsageError("VecNormalize and normalize_observations=True would both normalise. Leave one out.")
         batch.reads_masks = batch.reads_masks and self._settings.action_masking
         return batch
@@ -217,12 +212,12 @@ class EnvSource:
             self.recipe = None if first is None else Recipe.of(first)
         self.batch, self.given, self.from_id = batch, env, isinstance(env, str | Recipe)
         self.spaces = self._spaces_of(batch)
-        is_function = isinstance(batch, EnvList) and first is not None and isinstance(first.unwrapped, FunctionEnv)
-        self.task = first.unwrapped if first is not None and is_function else None
+        inner = batch.first_env().unwrapped if isinstance(batch, EnvList) else None
+        self.task = inner if isinstance(inner, FunctionEnv) else None
         self._against_workers = None
         if self._settings.has_workers:
             self._hand_to_workers(batch)
-        elif self._settings.workers_act and self._settings.n_envs is None and not (is_function or batch.agents):
+        elif self._settings.workers_act and self._settings.n_envs is None and not (self.task or batch.agents):
             self._widen(batch)
         if learned and not self.has_copies_in_workers and has_learned_nothing(self.batch):
             write_state(self.batch, learned)
@@ -252,20 +247,20 @@ class EnvSource:
         if isinstance(batch, SimulatorBatch):
             if not plays_in_workers or settings.backend != "process":  # evolution divides its members among threads
                 self._against_workers = (
-                    "a TensorEnv steps all of its copies in one call. Only evolution can share a TensorEnv, for a "
+                    "a TensorEnv steps all of its copies in one call. Only evolution can divide a TensorEnv, for a "
                     "single agent and among threads alone. Raise n_envs"
                 )
             return
         is_alike = batch.pool is not None and (batch.pool.backend, batch.pool.size) == (settings.backend, size)
         if is_alike and plays_in_workers == isinstance(batch, EnvList):
             return
-        is_search = settings.workers_act and self.task is not None
+        task = self.task if settings.workers_act else None
         n_envs = (settings.n_envs or size) if settings.workers_act else batch.n_envs
-        if not isinstance(batch, ListBatch) or (batch.make is None and not is_search):
+        if not isinstance(batch, ListBatch) or (batch.make is None and task is None):
             self._against_workers = "workers build their own environments. Pass an id or a function that makes one"
-        elif is_search and self.task.function is None:
+        elif task is not None and task.function is None:
             self._against_workers = 'there is no function to call. Give one (to `load`, in custom_objects["function"])'
-        elif n_envs < size and not is_search:
+        elif n_envs < size and task is None:
             self._against_workers = f"n_envs={n_envs} leaves some of them without an environment. Raise n_envs"
         else:
             make = self.recipe.portable().make if self.from_id and self.recipe is not None else batch.make

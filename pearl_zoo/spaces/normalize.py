@@ -57,22 +57,22 @@ class RunningMoments:
 
 
 class Normalizer(RunningMoments):
-    """Standardises the marked columns of feature rows, and leaves the others as they are."""
+    """Standardises the selected columns of feature rows, and leaves the others as they are."""
 
     def __init__(self, columns: np.ndarray, clip: float = 10.0, epsilon: float = 1e-8) -> None:
         super().__init__(len(columns))
         self.columns, self.clip, self.epsilon = columns, clip, epsilon
         self.scales_all = bool(columns.all())
-        self._stand_ins: np.ndarray | None = None
+        self._swapped: np.ndarray | None = None
 
     def expect_swap(self, replaced: slice, by: slice) -> None:
         """Make the statistics of the columns `replaced` also cover the values of the columns `by`."""
-        self._stand_ins = np.arange(len(self.columns))
-        self._stand_ins[replaced] = self._stand_ins[by]
+        self._swapped = np.arange(len(self.columns))
+        self._swapped[replaced] = self._swapped[by]
 
     def update(self, rows: np.ndarray) -> None:
-        if self._stand_ins is not None and len(rows):
-            both = np.concatenate([rows, rows[:, self._stand_ins]])
+        if self._swapped is not None and len(rows):
+            both = np.concatenate([rows, rows[:, self._swapped]])
             self.merge(both.mean(0, np.float64), both.var(0, np.float64), len(rows))
         elif self.scales_all or self.columns.any():
             super().update(rows)

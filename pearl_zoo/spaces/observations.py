@@ -78,18 +78,18 @@ class ObservationCodec:
         self.shape: tuple[int, ...] = _packed_dtype(space).shape
         self._categories = [leaf.categories() for leaf in self.leaves]
         self._is_plain = isinstance(space, spaces.Box) and not is_image(space)
-        self.is_pixels = is_image(space) and scale_images  # one picture, whose features are its bytes over 255
+        self.is_pixels = is_image(space) and scale_images  # one image, whose features are its bytes over 255
         self._is_features = self._is_plain and self.dtype == np.float32 and len(self.shape) == 1
         self._is_float = self._is_plain and self.dtype.kind == "f"
         self.mask_leaf = next((leaf for leaf in self.leaves if leaf.path == (MASK_KEY,)), None)
 
     def continuous_columns(self) -> np.ndarray:
-        """Mark the features that a normaliser may scale: not pixels, discrete parts or the action mask."""
-        marks = np.zeros(self.size, bool)
+        """Return which features a normaliser may scale: not pixels, discrete parts or the action mask."""
+        columns = np.zeros(self.size, bool)
         for leaf in self.leaves:
             is_measurement = isinstance(leaf.space, spaces.Box) and not leaf.is_image
-            marks[leaf.columns] = is_measurement and leaf is not self.mask_leaf
-        return marks
+            columns[leaf.columns] = is_measurement and leaf is not self.mask_leaf
+        return columns
 
     def pack(self, observations: Sequence[Any]) -> np.ndarray:
         """Pack a list of single observations."""
@@ -209,7 +209,7 @@ def _as_array(leaf: Leaf, values: Any, dtype: Any) -> np.ndarray:
 
 
 def _as_whole_numbers(leaf: Leaf, values: Any) -> np.ndarray:
-    """A cast would turn a picture that is already scaled to [0, 1] into a black one, without a word."""
+    """A cast would turn an image that is already scaled to [0, 1] into a black one, without a word."""
     given = _as_array(leaf, values, None)
     if given.dtype == leaf.space.dtype:
         return given

@@ -43,7 +43,7 @@ def check_observation_space(space: Any, where: str = "The observation space") ->
 
 
 def is_image(space: Space) -> bool:
-    """Whether a space holds pixels: bytes from 0 to 255 on three axes, or on two for a grey picture."""
+    """Whether a space holds pixels: bytes from 0 to 255 on three axes, or on two for a grey image."""
     return (
         isinstance(space, spaces.Box)
         and space.dtype == np.uint8
@@ -58,7 +58,7 @@ def is_large_picture(space: Space) -> bool:
 
 
 def is_bounded(low: Any, high: Any) -> np.ndarray:
-    """Mark the entries whose bounds are real ones, and no stand-ins for infinity such as 1e30 or a dtype's limit."""
+    """Return which entries have real bounds, and not placeholders for infinity such as 1e30 or a dtype's limit."""
     sizes = np.maximum(np.abs(np.asarray(low, float)), np.abs(np.asarray(high, float)))
     return (sizes < 1e10) & ~np.isin(sizes, (float(np.finfo(np.float16).max), 2**31 - 1, 2**31))
 
@@ -69,7 +69,7 @@ def is_channels_last(space: Space) -> bool:
 
 
 def turned_shapes(space: Space) -> dict[tuple[int, ...], tuple[int, int]]:
-    """Return a picture's shape with its channels at the other end, and the move that undoes that in a batch."""
+    """Return an image's shape with its channels at the other end, and the move that undoes that in a batch."""
     shape = space.shape or ()
     if len(shape) != 3 or not is_image(space):
         return {}

@@ -30,9 +30,9 @@ def call_request(method: str, args: tuple[Any, ...]) -> bytes:
     return pack(("call", (method, args)))
 
 
-def share_request(method: str, common: bytes | None, share: Any) -> bytes:
-    """Ask for `method(common, share)`. None stands for the packed `common` that this worker got last."""
-    return pack(("share", (method, common, share)))
+def task_request(method: str, common: bytes | None, task: Any) -> bytes:
+    """Ask for `method(common, task)`. None stands for the packed `common` that this worker got last."""
+    return pack(("task", (method, common, task)))
 
 
 def pack(value: Any) -> bytes:
@@ -101,10 +101,10 @@ class Host:
     def _call(self, method: str, args: tuple[Any, ...]) -> Any:
         return getattr(self._served, method)(*args)
 
-    def _share(self, method: str, common: bytes | None, share: Any) -> Any:
+    def _task(self, method: str, common: bytes | None, task: Any) -> Any:
         if common is not None:
             self._common = pickle.loads(common)
-        return self._call(method, (self._common, share))
+        return self._call(method, (self._common, task))
 
     def _failure(self, error: Exception) -> bytes:
         text, packed = "".join(traceback.format_exception(error)), b""

@@ -7,9 +7,11 @@ import warnings
 import weakref
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from pearl_zoo.errors import PearlWarning, WorkerError
+from pearl_zoo.utils.descriptors import forwarded
 from pearl_zoo.workers import messages
 from pearl_zoo.workers.backend import LostError, WorkerBackend
 from pearl_zoo.workers.processes import Processes
@@ -24,12 +26,15 @@ IDLE_SECONDS = 10.0  # a few times the cost of starting again
 class Pool:
     """Each worker serves an object, whose methods `map` and `each` call. A pool is used with one of the two."""
 
+    bytes_sent: int = forwarded("_traffic.sent")
+    bytes_received: int = forwarded("_traffic.received")
+
     def __init__(self, backend: str, size: int) -> None:
         self.backend, self.size = backend, size
-        self.bytes_sent = self.bytes_received = 0
+        self._traffic = SimpleNamespace(sent=0, received=0)
         self.rests = 0  # one for each finished run
         self._build: Callable[[], Any] | None = None
-        self._purpose: object = None
+        self.purpose: object = None  # tells one caller's setup from another's
         self._setup: bytes | None = None
         self._running: _RunningWorkers | None = None
         self._is_set_up: set[int] = set()  # the workers that have been sent the current setup
@@ -37,55 +42,50 @@ class Pool:
         self._timer: threading.Timer | None = None
 
     def serve(self, build: Callable[[], Any], purpose: object = None) -> None:
-        """From now on, let each worker serve what `build` makes there. That needs a `close` method.
-
-        Nothing changes if the workers were last set up for an equal `purpose`.
-        """
-        if purpose is None or purpose != self._purpose:
-            self._build, self._purpose, self._setup, self._is_set_up = build, purpose, None, set()
+        """From now on, let each worker serve what `build` makes there. That needs a `close` method."""
+        self._build, self.purpose, self._setup, self._is_set_up = build, purpose, None, set()
 
     def is_serving(self, index: int) -> bool:
         """False if the next call will find a new object in that worker."""
         return self._running is not None and index in self._running.workers and index in self._is_set_up
 
-    def map(self, method: str, common: Any, shares: Sequence[Any]) -> list[Any]:
-        """Return `method(common, share)` for each share, from whichever worker is free. Lost work is done again."""
+    def map(self, method: str, common: Any, tasks: Sequence[Any]) -> list[Any]:
+        """Return `method(common, task)` for each task, from whichever worker is free. Lost work is done again."""
         packed, results = messages.pack(common), dict[int, Any]()
-        waiting, in_hand, has_common = deque(range(len(shares))), dict[int, int](), set[int]()
-        indices, losses = range(min(self.size, len(shares))), Counter[tuple[str, int]]()
+        waiting, assigned, has_common = deque(range(len(tasks))), dict[int, int](), set[int]()
+        indices, losses = range(min(self.size, len(tasks))), Counter[tuple[str, int]]()
         with self._working(all_at_once=False) as running:
-            while len(results) < len(shares):
-                # One that is still starting gets no share: on a full cluster it may never come up.
+            while len(results) < len(tasks):
+                # One that is still starting gets no task: on a full cluster it may never come up.
                 self._set_up(running, [index for index in indices if index not in running.busy] if waiting else [])
                 for index in [index for index in indices if index not in running.busy][: len(waiting)]:
-                    in_hand[index] = waiting.popleft()
-                    share = shares[in_hand[index]]
-                    self._send(index, messages.share_request(method, None if index in has_common else packed, share))
+                    assigned[index] = waiting.popleft()
+                    unsent = None if index in has_common else packed
+                    running.send(index, messages.task_request(method, unsent, tasks[assigned[index]]))
                     has_common.add(index)
-                for index in running.ready():
-                    number = in_hand.pop(index, None)
-                    try:
-                        result = messages.open_reply(self._receive(index))
-                    except LostError as error:
-                        work = ("worker", index) if number is None else ("share", number)
+                for index in running.ready(running.busy):
+                    number, result = assigned.pop(index, None), _opened(running.receive(index))
+                    if isinstance(result, LostError):
+                        work = ("worker", index) if number is None else ("task", number)
                         losses[work] += 1
-                        report_loss(error, losses[work])
+                        report_loss(result, losses[work])
                         has_common.discard(index)
                         waiting.extend(() if number is None else (number,))
-                    else:
-                        results.update({} if number is None else {number: result})
-        return [results[number] for number in range(len(shares))]
+                    elif number is not None:
+                        results[number] = result
+        return [results[number] for number in range(len(tasks))]
 
     def each(self, method: str, calls: dict[int, tuple[Any, ...]]) -> dict[int, Any]:
         """Call `method` with its own arguments in each of these workers. One that dies gives a LostError."""
         requests = {index: messages.call_request(method, args) for index, args in calls.items()}
         with self._working(all_at_once=True) as running:
-            results = _opened(self._gather(self._set_up(running, calls)))
-            alive = [index for index in calls if not isinstance(results.get(index), LostError)]
+            replies = running.gather(self._set_up(running, calls))
+            alive = [index for index in calls if index not in replies or _opened(replies[index]) is None]
             for index in alive:
-                self._send(index, requests[index])
-            replies = self._gather(alive)
-        return results | _opened(replies)  # an error in the method leaves the workers as they are
+                running.send(index, requests[index])
+            replies |= running.gather(alive)
+        # An error in the method is raised only here, so it leaves the workers as they are.
+        return {index: _opened(reply) for index, reply in replies.items()}
 
     def rest(self) -> None:
         """Stop the workers unless more work comes soon."""
@@ -121,7 +121,7 @@ class Pool:
             if self._running is None:
                 backend = BACKENDS[self.backend]()
                 backend.check_room(self.size, all_at_once)
-                self._running = _RunningWorkers(backend)
+                self._running = _RunningWorkers(backend, self._traffic)
                 self._stop_running = weakref.finalize(self, self._running.stop)  # which also runs at exit
             try:
                 yield self._running
@@ -139,31 +139,9 @@ class Pool:
                 if index not in running.workers:
                     running.workers[index] = running.backend.start()
             for index in lacking:
-                self._send(index, self._setup)
+                running.send(index, self._setup)
             self._is_set_up.update(lacking)
         return lacking
-
-    def _send(self, index: int, request: bytes) -> None:
-        assert self._running is not None
-        self.bytes_sent += len(request)
-        self._running.send(index, request)
-
-    def _receive(self, index: int) -> bytes:
-        assert self._running is not None
-        reply = self._running.receive(index)
-        self.bytes_received += len(reply)
-        return reply
-
-    def _gather(self, indices: list[int]) -> dict[int, bytes | LostError]:
-        assert self._running is not None
-        replies: dict[int, bytes | LostError] = {}
-        for index in indices:
-            try:
-                self._running.wait_for([self._running.workers[index]])
-                replies[index] = self._receive(index)
-            except LostError as error:
-                replies[index] = error
-        return replies
 
 
 def report_loss(error: LostError, count: int) -> None:
@@ -181,15 +159,15 @@ def _call_if_alive(reference: weakref.WeakMethod) -> None:
         method()
 
 
-def _opened(replies: dict[int, bytes | LostError]) -> dict[int, Any]:
-    return {index: r if isinstance(r, LostError) else messages.open_reply(r) for index, r in replies.items()}
+def _opened(reply: bytes | LostError) -> Any:
+    return reply if isinstance(reply, LostError) else messages.open_reply(reply)
 
 
 class _RunningWorkers:
     """The living workers. It does not know its pool, whose end can therefore stop it."""
 
-    def __init__(self, backend: WorkerBackend) -> None:
-        self.backend = backend
+    def __init__(self, backend: WorkerBackend, traffic: SimpleNamespace) -> None:
+        self.backend, self._traffic = backend, traffic
         self.workers: dict[int, Any] = {}
         self.busy: set[int] = set()
         self._patience = SILENT_SECONDS
@@ -197,16 +175,18 @@ class _RunningWorkers:
 
     def send(self, index: int, request: bytes) -> None:
         self.busy.add(index)
+        self._traffic.sent += len(request)
         self.backend.send(self.workers[index], request)
 
-    def ready(self) -> list[int]:
-        index_of = {self.workers[index]: index for index in self.busy}
-        return [index_of[worker] for worker in self.wait_for(list(index_of))]
+    def gather(self, indices: list[int]) -> dict[int, bytes | LostError]:
+        return {index: self.receive(*self.ready([index])) for index in indices}
 
-    def wait_for(self, workers: list[Any]) -> list[Any]:
+    def ready(self, indices: Iterable[int]) -> list[int]:
+        """Wait until some of these workers have replied or died, and return those."""
+        index_of = {self.workers[index]: index for index in indices}
         started, has_warned = time.monotonic(), False
         patience = self._patience if self._has_answered else 6 * SILENT_SECONDS  # the first wait is that for a start
-        while not (ready := self.backend.ready(workers)):
+        while not (ready := self.backend.ready(list(index_of))):
             if not has_warned and (waited := time.monotonic() - started) > patience:
                 has_warned = True
                 message = f"A worker has not answered for {waited:.0f} s. If its work is not that slow, it hangs:"
@@ -214,16 +194,17 @@ class _RunningWorkers:
         if self._has_answered:
             self._patience = max(self._patience, 10 * (time.monotonic() - started))
         self._has_answered = True
-        return ready
+        return [index_of[worker] for worker in ready]
 
-    def receive(self, index: int) -> bytes:
+    def receive(self, index: int) -> bytes | LostError:
         try:
             reply = self.backend.receive(self.workers[index])
-        except LostError:
+        except LostError as error:
             self.backend.stop([], [self.workers.pop(index)])
             self.busy.remove(index)
-            raise
+            return error
         self.busy.remove(index)
+        self._traffic.received += len(reply)
         return reply
 
     def stop(self) -> None:

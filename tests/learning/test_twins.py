@@ -6,7 +6,7 @@ import pytest
 
 import pearl_zoo
 from pearl_zoo import MultiAgent, evaluate_policy
-from pearl_zoo.envs.compiled.twins import SimpleSpread
+from pearl_zoo.envs.compiled.built_in import SimpleSpread
 
 pytestmark = pytest.mark.slow
 

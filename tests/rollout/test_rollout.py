@@ -6,8 +6,10 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import pettingzoo
 import pytest
 from toy_envs import same, weights
+from toy_games import Scripted
 
 import pearl_zoo
 from pearl_zoo import PPO, MultiAgent, PearlWarning, TensorEnv
@@ -57,7 +59,9 @@ def test_endless_episodes_keep_the_history_of_the_current_one():
     episodes.start()
     rollout(FunctionPolicy(ONES.act, lambda numbers, step, ended: finished.extend(ended.values())), episodes, 20)
     assert sum(episode.length for episode in finished) + episodes.lengths.sum() == 60
-    assert [len(history.actions) for history in episodes.histories] == episodes.observations[:, 0].tolist()
+    assert episodes.lengths.tolist() == episodes.observations[:, 0].tolist()
+    assert len(episodes.actions) == episodes.lengths.max()
+    assert [env.left for env in episodes.envs.envs] == (1 + np.array(episodes.seeds) % 5 - episodes.lengths).tolist()
 
 
 def test_a_replay_brings_each_row_to_its_own_step():
@@ -112,3 +116,32 @@ def test_self_play_resumes_exactly_on_a_simulator_and_in_workers(env, settings, 
         warnings.simplefilter("error", PearlWarning)
         resumed = pearl_zoo.load(tmp_path / "team").learn(60, reset_num_timesteps=False)
     assert same(weights(resumed), weights(team.learn(60, reset_num_timesteps=False)))
+
+
+def test_a_reset_that_fails_still_ends_the_episodes_of_training(monkeypatch):
+    vector = gym.vector.SyncVectorEnv([lambda: gym.make("CartPole-v1")] * 2)
+    episodes = EndlessEpisodes(as_batch(vector), np.random.default_rng(0))
+    episodes.start()
+    monkeypatch.setattr(vector.envs[1], "reset", lambda **_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        play_episodes(ONES, episodes.envs, [0, 1])
+    assert not episodes.is_running
+
+
+@pytest.mark.filterwarnings("error::pearl_zoo.PearlWarning")
+def test_a_team_continues_after_a_step_that_only_some_games_took():
+    calls = []
+
+    class Interrupted(Scripted):
+        def step(self, action):
+            calls.append(action)
+            if len(calls) == 2:  # the first game has passed the turn on, and the second has not
+                raise KeyboardInterrupt
+            super().step(action)
+
+    pettingzoo.register("aec", "toy_games/interrupted-v0", entry_point=Interrupted)
+    team = MultiAgent(PPO, "toy_games/interrupted-v0", n_envs=2, policies="shared", **SMALL)
+    with pytest.raises(KeyboardInterrupt):
+        team.learn(32)
+    team.learn(32, reset_num_timesteps=False)
+    assert {(episode["r"], episode["l"]) for episode in team.ep_info_buffer} == {(1.5 * 1111, 4)}

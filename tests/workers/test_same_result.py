@@ -1,6 +1,7 @@
 """Workers change where a run happens, and not what it learns. These ones get real messages, but share our process."""
 
 import copy
+import itertools
 import re
 from pathlib import Path
 
@@ -12,9 +13,15 @@ from toy_envs import Drift, arrays_of, same, tiny, weights
 from worker_toys import Fragile
 
 import pearl_zoo
-from pearl_zoo import ES, GA, AdamES, MultiAgent, PearlError, evaluate_policy
+from pearl_zoo import ES, GA, AdamES, MultiAgent, PearlError, PearlWarning, evaluate_policy
 from pearl_zoo.callbacks import BaseCallback, CheckpointCallback, EvalCallback
+from pearl_zoo.envs.build import as_batch
+from pearl_zoo.evolution import episode_player
+from pearl_zoo.rollout.episodes import EndlessEpisodes
+from pearl_zoo.rollout.loop import FunctionPolicy, rollout
+from pearl_zoo.rollout.remote import EpisodesLostError, RemoteBatch
 from pearl_zoo.workers import pool
+from pearl_zoo.workers.backend import LostError
 from pearl_zoo.workers.messages import Host
 
 
@@ -24,6 +31,9 @@ def hosts(monkeypatch):
     started = []
 
     class InThisProcess:
+        def kills(self, request):
+            return False
+
         def check_room(self, count, all_at_once):
             pass
 
@@ -33,11 +43,14 @@ def hosts(monkeypatch):
 
         def send(self, host, request):
             host.reply = host.answer(request)
+            host.is_dead = self.kills(request)
 
         def ready(self, hosts):
             return hosts
 
         def receive(self, host):
+            if host.is_dead:
+                raise LostError("signal 9")
             return host.reply
 
         def stop(self, idle, busy):
@@ -265,7 +278,7 @@ def test_the_manuals_example_runs(hosts, monkeypatch):
     assert len(hosts) == 6
 
 
-def test_an_interrupted_reset_leaves_an_agent_that_can_go_on(monkeypatch):
+def test_an_interrupted_reset_leaves_an_agent_that_can_continue(monkeypatch):
     model, reset = tiny("PPO", "toy/Fragile-v0", n_envs=2, n_workers=2).learn(1), Fragile.reset
 
     def interrupt(*args, **kwargs):
@@ -276,3 +289,47 @@ def test_an_interrupted_reset_leaves_an_agent_that_can_go_on(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         model.learn(32, reset_num_timesteps=False)
     assert model.learn(1, reset_num_timesteps=False).num_timesteps == 64
+
+
+def remote_episodes(make, replays):
+    """Two environments in one worker, and a policy that reuses its array of actions."""
+    envs = RemoteBatch(as_batch(make, 2), make, pool.Pool("process", 1), replays)
+    episodes, actions, count = EndlessEpisodes(envs, np.random.default_rng(0)), np.zeros((2, 1)), itertools.count(1)
+    episodes.start()
+    return episodes, FunctionPolicy(lambda *_: np.add(0, 1 / next(count), out=actions))
+
+
+def test_a_worker_that_dies_in_a_reset_ends_the_chunk(monkeypatch):
+    episodes, policy = remote_episodes(Fragile, replays=False)
+    deaths = [True]
+    monkeypatch.setattr(
+        pool.BACKENDS["process"], "kills", lambda _, sent: b"restart" in sent and deaths and deaths.pop()
+    )
+    with pytest.warns(PearlWarning), pytest.raises(EpisodesLostError):
+        rollout(policy, episodes, 20)
+    assert not episodes.is_running
+
+
+@pytest.mark.filterwarnings("error::pearl_zoo.PearlWarning")
+def test_a_new_worker_replays_the_actions_as_they_were_when_taken():
+    episodes, policy = remote_episodes(Fragile, replays=True)
+    rollout(policy, episodes, 2)
+    episodes.envs.pool.stop()
+    rollout(policy, episodes, 1)
+    assert episodes.is_running
+
+
+def test_a_new_worker_whose_wrappers_have_lost_their_statistics_is_reported():
+    episodes, policy = remote_episodes(lambda: gym.wrappers.NormalizeObservation(Fragile()), replays=True)
+    rollout(policy, episodes, 20)
+    episodes.envs.pool.stop()
+    with pytest.warns(PearlWarning, match="start anew"), pytest.raises(EpisodesLostError):
+        rollout(policy, episodes, 1)
+
+
+def test_the_actor_is_copied_for_the_workers_once(monkeypatch):
+    copies, policy = [], episode_player.Policy
+    monkeypatch.setattr(episode_player, "Policy", lambda actor: copies.append(actor) or policy(actor))
+    model = tiny("ES", "toy/Fragile-v0", population_size=4, n_workers=2).learn(100)
+    assert model.run_state.progress.iterations > 1
+    assert len(copies) == 1

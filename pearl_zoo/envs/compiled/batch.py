@@ -31,15 +31,14 @@ class SimulatorBatch(EnvBatch):
             self.copies.use(self.copies.engine)
             self.resets += 1
 
-    def reset(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
+    def _drop_episodes(self, seeds: Sequence[int]) -> None:
         self.noise = EpisodeNoise(np.resize(seeds, self.n_envs), self.copies.noise_size)
         self.copies.begin(self.noise.draw(1))
-        return super().reset(rows, seeds)
 
     def reset_from(self, rng: np.random.Generator) -> tuple[list[int], Observed]:
-        self.noise = rng
+        self.resets, self.noise = self.resets + 1, rng
         self.copies.begin(self.draw_noise(1)[:, : self.copies.noise_size])
-        return [], super().reset(range(self.n_envs), ())
+        return [], self.restart(range(self.n_envs), ())
 
     def restart(self, rows: Sequence[int], seeds: Sequence[int]) -> Observed:
         return self.packed(self.copies.observations()[list(rows)]), None

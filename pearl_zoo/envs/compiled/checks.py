@@ -69,10 +69,10 @@ def _call(simulator: Any, method: str, *arguments: Tensor) -> Any:
         raise EnvError(f"{name} is missing. Every TensorEnv has `initial` and `transition`.") from None
     except (RuntimeError, IndexError, TypeError) as error:
         shapes = ", ".join(str(list(argument.shape)) for argument in arguments)
-        way_out = (
+        remedy = (
             "In place of an `if`, use torch.where" if "ambiguous" in str(error) else "It must work on all rows at once"
         )
-        raise EnvError(f"{name} fails on tensors of shape {shapes}: {error}. {way_out}.") from error
+        raise EnvError(f"{name} fails on tensors of shape {shapes}: {error}. {remedy}.") from error
 
 
 def _expect(method: str, what: str, value: Any, shape: tuple[int, ...], dtype: torch.dtype | None) -> None:

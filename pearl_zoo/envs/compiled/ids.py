@@ -1,4 +1,4 @@
-"""The ids of compiled simulators, and which of them are twins of other environments."""
+"""The ids of compiled simulators, and the environments of which some are compiled versions."""
 
 import pkgutil
 from typing import Any, ClassVar
@@ -7,17 +7,17 @@ import gymnasium as gym
 
 from pearl_zoo.errors import EnvError
 
-# Each original's id, the class of its twin and its time limit.
-_SINGLE_TWINS = {
+# Each original's id, the class of its compiled version and its time limit.
+_CLASSIC_CONTROL = {
     "CartPole-v1": ("CartPole", 500),
     "Pendulum-v1": ("Pendulum", 200),
     "Acrobot-v1": ("Acrobot", 500),
     "MountainCar-v0": ("MountainCar", 200),
     "MountainCarContinuous-v0": ("MountainCarContinuous", 999),
 }
-_SPREAD = "pearl_zoo/simple_spread-v4"
-ORIGINALS = {**{f"pearl_zoo/{name}": name for name in _SINGLE_TWINS}, _SPREAD: "mpe/simple_spread-v4"}
-_TWINS, _ADAPTERS = "pearl_zoo.envs.compiled.twins", "pearl_zoo.envs.compiled.adapters"
+_SIMPLE_SPREAD = "pearl_zoo/simple_spread-v4"
+ORIGINALS = {**{f"pearl_zoo/{name}": name for name in _CLASSIC_CONTROL}, _SIMPLE_SPREAD: "mpe/simple_spread-v4"}
+_BUILT_IN, _ADAPTERS = "pearl_zoo.envs.compiled.built_in", "pearl_zoo.envs.compiled.adapters"
 _teams: dict[str, tuple["Factory", dict[str, Any]]] = {}
 
 
@@ -51,11 +51,11 @@ class Factory:
         gym.register(env_id, self, threshold, max_episode_steps=limit, vector_entry_point=self.vector, kwargs=kwargs)
 
 
-def register_twins() -> None:
-    for original, (name, limit) in _SINGLE_TWINS.items():
-        Factory(f"{_TWINS}:{name}").register(f"pearl_zoo/{original}", limit, {})
-    Factory(f"{_TWINS}:SimpleSpread").register(_SPREAD, None, {}, is_team=True)
-    Factory("pearl_zoo.envs.compiled.two_step:TwoStep").register("pearl_zoo/TwoStep-v0", None, {}, is_team=True)
+def register_simulators() -> None:
+    for original, (name, limit) in _CLASSIC_CONTROL.items():
+        Factory(f"{_BUILT_IN}:{name}").register(f"pearl_zoo/{original}", limit, {})
+    Factory(f"{_BUILT_IN}:SimpleSpread").register(_SIMPLE_SPREAD, None, {}, is_team=True)
+    Factory(f"{_BUILT_IN}:TwoStep").register("pearl_zoo/TwoStep-v0", None, {}, is_team=True)
 
 
 def is_compiled_team(env_id: str) -> bool:

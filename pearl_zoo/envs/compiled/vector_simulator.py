@@ -84,12 +84,8 @@ class VectorSimulator:
         state, rewards, terminated = simulator.transition(self.state.clone(), actions.clone(), own_noise)
         self.lengths.add_(steps)
         limit = simulator.max_episode_steps
-        return (
-            state,
-            rewards.float(),
-            terminated,
-            torch.zeros_like(terminated) if limit is None else self.lengths >= limit,
-        )
+        truncated = torch.zeros_like(terminated) if limit is None else self.lengths >= limit
+        return state, rewards.float(), terminated, truncated
 
     def observations(self) -> np.ndarray:
         return self.checked("observe", self.seen.numpy(force=True).copy())

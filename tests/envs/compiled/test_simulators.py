@@ -16,7 +16,7 @@ import pearl_zoo
 from pearl_zoo import A2C, PPO, MultiAgent, PearlWarning, TensorEnv, evaluate_policy
 from pearl_zoo.callbacks import CheckpointCallback
 from pearl_zoo.cli import main
-from pearl_zoo.envs.compiled.twins import SimpleSpread
+from pearl_zoo.envs.compiled.built_in import SimpleSpread
 from pearl_zoo.errors import EnvError, UsageError
 from pearl_zoo.multiagent.simulated import SimulatedGame
 
@@ -173,7 +173,7 @@ def test_teams(algorithm, settings):
 def test_the_command_line_finds_it(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my_car.py").write_text(
-        "from pearl_zoo.envs.compiled.twins import MountainCar\nMountainCar.register('MyCar-v0', goal_velocity=0.01)"
+        "from pearl_zoo.envs.compiled.built_in import MountainCar\nMountainCar.register('MyCar-v0', goal_velocity=0.01)"
     )
     task = ["--algo", "a2c", "--env", "MyCar-v0", "--gym-packages", "my_car"]
     assert main(["train", *task, "-n", "200", "--eval-freq", "0"]) == main(["eval", *task]) == 0

@@ -1,4 +1,4 @@
-"""Simulators that behave as Gymnasium's classic control tasks and MPE's simple_spread do, in float32."""
+"""The built-in simulators, in float32: Gymnasium's classic control tasks, MPE's simple_spread and QMIX's game."""
 
 import math
 
@@ -35,10 +35,10 @@ class CartPole(TensorEnv):
 
     def transition(self, state: Tensor, action: Tensor, noise: Tensor) -> Result:
         place, speed, angle, spin = state.unbind(1)
-        sin, cos, share = angle.sin(), angle.cos(), self.POLE_MASS / self.MASS
-        drive = (2 * action - 1) * (self.FORCE / self.MASS) + share * self.HALF_LENGTH * spin.square() * sin
-        turning = (self.GRAVITY * sin - cos * drive) / (self.HALF_LENGTH * (4 / 3 - share * cos.square()))
-        pushing = drive - share * self.HALF_LENGTH * turning * cos
+        sin, cos, ratio = angle.sin(), angle.cos(), self.POLE_MASS / self.MASS
+        drive = (2 * action - 1) * (self.FORCE / self.MASS) + ratio * self.HALF_LENGTH * spin.square() * sin
+        turning = (self.GRAVITY * sin - cos * drive) / (self.HALF_LENGTH * (4 / 3 - ratio * cos.square()))
+        pushing = drive - ratio * self.HALF_LENGTH * turning * cos
         place, angle = place + self.DT * speed, angle + self.DT * spin
         state = torch.stack([place, speed + self.DT * pushing, angle, spin + self.DT * turning], 1)
         return state, torch.ones_like(place), (place.abs() > self.EDGE) | (angle.abs() > self.TILT)
@@ -86,8 +86,8 @@ class Acrobot(TensorEnv):
     def transition(self, state: Tensor, action: Tensor, noise: Tensor) -> Result:
         torque = action.float() - 1
         slopes = [self._slope(state, torque)]
-        for share in (0.5, 0.5, 1.0):
-            slopes.append(self._slope(state + share * self.DT * slopes[-1], torque))
+        for fraction in (0.5, 0.5, 1.0):
+            slopes.append(self._slope(state + fraction * self.DT * slopes[-1], torque))
         upper, lower, *spins = (state + self.DT / 6 * (slopes[0] + 2 * (slopes[1] + slopes[2]) + slopes[3])).unbind(1)
         spins = [spin.clamp(-top, top) for spin, top in zip(spins, self.TOP_SPEEDS, strict=True)]
         is_up = -upper.cos() - (upper + lower).cos() > 1
@@ -193,6 +193,28 @@ class SimpleSpread(TensorEnv):
     def _offsets(self, places: Tensor) -> Tensor:
         """Return the way from each agent to each of the others, as `[n, N, N - 1, 2]`."""
         return places[:, torch.tensor(self._others, dtype=torch.int64, device=places.device)] - places.unsqueeze(2)
+
+
+class TwoStep(TensorEnv):
+    """A cooperative game that tells a monotonic mixer from a sum (Rashid et al., 2018).
+
+    The first agent chooses a room, and then both act in it. The safe room pays 7. The other pays 8 if both take
+    action 1, 1 if one does, and 0 if neither does.
+    """
+
+    agents, max_episode_steps = ("agent_0", "agent_1"), 2
+    observation_space, action_space = Box(0, 1, (3,)), Discrete(2)
+
+    def initial(self, noise: Tensor) -> Tensor:
+        return noise.new_zeros(len(noise), 1)
+
+    def transition(self, state: Tensor, action: Tensor, noise: Tensor) -> Result:
+        room, bold = state[:, 0], action.float().sum(1)
+        reward = 7.0 * (room == 1) + bold**3 * (room == 2)
+        return torch.where(state == 0, 1.0 + action[:, :1], state), reward[:, None].expand(-1, 2), room > 0
+
+    def observe(self, state: Tensor) -> Tensor:
+        return (state == torch.arange(3, device=state.device)).float()[:, None].expand(-1, 2, -1)
 
 
 def _length(vectors: Tensor) -> Tensor:
