@@ -158,12 +158,16 @@ class OffPolicyAgent(Agent, abstract=True):
         keeps_bytes = self.policy_runner.takes_bytes and self.env_source.normalization is None
         for first in range(0, n_steps, at_once):
             count = min(at_once, n_steps - first)
-            history.append(self._run_steps(count, self._sample(count, None, keeps_bytes), values))
+            history.append(self.take_gradient_steps(count, self._sample(count, None, keeps_bytes), values))
         return self.update_metrics(history, values)
 
-    def take_gradient_step(self, batch: Batch, values: dict[str, Any]) -> dict[str, Any]:
-        """Run `gradient_step` once, for an algorithm whose next minibatch depends on the result."""
-        return self._run_steps(1, batch, values)
+    def take_gradient_steps(self, count: int, batches: Batch, values: dict[str, Any]) -> dict[str, Any]:
+        """Run `gradient_step` on each of `count` minibatches that lie end to end, and return its metrics."""
+        steps = range(self._gradient_steps, self._gradient_steps + count)
+        pieces = {**batches, **self.draw_gradient_noise(count), **self.delayed_updates(steps)}
+        metrics = self._train.scan(count, pieces, **values)
+        self._gradient_steps = steps.stop
+        return metrics
 
     def update_metrics(self, history: list[dict[str, Any]], values: dict[str, Any]) -> dict[str, float]:
         """Return what an update logs, from the metrics of its gradient steps and its `scheduled_values`."""
@@ -205,13 +209,6 @@ class OffPolicyAgent(Agent, abstract=True):
             batch = buffer.sample(count * size, *how) if rows is None else buffer.read(rows, *how)
         del batch["terminated"]  # it is in the discounts
         return self.normalize_batch(batch, keeps_bytes)
-
-    def _run_steps(self, count: int, batches: Batch, values: dict[str, Any]) -> dict[str, Any]:
-        steps = range(self._gradient_steps, self._gradient_steps + count)
-        pieces = {**batches, **self.draw_gradient_noise(count), **self.delayed_updates(steps)}
-        metrics = self._train.scan(count, pieces, **values)
-        self._gradient_steps = steps.stop
-        return metrics
 
     def _gradient_step(
         self, masks: Tensor | None = None, next_masks: Tensor | None = None, **inputs: Any

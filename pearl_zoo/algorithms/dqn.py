@@ -176,7 +176,7 @@ class DQN(DQNSignature, OffPolicyAgent):
         settings, buffer = self.settings, self.replay_buffer
         beta = linear(settings.prioritized_replay_beta, 1.0, 1.0, self.progress_remaining_at(self.num_timesteps))
         rows, weights = buffer.prioritized_sampler.sample(buffer.count, settings.batch_size, self.rng, beta)
-        metrics = self.take_gradient_step({**self.sample_batch(rows), "weights": weights}, values)
+        metrics = self.take_gradient_steps(1, {**self.sample_batch(rows), "weights": weights}, values)
         td_errors = metrics.pop("td_errors")
         if np.isfinite(metrics["Loss/critic_loss"]):  # otherwise the base class reports the divergence
             buffer.prioritized_sampler.update(rows, on_host(td_errors), settings.prioritized_replay_alpha)

@@ -86,7 +86,7 @@ class DynaQ(DynaQSignature, DQN):
         if settings.prioritized_replay:
             metrics = self._prioritized_step(values)
         else:
-            metrics = self.take_gradient_step(self.sample_batch(), values)
+            metrics = self.take_gradient_steps(1, self.sample_batch(), values)
 
         # 2. Model learning.
         real = self.normalize_batch(self.replay_buffer.sample(settings.batch_size, self.rng))

@@ -8,9 +8,8 @@ import numpy as np
 import torch
 
 from pearl_zoo.buffers.frames import SharedFrames
-from pearl_zoo.buffers.mirror import DeviceMirror
 from pearl_zoo.buffers.samplers import Outcomes, PrioritizedSampler, Windows, n_step_transitions, uniform_rows
-from pearl_zoo.buffers.storage import Batch, Storage
+from pearl_zoo.buffers.storage import Batch, DeviceMirror, Storage
 from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.spaces.actions import ActionCodec
