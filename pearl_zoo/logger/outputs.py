@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+EVENTS_PREFIX = "events.out.tfevents."  # of the names of TensorBoard's files
+
 
 class Output:
     name: str

@@ -9,23 +9,21 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
 
-from pearl_zoo.logger.outputs import Output
-
-_PREFIX = "events.out.tfevents."
+from pearl_zoo.logger.outputs import EVENTS_PREFIX, Output
 
 
 class TensorBoardOutput(Output):
     name = "tensorboard"
 
     def __init__(self, folder: Path, resume_from: int | None) -> None:
-        earlier = sorted(folder.glob(f"{_PREFIX}*"))
+        earlier = sorted(folder.glob(f"{EVENTS_PREFIX}*"))
         # The purge step hides what the run logged after its checkpoint.
         self.writer = SummaryWriter(str(folder), purge_step=None if resume_from is None else resume_from + 1)
         self._events: Any = self.writer.file_writer
         # TensorBoard reads files in the order of their names, which start with the time. Clocks can disagree.
-        if resume_from is not None and max(folder.glob(f"{_PREFIX}*"), default=None) in earlier:
+        if resume_from is not None and max(folder.glob(f"{EVENTS_PREFIX}*"), default=None) in earlier:
             for number, file in enumerate(earlier):
-                file.rename(folder / f"{_PREFIX}{number:010}")
+                file.rename(folder / f"{EVENTS_PREFIX}{number:010}")
 
     def write(self, values: dict[str, Any], step: int) -> None:
         scalars = []

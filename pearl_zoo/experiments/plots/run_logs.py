@@ -14,10 +14,10 @@ from pearl_zoo.experiments.config.yaml_files import read_yaml
 from pearl_zoo.experiments.records import RunRecord, Series
 from pearl_zoo.experiments.runs.folders import RunFolder
 from pearl_zoo.logger.csv_file import STEP_KEY, open_table
+from pearl_zoo.logger.outputs import EVENTS_PREFIX
 
 _SECONDS_KEY = "time/time_elapsed"
 _CSV = "progress.csv"
-_EVENTS = "events.out.tfevents."
 
 
 def read_run(folder: Path) -> RunRecord:
@@ -47,7 +47,7 @@ def find_logs(path: Path) -> list[Path]:
 
 
 def _is_log(name: str) -> bool:
-    return name == _CSV or name.startswith(_EVENTS)
+    return name == _CSV or name.startswith(EVENTS_PREFIX)
 
 
 def _read_config(folder: Path) -> tuple[str | None, dict[str, Any]]:
@@ -108,7 +108,8 @@ def _read_events(folder: Path) -> dict[str, Series]:
     """Each file continues the one before: it replaces the steps that they share, and the pause is not counted."""
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-    files = [EventAccumulator(str(file), size_guidance={"scalars": 0}).Reload() for file in folder.glob(f"{_EVENTS}*")]
+    paths = folder.glob(f"{EVENTS_PREFIX}*")
+    files = [EventAccumulator(str(path), size_guidance={"scalars": 0}).Reload() for path in paths]
     points: dict[str, list[tuple[float, float, float]]] = {}  # step, value and seconds
     for events in sorted((file for file in files if file.Tags()["scalars"]), key=EventAccumulator.FirstEventTimestamp):
         scalars = {tag: events.Scalars(tag) for tag in events.Tags()["scalars"]}

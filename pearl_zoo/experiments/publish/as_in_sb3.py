@@ -12,9 +12,9 @@ from typing import Any, ClassVar
 from pearl_zoo.agent import Agent
 from pearl_zoo.envs.sb3_vector import SB3Vector
 from pearl_zoo.errors import NotFoundError, UsageError
-from pearl_zoo.evaluation import evaluate_policy
 from pearl_zoo.experiments.publish import local_copy, push
-from pearl_zoo.experiments.publish.model_card import CARD, CardScore, ModelCard, code
+from pearl_zoo.experiments.publish.model_card import CARD, ModelCard, code
+from pearl_zoo.logger.outputs import EVENTS_PREFIX
 from pearl_zoo.storage import hub
 from pearl_zoo.storage.model_file import MEMBERS
 
@@ -60,8 +60,8 @@ def package_to_hub(
     else:
         files = _sb3_files(model, name, model_architecture, env_id, repo_id, options)
     files.update(_statistics(eval_env))
-    for path in filter(Path.is_file, Path(logs).rglob("*")) if logs is not None else ():
-        files[f"logs/{path.relative_to(logs or '').as_posix()}"] = path.read_bytes()
+    if logs is not None:
+        files.update(_log_files(Path(logs)))
     return hub.upload(repo_id, files, replaces=local_copy.NAMES, message=commit_message, private=False, token=token)
 
 
@@ -81,15 +81,21 @@ class _SB3Card(ModelCard):
 def _sb3_files(
     model: Any, name: str, algorithm: str, env_id: str, repo_id: str, options: push.PushOptions
 ) -> dict[str, bytes]:
-    content, how = io.BytesIO(), (options.n_eval_episodes, options.deterministic)
+    content = io.BytesIO()
     model.save(content)
-    mean, std = evaluate_policy(model, options.env, *how, seed=options.seed)
-    files, score = (
-        {name: content.getvalue(), **push.video_of(model, options)},
-        CardScore(mean, std, how[0], options.seed, how[1]),
-    )
+    score = push.score_on(options.env, model, options)
+    files = {name: content.getvalue(), **push.video_of(model, options)}
     card = _SB3Card(repo_id, algorithm, env_id, model.num_timesteps, {}, score, "", set(files))
     return {**files, CARD: card.render().encode()}
+
+
+def _log_files(folder: Path) -> dict[str, bytes]:
+    """TensorBoard names its event files after the host, which is private. They get numbers, in the same order."""
+    files = {}
+    for number, path in enumerate(sorted(filter(Path.is_file, folder.rglob("*")))):
+        public = path.with_name(f"{EVENTS_PREFIX}{number:010}") if path.name.startswith(EVENTS_PREFIX) else path
+        files[f"logs/{public.relative_to(folder).as_posix()}"] = path.read_bytes()
+    return files
 
 
 def _zipped(members: dict[str, bytes]) -> bytes:

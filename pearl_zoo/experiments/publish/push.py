@@ -215,7 +215,10 @@ def _score(model: Agent, options: PushOptions) -> CardScore | None:
     if options.env is None and model.recipe is None:
         _warn("The card gets no score and no video, as the environment has no id. Pass one to play on as `env`.")
         return None
-    env = model.recipe.id if options.env is None else options.env  # type: ignore[union-attr]
+    return score_on(model.recipe.id if options.env is None else options.env, model, options)  # type: ignore[union-attr]
+
+
+def score_on(env: Any, model: Agent, options: PushOptions) -> CardScore:
     mean, std = evaluate_policy(model, env, options.n_eval_episodes, options.deterministic, seed=options.seed)
     return CardScore(mean, std, options.n_eval_episodes, options.seed, options.deterministic)
 

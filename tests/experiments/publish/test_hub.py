@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -295,3 +296,20 @@ def test_an_update_that_breaks_off_leaves_the_cached_agent(agent, hub):
         pearl_zoo.load("hf://me/agent")
     hub.stop()
     assert_same_actions(earlier, pearl_zoo.load("hf://me/agent"))
+
+
+def test_the_host_name_in_tensorboards_file_names_is_never_published(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr(socket, "gethostname", lambda: "private-host")
+    model = tiny_ppo(tensorboard_log=str(tmp_path / "tb")).learn(32, reset_num_timesteps=False)
+    (logs,) = (tmp_path / "tb").iterdir()
+    assert len(list(logs.glob("*private-host*"))) > 0
+    model.push_to_hub("me/pushed", **QUICK)
+    model.push_to_hub("me/pushed", dry_run=tmp_path / "copy", **QUICK)
+    pearl_zoo.package_to_hub(model, "ppo", "PPO", "Plain", model.make_env(), "me/packaged", "Upload", logs=logs)
+
+    packaged = hub.repositories["me/packaged"].files
+    copied = {path.name: path.read_bytes() for path in (tmp_path / "copy").iterdir()}
+    for files in (hub.repositories["me/pushed"].files, copied, packaged):
+        assert not any(b"private-host" in name.encode() + content for name, content in files.items())
+    events = [content for name, content in sorted(packaged.items()) if "tfevents" in name]
+    assert events == [path.read_bytes() for path in sorted(logs.glob("*tfevents*"))]
