@@ -24,7 +24,7 @@ from pearl_zoo.experiments.benchmarks.machine import versions
 from pearl_zoo.experiments.config.run_config import read_entry, resolve_config
 from pearl_zoo.experiments.pretrained import Goal, PretrainedRecord, read_goals
 from pearl_zoo.experiments.records import EVALUATIONS, RunRecord, Series
-from pearl_zoo.experiments.runs.interrupts import FINISHED_RUNS_KEPT, RunInterrupted
+from pearl_zoo.experiments.runs.interrupts import RunInterrupted
 from pearl_zoo.experiments.runs.jobs import Job, run_jobs
 from pearl_zoo.experiments.runs.timed_runs import timed_run
 from pearl_zoo.experiments.seeds import FIRST_CONFIRMATION_SEED
@@ -83,8 +83,8 @@ def run_all(jobs: list[Job[None]], max_processes: int) -> None:
         for job in jobs:
             job.function()
         return
-    options = {"environ": os.environ | ONE_THREAD, "show_output": True, "stop_message": FINISHED_RUNS_KEPT}
-    if failed := [result for result in run_jobs(jobs, max_processes, **options) if result.error is not None]:
+    results = run_jobs(jobs, max_processes, environ=os.environ | ONE_THREAD, show_output=True)
+    if failed := [result for result in results if result.error is not None]:
         raise PearlError("\n".join(f"{result.name} failed: {result.error}" for result in failed))
 
 

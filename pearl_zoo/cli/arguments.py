@@ -41,6 +41,12 @@ def finite_number(text: str) -> float:
     return float(text)
 
 
+def fraction(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not from 0 to 1")
+    return float(text)
+
+
 def seed(text: str) -> int | None:
     """As in the RL Zoo, a negative seed asks for a random one."""
     return int(text) if int(text) >= 0 else None
@@ -96,7 +102,7 @@ def read_configs(args: argparse.Namespace, key_flags: Sequence[str]) -> "list[Ru
     if args.conf_file is None and not (args.algo and args.env):
         raise UsageError(f"Give --algo and --env, as in `pearl-zoo {args.command} --algo ppo --env CartPole-v1`.")
     overrides, env_kwargs = parse_pairs(args.hyperparams), parse_pairs(args.env_kwargs)
-    flags = {key: value for key, value in values_of(args, key_flags).items() if value is not None}
+    flags = values_of(args, key_flags)
     if twice := flags.keys() & overrides.keys():
         raise UsageError(f"{min(twice)} is given twice: by its flag and in --hyperparams. Remove one.")
 
@@ -106,7 +112,8 @@ def read_configs(args: argparse.Namespace, key_flags: Sequence[str]) -> "list[Ru
 
 
 def values_of(args: argparse.Namespace, flags: Sequence[str]) -> dict[str, Any]:
-    return {flag: getattr(args, flag) for flag in flags}
+    """Return those of the flags that have a value."""
+    return {flag: value for flag in flags if (value := getattr(args, flag)) is not None}
 
 
 def load_model(args: argparse.Namespace, *, needs_env: bool = True) -> "tuple[Agent, str]":

@@ -1,13 +1,11 @@
 """Try an environment before training on it, and say what would go wrong."""
 
 import argparse
-from statistics import fmean, pstdev
 
 from pearl_zoo.cli.arguments import add_env_arguments, positive_count, seed
 from pearl_zoo.errors import UsageError
 from pearl_zoo.experiments.config.gym_packages import import_packages
 from pearl_zoo.experiments.config.literals import parse_pairs
-from pearl_zoo.utils.text import score_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,15 +24,4 @@ def run(args: argparse.Namespace) -> None:
     from pearl_zoo.experiments.env_check import check
 
     import_packages(args.gym_packages or [])
-    report = check(Recipe(args.env, env_kwargs), args.n_timesteps, args.seed)
-    print(f"{args.env} passes Gymnasium's checker.")
-    print(f"Observations: {report.spaces[0]}\nActions: {report.spaces[1]}")
-    print(f"Speed: {report.steps / report.seconds:,.0f} steps a second, over {report.steps:,} random steps")
-    if returns := report.returns:
-        print(f"Random play: return {score_text(fmean(returns), pstdev(returns))} over {len(returns):,} episode(s)")
-    for finding in report.findings:
-        print(f"- {finding}")
-    if any("=True" in finding for finding in report.findings):
-        print("`pearl-zoo train` rescales and normalises by itself, unless your own config replaces its settings.")
-    elif not report.findings:
-        print("Nothing looks wrong.")
+    print(*check(Recipe(args.env, env_kwargs), args.n_timesteps, args.seed), sep="\n")

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     if file is not None and (file.suffix.lower() not in _FORMATS or file.name == "progress.csv"):
         raise UsageError(f"--output takes a file of its own that ends in {', '.join(_FORMATS)}, not {file}.")
     kind = args.format or ("text" if file is None else _FORMATS[file.suffix.lower()])
-    text = compare(args.folders, args.metric).render(kind)
+    text = compare(args.folders, args.metric, kind)
     if file is None:
         print(text)
     else:

@@ -1,6 +1,7 @@
 """Watch a trained agent."""
 
 import argparse
+import sys
 
 from pearl_zoo.cli.arguments import add_model_arguments, add_play_arguments, load_model, positive_count
 from pearl_zoo.cli.evaluate import describe_returns
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     model, origin = load_model(args)
 
+    from pearl_zoo.evaluation import episode_seeds, evaluate_policy
     from pearl_zoo.experiments import playback
 
     print(f"Playing {origin}")
@@ -40,7 +42,10 @@ def run(args: argparse.Namespace) -> None:
         window = False
     returns, steps = [], 0
     with playback.open_env(model, window, args.video) as (env, on_step):
-        for episode_return, length in playback.play(model, env, on_step, args.seed, not args.stochastic):
+        for seed in episode_seeds(sys.maxsize, args.seed):
+            (episode_return,), (length,) = evaluate_policy(
+                model, env, 1, not args.stochastic, callback=on_step, return_episode_rewards=True, seed=seed
+            )
             returns.append(episode_return)
             steps += length
             print(f"Episode {len(returns)}: return {score_text(episode_return)} in {length} steps", flush=True)

@@ -1,6 +1,7 @@
 """Draw learning curves from runs, ours or Stable-Baselines3's, or what a search has found."""
 
 import argparse
+import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,8 +69,14 @@ def _curves(args: argparse.Namespace) -> "Figure":
     from pearl_zoo.experiments.plots import figures
     from pearl_zoo.experiments.plots.panels import make_panels
 
-    flags = ("metric", "window", "interval", "titles", "legend", "xlabel", "ylabel", "log_x", "log_y")
-    panels = make_panels(args.paths, x_axes=args.x_axis, **values_of(args, flags))
+    if args.titles is not None and len(args.titles) != len(args.paths):
+        counts = f"{len(args.paths)}, not {len(args.titles)}"
+        raise UsageError(f"--titles needs one title for each -p: {counts}. Quote each title.")
+    panels = make_panels(args.paths, args.metric, args.x_axis, args.window, args.interval, args.legend)
+    given = values_of(args, ("xlabel", "ylabel", "log_x", "log_y"))
+    for number, panel in enumerate(panels):
+        title = panel.title if args.titles is None else args.titles[number // len(args.x_axis)]
+        panels[number] = dataclasses.replace(panel, title=title, **given)
     figure = figures.draw(panels, args.num_cols)
     for panel in panels[:: len(args.x_axis)]:
         drawn = "; ".join(f"{name} ({curve.runs} run{'s' * (curve.runs > 1)})" for name, curve in panel.curves.items())

@@ -30,8 +30,9 @@ def run(args: argparse.Namespace) -> None:
         args.private,
         n_eval_episodes=args.n_episodes,
         deterministic=not args.stochastic,
+        seed=args.seed,
         video=not args.no_video,
         gym_packages=args.gym_packages or (),
-        **values_of(args, ("token", "commit_message", "description", "license", "seed", "run_folder", "dry_run")),
+        **values_of(args, ("token", "commit_message", "description", "license", "run_folder", "dry_run")),
     )
     print(f"Published at {place}" if args.dry_run is None else f"Wrote {place}. Nothing was uploaded.")

@@ -1,19 +1,10 @@
 """Search for settings that reach a higher score in less time."""
 
 import argparse
-import functools
 from pathlib import Path
 
-from pearl_zoo.cli.arguments import (
-    add_pairs,
-    add_task_arguments,
-    finite_number,
-    positive_count,
-    positive_number,
-    read_configs,
-    seed,
-    values_of,
-)
+from pearl_zoo.cli import arguments
+from pearl_zoo.cli.arguments import finite_number, fraction, positive_count, positive_number, seed, values_of
 from pearl_zoo.errors import UsageError, import_extra
 from pearl_zoo.experiments.config.literals import parse_pairs
 from pearl_zoo.experiments.config.rl_zoo_keys import TRANSLATED_KEYS
@@ -25,43 +16,42 @@ _DEFAULT_MINUTES = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_task_arguments(parser)
-    parser.add_argument("-conf", "--conf-file", help="a YAML file to start from, in place of the tuned settings")
-    add_pairs(parser, "-params", "--hyperparams", summary="changes to the starting entry, as in gamma:0.98")
-    parser.add_argument("-n", "--n-timesteps", type=positive_count, help="transitions in a run of a trial")
-    parser.add_argument(
+    add = parser.add_argument
+    arguments.add_task_arguments(parser)
+    add("-conf", "--conf-file", help="a YAML file to start from, in place of the tuned settings")
+    arguments.add_pairs(parser, "-params", "--hyperparams", summary="changes to the starting entry, as in gamma:0.98")
+    add("-n", "--n-timesteps", type=positive_count, help="transitions in a run of a trial")
+    add(
         "--search",
         nargs="+",
         metavar="SETTING",
         help="vary these alone: NAME, NAME:LOW:HIGH or NAME:[A,B] (default: the usual ones)",
     )
-    parser.add_argument("--n-seeds", type=positive_count, default=2, help="runs in each trial (default: 2)")
-    parser.add_argument(
-        "--target", type=finite_number, help="the objective counts returns up to this (default: stop_reward)"
-    )
-    parser.add_argument(
+    add("--n-seeds", type=positive_count, default=2, help="runs in each trial (default: 2)")
+    add("--target", type=finite_number, help="the objective counts returns up to this (default: stop_reward)")
+    add(
         "--time-weight",
-        type=_fraction,
+        type=fraction,
         default=0.1,
         help="0 seeks the best return, and 1 the most return gained per CPU minute (default: 0.1)",
     )
-    parser.add_argument("--n-trials", type=positive_count, help="stop when the study has this many trials")
-    parser.add_argument(
+    add("--n-trials", type=positive_count, help="stop when the study has this many trials")
+    add(
         "--minutes",
         type=positive_number,
         help=f"stop when its trials have taken this many CPU minutes (default: {_DEFAULT_MINUTES}, or --n-trials)",
     )
-    parser.add_argument("--n-jobs", type=positive_count, default=1, help="processes that run trials (default: 1)")
-    parser.add_argument("--storage", help="a journal file or a database URL (default: a file in the log folder)")
-    parser.add_argument("--study-name", help="default: <algo>-<env>")
-    parser.add_argument("--seed", type=seed, help="seeds the sampler; the runs' seeds are always the same")
-    parser.add_argument("-o", "--output", help="the YAML file to write (default: <log folder>/tuning/<study>.yml)")
+    add("--n-jobs", type=positive_count, default=1, help="processes that run trials (default: 1)")
+    add("--storage", help="a journal file or a database URL (default: a file in the log folder)")
+    add("--study-name", help="default: <algo>-<env>")
+    add("--seed", type=seed, help="seeds the sampler; the runs' seeds are always the same")
+    add("-o", "--output", help="the YAML file to write (default: <log folder>/tuning/<study>.yml)")
 
 
 def run(args: argparse.Namespace) -> None:
     import_extra("optuna", "tune")
     flags = ("n_timesteps", "device", "gym_packages")
-    config = read_configs(args, flags)[0]
+    config = arguments.read_configs(args, flags)[0]
     from pearl_zoo.experiments.config.run_config import read_entry
     from pearl_zoo.experiments.tuning.study import StudyConfig, is_search_result, tune
 
@@ -85,11 +75,5 @@ def run(args: argparse.Namespace) -> None:
         own_keys=given if args.conf_file is None and given.isdisjoint(TRANSLATED_KEYS) else None,
         **values_of(args, ("n_seeds", "target", "time_weight", "n_trials")),
     )
-    tune(search, args.n_jobs, functools.partial(print, flush=True))
+    tune(search, args.n_jobs)
     print(f"To train with it, run:\n  {command_line(['pearl-zoo', 'train', '--conf-file', str(output)])}")
-
-
-def _fraction(text: str) -> float:
-    if not 0 <= float(text) <= 1:
-        raise argparse.ArgumentTypeError(f"{text} is not from 0 to 1")
-    return float(text)

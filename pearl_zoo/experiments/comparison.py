@@ -5,7 +5,7 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -29,6 +29,11 @@ _LEAST_SEEDS = 5
 _SCORE_COLUMNS = ("Environment", "Experiment", "Seeds", "Mean", "Interquartile mean", "95% interval")
 _CHANCE_COLUMNS = ("Environment", "Experiment", "Against", "Probability of improvement", "95% interval")
 _CSV_COLUMNS = ("environment", "experiment", "against", "seeds", "statistic", "value", "low", "high")
+_WRITERS: dict[str, Callable[[Table], str]] = {
+    "text": Table.text,
+    "markdown": partial(Table.markdown, escape_markup=True),
+    "latex": Table.latex,
+}
 
 Scores = dict[str, dict[str, list[float]]]  # by environment and experiment
 
@@ -45,50 +50,8 @@ class ComparisonRow:
     rival: str = ""
 
 
-@dataclass(frozen=True)
-class Comparison:
-    rows: list[ComparisonRow]
-    notes: list[str]
-
-    def render(self, kind: str) -> str:
-        if kind == "csv":
-            return self._csv()
-        writers: dict[str, Callable[[Table], str]] = {
-            "text": Table.text,
-            "markdown": partial(Table.markdown, escape_markup=True),
-            "latex": Table.latex,
-        }
-        scores, chances = list[list[str]](), list[list[str]]()
-        for row in self.rows:
-            show = "{:.2f}".format if row.rival else score_text
-            low, high = show(row.estimate.low), show(row.estimate.high)
-            middle = [row.rival] if row.mean is None else [str(row.seeds), score_text(row.mean)]
-            cells = [
-                row.env,
-                row.name,
-                *middle,
-                show(row.estimate.value),
-                f"{low} to {high}" if row.seeds > 1 else "none",
-            ]
-            (chances if row.rival else scores).append(cells)
-        tables = [Table(_SCORE_COLUMNS, scores, 2), *([Table(_CHANCE_COLUMNS, chances, 3)] if chances else [])]
-        return "\n\n".join(
-            [*map(writers[kind], tables), "\n".join(f"% {note}" if kind == "latex" else note for note in self.notes)]
-        )
-
-    def _csv(self) -> str:
-        rows = []
-        for row in self.rows:
-            subject, found = [row.env, row.name, row.rival, row.seeds], row.estimate
-            if row.mean is not None:
-                rows.append([*subject, "mean", row.mean, "", ""])
-            statistic = "probability_of_improvement" if row.rival else "interquartile_mean"
-            rows.append([*subject, statistic, found.value, *((found.low, found.high) if row.seeds > 1 else ("", ""))])
-        return Table(_CSV_COLUMNS, rows).csv()
-
-
-def compare(paths: Sequence[str], metric: str | None = None) -> Comparison:
-    """Without `metric`, runs are scored by the best measure that all of them have."""
+def compare(paths: Sequence[str], metric: str | None, kind: str) -> str:
+    """Return the tables in the format `kind`. Without `metric`, runs are scored by the best measure that all have."""
     folders = {os.path.realpath(found): found for path in paths for found in find_logs(Path(path).expanduser())}
     runs = _finished([read_run(folder) for folder in folders.values()])
     for measure in [metric] if metric else _MEASURES:
@@ -107,19 +70,44 @@ def compare(paths: Sequence[str], metric: str | None = None) -> Comparison:
         notes.append(f'For "{ALL}", the lowest score on each environment counts as 0 and the highest as 1.')
     if min(row.seeds for row in rows) < _LEAST_SEEDS:
         notes.append(f"With fewer than {_LEAST_SEEDS} seeds, an interval is much narrower than the real uncertainty.")
-    return Comparison(rows, notes)
+    return _csv(rows) if kind == "csv" else _render(rows, notes, kind)
+
+
+def _render(rows: list[ComparisonRow], notes: list[str], kind: str) -> str:
+    scores, chances = [], []
+    for row in rows:
+        show = "{:.2f}".format if row.rival else score_text
+        value, low, high = map(show, astuple(row.estimate))
+        estimate = [value, f"{low} to {high}" if row.seeds > 1 else "none"]
+        if row.mean is None:
+            chances.append([row.env, row.name, row.rival, *estimate])
+        else:
+            scores.append([row.env, row.name, row.seeds, score_text(row.mean), *estimate])
+    tables = [Table(_SCORE_COLUMNS, scores, 2), *([Table(_CHANCE_COLUMNS, chances, 3)] if chances else [])]
+    footer = "\n".join(f"% {note}" if kind == "latex" else note for note in notes)
+    return "\n\n".join([*map(_WRITERS[kind], tables), footer])
+
+
+def _csv(rows: list[ComparisonRow]) -> str:
+    lines = []
+    for row in rows:
+        subject, found = [row.env, row.name, row.rival, row.seeds], row.estimate
+        if row.mean is not None:
+            lines.append([*subject, "mean", row.mean, "", ""])
+        statistic = "probability_of_improvement" if row.rival else "interquartile_mean"
+        lines.append([*subject, statistic, found.value, *((found.low, found.high) if row.seeds > 1 else ("", ""))])
+    return Table(_CSV_COLUMNS, lines).csv()
 
 
 def _finished(runs: list[RunRecord]) -> list[RunRecord]:
-    unfinished = [
-        run for run in runs if RunFolder(run.folder).was_trained_here and not RunFolder(run.folder).is_finished
-    ]
-    names = ", ".join(str(run.folder) for run in unfinished)
+    folders = [RunFolder(run.folder) for run in runs]
+    unfinished = [run.folder for run in folders if run.was_trained_here and not run.is_finished]
+    names = ", ".join(map(str, unfinished))
     if len(unfinished) == len(runs):
         raise UsageError(f"No run has finished: {names:.300}. Continue with `pearl-zoo train --resume`.")
     if unfinished:
         warnings.warn(f"Left out, as they have not finished: {names}", PearlWarning, stacklevel=3)
-    return [run for run in runs if run not in unfinished]
+    return [run for run in runs if run.folder not in unfinished]
 
 
 def _score(run: RunRecord, measure: str) -> float | None:
@@ -135,10 +123,8 @@ def _grouped(runs: list[RunRecord], measure: str) -> Scores:
         for name, group in group_seeds([run for run in runs if run.env == env])[0].items():
             seeds = [run.seed for run in group if run.seed is not None]
             if len(set(map(str, seeds))) < len(seeds):
-                message = (
-                    f"Some runs of {name} on {env} share a seed, so its interval is too narrow. Remove the repeats."
-                )
-                warnings.warn(message, PearlWarning, stacklevel=3)
+                message = f"Some runs of {name} on {env} share a seed, so its interval is too narrow."
+                warnings.warn(f"{message} Remove the repeats.", PearlWarning, stacklevel=3)
             scores.setdefault(env or "unknown", {})[name] = [float(_score(run, measure) or 0) for run in group]
     return scores
 
@@ -156,9 +142,7 @@ def _rows(env: str, tasks: list[dict[str, list[float]]]) -> list[ComparisonRow]:
         for name, own in strata.items()
     ]
     rows.sort(key=lambda row: -row.estimate.value)
-    return rows + [
-        ComparisonRow(
-            env, a.name, min(a.seeds, b.seeds), probability_of_improvement(strata[a.name], strata[b.name]), rival=b.name
-        )
-        for a, b in itertools.combinations(rows, 2)
-    ]
+    for a, b in itertools.combinations(tuple(rows), 2):
+        chance = probability_of_improvement(strata[a.name], strata[b.name])
+        rows.append(ComparisonRow(env, a.name, min(a.seeds, b.seeds), chance, rival=b.name))
+    return rows

@@ -6,6 +6,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from statistics import fmean, pstdev
 
 import gymnasium as gym
 import numpy as np
@@ -19,7 +20,7 @@ from pearl_zoo.errors import EnvError, PearlError, UsageError
 from pearl_zoo.rollout.episodes import EndlessEpisodes, Finished
 from pearl_zoo.rollout.loop import FunctionPolicy, rollout
 from pearl_zoo.signals import symptoms
-from pearl_zoo.spaces.actions import ActionCodec
+from pearl_zoo.utils.text import score_text
 
 _SAMPLE_VALUES = 2**22
 _LARGE_REWARD = 100.0
@@ -29,24 +30,33 @@ _NOT_WORTH_SAYING = re.compile("symmetric and normalized|space m..imum value is|
 
 
 @dataclass
-class EnvReport:
-    spaces: tuple[gym.Space, gym.Space]
-    steps: int = 0
-    seconds: float = 0.0  # inside the environment
+class _RandomPlay:
+    observations: list[np.ndarray] = field(default_factory=list)  # of the first steps
+    rewards: list[float] = field(default_factory=list)
     returns: list[float] = field(default_factory=list)
-    findings: list[str] = field(default_factory=list)
+    seconds: float = 0.0  # inside the environment
 
 
-def check(recipe: Recipe, steps: int, seed: int) -> EnvReport:
-    """Raise an EnvError if the environment cannot be trained on, and else report what was seen."""
+def check(recipe: Recipe, steps: int, seed: int | None) -> Iterator[str]:
+    """Raise an EnvError if the environment cannot be trained on, and else yield the lines of a report."""
     if is_team_id(recipe.id):
         raise UsageError(f"{recipe.id} is a PettingZoo environment, which `check` does not take. Use pettingzoo.test.")
     with contextlib.closing(recipe.make()) as env:
-        report = EnvReport((env.observation_space, env.action_space))
-        report.findings += _gymnasiums_findings(env, recipe.id)
+        findings = _gymnasiums_findings(env, recipe.id)
     with contextlib.closing(as_batch(recipe.make())) as envs:
-        _play_at_random(envs, steps, np.random.default_rng(seed), report)
-    return report
+        play = _play_at_random(envs, steps, np.random.default_rng(seed))
+        findings += filter(None, _findings(envs, play))
+
+    yield f"{recipe.id} passes Gymnasium's checker."
+    yield f"Observations: {env.observation_space}\nActions: {env.action_space}"
+    yield f"Speed: {len(play.rewards) / play.seconds:,.0f} steps a second, over {len(play.rewards):,} random steps"
+    if returns := play.returns:
+        yield f"Random play: return {score_text(fmean(returns), pstdev(returns))} over {len(returns):,} episode(s)"
+    yield from (f"- {finding}" for finding in findings)
+    if any("=True" in finding for finding in findings):
+        yield "`pearl-zoo train` rescales and normalises by itself, unless your own config replaces its settings."
+    elif not findings:
+        yield "Nothing looks wrong."
 
 
 def _gymnasiums_findings(env: gym.Env, name: str) -> list[str]:
@@ -62,39 +72,37 @@ def _gymnasiums_findings(env: gym.Env, name: str) -> list[str]:
     return [f"Gymnasium's checker says: {text}" for text in dict.fromkeys(texts) if not _NOT_WORTH_SAYING.search(text)]
 
 
-def _play_at_random(envs: EnvBatch, steps: int, rng: np.random.Generator, report: EnvReport) -> None:
-    actions, seen, rewards, episodes = envs.action_codec, [], [], EndlessEpisodes(envs, rng)
+def _play_at_random(envs: EnvBatch, steps: int, rng: np.random.Generator) -> _RandomPlay:
+    actions, play, episodes = envs.action_codec, _RandomPlay(), EndlessEpisodes(envs, rng)
 
     def act(numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
-        if report.steps * envs.codec.size < _SAMPLE_VALUES:
-            seen.append(observations.copy())
+        if len(play.rewards) * envs.codec.size < _SAMPLE_VALUES:
+            play.observations.append(observations.copy())
         chosen = actions.to_env(actions.uniform(rng, 1, masks))
-        report.seconds -= time.perf_counter()
+        play.seconds -= time.perf_counter()
         return chosen
 
     def observe(numbers: np.ndarray, step: Step, finished: Finished) -> None:
-        report.steps, report.seconds = report.steps + 1, report.seconds + time.perf_counter()
-        rewards.append(float(step.rewards[0]))
-        report.returns += [episode.reward for episode in finished.values()]
+        play.seconds += time.perf_counter()
+        play.rewards.append(float(step.rewards[0]))
+        play.returns += [episode.reward for episode in finished.values()]
 
     episodes.start()
-    while report.steps < steps and report.seconds < _MOST_SECONDS:
+    while len(play.rewards) < steps and play.seconds < _MOST_SECONDS:
         rollout(FunctionPolicy(act, observe), episodes, 1)
-    features = envs.codec.features(np.concatenate(seen))
-    report.findings += filter(None, _findings(envs, actions, features, np.array(rewards), report))
+    return play
 
 
-def _findings(
-    envs: EnvBatch, actions: ActionCodec, features: np.ndarray, rewards: np.ndarray, report: EnvReport
-) -> Iterator[str | None]:
-    yield symptoms.unscaled_actions(actions)
+def _findings(envs: EnvBatch, play: _RandomPlay) -> Iterator[str | None]:
+    features, rewards = envs.codec.features(np.concatenate(play.observations)), np.array(play.rewards)
+    yield symptoms.unscaled_actions(envs.action_codec)
     yield symptoms.unscaled_observations(envs.codec, features)
     yield symptoms.mlp_on_images(envs.codec)
     if not rewards.any():
-        yield symptoms.no_rewards(report.steps)
+        yield symptoms.no_rewards(len(rewards))
     elif (size := float(np.sqrt(np.square(rewards).mean()))) > _LARGE_REWARD:
         yield f"A reward is typically {size:.3g} in size, but critics learn best near 1. Set normalize_rewards=True."
     if len(features) > 1 and not np.ptp(features, axis=0).any():
         yield "The observation never changes, so a policy can only play one action. Check what `step` returns."
-    if not report.returns:
-        yield f"No episode ended in {report.steps:,} steps. If none ever does, set max_episode_steps."
+    if not play.returns:
+        yield f"No episode ended in {len(rewards):,} steps. If none ever does, set max_episode_steps."

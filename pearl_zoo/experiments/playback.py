@@ -11,7 +11,7 @@ import gymnasium as gym
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.errors import EnvError, PearlError, UsageError
-from pearl_zoo.evaluation import episode_seeds, evaluate_policy
+from pearl_zoo.evaluation import evaluate_policy
 from pearl_zoo.export.video import video_writer
 
 if TYPE_CHECKING:
@@ -112,17 +112,6 @@ def open_env(model: Agent, window: bool, video: str | None) -> Iterator[tuple[En
     else:
         with contextlib.closing(model.make_env(render_mode="human" if window else None)) as env:
             yield env, None
-
-
-def play(
-    model: Agent, env: Env, on_step: Callable[..., None] | None, seed: int | None, deterministic: bool
-) -> Iterator[tuple[float, int]]:
-    """Play one episode after another, and yield the return and the length of each."""
-    for episode_seed in episode_seeds(sys.maxsize, seed):
-        returns, lengths = evaluate_policy(
-            model, env, 1, deterministic, callback=on_step, return_episode_rewards=True, seed=episode_seed
-        )
-        yield returns[0], lengths[0]
 
 
 def why_no_window(model: Agent) -> str | None:

@@ -43,19 +43,15 @@ def probability_of_improvement(first: Strata, second: Strata) -> Estimate:
     for ours, theirs in zip(first, second, strict=True):
         wins = (np.sign(np.subtract.outer(ours, theirs)) + 1) / 2
         chances.append(wins.mean())
-        resampled.append(
-            (
-                _bootstrap_weights(len(ours), _RESAMPLES, rng) @ wins * _bootstrap_weights(len(theirs), _RESAMPLES, rng)
-            ).sum(1)
-        )
+        our_weights, their_weights = (_bootstrap_weights(len(scores), _RESAMPLES, rng) for scores in (ours, theirs))
+        resampled.append((our_weights @ wins * their_weights).sum(1))
     return Estimate.of(float(np.mean(chances)), np.mean(resampled, 0))
 
 
 def interval_of_means(rows: np.ndarray) -> np.ndarray:
     """Return both ends of the 95% interval of each column's mean, where each row is a seed."""
-    return np.percentile(
-        _bootstrap_weights(len(rows), _RESAMPLES // 5, np.random.default_rng(0)) @ rows, [2.5, 97.5], axis=0
-    )
+    weights = _bootstrap_weights(len(rows), _RESAMPLES // 5, np.random.default_rng(0))
+    return np.percentile(weights @ rows, [2.5, 97.5], axis=0)
 
 
 def censored_median(times: Sequence[float], reached: Sequence[bool]) -> tuple[float, bool]:

@@ -1,8 +1,9 @@
 """Logs as tables on the screen, text, CSV and TensorBoard, behind the interface of SB3's logger."""
 
+import contextlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,21 +42,19 @@ class Logger:
         if any("csv" not in self._excluded.get(key, ()) for key in self.name_to_value):
             rows = self.latest[1] if step == self.latest[0] else 0
             self.latest = step, None if rows is None else rows + 1
+        row = self._row()
         for output in self.output_formats:
-            values = {
-                key: value.item() if getattr(value, "ndim", None) == 0 else value
-                for key, value in self.name_to_value.items()
-                if output.name not in self._excluded.get(key, ())
-            }
-            if values:
-                self._guarded(output.write, values, step)
+            if values := {key: value for key, value in row.items() if output.name not in self._excluded.get(key, ())}:
+                with _writing_logs(self.dir):
+                    output.write(values, step)
         for record in (self.name_to_value, self._counts, self._excluded):
             record.clear()
 
     def info(self, *words: object) -> None:
         """Write a message to the screen and the text log, where those are in use."""
-        for output in self.output_formats:
-            self._guarded(output.write_text, " ".join(map(str, words)))
+        with _writing_logs(self.dir):
+            for output in self.output_formats:
+                output.write_text(" ".join(map(str, words)))
 
     log = warn = error = info
 
@@ -71,10 +70,9 @@ class Logger:
 
     def unwritten(self) -> list[list[Any]]:
         """Return the numbers and texts that wait for the next row, for `take_on`."""
-        values = {key: v.item() if getattr(v, "ndim", None) == 0 else v for key, v in self.name_to_value.items()}
         return [
             [key, value, self._counts.get(key, 0), list(self._excluded.get(key, ()))]
-            for key, value in values.items()
+            for key, value in self._row().items()
             if isinstance(value, int | float | str)
         ]
 
@@ -83,13 +81,19 @@ class Logger:
             self.record(key, value, excluded)
             self._counts[key] = count
 
-    def _guarded(self, write: Any, *args: Any) -> None:
-        try:
-            write(*args)
-        except (BrokenPipeError, PearlError):
-            raise
-        except OSError as error:
-            raise _unwritable(self.dir, error) from error
+    def _row(self) -> dict[str, Any]:
+        return {key: v.item() if getattr(v, "ndim", None) == 0 else v for key, v in self.name_to_value.items()}
+
+
+@contextlib.contextmanager
+def _writing_logs(folder: object) -> Iterator[None]:
+    try:
+        yield
+    except (BrokenPipeError, PearlError):
+        raise
+    except OSError as error:
+        cause = error.strerror or error
+        raise StorageError(f"Cannot write the logs in {folder}: {cause}. Fix that, and try again.") from error
 
 
 def mean_metrics(history: list[dict[str, Any]], extras: dict[str, float]) -> dict[str, float]:
@@ -131,12 +135,8 @@ def configure(
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise StorageError(f"Cannot make the log folder {path}: {error.strerror}. Choose another.") from error
-    try:
+    with _writing_logs(path):
         logger = Logger(None if folder is None else str(path), [makers[name]() for name in format_strings])
-    except PearlError:
-        raise
-    except OSError as error:
-        raise _unwritable(path, error) from error
     logger.latest = resume_from, rows_at_step
     return logger
 
@@ -145,10 +145,6 @@ def _tensorboard(folder: Path, resume_from: int | None) -> Output:
     from pearl_zoo.logger.tensorboard_file import TensorBoardOutput
 
     return TensorBoardOutput(folder, resume_from)
-
-
-def _unwritable(folder: object, error: OSError) -> StorageError:
-    return StorageError(f"Cannot write the logs in {folder}: {error.strerror or error}. Fix that, and try again.")
 
 
 def logger_for_learn(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from pearl_zoo.storage.containers import decode, encode
+from pearl_zoo.storage.values import decode, encode
 
 _ARRAY = "$array"
 _COMPILED = "_orig_mod."

@@ -5,8 +5,8 @@ import pytest
 
 import pearl_zoo
 from pearl_zoo.cli import main
+from pearl_zoo.cli.demo import DEMOS
 from pearl_zoo.experiments.config.run_config import resolve_config
-from pearl_zoo.experiments.demos import DEMOS
 from pearl_zoo.models import read_vector
 
 QUICK = ("es", "adames", "ga")

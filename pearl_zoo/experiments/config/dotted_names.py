@@ -92,9 +92,8 @@ def own_object(name: str, packages: Collection[str]) -> Any:
         found, owner = pkgutil.resolve_name(name), pkgutil.resolve_name(name.rpartition(".")[0])
     except (ImportError, AttributeError):
         return None
-    home = getattr(found if hasattr(found, "__qualname__") else owner, "__module__", None) or getattr(
-        owner, "__name__", ""
-    )
+    named = found if hasattr(found, "__qualname__") else owner
+    home = getattr(named, "__module__", None) or getattr(owner, "__name__", "")
     return found if callable(found) and is_inside(home) else None
 
 

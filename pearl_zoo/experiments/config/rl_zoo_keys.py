@@ -51,11 +51,8 @@ def _with_our_atari(wrappers: Any) -> Any:
         return list(map(_with_our_atari, wrappers))
     if isinstance(wrappers, dict) and list(wrappers) == [_SB3_ATARI]:
         options = wrappers[_SB3_ATARI] or {}
-        return (
-            {_OUR_ATARI: options}
-            if isinstance(options, dict) and "action_repeat_probability" not in options
-            else wrappers
-        )
+        if isinstance(options, dict) and "action_repeat_probability" not in options:
+            return {_OUR_ATARI: options}
     return _OUR_ATARI if wrappers == _SB3_ATARI else wrappers
 
 

@@ -43,10 +43,14 @@ _Frequency = Annotated[int, Field(lt=2**63)]
 _Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
 
 
+def _name_and_keywords(entry: Any) -> tuple[Any, Any]:
+    return next(iter(entry.items())) if isinstance(entry, dict) and len(entry) == 1 else (entry, None)
+
+
 def _callback_list(value: Any) -> list[Any]:
     entries = [] if value is None else value if isinstance(value, list) else [value]
     for entry in entries:
-        name, keywords = next(iter(entry.items())) if isinstance(entry, dict) and len(entry) == 1 else (entry, {})
+        name, keywords = _name_and_keywords(entry)
         if not dotted_names.is_dotted(name) or not isinstance(keywords, dict | None):
             raise ValueError("each callback should be a dotted name, or {dotted name: keywords}")
     return entries
@@ -91,9 +95,8 @@ class RunOptions(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _refuse_booleans(cls, value: Any, info: ValidationInfo) -> Any:
-        if (
-            isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool
-        ):  # pydantic would take `yes` as 1.
+        """pydantic would take `yes` as 1."""
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool:
             raise ValueError("it should be a number or a name, not true or false")
         return value
 
@@ -274,8 +277,8 @@ def _validate(
     for key, value in settings.items():
         _check_setting(key, value, is_known=key in fields)
     options = _run_options(values)
-    for entry in options.callback:
-        dotted_names.import_name(next(iter(entry)) if isinstance(entry, dict) else entry, "callback")
+    for name, _ in map(_name_and_keywords, options.callback):
+        dotted_names.import_name(name, "callback")
     settings_class.parse(_live(settings_class, settings, options.gym_packages))
     return options, settings
 
@@ -307,7 +310,7 @@ def _live(settings_class: type[Settings], settings: dict[str, Any], packages: li
 
 
 def _callback(entry: Any) -> Any:
-    name, keywords = next(iter(entry.items())) if isinstance(entry, dict) else (entry, None)
+    name, keywords = _name_and_keywords(entry)
     found = dotted_names.import_name(name, "callback")
     try:
         return found(**keywords or {}) if keywords or isinstance(found, type) else found

@@ -1,6 +1,7 @@
 """From the paths and flags of `pearl-zoo plot` to the panels of its figure."""
 
 import functools
+import itertools
 import os
 import warnings
 from collections.abc import Sequence
@@ -34,21 +35,13 @@ class _Subplot:
 
 def make_panels(
     paths: Sequence[Sequence[str]],
-    *,
     metric: str,
     x_axes: Sequence[str],
     window: int,
     interval: str,
-    titles: Sequence[str] | None,
     legend: Sequence[str] | None,
-    xlabel: str | None,
-    ylabel: str | None,
-    log_x: bool,
-    log_y: bool,
 ) -> list[Panel]:
     """Return a panel for each list of paths and each x axis."""
-    if titles is not None and len(titles) != len(paths):
-        raise UsageError(f"--titles needs one title for each -p: {len(paths)}, not {len(titles)}. Quote each title.")
     read = functools.cache(read_run)
     subplots = []
     for own_paths in paths:
@@ -59,19 +52,12 @@ def make_panels(
         _rename(subplots, legend)
 
     panels = []
-    for number, subplot in enumerate(subplots):
-        for x_axis in x_axes:
-            curves = {}
-            for name, group in subplot.groups.items():
-                series = [own for run in group if (own := run.series(metric, x_axis)) is not None]
-                if series:
-                    curves[name] = Curve.of(series, window, interval)
-            labels = (
-                subplot.title if titles is None else titles[number],
-                _AXIS_NAMES[x_axis] if xlabel is None else xlabel,
-                _AXIS_NAMES.get(metric, metric) if ylabel is None else ylabel,
-            )
-            panels.append(Panel(*labels, curves, log_x, log_y))
+    for subplot, x_axis in itertools.product(subplots, x_axes):
+        curves = {}
+        for name, group in subplot.groups.items():
+            if series := [own for run in group if (own := run.series(metric, x_axis)) is not None]:
+                curves[name] = Curve.of(series, window, interval)
+        panels.append(Panel(subplot.title, _AXIS_NAMES[x_axis], _AXIS_NAMES.get(metric, metric), curves))
     return panels
 
 

@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from pearl_zoo.errors import PearlError, UsageError
-from pearl_zoo.experiments.runs.interrupts import RunInterrupted, StopSignals
+from pearl_zoo.experiments.runs.interrupts import FINISHED_RUNS_KEPT, RunInterrupted, StopSignals
 
 T = TypeVar("T")
 
@@ -58,15 +58,17 @@ def run_jobs(
     max_processes: int = 1,
     *,
     environ: Mapping[str, str] = os.environ,
-    cwd: str | None = None,
+    in_scratch_folder: bool = False,
     show_output: bool = False,
     on_result: Callable[[JobResult[T]], None] = lambda result: None,
-    stop_message: str = "Stopped.",
+    stop_message: str = FINISHED_RUNS_KEPT,
 ) -> list[JobResult[T]]:
     """Return the jobs' results in order, and pass each to `on_result` as it arrives. A failure stops no other job.
 
     Ctrl-C or SIGTERM sends the running jobs SIGTERM, waits while they save their work, and raises RunInterrupted
     with `stop_message`. A second Ctrl-C kills them. The jobs also get SIGTERM if this process dies.
+
+    With `in_scratch_folder` each job has a temporary working directory, which takes the log that MuJoCo writes there.
     """
     import cloudpickle
 
@@ -74,7 +76,7 @@ def run_jobs(
         pickles = [cloudpickle.dumps(job.function) for job in jobs]
     except Exception as error:  # each object refuses in its own way
         raise UsageError(f"With several jobs, callbacks and settings are copied, which failed: {error}.") from error
-    launcher = _Launcher(environ, cwd, show_output)
+    launcher = _Launcher({**environ, "PYTHONIOENCODING": "utf-8"}, in_scratch_folder, show_output)
     with StopSignals() as signals, launcher.child_input, ThreadPoolExecutor(max_processes) as threads:
         try:
             futures = [threads.submit(launcher.run, job.name, data) for job, data in zip(jobs, pickles, strict=True)]
@@ -104,8 +106,8 @@ def seconds_since_launch() -> float:
 class _Launcher:
     """All its processes read one pipe. Nothing is written to it, and its end tells them to stop."""
 
-    def __init__(self, environ: Mapping[str, str], cwd: str | None, show_output: bool) -> None:
-        self._environ, self._cwd, self._show_output = {**environ, "PYTHONIOENCODING": "utf-8"}, cwd, show_output
+    def __init__(self, environ: Mapping[str, str], in_scratch_folder: bool, show_output: bool) -> None:
+        self._environ, self._in_scratch_folder, self._show_output = environ, in_scratch_folder, show_output
         read_end, write_end = os.pipe()
         self.child_input, self._write_end = os.fdopen(read_end, "rb"), os.fdopen(write_end, "wb")
         self._processes: list[subprocess.Popen[str]] = []
@@ -133,7 +135,7 @@ class _Launcher:
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
-            cwd=self._cwd,
+            cwd=folder if self._in_scratch_folder else None,
             env={**self._environ, _LAUNCH_TIME: str(time.time())},
             start_new_session=True,  # Ctrl-C must reach it only through us, since a second signal would end it unsaved
         ) as process:

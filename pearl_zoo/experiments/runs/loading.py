@@ -41,8 +41,7 @@ def find(algo: str, env_id: str, log_folder: str, *, best: bool) -> tuple[str, s
 
 def choose(source: str, *, best: bool) -> str:
     """Return the model file of a run folder. Any other source is left to `load`."""
-    run = RunFolder(Path(source).expanduser())
-    return str(_model_of(run, best) or source)
+    return str(_model_of(RunFolder(Path(source).expanduser()), best) or source)
 
 
 def remembered_packages(source: str) -> list[str]:
@@ -78,14 +77,11 @@ def objects_for(source: str, packages: Collection[str], *, for_training: bool = 
 def load(source: str, env_id: str | None, env_kwargs: dict[str, Any], **options: Any) -> Agent:
     """Load an agent whose recipe builds `env_id`, by default its own, with `env_kwargs` added."""
     model = Agent.load(source, **options)
-    recipe = model.recipe
-    if recipe is None and env_id is None:
-        return model
-    if recipe is not None and env_id in (None, recipe.id) and not env_kwargs:
-        return model
-    if recipe is not None:
+    if (recipe := model.recipe) is not None:
+        if env_id in (None, recipe.id) and not env_kwargs:
+            return model
         env_id, env_kwargs = env_id or recipe.id, {**recipe.kwargs, **env_kwargs}
-    return Agent.load(source, env_id, env_kwargs=env_kwargs, **options)
+    return model if env_id is None else Agent.load(source, env_id, env_kwargs=env_kwargs, **options)
 
 
 def _model_of(run: RunFolder, best: bool) -> Path | None:

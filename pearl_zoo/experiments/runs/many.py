@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Self, overload
+from typing import Any, overload
 
 import gymnasium as gym
-from gymnasium.envs.registration import EnvSpec
 
 from pearl_zoo.agent import Agent, registry
 from pearl_zoo.envs.recipe import bare_id
@@ -17,7 +15,6 @@ from pearl_zoo.errors import PearlError, UsageError
 from pearl_zoo.experiments.config.gym_packages import import_packages
 from pearl_zoo.experiments.config.run_config import RunConfig, is_many, resolve_configs
 from pearl_zoo.experiments.runs.folders import DEFAULT_LOG_FOLDER, RunFolder, runs_in
-from pearl_zoo.experiments.runs.interrupts import RunInterrupted
 from pearl_zoo.experiments.runs.jobs import Job, run_jobs
 from pearl_zoo.experiments.runs.models import new_model
 from pearl_zoo.experiments.runs.training import (
@@ -25,10 +22,9 @@ from pearl_zoo.experiments.runs.training import (
     Folder,
     best_model,
     make_folder,
-    resume_command,
     resume_run,
-    start_in,
     start_run,
+    stopped,
 )
 from pearl_zoo.utils.threads import THREAD_VARIABLES
 
@@ -84,9 +80,9 @@ def start_runs(
     model = new_model(configs[0])
     model.get_env().close()
     runs = [make_folder(config, model, log_folder) for config in configs]
-    start = partial(start_in, callback=callback, progress_bar=progress_bar and jobs == 1)
-    work = [partial(start, run, config) for run, config in zip(runs, configs, strict=True)]
-    _do_all(runs, work, jobs, _Registrations.of(configs[0]))
+    start = partial(start_run, callback=callback, progress_bar=progress_bar and jobs == 1)
+    work = [partial(start, config, run) for run, config in zip(runs, configs, strict=True)]
+    _do_all(runs, work, jobs, register=_registrations_of(configs[0]))
     return runs
 
 
@@ -98,53 +94,47 @@ def resume_runs(folders: Sequence[Folder], jobs: int, *, n_timesteps: int | None
     if len(runs) == 1:
         work[0]()
     else:
-        _do_all(runs, work, jobs, _Registrations(), () if n_timesteps is None else ("-n", str(n_timesteps)))
+        _do_all(runs, work, jobs, flags=() if n_timesteps is None else ("-n", str(n_timesteps)))
 
 
-@dataclass(frozen=True)
-class _Registrations:
-    """What the user's script has registered, which a new process would not know."""
+def _registrations_of(config: RunConfig) -> Callable[[], None]:
+    """Return a function that repeats, in a new process, what the user's script has registered."""
+    spec, algo = gym.registry.get(bare_id(config.env)), config.options.algo
+    own_class = registry.algorithm_class(algo) if registry.is_registered(algo) else None
 
-    packages: Sequence[str] = ()
-    specs: dict[str, EnvSpec] = field(default_factory=dict)
-    algorithms: dict[str, type[Agent]] = field(default_factory=dict)
+    def register() -> None:
+        import_packages(config.options.gym_packages)
+        if spec is not None:
+            gym.registry.setdefault(spec.id, spec)
+        if own_class is not None:
+            registry.register(algo)(own_class)
 
-    @classmethod
-    def of(cls, config: RunConfig) -> Self:
-        env_id, algo = bare_id(config.env), config.options.algo
-        specs = {env_id: gym.registry[env_id]} if env_id in gym.registry else {}
-        own = {algo: registry.algorithm_class(algo)} if registry.is_registered(algo) else {}
-        return cls(config.options.gym_packages, specs, own)
-
-    def register_and_call(self, function: Callable[[], Agent]) -> None:
-        import_packages(self.packages)
-        for env_id, spec in self.specs.items():
-            gym.registry.setdefault(env_id, spec)
-        for name, kind in self.algorithms.items():
-            registry.register(name)(kind)
-        function()
+    return register
 
 
 def _do_all(
     runs: list[RunFolder],
     work: Sequence[Callable[[], Agent]],
     jobs: int,
-    registrations: _Registrations,
+    register: Callable[[], None] = lambda: None,
     flags: Sequence[str] = (),
 ) -> None:
     """A run that fails does not stop the others."""
+
+    def in_new_process(function: Callable[[], Agent]) -> None:
+        register()
+        function()
+
     try:
         if jobs == 1:
             errors = list(map(_error_of, work))
         else:
-            functions = [partial(registrations.register_and_call, function) for function in work]
             threads = dict.fromkeys(THREAD_VARIABLES, str(max(1, (os.cpu_count() or 1) // jobs)))
-            named = [Job(run.folder.name, function) for run, function in zip(runs, functions, strict=True)]
+            named = [Job(run.folder.name, partial(in_new_process, own)) for run, own in zip(runs, work, strict=True)]
             errors = [result.error for result in run_jobs(named, jobs, environ=threads | os.environ, show_output=True)]
     except KeyboardInterrupt as interruption:
-        command = resume_command(runs, *flags, *(("--jobs", str(jobs)) if jobs > 1 else ()))
         number = getattr(interruption, "signal_number", 2)
-        raise RunInterrupted(f"Stopped, and saved. To continue, run:\n  {command}", number) from None
+        raise stopped(runs, number, *flags, *(("--jobs", str(jobs)) if jobs > 1 else ())) from None
     if causes := [f"\n  {run.folder}: {error}" for run, error in zip(runs, errors, strict=True) if error is not None]:
         raise PearlError(f"{len(causes)} of {len(runs)} runs failed:{''.join(causes)}")
 

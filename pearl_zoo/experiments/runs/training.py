@@ -5,7 +5,7 @@ import dataclasses
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -31,53 +31,35 @@ Callbacks = _Callback | Sequence[_Callback] | None
 
 def start_run(
     config: RunConfig,
-    log_folder: Folder,
+    place: Folder | RunFolder,
     *,
     callback: Callbacks = None,
     progress_bar: bool = False,
     on_evaluation: EvaluationHook | None = None,
 ) -> Agent:
-    """Train in a new run folder, and return the best model."""
-    model = new_model(config)
-    notes, run = prepare(model, config), make_folder(config, model, log_folder)
+    """Train, and return the best model. `place` is a log folder, or a run folder that `make_folder` has made."""
+    model, options = new_model(config), config.options
+    notes = prepare(model, config)
+    run = place if isinstance(place, RunFolder) else make_folder(config, model, place)
+    opening = [
+        f"Training {options.algo} on {config.env} for {options.n_timesteps:,} steps, seed {model.seed}",
+        f"Settings: {config.origin}",
+        f"Run folder: {run.folder}",
+    ]
     with run.locked():
         try:
-            return _begin(run, config, model, notes, callback, progress_bar, on_evaluation)
+            open_logs(run, config, model)
+            return _train(run, config, model, opening + notes, callback, progress_bar, on_evaluation)
         except PearlError:
-            if model.num_timesteps == 0:
+            if model.num_timesteps == 0 and run is not place:
                 shutil.rmtree(run.folder, ignore_errors=True)
             raise
-
-
-def start_in(run: RunFolder, config: RunConfig, *, callback: Callbacks = None, progress_bar: bool = False) -> Agent:
-    """Train in a folder that `make_folder` has made, and return the best model."""
-    model = new_model(config)
-    with run.locked():
-        return _begin(run, config, model, prepare(model, config), callback, progress_bar)
 
 
 def make_folder(config: RunConfig, model: Agent, log_folder: Folder) -> RunFolder:
     """Make a run's folder. `model` tells the defaults, and may have another seed."""
     text = config.to_yaml({**model.settings.to_data(), "seed": config.settings["seed"]})
     return create_run(Path(log_folder).expanduser(), config.options.algo, config.env, text)
-
-
-def _begin(
-    run: RunFolder,
-    config: RunConfig,
-    model: Agent,
-    notes: list[str],
-    callback: Callbacks,
-    progress_bar: bool,
-    on_evaluation: EvaluationHook | None = None,
-) -> Agent:
-    opening = [
-        f"Training {config.options.algo} on {config.env} for {config.options.n_timesteps:,} steps, seed {model.seed}",
-        f"Settings: {config.origin}",
-        f"Run folder: {run.folder}",
-    ]
-    open_logs(run, config, model)
-    return _train(run, config, model, opening + notes, callback, progress_bar, on_evaluation)
 
 
 def resume_run(folder: Folder, *, n_timesteps: int | None = None, progress_bar: bool = False) -> Agent:
@@ -89,19 +71,22 @@ def resume_run(folder: Folder, *, n_timesteps: int | None = None, progress_bar: 
             print(f"{run.folder} has finished. To train it further, give a larger budget with -n.")
             return _report_best(run, config, print)
         model, opening = newest_model(run, config)
-        if run.is_finished and model.num_timesteps < (
-            steps := model_file.read(run.model_file).manifest["num_timesteps"]
-        ):
+        steps = model_file.read(run.model_file).manifest["num_timesteps"] if run.is_finished else 0
+        if model.num_timesteps < steps:
             raise UsageError(
                 f"{run.folder} finished at step {steps:,} without a checkpoint to continue from. Start a new run."
             )
         budgeted = config if n_timesteps is None else _with_budget(config, model, n_timesteps)
         open_logs(run, config, model)  # before any file changes, as this may be refused
-        with _writing_to(run):
+        try:
             if budgeted is not config:
                 run.model_file.unlink(missing_ok=True)  # the checkpoint holds the same and more
                 write_file(run.config_file, (config := budgeted).to_yaml(config.settings))
             run.remove_partial_files()
+        except PearlError:
+            raise
+        except OSError as error:
+            raise StorageError(f"Cannot write in {run.folder}: {error.strerror}. Copy it to where you may.") from error
         opening.append(f"Resuming {run.folder} from step {model.num_timesteps:,} of {config.options.n_timesteps:,}")
         return _train(run, config, model, opening, None, progress_bar)
 
@@ -112,16 +97,6 @@ def _with_budget(config: RunConfig, model: Agent, n_timesteps: int) -> RunConfig
     if n_timesteps <= model.num_timesteps:
         raise UsageError(f"-n counts from the run's start, and it is at step {model.num_timesteps:,}. Give more.")
     return dataclasses.replace(config, options=config.options.model_copy(update={"n_timesteps": n_timesteps}))
-
-
-@contextlib.contextmanager
-def _writing_to(run: RunFolder) -> Iterator[None]:
-    try:
-        yield
-    except PearlError:
-        raise
-    except OSError as error:
-        raise StorageError(f"Cannot write in {run.folder}: {error.strerror}. Copy it to where you may.") from error
 
 
 def _train(
@@ -165,7 +140,7 @@ def _train(
                 if options.save_freq > 0 or run.checkpoints():
                     run_callback.checkpoints.save()
         if signals.received is not None:
-            raise RunInterrupted(f"Stopped, and saved. To continue, run:\n  {resume_command([run])}", signals.received)
+            raise stopped([run], signals.received)
         return _report_best(run, config, say)
 
 
@@ -174,8 +149,10 @@ def best_model(run: RunFolder, config: RunConfig) -> Agent:
     return Agent.load(run.best_model_file, device=device, custom_objects=own_objects(config), trust_wrappers=True)
 
 
-def resume_command(runs: Sequence[RunFolder], *flags: str) -> str:
-    return command_line(["pearl-zoo", "train", "--resume", *(str(run.folder) for run in runs), *flags])
+def stopped(runs: Sequence[RunFolder], signal_number: int, *flags: str) -> RunInterrupted:
+    """Return the exception whose message is the command that resumes these runs."""
+    command = command_line(["pearl-zoo", "train", "--resume", *(str(run.folder) for run in runs), *flags])
+    return RunInterrupted(f"Stopped, and saved. To continue, run:\n  {command}", signal_number)
 
 
 def _report_best(run: RunFolder, config: RunConfig, say: Callable[[str], None]) -> Agent:

@@ -245,15 +245,11 @@ class HyperparameterSpace:
                 raise UsageError(f"--search {name}:{text} needs two values or more.")
             return OneOf(options)
         ends = [parse_word(word.strip()) for word in text.split(":")]
-        if (
-            len(ends) != 2
-            or not all(type(end) in (int, float) for end in ends)
-            or not -math.inf < ends[0] < ends[1] < math.inf
-        ):
+        are_numbers = len(ends) == 2 and all(type(end) in (int, float) for end in ends)
+        if not (are_numbers and -math.inf < ends[0] < ends[1] < math.inf):
             raise UsageError(f"--search {name}:{text} is no range. Write {_forms(name)}, with the lower end first.")
-        whole = name in ("net_arch", "n_timesteps") or not self._takes(
-            name, ends[0] + min(0.5, (ends[1] - ends[0]) / 2)
-        )
+        fraction = ends[0] + min(0.5, (ends[1] - ends[0]) / 2)
+        whole = name in ("net_arch", "n_timesteps") or not self._takes(name, fraction)
         span = Between(*ends, is_whole=whole and all(end == int(end) for end in ends))  # type: ignore[misc]
         for end in ends if name != "n_timesteps" else ():
             self._check(name, span.value_at(self._start.get(name), int(end) if span.is_whole else end))

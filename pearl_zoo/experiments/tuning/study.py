@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
@@ -20,7 +20,6 @@ from pearl_zoo.evaluation import evaluate_policy
 from pearl_zoo.experiments.config.run_config import RunConfig
 from pearl_zoo.experiments.config.yaml_files import dump_yaml, parse_yaml
 from pearl_zoo.experiments.runs import timed_runs
-from pearl_zoo.experiments.runs.interrupts import FINISHED_RUNS_KEPT
 from pearl_zoo.experiments.runs.jobs import Job, run_jobs
 from pearl_zoo.experiments.runs.models import new_model
 from pearl_zoo.experiments.seeds import FIRST_TRIAL_EPISODE, FIRST_TRIAL_SEED
@@ -40,6 +39,7 @@ _HEADLINE = "The best of"
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
 # Its lines show the draws, where ours show the settings.
 _quiet_optuna = functools.partial(quiet, "optuna", optuna.exceptions.ExperimentalWarning)
+_say = functools.partial(print, flush=True)
 
 
 @dataclass(frozen=True)
@@ -53,30 +53,30 @@ class StudyConfig:
     output: Path
     names: list[str] | None
     n_seeds: int
-    target: float | None
     time_weight: float
-    n_trials: int | None
     minutes: float | None
     sampler_seed: int | None
+    target: float | None = None
+    n_trials: int | None = None
     full_budget: int | None = None  # for the result, if the trials are shorter
     own_keys: Collection[str] | None = None  # of the entry, if the others are tuned ones, which a release may change
 
 
-def tune(search: StudyConfig, n_jobs: int, say: Callable[[str], None]) -> None:
+def tune(search: StudyConfig, n_jobs: int) -> None:
     """Run trials until the study has spent its budget, and keep the best entry so far in `search.output`."""
     with _quiet_optuna():
-        worker = _StudyWorker(search, say)
+        worker = _StudyWorker(search)
         worker.begin()
         try:
             if n_jobs == 1:
                 worker.work()
             else:
-                _work_in_parallel(search, n_jobs, say)
+                _work_in_parallel(search, n_jobs)
         finally:
             summary = worker.write_best()
         if summary is None:
             raise UsageError("No trial has finished: the lines above say why. Start from settings that train.")
-        say(summary)
+        _say(summary)
 
 
 def is_search_result(file: Path) -> bool:
@@ -84,18 +84,17 @@ def is_search_result(file: Path) -> bool:
 
 
 class _StudyWorker:
-    def __init__(self, search: StudyConfig, say: Callable[[str], None], number: int = 0) -> None:
+    def __init__(self, search: StudyConfig, number: int = 0) -> None:
         self._study = _open_study(search)
-        search = _as_begun(search, self._study.user_attrs)
-        self._search, self._say = search, say
+        self._search = search = _as_begun(search, self._study.user_attrs)
         config = RunConfig.of_entry(search.env, search.entry, FIRST_TRIAL_SEED)
         model = new_model(config)
         with contextlib.closing(model.get_env()):
             self._space = HyperparameterSpace(model, config.options.n_timesteps, search.names)
             target = config.options.stop_reward if search.target is None else search.target
             self._check_same_search({"target": target, "search": self._space.terms})
-            objective = Objective(self._untrained_score(model, config), target, search.time_weight)
-        self._runner = TrialRunner(search.env, search.n_seeds, config.options.n_timesteps, objective)
+            self._objective = Objective(self._untrained_score(model, config), target, search.time_weight)
+        self._most_steps = config.options.n_timesteps
         # A resumed search, or a second process, must not draw the same first trials again.
         seed = search.sampler_seed
         seed = None if seed is None else (seed + 1000 * len(self._study.trials) + number) % 2**32
@@ -103,15 +102,14 @@ class _StudyWorker:
 
     def begin(self) -> None:
         """Say what will be done, and see that the starting entry is tried first."""
-        search, ended = self._search, self._trials(*_ENDED)
-        objective = self._runner.objective
+        search, objective, ended = self._search, self._objective, self._trials(*_ENDED)
         if objective.target is not None and objective.target <= objective.untrained_score:
             raise UsageError(
                 f"An untrained agent scores {score_text(objective.untrained_score)}, which reaches the target of "
                 f"{objective.target:g} already. Give a higher --target, and another --study-name."
             )
-        self._say(f"Tuning {search.entry['algo']} on {search.env}: {', '.join(self._space.terms)}")
-        self._say(f"Study {search.study_name!r} has {len(ended)} trial(s) so far")
+        _say(f"Tuning {search.entry['algo']} on {search.env}: {', '.join(self._space.terms)}")
+        _say(f"Study {search.study_name!r} has {len(ended)} trial(s) so far")
         if not any(map(_is_start, ended)) and not self._trials(TrialState.WAITING):
             self._study.enqueue_trial(dict.fromkeys(self._space.relative_ranges, 0), {"is_start": True})
 
@@ -141,17 +139,18 @@ class _StudyWorker:
         starts = [each.user_attrs["run_seconds"] for each in self._trials(TrialState.COMPLETE) if _is_start(each)]
         most_seconds = _SLOWDOWN_LIMIT * max(starts[0]) if starts else math.inf
         shown = " ".join(f"{name}:{value}" for name, value in changes.items()) or "the starting entry"
-        started = timed_runs.cpu_seconds()
+        runner = TrialRunner(trial, self._objective, self._most_steps, most_seconds)
+        search, started = self._search, timed_runs.cpu_seconds()
         try:
-            value = self._runner.try_entry(trial, with_changes(self._search.entry, changes), most_seconds)
+            value = runner.try_entry(search.env, with_changes(search.entry, changes), search.n_seeds)
         except (optuna.TrialPruned, DivergedError, UsageError) as reason:  # values may be valid alone, not together
             if isinstance(reason, UsageError) and not changes:
                 raise
-            self._say(f"Trial {trial.number}: pruned ({str(reason).split('. ')[0]}) with {shown}")
+            _say(f"Trial {trial.number}: pruned ({str(reason).split('. ')[0]}) with {shown}")
             raise optuna.TrialPruned from None
         finally:
             trial.set_user_attr("cpu_seconds", timed_runs.cpu_seconds() - started)
-        self._say(f"Trial {trial.number}: objective {score_text(value)}, {_outcome(trial)} with {shown}")
+        _say(f"Trial {trial.number}: objective {score_text(value)}, {_outcome(trial)} with {shown}")
         return value
 
     def _has_budget(self) -> bool:
@@ -234,18 +233,17 @@ def _check_is_journal(path: Path) -> None:
             raise ValueError(f"{path} holds something else")
 
 
-def _work_in_parallel(search: StudyConfig, n_jobs: int, say: Callable[[str], None]) -> None:
+def _work_in_parallel(search: StudyConfig, n_jobs: int) -> None:
     # Processes, because trials are bound by Python and are timed by their process's CPU clock.
-    jobs = [Job(f"job {number}", functools.partial(_join, search, say, number)) for number in range(n_jobs)]
-    environ = os.environ | ONE_THREAD
-    for result in run_jobs(jobs, n_jobs, environ=environ, show_output=True, stop_message=FINISHED_RUNS_KEPT):
+    jobs = [Job(f"job {number}", functools.partial(_join, search, number)) for number in range(n_jobs)]
+    for result in run_jobs(jobs, n_jobs, environ=os.environ | ONE_THREAD, show_output=True):
         if result.error is not None:
             raise PearlError(f"The search's {result.name} failed: {result.error}")
 
 
-def _join(search: StudyConfig, say: Callable[[str], None], number: int) -> None:
+def _join(search: StudyConfig, number: int) -> None:
     with _quiet_optuna():
-        _StudyWorker(search, say, number).work()
+        _StudyWorker(search, number).work()
 
 
 def _is_start(trial: FrozenTrial) -> bool:

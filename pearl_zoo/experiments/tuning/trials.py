@@ -27,53 +27,45 @@ class Objective:
         return gain / (max(seconds, 1e-3) / 60) ** self.time_weight if gain > 0 else gain
 
 
-@dataclass(frozen=True)
+@dataclass
 class TrialRunner:
-    """How the entries of a search are tried."""
+    """Does a trial's runs, and tells the pruner how they go."""
 
-    env: str
-    n_seeds: int
-    most_steps: int  # the starting entry's budget: all trials meet the pruner at the same fractions of it
+    trial: optuna.Trial
     objective: Objective
+    most_steps: int  # the starting entry's budget: all trials meet the pruner at the same fractions of it
+    most_seconds: float  # of a run
 
-    def try_entry(self, trial: optuna.Trial, entry: dict[str, Any], most_seconds: float) -> float:
+    def try_entry(self, env: str, entry: dict[str, Any], n_seeds: int) -> float:
         """Return the mean value of the entry's runs, unless the trial is pruned first."""
-        scores, seconds, values = [], [], list[float]()
-        for number in range(self.n_seeds):
-            config = RunConfig.of_entry(self.env, entry, FIRST_TRIAL_SEED + number)
-            reporter = _Reporter(self, trial, values, most_seconds)
-            model, run = timed_runs.timed_run(config, reporter.on_evaluation)
+        scores, seconds, self._values = [], [], list[float]()
+        for number in range(n_seeds):
+            config = RunConfig.of_entry(env, entry, FIRST_TRIAL_SEED + number)
+            self._started, self._rung, self._best = timed_runs.cpu_seconds(), 0, -float("inf")
+            model, run = timed_runs.timed_run(config, self._on_evaluation)
             # The evaluation that chose the best model is biased upwards, so it plays other episodes.
-            score, _ = evaluate_policy(model, self.env, config.options.final_episodes, seed=FIRST_TRIAL_EPISODE)
+            score, _ = evaluate_policy(model, env, config.options.final_episodes, seed=FIRST_TRIAL_EPISODE)
             scores.append(score)
             seconds.append(run.cpu_seconds)
-            trial.set_user_attr("scores", [*scores])
-            trial.set_user_attr("run_seconds", [*seconds])
-            values.append(self.objective.value(score, run.cpu_seconds))
-            reporter.report(RUNGS, values[-1], may_prune=len(values) < self.n_seeds)
-        return fmean(values)
+            self.trial.set_user_attr("scores", [*scores])
+            self.trial.set_user_attr("run_seconds", [*seconds])
+            value = self.objective.value(score, run.cpu_seconds)
+            self._report(RUNGS, value, may_prune=number + 1 < n_seeds)
+            self._values.append(value)
+        return fmean(self._values)
 
-
-class _Reporter:
-    """Tells the pruner how a run goes. It compares a trial's best report, so each adds to the earlier runs' value."""
-
-    def __init__(self, runner: TrialRunner, trial: optuna.Trial, earlier: list[float], most_seconds: float) -> None:
-        self._runner, self._trial, self._most_seconds = runner, trial, most_seconds
-        self._first_step, self._earlier_value = RUNGS * len(earlier), sum(earlier)
-        self._started, self._rung, self._best = timed_runs.cpu_seconds(), 0, -float("inf")
-
-    def on_evaluation(self, step: int, mean_return: float) -> None:
+    def _on_evaluation(self, step: int, mean_return: float) -> None:
         seconds, self._best = timed_runs.cpu_seconds() - self._started, max(self._best, mean_return)
-        if seconds > self._most_seconds:
+        if seconds > self.most_seconds:
             raise optuna.TrialPruned("too slow")
-        rung = min(RUNGS * step // self._runner.most_steps, RUNGS - 1)
-        self.report(rung, self._runner.objective.value(self._best, seconds), may_prune=rung >= RUNGS // 2)
+        rung = min(RUNGS * step // self.most_steps, RUNGS - 1)
+        self._report(rung, self.objective.value(self._best, seconds), may_prune=rung >= RUNGS // 2)
 
-    def report(self, rung: int, value: float, may_prune: bool) -> None:
-        """A run that ends early holds its value at the rungs that it did not need."""
+    def _report(self, rung: int, value: float, may_prune: bool) -> None:
+        """The pruner compares a trial's best report, so each adds to the earlier runs' value."""
         is_new = rung > self._rung
-        while self._rung < rung:
+        while self._rung < rung:  # a run that ends early holds its value at the rungs that it did not need
             self._rung += 1
-            self._trial.report(self._earlier_value + value, self._first_step + self._rung)
-        if is_new and may_prune and self._trial.should_prune():
+            self.trial.report(sum(self._values) + value, RUNGS * len(self._values) + self._rung)
+        if is_new and may_prune and self.trial.should_prune():
             raise optuna.TrialPruned("behind the median")

@@ -40,16 +40,19 @@ def wait_for(condition):
     return found
 
 
-def test_each_job_has_a_fresh_process_with_the_given_variables_and_folder(tmp_path):
+def test_each_job_has_a_fresh_process_with_the_given_variables_and_a_folder_of_its_own():
     def describe():
         heavy = {"torch", "pydantic"} & sys.modules.keys()
-        return os.getpid(), os.environ["COLOUR"], os.path.realpath("."), heavy, seconds_since_launch() > 0
+        return os.getpid(), os.path.realpath("."), os.environ["COLOUR"], heavy, seconds_since_launch() > 0
 
     jobs, arrived = [Job(name, describe) for name in "abc"], []
-    results = run_jobs(jobs, 2, environ=os.environ | {"COLOUR": "red"}, cwd=tmp_path, on_result=arrived.append)
+    results = run_jobs(
+        jobs, 2, environ=os.environ | {"COLOUR": "red"}, in_scratch_folder=True, on_result=arrived.append
+    )
     assert [result.name for result in results] == sorted(result.name for result in arrived) == ["a", "b", "c"]
     assert len({result.value[0] for result in results} - {os.getpid()}) == 3
-    assert all(result.value[1:] == ("red", str(tmp_path.resolve()), set(), True) for result in results)
+    assert len({result.value[1] for result in results} - {os.path.realpath(".")}) == 3
+    assert all(result.value[2:] == ("red", set(), True) for result in results)
 
 
 @needs_signals

@@ -91,7 +91,7 @@ def test_two_processes_share_a_study():
 
 def test_an_interrupted_start_is_tried_again(monkeypatch, capsys):
     with monkeypatch.context() as patch:
-        patch.setattr(trials._Reporter, "on_evaluation", lambda *arguments: signal.raise_signal(signal.SIGINT))
+        patch.setattr(trials.TrialRunner, "_on_evaluation", lambda *arguments: signal.raise_signal(signal.SIGINT))
         tune("--n-trials", 1, status=130)
     assert "the same command continues" in capsys.readouterr().err
     tune("--n-trials", 1)

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from pearl_zoo.errors import UsageError
@@ -44,7 +45,6 @@ class SB3Learner:
     """Built from an entry of the RL Baselines3 Zoo, as the Zoo's own `train` builds it."""
 
     def __init__(self, spec: RunSpec) -> None:
-        import gymnasium
         import stable_baselines3
         from stable_baselines3.common.env_util import make_vec_env
         from stable_baselines3.common.vec_env import VecNormalize

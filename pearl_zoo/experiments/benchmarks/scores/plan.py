@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -20,7 +19,6 @@ from pearl_zoo.experiments.benchmarks.scores.run import measure_and_store
 from pearl_zoo.experiments.config.run_config import resolve_config
 from pearl_zoo.experiments.pretrained import return_thresholds
 from pearl_zoo.experiments.records import RunRecord
-from pearl_zoo.experiments.runs.interrupts import FINISHED_RUNS_KEPT
 from pearl_zoo.experiments.runs.jobs import Job, JobResult, run_jobs
 from pearl_zoo.utils.threads import ONE_THREAD
 
@@ -124,13 +122,6 @@ def run_missing(specs: Sequence[RunSpec], folder: Path, max_processes: int, say:
             say(f"{result.name}: {run.score:.1f} after {run.evaluations.seconds[-1]:.0f} s")
 
     jobs = [Job(str(spec), partial(measure_and_store, spec, spec.file_in(folder.absolute()))) for spec in missing]
-    with tempfile.TemporaryDirectory() as scratch:  # MuJoCo writes a log into the working directory
-        results = run_jobs(
-            jobs,
-            max_processes,
-            environ=os.environ | ONE_THREAD,
-            cwd=scratch,
-            on_result=report,
-            stop_message=FINISHED_RUNS_KEPT,
-        )
+    environ = os.environ | ONE_THREAD
+    results = run_jobs(jobs, max_processes, environ=environ, in_scratch_folder=True, on_result=report)
     return [result.name for result in results if result.error is not None]

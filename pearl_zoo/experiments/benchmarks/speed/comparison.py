@@ -15,6 +15,7 @@ from pearl_zoo.experiments.benchmarks.machine import usable_cores
 from pearl_zoo.experiments.benchmarks.speed.libraries import Timing, time_workload
 from pearl_zoo.experiments.benchmarks.speed.workloads import BARE, BARE_PAIR, ONE_PROCESS, OURS, PEERS, WORKLOADS
 from pearl_zoo.experiments.runs.jobs import Job, run_jobs
+from pearl_zoo.experiments.tables import Table
 from pearl_zoo.utils.threads import THREAD_VARIABLES
 
 
@@ -47,6 +48,27 @@ def median(timings: list[Timing]) -> Timing:
     return Timing(*map(statistics.median, zip(*map(astuple, timings), strict=True)))
 
 
+def report(comparisons: list[SpeedComparison]) -> str:
+    """Return the table of medians, and below it the gains from a second process."""
+    rows, gains = [], []
+    for comparison in comparisons:
+        is_race = WORKLOADS[comparison.workload].until_score is not None
+        for library, timings in comparison.timings.items():
+            timing = median(timings)
+            speed = f"{1 / timing.steps_per_second:.2f} s" if is_race else f"{timing.steps_per_second:,.0f}"
+            startup = "" if is_race else f"{timing.startup_seconds:.1f} s"
+            name, ratio = (comparison.workload, "") if library == OURS else ("", f"{comparison.ratios[library]:.2f}x")
+            threads = comparison.threads.get(library, "")
+            rows.append([name, library, speed, ratio, startup, f"{timing.peak_megabytes:.0f}", threads])
+        if comparison.gains is not None:
+            ours, bare = comparison.gains
+            gains.append(
+                f"{comparison.workload}: a second process gives us {ours:.2f}x, and the bare simulator {bare:.2f}x."
+            )
+    header = ["Workload", "Library", "Steps/s", "Ours/this", "Start-up", "Peak MB", "Threads"]
+    return "\n".join([Table(header, rows, 2).text(), *gains])
+
+
 def obstacle(name: str) -> str | None:
     """Return what is missing for a workload, if anything is. One rival is enough."""
     workload = WORKLOADS[name]
@@ -63,11 +85,9 @@ def installed_rivals(name: str) -> list[str]:
     return [rival for rival in listed if rival not in PEERS or importlib.util.find_spec(PEERS[rival][0])]
 
 
-def compare(name: str, repeats: int = 3, scale: float = 1.0, without: Container[str] = ()) -> SpeedComparison:
+def compare(name: str, repeats: int, scale: float, without: Container[str]) -> SpeedComparison:
     """Time a workload `repeats` times a side. A peer keeps the thread count that wins its first round."""
-    timings: dict[str, list[Timing]] = {
-        library: [] for library in (OURS, *installed_rivals(name)) if library not in without
-    }
+    timings = {library: list[Timing]() for library in (OURS, *installed_rivals(name)) if library not in without}
     threads: dict[str, int] = {}
     for seed in range(repeats):
         for library, turns in timings.items():
@@ -85,11 +105,10 @@ def _measure(name: str, library: str, scale: float, seed: int, threads: int | No
     if threads is not None:
         variables |= dict.fromkeys(THREAD_VARIABLES, str(threads))
     job = Job(library, partial(time_workload, WORKLOADS[name], library, scale, seed))
-    # MuJoCo writes a log into the working directory.
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as home:
         if library == "EvoTorch":
-            variables |= _ray_on_loopback(Path(scratch))
-        (result,) = run_jobs([job], environ=variables, cwd=scratch)
+            variables |= _ray_on_loopback(Path(home))
+        (result,) = run_jobs([job], environ=variables, in_scratch_folder=True, stop_message="Stopped.")
     if result.value is None:
         raise PearlError(f"The workload {name!r} failed for {library}:\n{result.error}")
     return result.value

@@ -10,6 +10,9 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
 
+import gymnasium
+import numpy as np
+
 from pearl_zoo.experiments.benchmarks.speed.workloads import (
     BARE,
     BARE_PAIR,
@@ -44,13 +47,11 @@ def build_model(workload: Workload, library: str, seed: int) -> Any:
         if workload.n_workers and library == OURS:
             settings["n_workers"] = workload.n_workers
         env: Any = f"pearl_zoo/{workload.env}" if workload.on_compiled_env else workload.env
-        if workload.on_envpool or workload.unit_actions:
-            env = (
-                _envpool(workload, seed)
-                if workload.on_envpool
-                else functools.partial(_with_unit_actions, workload, seed)
-            )
-        if workload.algo == "MaskablePPO":
+        if workload.on_envpool:
+            env = _envpool(workload, seed)
+        elif workload.unit_actions:
+            env = functools.partial(_with_unit_actions, workload, seed)
+        elif workload.algo == "MaskablePPO":
             env = functools.partial(_with_masks, workload)
         if workload.is_normalized:
             settings |= {"normalize_observations": True, "normalize_rewards": True}
@@ -97,18 +98,12 @@ def _in_sb3s_terms(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _with_masks(workload: Workload) -> Any:
     """The masks allow everything, and must be read and applied all the same."""
-    import gymnasium
-    import numpy as np
-
     from pearl_zoo.envs.wrappers import ActionMasker
 
     return ActionMasker(gymnasium.make(workload.env), lambda env: np.ones(env.action_space.n, bool))  # type: ignore[attr-defined]
 
 
 def _with_unit_actions(workload: Workload, seed: int) -> Any:
-    import gymnasium
-    import numpy as np
-
     env = gymnasium.wrappers.RescaleAction(gymnasium.make(workload.env), np.float32(-1), np.float32(1))
     env.reset(seed=seed)
     return env
@@ -141,9 +136,6 @@ def _rltools(workload: Workload, seed: int) -> Work:
 
 def _seconds_to_score(workload: Workload, library: str, seed: int, target: float) -> float:
     """Every 2,048 steps the clock stops, and the policy plays 20 episodes of Gymnasium's own environment."""
-    import gymnasium
-    import numpy as np
-
     callbacks = importlib.import_module(
         "pearl_zoo.callbacks" if library == OURS else "stable_baselines3.common.callbacks"
     )
@@ -231,9 +223,6 @@ def _envpool(workload: Workload, seed: int) -> Any:
 
 def _bare(workload: Workload, seed: int) -> Work:
     """The environment alone, on random actions that were drawn beforehand."""
-    import gymnasium
-    import numpy as np
-
     env = _envpool(workload, seed) if workload.on_envpool else gymnasium.make(workload.env)
     width = workload.settings["population_size"] if workload.on_envpool else 1
     env.action_space.seed(seed)

@@ -1,7 +1,7 @@
 """The jobs of the speed benchmark, and who does each. This is data: `--help` reads it."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 OURS, ONE_PROCESS = "pearl_zoo", "pearl_zoo, one worker"
 BARE, BARE_PAIR, BARE_POOL = "bare", "bare, two processes", "bare EnvPool"
@@ -42,6 +42,9 @@ class Workload:
     until_score: float | None = None  # time the way to this score, from the call of `learn`, in place of steps
     extras: dict[str, str] = field(default_factory=dict)  # package -> the extra that brings it
 
+    def variant(self, description: str, **changes: Any) -> Self:
+        return replace(self, description=description, **changes)
+
 
 def _members(count: int, width: int, activation: str = "Tanh") -> dict[str, Any]:
     return {"population_size": count, "policy_kwargs": {"net_arch": [width, width], "activation_fn": activation}}
@@ -57,7 +60,6 @@ _RLTOOLS_SAC = {**_SMALL, "batch_size": 100, "buffer_size": 10_000, "ent_coef": 
 _TUNED_CARTPOLE = {"n_steps": 32, "batch_size": 256, "n_epochs": 20, "gamma": 0.98, "gae_lambda": 0.8}
 _TUNED_CARTPOLE |= {"learning_rate": "lin_1e-3", "clip_range": "lin_0.2"}  # type: ignore[dict-item]
 _SMALL_LSTM = {"lstm_hidden_size": 64, "net_arch": [64], "activation_fn": "ReLU", "ortho_init": False}
-_PONG = "PongNoFrameskip-v4"
 _ATARI: dict[str, Any] = {"rivals": ("SB3",), "policy": "CnnPolicy", "is_atari": True, "extras": {"ale_py": "atari"}}
 _ATARI_PPO = {
     "n_steps": 128,
@@ -73,14 +75,49 @@ _ATARI_DQN = {
     "exploration_initial_eps": 0.01,
     "exploration_final_eps": 0.01,
 }
+_CARTPOLE, _PENDULUM, _PONG = "CartPole-v1", "Pendulum-v1", "PongNoFrameskip-v4"
+
+# The workloads of which others are variants.
+_PPO = Workload("PPO on CartPole-v1, defaults", "PPO", _CARTPOLE, 2048, 12_288)
+_SAC = Workload("SAC on Pendulum-v1, defaults", "SAC", _PENDULUM, 140, 400)
+_PPO_PONG = Workload(
+    "PPO on Pong, the RL Zoo's settings", "PPO", _PONG, 1024, 2048, n_envs=8, settings=_ATARI_PPO, **_ATARI
+)
+_PPO_PENDULUM = Workload(
+    "PPO on Pendulum-v1, RLtools' settings: 4 environments, batch 256, 2 epochs",
+    "PPO",
+    _PENDULUM,
+    4096,
+    122_880,
+    ("RLtools",),
+    n_envs=4,
+    settings=_RLTOOLS_PPO,
+    unit_actions=True,
+)
+_ADAMES = Workload(
+    "AdamES on Pendulum-v1, 128 members of 32x32",
+    "AdamES",
+    _PENDULUM,
+    25_600,
+    76_800,
+    (BARE, "EvoTorch"),
+    settings=_members(128, 32),
+)
+_COMPILED_PPO = _PPO.variant("As ppo, with our compiled CartPole", rivals=("SB3",), on_compiled_env=True)
+_COMPILED_ADAMES = _ADAMES.variant(
+    "AdamES on our compiled Pendulum, 64 members of 32x32",
+    steps=256_000,
+    rivals=(BARE, BARE_POOL),
+    settings=_members(64, 32),
+    on_compiled_env=True,
+)
+
 WORKLOADS = {
-    "ppo": Workload("PPO on CartPole-v1, defaults", "PPO", "CartPole-v1", 2048, 12_288),
-    "ppo-8-envs": Workload(
+    "ppo": _PPO,
+    "ppo-8-envs": _PPO.variant(
         "PPO on CartPole-v1, 8 environments, n_steps 32, batch 256, 20 epochs",
-        "PPO",
-        "CartPole-v1",
-        512,
-        10_240,
+        warm_up_steps=512,
+        steps=10_240,
         n_envs=8,
         settings={"n_steps": 32, "batch_size": 256, "n_epochs": 20},
     ),
@@ -97,83 +134,39 @@ WORKLOADS = {
         policy="MlpLstmPolicy",
         is_normalized=True,
     ),
-    "dqn": Workload("DQN on CartPole-v1, defaults", "DQN", "CartPole-v1", 200, 10_000),
-    "ppo-mask": Workload("MaskablePPO on CartPole-v1, defaults", "MaskablePPO", "CartPole-v1", 2048, 6144, _CONTRIB),
-    "trpo": Workload("TRPO on CartPole-v1, defaults", "TRPO", "CartPole-v1", 2048, 10_240, _CONTRIB),
-    "qrdqn": Workload("QRDQN on CartPole-v1, defaults", "QRDQN", "CartPole-v1", 300, 1200, _CONTRIB),
-    "tqc": Workload("TQC on Pendulum-v1, defaults", "TQC", "Pendulum-v1", 140, 200, _CONTRIB),
-    "crossq": Workload("CrossQ on Pendulum-v1, defaults", "CrossQ", "Pendulum-v1", 135, 30, _CONTRIB),
+    "dqn": Workload("DQN on CartPole-v1, defaults", "DQN", _CARTPOLE, 200, 10_000),
+    "ppo-mask": Workload("MaskablePPO on CartPole-v1, defaults", "MaskablePPO", _CARTPOLE, 2048, 6144, _CONTRIB),
+    "trpo": Workload("TRPO on CartPole-v1, defaults", "TRPO", _CARTPOLE, 2048, 10_240, _CONTRIB),
+    "qrdqn": Workload("QRDQN on CartPole-v1, defaults", "QRDQN", _CARTPOLE, 300, 1200, _CONTRIB),
+    "tqc": Workload("TQC on Pendulum-v1, defaults", "TQC", _PENDULUM, 140, 200, _CONTRIB),
+    "crossq": Workload("CrossQ on Pendulum-v1, defaults", "CrossQ", _PENDULUM, 135, 30, _CONTRIB),
     "ars": Workload(
-        "ARS on CartPole-v1, defaults with LinearPolicy",
-        "ARS",
-        "CartPole-v1",
-        200,
-        60_000,
-        _CONTRIB,
-        policy="LinearPolicy",
+        "ARS on CartPole-v1, defaults with LinearPolicy", "ARS", _CARTPOLE, 200, 60_000, _CONTRIB, policy="LinearPolicy"
     ),
-    "ppo-pong": Workload(
-        "PPO on Pong, the RL Zoo's settings", "PPO", _PONG, 1024, 2048, settings=_ATARI_PPO, n_envs=8, **_ATARI
-    ),
-    "ppo-pong-bfloat16": Workload(
-        "The same with our convolutions in bfloat16, which is other arithmetic",
-        "PPO",
-        _PONG,
-        1024,
-        2048,
-        settings=_ATARI_PPO,
-        n_envs=8,
-        precision="bfloat16",
-        **_ATARI,
+    "ppo-pong": _PPO_PONG,
+    "ppo-pong-bfloat16": _PPO_PONG.variant(
+        "The same with our convolutions in bfloat16, which is other arithmetic", precision="bfloat16"
     ),
     "dqn-pong": Workload(
         "DQN on Pong, the RL Zoo's settings, past the warm-up", "DQN", _PONG, 200, 800, settings=_ATARI_DQN, **_ATARI
     ),
-    "sac": Workload("SAC on Pendulum-v1, defaults", "SAC", "Pendulum-v1", 140, 400),
-    "sac-small": Workload(
+    "sac": _SAC,
+    "sac-small": _SAC.variant(
         "SAC on Pendulum-v1, RLtools' settings: 64x64, batch 100",
-        "SAC",
-        "Pendulum-v1",
-        200,
-        10_000,
-        ("RLtools",),
+        warm_up_steps=200,
+        steps=10_000,
+        rivals=("RLtools",),
         settings=_RLTOOLS_SAC,
         unit_actions=True,
     ),
-    "ppo-pendulum": Workload(
-        "PPO on Pendulum-v1, RLtools' settings: 4 environments, batch 256, 2 epochs",
-        "PPO",
-        "Pendulum-v1",
-        4096,
-        122_880,
-        ("RLtools",),
-        n_envs=4,
-        settings=_RLTOOLS_PPO,
-        unit_actions=True,
-    ),
-    "sac-gpu": Workload("The same on a CUDA GPU", "SAC", "Pendulum-v1", 140, 2000, ("SB3",), device="cuda"),
+    "ppo-pendulum": _PPO_PENDULUM,
+    "sac-gpu": _SAC.variant("The same on a CUDA GPU", steps=2000, rivals=("SB3",), device="cuda"),
     "predict": Workload(
-        "PPO's predict on one CartPole-v1 observation", "PPO", "CartPole-v1", 100, 15_000, ("SB3",), predict_only=True
+        "PPO's predict on one CartPole-v1 observation", "PPO", _CARTPOLE, 100, 15_000, ("SB3",), predict_only=True
     ),
-    "adames": Workload(
-        "AdamES on Pendulum-v1, 128 members of 32x32",
-        "AdamES",
-        "Pendulum-v1",
-        25_600,
-        76_800,
-        (BARE, "EvoTorch"),
-        settings=_members(128, 32),
-    ),
-    "adames-envpool": Workload(
-        "The same on EnvPool's Pendulum",
-        "AdamES",
-        "Pendulum-v1",
-        25_600,
-        768_000,
-        (BARE,),
-        settings=_members(128, 32),
-        on_envpool=True,
-        extras={"envpool": "peers"},
+    "adames": _ADAMES,
+    "adames-envpool": _ADAMES.variant(
+        "The same on EnvPool's Pendulum", steps=768_000, rivals=(BARE,), on_envpool=True, extras={"envpool": "peers"}
     ),
     "adames-workers": Workload(
         "AdamES on Swimmer-v5, 32 members of 32x32, two workers",
@@ -189,57 +182,30 @@ WORKLOADS = {
     "adames-ars": Workload(
         "AdamES against sb3-contrib's ARS on CartPole-v1, 64 members of 64x64",
         "AdamES",
-        "CartPole-v1",
+        _CARTPOLE,
         1,
         60_000,  # about what it takes to solve the task
         ("ARS",),
         settings=_members(64, 64, "ReLU"),
     ),
-    "twin-ppo": Workload(
-        "As ppo, with our compiled CartPole", "PPO", "CartPole-v1", 2048, 12_288, ("SB3",), on_compiled_env=True
-    ),
-    "twin-ppo-pendulum": Workload(
+    "twin-ppo": _COMPILED_PPO,
+    "twin-ppo-pendulum": _PPO_PENDULUM.variant(
         "As ppo-pendulum, with our compiled Pendulum",
-        "PPO",
-        "Pendulum-v1",
-        4096,
-        40_960,
-        ("SB3",),
-        n_envs=4,
-        settings=_RLTOOLS_PPO,
+        steps=40_960,
+        rivals=("SB3",),
+        unit_actions=False,
         on_compiled_env=True,
     ),
-    "twin-adames": Workload(
-        "AdamES on our compiled Pendulum, 64 members of 32x32",
-        "AdamES",
-        "Pendulum-v1",
-        25_600,
-        256_000,
-        (BARE, BARE_POOL),
-        settings=_members(64, 32),
-        on_compiled_env=True,
+    "twin-adames": _COMPILED_ADAMES,
+    "twin-adames-threads": _COMPILED_ADAMES.variant(
+        "The same in two threads", steps=2_560_000, rivals=(ONE_PROCESS,), n_workers=2
     ),
-    "twin-adames-threads": Workload(
-        "The same in two threads",
-        "AdamES",
-        "Pendulum-v1",
-        25_600,
-        2_560_000,
-        (ONE_PROCESS,),
-        settings=_members(64, 32),
-        n_workers=2,
-        on_compiled_env=True,
-    ),
-    "twin-solve": Workload(
+    "twin-solve": _COMPILED_PPO.variant(
         "PPO with tuned settings until it scores 475 on CartPole-v1, with our compiled CartPole",
-        "PPO",
-        "CartPole-v1",
-        0,
-        100_000,
-        ("SB3",),
+        warm_up_steps=0,
+        steps=100_000,
         n_envs=8,
         settings=_TUNED_CARTPOLE,
-        on_compiled_env=True,
         until_score=475,
     ),
 }
