@@ -25,7 +25,7 @@ _MEASURES = {
     "eval": "its last evaluation",
     "reward": "its last training return",
 }
-_LEAST_SEEDS = 5
+_MIN_SEEDS = 5
 _SCORE_COLUMNS = ("Environment", "Experiment", "Seeds", "Mean", "Interquartile mean", "95% interval")
 _CHANCE_COLUMNS = ("Environment", "Experiment", "Against", "Probability of improvement", "95% interval")
 _CSV_COLUMNS = ("environment", "experiment", "against", "seeds", "statistic", "value", "low", "high")
@@ -68,8 +68,8 @@ def compare(paths: Sequence[str], metric: str | None, kind: str) -> str:
     if len(scores) > 1 and shared:
         rows += _rows(ALL, [_scaled({name: experiments[name] for name in shared}) for experiments in scores.values()])
         notes.append(f'For "{ALL}", the lowest score on each environment counts as 0 and the highest as 1.')
-    if min(row.seeds for row in rows) < _LEAST_SEEDS:
-        notes.append(f"With fewer than {_LEAST_SEEDS} seeds, an interval is much narrower than the real uncertainty.")
+    if min(row.seeds for row in rows) < _MIN_SEEDS:
+        notes.append(f"With fewer than {_MIN_SEEDS} seeds, an interval is much narrower than the real uncertainty.")
     return _csv(rows) if kind == "csv" else _render(rows, notes, kind)
 
 

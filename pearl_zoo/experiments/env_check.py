@@ -24,7 +24,7 @@ from pearl_zoo.utils.text import score_text
 
 _SAMPLE_VALUES = 2**22
 _LARGE_REWARD = 100.0
-_MOST_SECONDS = 10.0
+_MAX_SECONDS = 10.0
 # Our own findings say the same with the remedy, and the rest is no fault.
 _NOT_WORTH_SAYING = re.compile("symmetric and normalized|space m..imum value is|different from the unwrapped")
 
@@ -88,7 +88,7 @@ def _play_at_random(envs: EnvBatch, steps: int, rng: np.random.Generator) -> _Ra
         play.returns += [episode.reward for episode in finished.values()]
 
     episodes.start()
-    while len(play.rewards) < steps and play.seconds < _MOST_SECONDS:
+    while len(play.rewards) < steps and play.seconds < _MAX_SECONDS:
         rollout(FunctionPolicy(act, observe), episodes, 1)
     return play
 

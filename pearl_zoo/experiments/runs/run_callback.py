@@ -17,7 +17,7 @@ from pearl_zoo.storage import model_file
 from pearl_zoo.utils.text import score_text
 
 EvaluationHook = Callable[[int, float], None]  # receives the step and the mean return of each evaluation
-_LEAST_PATIENCE = 2_000
+_MIN_PATIENCE = 2_000
 
 
 class RunCallback(CallbackList):
@@ -145,7 +145,7 @@ class _Evaluation(EvalCallback):
 
 def evaluation_limit(config: RunConfig) -> EpisodeLimit:
     """Where there is no time limit, an evaluation's episode is no longer than all of the run's training."""
-    patience = min(max(config.options.n_timesteps, _LEAST_PATIENCE), ENDLESS_EPISODE)
+    patience = min(max(config.options.n_timesteps, _MIN_PATIENCE), ENDLESS_EPISODE)
     return EpisodeLimit(config.settings.get("max_episode_steps"), patience)
 
 

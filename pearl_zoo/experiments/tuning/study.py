@@ -94,7 +94,7 @@ class _StudyWorker:
             target = config.options.stop_reward if search.target is None else search.target
             self._check_same_search({"target": target, "search": self._space.terms})
             self._objective = Objective(self._untrained_score(model, config), target, search.time_weight)
-        self._most_steps = config.options.n_timesteps
+        self._max_steps = config.options.n_timesteps
         # A resumed search, or a second process, must not draw the same first trials again.
         seed = search.sampler_seed
         seed = None if seed is None else (seed + 1000 * len(self._study.trials) + number) % 2**32
@@ -137,9 +137,9 @@ class _StudyWorker:
         changes = self._space.changes(draws)
         trial.set_user_attr("changes", changes)
         starts = [each.user_attrs["run_seconds"] for each in self._trials(TrialState.COMPLETE) if _is_start(each)]
-        most_seconds = _SLOWDOWN_LIMIT * max(starts[0]) if starts else math.inf
+        max_seconds = _SLOWDOWN_LIMIT * max(starts[0]) if starts else math.inf
         shown = " ".join(f"{name}:{value}" for name, value in changes.items()) or "the starting entry"
-        runner = TrialRunner(trial, self._objective, self._most_steps, most_seconds)
+        runner = TrialRunner(trial, self._objective, self._max_steps, max_seconds)
         search, started = self._search, timed_runs.cpu_seconds()
         try:
             value = runner.try_entry(search.env, with_changes(search.entry, changes), search.n_seeds)

@@ -33,8 +33,8 @@ class TrialRunner:
 
     trial: optuna.Trial
     objective: Objective
-    most_steps: int  # the starting entry's budget: all trials meet the pruner at the same fractions of it
-    most_seconds: float  # of a run
+    max_steps: int  # the starting entry's budget: all trials meet the pruner at the same fractions of it
+    max_seconds: float  # of a run
 
     def try_entry(self, env: str, entry: dict[str, Any], n_seeds: int) -> float:
         """Return the mean value of the entry's runs, unless the trial is pruned first."""
@@ -56,9 +56,9 @@ class TrialRunner:
 
     def _on_evaluation(self, step: int, mean_return: float) -> None:
         seconds, self._best = timed_runs.cpu_seconds() - self._started, max(self._best, mean_return)
-        if seconds > self.most_seconds:
+        if seconds > self.max_seconds:
             raise optuna.TrialPruned("too slow")
-        rung = min(RUNGS * step // self.most_steps, RUNGS - 1)
+        rung = min(RUNGS * step // self.max_steps, RUNGS - 1)
         self._report(rung, self.objective.value(self._best, seconds), may_prune=rung >= RUNGS // 2)
 
     def _report(self, rung: int, value: float, may_prune: bool) -> None:
