@@ -134,10 +134,12 @@ class DeterministicPolicySettings(Settings):
     )
 
 
-@functools.cache
-def combined(outer: type[Agent], learner: type[Agent]) -> Any:
+def _combine(outer: type[Agent], learner: type[Agent]) -> Any:
     """Return the class of HER or PBT with a given `model_class`: a subclass of both, with the settings of both."""
     home = {"__module__": outer.__module__}
     settings = type(f"{outer.__name__}{learner.__name__}Settings", (outer.Settings, learner.Settings), home)
     namespace = {"Settings": settings, "algorithm_name": outer.algorithm_name, "__doc__": learner.__doc__, **home}
     return type(outer.__name__, (outer, learner), {**namespace, "combined_from": outer})
+
+
+combined: Callable[..., Any] = functools.cache(_combine)

@@ -30,6 +30,9 @@ class RolloutBuffer:
     can_keep_bytes = unless_overridden("add", "finish", "take", "minibatches")  # a subclass's own expect floats
     can_scan_minibatches = unless_overridden("minibatches")  # whether the engine may loop over them by itself
 
+    _size: int
+    _dtypes: list[object]  # of the rows that the arrays were last fitted to
+
     def __init__(self, observation_dtype: np.dtype) -> None:
         self._observation_dtype = observation_dtype
         self.configure()
@@ -212,8 +215,7 @@ class RolloutBuffer:
             storage.declare(name, tuple(column.shape[1:]), on_host(column[:0]).dtype)
         storage.allocate()
         storage.columns.update({name: beside(storage.columns[name], column) for name, column in rows.items()})
-        self._storage, self._size = storage, len(rows.get("slots", ()))
-        self._dtypes: list[object] = []  # of the rows that the arrays were last fitted to
+        self._storage, self._size, self._dtypes = storage, len(rows.get("slots", ())), []
         storage.write(slice(self._size), rows)
 
 

@@ -41,7 +41,12 @@ class CosineSchedule:
         return f"cos_{self.start!r}" if (self.end, self.end_fraction) == (0, 1) else {"type": "cosine", **asdict(self)}
 
 
-_SHAPES = {"linear": LinearSchedule, "lin": LinearSchedule, "cosine": CosineSchedule, "cos": CosineSchedule}
+_SHAPES: dict[str, Any] = {
+    "linear": LinearSchedule,
+    "lin": LinearSchedule,
+    "cosine": CosineSchedule,
+    "cos": CosineSchedule,
+}
 
 
 def linear(start: float, end: float, end_fraction: float, progress_remaining: float) -> float:
