@@ -46,11 +46,17 @@ class Agent(Learner):
         **keywords: Any,
     ) -> None:
         keywords = {**dict(settings or ()), **keywords}
+        sets_up = keywords.pop("_init_setup_model", True)
         self.policy_name, values = extension().constructor_arguments(type(self), policy, keywords)
         chosen = self.Settings.parse(values)
         self._view_env = extension().env_viewer(chosen.seed)
         build(self, chosen, env)
-        extension().on_built(self, keywords)
+        extension().on_built(self)
+        if sets_up:
+            self._setup_model()
+
+    def _setup_model(self) -> None:
+        """A subclass may add here to what the constructor has built."""
 
     def __init_subclass__(cls, abstract: bool = False) -> None:
         """Name the algorithm after its class, and show its settings in `help()`."""
@@ -137,10 +143,14 @@ class Agent(Learner):
         """
         included = set(include or ())
         with_replay = include_replay or not included.isdisjoint(("replay_buffer", "rollout_buffer"))
-        excluded = {*(exclude or ()), *extension().excluded_from_file(self)} - included
+        excluded = {*(exclude or ()), *self._excluded_save_params()} - included
         file = saving.to_file(self, with_replay, policy_only, excluded)
-        extension().on_save(self, path)
+        extension().on_save(path)
         file.write(path)
+
+    def _excluded_save_params(self) -> list[str]:
+        """A subclass may name attributes that `save` always leaves out."""
+        return []
 
     @class_only
     def load(
@@ -185,25 +195,11 @@ class Agent(Learner):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Return an independent agent. It shares no environment: one with an id is rebuilt when needed."""
-        return self._from_snapshot(Snapshot.of(self, self._loader.own_objects(self)))
+        return Snapshot(self).restore()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Let multiprocessing and joblib send the agent. Files are written by `save`, and hold no pickle."""
-        snapshot = Snapshot.of(self, self._loader.own_objects(self))
-        return Agent._from_bytes, (cloudpickle.dumps(snapshot), packed_env(self))
-
-    @staticmethod
-    def _from_bytes(snapshot: bytes, env: bytes | None) -> Any:
-        agent = Agent._from_snapshot(cloudpickle.loads(snapshot))
-        if env is not None:
-            agent.set_env(cloudpickle.loads(env), force_reset=bool(agent.team_members))
-        return agent
-
-    @staticmethod
-    def _from_snapshot(snapshot: Snapshot) -> Any:
-        cls = snapshot.kind
-        loader = cls._loader(snapshot.file, snapshot.settings, {"function": snapshot.function})
-        return snapshot.fill(loader.load(cls._blank))
+        return Snapshot.unpickle, (cloudpickle.dumps(Snapshot(self)), packed_env(self))
 
     def to_sb3(self, path: Any = None) -> Any:
         """Return SB3's own model with these weights. With `path`, save it too, and beside it any VecNormalize."""
@@ -241,7 +237,8 @@ class Agent(Learner):
 
         A team's have `envs`, `num_envs` and `close`.
         """
-        return self._view_env(self.env_source.batch)
+        batch = self.env_source.batch
+        return None if batch is None else self._view_env(batch)
 
     def set_env(self, env: Any, force_reset: bool = True) -> None:
         """Train on another environment with the same spaces. `force_reset=False` says it is in the same episodes."""

@@ -3,42 +3,40 @@
 import contextlib
 import copy
 import pickle
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import cloudpickle
 
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.agent.saving import to_file
-from pearl_zoo.envs.recipe import Recipe
-from pearl_zoo.storage.model_file import ModelFile
 
 
-@dataclass(frozen=True)
 class Snapshot:
     """An agent's file, and the Python objects that a file knows by name only."""
 
-    kind: Any  # the class, which pickle must be able to import
-    file: ModelFile
-    settings: dict[str, Any]
-    function: Any
-    recipe: Recipe | None
-    trusts_wrappers: bool
-    members_settings: list[Any]
+    def __init__(self, agent: Learner) -> None:
+        self._kind: Any = agent.combined_from or type(agent)  # which pickle must be able to import
+        self._file = copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
+        self._settings = self._kind._loader.own_objects(agent)  # noqa: SLF001
+        self._members_settings = [member.agent.settings for member in agent.team_members]
+        envs = agent.env_source
+        self._function = envs.task and envs.task.function
+        self._recipe, self._trusts_wrappers = envs.recipe, envs.trusts_wrappers
 
-    @classmethod
-    def of(cls, agent: Learner, settings: dict[str, Any]) -> Self:
-        kind, envs = agent.combined_from or type(agent), agent.env_source
-        file = copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
-        members = [member.agent.settings for member in agent.team_members]
-        return cls(kind, file, settings, envs.task and envs.task.function, envs.recipe, envs.trusts_wrappers, members)
-
-    def fill(self, duplicate: Learner) -> Any:
-        """Finish an agent that was loaded from the file."""
-        duplicate.env_source.recipe, duplicate.env_source.trusts_wrappers = self.recipe, self.trusts_wrappers
-        for member, settings in zip(duplicate.team_members, self.members_settings, strict=True):
+    def restore(self) -> Any:
+        loader = self._kind._loader(self._file, self._settings, {"function": self._function})  # noqa: SLF001
+        agent = loader.load(self._kind._blank)  # noqa: SLF001
+        agent.env_source.recipe, agent.env_source.trusts_wrappers = self._recipe, self._trusts_wrappers
+        for member, settings in zip(agent.team_members, self._members_settings, strict=True):
             member.agent.settings = settings
-        return duplicate
+        return agent
+
+    @staticmethod
+    def unpickle(snapshot: bytes, env: bytes | None) -> Any:
+        agent = cloudpickle.loads(snapshot).restore()
+        if env is not None:
+            agent.set_env(cloudpickle.loads(env), force_reset=bool(agent.team_members))
+        return agent
 
 
 def packed_env(agent: Learner) -> bytes | None:

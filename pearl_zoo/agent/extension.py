@@ -10,6 +10,7 @@ from torch import Tensor
 
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.callbacks.base import CallbackList
+from pearl_zoo.envs.batch import BatchView, EnvBatch
 from pearl_zoo.models.builder import NetworkBuilder
 from pearl_zoo.storage.model_file import Source
 from pearl_zoo.utils import upper_layers
@@ -27,8 +28,8 @@ class Extension(Protocol):
     def policy_class_builder(self, policy_kwargs: dict[str, Any]) -> Callable[..., NetworkBuilder]:
         """Return what replaces `NetworkBuilder` when `policy_kwargs` has a `policy_class`."""
 
-    def on_built(self, agent: Learner, keywords: dict[str, Any]) -> None:
-        """The constructor, which got these keywords, has built the agent's networks and buffers."""
+    def on_built(self, agent: Learner) -> None:
+        """The constructor has built the agent's networks and buffers."""
 
     # Learning
 
@@ -43,11 +44,8 @@ class Extension(Protocol):
 
     # Files
 
-    def on_save(self, agent: Learner, path: Source) -> None:
+    def on_save(self, path: Source) -> None:
         """A model file is about to be written to `path`."""
-
-    def excluded_from_file(self, agent: Learner) -> Collection[str]:
-        """Return the attributes that the agent's class wants left out of its file."""
 
     def custom_objects(self, given: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
         """Return those of `load`'s `custom_objects` that apply to a file, under the names that it knows."""
@@ -65,8 +63,8 @@ class Extension(Protocol):
 
     # Methods of `Agent` that the extension implements
 
-    def env_viewer(self, seed: int | None) -> Callable[[Any], Any]:
-        """Return a function that turns the training environments into what `get_env` returns."""
+    def env_viewer(self, seed: int | None) -> Callable[[EnvBatch], BatchView]:
+        """Return a function that gives what `get_env` returns: the same object for as long as the batch is the same."""
 
     def weight_names(self, agent: Learner, names: Collection[str]) -> list[str]:
         """Return the names of the policy's weights as `get_parameters` gives them."""

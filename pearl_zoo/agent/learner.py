@@ -148,11 +148,12 @@ class Learner:
 
     def progress_remaining_at(self, timestep: int) -> float:
         """Return the fraction of the budget that is left at a timestep: 1 at the start, and 0 at the end."""
-        return self.run_state.progress_remaining_at(timestep)
+        budget = self.run_state.total_timesteps
+        return max(0.0, 1 - timestep / budget) if budget else 1.0
 
     def count_gradient_steps(self, count: int) -> None:
         """Say that this `update` takes `count` gradient steps or epochs, not one. They add up to `train/n_updates`."""
-        self.run_state.count_gradient_steps(count)
+        self.run_state.n_gradient_steps += count - 1  # `record_update` adds the other one
 
     def save_rng_state(self) -> None:
         """Say that the saved attributes reflect all that this generation has drawn from `self.rng` so far.
@@ -176,6 +177,7 @@ class Learner:
             return
         run = self.run_state
         run.n_updates += 1
+        run.n_gradient_steps += 1
         for name, value in metrics.items():
             if name.startswith("Loss/") and not math.isfinite(value):
                 raise _diverged(run.num_timesteps, f"{name} is {value}")
@@ -199,7 +201,7 @@ class Learner:
     # Settings read and write as attributes
 
     def __getattr__(self, name: str) -> Any:
-        if name in (settings := self._setting_values()):
+        if "run_state" in vars(self) and name in (settings := vars(self.run_state.settings)):
             return settings[name]
         if name in ("save_replay_buffer", "load_replay_buffer"):
             raise _LackingError(
@@ -225,14 +227,10 @@ class Learner:
     def _already_has(self, name: str, value: Any) -> bool:
         settings, own = self.settings, getattr(self, name)  # `device` and `n_envs` read back as they were resolved
         with contextlib.suppress(ValueError):  # which arrays raise, and so does a value that is not valid
-            return str(value) == str(own) or getattr(settings.parse({**dict(settings), name: value}), name) in (
-                own,
-                getattr(settings, name),
-            )
+            if str(value) == str(own):
+                return True
+            return getattr(settings.parse({**dict(settings), name: value}), name) in (own, getattr(settings, name))
         return False
-
-    def _setting_values(self) -> dict[str, Any]:
-        return vars(self.run_state.settings) if "run_state" in vars(self) else {}
 
     def _setting_changed(self, name: str) -> None:
         """The engine notices a change by itself. A team has to hand it on."""

@@ -92,7 +92,9 @@ class Loader:
     ) -> None:
         self.file, self._custom_objects, self._trust_wrappers = file, custom_objects, trust_wrappers
         with blaming(model_file.damaged, file.name):
-            self.supplied = _supplied(dict(file.manifest["settings"]), custom_objects, overrides)
+            self._stored = stored = from_data(dict(file.manifest["settings"]))
+            stored["policy_kwargs"] = extension().resolve_classes(stored.get("policy_kwargs"))
+            self.supplied = _supplied(stored, custom_objects, overrides)
             self.attributes = dict(file.state["policy"].get(ATTRIBUTES, {}))
 
     def load(self, build: Build) -> Any:
@@ -148,9 +150,7 @@ class Loader:
 
     def _settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the settings to build with, and the stored form of those that are still missing."""
-        stored = from_data(self.file.manifest["settings"])
-        stored["policy_kwargs"] = extension().resolve_classes(stored.get("policy_kwargs"))
-        return usable_settings(stored, self.supplied, self.file.name)
+        return usable_settings(self._stored, self.supplied, self.file.name)
 
     def _restore_weights(self, agent: Learner, weights_only: bool) -> None:
         restore_weights(agent, self.file.state)
@@ -175,7 +175,7 @@ def applicable_objects(custom_objects: dict[str, Any], file: ModelFile, settings
 def _supplied(stored: dict[str, Any], custom_objects: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
     """Merge what the caller passed. A key of policy_kwargs, such as "encoder", may stand on its own."""
     supplied = {name: value for name, value in custom_objects.items() if name != "function"}
-    policy_kwargs = extension().resolve_classes(from_data(stored.get("policy_kwargs"))) or {}
+    policy_kwargs = stored["policy_kwargs"] or {}
     inner = {name: supplied.pop(name) for name in list(supplied) if name in policy_kwargs and name not in stored}
     if inner:
         supplied["policy_kwargs"] = {**policy_kwargs, **supplied.get("policy_kwargs", {}), **inner}
@@ -285,6 +285,5 @@ def _state_in(source: Source) -> dict[str, Any]:
     try:
         return read(source).state
     except SB3FileError:
-        return to_file(
-            extension().load_foreign(None, source, None, {}, {}), include_replay=False, policy_only=False
-        ).state
+        agent = extension().load_foreign(None, source, None, {}, {})
+        return to_file(agent, include_replay=False, policy_only=False).state

@@ -30,7 +30,7 @@ class RunState:
         self.num_timesteps = 0
         self.total_timesteps = 0
         self.n_updates = 0
-        self.extra_steps = 0  # gradient steps or epochs beyond one for each update
+        self.n_gradient_steps = 0  # or the epochs of an algorithm that counts those
         self.has_compiled = settings.engine == "compiled"
         self.progress = Progress(settings.stats_window_size)
         self.phase = Phase()
@@ -46,21 +46,6 @@ class RunState:
     @property
     def progress_remaining(self) -> float:
         return max(0.0, 1 - self.num_timesteps / self.total_timesteps) if self.total_timesteps else 1.0
-
-    def progress_remaining_at(self, timestep: int) -> float:
-        return max(0.0, 1 - timestep / self.total_timesteps) if self.total_timesteps else 1.0
-
-    @property
-    def n_gradient_steps(self) -> int:
-        """The gradient steps so far, or the epochs of an algorithm that counts those."""
-        return self.n_updates + self.extra_steps
-
-    @n_gradient_steps.setter
-    def n_gradient_steps(self, count: int) -> None:
-        self.extra_steps = count - self.n_updates
-
-    def count_gradient_steps(self, in_this_update: int) -> None:
-        self.extra_steps += in_this_update - 1
 
     def is_too_short_to_compile(self) -> bool:
         """Whether the run may end before compiling pays off. The budget is ignored, as a run may continue past it."""

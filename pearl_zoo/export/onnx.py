@@ -4,7 +4,7 @@ import copy
 import math
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -102,7 +102,7 @@ class _Predictor(nn.Module):
         self.mask_position = codec.leaves.index(codec.mask_leaf) if obeys_masks and codec.mask_leaf else None
         self.takes_masks = model.policy_runner.was_masked and self.mask_position is None
         self.state_size = 0 if (memory := model.policy_runner.memory) is None else memory.state_size
-        self.parts = [(part, _ToEnv(part.codec)) for part in self.actions.parts]
+        self.parts = [(part, _to_env(part.codec)) for part in self.actions.parts]
         self.output_names = [".".join(["action", *map(str, part.path)]) for part in self.actions.parts]
         self.output_names += ["next_state"] * bool(self.state_size)
         self.constants = {name: torch.as_tensor(np.array(array)) for name, array in self._constants()}
@@ -147,29 +147,13 @@ class _Predictor(nn.Module):
         return scaled.maximum(-known["clip"]).minimum(known["clip"])
 
 
-class _ToEnv:
-    """What `ActionCodec.to_env` does."""
-
-    def __init__(self, codec: ActionCodec) -> None:
-        self._codec, self._dtype, known = codec, _example((), codec.space.dtype).dtype, {}
-        if codec.is_continuous:
-            names = ("low", "high", *(("centre", "radius") if codec.rescaled else ()))
-            known = {name: getattr(codec, name).astype(np.promote_types(codec.low.dtype, np.float32)) for name in names}
-        elif np.any(start := getattr(codec.space, "start", 0)):
-            known = {"start": np.array(start, np.int64)}
-        self._known = {name: torch.as_tensor(array) for name, array in known.items()}
-
-    def __call__(self, actions: Tensor) -> Tensor:
-        known = self._known
-        if self._codec.is_continuous:
-            actions = actions.to(known["low"].dtype)
-            if self._codec.rescaled:
-                actions = actions * known["radius"] + known["centre"]
-            if not self._dtype.is_floating_point:
-                actions = actions.round()
-            actions = actions.maximum(known["low"]).minimum(known["high"])
-        actions = actions.reshape(-1, *self._codec.space.shape or ())
-        return (actions + known["start"] if "start" in known else actions).to(self._dtype)
+def _to_env(codec: ActionCodec) -> Callable[[Tensor], Tensor]:
+    """Return `codec.tensor_to_env`, in a float type that runtimes have and that holds the bounds."""
+    if not codec.is_continuous:
+        return codec.tensor_to_env
+    bounds = torch.as_tensor(codec.stacked_bounds().astype(np.promote_types(codec.low.dtype, np.float32)))
+    rows = bounds.unbind()
+    return lambda actions: codec.tensor_to_env(actions.to(bounds.dtype), rows)
 
 
 def _example(shape: tuple[int, ...], dtype: Any) -> Tensor:

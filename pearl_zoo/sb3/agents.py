@@ -1,58 +1,31 @@
 """Adds the attributes and methods of SB3's algorithms to our agents."""
 
 import contextlib
-import inspect
 import time
-import warnings
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import torch
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.learner import Learner
-from pearl_zoo.agent.off_policy import OffPolicyAgent
-from pearl_zoo.agent.on_policy import OnPolicyAgent
 from pearl_zoo.buffers import ReplayBuffer, RolloutBuffer
-from pearl_zoo.errors import PearlWarning, UsageError
-from pearl_zoo.sb3.counterparts import family_of
-from pearl_zoo.sb3.link import Link
+from pearl_zoo.sb3.buffers import ReplayView, RolloutView
 from pearl_zoo.sb3.names import ON_POLICY, Q_LEARNING
 from pearl_zoo.sb3.networks import VIEWED_MODULES, SB3Network, module_view
 from pearl_zoo.sb3.optimizers import OptimizerView
-from pearl_zoo.sb3.replay_view import ReplayView
-from pearl_zoo.sb3.rollout_view import RolloutView
-from pearl_zoo.sb3.updates import call_off_policy_train, call_on_policy_train, train_on_replay
-from pearl_zoo.sb3.views import LINK, added_to
+from pearl_zoo.sb3.views import LINK, Link, added_to
 from pearl_zoo.settings.schedules import evaluate_schedule
 from pearl_zoo.utils.descriptors import forwarded
-
-# SB3's methods that we never call, and what to override in their place.
-_NOT_CALLED = {
-    "collect_rollouts": "iterate",
-    "_sample_action": "explore",
-    "_store_transition": "observe",
-    "_on_step": "observe",
-    "_setup_learn": "learn",
-    "_dump_logs": "dump_logs",
-    "_update_info_buffer": "observe",
-}
 
 
 @added_to(Agent)
 class _AgentMembers:
-    """The private members that SB3's callbacks read, and that a subclass may override and call through `super()`."""
+    """The private members that SB3's callbacks and a subclass's `train` use, and the way to `ModelView`."""
 
     _total_timesteps = forwarded("run_state.total_timesteps")
     _n_updates = forwarded("run_state.n_gradient_steps")
     _current_progress_remaining = forwarded("run_state.progress_remaining")
-
-    def _setup_model(self) -> None:
-        """The constructor has built everything but what a subclass adds here."""
-
-    def _excluded_save_params(self) -> list[str]:
-        return []
 
     def _update_learning_rate(self: Any, optimizers: Any) -> None:
         rate = self.scheduled("learning_rate")
@@ -81,55 +54,14 @@ class _AgentMembers:
 
 def link_parts(agent: Learner) -> None:
     """Give the agent's networks and buffers their views."""
-    family = family_of(agent)
-    link = Link(agent, family, module_view)
+    link = Link(agent, module_view)
     for module in (agent.policy, *agent.policy.children()):
         if isinstance(module, VIEWED_MODULES):
             vars(module)[LINK] = link
     if isinstance(replay := vars(agent).get("replay_buffer"), ReplayBuffer):
-        vars(replay)[LINK] = Link(agent, family, ReplayView)
-    if isinstance(rollout := vars(agent).get("rollout_buffer"), RolloutBuffer) and family is not None:
-        vars(rollout)[LINK] = Link(agent, family, RolloutView)
-
-
-def warn_of_unused_overrides(agent: Learner) -> None:
-    for name, ours in _NOT_CALLED.items():
-        if inspect.isroutine(getattr(type(agent), name, None)) and family_of(agent):
-            message = f"{type(agent).__name__}.{name} is never called, as it is a step of SB3's own loop"
-            warnings.warn(f"{message}. Override `{ours}` instead.", PearlWarning, stacklevel=4)
-
-
-def train(agent: Learner, gradient_steps: int | None, batch_size: int | None) -> None:
-    settings = agent.settings
-    if family_of(agent) is None or settings.workers_act:
-        raise UsageError(f"{type(agent).__name__} has no single update to call. Use `learn`.")
-    agent.resume_state.check_trainable()
-    if not isinstance(agent, OffPolicyAgent):
-        if not agent.ready():
-            raise UsageError("There is no rollout to learn from. Use `learn`, which calls `train` after each.")
-        return agent.record_update(agent.update())
-    if batch_size not in (None, settings.batch_size):
-        agent.settings = settings.parse({**dict(settings), "batch_size": batch_size})
-    try:
-        return train_on_replay(agent, 1 if gradient_steps is None else gradient_steps)
-    finally:
-        agent.settings = settings
-
-
-def route_updates_to_train(agent: Learner) -> None:
-    """Let a subclass's `train` run in place of `update`, if it was written to be called as SB3 calls it."""
-    vars(agent).pop("run_update", None)
-    method = agent.train
-    is_overridden = inspect.isroutine(method) and getattr(method, "__func__", None) is not Agent.train
-    if not is_overridden or not family_of(agent) or "learn" in inspect.unwrap(method).__code__.co_names:
-        return
-    with contextlib.suppress(TypeError):  # it takes other arguments than SB3's
-        if isinstance(agent, OnPolicyAgent):
-            inspect.signature(method).bind()
-            vars(agent)["run_update"] = partial(call_on_policy_train, agent)
-        elif isinstance(agent, OffPolicyAgent):
-            inspect.signature(method).bind(gradient_steps=1, batch_size=1)
-            vars(agent)["run_update"] = partial(call_off_policy_train, agent)
+        vars(replay)[LINK] = Link(agent, ReplayView)
+    if isinstance(rollout := vars(agent).get("rollout_buffer"), RolloutBuffer) and link.family is not None:
+        vars(rollout)[LINK] = Link(agent, RolloutView)
 
 
 class ModelView:
@@ -163,7 +95,8 @@ class ModelView:
         if (step := agent.callback_runner.current_step) is not None:
             return step.get("last_obs")
         batch = agent.env_source.batch
-        return batch.codec.unpack(batch.observations) if batch is not None and getattr(batch, "resets", False) else None
+        packed = getattr(batch, "observations", None)  # evolution leaves no episode in progress
+        return None if batch is None or packed is None else batch.codec.unpack(packed)
 
     @property
     def lr_schedule(self) -> Callable[[float], float]:

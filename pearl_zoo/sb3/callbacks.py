@@ -8,38 +8,33 @@ import torch
 
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.callbacks.base import CallbackList, ConvertCallback
+from pearl_zoo.sb3.buffers import replace_last_rewards
 from pearl_zoo.sb3.counterparts import family_of
 from pearl_zoo.sb3.logs import record_sb3_names
 from pearl_zoo.sb3.names import ON_POLICY
-from pearl_zoo.sb3.updates import replace_last_rewards
 
 
 class SB3Callbacks(CallbackList):
     """The callbacks of one call of `learn`."""
 
     locals: Any
-
-    def __init__(self, agent: Learner, callbacks: list[Any]) -> None:
-        super().__init__(callbacks)
-        self._family, self._sees_each_step = family_of(agent), False
+    _sees_each_step = False
 
     def init_callback(self, model: Any) -> None:
         with _settings_in_dict(model):
             super().init_callback(model)
 
     def on_training_start(self, locals_: dict[str, Any], globals_: dict[str, Any]) -> None:
-        agent = self.model
-        locals_.update(
-            {name: part for name, part in vars(agent).items() if name in ("rollout_buffer", "replay_buffer")}
-        )
+        agent, family = self.model, family_of(self.model)
+        locals_.update({name: vars(agent)[name] for name in vars(agent).keys() & {"rollout_buffer", "replay_buffer"}})
         with _settings_in_dict(agent):
             super().on_training_start(locals_, globals_)
-        if self._family in ON_POLICY and vars(agent.policy)["_forward_hooks"] and not agent.policy_runner.has_memory:
+        if family in ON_POLICY and vars(agent.policy)["_forward_hooks"] and not agent.policy_runner.has_memory:
             caller = ConvertCallback(self._call_policy)
             caller.init_callback(agent)
             caller.on_training_start(locals_, globals_)
             self.callbacks.append(caller)
-        self._sees_each_step = self._family is not None and self.needs_each_step()
+        self._sees_each_step = family is not None and self.needs_each_step()
 
     def on_rollout_start(self) -> None:
         if self._sees_each_step:  # a callback may read the last update's values from the logger

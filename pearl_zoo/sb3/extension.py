@@ -1,61 +1,76 @@
 """Implements the core's one hook. `pearl_zoo.agent.extension.Extension` says when each method is called."""
 
 import difflib
+import inspect
 import itertools
 import os
 import warnings
 from collections.abc import Callable, Collection
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
+
+from torch import Tensor
 
 from pearl_zoo.agent.extension import Extension
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.callbacks.base import CallbackList
+from pearl_zoo.envs.batch import BatchView, EnvBatch
 from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.models.builder import NetworkBuilder
-from pearl_zoo.sb3 import agents, policy_classes
+from pearl_zoo.sb3 import agents, policy_classes, updates
 from pearl_zoo.sb3.callbacks import SB3Callbacks
 from pearl_zoo.sb3.counterparts import family_of
 from pearl_zoo.sb3.files import convert, handover, policy_file
-from pearl_zoo.sb3.link import mark_as_features
 from pearl_zoo.sb3.logs import record_sb3_names
 from pearl_zoo.sb3.names import with_aliases
-from pearl_zoo.sb3.vec_env import EnvViews
+from pearl_zoo.sb3.vec_env import VecEnvView
 from pearl_zoo.storage.model_file import Source, is_sb3s, with_zip_suffix
 from pearl_zoo.utils.files import write_file
 
-_SETS_UP = "_init_setup_model"
+# SB3's methods that we never call, and what to override in their place.
+_NOT_CALLED = {
+    "collect_rollouts": "iterate",
+    "_sample_action": "explore",
+    "_store_transition": "observe",
+    "_on_step": "observe",
+    "_setup_learn": "learn",
+    "_dump_logs": "dump_logs",
+    "_update_info_buffer": "observe",
+}
 
 
 class SB3Extension(Extension):
+    constructor_arguments = staticmethod(policy_classes.with_policy_class)
     policy_name = staticmethod(policy_classes.policy_name)
     resolve_classes = staticmethod(policy_classes.resolve_classes)
     on_dump_logs = staticmethod(record_sb3_names)
-    on_extra_loss = staticmethod(mark_as_features)
     load_foreign = staticmethod(convert.load)
     load_network = staticmethod(policy_file.load)
-    train = staticmethod(agents.train)
+    train = staticmethod(updates.train)
     to_sb3 = staticmethod(handover.to_sb3)
-
-    def constructor_arguments(self, kind: type, policy: Any, keywords: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-        settings = {name: value for name, value in keywords.items() if name != _SETS_UP}
-        return policy_classes.with_policy_class(kind, policy, settings)
 
     def policy_class_builder(self, policy_kwargs: dict[str, Any]) -> Callable[..., NetworkBuilder]:
         return partial(policy_classes.PolicyClassBuilder, policy_kwargs)
 
-    def on_built(self, agent: Learner, keywords: dict[str, Any]) -> None:
+    def on_built(self, agent: Learner) -> None:
         agents.link_parts(agent)
-        agents.warn_of_unused_overrides(agent)
-        if keywords.get(_SETS_UP, True):
-            agent._setup_model()  # noqa: SLF001
+        for name, ours in _NOT_CALLED.items():
+            if inspect.isroutine(getattr(type(agent), name, None)) and family_of(agent):
+                message = f"{type(agent).__name__}.{name} is never called, as it is a step of SB3's own loop"
+                warnings.warn(f"{message}. Override `{ours}` instead.", PearlWarning, stacklevel=3)
 
     def on_learn(self, agent: Learner, callbacks: list[Any]) -> CallbackList:
         for learner in (agent, *(member.agent for member in agent.team_members)):
-            agents.route_updates_to_train(learner)
-        return SB3Callbacks(agent, callbacks)
+            updates.route_updates_to_train(learner)
+        return SB3Callbacks(callbacks)
 
-    def on_save(self, agent: Learner, path: Source) -> None:
+    def on_extra_loss(self, *features: Tensor | None) -> None:
+        """Mark these rows as normalised already, so that SB3's methods take them as they are."""
+        for tensor in features:
+            if tensor is not None:
+                tensor.holds_features = True  # type: ignore[attr-defined]
+
+    def on_save(self, path: Source) -> None:
         """Keep a copy of an SB3 file that is in the way. A script may get here because its `load` has failed."""
         if isinstance(path, str | os.PathLike) and is_sb3s(file := with_zip_suffix(path)):
             names = (file.with_stem(f"{file.stem}_sb3{number or ''}") for number in itertools.count())
@@ -64,9 +79,6 @@ class SB3Extension(Extension):
             message = f"{file} held an agent that Stable-Baselines3 saved, which is now at {kept}."
             remedy = "SB3 cannot open the new file: use to_sb3(path) for that."
             warnings.warn(f"{message} {remedy}", PearlWarning, stacklevel=3)
-
-    def excluded_from_file(self, agent: Learner) -> Collection[str]:
-        return agent._excluded_save_params()  # noqa: SLF001
 
     def custom_objects(self, given: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
         """Scripts for SB3 pass one dict to every algorithm, so a name that does not apply here is no mistake."""
@@ -79,8 +91,8 @@ class SB3Extension(Extension):
             objects["learning_rate"] = objects.pop("lr_schedule")
         return objects
 
-    def env_viewer(self, seed: int | None) -> Callable[[Any], Any]:
-        return EnvViews(seed).of
+    def env_viewer(self, seed: int | None) -> Callable[[EnvBatch], BatchView]:
+        return lru_cache(maxsize=1)(partial(VecEnvView, seed=seed))
 
     def weight_names(self, agent: Learner, names: Collection[str]) -> list[str]:
         return with_aliases(names, family_of(agent), agent.observation_codec)

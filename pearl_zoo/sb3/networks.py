@@ -18,11 +18,10 @@ from pearl_zoo.models.population import read_vector, write_vector
 from pearl_zoo.models.recall import RecurrentEncoder
 from pearl_zoo.sb3.distributions import DistributionView
 from pearl_zoo.sb3.files import policy_file
-from pearl_zoo.sb3.link import Link
 from pearl_zoo.sb3.names import Q_LEARNING, sb3_names, with_aliases
 from pearl_zoo.sb3.observations import tensors_of
 from pearl_zoo.sb3.optimizers import OptimizerView
-from pearl_zoo.sb3.views import LINK, added_to, fall_back_on_view, view_of
+from pearl_zoo.sb3.views import LINK, Link, added_to, fall_back_on_view, view_of
 
 
 def module_view(module: nn.Module, link: Link) -> "ModuleView":
@@ -64,11 +63,6 @@ class _ModuleMembers:
             warnings.warn(f"{message}. Change that part in place, or use policy_kwargs.", PearlWarning, stacklevel=2)
         nn.Module.__setattr__(self, name, value)
 
-    load = vars(Policy)["load"]
-
-
-@added_to(*VIEWED_MODULES)
-class _ModuleCall:
     def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
         if "deterministic" in kwargs and LINK in vars(self):
             return view_of(self).call(*args, **kwargs)
@@ -76,6 +70,8 @@ class _ModuleCall:
             message = "policy(observations) gives actions alone. For SB3's three results, pass deterministic=False"
             warnings.warn(f"{message} or True.", PearlWarning, stacklevel=2)
         return nn.Module.__call__(self, *args, **kwargs)
+
+    load = vars(Policy)["load"]
 
 
 @added_to(Policy)
@@ -166,10 +162,11 @@ class ActorView(ModuleView):
         return nn.Sequential(*self._network.torso, self._network.head, nn.Tanh())
 
     def call(self, obs: Any, deterministic: bool = False) -> Any:
-        return self._actions(self._link.features(obs), deterministic)
+        return self._predict(obs, deterministic)
 
     def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
-        return self._actions(self._link.features(observation), deterministic)
+        features = self._link.features(observation)
+        return self._network(features, None, None if deterministic else self._noise(len(features)))
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = False
@@ -184,9 +181,6 @@ class ActorView(ModuleView):
 
     def reset_noise(self, *args: Any, **kwargs: Any) -> None:
         """There is nothing to do: outside training, each sample has new noise."""
-
-    def _actions(self, features: Tensor, deterministic: bool) -> Tensor:
-        return self._network(features, None, None if deterministic else self._noise(len(features)))
 
     def _noise(self, rows: int) -> Any:
         noise = self._network.draw_noise(self._link.rng, rows)
@@ -302,12 +296,8 @@ class ActorCriticView(PolicyView):
         return own if self.share_features_extractor else (own, self._module.critic.encoder(self._link.features(obs)))
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> DistributionView:
-        features = self._link.features(obs)
-        masks = (
-            None
-            if action_masks is None
-            else self._link.tensor(self._link.actions.parse_masks(action_masks, len(features)))
-        )
+        link, features = self._link, self._link.features(obs)
+        masks = None if action_masks is None else link.tensor(link.actions.parse_masks(action_masks, len(features)))
         return DistributionView(self._distribution(features, masks), lambda: self._noise(len(features)))
 
     def predict_values(self, obs: Any) -> Tensor:

@@ -65,14 +65,3 @@ def _nested(codec: ObservationCodec, parts: list[Tensor]) -> Any:
             branch = branch.setdefault(step, {})
         branch[key] = part
     return root[None]
-
-
-def by_step(rows: Any, steps: int, width: int, *, is_live: bool = False) -> Any:
-    if isinstance(rows, dict):
-        return {key: by_step(part, steps, width) for key, part in rows.items()}
-    if len(rows) < steps * width:
-        padded = np.zeros((steps * width, *rows.shape[1:]), rows.dtype)
-        padded[: len(rows)], rows, is_live = rows, padded, False
-    array = rows[: steps * width].reshape(steps, width, *rows.shape[1:])
-    array.flags.writeable = is_live
-    return array

@@ -67,13 +67,11 @@ def defined_class(name: str) -> type | None:
 
 def resolve_classes(policy_kwargs: Any) -> Any:
     """Put those classes where a file's `policy_kwargs` have only their names."""
-    named = {
-        key: value for key, value in (policy_kwargs or {}).items() if key in _CLASS_KEYS and isinstance(value, Custom)
-    }
-    return policy_kwargs and {
-        **policy_kwargs,
-        **{key: defined_class(value.name) or value for key, value in named.items()},
-    }
+    resolved = dict(policy_kwargs or {})
+    for key in _CLASS_KEYS:
+        if isinstance(value := resolved.get(key), Custom):
+            resolved[key] = defined_class(value.name) or value
+    return resolved or policy_kwargs
 
 
 class PolicyClassBuilder(NetworkBuilder):

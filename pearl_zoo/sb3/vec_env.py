@@ -13,7 +13,7 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.rollout.episodes import ActionHistory, EndlessEpisodes
 from pearl_zoo.rollout.loop import FunctionPolicy, rollout
 
-_PICTURES = "rgb_array"
+_RGB = "rgb_array"
 Indices = int | Iterable[int] | None
 
 
@@ -62,13 +62,13 @@ class VecEnvView(BatchView):
     @property
     def render_mode(self) -> str | None:
         own = getattr(self._vec_env or self.batch.first_env(), "render_mode", None)
-        return _PICTURES if own is None and self._draws_on_demand else own
+        return _RGB if own is None and self._draws_on_demand else own
 
     @property
     def _draws_on_demand(self) -> bool:
         """An id is built without a render mode, as some environments draw at every step once they have one."""
         first = self.batch.first_env() if isinstance(self.batch, EnvList) else None
-        return first is not None and first.render_mode is None and _PICTURES in first.metadata.get("render_modes", ())
+        return first is not None and first.render_mode is None and _RGB in first.metadata.get("render_modes", ())
 
     @property
     def num_envs(self) -> int:
@@ -90,23 +90,23 @@ class VecEnvView(BatchView):
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         batch, steps = self.batch, list[Step]()
-        if self._episodes is None or not self._episodes.is_running:
-            self._take_over_episodes()
-        assert self._episodes is not None
         policy = FunctionPolicy(lambda *_: batch.action_codec.rows(actions), lambda _, step, __: steps.append(step))
-        rollout(policy, self._episodes, 1)
+        rollout(policy, self._running_episodes(), 1)
         (step,) = steps
         infos = infos_with_ends(batch.observation_space, step.infos, step.observations, step.terminated, step.truncated)
         return batch.codec.unpack(batch.observations), step.rewards, step.terminated | step.truncated, infos
 
-    def _take_over_episodes(self) -> None:
-        """Continue the episodes that training was in. Training will start new ones."""
+    def _running_episodes(self) -> EndlessEpisodes:
+        """Return this view's episodes, or else take over those that training was in. Training will start new ones."""
+        if self._episodes is not None and self._episodes.is_running:
+            return self._episodes
         batch = self.batch
         if getattr(batch, "observations", None) is None:
             raise UsageError("Call reset() before step().")
         batch.resets += 1
         self._episodes = EndlessEpisodes(batch, self._rng)
         self._episodes.take_up(batch.observations, batch.masks, [ActionHistory(0) for _ in range(batch.n_envs)])
+        return self._episodes
 
     def step_async(self, actions: Any) -> None:
         self._actions = actions
@@ -115,11 +115,11 @@ class VecEnvView(BatchView):
         return self.step(self._actions)
 
     def render(self, mode: str | None = None) -> Any:
-        """Return a picture of the first environment, or with "human" show it."""
+        """Return an image of the first environment, or with "human" show it."""
         if self._vec_env is not None:
             return self._vec_env.render(*filter(None, [mode]))
-        picture = _draw(self.envs[0]) if self._draws_on_demand else self.batch.render()
-        return _show(picture) if mode == "human" and isinstance(picture, np.ndarray) else picture
+        image = _draw(self.envs[0]) if self._draws_on_demand else self.batch.render()
+        return _show(image) if mode == "human" and isinstance(image, np.ndarray) else image
 
     def get_images(self) -> list[Any]:
         if self._vec_env is not None:
@@ -163,31 +163,18 @@ class VecEnvView(BatchView):
         return int(self._rng.integers(2**31))
 
 
-class EnvViews:
-    """Keeps the view of an agent's current batch, so that `get_env()` returns the same object each time."""
-
-    def __init__(self, seed: int | None) -> None:
-        self._seed = seed
-        self._view: VecEnvView | None = None
-
-    def of(self, batch: EnvBatch | None) -> VecEnvView | None:
-        if batch is not None and (self._view is None or self._view.batch is not batch):
-            self._view = VecEnvView(batch, self._seed)
-        return self._view
-
-
 def _draw(env: Any) -> Any:
-    env.unwrapped.render_mode = _PICTURES
+    env.unwrapped.render_mode = _RGB
     try:
         return env.render()
     finally:
         env.unwrapped.render_mode = None
 
 
-def _show(picture: np.ndarray) -> None:
+def _show(image: np.ndarray) -> None:
     import pygame
 
-    surface = pygame.surfarray.make_surface(picture.swapaxes(0, 1))
+    surface = pygame.surfarray.make_surface(image.swapaxes(0, 1))
     window = pygame.display.get_surface()
     if window is None or window.get_size() != surface.get_size():
         window = pygame.display.set_mode(surface.get_size())

@@ -9,10 +9,62 @@ import functools
 import itertools
 from collections.abc import Callable, Iterable
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pearl_zoo.agent.learner import Learner
+from pearl_zoo.errors import UsageError
+from pearl_zoo.models.recall import NEEDS_STATE, Sequences
+from pearl_zoo.sb3.counterparts import family_of
+from pearl_zoo.sb3.observations import features_of
 
 LINK = "link"  # the attribute of a network or a buffer that holds its `Link`
 Members = TypeVar("Members", bound=type)
+
+
+class Link:
+    """Leads from a network or a buffer to its view and its agent.
+
+    A copy of the network or buffer gets a copy of this, which knows the spaces and the statistics, but no agent.
+    """
+
+    def __init__(self, agent: Learner, view: Callable[[Any, "Link"], Any]) -> None:
+        self._agent, self.make_view = agent, view
+        self.family, self.is_attached = family_of(agent), True
+        self.observations, self.actions, self.normalizer = agent.observation_codec, agent.action_codec, agent.normalizer
+        self.has_memory = agent.policy_runner.has_memory
+        self.device, self.rng, self._n_envs = agent.device, agent.run_state.streams["predict"], agent.n_envs
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_agent": None, "is_attached": False, "_n_envs": self.n_envs}
+
+    @property
+    def agent(self) -> Any:
+        if not self.is_attached:
+            raise UsageError("This is a copy, which has no agent. Ask the agent's own network or buffer.")
+        return self._agent
+
+    @property
+    def n_envs(self) -> int:
+        return self._agent.n_envs if self.is_attached else self._n_envs
+
+    def features(self, tensors: Any) -> Tensor:
+        if self.has_memory:
+            if not isinstance(tensors, Sequences):  # which `extra_loss` gets
+                raise UsageError(NEEDS_STATE)
+            return cast(Tensor, tensors)
+        codec = self.observations
+        is_rows = isinstance(tensors, Tensor) and tensors.is_floating_point() and tensors.shape[1:] == (codec.size,)
+        if is_rows and (codec.shape != (codec.size,) or hasattr(tensors, "holds_features")):
+            return tensors  # they are features already, as a callback's `obs_tensor` is
+        features: Any = features_of(tensors, codec)
+        return features if self.normalizer is None else cast(Tensor, self.normalizer(features))
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.as_tensor(array, dtype=torch.float32 if array.dtype.kind == "f" else None, device=self.device)
 
 
 def added_to(*kinds: type) -> Callable[[Members], Members]:
@@ -30,7 +82,7 @@ def added_to(*kinds: type) -> Callable[[Members], Members]:
 def view_of(owner: object) -> Any:
     """Return the view of a network or a buffer, or None if it never belonged to an agent."""
     link = vars(owner).get(LINK)
-    return None if link is None else link(owner)
+    return None if link is None else link.make_view(owner, link)
 
 
 def fall_back_on_view(kind: type[Any], writable: Iterable[str] = ()) -> None:

@@ -1,5 +1,8 @@
 """Subclasses that were written for SB3: of its algorithms, with their own `train`, and of its policies."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import stable_baselines3 as sb3
@@ -52,6 +55,29 @@ def test_sb3s_own_train_runs_on_our_agent_and_gives_our_update(name):
     assert not same(weights(own), first)
     if name in ("DQN", "A2C"):  # the others draw their noise or their order in another way
         torch.testing.assert_close(weights(own), weights(plain), atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["PPO", "DQN", "SAC"])
+def test_train_runs_a_subclass_s_own_update(name):
+    plain, calls = tiny(name), []
+
+    class Both(type(plain)):
+        def train(self, *args, **keywords):
+            calls.append("train")
+            super().train(*args, **keywords)
+
+        def update(self):
+            calls.append("update")
+            return super().update()
+
+    own = Both("MlpPolicy", plain.recipe.id, settings=plain.settings).learn(64)
+    assert same(weights(own), weights(plain.learn(64)))
+    assert calls == ["train", "update"] * plain.run_state.n_updates != []
+
+
+def test_a_script_can_wrap_the_overridable_methods_before_any_agent_is_built():
+    program = "from pearl_zoo import PPO; PPO._setup_model, PPO._excluded_save_params, PPO.train"
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_train_by_hand_takes_the_steps_and_the_batch_asked_for():

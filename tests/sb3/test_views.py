@@ -2,6 +2,9 @@
 
 import copy
 import io
+import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -121,6 +124,24 @@ def test_a_copy_of_the_policy_acts_by_itself():
     frozen, before = copy.deepcopy(model.policy), model.predict(observations, deterministic=True)[0]
     model.learn(64)
     close(frozen.predict(observations, deterministic=True)[0], before)
+
+
+def test_a_pickled_policy_and_buffer_keep_sb3s_names_in_a_process_without_an_agent(tmp_path):
+    model = tiny("DQN", "CartPole-v1").learn(40)
+    (tmp_path / "buffer").write_bytes(pickle.dumps(model.replay_buffer))
+    (tmp_path / "policy").write_bytes(pickle.dumps(model.policy))
+    program = """
+import pickle
+batch = pickle.load(open("buffer", "rb")).sample(5)
+policy = pickle.load(open("policy", "rb"))
+assert policy.q_net(batch.observations).shape == (5, 2)
+assert policy.predict(batch.observations.numpy())[0].shape == (5,)
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+
+
+def test_there_is_no_last_observation_after_a_generation():
+    assert tiny("ARS").learn(1)._last_obs is None
 
 
 class Hooks(BaseCallback):

@@ -8,6 +8,7 @@ from gymnasium import spaces
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.registry import algorithm_class
+from pearl_zoo.algorithms.ppo_mask import MaskablePPO
 from pearl_zoo.envs.vec_normalize import Statistics, adopt, is_vec_normalize, statistics_of
 from pearl_zoo.errors import NotFoundError, PearlWarning, UsageError, blaming
 from pearl_zoo.models.encoders import channels_first
@@ -91,12 +92,7 @@ def _convert(
         env = _stored_spaces(file, dict(own_spaces)) if env is None else env
     if vec_normalize:
         values.update(normalize_observations=vec_normalize.norm_obs, normalize_rewards=vec_normalize.norm_reward)
-    values = {
-        **values,
-        "action_masking": issubclass(kind, algorithm_class("ppo_mask")),
-        **overrides,
-        "policy_kwargs": options,
-    }
+    values = {**values, "action_masking": issubclass(kind, MaskablePPO), **overrides, "policy_kwargs": options}
 
     agent = kind(policy_name, env, **values)
     with blaming(damaged, file.name):
@@ -164,10 +160,8 @@ def _sign_of_vec_normalize(file: SB3File) -> str | None:
 
 def _require_raw_observations(file: SB3File) -> None:
     if sign := _sign_of_vec_normalize(file):
-        old = (
-            " SB3 1.x wrote it, so opening it takes the old package: pip install gym shimmy."
-            * file.version.startswith("1.")
-        )
+        is_old = file.version.startswith("1.")
+        old = " SB3 1.x wrote it, so opening it takes the old package: pip install gym shimmy." if is_old else ""
         raise UsageError(
             f"{file.name} {sign}, and would act wrongly without those statistics. They are a pickle, which "
             f"pearl_zoo never opens. If you trust it, pass vec_normalize=VecNormalize.load("

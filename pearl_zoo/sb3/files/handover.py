@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from pearl_zoo.agent.learner import Learner
+from pearl_zoo.algorithms.ppo_mask import MaskablePPO
 from pearl_zoo.envs import vec_normalize
 from pearl_zoo.errors import MALFORMED, PearlWarning, UsageError, import_extra
 from pearl_zoo.sb3.counterparts import counterpart_of, family_of
@@ -38,16 +39,13 @@ def to_sb3(agent: Learner, path: str | os.PathLike[str] | None = None) -> Any:
             wrapper.save(str(file.with_name(f"{file.stem}_vecnormalize.pkl")))
     if wrapper is not None and wrapper.norm_obs and agent.normalizer is not None:
         _warn("SB3's model takes normalised observations: pass them through get_vec_normalize_env().normalize_obs.")
-    if agent.policy_runner.was_masked and type(model).__name__ != "MaskablePPO":
+    if agent.policy_runner.was_masked and not isinstance(agent, MaskablePPO):
         _warn("The agent was trained with action masks, which SB3's model does not obey.")
     if any(".1.encoder." in name and ".borrowed." not in name for name in agent.policy.state_dict()):
         _warn("SB3's critics have one features extractor in all, so they get the first critic's.")
-    parts = ["extra_loss", *(name for name in _NOT_GIVEN if name.endswith(("noise", "class")))]
-    lost = [name for name in parts if getattr(agent.settings, name, None)]
-    if lost:
-        _warn(
-            f"SB3's model acts the same, but would continue training without the agent's {' and '.join(sorted(lost))}."
-        )
+    parts = ("action_noise", "extra_loss", "replay_buffer_class", "rollout_buffer_class")
+    if lost := [name for name in parts if getattr(agent.settings, name, None)]:
+        _warn(f"SB3's model acts the same, but would continue training without the agent's {' and '.join(lost)}.")
     return model
 
 

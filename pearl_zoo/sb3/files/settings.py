@@ -38,7 +38,7 @@ _IDLE_POLICY_KEYS = {_TYPE, "use_sde", "sde_net_arch"}
 _CLASSES = ("features_extractor_class", "activation_fn", "optimizer_class")
 _NUMBER = r"(?:np\.float\d+\()?([-+.\de]+)\)?"
 _UNREADABLE = object()
-_SET_FOR_PUBLISHING, _SCHEDULES = {"buffer_size", "train_freq"}, {"learning_rate", "clip_range"}
+_REPLACED_BY_THE_ZOO = {"buffer_size", "train_freq", "learning_rate", "clip_range"}
 
 
 def algorithm(file: SB3File) -> str:
@@ -79,14 +79,13 @@ def settings(file: SB3File, names: Collection[str]) -> tuple[dict[str, Any], lis
 
 def _from_zoo_config(file: SB3File, names: Collection[str]) -> dict[str, Any]:
     """Return the settings of training that the RL Zoo's loading may have replaced in the zip."""
-    known = {name: file.zoo_config[name] for name in file.zoo_config.keys() & {*_SET_FOR_PUBLISHING, *_SCHEDULES}}
 
     def parsed(text: Any) -> Any:
         if isinstance(text, list) and len(text) == 2:
             return [parsed(str(text[0])[:30]), str(text[1])[:30]]
         return float(text) if re.fullmatch(_NUMBER, str(text)) else str(text)[:30]
 
-    return {name: parsed(text) for name, text in known.items() if name in names}
+    return {name: parsed(text) for name, text in file.zoo_config.items() if name in _REPLACED_BY_THE_ZOO & {*names}}
 
 
 def n_envs(file: SB3File) -> int:
@@ -110,13 +109,8 @@ def policy(file: SB3File, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     if "ARSLinearPolicy" in str(summary):
         return "LinearPolicy", options
     weights = " ".join(file.tensors["policy"])
-    kind = (
-        "MultiInputPolicy"
-        if ".extractors." in weights
-        else "CnnPolicy"
-        if "features_extractor.cnn." in weights
-        else "MlpPolicy"
-    )
+    signs = {".extractors.": "MultiInputPolicy", "features_extractor.cnn.": "CnnPolicy"}
+    kind = next((name for sign, name in signs.items() if sign in weights), "MlpPolicy")
     if isinstance(options.get("features_extractor_class"), str):
         del options["features_extractor_class"]
     if "features_extractor_class" not in options:

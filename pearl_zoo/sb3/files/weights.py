@@ -38,11 +38,8 @@ def _unshared(weights: dict[str, Tensor]) -> dict[str, Tensor]:
     shared = {name.removeprefix(_SHARED): tensor for name, tensor in weights.items() if name.startswith(_SHARED)}
 
     def moved(name: str) -> str:  # a layer has two tensors, and takes two places with its activation
-        name = (
-            re.sub(r"(?<=_net\.)\d+", lambda found: str(int(found[0]) + len(shared)), name)
-            if _OWN.match(name)
-            else name
-        )
+        if _OWN.match(name):
+            name = re.sub(r"(?<=_net\.)\d+", lambda found: str(int(found[0]) + len(shared)), name)
         return name.replace(".shared_net.", ".policy_net.")
 
     critics = {f"{_CRITIC_TORSO}{name}": tensor for name, tensor in shared.items()}
