@@ -25,6 +25,12 @@ class Extension(Protocol):
     def constructor_arguments(self, kind: type, policy: Any, keywords: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         """Return the policy's name and the settings that the arguments of a constructor stand for."""
 
+    def setting_value(self, value: Any) -> Any:
+        """Return our counterpart of another library's buffer class or action noise. Other values are unchanged."""
+
+    def as_explorer(self, value: Any) -> Any:
+        """Adapt a user's subclass of another library's action noise. Any other explorer is returned unchanged."""
+
     def policy_class_builder(self, policy_kwargs: dict[str, Any]) -> Callable[..., NetworkBuilder]:
         """Return what replaces `NetworkBuilder` when `policy_kwargs` has a `policy_class`."""
 

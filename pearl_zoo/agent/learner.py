@@ -127,15 +127,18 @@ class Learner:
 
     # What an algorithm may call
 
-    def compile(self, function: Callable[..., Any], *, train: bool = False) -> Program:
-        """Return `function` on the engine's fastest path. Pass `train=True` if it takes gradients."""
+    def compile(self, function: Callable[..., Any], *, train: bool = False, name: str = "") -> Program:
+        """Return `function` on the engine's fastest path. Pass `train=True` if it takes gradients.
+
+        `name` is its key in `engine_paths`, in place of the function's own name.
+        """
         runner = self.policy_runner
         function = runner.late_bound(function)
         if train and runner.has_memory:
             function = on_sequences(function, lambda: getattr(self.settings, "burn_in", 0))
         elif train and runner.takes_bytes:
             function = runner.on_bytes(function)
-        return runner.engine.compile(function, trains=self.policy if train else None, may_wait=True)
+        return runner.engine.compile(function, trains=self.policy if train else None, may_wait=True, name=name)
 
     def scheduled(self, name: str) -> float:
         """Return the current value of a setting that is a number or a schedule."""

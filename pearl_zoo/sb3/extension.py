@@ -17,7 +17,7 @@ from pearl_zoo.callbacks.base import CallbackList
 from pearl_zoo.envs.batch import BatchView, EnvBatch
 from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.models.builder import NetworkBuilder
-from pearl_zoo.sb3 import agents, policy_classes, updates
+from pearl_zoo.sb3 import agents, policy_classes, setting_values, updates
 from pearl_zoo.sb3.callbacks import SB3Callbacks
 from pearl_zoo.sb3.counterparts import family_of
 from pearl_zoo.sb3.files import convert, handover, policy_file
@@ -42,6 +42,8 @@ _NOT_CALLED = {
 class SB3Extension(Extension):
     constructor_arguments = staticmethod(policy_classes.with_policy_class)
     policy_name = staticmethod(policy_classes.policy_name)
+    setting_value = staticmethod(setting_values.setting_value)
+    as_explorer = staticmethod(setting_values.as_explorer)
     resolve_classes = staticmethod(policy_classes.resolve_classes)
     on_dump_logs = staticmethod(record_sb3_names)
     load_foreign = staticmethod(convert.load)

@@ -10,7 +10,7 @@ from pearl_zoo.agent.step_locals import infos_with_ends
 from pearl_zoo.envs.batch import BatchView, EnvBatch, Step, layers
 from pearl_zoo.envs.env_list import EnvList
 from pearl_zoo.errors import UsageError
-from pearl_zoo.rollout.episodes import ActionHistory, EndlessEpisodes
+from pearl_zoo.rollout.episodes import EndlessEpisodes
 from pearl_zoo.rollout.loop import FunctionPolicy, rollout
 
 _RGB = "rgb_array"
@@ -105,7 +105,7 @@ class VecEnvView(BatchView):
             raise UsageError("Call reset() before step().")
         batch.resets += 1
         self._episodes = EndlessEpisodes(batch, self._rng)
-        self._episodes.take_up(batch.observations, batch.masks, [ActionHistory(0) for _ in range(batch.n_envs)])
+        self._episodes.take_up(batch.observations, batch.masks)
         return self._episodes
 
     def step_async(self, actions: Any) -> None:
