@@ -42,10 +42,8 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
 
     def prepare(self, envs: EnvBatch) -> None:
         learner, is_plain = self._learner, not self._preprocessor.needs_each_step
-        buffers = (vars(learner).get(name) for name in ("rollout_buffer", "replay_buffer"))
-        takes_chunks = all(getattr(buffer, "takes_chunks", True) for buffer in buffers)
         self._envs, self._slots = envs, np.arange(envs.n_envs)
-        self._acts_in_chunks = is_plain and learner.acts_in_chunks and takes_chunks and envs.seeds_each_episode
+        self._acts_in_chunks = is_plain and learner.acts_in_chunks and envs.seeds_each_episode
         envs.keeps_tensors = is_plain and learner.learns_from_tensors and self.runner.engine.takes_tensors
         if not isinstance(envs, SimulatorBatch):
             self._simulation = None
@@ -109,7 +107,11 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
         return {"actions": result}
 
     def observe_chunk(self, recorded: dict[str, Any], step: Step, finished: Finished) -> None:
-        self._transitions, self._finished = self._planned_transitions(recorded, None, step), finished
+        steps = len(step.rewards) // len(self._slots)
+        transitions = Transitions.of(self._slots_of(steps), recorded["observations"], recorded["actions"], None, step)
+        if "log_probs" in recorded:
+            transitions.notes = {"observations": recorded["features"], "log_probs": recorded["log_probs"]}
+        transitions.steps, self._transitions, self._finished = steps, transitions, finished
 
     def take_chunk(self) -> Chunk | None:
         moves, steps, finished, transitions = self._moves, self._steps, self._finished, self._transitions
@@ -131,23 +133,34 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
         if self._plan is None:
             observations, masks, actions, notes = moves[0]
             return Transitions.of(self._slots, observations, actions, masks, steps[0], notes)
+        # Off-policy chunks are only a few steps long, so this is quicker than `Step.joined` would be.
         observations, masks, features, results = zip(*moves, strict=True)
-        columns = {"observations": observations, "actions": results}
+        actions, notes, width = results, {}, len(self._slots)
         if self._plan.with_log_probs:
-            columns["actions"], columns["log_probs"] = zip(*results, strict=True)
-            columns["features"] = features
-        recorded = {name: np.concatenate(column) for name, column in columns.items()}
-        return self._planned_transitions(recorded, joined_masks(masks, map(len, observations)), Step.joined(steps))
+            actions, log_probs = zip(*results, strict=True)
+            notes = {"observations": np.concatenate(features), "log_probs": np.concatenate(log_probs)}
+        terminated, truncated = np.zeros(len(steps) * width, bool), np.zeros(len(steps) * width, bool)
+        for index, step in enumerate(steps):
+            if step.ended:
+                rows = slice(index * width, (index + 1) * width)
+                terminated[rows], truncated[rows] = step.terminated, step.truncated
+        return Transitions(
+            self._slots_of(len(steps)),
+            np.concatenate(observations),
+            np.concatenate(actions),
+            np.concatenate([step.rewards for step in steps]),
+            np.concatenate([step.observations for step in steps]),
+            terminated,
+            truncated,
+            joined_masks(masks, [width] * len(steps)),
+            joined_masks([step.masks for step in steps], [width] * len(steps)),
+            [info for step in steps for info in step.infos],
+            notes,
+            steps=len(steps),
+        )
 
-    def _planned_transitions(self, recorded: dict[str, Any], masks: np.ndarray | None, step: Step) -> Transitions:
-        """Return the transitions of a chunk, whose steps have been joined into one."""
-        steps = len(step.rewards) // len(self._slots)
-        slots = np.concatenate([self._slots] * steps)
-        transitions = Transitions.of(slots, recorded["observations"], recorded["actions"], masks, step)
-        if "log_probs" in recorded:
-            transitions.notes = {"observations": recorded["features"], "log_probs": recorded["log_probs"]}
-        transitions.steps = steps
-        return transitions
+    def _slots_of(self, steps: int) -> np.ndarray:
+        return np.concatenate([self._slots] * steps)
 
     def _step_locals(self, transitions: Transitions, finished: Finished) -> Makers:
         first = len(transitions) - len(self._slots)

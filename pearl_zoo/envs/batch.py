@@ -35,7 +35,7 @@ class Step:
 
     @staticmethod
     def joined(parts: Sequence["Step"]) -> "Step":
-        """Concatenate the rows of several workers, or of several steps."""
+        """Concatenate the rows of several workers."""
         terminated = np.concatenate([part.terminated for part in parts])
         truncated = np.concatenate([part.truncated for part in parts])
         return Step(
@@ -202,7 +202,7 @@ class EnvBatch(ABC):
             if MASK_KEY in info:
                 self._has_mask_info = True
         if self.codec.mask_leaf is not None:
-            given = self.codec.mask_leaf.of_packed(packed)
+            given: Any = self.codec.mask_leaf.of_packed(packed)
         elif self._has_mask_info:
             given = self._masks_in(infos)
         elif self._has_mask_method:

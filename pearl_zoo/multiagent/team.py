@@ -14,6 +14,7 @@ from pearl_zoo.agent.collector import Collector
 from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.health import Health
 from pearl_zoo.agent.joint import JointAgent
+from pearl_zoo.agent.loading import Loader
 from pearl_zoo.agent.preprocessor import Preprocessor
 from pearl_zoo.agent.resume_state import Member, ResumeState
 from pearl_zoo.agent.run_state import RunState
@@ -138,7 +139,8 @@ class MultiAgent(MultiAgentSignature, Agent):
         __init__ = _assemble
 
     @classmethod
-    def _blank(cls, loader: TeamLoader, spaces: Spaces, settings: dict[str, Any]) -> "MultiAgent":
+    def _blank(cls, loader: Loader, spaces: Spaces, settings: dict[str, Any]) -> "MultiAgent":
+        assert isinstance(loader, TeamLoader)
         team: MultiAgent = cls.__new__(cls)
         team._frozen_in_file = loader.frozen_opponents(settings["device"])
         MultiAgent.__init__(team, env=spaces, policy=loader.file.manifest["policy"], **settings)
