@@ -75,8 +75,7 @@ class JointAgent(Agent, abstract=True):
     gradient_step: Callable[..., dict[str, Tensor]]
 
     def setup(self) -> None:
-        self._act = self.compile(self.choose_actions)
-        self._act.name = "act"  # its key in `engine_paths`
+        self._act = self.compile(self.choose_actions, name="act")
 
     def setup_team(self, groups: list[PolicyGroup], state_size: int) -> nn.Module:
         """Build the optimisers, and return the networks that belong to no group."""

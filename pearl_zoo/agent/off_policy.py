@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.agent import Agent
+from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.replay import UpdateSchedule, make_replay_buffer, stored_features, window_features
 from pearl_zoo.buffers import ReplayBuffer, Transitions
@@ -63,12 +64,12 @@ class OffPolicyAgent(Agent, abstract=True):
         self._extra_loss = ExtraLoss(self)
         self.replay_buffer = make_replay_buffer(self)
         self._update_schedule = UpdateSchedule(self.run_state, self.env_source)
-        self._exploration = Exploration(self, *self.settings.explorers())
+        explorers = (explorer for explorer in self.settings.explorers() if explorer is not None)
+        self._exploration = Exploration(self, map(extension().as_explorer, explorers))
         self.needs_explorers = bool(self._exploration.explorers)
         self._gradient_steps = 0
         if not self.settings.workers_act:  # in a hybrid, the population does the acting
-            self._act = self.compile(self.choose_actions)
-            self._act.name = "act"  # its key in `engine_paths`
+            self._act = self.compile(self.choose_actions, name="act")
         self._train = self.compile(self._gradient_step, train=True)
 
     # The other arguments of `gradient_step`

@@ -47,8 +47,7 @@ class OnPolicyAgent(Agent, abstract=True):
         self._extra_loss = ExtraLoss(self)
         self.rollout_buffer = self._make_rollout_buffer()
         self._noise = SamplingNoise(self.policy.actor, self.rng)
-        self._act = self.compile(self.choose_actions)
-        self._act.name = "act"  # its key in `engine_paths`
+        self._act = self.compile(self.choose_actions, name="act")
         self._train = self.compile(self.gradient_step, train=True)
         self._values = self.compile(self.policy.values)
         self._probabilities = self.compile(self.policy.probabilities)

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from pearl_zoo import buffers
 from pearl_zoo.agent import Agent
+from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.extra_loss import parse_extra_loss
 from pearl_zoo.buffers import ReplayBuffer
 from pearl_zoo.settings import Schedule, Settings, part, setting
@@ -35,8 +36,7 @@ class CuriositySettings(Settings):
 
 
 def _buffer_class(kind: Any) -> Any:
-    if isinstance(kind, type) and kind.__module__.startswith("stable_baselines3."):
-        kind = kind.__name__
+    kind = extension().setting_value(kind)
     name = kind.rpartition(".")[2] if isinstance(kind, str) else None
     if name in ("ReplayBuffer", "DictReplayBuffer", "HerReplayBuffer"):
         return buffers.HerReplayBuffer if name == "HerReplayBuffer" else ReplayBuffer
@@ -55,7 +55,7 @@ def _train_freq(value: Any) -> int | tuple[int, str]:
 
 
 TrainFreq = Annotated[int | tuple[int, str], PlainValidator(_train_freq)]
-Explorer = Annotated[Any, PlainValidator(parse_explorer)]
+Explorer = Annotated[Any, PlainValidator(lambda value: parse_explorer(extension().setting_value(value)))]
 
 
 class ReplaySettings(GradientSettings):

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import PlainValidator
 from torch import Tensor, nn
 
+from pearl_zoo.agent.extension import extension
 from pearl_zoo.algorithms.families import CuriositySettings, GradientSettings
 from pearl_zoo.buffers import RolloutBuffer
 from pearl_zoo.settings import Schedule, part, setting
@@ -15,8 +16,8 @@ from pearl_zoo.signals import value_loss
 
 
 def _rollout_class(kind: Any) -> Any:
-    is_stock = isinstance(kind, type) and kind.__module__ == "stable_baselines3.common.buffers"
-    if kind in (None, "RolloutBuffer") or (is_stock and "Rollout" in kind.__name__):
+    kind = extension().setting_value(kind)
+    if kind in (None, "RolloutBuffer", "DictRolloutBuffer"):
         return None
     if not (isinstance(kind, type) and issubclass(kind, RolloutBuffer)):
         raise ValueError("it should be your own subclass of pearl_zoo.buffers.RolloutBuffer")

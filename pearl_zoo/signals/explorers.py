@@ -114,7 +114,7 @@ class NormalActionNoise:
             raise UsageError(f"Noise needs a finite mean and a sigma from 0 up, not {mean} and {sigma}.")
 
     def __call__(self, agent: Exploring, actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
-        return _clipped(actions + self.offsets(agent, slots))
+        return np.minimum(np.maximum(actions + self.offsets(agent, slots), -1), 1).astype(np.float32)
 
     def offsets(self, agent: Exploring, slots: np.ndarray) -> np.ndarray:
         codec = agent.action_codec
@@ -171,7 +171,7 @@ _BY_TYPE: dict[str, Callable[..., Any]] = {
 
 
 def parse_explorer(value: Any) -> Any:
-    """Accept an explorer, the data of one of ours, or one of SB3's two noises, which draw from a global generator."""
+    """Accept an explorer, or the data of one of ours."""
     if isinstance(value, dict):
         options = dict(value)
         kind = str(options.pop("type", None))
@@ -181,46 +181,18 @@ def parse_explorer(value: Any) -> Any:
             return _BY_TYPE[kind](**options)
         except TypeError as error:
             raise ValueError(str(error)) from None
-    if type(value).__module__.startswith("stable_baselines3."):
-        noise = vars(getattr(value, "base_noise", value))
-        if "_theta" in noise:
-            return OrnsteinUhlenbeckActionNoise(*map(noise.get, ("_mu", "_sigma", "_theta", "_dt", "initial_noise")))
-        return NormalActionNoise(noise["_mu"], noise["_sigma"])
     if value is not None and (isinstance(value, type) or not callable(value)):
         raise ValueError('it should be an explorer such as NormalActionNoise(0, 0.1), or {"type": "normal", ...}')
     return value
 
 
-class _SB3Noise:
-    """Runs a user's subclass of SB3's ActionNoise. As there, each environment has a copy, reset with its episode."""
-
-    def __init__(self, noise: Any) -> None:
-        self._noise = noise
-        self._copies: dict[int, Any] = {}
-
-    def __call__(self, agent: Exploring, actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
-        for slot in set(slots.tolist()) - set(self._copies):
-            self._copies[slot] = self._noise if agent.n_envs == 1 else copy.deepcopy(self._noise)
-        return _clipped(actions + np.array([self._copies[slot]() for slot in slots.tolist()]).reshape(len(slots), -1))
-
-    def end_episodes(self, slots: Iterable[int] | None) -> None:
-        for slot in self._copies.keys() & (self._copies if slots is None else slots):
-            self._copies[slot].reset()
-
-
-def _for_one_agent(explorer: Any) -> Any:
-    if any(base.__name__ == "ActionNoise" for base in type(explorer).__mro__):
-        return _SB3Noise(explorer)
-    # Ours are copied, because the same settings may serve several agents.
-    return copy.deepcopy(explorer) if type(explorer) in _BY_TYPE.values() else explorer
-
-
 class Exploration:
     """The explorers of one agent, applied in order."""
 
-    def __init__(self, agent: Exploring, *explorers: Any) -> None:
+    def __init__(self, agent: Exploring, explorers: Iterable[Any]) -> None:
         self._agent = agent
-        self.explorers = [_for_one_agent(explorer) for explorer in explorers if explorer is not None]
+        # Ours are copied, because the same settings may serve several agents.
+        self.explorers = [copy.deepcopy(one) if type(one) in _BY_TYPE.values() else one for one in explorers]
         self._episodic = [explorer for explorer in self.explorers if hasattr(explorer, "end_episodes")]
 
     def __call__(self, actions: np.ndarray, masks: Masks, slots: np.ndarray) -> np.ndarray:
@@ -252,7 +224,3 @@ class Exploration:
     def _stateful(self) -> dict[str, Any]:
         named = {f"{at} {type(explorer).__name__}": explorer for at, explorer in enumerate(self.explorers)}
         return {name: explorer for name, explorer in named.items() if hasattr(explorer, "state_dict")}
-
-
-def _clipped(actions: np.ndarray) -> np.ndarray:
-    return np.minimum(np.maximum(actions, -1), 1).astype(np.float32)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from gymnasium import spaces
+from stable_baselines3.common import buffers as sb3_buffers
 from toy_envs import AnySpaces, same, tiny, weights
 
 import pearl_zoo
@@ -101,3 +102,10 @@ def test_a_hybrid_lists_only_programs_that_it_can_run(name):
     paths = tiny(name).learn(200).engine_paths
     assert "act" not in paths
     assert paths["gradient_step"] != "not run yet"
+
+
+def test_sb3s_stock_buffer_classes_stand_for_ours():
+    assert tiny("PPO", rollout_buffer_class=sb3_buffers.DictRolloutBuffer).rollout_buffer_class is None
+    assert tiny("DQN", replay_buffer_class=sb3_buffers.ReplayBuffer).replay_buffer_class is ReplayBuffer
+    with pytest.raises(UsageError, match="rollout_buffer_class"):
+        tiny("PPO", rollout_buffer_class=sb3_buffers.ReplayBuffer)
