@@ -15,16 +15,17 @@ class Snapshot:
     """An agent's file, and the Python objects that a file knows by name only."""
 
     def __init__(self, agent: Learner) -> None:
-        self._kind: Any = agent.combined_from or type(agent)  # which pickle must be able to import
+        kind: Any = agent.combined_from or type(agent)  # which pickle must be able to import
+        self._kind, self._loader = kind, kind._loader  # noqa: SLF001
         self._file = copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
-        self._settings = self._kind._loader.own_objects(agent)  # noqa: SLF001
+        self._settings = self._loader.own_objects(agent)
         self._members_settings = [member.agent.settings for member in agent.team_members]
         envs = agent.env_source
         self._function = envs.task and envs.task.function
         self._recipe, self._trusts_wrappers = envs.recipe, envs.trusts_wrappers
 
     def restore(self) -> Any:
-        loader = self._kind._loader(self._file, self._settings, {"function": self._function})  # noqa: SLF001
+        loader = self._loader(self._file, self._settings, {"function": self._function})
         agent = loader.load(self._kind._blank)  # noqa: SLF001
         agent.env_source.recipe, agent.env_source.trusts_wrappers = self._recipe, self._trusts_wrappers
         for member, settings in zip(agent.team_members, self._members_settings, strict=True):
