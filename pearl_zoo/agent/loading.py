@@ -101,6 +101,10 @@ class Loader:
         file, supplied = self.file, self.supplied
         with blaming(model_file.damaged, file.name):
             settings, missing = self._settings()
+        # Their other settings are those of that class. In a user's algorithm the name may mean something else.
+        if "model_class" in missing and file.manifest["algorithm"] in ("her", "pbt"):
+            remedy = "Pass it as custom_objects={'model_class': ...}."
+            raise UsageError(f"The model_class of {file.name} is one of your own. {remedy}")
         try:
             with allowance(_BASE_ALLOWANCE + 200 * nbytes(file.state)):
                 agent = build(self, _spaces(file.manifest, self._custom_objects), settings)
