@@ -35,6 +35,10 @@ class CollectingPolicy(RolloutPolicy):
 
     rng: np.random.Generator  # for the seeds of the episodes
 
+    def takes_tensors(self) -> bool:
+        """Whether observations may stay on the environments' device."""
+        return False
+
     @abstractmethod
     def prepare(self, envs: EnvBatch) -> None:
         """A call of `learn` starts, or the environments have been replaced."""
@@ -74,6 +78,7 @@ class Collector:
         """A call of `learn` starts."""
         envs = self._envs.require()
         envs.timesteps, self._is_prepared = self._run.num_timesteps, False
+        envs.keeps_tensors = self._policy.takes_tensors()  # also for evolution, which never collects
         if envs.was_interrupted:  # go back to the last whole step, as a resumed run does
             self.set_episodes(self.episodes_in_progress())
 

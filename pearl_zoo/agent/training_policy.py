@@ -40,11 +40,14 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
         self._finished: Finished = {}
         self._transitions: Transitions | None = None
 
+    def takes_tensors(self) -> bool:
+        is_plain = not self._preprocessor.needs_each_step
+        return is_plain and self._learner.learns_from_tensors and self.runner.engine.takes_tensors
+
     def prepare(self, envs: EnvBatch) -> None:
         learner, is_plain = self._learner, not self._preprocessor.needs_each_step
         self._envs, self._slots = envs, np.arange(envs.n_envs)
         self._acts_in_chunks = is_plain and learner.acts_in_chunks and envs.seeds_each_episode
-        envs.keeps_tensors = is_plain and learner.learns_from_tensors and self.runner.engine.takes_tensors
         if not isinstance(envs, SimulatorBatch):
             self._simulation = None
         elif self._simulation is None or self._simulation.envs is not envs:
