@@ -10,6 +10,7 @@ from pydantic import FiniteFloat, PlainValidator
 
 from pearl_zoo._signatures import PBTSignature
 from pearl_zoo.agent import Agent, registry
+from pearl_zoo.agent.loading import Loader
 from pearl_zoo.algorithms.families import GradientSettings, combined
 from pearl_zoo.algorithms.ppo import PPO
 from pearl_zoo.errors import UsageError, suggest
@@ -105,11 +106,7 @@ class PBT(PBTSignature, Agent):
         __init__ = _assemble
 
     @classmethod
-    def _blank(cls, loader: Any, spaces: Spaces, settings: dict[str, Any]) -> Self:
-        if "model_class" not in settings:
-            raise UsageError(
-                "The members' algorithm is one of your own. Pass it as custom_objects={'model_class': ...}."
-            )
+    def _blank(cls, loader: Loader, spaces: Spaces, settings: dict[str, Any]) -> Self:
         return cls(env=spaces, policy=loader.file.manifest["policy"], **settings)
 
     def setup(self) -> None:

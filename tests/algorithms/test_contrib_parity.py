@@ -1,6 +1,7 @@
 """sb3-contrib's files load, and from the same weights and data our updates are that package's."""
 
 import inspect
+import itertools
 
 import gymnasium as gym
 import numpy as np
@@ -73,9 +74,12 @@ def test_quantile_updates(name, options, settings, tmp_path):
 class CrossQNoise:
     """sb3-contrib draws for the next actions in each step, and for the actor in every second."""
 
+    def __init__(self):
+        self._steps = itertools.count()  # across calls, because an agent may draw for any number of steps at once
+
     def standard_normal(self, shape, dtype):
         own, following = [], []
-        for step in range(shape[0] // BATCH // 2):
+        for step in itertools.islice(self._steps, shape[0] // BATCH // 2):
             following.append(torch.empty(BATCH, 2).normal_())
             own.append(torch.empty(BATCH, 2).normal_() if step % 2 else torch.zeros(BATCH, 2))
         return torch.cat(own + following).numpy()

@@ -241,3 +241,14 @@ def test_bit_flipping():
     env.reset(seed=0)
     right = min(set(range(6)) - set(wrong))
     assert [env.step(right)[1:4] for _ in range(6)] == [(-1, False, False)] * 5 + [(-1, False, True)]
+
+
+def test_a_file_with_a_learner_of_ones_own_asks_for_that_class(tmp_path):
+    class Mine(pearl_zoo.SAC):
+        pass
+
+    pearl_zoo.HER("MultiInputPolicy", "pearl_zoo/BitFlip-v0", model_class=Mine, buffer_size=9).save(tmp_path / "agent")
+    with pytest.raises(pearl_zoo.PearlError, match=r"custom_objects=\{'model_class'") as refusal:
+        pearl_zoo.load(tmp_path / "agent")
+    assert "damaged" not in str(refusal.value)
+    assert isinstance(pearl_zoo.load(tmp_path / "agent", custom_objects={"model_class": Mine}), Mine)

@@ -11,6 +11,7 @@ import pytest
 
 import pearl_zoo
 from pearl_zoo.agent import registry
+from pearl_zoo.agent.off_policy import OffPolicyAgent
 
 ROOT = Path(__file__).parents[2]
 ALGORITHMS = [name for name in registry.BUILT_IN.values() if name != "PBT"]  # which passes any keyword on
@@ -90,7 +91,7 @@ def test_the_stub_is_what_the_settings_say():
 
 
 def test_a_signature_is_no_base_class_at_run_time():
-    assert pearl_zoo.DQN.__bases__ == (pearl_zoo.Agent,)
+    assert pearl_zoo.DQN.__bases__ == (OffPolicyAgent,)
 
 
 def test_pyright_flags_the_mistakes_and_nothing_else(tmp_path):
