@@ -312,6 +312,9 @@ class AdamESSignature(ES):
     ) -> None:
         """ES with momentum, and with a step size that adapts to each parameter.
 
+        The policy's parameters are theta. Each generation calls `ask`, scores every member by its mean episode return (or
+        by the function that is optimised), and gives those scores, the fitness, to `tell`.
+
         Args:
             population_size: Members in a generation.
             episodes_per_member: Episodes whose mean return is a member's fitness.
@@ -2366,7 +2369,8 @@ class GASignature(GeneticAlgorithm, Search):
     ) -> None:
         """Breeds each generation from the fitter members of the last. The policy is the last generation's best.
 
-        Elites are scored again in every generation, so one lucky score does not keep a member on top.
+        Each generation calls `ask`, scores every member by its mean episode return (or by the function that is optimised),
+        and gives those scores, the fitness, to `tell`. Elites are scored again, so one lucky score does not last.
 
         Args:
             population_size: Members in a generation.
@@ -5157,11 +5161,11 @@ class MultiAgentSignature(Agent):
     agent_ids: bool
     """Agents that share a policy also observe which of them they are."""
     self_play: bool
-    """One policy plays itself, and is scored against random rivals."""
+    """One policy plays itself, and is scored against random opponents."""
     pool_size: int
-    """Earlier selves that self-play keeps as rivals."""
+    """Earlier policies that self-play keeps as opponents."""
     pool_share: float
-    """The share of self-play's games against an earlier self."""
+    """The fraction of self-play's games against an earlier policy."""
     pool_interval: int
     """Steps between two additions to that pool."""
     policy_kwargs: dict[str, Any] | None
@@ -5208,9 +5212,9 @@ class MultiAgentSignature(Agent):
         opponents: Annotated[Any, 'Policies that do not learn: "random", or a trained agent or its file, which stays frozen.'] = None,
         centralized_critic: Annotated[bool, 'The critic of PPO or A2C sees the whole state (MAPPO).'] = False,
         agent_ids: Annotated[bool, 'Agents that share a policy also observe which of them they are.'] = False,
-        self_play: Annotated[bool, 'One policy plays itself, and is scored against random rivals.'] = False,
-        pool_size: Annotated[int, 'Earlier selves that self-play keeps as rivals.'] = 8,
-        pool_share: Annotated[float, "The share of self-play's games against an earlier self."] = 0.5,
+        self_play: Annotated[bool, 'One policy plays itself, and is scored against random opponents.'] = False,
+        pool_size: Annotated[int, 'Earlier policies that self-play keeps as opponents.'] = 8,
+        pool_share: Annotated[float, "The fraction of self-play's games against an earlier policy."] = 0.5,
         pool_interval: Annotated[int, 'Steps between two additions to that pool.'] = 20000,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Shape and parts of the networks.'] = None,
         seed: Annotated[int | None, "Seeds the agent's private random streams."] = None,
@@ -5244,9 +5248,9 @@ class MultiAgentSignature(Agent):
             opponents: Policies that do not learn: "random", or a trained agent or its file, which stays frozen.
             centralized_critic: The critic of PPO or A2C sees the whole state (MAPPO).
             agent_ids: Agents that share a policy also observe which of them they are.
-            self_play: One policy plays itself, and is scored against random rivals.
-            pool_size: Earlier selves that self-play keeps as rivals.
-            pool_share: The share of self-play's games against an earlier self.
+            self_play: One policy plays itself, and is scored against random opponents.
+            pool_size: Earlier policies that self-play keeps as opponents.
+            pool_share: The fraction of self-play's games against an earlier policy.
             pool_interval: Steps between two additions to that pool.
             policy_kwargs: Shape and parts of the networks.
             seed: Seeds the agent's private random streams.

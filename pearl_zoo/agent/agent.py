@@ -17,7 +17,7 @@ from pearl_zoo.agent.training import Training
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.errors import SB3FileError
 from pearl_zoo.settings import Settings as BaseSettings
-from pearl_zoo.settings.help_text import describe_settings
+from pearl_zoo.settings.base import describe_settings
 from pearl_zoo.spaces.structure import Spaces
 from pearl_zoo.storage.model_file import Source
 from pearl_zoo.storage.state import state_of

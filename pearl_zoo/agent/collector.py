@@ -145,6 +145,6 @@ class Collector:
         except (ResumeError, *MALFORMED) as error:  # the latter from a damaged record, or a changed environment
             episodes.envs.resets += 1
             reason = str(error) if isinstance(error, ResumeError) else f"replaying them failed with {error!r:.200}"
-            message = f"The episodes in progress cannot go on: {reason}. All else is restored, and new ones start."
+            message = f"The episodes in progress cannot continue: {reason}. All else is restored, and new ones start."
             warnings.warn(message, PearlWarning, stacklevel=7)
         episodes.envs.timesteps = self._run.num_timesteps

@@ -8,10 +8,9 @@ import torch
 
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.errors import TrainingWarning
-from pearl_zoo.models.actor_critic import ActorCritic
 from pearl_zoo.models.actors import QNetwork
 from pearl_zoo.models.builder import NetworkBuilder
-from pearl_zoo.models.networks import Critics
+from pearl_zoo.models.networks import ActorCritic, Critics
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.rollout.source import EnvSource
 from pearl_zoo.signals import symptoms

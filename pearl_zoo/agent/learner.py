@@ -10,10 +10,9 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.collector import Collector
-from pearl_zoo.agent.preprocessor import Preprocessor
+from pearl_zoo.agent.preprocessor import ActionPlan, Preprocessor
 from pearl_zoo.agent.resume_state import Member, ResumeState
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.engine import Program

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 from torch import Tensor, nn
 
-from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.agent import Agent
 from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.extra_loss import ExtraLoss
+from pearl_zoo.agent.preprocessor import ActionPlan
 from pearl_zoo.agent.replay import UpdateSchedule, make_replay_buffer, stored_features, window_features
 from pearl_zoo.buffers import ReplayBuffer, Transitions
 from pearl_zoo.buffers.samplers import uniform_rows

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 from torch import Tensor
 
-from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.agent import Agent
 from pearl_zoo.agent.extra_loss import ExtraLoss
+from pearl_zoo.agent.preprocessor import ActionPlan
 from pearl_zoo.buffers import Transitions
 from pearl_zoo.buffers.rollout import RolloutBuffer
 from pearl_zoo.buffers.rollout_samplers import SequenceCutter, minibatch_runs

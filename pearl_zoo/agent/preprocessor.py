@@ -1,16 +1,27 @@
 """What happens to observations and rewards on their way to a learner."""
 
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.curiosity import Curiosity
 from pearl_zoo.agent.health import Health
+from pearl_zoo.engine import Program
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.models.states import SlotMemories
 from pearl_zoo.spaces.normalize import RewardScaler
+
+
+class ActionPlan(NamedTuple):
+    """How a learner will act in its next steps, so that they can be taken without asking it each time.
+
+    `act(features, masks, noise)` gives the flat actions that `explore` would, and maybe their log-probabilities.
+    """
+
+    act: Program
+    noise: np.ndarray  # the rows of all steps, one step after the other
+    with_log_probs: bool = False
 
 
 class StepLearner(Protocol):

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from pearl_zoo.agent.action_plan import ActionPlan
 from pearl_zoo.agent.collector import Chunk, CollectingPolicy
-from pearl_zoo.agent.preprocessor import Preprocessor
+from pearl_zoo.agent.preprocessor import ActionPlan, Preprocessor
 from pearl_zoo.agent.step_locals import Makers, on_policy_locals, step_locals
 from pearl_zoo.envs.batch import EnvBatch, Step, joined_masks
 from pearl_zoo.envs.compiled.batch import SimulatorBatch

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from pearl_zoo._signatures import A2CSignature
 from pearl_zoo.agent.on_policy import OnPolicyAgent
-from pearl_zoo.algorithms.on_policy_settings import OnPolicySettings
+from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.settings import Schedule, part, setting

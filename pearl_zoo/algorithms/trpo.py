@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from pearl_zoo._signatures import TRPOSignature
 from pearl_zoo.agent.on_policy import OnPolicyAgent
-from pearl_zoo.algorithms.on_policy_settings import RolloutSettings
+from pearl_zoo.algorithms.families import RolloutSettings
 from pearl_zoo.buffers.rollout_samplers import subsampled
 from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.logger import mean_metrics

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pearl_zoo.spaces.observations import Leaf, ObservationCodec
-from pearl_zoo.spaces.structure import is_channels_last, is_large_picture
+from pearl_zoo.spaces.structure import is_channels_last, is_large_image
 from pearl_zoo.utils.memory import require_memory
 
 _BLOCK_BYTES = 2**22
@@ -86,7 +86,7 @@ class _FramePool:
 
 
 def has_large_images(codec: ObservationCodec) -> bool:
-    return any(is_large_picture(leaf.space) for leaf in codec.leaves)
+    return any(is_large_image(leaf.space) for leaf in codec.leaves)
 
 
 class SharedFrames:
@@ -98,7 +98,7 @@ class SharedFrames:
     def __init__(self, codec: ObservationCodec, buffer_size: int, new_fraction: float) -> None:
         # By name, because equal Dict spaces may order their keys differently.
         self._codec, self._leaves = codec, dict(sorted((leaf.name, leaf) for leaf in codec.leaves))
-        images = [leaf for leaf in codec.leaves if is_large_picture(leaf.space)]
+        images = [leaf for leaf in codec.leaves if is_large_image(leaf.space)]
         self._pools = {leaf.name: _FramePool(leaf, buffer_size) for leaf in images}
         fields = {name: np.dtype((leaf.space.dtype, leaf.shape)) for name, leaf in self._leaves.items()}
         fields |= {name: np.dtype((np.int64, (pool.depth,))) for name, pool in self._pools.items()}

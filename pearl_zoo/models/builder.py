@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.errors import PearlError, UsageError, suggest
-from pearl_zoo.models.actor_critic import ActorCritic
 from pearl_zoo.models.actors import (
     Actor,
     CompositeActor,
@@ -23,7 +22,7 @@ from pearl_zoo.models.actors import (
 from pearl_zoo.models.encoders import Borrowed, Cnn, Combined, Structured, channels_first
 from pearl_zoo.models.layers import torso_for
 from pearl_zoo.models.memory import Gru, Lstm, Memory, NoMemory, OwnMemory, Transformer
-from pearl_zoo.models.networks import ChoiceCritics, Critics, Network, QuantileCritics
+from pearl_zoo.models.networks import ActorCritic, ChoiceCritics, Critics, Network, QuantileCritics
 from pearl_zoo.models.recall import RecurrentEncoder, memory_of
 from pearl_zoo.settings.policy_options import PolicyOptions
 from pearl_zoo.spaces.actions import ActionCodec

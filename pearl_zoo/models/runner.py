@@ -11,15 +11,14 @@ from torch import Tensor, nn
 
 from pearl_zoo.engine import Engine, Program
 from pearl_zoo.errors import PearlWarning, UsageError
-from pearl_zoo.models.actor_critic import ActorCritic
 from pearl_zoo.models.memory import Memory
-from pearl_zoo.models.networks import Policy
+from pearl_zoo.models.networks import ActorCritic, Policy
 from pearl_zoo.models.recall import RecurrentEncoder, memory_of, recall
 from pearl_zoo.models.states import EpisodeMemory, UsersStates
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.normalize import Normalizer
 from pearl_zoo.spaces.observations import ObservationCodec
-from pearl_zoo.spaces.structure import is_large_picture
+from pearl_zoo.spaces.structure import is_large_image
 from pearl_zoo.utils.arrays import on_host
 
 
@@ -44,7 +43,7 @@ class PolicyRunner:
         self.epsilon = epsilon  # a Q-network has no distribution, so it samples epsilon-greedily
         self.forward = engine.compile(self._predict)
         self._users_states = UsersStates()
-        self._has_large_images = observation_codec.is_pixels and is_large_picture(observation_codec.space)
+        self._has_large_images = observation_codec.is_pixels and is_large_image(observation_codec.space)
 
     def take(self, policy: Policy) -> None:
         """Act by this policy from now on, and let the optimisers train it. The engine replaces `torch.compile`."""

@@ -9,11 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from pearl_zoo.errors import PearlWarning
-from pearl_zoo.models.actor_critic import ActorCritic
 from pearl_zoo.models.actors import Actor, QNetwork, QuantileNetwork, SquashedGaussianActor
 from pearl_zoo.models.distributions import Squashed
 from pearl_zoo.models.encoders import Borrowed, Structured
-from pearl_zoo.models.networks import Critics, Network, Policy, QuantileCritics, Target
+from pearl_zoo.models.networks import ActorCritic, Critics, Network, Policy, QuantileCritics, Target
 from pearl_zoo.models.population import read_vector, write_vector
 from pearl_zoo.models.recall import RecurrentEncoder
 from pearl_zoo.sb3.distributions import DistributionView

@@ -11,12 +11,11 @@ import torch
 from torch import Tensor, nn
 
 from pearl_zoo.errors import PearlWarning, UsageError
-from pearl_zoo.models.actor_critic import ActorCritic
 from pearl_zoo.models.actors import Actor, SquashedGaussianActor
 from pearl_zoo.models.builder import POLICIES, NetworkBuilder
 from pearl_zoo.models.distributions import Gaussian, StateDependent
 from pearl_zoo.models.encoders import channels_first
-from pearl_zoo.models.networks import Critics, Network
+from pearl_zoo.models.networks import ActorCritic, Critics, Network
 from pearl_zoo.sb3.counterparts import counterpart_of
 from pearl_zoo.sb3.observations import from_features
 from pearl_zoo.spaces.actions import ActionCodec

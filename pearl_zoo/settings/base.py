@@ -1,5 +1,6 @@
 """The settings that every algorithm has, and the way to declare more."""
 
+import inspect
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -167,3 +168,21 @@ class Settings(BaseModel):
     def to_data(self) -> dict[str, Any]:
         """Return every setting as JSON data. A user's own function or object appears by name only."""
         return {name: (to_exact_data if name in _FOR_THE_ENV else to_data)(value) for name, value in self}
+
+
+def describe_settings(cls: Any) -> None:
+    fields = cls.Settings.model_fields
+    own_first = sorted(fields, key=Settings.model_fields.__contains__)
+    lines = [f"    {name} = {_shown(fields[name].default)}: {fields[name].description}" for name in own_first]
+    cls.__doc__ = "\n".join([inspect.cleandoc(cls.__doc__ or ""), "", "Settings:", *lines])
+
+    _, *declared = inspect.signature(cls.__init__).parameters.values()
+    named = [part for part in declared if part.kind is not part.VAR_KEYWORD and part.name not in fields]
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=fields[name].default) for name in own_first
+    ]
+    cls.__signature__ = inspect.Signature([*named, *keywords])
+
+
+def _shown(default: Any) -> str:
+    return getattr(default, "__name__", repr(default))

@@ -52,7 +52,7 @@ def is_image(space: Space) -> bool:
     )
 
 
-def is_large_picture(space: Space) -> bool:
+def is_large_image(space: Space) -> bool:
     """Whether it has channels, and so many pixels that it pays to store them with care."""
     return is_image(space) and len(shape := space.shape or ()) == 3 and math.prod(sorted(shape)[1:]) >= 1024
 

@@ -83,7 +83,7 @@ def test_episodes_on_a_users_own_object_start_anew_and_say_so(tmp_path):
     team = MultiAgent(A2C, ComeAndGo(), **TINY).learn(10)
     team.save(tmp_path / "team", include_replay=True)
 
-    with pytest.warns(pearl_zoo.PearlWarning, match="episodes in progress cannot go on"):
+    with pytest.warns(pearl_zoo.PearlWarning, match="episodes in progress cannot continue"):
         MultiAgent.load(tmp_path / "team", ComeAndGo()).learn(5, reset_num_timesteps=False)
 
 

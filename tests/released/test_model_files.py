@@ -35,6 +35,6 @@ def test_a_stored_file_gives_its_recorded_actions_and_trains_on(path):
             np.testing.assert_allclose(action, expected, atol=1e-5)
     with warnings.catch_warnings():
         # Another machine's rounding may keep a simulator from repeating the stored episode.
-        warnings.filterwarnings("ignore", "The episodes in progress cannot go on: .* did not repeat")
+        warnings.filterwarnings("ignore", "The episodes in progress cannot continue: .* did not repeat")
         warnings.filterwarnings("error", "^(?!.*did not repeat)", pearl_zoo.PearlWarning)
         assert model.learn(30, reset_num_timesteps=False).num_timesteps >= record["num_timesteps"] + 30

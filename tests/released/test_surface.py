@@ -24,6 +24,12 @@ RECORDS = {path.stem: json.loads(path.read_text()) for path in sorted(ROOT.glob(
 today = SimpleNamespace(**runpy.run_path(str(ROOT / "tools" / "record_surface.py")))
 
 
+@pytest.fixture(autouse=True, scope="module")
+def first_agent():
+    """Building an agent adds SB3's members to our classes, and a program builds one before it has a network."""
+    pearl_zoo.PPO("MlpPolicy", "CartPole-v1")
+
+
 def each(section):
     return [
         pytest.param(record, key, id=f"{name}-{key}") for name, record in RECORDS.items() for key in record[section]

@@ -15,9 +15,8 @@ from pearl_zoo.algorithms.cemrl import CEMRLSettings
 from pearl_zoo.algorithms.cmaes import CMAESSettings
 from pearl_zoo.algorithms.crossq import CrossQSettings
 from pearl_zoo.algorithms.dqn import DQNSettings
-from pearl_zoo.algorithms.families import ReplaySettings
+from pearl_zoo.algorithms.families import ReplaySettings, RolloutSettings
 from pearl_zoo.algorithms.mapelites import MAPElitesSettings
-from pearl_zoo.algorithms.on_policy_settings import RolloutSettings
 from pearl_zoo.algorithms.pbt import PBTSettings
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.evolution import EvolutionSettings
