@@ -11,7 +11,7 @@ from torch import Tensor
 from pearl_zoo.agent.collector import Chunk, CollectingPolicy
 from pearl_zoo.agent.preprocessor import ActionPlan, Preprocessor
 from pearl_zoo.agent.step_locals import Makers, on_policy_locals, step_locals
-from pearl_zoo.envs.batch import EnvBatch, Step, joined_masks
+from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.rollout.compiled import IN_ONE_CALL, CompiledRollout, TensorNormalizer, TensorPolicy
@@ -24,6 +24,7 @@ _CHUNK_VALUES = 2**22  # observed in one compiled chunk
 class TrainingPolicy(CollectingPolicy, TensorPolicy):
     _envs: EnvBatch
     _acts_in_chunks: bool
+    _move: tuple[Any, ...]  # the latest observations and masks, and what was made of them
     _traced_plan: tuple[Callable[..., Any], bool] | None  # the part of the plan that stays the same from chunk to chunk
 
     def __init__(self, preprocessor: Preprocessor, rng: np.random.Generator) -> None:
@@ -33,11 +34,17 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
         self._plan: ActionPlan | None = None
         self._planned_act: Callable[[Sequence[Any]], Any] | None = None
         self._chunk_steps, self._started = 2, 0.0
-        # Of the chunk in progress: observations, masks, and features with what `act` gave or actions with notes.
-        self._moves: list[tuple[Any, ...]] = []
-        self._steps: list[Step] = []
+        self._begin_chunk()
+
+    def _begin_chunk(self) -> None:
+        # Most steps leave only arrays and numbers here, as more objects would keep the garbage collector busy.
+        self._moves: list[Any] = []  # observations, features, what `act` gave, and next observations, step after step
+        self._rewards: list[float] = []
+        self._infos: list[dict[str, Any]] = []
+        self._events: list[tuple[int, np.ndarray | None, Step]] = []  # the steps with masks or ends, by first row
         self._finished: Finished = {}
         self._transitions: Transitions | None = None
+        self._valid: np.ndarray | None = None
 
     def takes_tensors(self) -> bool:
         is_plain = not self._preprocessor.needs_each_step
@@ -45,7 +52,7 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
 
     def prepare(self, envs: EnvBatch) -> None:
         learner, is_plain = self._learner, not self._preprocessor.needs_each_step
-        self._envs, self._slots = envs, np.arange(envs.n_envs)
+        self._envs, self._slots, self._chunk_slots = envs, np.arange(envs.n_envs), np.zeros(0, int)
         self._acts_in_chunks = is_plain and learner.acts_in_chunks and envs.seeds_each_episode
         if not isinstance(envs, SimulatorBatch):
             self._simulation = None
@@ -68,28 +75,37 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
             self._traced_plan = plan and (plan.act.function, plan.with_log_probs)
         if plan is None:
             return 1
-        self._started = time.perf_counter()
-        return len(plan.noise) // len(self._slots)
+        self._started, width = time.perf_counter(), len(self._slots)
+        self._noise = iter(plan.noise.reshape(-1, width, *plan.noise.shape[1:]))
+        return len(plan.noise) // width
 
     def act(self, numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
-        plan, moves = self._plan, self._moves
+        plan = self._plan
         if plan is None:
             actions, notes = self._preprocessor.explore(observations, masks, numbers)
-            moves.append((observations, masks, actions, notes))
+            self._move = observations, masks, actions, notes
             return self.runner.action_codec.to_env(actions)
-        start, width = len(moves) * len(numbers), len(numbers)
-        arguments = self._preprocessor.new_features(observations, masks), masks, plan.noise[start : start + width]
-        if self._planned_act is None or (masks is None) is not (moves[-1][1] is None):
-            self._planned_act = plan.act.repeater((len(plan.noise) - start) // width, *arguments)
+        features = self._preprocessor.new_features(observations, masks)
+        arguments = features, masks, next(self._noise)
+        if self._planned_act is None or (masks is None) is not (self._move[1] is None):
+            self._planned_act = plan.act.repeater((len(plan.noise) - len(self._rewards)) // len(numbers), *arguments)
         result = self._planned_act(arguments)
-        moves.append((observations, masks, arguments[0], result))
+        self._move = observations, masks, features, result
         return self.runner.action_codec.to_env(result[0] if plan.with_log_probs else result)
 
     def observe(self, numbers: np.ndarray, step: Step, finished: Finished) -> None:
-        if finished:
-            start = len(self._steps) * len(numbers)
+        if self._plan is None:
+            observations, masks, actions, notes = self._move
+            self._transitions = Transitions.of(numbers, observations, actions, masks, step, notes)
+            self._finished, self._valid = finished, step.valid
+            return
+        observations, masks, features, result = self._move
+        if step.ended or step.masks is not None or masks is not None:
+            self._events.append((start := len(self._rewards), masks, step))
             self._finished.update((start + row, episode) for row, episode in finished.items())
-        self._steps.append(step)
+        self._moves += observations, features, result, step.observations
+        self._rewards += step.rewards.tolist()
+        self._infos += step.infos
 
     def draw_noise(self, n_steps: int) -> np.ndarray:
         assert self._plan is not None
@@ -116,53 +132,56 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
         transitions.steps, self._transitions, self._finished = steps, transitions, finished
 
     def take_chunk(self) -> Chunk | None:
-        moves, steps, finished, transitions = self._moves, self._steps, self._finished, self._transitions
-        self._moves, self._steps, self._finished, self._transitions = [], [], {}, None
-        if steps:
-            transitions = self._joined(moves[: len(steps)], steps)  # an error may have left a move without its step
+        transitions, finished, valid = self._joined() if self._moves else self._transitions, self._finished, self._valid
+        self._begin_chunk()
         if transitions is None:
             return None
         if self._plan is not None:  # no result depends on the length of a chunk, so the clock may decide it
             fitting = int(transitions.steps * _CHUNK_SECONDS / (time.perf_counter() - self._started + 1e-9))
             self._chunk_steps = max(1, min(fitting, 8 * self._chunk_steps))
         shown = partial(self._step_locals, transitions, finished)
-        if steps and steps[0].valid is not None:
-            transitions = transitions.select(steps[0].valid)
+        if valid is not None:
+            transitions = transitions.select(valid)
         count = len(transitions.slots)
         return Chunk(count, ((self._preprocessor.absorb, transitions),) if count else (), finished.values(), shown)
 
-    def _joined(self, moves: list[tuple[Any, ...]], steps: list[Step]) -> Transitions:
-        if self._plan is None:
-            observations, masks, actions, notes = moves[0]
-            return Transitions.of(self._slots, observations, actions, masks, steps[0], notes)
-        # Off-policy chunks are only a few steps long, so this is quicker than `Step.joined` would be.
-        observations, masks, features, results = zip(*moves, strict=True)
-        actions, notes, width = results, {}, len(self._slots)
+    def _joined(self) -> Transitions:
+        assert self._plan is not None
+        moves, width, count = self._moves, len(self._slots), len(self._rewards)
+        actions, notes = moves[2::4], {}
         if self._plan.with_log_probs:
-            actions, log_probs = zip(*results, strict=True)
-            notes = {"observations": np.concatenate(features), "log_probs": np.concatenate(log_probs)}
-        terminated, truncated = np.zeros(len(steps) * width, bool), np.zeros(len(steps) * width, bool)
-        for index, step in enumerate(steps):
-            if step.ended:
-                rows = slice(index * width, (index + 1) * width)
-                terminated[rows], truncated[rows] = step.terminated, step.truncated
+            actions, log_probs = zip(*actions, strict=True)
+            notes = {"observations": np.concatenate(moves[1::4]), "log_probs": np.concatenate(log_probs)}
+        terminated, truncated = np.zeros(count, bool), np.zeros(count, bool)
+        masks: list[np.ndarray | None] = [None, None]  # before and after each step
+        for start, before, step in self._events:
+            rows = slice(start, start + width)
+            terminated[rows], truncated[rows] = step.terminated, step.truncated
+            for which, given in enumerate((before, step.masks)):
+                if given is not None:  # where an environment gave none, every action was allowed
+                    column = masks[which]
+                    column = masks[which] = np.ones((count, given.shape[1]), bool) if column is None else column
+                    column[rows] = given
         return Transitions(
-            self._slots_of(len(steps)),
-            np.concatenate(observations),
+            self._slots_of(count // width),
+            np.concatenate(moves[::4]),
             np.concatenate(actions),
-            np.concatenate([step.rewards for step in steps]),
-            np.concatenate([step.observations for step in steps]),
+            np.array(self._rewards),
+            np.concatenate(moves[3::4]),
             terminated,
             truncated,
-            joined_masks(masks, [width] * len(steps)),
-            joined_masks([step.masks for step in steps], [width] * len(steps)),
-            [info for step in steps for info in step.infos],
+            masks[0],
+            masks[1],
+            self._infos,
             notes,
-            steps=len(steps),
+            steps=count // width,
         )
 
     def _slots_of(self, steps: int) -> np.ndarray:
-        return np.concatenate([self._slots] * steps)
+        if len(self._chunk_slots) != steps * len(self._slots):
+            self._chunk_slots = np.tile(self._slots, steps)
+            self._chunk_slots.flags.writeable = False  # as the next chunk of this length gets the same array
+        return self._chunk_slots
 
     def _step_locals(self, transitions: Transitions, finished: Finished) -> Makers:
         first = len(transitions) - len(self._slots)

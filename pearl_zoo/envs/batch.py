@@ -250,7 +250,7 @@ def layers(env: Any) -> Iterator[Any]:
 
 def with_rows(array: Any, rows: list[int], values: Any) -> np.ndarray:
     changed = array.copy() if isinstance(array, np.ndarray) else array.clone()
-    changed[rows] = values
+    changed[... if len(rows) == len(array) else rows] = values  # indexing by a list is slow
     return changed
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -15,6 +16,7 @@ from pearl_zoo.errors import EnvError, UsageError
 from pearl_zoo.workers.pool import Pool
 
 MAX_DEFAULT_ENVS = 256
+_NUMBERS = (float, int)
 _QUERIES = ("compute_reward", "compute_terminated")  # HER calls them all the time, and they change nothing
 
 
@@ -118,33 +120,39 @@ class EnvList(ListBatch):
         return packed, self._read_masks(packed, infos, (), rows)
 
     def step(self, rows: Sequence[int], actions: np.ndarray) -> Step:
-        envs, given = self._envs, self.action_codec.each(actions.copy())  # an environment may change its action
-        try:
-            results = [envs[row].step(given[at]) for at, row in enumerate(rows)]  # an array is slow to iterate over
-        except ValueError as error:
-            explain_old_api(self.name, error)
-            raise
-        try:
-            observations, rewards, terminated, truncated, infos = zip(*results, strict=True)
-            reward_array = np.array(rewards, np.float64)
-            if reward_array.ndim > 1:
-                reward_array = reward_array.reshape(len(results))
-            if any(terminated) or any(truncated):
-                ended = [at for at in range(len(results)) if terminated[at] or truncated[at]]
-                is_terminated, is_truncated = (np.array(list(map(bool, flags))) for flags in (terminated, truncated))
-            else:
-                ended, is_terminated = [], _all_false(len(results))
-                is_truncated = is_terminated
-        except (ValueError, TypeError) as error:
-            explain_old_api(self.name, error)
-            raise EnvError(
-                f"{self.name}.step() must return (observation, reward, terminated, truncated, info), with one "
-                "number as the reward and one value in each flag, as Gymnasium asks."
-            ) from None
-        if None in infos:
-            infos = tuple(info or {} for info in infos)
-        packed = self._checked(self._pack(observations), reward_array, rows)
-        masks = self._read_masks(packed, infos, ended, rows)
+        # This runs at every step of training, so it works on lists and leaves out what an ordinary step does not need.
+        given = actions if actions.ndim == 1 else self.action_codec.each(actions.copy())  # which the callee may change
+        rewards: list[float] = []
+        observations, infos, ended = [], [], []
+        is_terminated = is_truncated = _all_false(len(rows))
+        for at, row in enumerate(rows):
+            try:
+                result = self._envs[row].step(given[at])
+            except ValueError as error:
+                explain_old_api(self.name, error)
+                raise
+            try:
+                observation, reward, terminated, truncated, info = result
+                if terminated or truncated:
+                    if not ended:
+                        is_terminated, is_truncated = np.zeros(len(rows), bool), np.zeros(len(rows), bool)
+                    ended.append(at)
+                    is_terminated[at], is_truncated[at] = bool(terminated), bool(truncated)
+                rewards.append(reward if isinstance(reward, _NUMBERS) else np.asarray(reward, float).item())
+            except (ValueError, TypeError) as error:
+                explain_old_api(self.name, error)
+                raise EnvError(
+                    f"{self.name}.step() must return (observation, reward, terminated, truncated, info), with one "
+                    "number as the reward and one value in each flag, as Gymnasium asks."
+                ) from None
+            observations.append(observation)
+            infos.append({} if info is None else info)
+        packed, reward_array = self.codec.pack_if_valid(observations), np.array(rewards, float)
+        if packed is None or not math.isfinite(sum(rewards)):
+            packed = self._checked(self._pack(observations), reward_array, rows)
+        else:
+            self.timesteps += len(rewards)
+        masks = self._read_masks(packed, infos, ended, rows) if self.reads_masks else None
         return Step(packed, reward_array, is_terminated, is_truncated, masks, infos, ended)
 
     def get_attr(self, name: str) -> list[Any]:

@@ -101,6 +101,17 @@ class ObservationCodec:
             leaf.of_packed(packed)[...] = self._leaf_rows(leaf, parts, len(packed))
         return packed
 
+    def pack_if_valid(self, observations: Sequence[Any]) -> np.ndarray | None:
+        """Pack finite floats of the right shape quickly. For all else it returns None: use `pack` and `find_fault`."""
+        if self._is_float:
+            try:
+                packed = np.array(observations, self.dtype, order="C")
+            except (TypeError, ValueError, OverflowError):
+                return None
+            if packed.shape[1:] == self.shape and norm(packed) < _LARGEST:
+                return packed
+        return None
+
     def pack_batch(self, batch: Any, rows: int) -> np.ndarray:
         """Pack observations whose arrays have a leading axis, as a vector environment gives them."""
         if not self.nested:

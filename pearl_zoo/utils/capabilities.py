@@ -19,5 +19,11 @@ class _UnlessOverridden:
         self._owner = owner
 
     def __get__(self, instance: Any, kind: type) -> bool:
-        below = [*kind.__mro__[: kind.__mro__.index(self._owner)], *(() if instance is None else [instance])]
-        return not any(method in vars(namespace) for namespace in below for method in self._methods)
+        if instance is not None and not vars(instance).keys().isdisjoint(self._methods):
+            return False
+        for below in kind.__mro__:
+            if below is self._owner:
+                break
+            if not vars(below).keys().isdisjoint(self._methods):
+                return False
+        return True
