@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Sequence
 
 from pearl_zoo import __version__
+from pearl_zoo.cli.streams import tolerating_closed_pipes
 from pearl_zoo.errors import PearlError
 from pearl_zoo.experiments.config.gym_packages import working_folder_on_path
 from pearl_zoo.experiments.runs.interrupts import RunInterrupted
@@ -22,6 +23,7 @@ _ERROR_STATUS = 2
 _SIGNAL_STATUS_BASE = 128
 
 
+@tolerating_closed_pipes()
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     args = _parser().parse_args(argv)

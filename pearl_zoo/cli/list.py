@@ -15,8 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from rich.console import Console
-
     from pearl_zoo.experiments import pretrained
 
     records = [record for record in pretrained.records() if built_in_spelling(args.algo or record.algo) == record.algo]
@@ -35,4 +33,4 @@ def run(args: argparse.Namespace) -> None:
         rows.append([record.env, record.algo, *figures, " ".join(remarks)])
     table = Table(["Environment", "Algorithm", "Score", "Threshold", "Steps", ""], rows, 2)
     hint = f"To watch one: pearl-zoo enjoy --algo {records[0].algo} --env {records[0].env}"
-    Console().out(table.text(), hint, sep="\n", highlight=False)  # unlike print, it ends quietly when piped to head
+    print(table.text(), hint, sep="\n")

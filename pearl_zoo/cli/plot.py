@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         required=True,
         metavar="FOLDER",
-        help="the runs of one subplot, or folders with runs below them; repeat -p for more subplots",
+        help="runs, or folders with runs below them; each environment gets a subplot, and so does each further -p",
     )
     add(
         "--kind",
@@ -72,15 +72,13 @@ def _curves(args: argparse.Namespace) -> "Figure":
     if args.titles is not None and len(args.titles) != len(args.paths):
         counts = f"{len(args.paths)}, not {len(args.titles)}"
         raise UsageError(f"--titles needs one title for each -p: {counts}. Quote each title.")
-    panels = make_panels(args.paths, args.metric, args.x_axis, args.window, args.interval, args.legend)
+    panels = make_panels(args.paths, args.metric, args.x_axis, args.window, args.interval, args.legend, args.titles)
     given = values_of(args, ("xlabel", "ylabel", "log_x", "log_y"))
-    for number, panel in enumerate(panels):
-        title = panel.title if args.titles is None else args.titles[number // len(args.x_axis)]
-        panels[number] = dataclasses.replace(panel, title=title, **given)
+    panels = [dataclasses.replace(panel, **given) for panel in panels]
     figure = figures.draw(panels, args.num_cols)
     for panel in panels[:: len(args.x_axis)]:
         drawn = "; ".join(f"{name} ({curve.runs} run{'s' * (curve.runs > 1)})" for name, curve in panel.curves.items())
-        print(f"{panel.title}: {drawn}" if panel.title else drawn)
+        print(f"{panel.title}: {drawn}" if panel.title else drawn, *panel.notes, sep="\n")
     return figure
 
 

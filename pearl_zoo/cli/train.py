@@ -7,8 +7,10 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, count, positive_count, read_configs, seed
+from pearl_zoo.cli.arguments import add_pairs, add_task_arguments, count, positive_count, read_configs, seed, values_of
 from pearl_zoo.errors import UsageError
+from pearl_zoo.experiments.config.literals import parse_pairs
+from pearl_zoo.experiments.runs.budgets import drops_stop_reward
 from pearl_zoo.experiments.runs.folders import DEFAULT_LOG_FOLDER
 from pearl_zoo.utils.threads import THREAD_VARIABLES
 
@@ -27,7 +29,12 @@ _FLAGS_OF_A_NEW_RUN = ("algo", "env", "conf_file", "log_folder", "hyperparams", 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_task_arguments(parser)
-    add("-n", "--n-timesteps", type=positive_count, help="transitions to train for")
+    add(
+        "-n",
+        "--n-timesteps",
+        type=positive_count,
+        help="transitions to train for; it turns a tuned stop_reward off",
+    )
     add("--seed", type=seed, nargs="+", help="one run for each; default: the config's, or else a random one")
     add("--jobs", type=positive_count, default=1, help="runs at a time, each in its own process (default: 1)")
     add("-conf", "--conf-file", help="a YAML file to use in place of the tuned settings")
@@ -54,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    configs = read_configs(args, ("n_timesteps", *_KEY_FLAGS)) if args.resume is None else []
+    configs = _configs(args) if args.resume is None else []
     if not configs and (given := [name for name in _FLAGS_OF_A_NEW_RUN if getattr(args, name) not in (None, [])]):
         flag = given[0].replace("_", "-")
         raise UsageError(f"--resume takes its settings from the run's config.yml. Leave out --{flag}.")
@@ -70,6 +77,12 @@ def run(args: argparse.Namespace) -> None:
             start_run(configs[0], log_folder, progress_bar=args.progress)
         else:
             start_runs(configs, log_folder, args.jobs, progress_bar=args.progress)
+
+
+def _configs(args: argparse.Namespace) -> "list[RunConfig]":
+    if drops_stop_reward(args.conf_file, [*parse_pairs(args.hyperparams), *values_of(args, ["n_timesteps"])]):
+        args.hyperparams = [*args.hyperparams, "stop_reward:null"]
+    return read_configs(args, ("n_timesteps", *_KEY_FLAGS))
 
 
 def _with_workers(config: "RunConfig") -> "RunConfig":

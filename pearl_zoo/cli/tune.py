@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
     import_extra("optuna", "tune")
     flags = ("n_timesteps", "device", "gym_packages")
     config = arguments.read_configs(args, flags)[0]
-    from pearl_zoo.experiments.config.run_config import read_entry
+    from pearl_zoo.experiments.config.run_config import RunOptions, read_entry
     from pearl_zoo.experiments.tuning.study import StudyConfig, is_search_result, tune
 
     name = args.study_name or f"{config.options.algo}-{config.env}"
@@ -61,7 +61,8 @@ def run(args: argparse.Namespace) -> None:
     if output.is_dir() or (output.is_file() and not is_search_result(output)):
         raise UsageError(f"The result would replace {output}, which no search wrote. Choose another --output.")
     given = {"algo", *parse_pairs(args.hyperparams), *(flag for flag in (*flags, "env_kwargs") if getattr(args, flag))}
-    in_file = {} if args.conf_file is None else read_entry(args.algo, args.env, args.conf_file)[1]
+    entry = read_entry(args.algo, args.env, args.conf_file)[1]
+    full_budget = max(int(float(entry.get("n_timesteps", RunOptions(algo="").n_timesteps))), config.options.n_timesteps)
     search = StudyConfig(
         env=config.env,
         entry=config.to_entry(),
@@ -71,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
         names=args.search,
         minutes=args.minutes or (None if args.n_trials else _DEFAULT_MINUTES),
         sampler_seed=args.seed,
-        full_budget=int(max(in_file["n_timesteps"], config.options.n_timesteps)) if "n_timesteps" in in_file else None,
+        full_budget=full_budget if "n_timesteps" in given else None,
         own_keys=given if args.conf_file is None and given.isdisjoint(TRANSLATED_KEYS) else None,
         **values_of(args, ("n_seeds", "target", "time_weight", "n_trials")),
     )

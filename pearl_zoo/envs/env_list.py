@@ -172,6 +172,10 @@ class EnvList(ListBatch):
     def first_env(self) -> gym.Env:
         return self._first(1)[0]
 
+    def masks_of_first(self, observation: Any, info: dict[str, Any]) -> np.ndarray | None:
+        """Return the action masks of the first environment, which was stepped directly and has returned these."""
+        return self._read_masks(self._pack([observation]), [info], [0], [0])
+
     def _change(self, change: EnvChange, rows: Sequence[int]) -> list[Any]:
         if self.pool is not None and len(set(rows)) < self.n_envs:
             raise UsageError("Workers play any episode on any environment, so a change must reach all. Omit `indices`.")

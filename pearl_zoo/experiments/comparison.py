@@ -11,12 +11,12 @@ from pathlib import Path
 from statistics import fmean
 
 from pearl_zoo.errors import PearlWarning, UsageError
-from pearl_zoo.experiments.plots.curves import group_seeds
+from pearl_zoo.experiments.grouping import Task, group_runs, steps_text
 from pearl_zoo.experiments.plots.run_logs import find_logs, read_run
 from pearl_zoo.experiments.records import RunRecord
 from pearl_zoo.experiments.runs.folders import RunFolder
 from pearl_zoo.experiments.statistics import Estimate, interquartile_mean, probability_of_improvement
-from pearl_zoo.experiments.tables import Table
+from pearl_zoo.experiments.tables import Table, escape_markdown, one_line
 from pearl_zoo.utils.text import score_text
 
 ALL = "all, scaled"
@@ -26,16 +26,22 @@ _MEASURES = {
     "reward": "its last training return",
 }
 _MIN_SEEDS = 5
-_SCORE_COLUMNS = ("Environment", "Experiment", "Seeds", "Mean", "Interquartile mean", "95% interval")
+_MAX_FOR_ALL_PAIRS = 8  # experiments; the number of pairs grows with its square
+_DIVERGED = -math.inf  # the score of a run that diverged, which ranks below every other
+_SCORE_COLUMNS = ("Environment", "Experiment", "Seeds", "Mean", "Interquartile mean", "95% interval", "Steps")
 _CHANCE_COLUMNS = ("Environment", "Experiment", "Against", "Probability of improvement", "95% interval")
-_CSV_COLUMNS = ("environment", "experiment", "against", "seeds", "statistic", "value", "low", "high")
-_WRITERS: dict[str, Callable[[Table], str]] = {
-    "text": Table.text,
-    "markdown": partial(Table.markdown, escape_markup=True),
-    "latex": Table.latex,
+_CSV_COLUMNS = (
+    *("environment", "experiment", "against", "seeds", "statistic", "value", "low", "high"),
+    *("min_steps", "max_steps", "diverged"),
+)
+# How each format writes a table, and a note below it.
+_WRITERS: dict[str, tuple[Callable[[Table], str], Callable[[str], str]]] = {
+    "text": (Table.text, str),
+    "markdown": (partial(Table.markdown, escape_markup=True), escape_markdown),
+    "latex": (Table.latex, "% {}".format),
 }
 
-Scores = dict[str, dict[str, list[float]]]  # by environment and experiment
+Scores = dict[str, list[float]]  # of one environment, by experiment
 
 
 @dataclass(frozen=True)
@@ -48,101 +54,142 @@ class ComparisonRow:
     estimate: Estimate
     mean: float | None = None
     rival: str = ""
+    runs: Sequence[RunRecord] = ()  # in a row of scores on one environment
+    diverged: Sequence[RunRecord] = ()  # those among them
 
 
 def compare(paths: Sequence[str], metric: str | None, kind: str) -> str:
     """Return the tables in the format `kind`. Without `metric`, runs are scored by the best measure that all have."""
     folders = {os.path.realpath(found): found for path in paths for found in find_logs(Path(path).expanduser())}
-    runs = _finished([read_run(folder) for folder in folders.values()])
+    runs, caveats = _ended([read_run(folder) for folder in folders.values()])
     for measure in [metric] if metric else _MEASURES:
         if not (lacking := [run for run in runs if _score(run, measure) is None]):
             break
     else:
         raise UsageError(f"{lacking[0].folder} has no values of {measure!r}. Leave it out, or choose another --metric.")
-    scores = _grouped(runs, measure)
-    rows = [row for env, experiments in scores.items() for row in _rows(env, [experiments])]
+    tasks = group_runs(runs, measure)
+    scores = [_scores(task, measure) for task in tasks]
+    rows = [
+        row
+        for task, own in zip(tasks, scores, strict=True)
+        for row in _rows(task.env or "unknown", [own], task.experiments)
+    ]
     notes = [
         f"A run's score is {_MEASURES.get(measure, f'its last value of {measure}')}. The intervals resample seeds."
     ]
-    shared = [name for name in next(iter(scores.values())) if all(name in others for others in scores.values())]
+    shared = [name for name in scores[0] if all(name in others for others in scores)]
     if len(scores) > 1 and shared:
-        rows += _rows(ALL, [_scaled({name: experiments[name] for name in shared}) for experiments in scores.values()])
+        rows += _rows(ALL, [_scaled({name: own[name] for name in shared}) for own in scores], {})
         notes.append(f'For "{ALL}", the lowest score on each environment counts as 0 and the highest as 1.')
     if min(row.seeds for row in rows) < _MIN_SEEDS:
         notes.append(f"With fewer than {_MIN_SEEDS} seeds, an interval is much narrower than the real uncertainty.")
-    return _csv(rows) if kind == "csv" else _render(rows, notes, kind)
+    caveats += [note for task in tasks for note in (*task.notes(measure), *_repeated_seeds(task))]
+    if any(row.diverged for row in rows):
+        caveats.append("A diverged run ranks below every other run. The mean is that of the other seeds.")
+    if max(map(len, scores)) > _MAX_FOR_ALL_PAIRS:
+        caveats.append(f"Of more than {_MAX_FOR_ALL_PAIRS} experiments, each is compared with the best and the next.")
+    if kind != "csv":
+        return _render(rows, notes + caveats, kind)
+    for caveat in caveats:  # a CSV file has no place for them
+        warnings.warn(caveat, PearlWarning, stacklevel=2)
+    return _csv(rows)
 
 
 def _render(rows: list[ComparisonRow], notes: list[str], kind: str) -> str:
     scores, chances = [], []
     for row in rows:
-        show = "{:.2f}".format if row.rival else score_text
+        show = "{:.2f}".format if row.rival else _score_text
         value, low, high = map(show, astuple(row.estimate))
         estimate = [value, f"{low} to {high}" if row.seeds > 1 else "none"]
         if row.mean is None:
             chances.append([row.env, row.name, row.rival, *estimate])
         else:
-            scores.append([row.env, row.name, row.seeds, score_text(row.mean), *estimate])
+            seeds = f"{row.seeds} ({len(row.diverged)} diverged)" if row.diverged else row.seeds
+            steps = steps_text(row.runs) if row.runs else ""
+            scores.append([row.env, row.name, seeds, _score_text(row.mean), *estimate, steps])
     tables = [Table(_SCORE_COLUMNS, scores, 2), *([Table(_CHANCE_COLUMNS, chances, 3)] if chances else [])]
-    footer = "\n".join(f"% {note}" if kind == "latex" else note for note in notes)
-    return "\n\n".join([*map(_WRITERS[kind], tables), footer])
+    write_table, write_note = _WRITERS[kind]
+    return "\n\n".join([*map(write_table, tables), "\n".join(write_note(one_line(note)) for note in notes)])
+
+
+def _score_text(score: float) -> str:
+    return "diverged" if score == _DIVERGED else score_text(score)
 
 
 def _csv(rows: list[ComparisonRow]) -> str:
     lines = []
     for row in rows:
         subject, found = [row.env, row.name, row.rival, row.seeds], row.estimate
+        steps = [run.steps for run in row.runs]
+        about_runs = [min(steps, default=""), max(steps, default=""), " ".join(str(run.folder) for run in row.diverged)]
         if row.mean is not None:
-            lines.append([*subject, "mean", row.mean, "", ""])
+            lines.append([*subject, "mean", row.mean, "", "", *about_runs])
         statistic = "probability_of_improvement" if row.rival else "interquartile_mean"
-        lines.append([*subject, statistic, found.value, *((found.low, found.high) if row.seeds > 1 else ("", ""))])
-    return Table(_CSV_COLUMNS, lines).csv()
+        interval = (found.low, found.high) if row.seeds > 1 else ("", "")
+        lines.append([*subject, statistic, found.value, *interval, *about_runs])
+    return Table(_CSV_COLUMNS, [["" if cell == _DIVERGED else cell for cell in line] for line in lines]).csv()
 
 
-def _finished(runs: list[RunRecord]) -> list[RunRecord]:
-    folders = [RunFolder(run.folder) for run in runs]
-    unfinished = [run.folder for run in folders if run.was_trained_here and not run.is_finished]
-    names = ", ".join(map(str, unfinished))
-    if len(unfinished) == len(runs):
+def _ended(runs: list[RunRecord]) -> tuple[list[RunRecord], list[str]]:
+    """Return the runs that have finished or diverged, and a note on the others."""
+    ended, unfinished = list[RunRecord](), list[RunRecord]()
+    for run in runs:
+        folder = RunFolder(run.folder)
+        (unfinished if folder.was_trained_here and not (folder.is_finished or run.diverged) else ended).append(run)
+    names = ", ".join(str(run.folder) for run in unfinished)
+    if not ended:
         raise UsageError(f"No run has finished: {names:.300}. Continue with `pearl-zoo train --resume`.")
-    if unfinished:
-        warnings.warn(f"Left out, as they have not finished: {names}", PearlWarning, stacklevel=3)
-    return [run for run in runs if run.folder not in unfinished]
+    return ended, [f"Left out, as they have not finished: {names}."] if unfinished else []
 
 
 def _score(run: RunRecord, measure: str) -> float | None:
+    if run.has_diverged(measure):
+        return _DIVERGED
     if measure != "final":
         series = run.series(measure, "step")
         return None if series is None else float(series[1][-1])
     return None if math.isnan(run.score) else run.score
 
 
-def _grouped(runs: list[RunRecord], measure: str) -> Scores:
-    scores: Scores = {}
-    for env in dict.fromkeys(run.env for run in runs):
-        for name, group in group_seeds([run for run in runs if run.env == env])[0].items():
-            seeds = [run.seed for run in group if run.seed is not None]
-            if len(set(map(str, seeds))) < len(seeds):
-                message = f"Some runs of {name} on {env} share a seed, so its interval is too narrow."
-                warnings.warn(f"{message} Remove the repeats.", PearlWarning, stacklevel=3)
-            scores.setdefault(env or "unknown", {})[name] = [float(_score(run, measure) or 0) for run in group]
-    return scores
+def _scores(task: Task, measure: str) -> Scores:
+    return {name: [_score(run, measure) or 0.0 for run in runs] for name, runs in task.experiments.items()}
 
 
-def _scaled(experiments: dict[str, list[float]]) -> dict[str, list[float]]:
-    low, high = min(map(min, experiments.values())), max(map(max, experiments.values()))
-    return {name: [(x - low) / (high - low) if high > low else 1.0 for x in own] for name, own in experiments.items()}
-
-
-def _rows(env: str, tasks: list[dict[str, list[float]]]) -> list[ComparisonRow]:
-    """Return the experiments from best to worst, and then each against every worse one."""
-    strata = {name: [task[name] for task in tasks] for name in tasks[0]}
-    rows = [
-        ComparisonRow(env, name, min(map(len, own)), interquartile_mean(own), fmean(map(fmean, own)))
-        for name, own in strata.items()
+def _repeated_seeds(task: Task) -> list[str]:
+    seeds = {name: [str(run.seed) for run in runs if run.seed is not None] for name, runs in task.experiments.items()}
+    return [
+        f"Some runs of {name} on {task.title} share a seed, so its interval is too narrow. Remove the repeats."
+        for name, own in seeds.items()
+        if len(set(own)) < len(own)
     ]
+
+
+def _scaled(experiments: Scores) -> Scores:
+    finite = [score for own in experiments.values() for score in own if score != _DIVERGED]
+    low, high = min(finite, default=0.0), max(finite, default=0.0)
+    low = low if high > low else high - 1  # equal scores count as 1
+    return {name: [(score - low) / (high - low) for score in own] for name, own in experiments.items()}
+
+
+def _mean(strata: list[list[float]]) -> float:
+    return fmean(fmean([score for score in own if score != _DIVERGED] or [_DIVERGED]) for own in strata)
+
+
+def _rows(env: str, tasks: list[Scores], runs: dict[str, list[RunRecord]]) -> list[ComparisonRow]:
+    """Return the experiments from best to worst, and then each against the worse ones."""
+    strata = {name: [task[name] for task in tasks] for name in tasks[0]}
+    rows = []
+    for name, own in strata.items():
+        group = runs.get(name, [])
+        diverged = [run for run, score in zip(group, own[0], strict=False) if score == _DIVERGED]
+        seeds = min(map(len, own))
+        rows.append(ComparisonRow(env, name, seeds, interquartile_mean(own), _mean(own), runs=group, diverged=diverged))
     rows.sort(key=lambda row: -row.estimate.value)
-    for a, b in itertools.combinations(tuple(rows), 2):
+    if len(rows) <= _MAX_FOR_ALL_PAIRS:
+        pairs = list(itertools.combinations(rows, 2))
+    else:
+        pairs = [*((rows[0], other) for other in rows[1:]), *itertools.pairwise(rows[1:])]
+    for a, b in pairs:
         chance = probability_of_improvement(strata[a.name], strata[b.name])
         rows.append(ComparisonRow(env, a.name, min(a.seeds, b.seeds), chance, rival=b.name))
     return rows

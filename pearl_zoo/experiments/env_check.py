@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import fmean, pstdev
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -14,6 +15,7 @@ from gymnasium.utils.env_checker import check_env
 
 from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.build import as_batch
+from pearl_zoo.envs.env_list import EnvList
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import EnvError, PearlError, UsageError
@@ -35,6 +37,26 @@ class _RandomPlay:
     rewards: list[float] = field(default_factory=list)
     returns: list[float] = field(default_factory=list)
     seconds: float = 0.0  # inside the environment
+    has_masks: bool = False
+
+
+class _AllowedActions(gym.Wrapper):
+    """Gymnasium's checker knows nothing of action masks, so its actions are replaced by allowed ones."""
+
+    def __init__(self, env: gym.Env) -> None:
+        super().__init__(env)
+        self._batch = EnvList(env)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        observation, info = self._latest = self.env.reset(seed=seed, options=options)
+        return observation, info
+
+    def step(self, action: Any) -> Any:
+        actions, masks = self._batch.action_codec, self._batch.masks_of_first(*self._latest)
+        # The choice depends on the mask alone, as the checker repeats a step and expects the same result.
+        result = self.env.step(actions.each(actions.to_env(actions.uniform(np.random.default_rng(0), 1, masks)))[0])
+        self._latest = result[0], result[-1]
+        return result
 
 
 def check(recipe: Recipe, steps: int, seed: int | None) -> Iterator[str]:
@@ -60,10 +82,11 @@ def check(recipe: Recipe, steps: int, seed: int | None) -> Iterator[str]:
 
 
 def _gymnasiums_findings(env: gym.Env, name: str) -> list[str]:
+    checked = _AllowedActions(env) if _has_masks(env) else env.unwrapped
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            check_env(env.unwrapped, skip_render_check=True, skip_close_check=True)
+            check_env(checked, skip_render_check=True, skip_close_check=True)
         except PearlError:
             raise
         except Exception as error:  # the user's code may raise anything
@@ -72,12 +95,21 @@ def _gymnasiums_findings(env: gym.Env, name: str) -> list[str]:
     return [f"Gymnasium's checker says: {text}" for text in dict.fromkeys(texts) if not _NOT_WORTH_SAYING.search(text)]
 
 
+def _has_masks(env: gym.Env) -> bool:
+    """An environment that cannot take two steps is left to the checker, which explains why."""
+    with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+        envs = EnvList(env)
+        return envs.reads_masks and _play_at_random(envs, 2, np.random.default_rng(0)).has_masks
+    return False
+
+
 def _play_at_random(envs: EnvBatch, steps: int, rng: np.random.Generator) -> _RandomPlay:
     actions, play, episodes = envs.action_codec, _RandomPlay(), EndlessEpisodes(envs, rng)
 
     def act(numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
         if len(play.rewards) * envs.codec.size < _SAMPLE_VALUES:
             play.observations.append(observations.copy())
+        play.has_masks |= masks is not None
         chosen = actions.to_env(actions.uniform(rng, 1, masks))
         play.seconds -= time.perf_counter()
         return chosen

@@ -42,6 +42,8 @@ class RunRecord:
     config: Mapping[str, Any] = field(default_factory=dict)
     metrics: Mapping[str, Series] = field(default_factory=dict)  # by tag
     steps: int = 0
+    steps_per_row: int = 0  # the most between two rows of its log
+    diverged: bool = False  # its training stopped with NaN or infinity, or its final score is one of those
     best_step: int = 0  # of the checkpoint that was scored
     cpu_seconds: float = math.nan
     score: float = math.nan  # the mean return, unless the task has another measure, such as a success rate
@@ -57,9 +59,7 @@ class RunRecord:
 
     def series(self, metric: str, x_axis: str) -> tuple[np.ndarray, np.ndarray] | None:
         """Return increasing x ("step" or "wall_time") and the finite values of a metric or tag, if there are any."""
-        tags = (tag for tag in METRICS.get(metric, (metric,)) if tag in self.metrics)
-        tag = next((tag for tag in tags if self.metrics[tag].values), None)
-        if tag is None:
+        if (tag := self._tag_of(metric)) is None:
             return None
         logged = self.metrics[tag]
         x, values = np.asarray(logged.steps if x_axis == "step" else logged.seconds, float), np.asarray(logged.values)
@@ -68,6 +68,17 @@ class RunRecord:
         x, groups = np.unique(x[usable], return_inverse=True)
         means = np.bincount(groups, values[usable]) / np.bincount(groups)
         return x, -means if (metric, tag) == ("entropy", _NEGATED) else means
+
+    def has_diverged(self, metric: str) -> bool:
+        """Whether the run diverged, or its log ends with NaN or infinity in this metric, a return or a loss."""
+        if self.diverged or (metric == "final" and math.isfinite(self.score)):
+            return self.diverged
+        tags = filter(None, map(self._tag_of, (metric, "reward", "eval", "actor", "critic")))
+        return any(not math.isfinite(self.metrics[tag].values[-1]) for tag in tags)
+
+    def _tag_of(self, metric: str) -> str | None:
+        tags = (tag for tag in METRICS.get(metric, (metric,)) if tag in self.metrics)
+        return next((tag for tag in tags if self.metrics[tag].values), None)
 
     def summary(self) -> dict[str, Any]:
         """Return the run's figures and its evaluations as JSON data."""

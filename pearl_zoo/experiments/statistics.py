@@ -22,7 +22,9 @@ class Estimate:
 
     @classmethod
     def of(cls, value: float, resampled: np.ndarray) -> Self:
-        return cls(float(value), *np.percentile(resampled, [2.5, 97.5]).tolist())
+        with np.errstate(invalid="ignore"):  # a percentile next to minus infinity, a diverged run's score, is NaN
+            ends = np.percentile(resampled, [2.5, 97.5])
+        return cls(float(value), *np.where(np.isnan(ends), resampled.min(), ends).tolist())
 
 
 def interquartile_mean(strata: Strata) -> Estimate:
@@ -41,7 +43,7 @@ def probability_of_improvement(first: Strata, second: Strata) -> Estimate:
     """Return the chance that a run of the first scores more than one of the second, on a random task. A tie is half."""
     rng, chances, resampled = np.random.default_rng(0), [], []
     for ours, theirs in zip(first, second, strict=True):
-        wins = (np.sign(np.subtract.outer(ours, theirs)) + 1) / 2
+        wins = np.greater.outer(ours, theirs) + np.equal.outer(ours, theirs) / 2
         chances.append(wins.mean())
         our_weights, their_weights = (_bootstrap_weights(len(scores), _RESAMPLES, rng) for scores in (ours, theirs))
         resampled.append((our_weights @ wins * their_weights).sum(1))

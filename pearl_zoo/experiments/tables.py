@@ -3,16 +3,28 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": "$<$", ">": "$>$"}
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": "$<$",
+    ">": "$>$",
+    "[": "{[}",
+    "*": "{*}",
+    "-": "-{}",  # the end of a row takes the first two as options, and -- is a dash
+}
+_LATEX_SPECIAL = r"[\\~^<>&%$#_{}\[*]|-(?=-)"
+_FORMULA = re.compile(r"\s*[-+=@]")  # how a spreadsheet recognises one
 
 
 class Table:
     """The first `text_columns` columns, by default all, are aligned left. The others hold numbers."""
 
     def __init__(self, header: Iterable[str], rows: Iterable[Iterable[object]], text_columns: int | None = None):
-        self._rows = [list(map(str, row)) for row in (header, *rows)]
+        self._cells = [list(row) for row in (header, *rows)]
+        self._rows = [[one_line(str(cell)) for cell in row] for row in self._cells]
         self._is_text = [text_columns is None or column < text_columns for column in range(len(self._rows[0]))]
 
     def text(self) -> str:
@@ -22,23 +34,37 @@ class Table:
 
     def markdown(self, *, escape_markup: bool = False) -> str:
         """The cells may hold Markdown, unless `escape_markup` makes them appear as they were typed."""
-        special = r"[\\|*_`<$\[]" if escape_markup else r"\|"
-        header, *rows = (f"| {' | '.join(_escaped(row, special))} |" for row in self._rows)
+        escape = escape_markdown if escape_markup else lambda cell: cell.replace("|", r"\|")
+        header, *rows = (f"| {' | '.join(map(escape, row))} |" for row in self._rows)
         rule = "".join("|---" if is_text else "|--:" for is_text in self._is_text) + "|"
         return "\n".join([header, rule, *rows])
 
     def latex(self) -> str:
-        header, *rows = (" & ".join(_escaped(row, r"[\\~^<>&%$#_{}]", _LATEX)) + r" \\" for row in self._rows)
+        header, *rows = (" & ".join(map(_escape_latex, row)) + r" \\" for row in self._rows)
         columns = "".join("l" if is_text else "r" for is_text in self._is_text)
         body = [r"\hline", header, r"\hline", *rows, r"\hline"]
         return "\n".join([rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"])
 
     def csv(self) -> str:
+        """Text that a spreadsheet would run as a formula gets an apostrophe in front. Numbers stay as they are."""
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(self._rows)
+        csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in self._cells)
         return text.getvalue().rstrip("\n")
 
 
-def _escaped(cells: Sequence[str], special: str, replacements: dict[str, str] | None = None) -> list[str]:
-    """Put a backslash before each special character that has no replacement of its own."""
-    return [re.sub(special, lambda found: (replacements or {}).get(found[0], "\\" + found[0]), cell) for cell in cells]
+def one_line(text: str) -> str:
+    """Spell out line breaks, other control characters and undecodable bytes, any of which a folder's name may hold."""
+    return re.sub("[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda found: repr(found[0])[1:-1], text)
+
+
+def escape_markdown(text: str) -> str:
+    """Return Markdown that shows `text` as it was typed, within a line."""
+    return re.sub(r"[\\|*_`<$\[~]|&(?=#?\w+;)", r"\\\g<0>", text)
+
+
+def _escape_latex(text: str) -> str:
+    return re.sub(_LATEX_SPECIAL, lambda found: _LATEX.get(found[0], "\\" + found[0]), text)
+
+
+def _csv_cell(cell: object) -> str:
+    return "'" * (isinstance(cell, str) and bool(_FORMULA.match(cell))) + one_line(str(cell))

@@ -62,7 +62,7 @@ def test_the_mark_is_reached(algo, env, mark, seeds_needed, tmp_path):
 
 
 def test_cem_rl_reaches_the_mark_and_beats_plain_cem_at_the_same_budget(tmp_path):
-    budget = {"n_timesteps": 48_000}  # stated here, because the gap depends on it
+    budget = {"n_timesteps": 48_000, "stop_reward": -150}  # stated here, because the gap depends on it
     hybrid = scores("cemrl", "Pendulum-v1", tmp_path, **budget)
     assert (hybrid >= -200).sum() >= 4
 

@@ -1,6 +1,7 @@
 """Draws curves with matplotlib, without touching its backend or its settings."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,7 @@ _STYLES = ("-", "--", "-.", ":")
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 _FILE_TYPES = sorted(FigureCanvasBase.get_supported_filetypes().keys() - {"pgf", "raw", "rgba"})  # pgf needs LaTeX
 _MAX_DECADES = 12
+_CAPTION_WIDTH = 100  # characters below each column of panels
 _BANDS = {
     "bounds": "from the lowest seed to the highest",
     "std": "one standard deviation of the seeds each way",
@@ -38,18 +40,22 @@ class Panel:
     curves: dict[str, Curve]
     log_x: bool = False
     log_y: bool = False
+    notes: Sequence[str] = ()  # for the caption
 
 
 def draw(panels: Sequence[Panel], num_cols: int) -> Figure:
     """Return a figure of the panels. While the colours last, a name has the same one in all."""
     columns = min(num_cols, len(panels))
     rows = math.ceil(len(panels) / columns)
-    figure = Figure((5.6 * columns, 3.8 * rows), layout="constrained")
+    sentences = [_caption(panels), *dict.fromkeys(note for panel in panels for note in panel.notes)]
+    # Matplotlib's own wrapping parses the text between two dollar signs as a formula, even with parse_math off.
+    caption = [line for text in sentences for line in textwrap.wrap(text, _CAPTION_WIDTH * columns, max_lines=8)]
+    figure = Figure((5.6 * columns, 3.8 * rows + 0.12 * (len(caption) - 1)), layout="constrained")
     names = list(dict.fromkeys(name for panel in panels for name in panel.curves))
     for position, panel in enumerate(panels):
         order = names if len(names) <= len(COLORS) else list(panel.curves)
         _draw_panel(figure.add_subplot(rows, columns, position + 1), panel, order)
-    figure.supxlabel(_caption(panels), fontsize="x-small", color="0.3", wrap=True, **AS_TYPED)
+    figure.supxlabel("\n".join(caption), fontsize="x-small", color="0.3", **AS_TYPED)
     return figure
 
 

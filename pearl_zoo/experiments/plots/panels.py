@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pearl_zoo.errors import PearlWarning, UsageError
-from pearl_zoo.experiments.plots.curves import Curve, group_seeds
+from pearl_zoo.experiments.grouping import Task, group_runs
+from pearl_zoo.experiments.plots.curves import Curve
 from pearl_zoo.experiments.plots.figures import Panel
 from pearl_zoo.experiments.plots.run_logs import find_logs, read_run
 from pearl_zoo.experiments.records import METRICS, RunRecord
@@ -29,8 +30,7 @@ _AXIS_NAMES = {
 @dataclass
 class _Subplot:
     runs_by_path: list[list[RunRecord]]
-    groups: dict[str, list[RunRecord]]
-    title: str
+    task: Task
 
 
 def make_panels(
@@ -40,31 +40,39 @@ def make_panels(
     window: int,
     interval: str,
     legend: Sequence[str] | None,
+    titles: Sequence[str] | None,
 ) -> list[Panel]:
-    """Return a panel for each list of paths and each x axis."""
+    """Return a panel for each list of paths, each environment below those paths, and each x axis."""
     read = functools.cache(read_run)
     subplots = []
-    for own_paths in paths:
+    for number, own_paths in enumerate(paths):
         runs_by_path = [[read(folder) for folder in find_logs(Path(path).expanduser())] for path in own_paths]
         runs = {os.path.realpath(run.folder): run for runs in runs_by_path for run in runs}
-        subplots.append(_Subplot(runs_by_path, *group_seeds(_that_logged(metric, list(runs.values()), x_axes))))
+        tasks = group_runs(_that_logged(metric, list(runs.values()), x_axes), metric)
+        for task in tasks:
+            if titles is not None:
+                task.title = titles[number] if len(tasks) == 1 else f"{titles[number]}: {task.title}"
+            subplots.append(_Subplot(runs_by_path, task))
     if legend is not None:
         _rename(subplots, legend)
 
     panels = []
-    for subplot, x_axis in itertools.product(subplots, x_axes):
+    for task, x_axis in itertools.product((subplot.task for subplot in subplots), x_axes):
         curves = {}
-        for name, group in subplot.groups.items():
+        for name, group in task.experiments.items():
             if series := [own for run in group if (own := run.series(metric, x_axis)) is not None]:
                 curves[name] = Curve.of(series, window, interval)
-        panels.append(Panel(subplot.title, _AXIS_NAMES[x_axis], _AXIS_NAMES.get(metric, metric), curves))
+        labels = _AXIS_NAMES[x_axis], _AXIS_NAMES.get(metric, metric)
+        panels.append(Panel(task.title, *labels, curves, notes=task.notes(metric)))
     return panels
 
 
 def _that_logged(metric: str, runs: list[RunRecord], x_axes: Sequence[str]) -> list[RunRecord]:
-    others = [run for run in runs if any(run.series(metric, x_axis) is None for x_axis in x_axes)]
-    usable = [run for run in runs if run not in others]
-    places = ", ".join(str(run.folder) for run in others[:3]) + (", ..." if len(others) > 3 else "")
+    usable, others = list[RunRecord](), list[RunRecord]()
+    for run in runs:
+        (others if any(run.series(metric, x_axis) is None for x_axis in x_axes) else usable).append(run)
+    names = [f"{run.folder}{' (diverged)' * run.has_diverged(metric)}" for run in others]
+    places = ", ".join(names if usable or len(names) <= 3 else [*names[:3], "..."])
     if not usable:
         tags = sorted({tag for run in runs for tag in run.metrics})
         present = [name for name, own in METRICS.items() if not set(own).isdisjoint(tags)] + tags
@@ -77,17 +85,19 @@ def _that_logged(metric: str, runs: list[RunRecord], x_axes: Sequence[str]) -> l
 
 def _rename(subplots: list[_Subplot], legend: Sequence[str]) -> None:
     """Give the names to the curves in order, or else make each path one curve of that name."""
-    found = list(dict.fromkeys(name for subplot in subplots for name in subplot.groups))
+    found = list(dict.fromkeys(name for subplot in subplots for name in subplot.task.experiments))
     for subplot in subplots:
         if len(legend) == len(found):
-            named = [(legend[found.index(name)], runs) for name, runs in subplot.groups.items()]
+            named = [(legend[found.index(name)], runs) for name, runs in subplot.task.experiments.items()]
         elif len(legend) == len(subplot.runs_by_path):
-            named = list(zip(legend, subplot.runs_by_path, strict=True))
+            here = {os.path.realpath(run.folder) for runs in subplot.task.experiments.values() for run in runs}
+            by_path = ([run for run in runs if os.path.realpath(run.folder) in here] for runs in subplot.runs_by_path)
+            named = [(name, runs) for name, runs in zip(legend, by_path, strict=True) if runs]
         else:
             raise UsageError(
                 f"--legend has {len(legend)} name(s). Give one for each path, or for each of these curves: "
                 f"{'; '.join(found)}."
             )
-        subplot.groups = {}
+        subplot.task.experiments = {}
         for name, runs in named:
-            subplot.groups.setdefault(name, []).extend(runs)
+            subplot.task.experiments.setdefault(name, []).extend(runs)

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pearl_zoo.errors import NotFoundError, PearlError, StorageError
 from pearl_zoo.experiments.config.yaml_files import read_yaml
 from pearl_zoo.experiments.records import RunRecord, Series
@@ -25,8 +27,18 @@ def read_run(folder: Path) -> RunRecord:
     with _reading(folder):
         metrics = _CsvColumns(folder) or _read_events(folder)
     (env, config), mean = _read_config(folder), _final_return(folder)
+    score, steps = math.nan if mean is None else mean, _logged_steps(metrics)
     return RunRecord(
-        folder=folder, env=env, seed=config.get("seed"), config=config, metrics=metrics, score=mean, mean_reward=mean
+        folder=folder,
+        env=env,
+        seed=config.get("seed"),
+        config=config,
+        metrics=metrics,
+        steps=int(steps.max(initial=0)),
+        steps_per_row=int(np.diff(steps).max(initial=0)),
+        diverged=mean is not None and not math.isfinite(mean),
+        score=score,
+        mean_reward=score,
     )
 
 
@@ -67,11 +79,19 @@ def _reading(folder: Path) -> Iterator[None]:
         raise StorageError(f"Cannot read the logs in {folder}: {error}. Leave that run out.") from error
 
 
-def _final_return(folder: Path) -> float:
+def _final_return(folder: Path) -> float | None:
+    """Return the score in result.json, if there is one. That of a run which diverged is NaN."""
     try:
-        return float(json.loads(RunFolder(folder).result_file.read_bytes())["mean_reward"])
+        result = json.loads(RunFolder(folder).result_file.read_bytes())
+        return math.nan if "diverged" in result else float(result["mean_reward"])
     except (OSError, ValueError, LookupError, TypeError):
-        return math.nan
+        return None
+
+
+def _logged_steps(metrics: Mapping[str, Series]) -> np.ndarray:
+    logged = [metrics[STEP_KEY]] if STEP_KEY in metrics else metrics.values()
+    steps = np.unique(np.concatenate([(), *(series.steps for series in logged)]))
+    return steps[np.isfinite(steps)]
 
 
 class _CsvColumns(Mapping[str, Series]):

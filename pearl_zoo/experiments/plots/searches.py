@@ -38,7 +38,11 @@ def _heat_map(figure: SubFigure, model: MAPElites) -> None:
         axes.imshow(grid.T, origin="lower", extent=extent, aspect="auto", interpolation="none"), label="Fitness"
     )
     names = names if isinstance(names, list) else [f"Measure {number}" for number in range(len(archive.cells))]
-    axes.set(xlabel=names[0], **({"ylabel": names[1]} if len(names) > 1 else {"yticks": []}))
+    axes.set_xlabel(names[0], **AS_TYPED)
+    if len(names) > 1:
+        axes.set_ylabel(names[1], **AS_TYPED)
+    else:
+        axes.set_yticks([])
     summary = f"Coverage {archive.coverage:.1%}, QD score {archive.qd_score:,.0f}, best {best.fitness:.4g}"
     axes.set_title(summary, fontsize="small")
 
@@ -51,6 +55,7 @@ def _schedule(figure: SubFigure, model: PBT) -> None:
     for axes, (name, values) in zip(rows, schedule.items(), strict=True):
         low, high = model.settings.search_space[name]
         axes.stairs(values, [*steps, model.num_timesteps], baseline=None, color=COLORS[0], linewidth=1.8)
-        axes.set(ylabel=name, yscale="log" if 0 < 10 * low <= high else "linear")
+        axes.set_ylabel(name, **AS_TYPED)
+        axes.set_yscale("log" if 0 < 10 * low <= high else "linear")
         axes.grid(alpha=0.25)
     rows[-1].set_xlabel("Timesteps of all members")

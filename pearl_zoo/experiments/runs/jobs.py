@@ -12,6 +12,7 @@ import sys
 import tempfile
 import threading
 import time
+import traceback
 import warnings
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
@@ -98,6 +99,14 @@ def run_jobs(
     return [future.result() for future in futures]
 
 
+def report_failure(error: Exception) -> str:
+    """Return the cause of a failure in one line. An error that is not ours has its traceback printed."""
+    if isinstance(error, PearlError):
+        return " ".join(str(error).split())
+    traceback.print_exception(error)
+    return " ".join(f"{type(error).__name__}: {error}".split())
+
+
 def seconds_since_launch() -> float:
     """Return, within a job, the time since its process was launched. That includes the interpreter's start-up."""
     return time.time() - float(os.environ[_LAUNCH_TIME])
@@ -162,8 +171,8 @@ def _child_main(folder: str) -> None:
     try:
         threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
         value = pickle.loads(Path(folder, _FUNCTION_FILE).read_bytes())()
-    except PearlError as error:
-        sys.exit(" ".join(str(error).split()))
+    except Exception as error:
+        sys.exit(report_failure(error))
     except KeyboardInterrupt:
         sys.exit("Stopped.")
     Path(folder, _VALUE_FILE).write_bytes(pickle.dumps(value))

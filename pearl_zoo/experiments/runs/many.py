@@ -1,6 +1,7 @@
 """`pearl_zoo.train`, and runs on many seeds."""
 
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from numbers import Integral
@@ -11,11 +12,12 @@ import gymnasium as gym
 
 from pearl_zoo.agent import Agent, registry
 from pearl_zoo.envs.recipe import bare_id
-from pearl_zoo.errors import PearlError, UsageError
+from pearl_zoo.errors import PearlError, PearlWarning, UsageError
 from pearl_zoo.experiments.config.gym_packages import import_packages
 from pearl_zoo.experiments.config.run_config import RunConfig, is_many, resolve_configs
+from pearl_zoo.experiments.runs.budgets import drops_stop_reward
 from pearl_zoo.experiments.runs.folders import DEFAULT_LOG_FOLDER, RunFolder, runs_in
-from pearl_zoo.experiments.runs.jobs import Job, run_jobs
+from pearl_zoo.experiments.runs.jobs import Job, report_failure, run_jobs
 from pearl_zoo.experiments.runs.models import new_model
 from pearl_zoo.experiments.runs.training import (
     Callbacks,
@@ -48,9 +50,9 @@ def train(
     """Do what `pearl-zoo train` does, in a new run folder under `log_folder`, and return the best model.
 
     The settings are the tuned ones for the id `env`, or those in `conf_file`. Any key of a config entry, such
-    as `seed`, `n_timesteps` or `learning_rate`, may be given as a keyword. A list of seeds gives a list of models,
-    of which `jobs` train at a time. Ctrl-C and SIGTERM write a checkpoint, then raise a KeyboardInterrupt whose
-    message is the command that resumes.
+    as `seed`, `n_timesteps` or `learning_rate`, may be given as a keyword. With `n_timesteps`, the tuned
+    `stop_reward` does not apply. A list of seeds gives a list of models, of which `jobs` train at a time. Ctrl-C
+    and SIGTERM write a checkpoint, then raise a KeyboardInterrupt whose message is the command that resumes.
     """
     if not (isinstance(algo, str) and isinstance(env, str)):
         raise UsageError(
@@ -61,6 +63,8 @@ def train(
         raise UsageError(f"jobs must be a whole number from 1 up, not {jobs!r}.")
     if isinstance(callback[0] if isinstance(callback, list) and callback else callback, str | dict):
         overrides["callback"], callback = callback, None
+    if drops_stop_reward(conf_file, overrides):
+        overrides["stop_reward"] = None
     configs = resolve_configs(algo, env, conf_file, overrides, env_kwargs)
     if len(configs) == 1 and not is_many(overrides.get("seed")):
         return start_run(configs[0], log_folder, callback=callback, progress_bar=progress_bar)
@@ -77,7 +81,13 @@ def start_runs(
     progress_bar: bool = False,
 ) -> list[RunFolder]:
     """All folders are made first, so that a resume finds the seeds that had yet to start."""
-    model = new_model(configs[0])
+    try:
+        model = new_model(configs[0])
+    except UsageError:
+        raise
+    except Exception as error:  # a simulator that fails to start once must not cost every seed
+        model = new_model(configs[0])
+        warnings.warn(f"The environment started at the second attempt. {report_failure(error)}", PearlWarning, 2)
     model.get_env().close()
     runs = [make_folder(config, model, log_folder) for config in configs]
     start = partial(start_run, callback=callback, progress_bar=progress_bar and jobs == 1)
@@ -142,6 +152,6 @@ def _do_all(
 def _error_of(function: Callable[[], Agent]) -> str | None:
     try:
         function()
-    except PearlError as error:
-        return str(error)
+    except Exception as error:  # the user's simulator may raise anything
+        return report_failure(error)
     return None

@@ -5,14 +5,14 @@ import dataclasses
 import json
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.callbacks import BaseCallback
-from pearl_zoo.errors import PearlError, StorageError, UsageError
+from pearl_zoo.errors import DivergedError, PearlError, StorageError, UsageError
 from pearl_zoo.evaluation import Evaluator
 from pearl_zoo.experiments.config.run_config import RunConfig, resolve_config
 from pearl_zoo.experiments.runs.folders import RunFolder, create_run, open_run
@@ -41,8 +41,9 @@ def start_run(
     model, options = new_model(config), config.options
     notes = prepare(model, config)
     run = place if isinstance(place, RunFolder) else make_folder(config, model, place)
+    stop = "" if options.stop_reward is None else f" or until it reaches stop_reward={options.stop_reward:g}"
     opening = [
-        f"Training {options.algo} on {config.env} for {options.n_timesteps:,} steps, seed {model.seed}",
+        f"Training {options.algo} on {config.env} for {options.n_timesteps:,} steps{stop}, seed {model.seed}",
         f"Settings: {config.origin}",
         f"Run folder: {run.folder}",
     ]
@@ -67,11 +68,11 @@ def resume_run(folder: Folder, *, n_timesteps: int | None = None, progress_bar: 
     run = open_run(Path(folder).expanduser())
     with run.locked():
         config = resolve_config(None, None, run.config_file)
-        if run.is_finished and n_timesteps in (None, config.options.n_timesteps):
+        steps = model_file.read(run.model_file).manifest["num_timesteps"] if run.is_finished and n_timesteps else 0
+        if run.is_finished and (n_timesteps is None or n_timesteps == config.options.n_timesteps <= steps):
             print(f"{run.folder} has finished. To train it further, give a larger budget with -n.")
             return _report_best(run, config, print)
         model, opening = newest_model(run, config)
-        steps = model_file.read(run.model_file).manifest["num_timesteps"] if run.is_finished else 0
         if model.num_timesteps < steps:
             raise UsageError(
                 f"{run.folder} finished at step {steps:,} without a checkpoint to continue from. Start a new run."
@@ -79,9 +80,12 @@ def resume_run(folder: Folder, *, n_timesteps: int | None = None, progress_bar: 
         budgeted = config if n_timesteps is None else _with_budget(config, model, n_timesteps)
         open_logs(run, config, model)  # before any file changes, as this may be refused
         try:
+            if budgeted.options.stop_reward != config.options.stop_reward:
+                opening.append("The run spends the whole budget that -n gives, so its stop_reward is turned off.")
             if budgeted is not config:
                 run.model_file.unlink(missing_ok=True)  # the checkpoint holds the same and more
                 write_file(run.config_file, (config := budgeted).to_yaml(config.settings))
+            run.result_file.unlink(missing_ok=True)
             run.remove_partial_files()
         except PearlError:
             raise
@@ -92,11 +96,10 @@ def resume_run(folder: Folder, *, n_timesteps: int | None = None, progress_bar: 
 
 
 def _with_budget(config: RunConfig, model: Agent, n_timesteps: int) -> RunConfig:
-    if n_timesteps == config.options.n_timesteps:
-        return config
-    if n_timesteps <= model.num_timesteps:
+    if n_timesteps != config.options.n_timesteps and n_timesteps <= model.num_timesteps:
         raise UsageError(f"-n counts from the run's start, and it is at step {model.num_timesteps:,}. Give more.")
-    return dataclasses.replace(config, options=config.options.model_copy(update={"n_timesteps": n_timesteps}))
+    options = config.options.model_copy(update={"n_timesteps": n_timesteps, "stop_reward": None})
+    return dataclasses.replace(config, options=options)
 
 
 def _train(
@@ -117,7 +120,7 @@ def _train(
         if not model.verbose:  # or the logger has printed it
             print(text, flush=True)
 
-    with contextlib.closing(model.get_env()), contextlib.closing(model.logger):
+    with contextlib.closing(model.get_env()), contextlib.closing(model.logger), _recording_divergence(run):
         with StopSignals() as signals:
             for line in opening:
                 say(line)
@@ -135,13 +138,22 @@ def _train(
             if not run_callback.was_interrupted:
                 if options.save_replay_buffer:
                     model.save_replay_buffer(run.replay_buffer_file)
-                run.result_file.unlink(missing_ok=True)
                 model.save(run.model_file)
                 if options.save_freq > 0 or run.checkpoints():
                     run_callback.checkpoints.save()
         if signals.received is not None:
             raise stopped([run], signals.received)
         return _report_best(run, config, say)
+
+
+@contextlib.contextmanager
+def _recording_divergence(run: RunFolder) -> Iterator[None]:
+    """Divergence is a result. Without this record, `compare` would leave the run out as unfinished."""
+    try:
+        yield
+    except DivergedError as error:
+        write_file(run.result_file, json.dumps({"diverged": str(error)}) + "\n")
+        raise
 
 
 def best_model(run: RunFolder, config: RunConfig) -> Agent:

@@ -20,7 +20,7 @@ from pearl_zoo.evaluation import evaluate_policy
 from pearl_zoo.experiments.config.run_config import RunConfig
 from pearl_zoo.experiments.config.yaml_files import dump_yaml, parse_yaml
 from pearl_zoo.experiments.runs import timed_runs
-from pearl_zoo.experiments.runs.jobs import Job, run_jobs
+from pearl_zoo.experiments.runs.jobs import Job, report_failure, run_jobs
 from pearl_zoo.experiments.runs.models import new_model
 from pearl_zoo.experiments.seeds import FIRST_TRIAL_EPISODE, FIRST_TRIAL_SEED
 from pearl_zoo.experiments.tuning.search_spaces import HyperparameterSpace, with_changes
@@ -33,6 +33,7 @@ from pearl_zoo.utils.threads import ONE_THREAD
 _RANDOM_TRIALS = 5  # before the sampler follows the results
 _LOCK_SECONDS = 5  # after which a lock counts as that of a killed process
 _UNPRUNED_TRIALS = 2
+_MAX_FAILURES = 3  # trials in a row, which end the search
 _SLOWDOWN_LIMIT = 4  # times the starting entry's slowest run
 _TERMS = ("env", "n_seeds", "time_weight", "target", "search")  # stored beside the keys of the entry
 _HEADLINE = "The best of"
@@ -110,13 +111,24 @@ class _StudyWorker:
             )
         _say(f"Tuning {search.entry['algo']} on {search.env}: {', '.join(self._space.terms)}")
         _say(f"Study {search.study_name!r} has {len(ended)} trial(s) so far")
-        if not any(map(_is_start, ended)) and not self._trials(TrialState.WAITING):
-            self._study.enqueue_trial(dict.fromkeys(self._space.relative_ranges, 0), {"is_start": True})
+        self._enqueue_start()
 
     def work(self) -> None:
+        failures = 0
         while self._has_budget():
-            self._study.optimize(self._try, n_trials=1)
+            try:
+                self._study.optimize(self._try, n_trials=1)
+                failures = 0
+            except Exception as error:  # the user's simulator may raise anything
+                if isinstance(error, UsageError) or (failures := failures + 1) == _MAX_FAILURES:
+                    raise
+                _say(f"A trial failed, and the search continues. {report_failure(error)}")
+                self._enqueue_start()
             self.write_best()
+
+    def _enqueue_start(self) -> None:
+        if not any(map(_is_start, self._trials(*_ENDED))) and not self._trials(TrialState.WAITING):
+            self._study.enqueue_trial(dict.fromkeys(self._space.relative_ranges, 0), {"is_start": True})
 
     def write_best(self) -> str | None:
         """Write the best entry, if there is one yet, and return a summary of the search."""

@@ -103,13 +103,45 @@ def test_a_figure_states_its_seeds_and_its_band(tmp_path, plot, interval, band):
         (["lr_1/PPO_1", "lr_2/PPO_1"], ["lr_1", "lr_2"]),
         (["a/0", "a/1", "b_seed0", "b_seed1"], ["a", "b"]),
         (["a", "a/inner"], ["a", "inner"]),
-        (["ppo/A-v1_1", "ppo/B-v1_1", "dqn/A-v1_1"], ["dqn/A-v1", "ppo/A-v1", "ppo/B-v1"]),
+        (["width_64", "width_256"], ["width_256", "width_64"]),
+        (["reward-v1/PPO_1", "reward-v2/PPO_1"], ["reward-v1", "reward-v2"]),
     ],
 )
 def test_which_runs_are_seeds(folders, names, tmp_path, plot):
     for folder in folders:
         write_run(tmp_path / folder, [1, 2])
     assert legend(plot("-p", ".")[0]) == names
+
+
+@pytest.mark.parametrize("layout", ["{algo}/{env}_1", "{env}/{algo}_1", "{algo}/of_{env}_1"])
+def test_each_environment_has_its_own_panel(layout, tmp_path, plot):
+    for algo, env in (("dqn", "A-v1"), ("ppo", "A-v1"), ("ppo", "B-v1")):
+        write_run(folder := tmp_path / layout.format(algo=algo, env=env), [1, 2])
+        if "of_" in layout:
+            (folder / "config.yml").write_text(f"{env}: {{algo: {algo}}}")
+    panels = plot("-p", ".")
+    assert [(axes.get_title(), len(axes.lines)) for axes in panels] == [("A-v1", 2), ("B-v1", 1)]
+    if "of_" not in layout:
+        assert list(map(legend, panels)) == [["dqn", "ppo"], ["ppo"]]
+        assert panels[0].lines[1].get_color() == panels[1].lines[0].get_color()
+
+
+def test_titles_and_names_of_paths_reach_each_environment(tmp_path, plot):
+    for folder in ("a/ppo/A-v1_1", "a/ppo/B-v1_1", "a/dqn/B-v1_1", "b/ppo/A-v1_1"):
+        write_run(tmp_path / folder, [1, 2])
+    panels = plot("-p", "a", "b", "--titles", "T", "--legend", "x", "y")
+    assert [(axes.get_title(), legend(axes)) for axes in panels] == [("T: A-v1", ["x", "y"]), ("T: B-v1", ["x"])]
+
+
+def test_unequal_budgets_and_diverged_runs_are_shown(tmp_path, plot, capsys):
+    write_run(tmp_path / r"$\x$", [1, 2])
+    write_run(tmp_path / "long_1", [1] * 9)
+    write_run(tmp_path / "long_2", [1, 2, np.nan])
+    figure = plot("-p", ".")[0].figure
+    for text in (figure.get_supxlabel(), capsys.readouterr().out):
+        assert r"unequal numbers of steps ($\x$: 20; long: 30 to 90)" in text
+        assert "Diverged: long_2." in text
+    figure.draw_without_rendering()
 
 
 def test_runs_with_other_settings_are_not_seeds(tmp_path, plot):

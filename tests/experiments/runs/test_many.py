@@ -10,12 +10,14 @@ from pathlib import Path
 import gymnasium as gym
 import pytest
 import torch
+from gymnasium.envs.classic_control import CartPoleEnv
 from toy_envs import same, weights
 
 import pearl_zoo
 from pearl_zoo.callbacks import BaseCallback
 from pearl_zoo.cli import main
-from pearl_zoo.errors import PearlError, UsageError
+from pearl_zoo.errors import DivergedError, PearlError, UsageError
+from pearl_zoo.experiments import package_data
 from pearl_zoo.experiments.config.yaml_files import read_yaml
 
 QUICK = {"n_timesteps": 64, "n_envs": 2, "eval_freq": 64, "eval_episodes": 1, "final_episodes": 1}
@@ -64,6 +66,66 @@ def test_one_failure_does_not_stop_the_other_seeds():
     with pytest.raises(PearlError, match=r"1 of 2 runs failed:\n.*_1: Not this one"):
         pearl_zoo.train("a2c", "CartPole-v1", seed=[0, 1], callback=Failing(), **QUICK)
     assert final(2).seed == 1
+
+
+@pytest.mark.parametrize(("method", "finished"), [("step", [2, 3]), ("reset", [2, 3]), ("__init__", [1, 2, 3])])
+def test_a_simulator_that_fails_once_costs_one_seed_at_most(method, finished, monkeypatch, capsys):
+    errors = [ConnectionError("the server\nis down")]
+
+    def fail_once(self, *arguments, **keywords):
+        if errors:
+            raise errors.pop()
+        return getattr(CartPoleEnv, method)(self, *arguments, **keywords)
+
+    flaky = type("Flaky", (CartPoleEnv,), {method: fail_once})
+    monkeypatch.setitem(gym.registry, "Flaky-v0", gym.envs.registration.EnvSpec("Flaky-v0", flaky))
+    flags = "train --algo a2c --env Flaky-v0 -n 8 --eval-freq 0 --seed 0 1 2 --hyperparams n_envs:1 engine:eager"
+    assert main(flags.split()) == (0 if len(finished) == 3 else 2)
+    assert sorted(int(file.parent.name[-1]) for file in Path("logs").rglob("model.zip")) == finished
+    assert "ConnectionError: the server is down" in capsys.readouterr().err
+
+
+def test_a_run_that_diverges_counts_in_the_comparison(capsys):
+    class Diverging(BaseCallback):
+        def _on_step(self):
+            if self.model.seed == 0:
+                raise DivergedError("The loss is NaN.")
+            return True
+
+    with pytest.raises(PearlError, match="1 of 2 runs failed"):
+        pearl_zoo.train("a2c", "CartPole-v1", seed=[0, 1], callback=Diverging(), **QUICK)
+    assert main(["compare", "logs"]) == 0
+    output = capsys.readouterr().out
+    assert "2 (1 diverged)" in output
+    assert f"Diverged: {Path('logs/a2c/CartPole-v1_1')}." in output
+    assert main(["train", "--resume", "logs"]) == main(["compare", "logs"]) == 0
+    assert "diverged" not in capsys.readouterr().out.lower()
+
+
+@pytest.mark.parametrize(
+    ("flags", "steps"),
+    [
+        ("", 20),
+        ("-n 60", 60),
+        ("--hyperparams n_timesteps:60", 60),
+        ("-n 60 --hyperparams stop_reward:1", 20),
+        ("-n 60 --conf-file tuned.yml", 20),
+        ("from Python", 60),
+        ("resumed", 60),
+    ],
+)
+def test_a_given_budget_is_spent_unless_the_user_asks_for_a_stop(flags, steps, monkeypatch):
+    entry = "{n_timesteps: 60, stop_reward: 1, eval_freq: 20, eval_episodes: 1, final_episodes: 1, engine: eager}"
+    Path("tuned.yml").write_text(f"CartPole-v1: {entry}")
+    monkeypatch.setattr(package_data, "hyperparams_file", lambda algo: Path("tuned.yml"))
+    command = ["train", "--algo", "a2c", "--env", "CartPole-v1"]
+    if flags == "from Python":
+        pearl_zoo.train("a2c", "CartPole-v1", n_timesteps=60)
+    elif flags == "resumed":
+        assert main(command) == main(["train", "--resume", "logs", "-n", "60"]) == 0
+    else:
+        assert main([*command, *flags.split()]) == 0
+    assert final(1).num_timesteps == steps
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")

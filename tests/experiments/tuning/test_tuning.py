@@ -236,3 +236,31 @@ def test_a_study_goes_on_from_its_own_start_after_the_tuned_entry_has_changed(mo
     assert main([*command, "2"]) == 0
     assert {(config.settings["sigma"], "antithetic" in config.settings) for config in runs} == {(0.5, False)}
     assert main([*command, "3", "--hyperparams", "sigma:0.25"]) == 2
+
+
+@pytest.mark.parametrize(("entry", "budget"), [({"n_timesteps": 160}, 160), ({}, 100_000)])
+def test_the_result_has_the_full_budget_of_a_tuned_entry(entry, budget, monkeypatch, runs):
+    monkeypatch.setattr(package_data, "hyperparams_file", lambda algo: Path("start.yml"))
+    others = {key: value for key, value in SLOW_START.items() if key != "n_timesteps"}
+    Path("start.yml").write_text(dump_yaml({"Sphere": others | entry | {"stop_reward": 0}}))
+    command = "tune --algo adames --env Sphere -n 40 --n-trials 1 --n-seeds 1 -o tuned.yml"
+    assert main(command.split()) == 0
+    assert [(config.options.n_timesteps, config.options.stop_reward) for config in runs] == [(40, 0)]
+    assert read_entry(None, None, "tuned.yml")[1]["n_timesteps"] == budget
+
+
+def test_a_simulator_that_fails_ends_the_search_only_if_it_keeps_failing(monkeypatch, capsys):
+    errors, timed_run = [ConnectionError("down")], timed_runs.timed_run
+
+    def flaky_run(config, watch):
+        if errors:
+            raise errors.pop()
+        return timed_run(config, watch)
+
+    monkeypatch.setattr(timed_runs, "timed_run", flaky_run)
+    tune("--n-trials", 1)
+    assert "the search continues. ConnectionError: down" in capsys.readouterr().out
+    assert read_entry(None, None, OUTPUT)[1] == SLOW_START
+    errors += [ConnectionError("down")] * 3
+    with pytest.raises(ConnectionError):
+        tune("--n-trials", 2)

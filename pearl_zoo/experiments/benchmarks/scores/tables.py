@@ -3,7 +3,7 @@
 import bisect
 import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pearl_zoo.experiments.benchmarks.scores.results import OURS, SB3
 from pearl_zoo.experiments.records import RunRecord
@@ -13,7 +13,7 @@ from pearl_zoo.experiments.statistics import (
     interquartile_mean,
     interquartile_mean_difference,
 )
-from pearl_zoo.experiments.tables import Table
+from pearl_zoo.experiments.tables import Table, escape_markdown
 
 Pair = tuple[str, str]
 NAMES = {OURS: "pearl_zoo", SB3: "SB3"}
@@ -72,7 +72,7 @@ class ScoreTables:
             bests = [[_best_within(run, budget) for run in runs] for runs in sides]
             means = " / ".join(_score(statistics.fmean(scores)) for scores in bests)
             seeds = " / ".join("; ".join(map(_score, scores)) for scores in bests)
-            rows.append([", ".join(pair), f"{budget:,}", means, seeds])
+            rows.append([_listed(pair), f"{budget:,}", means, seeds])
         method = (
             "The score of the best checkpoint within the smaller of the two budgets, as pearl_zoo / SB3. "
             "It comes from the episodes that chose the checkpoint, so it is biased upwards for both."
@@ -110,7 +110,7 @@ class ScoreTables:
         for pair in self._runs:
             cells = map("{} / {}".format, self._time_cells(OURS, pair), self._time_cells(SB3, pair))
             ratios = [self._ratio([pair], clock) if pair in self._shared else "-" for clock in clocks]
-            rows.append([", ".join(pair), f"{self._thresholds[pair[1]]:g}", *cells, *ratios])
+            rows.append([_listed(pair), f"{self._thresholds[pair[1]]:g}", *cells, *ratios])
         if self._shared:
             means = [f"**{self._ratio(self._shared, clock)}**" for clock in clocks]
             rows.append(["**Geometric mean**", "", "", "", "", *means])
@@ -141,8 +141,10 @@ class ScoreTables:
             for library, name in NAMES.items():
                 if pairs := [pair for pair, sides in self._runs.items() if pair[0] == algo and sides[library]]:
                     estimate = interquartile_mean([self._normalized(library, pair) for pair in pairs])
-                    rows.append([f"{name}, {algo}", ", ".join(env for _, env in pairs), *_estimate(estimate)])
-        zeros = ", ".join(f"{_score(self._random_scores[env])} on {env}" for env in envs)
+                    rows.append(
+                        [f"{name}, {escape_markdown(algo)}", _listed(env for _, env in pairs), *_estimate(estimate)]
+                    )
+        zeros = ", ".join(f"{_score(self._random_scores[env])} on {escape_markdown(env)}" for env in envs)
         method = (
             f"Of final scores, scaled so that the threshold is 1 and random actions are 0: they get {zeros}. "
             "The interval is a percentile bootstrap over seeds within each pair, and is too narrow with few seeds."
@@ -154,10 +156,14 @@ def _section(title: str, method: str, header: list[str], rows: list[list[str]]) 
     return f"## {title}\n\n{method}\n\n{Table(header, rows).markdown()}" if rows else ""
 
 
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(map(escape_markdown, names))
+
+
 def _final_row(runs: Sequence[RunRecord]) -> list[str]:
     config, finals = runs[0].config, [run.score for run in runs]
     return [
-        f"{config['algo']}, {config['env']}",
+        _listed([config["algo"], config["env"]]),
         NAMES[config["library"]] + ("" if config["entry"] == config["env"] else f" (entry `{config['entry']}`)"),
         _score(statistics.mean(finals)),
         "; ".join(map(_score, finals)),
