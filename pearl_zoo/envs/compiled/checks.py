@@ -1,6 +1,10 @@
 """Tries a simulator once, so that a mistake is named by its method and does not surface inside a compiled rollout."""
 
+import dis
+import inspect
 import warnings
+from collections.abc import Iterator
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -8,15 +12,28 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
-from pearl_zoo.engine.trace import UntraceableError, record
+from pearl_zoo.engine.trace import UntraceableError, record, tensors_in
+from pearl_zoo.envs.compiled.randomness import draws_random_numbers, is_repeatable
 from pearl_zoo.errors import EnvError, PearlWarning
 from pearl_zoo.spaces.structure import LEAVES
 
 _ROWS = 7  # unlike most other sizes, so that swapped axes show
+_MASKS = ("action_masks", "action_mask")
+# Gymnasium, SB3 or PettingZoo would use these names, so their author expects an effect. Each has its remedy.
+_FOREIGN_NAMES = {
+    "reset": "Return the first state from `initial`",
+    **dict.fromkeys(("step", "reward"), "Return the next state, the reward and `terminated` from `transition`"),
+    **dict.fromkeys(("terminated", "compute_terminated"), "Return `terminated` from `transition`"),
+    **dict.fromkeys(("truncated", "compute_truncated", "_max_episode_steps"), "Set max_episode_steps"),
+    **dict.fromkeys(("observation", "_get_obs"), "Return observations from `observe`"),
+    **dict.fromkeys(("state", "state_space"), "A team's global state is all of its observations side by side"),
+    "possible_agents": "Name a team's members in `agents`",
+}
+_USE_NOISE = "Raise noise_size, and make them from `noise`: torch.erfinv(2 * noise - 1) * 2**0.5 is normal."
 
 
 def check(simulator: Any) -> Tensor:
-    """Return an example of its state."""
+    """Return an example of its state, on the device of its own tensors."""
     name, space = type(simulator).__name__, getattr(simulator, "observation_space", None)
     if not isinstance(space, spaces.Box) or not isinstance(getattr(simulator, "action_space", None), LEAVES):
         raise EnvError(
@@ -27,19 +44,80 @@ def check(simulator: Any) -> Tensor:
         value = getattr(simulator, attribute)
         if not (isinstance(value, int | np.integer) and value >= least) and (value, least) != (None, 1):
             raise EnvError(f"{name}.{attribute} must be a whole number from {least} up, not {value!r}.")
+    attributes = _attributes(simulator)
+    _refuse_ignored_names(simulator, attributes)
 
-    rows = (_ROWS, len(simulator.agents)) if simulator.agents else (_ROWS,)
-    noise = torch.from_numpy(np.random.default_rng(0).random((_ROWS, simulator.noise_size), np.float32))
+    rows, (noise, actions) = _rows(simulator), _inputs(simulator, _own_device(simulator, attributes))
     state = _call(simulator, "initial", noise)
     _expect(f"{name}.initial", "state", state, (_ROWS, *getattr(state, "shape", ())[1:]), None)
     _expect(f"{name}.observe", "observation", _call(simulator, "observe", state), (*rows, *space.shape), None)
-    result = _call(simulator, "transition", state, some_actions(simulator.action_space, rows), noise)
+    result = _call(simulator, "transition", state, actions, noise)
     if not (isinstance(result, tuple | list) and len(result) == 3):
         raise EnvError(f"{name}.transition must return three tensors: the next state, the reward and `terminated`.")
     _expect(f"{name}.transition", "next state", result[0], tuple(state.shape), state.dtype)
     _expect(f"{name}.transition", "reward", result[1], rows, None)
     _expect(f"{name}.transition", "`terminated`", result[2], (_ROWS,), torch.bool)
     return state
+
+
+def works_on(simulator: Any, device: torch.device) -> bool:
+    """Whether its methods take and give tensors on this device. They do not if they mix them with others."""
+    noise, actions = _inputs(simulator, device)
+    try:
+        state = simulator.initial(noise.clone())
+        results = state, simulator.observe(state.clone()), simulator.transition(state.clone(), actions, noise)
+    except (RuntimeError, TypeError):
+        return False
+    return all(tensor.device == noise.device for tensor in tensors_in(results))
+
+
+def _attributes(simulator: Any) -> dict[str, Any]:
+    owners = (*reversed(type(simulator).__mro__), simulator)
+    return {name: value for owner in owners for name, value in vars(owner).items()}
+
+
+def _refuse_ignored_names(simulator: Any, attributes: dict[str, Any]) -> None:
+    kind = type(simulator)
+    for name in _MASKS:
+        if attributes.get(name) is not None:
+            raise EnvError(
+                f"{kind.__name__} has `{name}`, but a TensorEnv does not support action masks, so the agent would take "
+                "illegal actions. Write it as a gymnasium.Env, or remove the name and let `transition` handle them."
+            )
+    if not (foreign := [name for name in _FOREIGN_NAMES if attributes.get(name) is not None]):
+        return
+    members = (getattr(member, "fget", member) for base in kind.__mro__ for member in vars(base).values())
+    functions = (inspect.unwrap(member) for member in members if callable(member))
+    codes = [function.__code__ for function in functions if inspect.isfunction(function)]
+    used = {name for code in codes for name in _attributes_read(code) if name != code.co_name}
+    for name in foreign:
+        if name not in used:  # otherwise it is one of the simulator's own helpers
+            raise EnvError(
+                f"{kind.__name__} has `{name}`, which would be ignored in a TensorEnv. {_FOREIGN_NAMES[name]}. "
+                "If it serves another purpose, rename it."
+            )
+
+
+def _attributes_read(code: CodeType) -> Iterator[str]:
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_ATTR", "LOAD_METHOD"))
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _attributes_read(constant)
+
+
+def _own_device(simulator: Any, attributes: dict[str, Any]) -> torch.device:
+    modules = [value for value in (simulator, *attributes.values()) if isinstance(value, torch.nn.Module)]
+    tensors = tensors_in([attributes, *([*module.parameters(), *module.buffers()] for module in modules)])
+    return next((tensor.device for tensor in tensors if not tensor.is_cpu), torch.device("cpu"))
+
+
+def _rows(simulator: Any) -> tuple[int, ...]:
+    return (_ROWS, len(simulator.agents)) if simulator.agents else (_ROWS,)
+
+
+def _inputs(simulator: Any, device: torch.device) -> tuple[Tensor, Tensor]:
+    noise = torch.from_numpy(np.random.default_rng(0).random((_ROWS, simulator.noise_size), np.float32))
+    return noise.to(device), some_actions(simulator.action_space, _rows(simulator)).to(device)
 
 
 def some_actions(space: Any, rows: tuple[int, ...]) -> Tensor:
@@ -53,18 +131,28 @@ def some_actions(space: Any, rows: tuple[int, ...]) -> Tensor:
 
 def _call(simulator: Any, method: str, *arguments: Tensor) -> Any:
     function, name = getattr(simulator, method), f"{type(simulator).__name__}.{method}"
+    is_random = EnvError(f"{name} draws random numbers, which the run's seed would not repeat. {_USE_NOISE}")
+
+    def run() -> Any:
+        return function(*map(Tensor.clone, arguments))
+
     try:
+        result = run()  # it may fill a cache, which is no fault
+        if draws_random_numbers(run, [*_attributes(simulator).values(), *_globals(simulator)]):
+            raise is_random
+        if not is_repeatable(run):
+            raise EnvError(
+                f"{name} gives different results for the same arguments, so no run could be repeated or resumed. Keep "
+                f"what changes in the state. Does it draw random numbers? {_USE_NOISE}"
+            )
         try:
-            record(lambda: function(*map(Tensor.clone, arguments)))
+            record(run)
         except UntraceableError as error:
             if "random" in str(error):
-                raise EnvError(
-                    f"{name} draws random numbers, which no seed would repeat. Raise noise_size, and make them from "
-                    "`noise`: torch.erfinv(2 * noise - 1) * 2**0.5 is normal."
-                ) from None
+                raise is_random from None
             message = f"{name} runs as plain PyTorch, which is far slower, because {error}."
             warnings.warn(f"{message} In place of an `if`, use torch.where.", PearlWarning, stacklevel=6)
-        return function(*map(Tensor.clone, arguments))
+        return result
     except NotImplementedError:
         raise EnvError(f"{name} is missing. Every TensorEnv has `initial` and `transition`.") from None
     except (RuntimeError, IndexError, TypeError) as error:
@@ -73,6 +161,12 @@ def _call(simulator: Any, method: str, *arguments: Tensor) -> Any:
             "In place of an `if`, use torch.where" if "ambiguous" in str(error) else "It must work on all rows at once"
         )
         raise EnvError(f"{name} fails on tensors of shape {shapes}: {error}. {remedy}.") from error
+
+
+def _globals(simulator: Any) -> list[Any]:
+    """Return the global variables that its methods name."""
+    methods = filter(inspect.isfunction, _attributes(simulator).values())
+    return [method.__globals__.get(name) for method in methods for name in method.__code__.co_names]
 
 
 def _expect(method: str, what: str, value: Any, shape: tuple[int, ...], dtype: torch.dtype | None) -> None:

@@ -1,6 +1,8 @@
 """Every learner on a compiled simulator: fused or step by step, resumed, in threads, and with mistakes in it."""
 
+import itertools
 import random
+import threading
 import warnings
 
 import gymnasium as gym
@@ -17,6 +19,7 @@ from pearl_zoo import A2C, PPO, MultiAgent, PearlWarning, TensorEnv, evaluate_po
 from pearl_zoo.callbacks import CheckpointCallback
 from pearl_zoo.cli import main
 from pearl_zoo.envs.compiled.built_in import SimpleSpread
+from pearl_zoo.envs.compiled.checks import check
 from pearl_zoo.errors import EnvError, UsageError
 from pearl_zoo.multiagent.simulated import SimulatedGame
 
@@ -131,7 +134,7 @@ def test_threads_give_the_result_of_one():
     settings = {"population_size": 7, "normalize_observations": True, "sample_actions": True, "common_seeds": False}
     one, three = (tiny("AdamES", Steps(), n_workers=count, **settings).learn(300) for count in (1, 3))
     assert same(weights(one), weights(three))
-    with pytest.raises(UsageError, match="Only evolution can share a TensorEnv"):
+    with pytest.raises(UsageError, match="Only evolution can divide a TensorEnv"):
         tiny("PPO", Walk(), n_envs=2, n_workers=2)
 
 
@@ -181,6 +184,9 @@ def test_the_command_line_finds_it(tmp_path, monkeypatch, capsys):
     assert A2C.load("logs/a2c/MyCar-v0_1/model.zip").num_timesteps >= 200
 
 
+RNG, CALLS = np.random.default_rng(0), itertools.count()
+
+
 def broken(method, function):
     return type("Broken", (Walk,), {method: function})()
 
@@ -205,6 +211,17 @@ def moving(change):
         (moving(lambda s, r, t: (s.double(), r, t)), r"transition must give its next state .* torch.float32"),
         (moving(lambda s, r, t: (s, r if t else -r, t)), r"transition fails .* use torch.where"),
         (moving(lambda s, r, t: (s + torch.rand(3), r, t)), r"transition draws random numbers.*noise_size"),
+        (moving(lambda s, r, t: (s, r + random.random(), t)), r"transition draws random numbers.*noise_size"),
+        (moving(lambda s, r, t: (s, r, t | (np.random.rand() < 1e-9))), r"transition draws random"),  # noqa: NPY002
+        (broken("observe", lambda self, state: state + (RNG.random() < 1e-9)), r"observe draws random numbers"),
+        (broken("initial", lambda self, noise: noise + np.random.default_rng().random()), r"initial gives different"),
+        (moving(lambda s, r, t: (s, r + next(CALLS), t)), r"transition gives different results"),
+        (broken("action_masks", lambda self, state: state > 0), r"has `action_masks`.* not support action masks"),
+        (broken("step", lambda self, action: None), r"has `step`, which would be ignored.*`transition`"),
+        (broken("reset", lambda self: None), r"has `reset`, which would be ignored.*`initial`"),
+        (broken("observation", lambda self, state: -state), r"has `observation`, which would be ignored.*`observe`"),
+        (broken("_max_episode_steps", 5), r"has `_max_episode_steps`, which would be ignored"),
+        (broken("possible_agents", ["a", "b"]), r"has `possible_agents`, which would be ignored.*`agents`"),
     ],
 )
 def test_a_mistake_is_named_by_its_method(simulator, message):
@@ -229,23 +246,56 @@ def test_a_nan_that_comes_later_is_named(name, method):
         tiny(name, Late()).learn(100)
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        (
-            lambda s, r, t: (s, r + 1 if s[0, 0] > 0 else r, t),
-            r"Broken\.transition runs as plain PyTorch.*torch\.where",
-        ),
-        (lambda s, r, t: (s, r + random.random(), t), r"runs as plain PyTorch.*random\.random"),
-    ],
-)
-def test_no_value_is_frozen(change, cause):
-    def run(engine):
-        random.seed(0)
-        return list(tiny("PPO", moving(change), engine=engine).learn(64).ep_info_buffer)
+def test_masks_and_a_generator_of_its_own_are_refused_on_every_way_in():
+    class Masked(SimpleSpread):
+        def action_masks(self, state):
+            return state > 0
 
-    state = random.getstate()
-    with pytest.warns(PearlWarning, match=cause):
+    class Gusty(Walk):
+        def __init__(self):
+            self.rng = np.random.RandomState(0)
+
+        def push(self, action):
+            return action + (self.rng.rand() < 1e-9)
+
+    Gusty.register("toy/Gusty-v0")
+    with pytest.raises(EnvError, match="Masked has `action_masks`"):
+        MultiAgent(PPO, Masked())
+    for make in (gym.make, gym.make_vec, lambda env: tiny("ES", env), lambda env: evaluate_policy(agent("A2C"), env)):
+        with pytest.raises(EnvError, match=r"Gusty\.transition draws random numbers"):
+            make("toy/Gusty-v0")
+
+
+def test_its_own_helpers_may_have_any_name():
+    class Helped(Walk):
+        def step(self, action):
+            return 2 * action
+
+        def push(self, action):
+            return self.step(action)
+
+    check(Helped())
+
+
+def test_another_threads_random_numbers_are_not_the_simulators():
+    def draw():
+        while not stop.wait(1e-5):
+            random.random()
+
+    stop, thread = threading.Event(), threading.Thread(target=draw)
+    thread.start()
+    try:
+        check(SimpleSpread())
+    finally:
+        stop.set()
+        thread.join()
+
+
+def test_no_value_is_frozen():
+    def run(engine):
+        simulator = moving(lambda s, r, t: (s, r + 1 if s[0, 0] > 0 else r, t))
+        return [episode["r"] for episode in tiny("PPO", simulator, engine=engine).learn(64).ep_info_buffer]
+
+    with pytest.warns(PearlWarning, match=r"Broken\.transition runs as plain PyTorch.*torch\.where"):
         fast, eager = run("compiled"), run("eager")
-    random.setstate(state)
-    assert [episode["r"] for episode in fast] == pytest.approx([episode["r"] for episode in eager], abs=1e-3)
+    assert fast == pytest.approx(eager, abs=1e-3)
