@@ -14,7 +14,7 @@ from pearl_zoo.agent.step_locals import Makers, on_policy_locals, step_locals
 from pearl_zoo.envs.batch import EnvBatch, Step
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.transitions import Transitions
-from pearl_zoo.rollout.compiled import IN_ONE_CALL, CompiledRollout, TensorNormalizer, TensorPolicy
+from pearl_zoo.rollout.compiled import IN_ONE_CALL, ON_ANOTHER_DEVICE, CompiledRollout, TensorNormalizer, TensorPolicy
 from pearl_zoo.rollout.episodes import Finished
 
 _CHUNK_SECONDS = 0.05  # signals and progress bars wait for the end of a chunk
@@ -56,6 +56,8 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
         self._acts_in_chunks = is_plain and learner.acts_in_chunks and envs.seeds_each_episode
         if not isinstance(envs, SimulatorBatch):
             self._simulation = None
+        elif not envs.copies.can_use(self.runner.engine):
+            self._simulation, self.runner.engine.notes["simulator"] = None, ON_ANOTHER_DEVICE
         elif self._simulation is None or self._simulation.envs is not envs:
             self._simulation = CompiledRollout(self, envs, self.runner.engine)
 

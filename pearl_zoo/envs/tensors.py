@@ -10,7 +10,7 @@ from torch import Tensor
 
 from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.spaces.observations import MASK_KEY
-from pearl_zoo.utils.arrays import on_host
+from pearl_zoo.utils.arrays import on_host, suits_torch
 
 
 class TensorBridge:
@@ -46,7 +46,7 @@ class TensorBridge:
         is_box = isinstance(batch.observation_space, spaces.Box) and isinstance(observations, Tensor)
         if not (batch.keeps_tensors and is_box and observations.shape == (batch.n_envs, *batch.codec.shape)):
             return False
-        return observations.is_floating_point() == (batch.codec.dtype.kind == "f")
+        return suits_torch(batch.codec.dtype) and observations.is_floating_point() == (batch.codec.dtype.kind == "f")
 
     @staticmethod
     def _observations(observations: Any, is_kept: bool) -> Any:

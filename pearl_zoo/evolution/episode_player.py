@@ -28,7 +28,7 @@ from pearl_zoo.evolution.population_policy import CompiledPopulationPolicy, Popu
 from pearl_zoo.evolution.shards import Shard, divide
 from pearl_zoo.models import Policy
 from pearl_zoo.models.runner import PolicyRunner
-from pearl_zoo.rollout.compiled import IN_ONE_CALL
+from pearl_zoo.rollout.compiled import IN_ONE_CALL, ON_ANOTHER_DEVICE
 from pearl_zoo.rollout.episodes import Finished
 from pearl_zoo.rollout.loop import FunctionPolicy, play_episodes
 from pearl_zoo.spaces.actions import ActionCodec
@@ -65,7 +65,9 @@ class EpisodePlayer:
         # The batch may be another agent's, whose workers are not for one that asked for none.
         if isinstance(envs, EnvList) and envs.pool is not None and self._run.settings.has_workers:
             return self._play_in_workers(envs, envs.pool, generation)
-        if isinstance(envs, SimulatorBatch):
+        if isinstance(envs, SimulatorBatch) and not envs.copies.can_use(self._runner.engine):
+            self._runner.engine.notes["simulator"] = ON_ANOTHER_DEVICE
+        elif isinstance(envs, SimulatorBatch):
             notes = self._runner.engine.notes
             if generation.keep is None and not self._callbacks.need_each_step:
                 notes["simulator"] = IN_ONE_CALL

@@ -20,6 +20,7 @@ from pearl_zoo.spaces.normalize import Normalizer, merged_moments
 from pearl_zoo.utils.arrays import on_host
 
 IN_ONE_CALL = "many steps in one call, with the policy"  # as `engine_paths` reports it
+ON_ANOTHER_DEVICE = "a step at a time, as its tensors are on another device than the agent"
 _FEWEST_STEPS, _MOST_STEPS = 32, LONG_EPISODE // 10  # of one call, when episodes are played to their ends
 _ON_THE_HOST = ("rewards", "terminated", "truncated", "returns", "lengths")
 

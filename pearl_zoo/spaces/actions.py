@@ -13,7 +13,7 @@ from gymnasium import Space, spaces
 
 from pearl_zoo.errors import DivergedError, UsageError
 from pearl_zoo.spaces.structure import LEAVES, is_bounded
-from pearl_zoo.utils.arrays import beside
+from pearl_zoo.utils.arrays import as_dtype, beside
 
 _ROUNDING = 1e-6  # a bound that is kept as float32 may lie just inside the number that was meant
 NAN_ACTION = "The policy gave a NaN action: training diverged. Lower the learning rate."
@@ -157,12 +157,13 @@ class ActionCodec:
             actions = (actions.round() if self._rounds else actions).maximum(low).minimum(high)
         actions = actions.reshape(self._env_shape)
         if self._start is not None:
-            actions = actions + beside(self._start, actions)
-        return actions.to(beside(np.zeros(0, self.space.dtype), actions).dtype, copy=True)
+            actions = actions + (beside(self.stacked_bounds(), actions) if bounds is None else bounds)
+        return as_dtype(actions, self.space.dtype)
 
     def stacked_bounds(self) -> np.ndarray:
+        """Return a Box's lower and upper bounds, radius and centre, or a discrete space's first values."""
         if not self.is_continuous:
-            return np.zeros(0)
+            return np.array(0 if self._start is None else self._start, np.int64)
         return np.stack([self.low, self.high, *((self.radius, self.centre) if self.rescaled else (self.low, self.low))])
 
     def uniform(self, rng: np.random.Generator, rows: int, masks: np.ndarray | None = None) -> np.ndarray:

@@ -25,6 +25,16 @@ def beside(values: Any, other: Any) -> Any:
     return sys.modules["torch"].as_tensor(values, device=other.device) if is_tensor(other) else values
 
 
+def suits_torch(dtype: np.dtype) -> bool:
+    """Whether torch can index and compute with this dtype. Of unsigned integers, that holds only for uint8."""
+    return dtype.itemsize <= (1 if dtype.kind == "u" else 8)
+
+
+def as_dtype(tensor: Any, dtype: np.dtype) -> Any:
+    """Return a copy of a tensor, with torch's equivalent of a NumPy dtype."""
+    return tensor.to(getattr(sys.modules["torch"], dtype.name), copy=True)
+
+
 def joined(parts: Sequence[Any]) -> Any:
     """Concatenate rows where the last of them lie. Earlier ones may have come from a file."""
     if is_tensor(parts[-1]):

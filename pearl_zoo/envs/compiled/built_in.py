@@ -160,7 +160,6 @@ class SimpleSpread(TensorEnv):
         self.local_ratio, self.max_episode_steps, self.noise_size = local_ratio, max_cycles, 4 * N
         self.observation_space = Box(-np.inf, np.inf, (6 * N,))
         self.action_space = Box(0.0, 1.0, (5,)) if continuous_actions else Discrete(5)
-        self._others = [[other for other in range(N) if other != own] for own in range(N)]
 
     def initial(self, noise: Tensor) -> Tensor:
         places, landmarks = (2 * noise - 1).reshape(len(noise), 2, -1, 2).unbind(1)
@@ -192,7 +191,9 @@ class SimpleSpread(TensorEnv):
 
     def _offsets(self, places: Tensor) -> Tensor:
         """Return the way from each agent to each of the others, as `[n, N, N - 1, 2]`."""
-        return places[:, torch.tensor(self._others, dtype=torch.int64, device=places.device)] - places.unsqueeze(2)
+        agents = torch.arange(len(self.agents), device=places.device)
+        others = agents[:-1] + (agents[:-1] >= agents[:, None])
+        return places[:, others] - places.unsqueeze(2)
 
 
 class TwoStep(TensorEnv):

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from torch import Tensor
 
 from pearl_zoo.engine import Engine
-from pearl_zoo.envs.compiled.checks import check
+from pearl_zoo.envs.compiled.checks import check, works_on
 from pearl_zoo.errors import EnvError
 
 Outcome = dict[str, Any]
@@ -19,18 +19,23 @@ class VectorSimulator:
     """`begin` and `advance` take and give arrays. The other steps work on tensors, for larger functions to include."""
 
     def __init__(self, simulator: Any, count: int, like: Tensor | None = None) -> None:
-        """`like` is an example of the state, if the simulator has been checked before."""
+        """`like` is an example of the state, on the simulator's own device, if it has been checked before."""
         self.simulator, self.name = simulator, type(simulator).__name__
         self.like = check(simulator) if like is None else like
         self.noise_size = max(1, simulator.noise_size)  # of the arrays that hold it, as an empty one has no address
         self.count = count
-        self.use(Engine())
+        self._works_on = {self.like.device: True}
+        self.use(Engine(self.like.device))
+
+    def can_use(self, engine: Engine) -> bool:
+        """Whether the simulator works on the engine's device. Its own tensors are the user's, and are never moved."""
+        if engine.device not in self._works_on:
+            self._works_on[engine.device] = works_on(self.simulator, engine.device)
+        return self._works_on[engine.device]
 
     def use(self, engine: Engine) -> None:
         """Run on this engine from now on. The episodes in progress end."""
         simulator, self.engine, device = self.simulator, engine, engine.device
-        if isinstance(simulator, torch.nn.Module):
-            simulator.to(device)
         rows = (self.count, len(simulator.agents)) if simulator.agents else (self.count,)
         self.state = torch.zeros((self.count, *self.like.shape[1:]), dtype=self.like.dtype, device=device)
         self.seen = torch.zeros((*rows, *simulator.observation_space.shape), device=device)
