@@ -60,7 +60,13 @@ class Extension(Protocol):
         """Replace the class names in a file's `policy_kwargs` by those classes that the program has defined."""
 
     def load_foreign(
-        self, kind: type | None, path: Source, env: Any, custom_objects: dict[str, Any], overrides: dict[str, Any]
+        self,
+        kind: type | None,
+        path: Source,
+        env: Any,
+        custom_objects: dict[str, Any],
+        overrides: dict[str, Any],
+        trust_wrappers: bool = False,
     ) -> Any:
         """Open a file that another library wrote."""
 

@@ -14,6 +14,7 @@ from pearl_zoo.spaces.observations import single_observation
 from pearl_zoo.utils.arrays import on_host
 
 Makers = dict[str, Callable[[], Any]]
+_TRUNCATED = "TimeLimit.truncated"
 
 
 class Locals(dict[str, Any]):
@@ -92,19 +93,21 @@ def episode_locals(episodes: Sequence[Episode], returns: np.ndarray) -> Makers:
     return {
         "rewards": lambda: returns,
         "dones": lambda: np.ones(len(episodes), bool),
-        "infos": lambda: [{"episode": {"r": episode.reward, "l": episode.length}} for episode in episodes],
+        "infos": lambda: [
+            {"episode": {"r": episode.reward, "l": episode.length}, _TRUNCATED: False} for episode in episodes
+        ],
     }
 
 
 def infos_with_ends(
     space: Space, infos: Sequence[dict[str, Any]], last: np.ndarray, terminated: np.ndarray, truncated: np.ndarray
 ) -> list[dict[str, Any]]:
-    """Return a step's infos. Those that end an episode gain its last observation, and whether it was cut off."""
-    rows = list(infos)
+    """Return a step's infos. Each says whether a time limit has cut its episode off, as in SB3.
+
+    Those that end an episode also gain its last observation.
+    """
+    is_cut_off = (truncated & ~terminated).tolist()
+    rows = [{**info, _TRUNCATED: cut_off} for info, cut_off in zip(infos, is_cut_off, strict=True)]
     for row in np.flatnonzero(terminated | truncated).tolist():
-        rows[row] = {
-            **rows[row],
-            "terminal_observation": single_observation(space, on_host(last), row),
-            "TimeLimit.truncated": bool(truncated[row] and not terminated[row]),
-        }
+        rows[row]["terminal_observation"] = single_observation(space, on_host(last), row)
     return rows

@@ -32,6 +32,8 @@ def run(args: argparse.Namespace) -> None:
     from pearl_zoo.experiments import playback
 
     print(f"Playing {origin}")
+    if note := playback.replace_retired_env(model):
+        print(note)
     is_search = model.env_source.task is not None
     if is_search:  # its episodes are one step each, and all alike
         print(f"Solution: {model.predict(0, deterministic=True)[0]}")

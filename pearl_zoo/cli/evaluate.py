@@ -27,6 +27,8 @@ def run(args: argparse.Namespace) -> None:
         from pearl_zoo.experiments import playback
 
         print(f"Scoring {origin}")
+        if note := playback.replace_retired_env(model):
+            print(note)
         returns, lengths = playback.score(model, args.n_episodes, args.seed, not args.stochastic)
     if args.json:
         summary = {"mean_reward": fmean(returns), "std_reward": pstdev(returns), "episodes": len(returns)}

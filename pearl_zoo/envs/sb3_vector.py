@@ -100,4 +100,4 @@ class SB3Vector(SelfResetting):
 def vec_layers(env: Any) -> Iterator[Any]:
     while env is not None:
         yield env
-        env = vars(env).get("venv")
+        env = getattr(env, "__dict__", {}).get("venv")

@@ -1,5 +1,6 @@
 """Wrappers that a recipe may name without the user's consent, beside Gymnasium's own."""
 
+import inspect
 import zlib
 from collections import deque
 from collections.abc import Callable
@@ -60,15 +61,83 @@ class RepeatAction(gym.Wrapper, gym.utils.RecordConstructorArgs):
 
 
 class ActionMasker(gym.Wrapper, gym.utils.RecordConstructorArgs):
-    """Gives an environment `action_masks()`, from a function of the environment, as sb3-contrib's does."""
+    """Gives an environment `action_masks()`, as sb3-contrib's wrapper does.
 
-    def __init__(self, env: gym.Env, action_mask_fn: Callable[[gym.Env], Any]) -> None:
+    `action_mask_fn` is a function of the environment, or the name of one of its methods.
+    """
+
+    def __init__(self, env: gym.Env, action_mask_fn: str | Callable[[gym.Env], Any]) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, action_mask_fn=action_mask_fn)
         super().__init__(env)
-        self._masks_of = action_mask_fn
+        self._masks_of: Any = action_mask_fn
+        self._takes_env = True
+        if isinstance(action_mask_fn, str):
+            self._masks_of = env.has_wrapper_attr(action_mask_fn) and env.get_wrapper_attr(action_mask_fn)
+            if not callable(self._masks_of):
+                raise UsageError(f"The environment has no method {action_mask_fn!r}. Name the one that gives masks.")
+            parameters = inspect.signature(self._masks_of).parameters.values()
+            self._takes_env = any(parameter.default is parameter.empty for parameter in parameters)
 
     def action_masks(self) -> Any:
-        return self._masks_of(self.env)
+        return self._masks_of(self.env) if self._takes_env else self._masks_of()
+
+
+class TimeFeature(gym.Wrapper, gym.utils.RecordConstructorArgs):
+    """Appends the fraction of the time limit that remains, as sb3-contrib's TimeFeatureWrapper does.
+
+    In a Dict it goes to the key "observation". `max_steps` applies if there is no time limit, and with `test_mode` the
+    value is always 1.
+    """
+
+    def __init__(self, env: gym.Env, max_steps: int = 1000, test_mode: bool = False) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, max_steps=max_steps, test_mode=test_mode)
+        super().__init__(env)
+        space: Any = env.observation_space
+        self._is_dict = isinstance(space, spaces.Dict)
+        box = space.get("observation") if self._is_dict else space
+        if not (isinstance(box, spaces.Box) and len(box.shape) == 1):
+            raise UsageError(
+                f'TimeFeature needs a Box with one axis, or a Dict with one as "observation", not {space}.'
+            )
+        self._dtype: Any = box.dtype
+        box = spaces.Box(self._appended(box.low, 0), self._appended(box.high, 1), dtype=self._dtype)
+        self.observation_space = spaces.Dict([*{**space, "observation": box}.items()]) if self._is_dict else box
+        self._limit = (env.spec and env.spec.max_episode_steps) or max_steps
+        self._steps, self._test_mode = 0, test_mode
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._steps = 0
+        return self._with_time(observation), info
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict]:
+        observation, *rest = self.env.step(action)
+        self._steps += 1
+        return self._with_time(observation), *rest  # type: ignore[return-value]
+
+    def _with_time(self, observation: Any) -> Any:
+        remaining = 1.0 if self._test_mode else 1 - self._steps / self._limit
+        if self._is_dict:
+            return {**observation, "observation": self._appended(observation["observation"], remaining)}
+        return self._appended(observation, remaining)
+
+    def _appended(self, values: np.ndarray, last: float) -> np.ndarray:
+        return np.append(values, last).astype(self._dtype)
+
+
+class JoinGoal(gym.ObservationWrapper, gym.utils.RecordConstructorArgs):
+    """Shows a goal environment's observation and desired goal as one Box, as the HER of SB3 1.0 did."""
+
+    KEYS = ("observation", "desired_goal")
+
+    def __init__(self, env: gym.Env) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+        space: Any = env.observation_space
+        self.observation_space = spaces.flatten_space(spaces.Tuple([space[key] for key in self.KEYS]))
+
+    def observation(self, observation: dict[str, Any]) -> np.ndarray:
+        return np.concatenate([observation[key] for key in self.KEYS])
 
 
 class MiniGridCells(gym.ObservationWrapper, gym.utils.RecordConstructorArgs):

@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -23,10 +24,25 @@ _MODE = "rgb_array"
 _DEFAULT_FPS = 30
 _DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY")
 _OFFSCREEN = {"MUJOCO_GL": "egl", "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+# Environments that can no longer be made, and the nearest version with the same observations and actions.
+_SUCCESSORS = {
+    **{f"{name}-v2": f"{name}-v3" for name in ("LunarLander", "LunarLanderContinuous", "CarRacing")},
+    **{f"{name}-v3": f"{name}-v4" for name in ("HalfCheetah", "Hopper", "Humanoid", "Swimmer", "Walker2d")},
+    **{f"Fetch{name}-v1": f"Fetch{name}-v4" for name in ("Reach", "Push", "Slide", "PickAndPlace")},
+}
 
 
 class _LongEnough(Exception):
     """Ends an episode from within its callback."""
+
+
+def replace_retired_env(model: Agent) -> str | None:
+    """If the agent's environment has been retired, give it the successor, and return a sentence that says so."""
+    recipe = model.recipe
+    if recipe is None or recipe.id not in _SUCCESSORS or model.get_env() is not None:
+        return None
+    model.env_source.recipe = replace(recipe, id=_SUCCESSORS[recipe.id])
+    return f"{recipe.id} has been retired, so this is {_SUCCESSORS[recipe.id]}, whose returns may differ."
 
 
 def can_record(model: Agent, env: "Env | None" = None) -> bool:

@@ -10,6 +10,7 @@ import torch
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.buffers import ReplayBuffer, RolloutBuffer
+from pearl_zoo.errors import UsageError
 from pearl_zoo.sb3.buffers import ReplayView, RolloutView
 from pearl_zoo.sb3.names import ON_POLICY, Q_LEARNING
 from pearl_zoo.sb3.networks import VIEWED_MODULES, SB3Network, module_view
@@ -17,6 +18,14 @@ from pearl_zoo.sb3.optimizers import OptimizerView
 from pearl_zoo.sb3.views import LINK, Link, added_to
 from pearl_zoo.settings.schedules import evaluate_schedule
 from pearl_zoo.utils.descriptors import forwarded
+
+EMPTY_BY_DEFAULT = ("policy_kwargs", "replay_buffer_kwargs", "rollout_buffer_kwargs")
+# The parts that a script may replace, and what to do with one of SB3's.
+_PARTS = {
+    "policy": "Copy its weights with model.policy.load_state_dict(policy.state_dict()), or pass its class as `policy`",
+    "replay_buffer": "Copy its transitions with model.replay_buffer.add, or subclass pearl_zoo's ReplayBuffer",
+    "rollout_buffer": "Subclass pearl_zoo's RolloutBuffer, and pass that as rollout_buffer_class",
+}
 
 
 @added_to(Agent)
@@ -43,13 +52,25 @@ class _AgentMembers:
                 with contextlib.suppress(AttributeError):
                     return getattr(ModelView(self), name)
             raise
+        if setting is None and name in EMPTY_BY_DEFAULT:
+            return {}
         return _as_in_training(self, name, setting) if self.run_state.phase.is_learning else setting
 
     def __setattr__(self: Any, name: str, value: Any) -> None:
+        if name in _PARTS and self.built_attributes:
+            _refuse_sb3_part(name, value)
         # SB3 keeps the learning rate that it really uses in `lr_schedule`.
         Learner.__setattr__(self, "learning_rate" if name == "lr_schedule" else name, value)
-        if name in ("policy", "replay_buffer") and self.built_attributes:
+        if name in _PARTS and self.built_attributes:
             link_parts(self)
+
+
+def _refuse_sb3_part(name: str, value: Any) -> None:
+    kind = type(getattr(value, "_orig_mod", value))  # which `torch.compile` has wrapped
+    if any(base.__module__.startswith("stable_baselines3.") for base in kind.__mro__):
+        raise UsageError(
+            f"SB3's {kind.__name__} cannot replace the agent's {name}, which is unchanged. {_PARTS[name]}."
+        )
 
 
 def link_parts(agent: Learner) -> None:

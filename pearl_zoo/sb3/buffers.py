@@ -61,6 +61,11 @@ class RolloutView:
     def size(self) -> int:
         return self.pos
 
+    def reset(self) -> None:
+        if len(self._buffer):
+            self._buffer.drop(len(self._buffer))
+        self._buffer.finished = None
+
     rewards = property(lambda self: self._array("rewards"))
     values = property(lambda self: self._array("values"))
     log_probs = property(lambda self: self._array("log_probs"))

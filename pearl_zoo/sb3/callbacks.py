@@ -8,6 +8,7 @@ import torch
 
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.callbacks.base import CallbackList, ConvertCallback
+from pearl_zoo.sb3.agents import EMPTY_BY_DEFAULT
 from pearl_zoo.sb3.buffers import replace_last_rewards
 from pearl_zoo.sb3.counterparts import family_of
 from pearl_zoo.sb3.logs import record_sb3_names
@@ -65,6 +66,7 @@ class SB3Callbacks(CallbackList):
 def _settings_in_dict(agent: Learner) -> Iterator[None]:
     """Put the settings in the agent's `__dict__`, where callbacks such as wandb's look for them."""
     added = {name: value for name, value in agent.settings if name not in vars(agent)}
+    added |= {name: {} for name in EMPTY_BY_DEFAULT if added.get(name, ...) is None}
     vars(agent).update(added)
     try:
         yield

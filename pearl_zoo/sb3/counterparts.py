@@ -9,6 +9,7 @@ from pearl_zoo.algorithms.crossq import CrossQ
 from pearl_zoo.algorithms.ddpg import DDPG
 from pearl_zoo.algorithms.dqn import DQN
 from pearl_zoo.algorithms.ppo import PPO
+from pearl_zoo.algorithms.ppo_lstm import RecurrentPPO
 from pearl_zoo.algorithms.ppo_mask import MaskablePPO
 from pearl_zoo.algorithms.qrdqn import QRDQN
 from pearl_zoo.algorithms.sac import SAC
@@ -33,7 +34,8 @@ _COUNTERPARTS: dict[type, Counterpart] = {
     SAC: Counterpart("stable_baselines3", "SAC", "sac", "SACPolicy"),
     TD3: Counterpart("stable_baselines3", "TD3", "td3", "TD3Policy"),
     DDPG: Counterpart("stable_baselines3", "DDPG", "td3", "TD3Policy"),
-    MaskablePPO: Counterpart("sb3_contrib", "MaskablePPO", "ppo"),
+    MaskablePPO: Counterpart("sb3_contrib", "MaskablePPO", "ppo", "MaskableActorCriticPolicy"),
+    RecurrentPPO: Counterpart("sb3_contrib", "RecurrentPPO", "ppo"),
     TRPO: Counterpart("sb3_contrib", "TRPO", "trpo"),
     QRDQN: Counterpart("sb3_contrib", "QRDQN", "qrdqn"),
     TQC: Counterpart("sb3_contrib", "TQC", "sac"),

@@ -17,7 +17,7 @@ from pearl_zoo.callbacks.base import CallbackList
 from pearl_zoo.envs.batch import BatchView, EnvBatch
 from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.models.builder import NetworkBuilder
-from pearl_zoo.sb3 import agents, policy_classes, setting_values, updates
+from pearl_zoo.sb3 import agents, base_classes, policy_classes, setting_values, updates
 from pearl_zoo.sb3.callbacks import SB3Callbacks
 from pearl_zoo.sb3.counterparts import family_of
 from pearl_zoo.sb3.files import convert, handover, policy_file
@@ -56,12 +56,15 @@ class SB3Extension(Extension):
 
     def on_built(self, agent: Learner) -> None:
         agents.link_parts(agent)
+        base_classes.register_classes()
         for name, ours in _NOT_CALLED.items():
             if inspect.isroutine(getattr(type(agent), name, None)) and family_of(agent):
                 message = f"{type(agent).__name__}.{name} is never called, as it is a step of SB3's own loop"
                 warnings.warn(f"{message}. Override `{ours}` instead.", PearlWarning, stacklevel=3)
 
     def on_learn(self, agent: Learner, callbacks: list[Any]) -> CallbackList:
+        base_classes.register_classes()
+        base_classes.mark_tensorboard_output(agent.logger)
         for learner in (agent, *(member.agent for member in agent.team_members)):
             updates.route_updates_to_train(learner)
         return SB3Callbacks(callbacks)

@@ -14,9 +14,10 @@ from pearl_zoo.models.distributions import Squashed
 from pearl_zoo.models.encoders import Borrowed, Structured
 from pearl_zoo.models.networks import ActorCritic, Critics, Network, Policy, QuantileCritics, Target
 from pearl_zoo.models.population import read_vector, write_vector
-from pearl_zoo.models.recall import RecurrentEncoder
+from pearl_zoo.models.recall import RecurrentEncoder, Sequences, memory_of
 from pearl_zoo.sb3.distributions import DistributionView
 from pearl_zoo.sb3.files import policy_file
+from pearl_zoo.sb3.lstm import RNNStates, as_torch_lstm, unroll
 from pearl_zoo.sb3.names import Q_LEARNING, sb3_names, with_aliases
 from pearl_zoo.sb3.observations import tensors_of
 from pearl_zoo.sb3.optimizers import OptimizerView
@@ -26,7 +27,7 @@ from pearl_zoo.sb3.views import LINK, Link, added_to, fall_back_on_view, view_of
 def module_view(module: nn.Module, link: Link) -> "ModuleView":
     inner = module.network if isinstance(module, Target | SB3Network) else module
     views = (
-        (ActorCritic, ActorCriticView),
+        (ActorCritic, RecurrentView if link.has_memory else ActorCriticView),
         (Policy, QPolicyView if link.family in Q_LEARNING else PolicyView),
         (Critics, CriticsView),
         (QNetwork, QNetworkView),
@@ -63,7 +64,8 @@ class _ModuleMembers:
         nn.Module.__setattr__(self, name, value)
 
     def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if "deterministic" in kwargs and LINK in vars(self):
+        has_states = "lstm_states" in kwargs or (len(args) > 1 and isinstance(args[1], tuple))
+        if ("deterministic" in kwargs or has_states) and LINK in vars(self):
             return view_of(self).call(*args, **kwargs)
         if len(args) + len(kwargs) == 1 and isinstance(self, ActorCritic) and LINK in vars(self):
             message = "policy(observations) gives actions alone. For SB3's three results, pass deterministic=False"
@@ -307,6 +309,72 @@ class ActorCriticView(PolicyView):
     ) -> tuple[Tensor, Tensor, Tensor | None]:
         distribution = self.get_distribution(obs, action_masks)
         return self.predict_values(obs), distribution.log_prob(actions), distribution.entropy()
+
+
+class RecurrentView(ActorCriticView):
+    """Its methods take sb3-contrib's states and episode starts. Without them they take what `extra_loss` gets."""
+
+    lstm_actor = property(lambda self: as_torch_lstm(memory_of(self._module.actor)))
+    lstm_critic = property(lambda self: as_torch_lstm(memory_of(self._module.critic)))
+    lstm_output_dim = property(lambda self: self._module.actor.encoder.memory.size)
+    lstm_hidden_state_shape = property(lambda self: (self._module.actor.encoder.memory.layers, 1, self.lstm_output_dim))
+    shared_lstm = property(lambda self: isinstance(self._module.critic.encoder, Borrowed))
+    enable_critic_lstm = property(lambda self: self.lstm_critic is not None)
+    share_features_extractor = property(lambda self: self.pi_features_extractor is self.vf_features_extractor)
+    features_dim = property(lambda self: self.lstm_actor.input_size)
+
+    def extract_features(self, obs: Any, features_extractor: Any = None) -> Any:
+        if isinstance(obs, Sequences):
+            return super().extract_features(obs)
+        features = self._link.step_features(obs)
+        own = self._module.actor.encoder.encoder(features)
+        return own if self.share_features_extractor else (own, self._module.critic.encoder.encoder(features))
+
+    def call(self, obs: Any, lstm_states: Any = None, episode_starts: Any = None, deterministic: bool = False) -> Any:
+        if lstm_states is None:
+            return super().call(obs, deterministic)
+        distribution, actor_states = self.get_distribution(obs, lstm_states[0], episode_starts)
+        values, critic_states = self._values(obs, lstm_states[self.enable_critic_lstm], episode_starts)
+        actions = distribution.get_actions(deterministic)
+        states = RNNStates(actor_states, critic_states or actor_states)
+        return actions.reshape(-1, *self._link.actions.space.shape), values, distribution.log_prob(actions), states
+
+    def get_distribution(self, obs: Any, lstm_states: Any = None, episode_starts: Any = None, **masks: Any) -> Any:
+        if episode_starts is None:
+            return super().get_distribution(obs, masks.get("action_masks", lstm_states))
+        actor = self._module.actor
+        outputs, states = unroll(actor.encoder, self._link.step_features(obs), lstm_states, episode_starts)
+        return DistributionView(
+            actor.distribution(actor.torso(outputs), None), lambda: self._noise(len(outputs))
+        ), states
+
+    def _predict(  # type: ignore[override]
+        self, observation: Any, lstm_states: Any = None, episode_starts: Any = None, deterministic: bool = False
+    ) -> Any:
+        if episode_starts is None:
+            return super()._predict(observation, deterministic)
+        distribution, states = self.get_distribution(observation, lstm_states, episode_starts)
+        return distribution.get_actions(deterministic), states
+
+    def predict_values(self, obs: Any, lstm_states: Any = None, episode_starts: Any = None) -> Tensor:
+        return super().predict_values(obs) if lstm_states is None else self._values(obs, lstm_states, episode_starts)[0]
+
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, lstm_states: Any = None, episode_starts: Any = None, **masks: Any
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        if episode_starts is None:
+            return super().evaluate_actions(obs, actions, masks.get("action_masks", lstm_states))
+        distribution = self.get_distribution(obs, lstm_states[0], episode_starts)[0]
+        values = self.predict_values(obs, lstm_states[self.enable_critic_lstm], episode_starts)
+        return values, distribution.log_prob(actions), distribution.entropy()
+
+    def _values(self, obs: Any, states: Any, episode_starts: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
+        critic = self._module.critic
+        encoder = critic.encoder.borrowed if self.shared_lstm else critic.encoder
+        outputs, states = unroll(encoder, self._link.step_features(obs), states, episode_starts)
+        if self.shared_lstm:  # the critic's loss does not train the actor's LSTM
+            outputs, states = outputs.detach(), tuple(part.detach() for part in states)
+        return critic.head(critic.torso(outputs)), states
 
 
 class _Torsos(nn.Module):

@@ -39,7 +39,7 @@ def policy_name(policy: Any) -> Any:
 
 def with_policy_class(kind: type, policy: Any, keywords: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """Return the name of the policy and the settings. A user's class goes into `policy_kwargs`, as files need."""
-    stock = [base for base in getattr(policy, "__mro__", ()) if base.__module__.startswith("stable_baselines3.")]
+    stock = [base for base in getattr(policy, "__mro__", ()) if base.__module__.startswith(_STOCK_PACKAGES)]
     if not stock or isinstance(policy_name(policy), str):
         return policy_name(policy), keywords
     wanted = counterpart.policy_base if (counterpart := counterpart_of(kind)) else None
@@ -47,7 +47,17 @@ def with_policy_class(kind: type, policy: Any, keywords: dict[str, Any]) -> tupl
         remedy = f"Subclass {wanted}" if wanted else "Put your modules in policy_kwargs"
         raise UsageError(f"{kind.__name__} cannot train {policy.__name__}, which is a {stock[0].__name__}. {remedy}.")
     options = {**(keywords.get("policy_kwargs") or {}), "policy_class": policy}
-    return policy_name(stock[0]), {**keywords, "policy_kwargs": options, "engine": "eager", "action_masking": False}
+    keywords = {**keywords, "policy_kwargs": options, "engine": "eager"}
+    return policy_name(stock[0]), keywords if takes_masks(policy) else {**keywords, "action_masking": False}
+
+
+def takes_masks(policy: type | None) -> bool:
+    """Whether a policy class derives from sb3-contrib's for MaskablePPO."""
+    return any(base.__module__ == "sb3_contrib.common.maskable.policies" for base in getattr(policy, "__mro__", ()))
+
+
+def _mask_keywords(masks: Tensor | None) -> dict[str, Tensor]:
+    return {} if masks is None else {"action_masks": masks}
 
 
 def defined_class(name: str) -> type | None:
@@ -99,7 +109,8 @@ class PolicyClassBuilder(NetworkBuilder):
     def actor_critic(self, *, use_sde: bool = False) -> ActorCritic:
         if self.state_size is not None:
             raise UsageError("A centralised critic cannot be part of an SB3 policy. Put modules in policy_kwargs.")
-        return _OwnActorCritic(_SamplingActor(self._around(self._policy(use_sde=use_sde)), self.actions, use_sde))
+        policy = self._policy() if takes_masks(self.options.policy_class) else self._policy(use_sde=use_sde)
+        return _OwnActorCritic(_SamplingActor(self._around(policy), self.actions, use_sde))
 
     def network(self, outputs: int, role: str = "pi", *, extra_inputs: int = 0) -> Network:
         return self._around(self._policy().q_net)
@@ -174,7 +185,7 @@ class _SamplingActor(Actor):
         return self.encoder.tensors(observations)
 
     def distribution(self, latent: Any, masks: Tensor | None = None) -> Any:
-        return self.encoder.own.get_distribution(latent)
+        return self.encoder.own.get_distribution(latent, **_mask_keywords(masks))
 
     def draw_noise(self, rng: np.random.Generator, rows: int) -> np.ndarray:
         return rng.integers(_SEEDS, size=(rows, 1)).astype(np.float32)
@@ -182,7 +193,7 @@ class _SamplingActor(Actor):
     def forward(self, observations: Tensor, masks: Tensor | None = None, noise: Tensor | None = None) -> Tensor:
         with self.seeded(noise):
             predict = self.encoder.own._predict  # noqa: SLF001
-            return self.flat(predict(self.latent(observations), deterministic=noise is None))
+            return self.flat(predict(self.latent(observations), deterministic=noise is None, **_mask_keywords(masks)))
 
     def flat(self, actions: Tensor) -> Tensor:
         return actions.reshape(-1, *self.actions.shape)
@@ -216,7 +227,7 @@ class _OwnActorCritic(ActorCritic):
 
     def act(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:
         with self.actor.seeded(noise):
-            actions, _, log_probs = self(self.actor.latent(observations))
+            actions, _, log_probs = self(self.actor.latent(observations), **_mask_keywords(masks))
         return self.actor.flat(actions), log_probs
 
     def values(self, inputs: Tensor) -> Tensor:
@@ -228,5 +239,6 @@ class _OwnActorCritic(ActorCritic):
     def evaluate(
         self, observations: Tensor, actions: Tensor, masks: Tensor | None = None, states: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        values, log_probs, entropies = self.evaluate_actions(self.actor.latent(observations), actions)
+        tensors = self.actor.latent(observations)
+        values, log_probs, entropies = self.evaluate_actions(tensors, actions, **_mask_keywords(masks))
         return values.flatten(), log_probs, -log_probs if entropies is None else entropies

@@ -52,7 +52,7 @@ def route_updates_to_train(agent: Learner) -> None:
 def _call_on_policy_train(agent: OnPolicyAgent) -> None:
     before = agent.run_state.n_updates
     agent.train()
-    if agent.run_state.n_updates == before:  # it did not call ours, so the rollout is still there
+    if agent.run_state.n_updates == before:  # it did not call ours, which removes the rollout
         agent.discard_rollout()
     agent.policy.eval()
 

@@ -56,6 +56,10 @@ class Link:
             if not isinstance(tensors, Sequences):  # which `extra_loss` gets
                 raise UsageError(NEEDS_STATE)
             return cast(Tensor, tensors)
+        return self.step_features(tensors)
+
+    def step_features(self, tensors: Any) -> Tensor:
+        """Return a feature row for each observation. A memory has not seen them yet."""
         codec = self.observations
         is_rows = isinstance(tensors, Tensor) and tensors.is_floating_point() and tensors.shape[1:] == (codec.size,)
         if is_rows and (codec.shape != (codec.size,) or hasattr(tensors, "holds_features")):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import sb3_contrib
 import stable_baselines3 as sb3
 import torch
 from gymnasium import spaces
@@ -25,7 +26,7 @@ from toy_agents import Sampler, assert_same_actions, observations_of, shake, tin
 
 import pearl_zoo
 from pearl_zoo import PearlWarning, from_sb3
-from pearl_zoo.errors import ModelFileError, NotFoundError, UsageError
+from pearl_zoo.errors import ModelFileError, NotFoundError, PearlError, UsageError
 
 pytestmark = pytest.mark.filterwarnings("error::pearl_zoo.PearlWarning")
 
@@ -197,18 +198,20 @@ def test_a_dict_of_goals():
 
 
 @pytest.mark.parametrize("cls", [sb3.PPO, sb3.SAC])
-def test_vec_normalize_comes_from_an_object_and_is_never_left_out_silently(cls):
+def test_vec_normalize_is_never_left_out_silently(cls):
     def stacked():
         return VecFrameStack(make_vec_env("Pendulum-v1"), 2)
 
     statistics = VecNormalize(stacked(), clip_obs=1.5)
     theirs = trained(cls, statistics)
-    if cls is sb3.SAC:  # its zip shows no sign
+    if cls is sb3.SAC:  # its zip shows no sign, and the file may be the other agent's
         statistics.save("vecnormalize.pkl")
-    with pytest.raises(UsageError, match=r"act wrongly.*vec_normalize=VecNormalize\.load"):
+        theirs.save("other")
+    with pytest.raises(UsageError, match=r"act wrongly.*as vec_normalize"):
         from_sb3("sb3.zip")
-    with pytest.raises(UsageError, match="never opens"):
-        from_sb3("sb3.zip", vec_normalize="vecnormalize.pkl")
+    with pytest.warns(PearlWarning, match="through its VecNormalize"):
+        assert pearl_zoo.load("sb3.zip", "Pendulum-v1", frame_stack=2).normalizer is None
+    statistics.save("any_name.pkl")
     with pytest.raises(UsageError, match="does not fit"):
         from_sb3("sb3.zip", vec_normalize=VecNormalize(make_vec_env("CartPole-v1")))
     assert from_sb3("sb3.zip", vec_normalize=False).normalizer is None
@@ -216,7 +219,11 @@ def test_vec_normalize_comes_from_an_object_and_is_never_left_out_silently(cls):
     observations = observations_of(theirs.observation_space)
     expected = theirs.predict(statistics.normalize_obs(observations), deterministic=True)[0]
     from_sb3("sb3.zip", "Pendulum-v1", frame_stack=2, vec_normalize=statistics).save("ours")
-    for ours in (pearl_zoo.load("ours"), from_sb3("sb3.zip", statistics)):
+    for ours in (
+        pearl_zoo.load("ours"),
+        from_sb3("sb3.zip", statistics),
+        from_sb3("sb3", vec_normalize="any_name.pkl"),
+    ):
         np.testing.assert_allclose(ours.predict(observations, deterministic=True)[0], expected, atol=ROUNDING)
         np.testing.assert_allclose(ours.scaled_rewards(np.ones(1)), statistics.normalize_reward(np.ones(1)), 1e-6)
 
@@ -243,7 +250,7 @@ def test_from_the_hub(hub):
     repository.commit({"a.zip": agent, "b.zip": agent, "vec_normalize.pkl": pickle.dumps(LeavesATrace())})
     with pytest.raises(UsageError, match=r"filename=: a\.zip, b\.zip"):
         from_sb3("hf://sb3/dqn")
-    with pytest.raises(UsageError, match=r"comes with vec_normalize\.pkl"):
+    with pytest.raises(UsageError, match=r"may belong with vec_normalize\.pkl"):
         from_sb3("hf://sb3/dqn", filename="b.zip")
     hub.add("me/text", {"README.md": b""})
     with pytest.raises(NotFoundError, match="no Stable-Baselines3 agent"):
@@ -369,11 +376,56 @@ def test_the_shared_layers_of_version_1(shared):
     assert (ours.policy.actor.torso is ours.policy.critic.torso) == (shared == 2)
 
 
-def test_the_statistics_of_version_1_need_the_old_package():
-    trained(sb3.PPO, VecNormalize(make_vec_env("CartPole-v1")))
-    rewritten("_stable_baselines3_version", lambda _: b"1.5.0")
-    with pytest.raises(UsageError, match="pip install gym shimmy"):
-        from_sb3("sb3")
+def with_data(**changes):
+    rewritten("data", lambda content: json.dumps(json.loads(content) | changes))
+
+
+def test_arguments_that_sb3_has_since_dropped():
+    buffer = {"replay_buffer_class": sb3.HerReplayBuffer, "replay_buffer_kwargs": {"n_sampled_goal": 2}}
+    theirs = trained(sb3.SAC, BitFlippingEnv(3, True, 3), steps=18, policy="MultiInputPolicy", **buffer)
+    with_data(
+        replay_buffer_kwargs={"n_sampled_goal": 2, "online_sampling": True, "max_episode_length": 3},
+        policy_kwargs={"net_arch": [8], "device": "cuda"},
+        train_freq=-1,
+        n_episodes_rollout=2,
+    )
+    ours = pearl_zoo.load("sb3")
+    assert_same_actions(theirs, ours, ROUNDING)
+    assert (ours.replay_buffer_kwargs, ours.train_freq) == ({"n_sampled_goal": 2}, (2, "episode"))
+
+
+def with_weights(change):
+    def changed(content):
+        torch.save(change(torch.load(io.BytesIO(content))), file := io.BytesIO())
+        return file.getvalue()
+
+    rewritten("policy.pth", changed)
+
+
+def test_the_first_linear_policy_of_ars():
+    theirs = sb3_contrib.ARS("LinearPolicy", "Pendulum-v1")
+    shake(theirs.policy)
+    theirs.save("sb3")
+    with_weights(lambda weights: {"action_net.weight": weights["action_net.0.weight"]})
+    assert_same_actions(theirs, pearl_zoo.load("sb3"), ROUNDING)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: with_weights(lambda weights: {**weights, "novel.weight": torch.zeros(1)}),
+        lambda: with_weights(lambda weights: {**weights, "value_net.bias": torch.zeros(7)}),
+        lambda: with_data(observation_space={":type:": "<class 'gymnasium.spaces.graph.Graph'>"}),
+        lambda: with_data(policy_kwargs={"novel": 1}),
+        lambda: Path("sb3.zip").write_bytes(Path("sb3.zip").read_bytes().replace(b"policy.pth", b"parameters")),
+    ],
+)
+def test_a_sound_file_that_we_cannot_convert_is_not_called_damaged(change):
+    sb3.A2C("MlpPolicy", "CartPole-v1").save("sb3")
+    change()
+    with pytest.raises(PearlError, match=r"sb3\.zip") as caught:
+        pearl_zoo.load("sb3")
+    assert "damaged" not in str(caught.value)
 
 
 def test_the_order_of_a_dicts_keys_does_not_matter():

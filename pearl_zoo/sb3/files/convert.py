@@ -1,6 +1,9 @@
 """Turns an agent that Stable-Baselines3 saved into one of ours. SB3 need not be installed."""
 
+import os
 import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,11 +12,15 @@ from gymnasium import spaces
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.algorithms.ppo_mask import MaskablePPO
-from pearl_zoo.envs.vec_normalize import Statistics, adopt, is_vec_normalize, statistics_of
+from pearl_zoo.envs.recipe import Recipe, foreign_wrappers
+from pearl_zoo.envs.sb3_vector import vec_layers
+from pearl_zoo.envs.vec_normalize import WHOLE, Statistics, adopt, fill, is_fresh, is_vec_normalize, statistics_of
+from pearl_zoo.envs.wrappers import JoinGoal
 from pearl_zoo.errors import NotFoundError, PearlWarning, UsageError, blaming
 from pearl_zoo.models.encoders import channels_first
-from pearl_zoo.sb3.files.file import SB3File, damaged, read
+from pearl_zoo.sb3.files.file import SB3File, read, unconvertible
 from pearl_zoo.sb3.files.settings import algorithm, fits, key_order, n_envs, policy, settings, space, stored_shape
+from pearl_zoo.sb3.files.statistics import find_statistics, read_statistics
 from pearl_zoo.sb3.files.weights import net_arch, restore, restore_moments, shared_layers, stored_weights
 from pearl_zoo.sb3.observations import has_grey_image
 from pearl_zoo.settings.policy_options import PolicyOptions
@@ -23,39 +30,69 @@ from pearl_zoo.storage.model_file import Source
 _SPACES = ("observation_space", "action_space")
 
 
+@dataclass(frozen=True)
+class _Request:
+    """What the caller wants of a conversion."""
+
+    env: Any
+    overrides: dict[str, Any]
+    statistics: Statistics | None  # those that become the agent's own
+    kind: type[Agent] | None = None
+    spaces: dict[str, Any] = field(default_factory=dict)
+    trusts_wrappers: bool = False
+
+
 def from_sb3(
     path: Source, env: Any = None, *, vec_normalize: Any = None, filename: str | None = None, **overrides: Any
 ) -> Any:
-    """Open an agent of SB3 or of sb3-contrib, to act or to continue training.
+    """Open an agent of SB3 or of sb3-contrib, to act on raw observations or to continue training.
 
     `path` is a zip, a folder or "hf://user/repo[@revision]"; `filename` chooses among several zips there.
-    `vec_normalize` is the VecNormalize of training, which you have loaded, or False to say that the agent saw raw
-    observations. An `env` that is a VecNormalize serves as both. Further keywords replace settings.
+    `vec_normalize` is the VecNormalize of training or the path of its file, or False to say that the agent saw raw
+    observations. By default it is `env`, if that is one, or else the file beside the zip. Further keywords replace
+    settings.
     """
     file = read(path, filename)
     if is_vec_normalize(env):
         env, vec_normalize = env.venv, env if vec_normalize is None else vec_normalize
     if vec_normalize is None:
-        _require_raw_observations(file)
-    elif vec_normalize is not False and not is_vec_normalize(vec_normalize):
-        raise UsageError(
-            f"vec_normalize is {type(vec_normalize).__name__}, not a VecNormalize. Its file is a pickle, which "
-            "pearl_zoo never opens. If you trust it, pass VecNormalize.load(path, venv)."
-        )
+        statistics, doubt = _statistics_beside(file)
+        if doubt:
+            raise UsageError(
+                f"{file.name} {doubt}, and would act wrongly without its statistics. Pass their file as "
+                "vec_normalize. If this agent saw raw observations, pass vec_normalize=False."
+            )
+    elif isinstance(vec_normalize, str | os.PathLike):
+        statistics = read_statistics(Path(vec_normalize).expanduser())
+    elif vec_normalize is False or is_vec_normalize(vec_normalize):
+        statistics = statistics_of(vec_normalize) if vec_normalize else None
+    else:
+        raise UsageError(f"vec_normalize is a VecNormalize, a path or False, not {type(vec_normalize).__name__}.")
     if "normalize_observations" in overrides:
         raise UsageError("normalize_observations follows from training. Give its statistics as vec_normalize.")
     if "net_arch" in (overrides.get("policy_kwargs") or {}):
         raise UsageError("net_arch follows from the weights. Leave it out.")
-    return _convert(file, env, vec_normalize, overrides)
+    return _convert(file, _Request(env, overrides, statistics))
 
 
-def load(kind: Any, path: Source, env: Any, custom_objects: dict[str, Any], overrides: dict[str, Any]) -> Agent:
-    """Do for one of SB3's files what SB3's own `load` does: a VecNormalize stays around the environment."""
+def load(
+    kind: Any,
+    path: Source,
+    env: Any,
+    custom_objects: dict[str, Any],
+    overrides: dict[str, Any],
+    trust_wrappers: bool = False,
+) -> Agent:
+    """Do for one of SB3's files what SB3's own `load` does, and also read the statistics beside it.
+
+    They become the agent's own if `env` gives raw observations. Otherwise a script may bring a VecNormalize, so the
+    agent only keeps them, as does one of ours that was trained under that wrapper.
+    """
     try:
         file, supplied = read(path), dict(custom_objects)
     except NotFoundError as error:
         raise NotFoundError(f"{path} holds no pearl_zoo agent. {error}") from None
-    with blaming(damaged, file.name):
+    with blaming(unconvertible, file.name):
         found = algorithm_class(algorithm(file))
     if kind not in (None, Agent) and not (issubclass(kind, found) or issubclass(found, kind)):
         raise UsageError(
@@ -67,19 +104,32 @@ def load(kind: Any, path: Source, env: Any, custom_objects: dict[str, Any], over
     values = {name: value for name, value in supplied.items() if name in found.Settings.model_fields} | overrides
     values["policy_kwargs"] = {**(values.get("policy_kwargs") or {}), **options}
     own_spaces = {name: supplied[name] for name in _SPACES if name in supplied}
-    agent = _convert(file, env, False, values, kind if kind and issubclass(kind, found) else None, own_spaces)
-    if agent.get_vec_normalize_env() is None and (sign := _sign_of_vec_normalize(file)):
-        message = f"{file.name} {sign}. As in SB3, give it observations that come through that VecNormalize"
-        warnings.warn(f"{message}, or see from_sb3's vec_normalize.", PearlWarning, stacklevel=3)
+
+    statistics, doubt = _statistics_beside(file)
+    is_wrapped = not isinstance(env, str | None) and any(map(is_vec_normalize, vec_layers(env)))
+    adopts = values.get("normalize_observations", env is not None and not is_wrapped)
+    if values.get("normalize_observations") and statistics is None:
+        raise UsageError(f"No statistics were found for {file.name}. Give them to from_sb3 as vec_normalize.")
+    kind = kind if kind and issubclass(kind, found) else None
+    agent = _convert(file, _Request(env, values, statistics if adopts else None, kind, own_spaces, trust_wrappers))
+    if statistics is not None and not adopts:
+        agent.env_source.earlier_statistics = statistics
+        wrapper = agent.get_vec_normalize_env()
+        if wrapper is not None and is_fresh(wrapper):
+            fill(wrapper, statistics)
+        elif wrapper is None and statistics["norm_obs"] and "normalize_observations" not in values:
+            _warn_at_first_predict(agent, file.name)
+    elif doubt and agent.get_vec_normalize_env() is None:
+        message = f"{file.name} {doubt}. As in SB3, give it observations that come through its VecNormalize"
+        warnings.warn(f"{message}, or give from_sb3 that file as vec_normalize.", PearlWarning, stacklevel=3)
     return agent
 
 
-def _convert(
-    file: SB3File, env: Any, vec_normalize: Any, overrides: dict[str, Any], kind: Any = None, own_spaces: Any = ()
-) -> Agent:
-    data, given_options = file.data, overrides.get("policy_kwargs") or {}
-    with blaming(damaged, file.name):
-        kind, weights = kind or algorithm_class(algorithm(file)), stored_weights(file)
+def _convert(file: SB3File, request: _Request) -> Agent:
+    data, env, overrides = file.data, request.env, request.overrides
+    given_options = overrides.get("policy_kwargs") or {}
+    with blaming(unconvertible, file.name):
+        kind, weights = request.kind or algorithm_class(algorithm(file)), stored_weights(file)
         values, lost = settings(file, kind.Settings.model_fields)
         policy_name, options = policy(file, given_options)
         shares_some, shares_all = shared_layers(weights)
@@ -88,14 +138,19 @@ def _convert(
         if shares_some and not shares_all:
             lost.append("the sharing of the first layers, which actor and critic now have a copy of")
         if env is None or isinstance(env, str):
-            values["n_envs"] = n_envs(file)
-        env = _stored_spaces(file, dict(own_spaces)) if env is None else env
-    if vec_normalize:
-        values.update(normalize_observations=vec_normalize.norm_obs, normalize_rewards=vec_normalize.norm_reward)
+            values |= {"n_envs": n_envs(file), **_env_settings(file, request)}
+        env = _stored_spaces(file, request.spaces) if env is None else env
+    if (statistics := request.statistics) is not None:
+        values["normalize_observations"] = statistics["norm_obs"]
+        if "normalize_rewards" in kind.Settings.model_fields:
+            values["normalize_rewards"] = statistics["norm_reward"]
     values = {**values, "action_masking": issubclass(kind, MaskablePPO), **overrides, "policy_kwargs": options}
 
-    agent = kind(policy_name, env, **values)
-    with blaming(damaged, file.name):
+    try:
+        agent = kind(policy_name, env, **values)
+    except UsageError as error:  # the caller may not have passed the setting that is refused
+        raise UsageError(f"The agent of {file.name} cannot be built. {error}") from error
+    with blaming(unconvertible, file.name):
         _check_spaces(agent, file)
         layout = _as_sb3_lays_out(agent.observation_space, file)
         is_grey = has_grey_image(agent.observation_codec)
@@ -110,8 +165,12 @@ def _convert(
         run = agent.run_state
         run.num_timesteps, run.total_timesteps = int(data["num_timesteps"]), int(data["_total_timesteps"])
         run.n_gradient_steps = int(data.get("_n_updates", 0))
-    if vec_normalize:
-        _adopt_statistics(agent, statistics_of(vec_normalize))
+    if statistics is not None:
+        _adopt_statistics(agent, statistics)
+    if request.env is None and (zoo_run := file.zoo_run) and zoo_run.env_id and not _vector_wrapper(file):
+        envs = agent.env_source
+        envs.trusts_wrappers = request.trusts_wrappers or "env_wrapper" in overrides
+        envs.recipe, envs.from_id = envs.recipe_from(zoo_run.env_id, agent.settings), True
     if lost := [name for name in lost if name not in overrides]:
         warnings.warn(
             f"{file.name} lacks this, or has it only as a pickle, so further training uses the default: "
@@ -120,6 +179,30 @@ def _convert(
             stacklevel=3,
         )
     return agent
+
+
+def _env_settings(file: SB3File, request: _Request) -> dict[str, Any]:
+    """Return the settings that build the environment of an agent of the RL Zoo from an id."""
+    if file.zoo_run is None:
+        return {}
+    values = file.zoo_run.env_settings()
+    if _joins_goal(file):
+        values["env_wrapper"].append("pearl_zoo.envs.wrappers.JoinGoal")
+    if isinstance(request.env, str) and "env_wrapper" not in request.overrides:
+        if name := _vector_wrapper(file):
+            raise UsageError(f"{file.name} was trained under {name!s:.200}. Pass the wrapped VecEnv as `env`.")
+        if (foreign := foreign_wrappers(values["env_wrapper"])) and not request.trusts_wrappers:
+            Recipe(request.env, wrappers=foreign, trusted=False).portable()  # raises the recipe's own refusal
+    return values
+
+
+def _vector_wrapper(file: SB3File) -> Any:
+    return file.zoo_config.get("vec_env_wrapper")
+
+
+def _joins_goal(file: SB3File) -> bool:
+    """Whether it is an agent of SB3 1.0's HER class, whose networks read the observation and the goal as one Box."""
+    return "model_class" in file.data and "n_sampled_goal" in file.data
 
 
 def _as_sb3_lays_out(own: spaces.Space, file: SB3File) -> spaces.Space:
@@ -150,24 +233,41 @@ def _check_spaces(agent: Agent, file: SB3File) -> None:
             raise UsageError(f"SB3 counts from 0, but the {name} {actual} does not. Shift it in a wrapper.")
 
 
-def _sign_of_vec_normalize(file: SB3File) -> str | None:
-    data = file.data
+def _statistics_beside(file: SB3File) -> tuple[Statistics | None, str | None]:
+    """Return the statistics in the file that belongs to the zip, or else a reason to think that some are missing."""
+    data, zoo_run = file.data, file.zoo_run
     # PPO and A2C keep the raw observation only under a VecNormalize. The others always do, which tells nothing.
-    if "buffer_size" not in data and data.get("num_timesteps"):
-        return "was trained under a VecNormalize" if data.get("_last_original_obs") is not None else None
-    return f"comes with {file.statistics_file.name}" if file.statistics_file else None
+    tells = "buffer_size" not in data and bool(data.get("num_timesteps"))
+    shows_use = data.get("_last_original_obs") is not None if tells else bool(file.zoo_config.get("normalize"))
+    own, candidates = find_statistics(file.path, zoo_run and zoo_run.folder, shows_use) if file.path else (None, [])
+    if tells and not shows_use and not file.zoo_config.get("normalize"):
+        return None, None
+    if own is None:
+        if candidates:
+            return None, f"may belong with {' or '.join(path.name for path in candidates)}"
+        return None, "was trained under a VecNormalize, whose file is not beside it" if shows_use else None
+    statistics = read_statistics(own)
+    if _joins_goal(file) and all(key in statistics["observations"] for key in JoinGoal.KEYS):
+        parts = [statistics["observations"][key] for key in JoinGoal.KEYS]
+        joined = {name: np.concatenate([part[name] for part in parts]) for name in ("mean", "var")}
+        statistics["observations"] = {WHOLE: {**parts[0], **joined}}
+    return statistics, None
 
 
-def _require_raw_observations(file: SB3File) -> None:
-    if sign := _sign_of_vec_normalize(file):
-        is_old = file.version.startswith("1.")
-        old = " SB3 1.x wrote it, so opening it takes the old package: pip install gym shimmy." if is_old else ""
-        raise UsageError(
-            f"{file.name} {sign}, and would act wrongly without those statistics. They are a pickle, which "
-            f"pearl_zoo never opens. If you trust it, pass vec_normalize=VecNormalize.load("
-            f"{str(file.statistics_file or 'vec_normalize.pkl')!r}, venv).{old} If this agent saw raw observations, "
-            "pass vec_normalize=False."
-        )
+def _warn_at_first_predict(agent: Agent, name: str) -> None:
+    """Evaluation applies the statistics by itself, but `predict` cannot know whether the caller has applied them."""
+
+    def predict(*args: Any, **kwargs: Any) -> Any:
+        if vars(agent).pop("predict", None) and agent.get_vec_normalize_env() is None:
+            warnings.warn(
+                f"As in SB3, predict takes observations that come through the VecNormalize of {name}. For raw "
+                "observations, load it with normalize_observations=True. If yours are normalised, pass False.",
+                PearlWarning,
+                stacklevel=2,
+            )
+        return agent.predict(*args, **kwargs)
+
+    vars(agent)["predict"] = predict
 
 
 def _adopt_statistics(agent: Agent, statistics: Statistics) -> None:

@@ -4,21 +4,20 @@ Its `data` is JSON in which each Python object is a pickle with a readable summa
 are used. Its `.pth` files go through torch's restricted loader, which builds tensors and plain containers alone.
 """
 
-import contextlib
 import io
 import json
 import os
 import pickle
-import re
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-import yaml
 
 from pearl_zoo.errors import ModelFileError, NotFoundError, PearlError, UsageError, suggest
+from pearl_zoo.sb3.files.rl_zoo import ZooRun, find_zoo_run
+from pearl_zoo.sb3.files.statistics import SNAPSHOT
 from pearl_zoo.storage.model_file import (
     MANIFEST,
     ZIP_DAMAGE,
@@ -29,8 +28,7 @@ from pearl_zoo.storage.model_file import (
     with_zip_suffix,
 )
 
-_DATA, _WEIGHTS, _VERSION = "data", "policy.pth", "_stable_baselines3_version"
-_STATISTICS = re.compile(r"vec_?normalize.*\.pkl$", re.IGNORECASE)
+_DATA, _WEIGHTS = "data", "policy.pth"
 
 
 @dataclass(frozen=True)
@@ -38,9 +36,12 @@ class SB3File:
     name: str
     data: dict[str, Any]
     tensors: dict[str, Any]  # by member name without ".pth"; None for one that the restricted loader refuses
-    statistics_file: Path | None  # a pickled VecNormalize that lies nearby
-    zoo_config: dict[str, Any]  # the RL Zoo's config.yml, if it lies nearby, with every value as text
-    version: str
+    path: Path | None  # None for an open file
+    zoo_run: ZooRun | None
+
+    @property
+    def zoo_config(self) -> dict[str, Any]:
+        return {} if self.zoo_run is None else self.zoo_run.config
 
 
 def read(source: Source, filename: str | None = None) -> SB3File:
@@ -52,39 +53,55 @@ def read(source: Source, filename: str | None = None) -> SB3File:
             members = archive.namelist()
             if MANIFEST in members:
                 raise ModelFileError(f"{name} was saved by pearl_zoo. Open it with pearl_zoo.load.")
+            if _DATA not in members or _WEIGHTS not in members:
+                raise ModelFileError(
+                    f"{name} is not an agent of Stable-Baselines3: it lacks {_DATA} or {_WEIGHTS}. Agents of SBX and "
+                    "of the older Stable Baselines cannot be converted."
+                )
             data = json.loads(_member(archive, _DATA), object_hook=_without_pickle)
-            version = _member(archive, _VERSION).decode() if _VERSION in members else ""
             tensors = {
                 member.removesuffix(".pth"): _tensors(_member(archive, member))
                 for member in members
                 if member in (_WEIGHTS, "pytorch_variables.pth") or member.endswith("optimizer.pth")
             }
-        if not isinstance(data, dict) or _WEIGHTS not in members:
-            raise ValueError(f"it lacks {_DATA} or {_WEIGHTS}")
+        if not isinstance(data, dict) or not data:
+            raise ValueError(f"its {_DATA} holds no attributes")
     except PearlError:
         raise
     except ZIP_DAMAGE as error:
-        raise damaged(name, error) from error
+        raise _damaged(name, error) from error
     if tensors["policy"] is None:
         raise ModelFileError(
             f"{name} is refused: its {_WEIGHTS} holds more than tensors, and loading it could run code."
         )
-    nearby = (_statistics_near(place), _config_near(place)) if isinstance(place, Path) else (None, {})
-    return SB3File(name, data, tensors, *nearby, version)
+    path = place if isinstance(place, Path) else None
+    return SB3File(name, data, tensors, path, path and find_zoo_run(path))
 
 
-def damaged(name: str, error: Exception) -> ModelFileError:
-    cause = f"{type(error).__name__}: {' '.join(str(error).split())}"
+def unconvertible(name: str, error: Exception) -> ModelFileError:
+    """Return the error for a file that could be read, but whose content we do not understand."""
     return ModelFileError(
-        f"{name} is damaged, or is not a Stable-Baselines3 agent ({cause:.400}). Copy or download it again."
+        f"pearl_zoo cannot convert the agent in {name} ({_cause(error)}). If Stable-Baselines3 can load it, save it "
+        "again with the current version, or use it there."
     )
+
+
+def _damaged(name: str, error: Exception) -> ModelFileError:
+    return ModelFileError(
+        f"{name} is damaged, or is not a Stable-Baselines3 agent ({_cause(error)}). Copy or download it again."
+    )
+
+
+def _cause(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split()):.400}"
 
 
 def _locate(source: str | os.PathLike[str], filename: str | None) -> Path:
     if isinstance(source, str) and source.startswith("hf://"):
         from pearl_zoo.storage import hub
 
-        folder = hub.fetch(hub.Address.parse(source), [filename or "*.zip", "*[Nn]ormalize*.pkl", "config.yml"])
+        patterns = [filename or "*.zip", "*[Nn]ormalize*.pkl", "config.yml", "args.yml"]
+        folder = hub.fetch(hub.Address.parse(source), patterns)
         return _choose(folder, source, filename)
     path = Path(source).expanduser()
     for candidate in (with_zip_suffix(path) if path.name else path, path):
@@ -101,30 +118,15 @@ def _choose(folder: Path, source: str, filename: str | None) -> Path:
     }
     if filename in agents or (filename is None and len(agents) == 1):
         return agents[filename or next(iter(agents))]
+    final = [path for path in agents.values() if not SNAPSHOT.fullmatch(path.stem)]
+    if filename is None and len(final) == 1 and find_zoo_run(final[0]):
+        return final[0]
     if filename is None and agents:
         raise UsageError(f"{source} holds several agents. Choose one with filename=: {', '.join(sorted(agents))}.")
     remedy = suggest(filename, agents) if agents else "Check the name."
     raise NotFoundError(
         f"{source} holds no Stable-Baselines3 agent{f' named {filename}' if filename else ''}. {remedy}"
     )
-
-
-def _statistics_near(file: Path) -> Path | None:
-    """SB3's examples save them beside the zip, and the RL Zoo in a folder there that is named after the task."""
-    folders = [file.parent, file.with_suffix("")]
-    if file.stem == "best_model" or file.stem.startswith("rl_model_"):
-        folders += file.parent.glob("*/")
-    return next((path for folder in folders for path in folder.glob("*.pkl") if _STATISTICS.search(path.name)), None)
-
-
-def _config_near(file: Path) -> dict[str, Any]:
-    """The RL Zoo writes an OrderedDict with Python's tags. PyYAML's BaseLoader ignores them, and builds plain text."""
-    for path in (file.with_suffix("") / "config.yml", file.parent / "config.yml"):
-        with contextlib.suppress(OSError, yaml.YAMLError, RecursionError, LookupError, TypeError, ValueError):
-            with path.open("rb") as config:
-                (pairs,) = yaml.load(config.read(2**16), yaml.BaseLoader)
-            return dict(pairs)
-    return {}
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

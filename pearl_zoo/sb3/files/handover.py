@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from pearl_zoo.agent.learner import Learner
+from pearl_zoo.algorithms.ppo_lstm import RecurrentPPO
 from pearl_zoo.algorithms.ppo_mask import MaskablePPO
 from pearl_zoo.envs import vec_normalize
 from pearl_zoo.errors import MALFORMED, PearlWarning, UsageError, import_extra
@@ -17,6 +18,7 @@ from pearl_zoo.sb3.counterparts import counterpart_of, family_of
 from pearl_zoo.sb3.files.weights import places
 from pearl_zoo.sb3.names import ON_POLICY, Q_LEARNING
 from pearl_zoo.sb3.observations import has_grey_image
+from pearl_zoo.settings.policy_options import MEMORY_KEYS
 from pearl_zoo.settings.schedules import LinearSchedule
 from pearl_zoo.spaces.normalize import RunningMoments
 from pearl_zoo.spaces.structure import children
@@ -53,9 +55,11 @@ def build(agent: Learner) -> Any:
     sb3, settings = import_extra("stable_baselines3", "benchmark"), agent.settings
     if (counterpart := counterpart_of(type(agent))) is None:
         raise UsageError(f"SB3 has no {type(agent).__name__}. Export the policy with export_onnx.")
-    if agent.policy_runner.has_memory or children(agent.action_space):
+    is_recurrent = isinstance(agent, RecurrentPPO)
+    if agent.networks.options.memory != ("lstm" if is_recurrent else None) or children(agent.action_space):
         raise UsageError(
-            "SB3's models have no memory, and no Dict or Tuple actions. Export the policy with export_onnx."
+            "SB3's models have no memory other than RecurrentPPO's LSTM, and no Dict or Tuple actions. Export the "
+            "policy with export_onnx."
         )
     package = import_extra(counterpart.package, "benchmark")
     # A script may have put our class in the place of `sb3.PPO`.
@@ -102,6 +106,10 @@ def _policy_kwargs(agent: Learner, sb3: Any) -> dict[str, Any]:
         return options
     is_dict = isinstance(agent.observation_space, gym.spaces.Dict)
     policy = "MultiInputPolicy" if is_dict else "CnnPolicy" if agent.policy_name == "CnnPolicy" else "MlpPolicy"
+    if (memory := agent.policy_runner.memory) is not None:
+        policy = policy.replace("Policy", "LstmPolicy")
+        options = {key: value for key, value in options.items() if key not in MEMORY_KEYS}
+        options |= {"lstm_hidden_size": memory.size, "n_lstm_layers": memory.layers}
     family = family_of(agent)
     critic = None if family in (*Q_LEARNING, "ars") else "vf" if family in ON_POLICY else "qf"
     if family == "ars":

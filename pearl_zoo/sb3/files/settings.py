@@ -12,7 +12,7 @@ from gymnasium import Space, spaces
 
 from pearl_zoo.errors import UsageError
 from pearl_zoo.sb3.files.file import SB3File
-from pearl_zoo.sb3.policy_classes import defined_class
+from pearl_zoo.sb3.policy_classes import defined_class, takes_masks
 from pearl_zoo.spaces.structure import turned_shapes
 from pearl_zoo.utils.memory import require_memory
 
@@ -34,7 +34,9 @@ _NOT_TAKEN = {
     "device",
     "n_envs",
 }
-_IDLE_POLICY_KEYS = {_TYPE, "use_sde", "sde_net_arch"}
+# Arguments that older versions of SB3 stored, and that do not change what the networks compute.
+_IDLE_POLICY_KEYS = {_TYPE, "use_sde", "sde_net_arch", "device"}
+_OBSOLETE_BUFFER_KEYS = {"online_sampling", "max_episode_length", "handle_timeout_termination"}
 _CLASSES = ("features_extractor_class", "activation_fn", "optimizer_class")
 _NUMBER = r"(?:np\.float\d+\()?([-+.\de]+)\)?"
 _UNREADABLE = object()
@@ -46,6 +48,8 @@ def algorithm(file: SB3File) -> str:
     home = str(data["policy_class"].get("__module__"))
     if home in _CONTRIB:
         return _CONTRIB[home]
+    if takes_masks(defined_class(_policy_class_name(file))):
+        return "ppo_mask"
     family = _FAMILIES.get(home) or next((kind for sign, kind in _SIGNS.items() if sign in data), None)
     if family is None or home.startswith(("sb3_contrib", "sbx")):
         raise UsageError(
@@ -68,11 +72,15 @@ def settings(file: SB3File, names: Collection[str]) -> tuple[dict[str, Any], lis
         values["train_freq"] = _train_freq(data, n_envs(file))
     if values.get("replay_buffer_class", ...) is None:  # for n-step returns, SB3 repeats two settings there
         values["replay_buffer_kwargs"] = None
+    elif isinstance(keywords := values.get("replay_buffer_kwargs"), dict):
+        values["replay_buffer_kwargs"] = {key: keywords[key] for key in keywords if key not in _OBSOLETE_BUFFER_KEYS}
     if "_stats_window_size" in data:
         values["stats_window_size"] = data["_stats_window_size"]
     if values.get("buffer_size") == 1:  # the RL Zoo saves an agent again like this, to publish it
         values.update(buffer_size=_UNREADABLE)
     values.update(_from_zoo_config(file, names))
+    if "train_freq" in values and data.get("n_episodes_rollout", -1) > 0:  # how SB3 counted episodes before 1.0
+        values["train_freq"] = data["n_episodes_rollout"], "episode"
     lost = [name for name, value in values.items() if value is _UNREADABLE]
     return {name: value for name, value in values.items() if name not in lost}, lost
 
@@ -100,12 +108,7 @@ def policy(file: SB3File, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     options = {key: given[key] if key in given else _option(file, key, value) for key, value in stored.items()} | given
     summary = file.data["policy_class"]
     if "policy_class" in options or summary.get("__module__") not in {*_FAMILIES, *_CONTRIB}:
-        # The summary lacks the class's name, but prints its methods with it.
-        names = re.findall(r"<function (\S+)\.\w+ at", str(summary))
-        own = options.pop("policy_class", None) or _own_class(
-            file, "policy_class", f"{summary.get('__module__')}.{names[0] if names else '?'}"
-        )
-        return own, options
+        return options.pop("policy_class", None) or _own_class(file, "policy_class", _policy_class_name(file)), options
     if "ARSLinearPolicy" in str(summary):
         return "LinearPolicy", options
     weights = " ".join(file.tensors["policy"])
@@ -118,6 +121,13 @@ def policy(file: SB3File, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         extras = {key: value for key, value in extras.items() if key != "normalized_image" and kind != "MlpPolicy"}
         options |= {"features_extractor_kwargs": extras} if extras else {}
     return kind, options
+
+
+def _policy_class_name(file: SB3File) -> str:
+    """The summary lacks the class's name, but prints its methods with it."""
+    summary = file.data["policy_class"]
+    names = re.findall(r"<function (\S+)\.\w+ at", str(summary))
+    return f"{summary.get('__module__')}.{names[0] if names else '?'}"
 
 
 def _option(file: SB3File, key: str, value: Any) -> Any:
@@ -218,7 +228,7 @@ def _value(stored: Any) -> Any:
         return {
             key: found[1].lower() if (found := strategy.match(str(value))) else value
             for key, value in stored.items()
-            if key not in (_TYPE, "online_sampling", "max_episode_length")
+            if key != _TYPE
         }
     buffers = {"stable_baselines3.common.buffers": None, "stable_baselines3.her.her_replay_buffer": "HerReplayBuffer"}
     if stored.get("__module__") in buffers:

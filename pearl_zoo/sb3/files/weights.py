@@ -27,6 +27,8 @@ _MOMENTS = {"mean": ("exp_avg", "momentum_buffer"), "square": ("exp_avg_sq", "sq
 def stored_weights(file: SB3File) -> dict[str, Tensor]:
     """Return the weights under the names of SB3 2, in the file's order."""
     weights = _unshared(file.tensors["policy"])
+    if weights.keys() <= {"action_net.weight", "action_net.bias"}:  # ARS's linear policy was a bare layer at first
+        weights = {name.replace(".", ".0."): tensor for name, tensor in weights.items()}
     for name in [name for name in weights if name.startswith("features_extractor.")]:
         weights.setdefault(f"vf_{name}", weights[name])
     log_ent_coef = (file.tensors.get("pytorch_variables") or {}).get("log_ent_coef")
