@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
         raise UsageError(f"The result would replace {output}, which no search wrote. Choose another --output.")
     given = {"algo", *parse_pairs(args.hyperparams), *(flag for flag in (*flags, "env_kwargs") if getattr(args, flag))}
     entry = read_entry(args.algo, args.env, args.conf_file)[1]
-    full_budget = max(int(float(entry.get("n_timesteps", RunOptions(algo="").n_timesteps))), config.options.n_timesteps)
+    entry_budget = int(float(entry.get("n_timesteps", RunOptions.model_fields["n_timesteps"].default)))
     search = StudyConfig(
         env=config.env,
         entry=config.to_entry(),
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
         names=args.search,
         minutes=args.minutes or (None if args.n_trials else _DEFAULT_MINUTES),
         sampler_seed=args.seed,
-        full_budget=full_budget if "n_timesteps" in given else None,
+        full_budget=max(entry_budget, config.options.n_timesteps) if "n_timesteps" in given else None,
         own_keys=given if args.conf_file is None and given.isdisjoint(TRANSLATED_KEYS) else None,
         **values_of(args, ("n_seeds", "target", "time_weight", "n_trials")),
     )
