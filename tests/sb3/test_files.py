@@ -389,7 +389,11 @@ def test_arguments_that_sb3_has_since_dropped():
         train_freq=-1,
         n_episodes_rollout=2,
     )
-    ours = pearl_zoo.load("sb3")
+    with zipfile.ZipFile("sb3.zip") as source, zipfile.ZipFile("old.zip", "w") as old:
+        for name in source.namelist():
+            old.writestr(name.replace("pytorch_variables", "tensors"), source.read(name))
+    ours = pearl_zoo.load("old")
+    assert ours.log_ent_coef.item() == theirs.log_ent_coef.item() != 0
     assert_same_actions(theirs, ours, ROUNDING)
     assert (ours.replay_buffer_kwargs, ours.train_freq) == ({"n_sampled_goal": 2}, (2, "episode"))
 
@@ -426,6 +430,15 @@ def test_a_sound_file_that_we_cannot_convert_is_not_called_damaged(change):
     with pytest.raises(PearlError, match=r"sb3\.zip") as caught:
         pearl_zoo.load("sb3")
     assert "damaged" not in str(caught.value)
+
+
+def test_a_name_that_fits_two_agents_is_refused():
+    sb3.A2C("MlpPolicy", "CartPole-v1").save("run.zip")
+    Path("run").mkdir()
+    from_sb3("run")
+    Path("run/other.zip").write_bytes(Path("run.zip").read_bytes())
+    with pytest.raises(UsageError, match=r"run\.zip or run/other\.zip"):
+        from_sb3("run")
 
 
 def test_the_order_of_a_dicts_keys_does_not_matter():

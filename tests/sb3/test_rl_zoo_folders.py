@@ -16,9 +16,9 @@ import stable_baselines3 as sb3
 import yaml
 from gymnasium import spaces
 from sb3_contrib.common.wrappers import TimeFeatureWrapper
-from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.envs import BitFlippingEnv
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from toy_agents import Sampler, observations_of, shake
 
 import pearl_zoo
@@ -128,6 +128,17 @@ def test_stacked_frames_and_vector_wrappers():
     assert pearl_zoo.load(RUN).recipe is None
     with pytest.raises(UsageError, match=r"own\.VecWrapper"):
         pearl_zoo.load(RUN, "Pendulum-v1")
+
+
+@pytest.mark.slow
+def test_an_atari_agent_gets_its_preprocessing(capsys):
+    pytest.importorskip("ale_py")
+    env = VecFrameStack(make_atari_env("BreakoutNoFrameskip-v4"), 4)
+    wrappers = ["stable_baselines3.common.atari_wrappers.AtariWrapper"]
+    folder = write_run(sb3.A2C("CnnPolicy", env, seed=0), "BreakoutNoFrameskip-v4", env_wrapper=wrappers, frame_stack=4)
+    for command in (["eval"], ["enjoy", "--no-render"]):
+        assert main([*command, "--model", str(folder.parent), "--n-episodes", "1", "--stochastic"]) == 0
+        assert "Mean return" in capsys.readouterr().out
 
 
 def test_the_her_of_version_1_reads_the_observation_and_the_goal_as_one_box(monkeypatch):

@@ -22,6 +22,7 @@ from pearl_zoo.storage.model_file import (
     MANIFEST,
     ZIP_DAMAGE,
     Source,
+    is_sb3s,
     may_explode,
     member_names,
     read_member,
@@ -62,7 +63,7 @@ def read(source: Source, filename: str | None = None) -> SB3File:
             tensors = {
                 member.removesuffix(".pth"): _tensors(_member(archive, member))
                 for member in members
-                if member in (_WEIGHTS, "pytorch_variables.pth") or member.endswith("optimizer.pth")
+                if member in (_WEIGHTS, "pytorch_variables.pth", "tensors.pth") or member.endswith("optimizer.pth")
             }
         if not isinstance(data, dict) or not data:
             raise ValueError(f"its {_DATA} holds no attributes")
@@ -104,7 +105,11 @@ def _locate(source: str | os.PathLike[str], filename: str | None) -> Path:
         folder = hub.fetch(hub.Address.parse(source), patterns)
         return _choose(folder, source, filename)
     path = Path(source).expanduser()
-    for candidate in (with_zip_suffix(path) if path.name else path, path):
+    zipped = with_zip_suffix(path) if path.name else path
+    has_two_readings = is_sb3s(zipped) and os.path.exists(path) and not path.samefile(zipped)  # noqa: PTH110
+    if has_two_readings and (other := next(filter(is_sb3s, (path, *path.glob("*.zip"))), None)):
+        raise UsageError(f"{path} may mean {zipped} or {other}. Name the zip in full, or rename one of them.")
+    for candidate in (zipped, path):
         if os.path.isfile(candidate):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
             return candidate
     if os.path.isdir(path):  # noqa: PTH112

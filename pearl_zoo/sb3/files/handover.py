@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import pickle
 import warnings
 from typing import Any
 
@@ -23,7 +24,7 @@ from pearl_zoo.settings.schedules import LinearSchedule
 from pearl_zoo.spaces.normalize import RunningMoments
 from pearl_zoo.spaces.structure import children
 from pearl_zoo.storage.model_file import with_zip_suffix
-from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.files import atomic_write, write_file
 
 # A seed would make SB3 set the global generators. Our buffers and noises are not SB3's.
 _NOT_GIVEN = {"seed", "device", "policy_kwargs", "tensorboard_log", "action_noise"}
@@ -38,7 +39,7 @@ def to_sb3(agent: Learner, path: str | os.PathLike[str] | None = None) -> Any:
         with atomic_write(file := with_zip_suffix(path)) as content:
             model.save(content)
         if wrapper is not None:
-            wrapper.save(str(file.with_name(f"{file.stem}_vecnormalize.pkl")))
+            write_file(file.with_name(f"{file.stem}_vecnormalize.pkl"), pickle.dumps(wrapper))
     if wrapper is not None and wrapper.norm_obs and agent.normalizer is not None:
         _warn("SB3's model takes normalised observations: pass them through get_vec_normalize_env().normalize_obs.")
     if agent.policy_runner.was_masked and not isinstance(agent, MaskablePPO):

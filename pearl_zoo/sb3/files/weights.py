@@ -31,7 +31,8 @@ def stored_weights(file: SB3File) -> dict[str, Tensor]:
         weights = {name.replace(".", ".0."): tensor for name, tensor in weights.items()}
     for name in [name for name in weights if name.startswith("features_extractor.")]:
         weights.setdefault(f"vf_{name}", weights[name])
-    log_ent_coef = (file.tensors.get("pytorch_variables") or {}).get("log_ent_coef")
+    variables = file.tensors.get("pytorch_variables") or file.tensors.get("tensors") or {}  # its name in early SB3
+    log_ent_coef = variables.get("log_ent_coef")
     return weights if log_ent_coef is None else {**weights, "log_ent_coef": log_ent_coef.detach().reshape(())}
 
 
