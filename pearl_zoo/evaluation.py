@@ -41,8 +41,8 @@ def evaluate_policy(
 ) -> Any:
     """Return the mean and standard deviation of the return, or with `return_episode_rewards` returns and lengths.
 
-    `model` is one of ours or anything with SB3's `predict`. `env` is anything that an agent takes; the id that
-    the model was trained on brings its keywords and wrappers along, and a compiled version's id means the original.
+    `model` is one of ours or anything with SB3's `predict`. `env` is anything that an agent takes; an id gets
+    the wrappers of training, but only the id of training gets its keywords. A compiled version's id means the original.
     Episode i starts from `seed + i`. `callback` gets `reward`, `done`, `info` and `i` after each step.
     `max_episode_steps` cuts episodes off. `warn` is about wrappers that hide the environment's own rewards.
     """
@@ -61,7 +61,7 @@ def evaluate_policy(
     if reward_threshold is not None and not mean > reward_threshold:
         raise AssertionError(f"The mean return {mean:.2f} is not above the threshold {reward_threshold:.2f}")
     if return_episode_rewards:
-        return rewards, [episode.length for episode in episodes]
+        return rewards, [episode.reported_length for episode in episodes]
     return mean, float(np.std(rewards))
 
 
@@ -85,7 +85,7 @@ class Evaluator:
             self._envs = as_batch(Recipe(env).original() if self._is_by_id else env)
         else:
             # Any other environment may carry something from one reset to the next, so one of them plays all episodes.
-            env = self._source.recipe_for(env).original() if self._is_by_id else env
+            env = self._source.evaluation_recipe(env).original() if self._is_by_id else env
             are_alike = isinstance(env, TensorEnv) or (self._is_by_id and env.forgets_episodes)
             count = max(1, min(side_by_side, n_envs or (_MAX_SIDE_BY_SIDE if are_alike else 1)))
             self._envs = self._source.open_matching(env, default_n_envs=count)

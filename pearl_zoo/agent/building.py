@@ -45,6 +45,7 @@ def build(agent: Learner, settings: Settings, env: Any) -> None:
         _build_on(device, agent, RunState(settings), envs)
     _choose_precision(agent)
     if envs.batch is not None:
+        agent.check_memory()
         agent.step_preprocessor.health.check_setup()
     agent.built_attributes = {name: value for name, value in vars(agent).items() if name not in users}
 

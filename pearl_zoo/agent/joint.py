@@ -64,6 +64,7 @@ class JointAgent(Agent, abstract=True):
     Settings: ClassVar[type[JointSettings]] = JointSettings
     settings: JointSettings
     saved_by_team: ClassVar[tuple[str, ...]] = ()  # attributes that `setup_team` makes
+    observed: Transitions | None = None  # until the team has stored the joint step
     default_log_interval, logs_by_episode = 100, True
 
     # A tensor function of (observations, masks, noise) that returns exploratory actions.
@@ -89,7 +90,8 @@ class JointAgent(Agent, abstract=True):
         return self._act(observations, masks, self.draw_exploration_noise(slots, 1)), {}
 
     def observe(self, transitions: Transitions) -> None:
-        """Store nothing, because the team's replay buffer stores the joint steps."""
+        """Keep the rewards for the team's replay buffer, which stores the joint steps."""
+        self.observed = transitions
 
     def ready(self) -> bool:
         return False

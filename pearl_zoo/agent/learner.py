@@ -109,6 +109,12 @@ class Learner:
         """Learn from what was observed, and return values to log."""
         raise NotImplementedError
 
+    def check_memory(self) -> None:
+        """Refuse sizes that training could not hold in memory. An agent that is loaded only to act is not asked."""
+
+    def begin_learning(self) -> None:
+        """A call of `learn` starts. The count of steps and the budget are set."""
+
     def end_episodes(self) -> None:
         """Forget whatever expects the episodes in progress to continue: they were dropped without a last step."""
 

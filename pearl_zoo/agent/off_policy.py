@@ -8,12 +8,14 @@ import numpy as np
 from torch import Tensor, nn
 
 from pearl_zoo.agent.agent import Agent
+from pearl_zoo.agent.data_statistics import initialize_statistics
 from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.preprocessor import ActionPlan
+from pearl_zoo.agent.refill import plan_refill
 from pearl_zoo.agent.replay import UpdateSchedule, make_replay_buffer, stored_features, window_features
 from pearl_zoo.buffers import ReplayBuffer, Transitions
-from pearl_zoo.buffers.samplers import uniform_rows
+from pearl_zoo.buffers.samplers import require_minibatch, uniform_rows
 from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.logger import mean_metrics
 from pearl_zoo.signals.explorers import Exploration
@@ -72,6 +74,15 @@ class OffPolicyAgent(Agent, abstract=True):
             self._act = self.compile(self.choose_actions, name="act")
         self._train = self.compile(self._gradient_step, train=True)
 
+    def check_memory(self) -> None:
+        super().check_memory()
+        self.replay_buffer.reserve()
+        require_minibatch(self.settings.batch_size, self.observation_codec.size)
+
+    def begin_learning(self) -> None:
+        if "replay_buffer" in self.saved_with_replay:  # in PBT, only the members use theirs
+            plan_refill(self.replay_buffer, self.run_state)
+
     # The other arguments of `gradient_step`
 
     def scheduled_values(self) -> dict[str, float | None]:
@@ -121,7 +132,11 @@ class OffPolicyAgent(Agent, abstract=True):
     def store_transitions(self, transitions: Transitions) -> None:
         """Add transitions to the replay buffer, and count them towards the next update."""
         if (outer := self.env_source.normalization) is not None:
-            transitions = outer.raw(transitions, self.observation_codec)
+            raw, wrapper = outer.raw(transitions, self.observation_codec), outer.wrapper
+            # A reward that was changed after the wrapper gave it, as by a subclass's `observe`, stays changed.
+            if (is_changed := ~np.isclose(transitions.rewards, wrapper.normalize_reward(raw.rewards))).any():
+                raw.rewards = np.where(is_changed, wrapper.unnormalize_reward(transitions.rewards), raw.rewards)
+            transitions = raw
         self.replay_buffer.add(transitions)
         self._update_schedule.count(transitions)
 
@@ -136,11 +151,14 @@ class OffPolicyAgent(Agent, abstract=True):
         return self._update_schedule.is_due()
 
     def update(self) -> dict[str, float]:
+        if not self._gradient_steps:
+            initialize_statistics(self, self.replay_buffer)
         return self.learn_from_replay(self.gradient_steps_due())
 
     def earned_gradient_steps(self) -> int:
         """Return how many gradient steps the transitions since the last call have earned."""
-        return self._update_schedule.take(len(self.replay_buffer))
+        n_steps = self._update_schedule.take(len(self.replay_buffer))
+        return 0 if self.replay_buffer.is_refilling else n_steps
 
     def gradient_steps_due(self) -> int:
         """Return the same, and count them as taken."""

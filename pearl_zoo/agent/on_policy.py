@@ -1,5 +1,6 @@
 """The base of the algorithms that learn from rollouts of their current policy."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar
@@ -18,6 +19,9 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.models.layers import ValueScale
 from pearl_zoo.signals.sampling_noise import SamplingNoise
 from pearl_zoo.utils.capabilities import unless_overridden
+from pearl_zoo.utils.memory import require_memory
+
+_SCALAR_BYTES = 48  # of a step's slot, reward, flags, log-probability, values, advantage and return
 
 
 class OnPolicyAgent(Agent, abstract=True):
@@ -51,6 +55,13 @@ class OnPolicyAgent(Agent, abstract=True):
         self._train = self.compile(self.gradient_step, train=True)
         self._values = self.compile(self.policy.values)
         self._probabilities = self.compile(self.policy.probabilities)
+
+    def check_memory(self) -> None:
+        codec, size = self.observation_codec, self.settings.n_steps * self.n_envs
+        stored = codec.dtype.itemsize * math.prod(codec.shape)
+        features = stored if self.policy_runner.takes_bytes and self.stores_images_as_bytes else 4 * codec.size
+        row = stored + features + 4 * self.action_codec.size + _SCALAR_BYTES
+        require_memory(size * row, f"A rollout of {size:,} steps", "Lower n_steps or n_envs.")
 
     def draw_exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:
         """Draw the noise that `choose_actions` samples with, for the next `n_steps` steps of these slots."""

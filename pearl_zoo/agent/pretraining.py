@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from torch import Tensor
 
+from pearl_zoo.agent.data_statistics import update_observation_statistics, update_reward_statistics
 from pearl_zoo.agent.learner import Learner, check_weights
 from pearl_zoo.agent.replay import stored_features, window_features
 from pearl_zoo.buffers.datasets import Dataset, read_dataset
@@ -33,20 +34,35 @@ def pretrain(agent: Learner, data: Any, n_epochs: int, batch_size: int, learning
     if agent.env_source.task is not None:
         raise UsageError("A search on a function has no policy to pretrain. Start it at a good point with x0.")
     fills = fills and "replay_buffer" in agent.saved_with_replay and isinstance(agent.replay_buffer, ReplayBuffer)
-    dataset = read_dataset(data, agent.observation_codec, agent.action_codec, with_rewards=fills)
+    scales_rewards = agent.step_preprocessor.reward_scaler is not None or agent.env_source.normalization is not None
+    dataset = read_dataset(data, agent.policy_runner, with_rewards=scales_rewards, with_transitions=fills)
     if not n_epochs and dataset.transitions is None:
         raise UsageError(
             "n_epochs=0 only fills a replay buffer, which needs an off-policy agent and data with rewards."
         )
     if n_epochs and dataset.ends is None and agent.policy_runner.has_memory:
         raise UsageError("An agent with a memory learns from whole episodes. Mark their ends with 'terminated'.")
-    if agent.normalizer is not None:
-        for start in range(0, len(dataset.actions), _ROWS_AT_ONCE):
-            agent.normalizer.update(agent.observation_codec.features(dataset.observations[start:][:_ROWS_AT_ONCE]))
+    update_observation_statistics(agent, dataset.observations)
+    if dataset.rewards is not None:
+        rows = np.arange(len(dataset.rewards))
+        successors = rows + 1 if dataset.ends is None else np.where(dataset.ends, -1, rows + 1)
+        update_reward_statistics(agent, dataset.rewards, successors)
     if dataset.transitions is not None:
         _fill_buffer(agent.replay_buffer, dataset.transitions)
     if n_epochs:
+        _leave_zero_weights(agent)
         _clone_behaviour(agent, dataset, n_epochs, batch_size, float(learning_rate))
+
+
+def _leave_zero_weights(agent: Learner) -> None:
+    """Hidden layers get no gradient while all weights are zero, as ARS's are at first, so initialise them anew."""
+    actor = agent.policy.actor
+    weights = {name: weight for name, weight in actor.named_parameters() if weight.requires_grad}
+    if any(weight.any() for weight in weights.values()):
+        return
+    with agent.policy_runner.engine.private_torch_generator():
+        fresh = agent.networks.actor().state_dict()
+    actor.load_state_dict({name: fresh[name] for name in weights if not name.startswith("head.")}, strict=False)
 
 
 def _fill_buffer(buffer: ReplayBuffer, transitions: Transitions) -> None:
@@ -96,8 +112,7 @@ def _clone_behaviour(agent: Learner, dataset: Dataset, n_epochs: int, batch_size
         for _ in range(n_epochs):
             losses = []
             for rows, seen in itertools.islice(batches, math.ceil(count / size)):
-                given = dataset.masks
-                masks = runner.masks_inside(dataset.observations[rows]) if given is None else given[rows]
+                masks = None if dataset.masks is None else dataset.masks[rows]
                 losses.append(step(**seen, actions=dataset.actions[rows], masks=masks, learning_rate=learning_rate))
             check_weights(agent)
     finally:

@@ -39,7 +39,7 @@ class Progress:
     def add(self, episodes: Iterable[Episode]) -> None:
         for episode in episodes:
             self.episodes += 1
-            self.recent.append({"r": episode.reward, "l": episode.length})
+            self.recent.append({"r": episode.reward, "l": episode.reported_length})
             if episode.success is not None:
                 self.successes.append(episode.success)
 

@@ -49,7 +49,7 @@ class RunState:
 
     def is_too_short_to_compile(self) -> bool:
         """Whether the run may end before compiling pays off. The budget is ignored, as a run may continue past it."""
-        self.has_compiled = self.has_compiled or self.num_timesteps >= _EAGER_STEPS or self.n_updates >= _EAGER_STEPS
+        self.has_compiled = self.has_compiled or max(self.num_timesteps, self.n_gradient_steps) >= _EAGER_STEPS
         return not self.has_compiled
 
     def scheduled(self, name: str) -> float:

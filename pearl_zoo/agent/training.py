@@ -30,6 +30,7 @@ class Training:
         run, callbacks = self._agent.run_state, self._agent.callback_runner
         self._agent.resume_state.check_trainable()
         self._prepare(int(total_timesteps), resets_timesteps)
+        self._agent.begin_learning()
         for health in self._healths:
             health.begin(in_team=bool(self._agent.team_members))
         run.open_logs(log_name, None if resets_timesteps else run.num_timesteps)

@@ -39,7 +39,7 @@ class AdamES(AdamESSignature, ES):
         With `antithetic`, the second half of the noise is the first half negated.
         """
         settings, theta = self.settings, read_vector(self.policy.actor)
-        self._sigma = sigma = max(float(self.scheduled("sigma")), MIN_SIGMA)
+        self._sigma = sigma = max(float(self.scheduled("sigma")), self.fitness.min_sigma, MIN_SIGMA)
         self._noise = epsilon = self._seeded_noise(theta, sigma, settings.population_size, settings.antithetic)
         return self.fitness.repair(theta + sigma * epsilon)  # within any bounds, and with frozen weights unchanged
 

@@ -57,7 +57,8 @@ class ARS(ARSSignature, Search):
 
     def ask(self) -> np.ndarray:
         """Return the members theta + nu * delta_k and then theta - nu * delta_k, with directions delta_k ~ N(0, I)."""
-        theta, nu, n = read_vector(self.policy.actor), float(self.scheduled("delta_std")), self.settings.n_delta
+        theta, n = read_vector(self.policy.actor), self.settings.n_delta
+        nu = max(float(self.scheduled("delta_std")), self.fitness.min_sigma)
         both_signs = self._seeded_noise(theta, nu, 2 * n, antithetic=True)
         self._directions = both_signs[:n]
         return self.fitness.repair(theta + nu * both_signs)

@@ -93,6 +93,10 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
         self._train_learners = self.compile(self._learner_step, train=True)
         self._values = self.compile(self.policy.greedy_values)
 
+    def begin_learning(self) -> None:
+        if self._n_learners:  # plain CEM stores no transitions
+            super().begin_learning()
+
     def iterate(self) -> None:
         if self._generation is None:
             self._generation = self._ask()
@@ -101,7 +105,7 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
         played: list[Transitions] = []
         scores = self.fitness(self._generation, played.append if self._n_learners else None)
         for transitions in played:
-            self.store_transitions(transitions)
+            self.observe(transitions)
         members, self._generation = self._generation, None
         self.record_update(self._tell(members, self.fitness.accept(scores, len(members))))
 

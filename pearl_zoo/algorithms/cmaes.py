@@ -1,10 +1,12 @@
 """CMA-ES with negative weights, in the notation of Hansen's tutorial (2016, arXiv:1604.00772).
 
-It includes the separable variant (Ros and Hansen, 2008) and IPOP restarts (Auger and Hansen, 2005).
+It includes the separable variant (Ros and Hansen, 2008), IPOP restarts (Auger and Hansen, 2005), and for integer
+variables the margin of Hamano et al. (2022, arXiv:2205.13482).
 """
 
 import math
 import warnings
+from statistics import NormalDist
 from typing import Any, ClassVar
 
 import numpy as np
@@ -37,7 +39,7 @@ class CMAESSettings(EvolutionSettings):
 class CMA:
     """The search distribution N(mean, sigma^2 C) and its update, where C = B D^2 B^T.
 
-    In the separable variant, `C` is the diagonal alone and `B` is None.
+    In the separable variant, `C` is the diagonal alone and `B` is None. The margin scales each variable by `A`.
     """
 
     def __init__(self, mean: np.ndarray, sigma: float, n_members: int, is_separable: bool) -> None:
@@ -46,7 +48,7 @@ class CMA:
         self.mean, self.sigma, self.n_members, self.generation = mean.astype(float), sigma, n_members, 0
         self.C: np.ndarray = np.ones(n) if is_separable else np.eye(n)
         self.B: np.ndarray | None = None if is_separable else np.eye(n)
-        self.D, self.p_sigma, self.p_c = np.ones(n), np.zeros(n), np.zeros(n)
+        self.A, self.D, self.p_sigma, self.p_c = np.ones(n), np.ones(n), np.zeros(n), np.zeros(n)
         self._set_strategy_parameters()
 
     def _set_strategy_parameters(self) -> None:
@@ -67,9 +69,9 @@ class CMA:
         self.weights = np.concatenate([positive / positive.sum(), alpha * negative / -negative.sum()])
 
     def sample(self, rng: np.random.Generator) -> np.ndarray:
-        """Return the members x_k = mean + sigma * B D z_k, with z_k ~ N(0, I)."""
+        """Return the members x_k = mean + sigma * A B D z_k, with z_k ~ N(0, I)."""
         scaled = rng.standard_normal((self.n_members, len(self.mean))) * self.D
-        return self.mean + self.sigma * (scaled if self.B is None else scaled @ self.B.T)
+        return self.mean + self.sigma * self.A * (scaled if self.B is None else scaled @ self.B.T)
 
     def update(self, x: np.ndarray, eigen_delay: float = 1) -> None:
         """Adapt to the members `x`, sorted best first. `eigen_delay` scales the gap between eigendecompositions."""
@@ -78,7 +80,7 @@ class CMA:
         self.generation += 1
 
         # Selection and recombination: the mean moves to the weighted mean of the better half.
-        y, w_positive = (x - self.mean) / self.sigma, np.maximum(w, 0)
+        y, w_positive = (x - self.mean) / (self.sigma * self.A), np.maximum(w, 0)
         y_w = w_positive @ y
         self.mean = self.mean + self.sigma * y_w
 
@@ -106,16 +108,35 @@ class CMA:
             eigenvalues, self.B = (self.C, None) if self.B is None else np.linalg.eigh(self.C)
             self.D = np.sqrt(np.maximum(eigenvalues, max(eigenvalues.max() / (2 * _MAX_CONDITION), 1e-100)))
 
+    def keep_margin(self) -> None:
+        """Correct the mean and `A`, so that each variable rounds up, and down, with probability alpha / 2 or more.
+
+        Otherwise the distribution shrinks within one integer, all members tie in that variable, and it is stuck.
+        """
+        normal, floor = NormalDist(), 0.5 / (len(self.mean) * self.n_members)  # alpha / 2, with the paper's alpha
+        stds = self.sigma * np.sqrt(self.D**2 if self.B is None else self.B**2 @ self.D**2)
+        offsets = self.mean - np.rint(self.mean)
+        for j in np.flatnonzero(0.5 + np.abs(offsets) > -normal.inv_cdf(floor) * self.A * stds):
+            tails = [normal.cdf((side * offsets[j] - 0.5) / (self.A[j] * stds[j])) for side in (-1, 1)]
+            raised = np.maximum(tails, floor)
+            # What one tail gains comes from the other and from the middle, in proportion to their excess.
+            gain = raised.sum() - sum(tails)
+            corrected = raised - gain * (raised - floor) / (1 + gain - 3 * floor)
+            z_low, z_high = (-normal.inv_cdf(tail) for tail in corrected)
+            self.mean[j] += z_low / (z_low + z_high) - 0.5 - offsets[j]
+            self.A[j] = 1 / ((z_low + z_high) * stds[j])
+
     def has_collapsed(self, initial_sigma: float) -> bool:
         """Whether the distribution has shrunk to a point, or C has become ill-conditioned."""
         largest = self.D.max()
         return self.sigma * largest < _TOLERANCE * initial_sigma or (largest / self.D.min()) ** 2 > _MAX_CONDITION
 
     def state_dict(self) -> dict[str, Any]:
-        names = ("mean", "sigma", "n_members", "generation", "C", "B", "D", "p_sigma", "p_c")
+        names = ("mean", "sigma", "n_members", "generation", "A", "C", "B", "D", "p_sigma", "p_c")
         return {name: getattr(self, name) for name in names}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        state = {"A": np.ones_like(self.A), **state}  # which is optional
         for name, value in self.state_dict().items():
             setattr(self, name, restore(value, state[name]))
         self._set_strategy_parameters()
@@ -150,7 +171,8 @@ class CMAES(CMAESSignature, Search):
         if not np.array_equal(theta, self._solution):  # the user has replaced the policy's weights
             self._initial_mean = self._solution = theta
             self._cma.mean, self._earlier_best = theta.astype(float), -math.inf
-        self.fitness.check_reach(3 * self._cma.sigma)
+        if self.fitness.has_integer_genes:
+            self._cma.keep_margin()
         self._samples = self._cma.sample(self.rng)
         return self.fitness.repair(_reflect(self._samples, self.fitness.bounds).astype(theta.dtype))
 
@@ -167,7 +189,7 @@ class CMAES(CMAESSignature, Search):
             self._solution = self._feasible(_reflect(cma.mean, self.fitness.bounds).astype(self._solution.dtype))
         if self._n_restarts < self.settings.restarts and self._has_stalled(best):
             self._restart(best)
-        entropy = len(cma.mean) * math.log(cma.sigma * math.sqrt(2 * math.pi * math.e)) + np.log(cma.D).sum()
+        entropy = len(cma.mean) * math.log(cma.sigma * math.sqrt(2 * math.pi * math.e)) + np.log(cma.A * cma.D).sum()
         self._end_generation(self._solution, {"Metrics/entropy": float(entropy), "train/sigma": cma.sigma})
 
     def _has_stalled(self, best: float) -> bool:

@@ -66,7 +66,7 @@ class ERL(ERLSignature, GeneticAlgorithm, TD3):
         members, played = self._current_generation(), list[Transitions]()
         fitness = self.fitness.accept(self.fitness(members, played.append), len(members))
         for transitions in played:
-            self.store_transitions(transitions)
+            self.observe(transitions)
 
         # Breed the next generation, and train the learner.
         metrics = self._breed(fitness)

@@ -74,7 +74,7 @@ class ES(ESSignature, Search):
     def ask(self) -> np.ndarray:
         """Return the members theta + sigma * epsilon_i, with epsilon_i ~ N(0, I), as `[members, size]`."""
         settings, theta = self.settings, read_vector(self.policy.actor)
-        self._sigma = sigma = max(float(self.scheduled("sigma")), MIN_SIGMA)
+        self._sigma = sigma = max(float(self.scheduled("sigma")), self.fitness.min_sigma, MIN_SIGMA)
         self._noise = epsilon = self._seeded_noise(theta, sigma, settings.population_size, settings.antithetic)
         return self.fitness.repair(theta + sigma * epsilon)
 

@@ -68,9 +68,16 @@ class GeneticAlgorithm(Agent, abstract=True):
         shape = self.settings.population_size, len(self._best)
         self.members = np.broadcast_to(self.fitness.repair(self._best), shape)
 
+    def check_memory(self) -> None:
+        super().check_memory()
+        self._require_room_for_members()
+
+    def _require_room_for_members(self) -> None:
+        require_memory(64 * self.members.size, f"A population of {len(self.members):,}", "Lower population_size.")
+
     def _draw_first_generation(self) -> None:
         """Draw from N(0, init_std^2). On a function, draw around x0 if it is given, or else uniformly in the bounds."""
-        require_memory(64 * self.members.size, f"A population of {len(self.members):,}", "Lower population_size.")
+        self._require_room_for_members()
         x0, bounds, std = self.fitness.x0, self.fitness.bounds, self.settings.init_std
         noise = std * self.rng.standard_normal(self.members.shape, self._best.dtype)
         if bounds is None:
@@ -135,8 +142,8 @@ class GeneticAlgorithm(Agent, abstract=True):
             rate, sigma = self.settings.mutation_rate, self.scheduled("sigma")
             if rate is None:
                 rate = 1 / members.shape[1] if mutate == "reset" else 1.0
-            if mutate != "reset":
-                self.fitness.check_reach(3 * sigma if mutate == "gaussian" else sigma)
+            if least := self.fitness.min_sigma:  # uniform noise must also reach past the rounding
+                sigma = max(sigma, least + 0.5 * (mutate == "uniform"))
             mutate = partial(MUTATIONS[mutate], rate=rate, sigma=sigma, bounds=self.fitness.bounds)
         return self._repair(checked("mutation", mutate(members, self.rng), members.shape))
 

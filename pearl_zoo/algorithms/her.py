@@ -163,6 +163,10 @@ class HerReplayBuffer(ReplayBuffer):
     def check_env(self) -> None:
         self._rules.check()
 
+    @property
+    def is_empty(self) -> bool:
+        return super().is_empty and not self._waiting
+
     def clear(self) -> None:
         super().clear()
         self._waiting.clear()

@@ -32,7 +32,7 @@ class MAPElitesSettings(EvolutionSettings):
     )
     cells: list[PositiveInt] = setting([20, 20], "The archive's cells along each measure.", fixed=True, min_length=1)
     measure_ranges: list[tuple[FiniteFloat, FiniteFloat]] | None = setting(
-        None, "(low, high) for each measure. None is twice the span of the first generation.", fixed=True
+        None, "(low, high) for each measure. None widens the ranges to hold all members.", fixed=True
     )
     emitter: Literal["gaussian", "line", "cma-mae"] = setting("gaussian", "What makes new members.", fixed=True)
     sigma: float = setting(0.1, "The mutation scale, or CMA-MAE's initial step size.", gt=0, allow_inf_nan=False)
@@ -76,12 +76,12 @@ class MAPElites(MAPElitesSignature, Search):
     def ask(self) -> np.ndarray:
         """Return mutated copies of random elites, or the samples of CMA-MAE's emitters, as `[members, size]`."""
         settings, rng, theta = self.settings, self.rng, read_vector(self.policy.actor)
-        self.fitness.check_reach(3 * settings.sigma)
+        sigma = max(settings.sigma, self.fitness.min_sigma)
         if settings.emitter == "cma-mae":
-            x = self._cma_mae.sample(theta, settings.sigma, rng)
+            x = self._cma_mae.sample(theta, sigma, rng)
         else:
             parents = self.archive.sample(settings.population_size, rng, default=theta)
-            x = parents + settings.sigma * rng.standard_normal(parents.shape, np.float32)
+            x = parents + sigma * rng.standard_normal(parents.shape, np.float32)
             if settings.emitter == "line":  # Iso+LineDD adds noise along the line to a second elite
                 along = settings.line_sigma * rng.standard_normal((len(x), 1))
                 x = x + along * (self.archive.sample(len(x), rng, default=theta) - parents)
@@ -96,11 +96,13 @@ class MAPElites(MAPElitesSignature, Search):
         is_valid = np.isfinite(fitness) & np.isfinite(measures).all(1)
         if is_valid.any():
             valid = slice(None) if is_valid.all() else is_valid  # a slice saves a copy
+            if settings.measure_ranges is None and (new_cells := archive.cover(measures[valid])) is not None:
+                self._cma_mae.merge_thresholds(new_cells)
             archive.add(self.fitness.repair(x[valid]), fitness[valid], measures[valid])
             if settings.emitter == "cma-mae":
                 improvements = np.full(len(x), -np.inf)
                 improvements[valid] = self._cma_mae.update_thresholds(fitness[valid], measures[valid], settings)
-                self._cma_mae.update_emitters(x, improvements, settings.sigma, self.rng)
+                self._cma_mae.update_emitters(x, improvements, max(settings.sigma, self.fitness.min_sigma), self.rng)
         metrics = {"Metrics/qd_score": archive.qd_score, "Metrics/coverage": archive.coverage}
         self._end_generation(archive.best.solution if len(archive) else read_vector(self.policy.actor), metrics)
 
@@ -156,6 +158,12 @@ class CMAMAE:
         rates = 1 - (1 - settings.archive_learning_rate) ** counts
         self.thresholds[passed] += rates * np.bincount(groups, improvements[improvements > 0]) / counts
         return improvements
+
+    def merge_thresholds(self, new_cells: np.ndarray) -> None:
+        """The archive's ranges have grown. Cells that were merged keep their highest threshold."""
+        if (old := self.thresholds) is not None:
+            self.thresholds = np.full_like(old, old.min())
+            np.maximum.at(self.thresholds, new_cells, old)
 
     def update_emitters(self, x: np.ndarray, improvements: np.ndarray, sigma: float, rng: np.random.Generator) -> None:
         """Take a CMA-ES step in each emitter. One that has converged restarts at a random elite."""

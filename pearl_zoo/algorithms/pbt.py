@@ -20,6 +20,7 @@ from pearl_zoo.settings import Settings, setting
 from pearl_zoo.spaces.structure import Spaces
 
 _PERTURBATION_FACTORS = (0.8, 1.2)
+_DECAY_RATES = ("gamma", "gae_lambda")  # these are searched as 1 - x, whose inverse is a horizon in steps
 
 
 def _learner(value: Any) -> type[Agent]:
@@ -69,6 +70,10 @@ class PBTSettings(Settings):
     def bounds(self) -> np.ndarray:
         """Return the rows `low` and `high` of the search space."""
         return np.array([*self.search_space.values()]).T
+
+    def complemented(self, rows: np.ndarray) -> np.ndarray:
+        """Return the rows with 1 - x in place of each decay rate x. A second call undoes that."""
+        return np.where([name in _DECAY_RATES for name in self.search_space], 1 - rows, rows)
 
     def searched(self, values: Any) -> dict[str, float]:
         """Return one member's own settings. Those that count something are rounded."""
@@ -135,24 +140,33 @@ class PBT(PBTSignature, Agent):
         self._best_member = int(ranking[0]) if len(ranking) else self._best_member
 
         # Exploit, by truncation selection: each of the worst members copies a random one of the best.
-        count = min(math.ceil(settings.exploit_share * len(ranking)), len(ranking) // 2)
+        count = min(math.ceil(round(settings.exploit_share * len(ranking), 9)), len(ranking) // 2)
         sources, worst = np.arange(len(fitness)), ranking[len(ranking) - count :]
         sources[worst] = rng.choice(ranking[:count], count)
         self._lineages = [np.vstack([self._lineages[i], [started_at, *hyperparameters[i]]]) for i in sources]
 
         # Explore: each copied hyperparameter is perturbed by a random factor, or resampled.
-        copied = hyperparameters[sources[worst]]
-        perturbed = (copied * rng.choice(_PERTURBATION_FACTORS, copied.shape)).clip(*settings.bounds())
-        is_resampled = rng.random(copied.shape) < settings.resample_probability
+        perturbed = self._perturb(hyperparameters[sources[worst]])
+        is_resampled = rng.random(perturbed.shape) < settings.resample_probability
         hyperparameters[worst] = np.where(is_resampled, self._sample_hyperparameters(count), perturbed)
         return sources
 
+    def _perturb(self, rows: np.ndarray) -> np.ndarray:
+        """Scale each value. In a range so narrow that this would land on its ends, move by that part of its width."""
+        settings, factors = self.settings, self.rng.choice(_PERTURBATION_FACTORS, rows.shape)
+        values, ends = settings.complemented(rows), settings.complemented(settings.bounds())
+        width = np.ptp(ends, axis=0)
+        moved = np.where(width < np.abs(ends).min(0), values + (factors - 1) * width, values * factors)
+        return settings.complemented(moved).clip(*settings.bounds())
+
     def _sample_hyperparameters(self, count: int) -> np.ndarray:
         """Draw uniformly, or log-uniformly from a range that spans a factor of ten."""
-        low, high = self.settings.bounds()
+        settings = self.settings
+        low, high = np.sort(settings.complemented(settings.bounds()), 0)
         uniform, is_wide = self.rng.random((count, len(low))), (low > 0) & (high >= 10 * low)
         ratios = np.divide(high, low, out=np.ones_like(low), where=is_wide)
-        return np.where(is_wide, low * ratios**uniform, low + uniform * (high - low))
+        values = np.where(is_wide, low * ratios**uniform, low + uniform * (high - low))
+        return settings.complemented(values).clip(*settings.bounds())
 
     @property
     def schedule(self) -> dict[str, np.ndarray]:

@@ -10,7 +10,6 @@ from pearl_zoo.evolution import EvolutionSettings, centered_ranks
 from pearl_zoo.evolution.search import Search, gaussian_entropy
 from pearl_zoo.models import read_vector
 from pearl_zoo.settings import Schedule, setting
-from pearl_zoo.utils.memory import require_memory
 
 
 class PGPESettings(EvolutionSettings):
@@ -35,16 +34,15 @@ class PGPE(PGPESignature, Search):
     def setup(self) -> None:
         super().setup()
         mu = read_vector(self.policy.actor)
-        require_memory(4 * self.settings.population_size * mu.nbytes, "The population", "Lower population_size.")
         self.spread = np.full_like(mu, self.settings.sigma)  # sigma, the standard deviation of each parameter
         self._velocity = np.zeros_like(mu)
         self._offsets: np.ndarray | None = None  # epsilon of the generation that waits for `tell`
 
     def ask(self) -> np.ndarray:
         """Return the members mu + epsilon_i and then mu - epsilon_i, with epsilon_i ~ N(0, diag(sigma^2))."""
+        self.spread = np.maximum(self.spread, self.fitness.min_sigma)
         mu, sigma, n_pairs = read_vector(self.policy.actor), self.spread, self.settings.population_size // 2
         self._offsets = epsilon = sigma * self.rng.standard_normal((n_pairs, len(mu)), mu.dtype)
-        self.fitness.check_reach(3 * float(sigma.max()))
         return self.fitness.repair(np.concatenate([mu + epsilon, mu - epsilon]))
 
     def tell(self, fitness: Any) -> None:

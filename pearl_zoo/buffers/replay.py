@@ -41,6 +41,7 @@ class ReplayBuffer:
     def __init__(self, buffer_size: int, observations: ObservationCodec, actions: ActionCodec) -> None:
         self.buffer_size, self._codec, self._mask_size = buffer_size, observations, sum(actions.choices)
         self.count = 0  # transitions ever added; the next one goes to row count % buffer_size
+        self.refill_count = 0  # the count that updates wait for, if a run has continued without its transitions
         self.prioritized_sampler = PrioritizedSampler(buffer_size)
         self.ring = Storage(buffer_size, f"A replay buffer of {buffer_size:,} transitions", "Lower buffer_size.")
         self.ring.declare("observations", observations.shape, observations.dtype)
@@ -95,6 +96,15 @@ class ReplayBuffer:
         return len(self)
 
     @property
+    def is_empty(self) -> bool:
+        """Whether nothing has been added, not even a transition that cannot be sampled yet."""
+        return not self.count
+
+    @property
+    def is_refilling(self) -> bool:
+        return self.count < self.refill_count
+
+    @property
     def nbytes(self) -> int:
         """The memory that the buffer takes when it is full, with the tails that it has now."""
         return self.ring.nbytes + self._tails.nbytes + (0 if self._frames is None else self._frames.nbytes)
@@ -105,7 +115,7 @@ class ReplayBuffer:
 
     def clear(self) -> None:
         self.count, self._tails, self._free_tails, self._latest = 0, self._tails[:0].copy(), [], {}
-        self.prioritized_sampler = PrioritizedSampler(self.buffer_size)
+        self.prioritized_sampler, self.refill_count = PrioritizedSampler(self.buffer_size), 0
         if self._frames is not None:
             self._frames.clear()
         if self._mirror is not None:
@@ -335,6 +345,7 @@ class ReplayBuffer:
             "free_tails": np.array(self._free_tails, np.int64),
             "latest": list(self._latest.items()),
             "priorities": self.prioritized_sampler.state_dict(),
+            **({"refill_count": self.refill_count} if self.is_refilling else {}),
             **({} if self._frames is None else {"frames": self._frames.state_dict()}),
         }
 
@@ -367,6 +378,7 @@ class ReplayBuffer:
                 self._frames.check(np.concatenate([records, tails[~links[links < 0]]]))
         self.count, self._tails, self._free_tails = count, tails.astype(self._tails.dtype), free_tails.tolist()
         self.prioritized_sampler.load_state_dict(state["priorities"])
+        self.refill_count = int(state.get("refill_count", 0))
 
     def _share_frames(
         self, frames: SharedFrames, columns: Batch, tails: np.ndarray, count: int

@@ -12,9 +12,15 @@ import numpy as np
 
 from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.errors import UsageError
+from pearl_zoo.utils.memory import require_memory
 
 Outcomes = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # rows -> their rewards and `terminated` flags
 _BLOCK = 128
+
+
+def require_minibatch(batch_size: int, n_features: int) -> None:
+    """Refuse a minibatch whose observations and next observations, stored and as features, cannot fit in memory."""
+    require_memory(batch_size * (16 * n_features + 64), f"A minibatch of {batch_size:,}", "Lower batch_size.")
 
 
 def uniform_rows(n_rows: int, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -196,7 +196,7 @@ class EvalCallback(_Periodic):
         root = self.model.seed if self.seed is None else self.seed
         seed = None if root is None else int(np.random.default_rng([root, steps, 1]).integers(2**30, 2**31))
         episodes = self._play(seed)
-        rewards, lengths = [episode.reward for episode in episodes], [episode.length for episode in episodes]
+        rewards, lengths = [episode.reward for episode in episodes], [episode.reported_length for episode in episodes]
         self.last_mean_reward = mean = float(np.mean(rewards))
         self.evaluations_timesteps.append(steps)
         self.evaluations_results.append(rewards)

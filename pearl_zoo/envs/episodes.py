@@ -16,6 +16,12 @@ class Episode:
     length: int  # in the agent's steps
     success: bool | None = None
     agent_returns: Sequence[float] = ()  # in a game, with NaN for an agent that took no part
+    monitored_length: int | None = None  # it includes the steps that wrappers take, as after a lost life
+
+    @property
+    def reported_length(self) -> int:
+        """The length that users see, which is a monitor's if there is one."""
+        return self.monitored_length or self.length
 
 
 @dataclass(frozen=True)

@@ -66,10 +66,10 @@ class EpisodeScorer:
             total, length = step.returns[position], length if step.lengths is None else int(step.lengths[position])
             return Episode(0.0, length, agent_returns=total.tolist()) if total.ndim else Episode(float(total), length)
         info = step.infos[position]
-        report = info.get("episode")
+        report, monitored_length = info.get("episode"), None
         # Gymnasium's vector monitor can miss steps, and then its sum is wrong too.
         if isinstance(report, dict) and "r" in report and np.sum(report.get("l", length)) >= length:
-            reward = np.sum(report["r"], dtype=float)
+            reward, monitored_length = np.sum(report["r"], dtype=float), int(np.sum(report.get("l", length)))
         else:
             reward, is_over = info.get(RAW_SCORE, (reward, False))
             if not (is_over or step.truncated[position]) and self.is_monitored:
@@ -77,7 +77,8 @@ class EpisodeScorer:
                 if self._monitored_steps(row) >= length:
                     return None
         success = info.get("is_success", info.get("success"))
-        return Episode(float(reward), length, None if success is None else bool(np.all(success)))
+        success = None if success is None else bool(np.all(success))
+        return Episode(float(reward), length, success, monitored_length=monitored_length)
 
     def _monitored_steps(self, row: int) -> int:
         count = self._envs.get_attr(self._step_count or "")[row]

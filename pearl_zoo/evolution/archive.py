@@ -10,6 +10,7 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.utils.memory import require_memory
 
 _COLUMNS = ("solutions", "fitness", "measures")
+_FLOAT32_EPSILON, _MAX_SLACK = 2.0**-23, 1e-3  # the latter in cells
 
 
 class Elite(NamedTuple):
@@ -81,13 +82,35 @@ class Archive:
         return np.append(self.fitness, np.nan)[self._rows].reshape(self.cells)
 
     def cells_of(self, measures: np.ndarray) -> np.ndarray:
-        """Return the number of each row's cell. Without ranges, the first rows set them, at twice their own span."""
+        """Return the number of each row's cell. A cell includes its lower edge."""
         if self.ranges is None:
-            low, high = measures.min(0), measures.max(0)
+            self.cover(measures)
+        assert self.ranges is not None
+        # A measure such as 0.7 is rounded, maybe to float32, and may lie just below the edge that it stands for.
+        slack = _FLOAT32_EPSILON * np.abs(self.ranges).max(1) / np.ptp(self.ranges, axis=1) * self.cells
+        places = self._normalized(measures) * self.cells + np.minimum(slack, _MAX_SLACK)
+        return np.ravel_multi_index(tuple(places.clip(0, np.subtract(self.cells, 1)).astype(np.int64).T), self.cells)
+
+    def cover(self, measures: np.ndarray) -> np.ndarray | None:
+        """Fit the ranges to these measures. If that merges cells, return the new number of each old cell.
+
+        The first measures set the ranges, at twice their own span. Later, a range doubles towards any measure outside
+        it, so that its cells merge in pairs, and each pair keeps its fitter elite.
+        """
+        low, high = measures.min(0), measures.max(0)
+        if self.ranges is None:
             margin = np.where(high > low, (high - low) / 2, 1)
             self.ranges = np.stack([low - margin, high + margin], 1)
-        places = (self._normalized(measures) * self.cells).clip(0, np.subtract(self.cells, 1)).astype(np.int64)
-        return np.ravel_multi_index(tuple(places.T), self.cells)
+        if ((self.ranges[:, 0] <= low) & (high <= self.ranges[:, 1])).all():
+            return None
+        places = np.indices(self.cells).reshape(len(self.cells), -1)
+        self.ranges = self.ranges.copy()
+        for axis, ends in enumerate(self.ranges):
+            while (is_below := low[axis] < ends[0]) or high[axis] > ends[1]:
+                ends += np.ptp(ends) * np.array([-1, 0] if is_below else [0, 1])
+                places[axis] = (places[axis] + is_below * self.cells[axis]) // 2
+        self._rebuild({name: getattr(self, name) for name in _COLUMNS})
+        return np.ravel_multi_index(tuple(places), self.cells)
 
     def add(self, solutions: np.ndarray, fitness: np.ndarray, measures: np.ndarray) -> None:
         """Keep each member that is as fit as its cell's elite. An equal takes over, so that old luck does not last."""
@@ -101,6 +124,21 @@ class Archive:
             self._columns[name][rows] = values[winners]
         if len(rows) and fitness[winners].max() >= self.fitness[self._best]:
             self._best = int(rows[fitness[winners].argmax()])
+
+    def _rebuild(self, elites: dict[str, np.ndarray]) -> None:
+        """Place these elites by the present ranges, in their order. Of several in one cell, the fittest stays."""
+        self._rows[:], self._size = -1, 0
+        if not len(elites["fitness"]):
+            return
+        cells = self.cells_of(elites["measures"])
+        is_best = np.arange(len(cells)) == self._best
+        order = np.lexsort((is_best, elites["fitness"], cells))
+        kept = np.sort(order[np.append(np.diff(cells[order]) > 0, True)])
+        columns = {name: elites[name][kept] for name in _COLUMNS}
+        self._fill(cells[kept])
+        for name, column in columns.items():
+            getattr(self, name)[:] = column
+        self._best = int(is_best[kept].argmax())
 
     def _fill(self, cells: np.ndarray) -> None:
         """Give each of these empty cells a row."""
@@ -128,9 +166,5 @@ class Archive:
         return {"ranges": self.ranges, "best": self._best, **{name: getattr(self, name) for name in _COLUMNS}}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.ranges, self._best, self._size = state["ranges"], int(state["best"]), 0
-        self._rows[:] = -1
-        if len(state["fitness"]):
-            self._fill(self.cells_of(state["measures"]))
-            for name in _COLUMNS:
-                getattr(self, name)[:] = state[name]
+        self.ranges, self._best = state["ranges"], int(state["best"])
+        self._rebuild(state)

@@ -1,8 +1,8 @@
 """An agent's side of a search: what its members may be, who scores them, and the accounts of their scores."""
 
-import warnings
 import weakref
 from functools import partial
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from pearl_zoo.agent.step_locals import episode_locals
 from pearl_zoo.envs.env_list import EnvList
 from pearl_zoo.envs.episodes import Episode, EpisodeLimit
 from pearl_zoo.envs.functions import FunctionEnv, as_scores
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError
 from pearl_zoo.evolution.episode_player import EpisodePlayer, Generation, Keep
 from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.evolution.operators import Bounds
@@ -34,7 +34,6 @@ class Fitness:
     def __init__(self, agent: Agent) -> None:
         self._agent, self._run, self._envs = agent, agent.run_state, agent.env_source
         self._player = EpisodePlayer(self._run, agent.callback_runner, agent.policy_runner)
-        self._has_checked_reach = False
         self._is_counted = False  # whether the scores that `accept` gets next came from us
 
     @property
@@ -76,12 +75,16 @@ class Fitness:
         policy = getattr(self._agent, "policy", None)  # `setup` may repair before it has built one
         return policy is not None and not all(part.requires_grad for part in policy.actor.parameters())
 
-    def check_reach(self, reach: float) -> None:
-        """Warn if rounding would undo the search's first random changes, which go up to about `reach`."""
-        if not self._has_checked_reach and self.task is not None and self.task.is_discrete and reach <= 0.5:
-            message = "These genes are whole numbers, and sigma is too small to change one. Try sigma=1."
-            warnings.warn(message, PearlWarning, stacklevel=4)
-        self._has_checked_reach = True
+    @property
+    def has_integer_genes(self) -> bool:
+        return self.task is not None and self.task.is_discrete
+
+    @property
+    def min_sigma(self) -> float:
+        """The least Gaussian noise that a search may use. Rounding must leave about one integer gene changed."""
+        if self.task is None or not self.task.is_discrete:
+            return 0.0
+        return -0.5 / NormalDist().inv_cdf(0.5 / max(len(self.task.x0), 3))
 
     def as_solution(self, vector: np.ndarray) -> np.ndarray:
         """Return a member in the form that the function takes."""

@@ -15,6 +15,7 @@ from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.models import Actor, Policy, read_vector, write_vector
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, TORSO_KEYS, PolicyOptions
 from pearl_zoo.storage.state import capture, restore
+from pearl_zoo.utils.memory import require_memory
 
 _RECIPE_SETTINGS = ("env_kwargs", "env_wrapper", "frame_stack", "max_episode_steps")
 
@@ -40,6 +41,12 @@ class Search(Agent, abstract=True):
         self.fitness = Fitness(self)
         self.policy = Policy(self.fitness.actor())
 
+    def check_memory(self) -> None:
+        size = getattr(self.settings, "population_size", None) or 1
+        n_bytes = 3 * size * read_vector(self.policy.actor).nbytes  # the noise, the members and a temporary
+        name = "population_size" if "population_size" in self.Settings.model_fields else "n_delta"
+        require_memory(n_bytes, f"A population of {size:,}", f"Lower {name}, or use a smaller network.")
+
     def iterate(self) -> None:
         members = self.ask()
         is_seeded = self.asks_from_seed and not self.fitness.has_frozen_weights
@@ -60,7 +67,6 @@ class Search(Agent, abstract=True):
 
     def _seeded_noise(self, mean: np.ndarray, sigma: float, count: int, antithetic: bool) -> np.ndarray:
         """Draw `count` standard normal rows from one seed. If antithetic, the second half mirrors the first."""
-        self.fitness.check_reach(3 * sigma)
         self._seeded = SeededMembers(mean, sigma, int(self.rng.integers(2**63)), count, antithetic)
         return self._seeded.noise()
 

@@ -46,19 +46,26 @@ class JointRows:
             parts.append(block.reshape(len(states), -1))
         return np.concatenate(parts, 1, dtype=np.float32)
 
-    def actions_and_rewards(self, n_games: int, moves: Mapping[Role, Transitions]) -> tuple[np.ndarray, np.ndarray]:
-        actions, rewards = [], []
+    def actions(self, n_games: int, moves: Mapping[Role, Transitions]) -> np.ndarray:
+        actions = []
         for role, group in zip(self.roles, self.groups, strict=True):
-            chosen, earned = _by_slot(role, n_games, group.actions), _by_slot(role, n_games, group.agents)
+            chosen = _by_slot(role, n_games, group.actions)
             if (own := moves.get(role)) is not None:
-                earned[own.slots, 0] = own.rewards
                 if role.action_codec.is_continuous:
                     chosen[own.slots] = own.actions
                 else:
                     chosen[own.slots, own.actions] = 1
             actions.append(chosen.reshape(n_games, -1))
+        return np.concatenate(actions, 1)
+
+    def rewards(self, n_games: int, moves: Mapping[Role, Transitions]) -> np.ndarray:
+        rewards = []
+        for role, group in zip(self.roles, self.groups, strict=True):
+            earned = _by_slot(role, n_games, group.agents)
+            if (own := moves.get(role)) is not None:
+                earned[own.slots, 0] = own.rewards
             rewards.append(earned.reshape(n_games, -1))
-        return np.concatenate(actions, 1), np.concatenate(rewards, 1)
+        return np.concatenate(rewards, 1)
 
     def normalize(self, rows: np.ndarray, state_normalizer: Normalizer | None) -> None:
         """Standardise the state and each policy's features in place, where there is a normaliser for them."""

@@ -8,7 +8,9 @@ from gymnasium.spaces import Box
 from torch import Tensor, nn
 
 from pearl_zoo.agent.joint import JointAgent
+from pearl_zoo.agent.refill import plan_refill
 from pearl_zoo.buffers.replay import ReplayBuffer
+from pearl_zoo.buffers.samplers import require_minibatch
 from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.envs.transitions import Transitions
 from pearl_zoo.errors import UsageError
@@ -40,6 +42,7 @@ class JointTraining:
         self.buffer = ReplayBuffer(lead.settings.buffer_size, *codecs)
         self.buffer.configure(sequences=any(role.has_memory for role in roles), n_rewards=rows.n_agents)
         self.experience = _Experience(self.buffer)
+        self._moves: Mapping[Role, Transitions] = {}  # of the joint step that waits for `absorb`
         networks = nn.ModuleList([self._shared, *(learner.policy for learner in self._learners)])
         self._train = engine.compile(
             on_sequences(self._team_step, lambda: lead.settings.burn_in), trains=networks, may_wait=True
@@ -53,7 +56,11 @@ class JointTraining:
         newcomers: Mapping[Role, AgentObservations],
         is_over: np.ndarray,
     ) -> Transitions:
-        """Return one transition for each game. It is terminal if the game is over, and cut no agent off."""
+        """Return one transition for each game. It is terminal if the game is over, and cut no agent off.
+
+        Its rewards wait for `absorb`, since a learner's `observe` may change them.
+        """
+        self._moves = moves
         before, after = dict[Role, list[AgentObservations]](), {role: [seen] for role, seen in newcomers.items()}
         is_cut = np.zeros(len(states), bool)
         for role, own in moves.items():
@@ -63,21 +70,33 @@ class JointTraining:
             after.setdefault(role, []).append((own.slots[stays], own.next_observations[stays], masks))
             is_cut[own.slots[stays] // len(role.agents)] = True
         rows, following = self._rows.rows(states, before), self._rows.rows(next_states, after)
-        outcome = *self._rows.actions_and_rewards(len(states), moves), following, is_over & ~is_cut, is_over & is_cut
-        return Transitions(np.arange(len(states)), rows, *outcome)
+        outcome = np.zeros(len(states)), following, is_over & ~is_cut, is_over & is_cut
+        return Transitions(np.arange(len(states)), rows, self._rows.actions(len(states), moves), *outcome)
+
+    def check_memory(self) -> None:
+        self.buffer.reserve()
+        require_minibatch(self._lead.settings.batch_size, self._rows.size)
 
     def absorb(self, transitions: Transitions) -> None:
+        moves = dict(self._moves)
+        for role, learner in zip(self._rows.roles, self._learners, strict=True):
+            if learner.observed is not None:
+                moves[role], learner.observed = learner.observed, None
+        transitions.rewards = self._rows.rewards(len(transitions), moves)
         if self._normalizer is not None:
             self._normalizer.update(transitions.observations[:, : self._rows.state_size])
         self.buffer.add(transitions)
         self.experience.new_steps += 1
+
+    def begin_learning(self) -> None:
+        plan_refill(self.buffer, self._lead.run_state)
 
     def ready(self) -> bool:
         return self.experience.new_steps >= self._lead.settings.train_freq
 
     def update(self) -> None:
         lead, self.experience.new_steps = self._lead, 0
-        if lead.num_timesteps <= lead.settings.learning_starts:
+        if lead.num_timesteps <= lead.settings.learning_starts or self.buffer.is_refilling:
             return
         learning_rate = lead.scheduled("learning_rate")
         history = [

@@ -45,10 +45,9 @@ def build_policies(
             learner = kind(keywords.pop("policy", policy), spaces, **keywords, seed=run.draw_seed())
             if envs.batch is not None:
                 learner.action_codec.require_real_bounds()
+                learner.check_memory()
         except PearlError as error:
             raise type(error)(f"Policy {role.name!r}: {error}") from None
-        if envs.batch is not None and "replay_buffer" in learner.saved_with_replay:
-            learner.replay_buffer.reserve()
         learner.set_logger(PolicyLogger(run, role.name, learners))
         role.play_with(learner, learns=True)
         learners[role.name] = learner

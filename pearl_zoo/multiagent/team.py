@@ -116,7 +116,7 @@ class MultiAgent(MultiAgentSignature, Agent):
             self._experience = self._joint.experience
             self.saved, self.saved_with_replay = (*self.saved, "_joint"), ("_experience",)  # type: ignore[misc, assignment]
             if envs.batch is not None:
-                self._joint.buffer.reserve()
+                self._joint.check_memory()
         if self._central is not None:
             envs.show_states()
         run.followers = [learner.run_state for learner in self.learners.values()]
@@ -160,6 +160,8 @@ class MultiAgent(MultiAgentSignature, Agent):
         seeds = episode_seeds(n_eval_episodes, seed)
         if env is None and self.recipe is not None:
             env = self.recipe.original()
+        elif isinstance(env, str):
+            env = self.env_source.evaluation_recipe(env)
         batch = self.env_source.require() if env is None else self.env_source.open_matching(env)
         try:
             limit = EpisodeLimit(self.settings.max_episode_steps)
@@ -182,6 +184,12 @@ class MultiAgent(MultiAgentSignature, Agent):
         return self
 
     # A team is a learner made of learners
+
+    def begin_learning(self) -> None:
+        for learner in self.learners.values():
+            learner.begin_learning()
+        if self._joint is not None:
+            self._joint.begin_learning()
 
     def iterate(self) -> None:
         if self._evolution is None:

@@ -9,14 +9,14 @@ from typing import Any
 
 import gymnasium as gym
 
-from pearl_zoo.envs import vec_normalize
+from pearl_zoo.envs import TASKS, vec_normalize
 from pearl_zoo.envs.batch import EnvBatch, layers
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.compiled.interface import TensorEnv
 from pearl_zoo.envs.env_list import EnvList, ListBatch
 from pearl_zoo.envs.functions import FunctionEnv
-from pearl_zoo.envs.recipe import Recipe
+from pearl_zoo.envs.recipe import Recipe, bare_id
 from pearl_zoo.envs.sb3_vector import vec_layers
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.envs.wrapper_state import WrapperState, has_learned_nothing, learned_names, read_state, write_state
@@ -176,6 +176,19 @@ class EnvSource:
         if self.recipe is not None and self.recipe.id == env_id.rpartition(":")[2]:
             return replace(self.recipe, id=env_id)
         return self.recipe_from(env_id, self._settings)
+
+    def is_own_id(self, env_id: str) -> bool:
+        """Whether this is the id of training. An environment and its compiled version count as one."""
+        if self.recipe is None:
+            return False
+        ours, theirs = (replace(self.recipe, id=bare_id(name)).original().id for name in (self.recipe.id, env_id))
+        return TASKS.get(ours, ours) == TASKS.get(theirs, theirs)
+
+    def evaluation_recipe(self, env_id: str) -> Recipe:
+        """The keywords of training belong to its id. The wrappers shape what the agent sees, so any id gets them."""
+        if self.recipe is not None and self.is_own_id(env_id):
+            return replace(self.recipe, id=env_id)
+        return self.recipe_from(env_id, self._settings.model_copy(update={"env_kwargs": None}))
 
     def recipe_from(self, env_id: str, settings: Settings) -> Recipe:
         kwargs, wrappers = settings.env_kwargs or {}, settings.env_wrapper or []

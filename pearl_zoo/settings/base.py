@@ -109,6 +109,12 @@ class Settings(BaseModel):
     rescale_actions: bool = setting(False, "The policy works in [-1, 1], which stands for a Box's bounds.", fixed=True)
     action_masking: bool = setting(True, "Obey the action masks that the environment gives.", fixed=True)
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """Validate defaults like values, so that "lin_1e-3" becomes a schedule. None may stand for "not given"."""
+        for field in cls.model_fields.values():
+            field.validate_default = field.default is not None
+
     @field_validator(*_FOR_THE_ENV)
     @classmethod
     def _read_tags(cls, value: Any) -> Any:
@@ -140,7 +146,7 @@ class Settings(BaseModel):
             if not fault["loc"]:
                 raise UsageError(reason) from None
             name = str(fault["loc"][0])
-            raise UsageError(f"{name}={values.get(name)!r:.200} is not valid: {reason}") from None
+            raise UsageError(f"{name}={values.get(name, fault['input'])!r:.200} is not valid: {reason}") from None
 
     @property
     def has_workers(self) -> bool:

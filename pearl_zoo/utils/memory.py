@@ -1,6 +1,7 @@
 """Refuses an allocation that cannot fit, before the system kills the process for it."""
 
 import contextlib
+import sys
 from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
@@ -30,10 +31,21 @@ def require_memory(n_bytes: int, what: str, remedy: str) -> None:
         _allowance.set(_allowance.get() - max(n_bytes, 2**16))
     if n_bytes < 2**27:
         return
+    if n_bytes > (available := _available_bytes()):
+        needed = min(n_bytes, 10**30) / 1e9
+        raise UsageError(f"{what} needs {needed:,.1f} GB, and {available / 1e9:,.1f} GB are available. {remedy}")
+
+
+def _available_bytes() -> int:
+    """Return the least that the machine, the container and the process's own limits allow."""
     available = psutil.virtual_memory().available
     for path in _CONTAINER_LIMITS:
         with contextlib.suppress(OSError, ValueError):
             available = min(available, int(Path(path).read_text()))
-    if n_bytes > available:
-        needed = min(n_bytes, 10**30) / 1e9
-        raise UsageError(f"{what} needs {needed:,.1f} GB, and {available / 1e9:,.1f} GB are available. {remedy}")
+    if sys.platform == "linux":  # where `ulimit -v` and `ulimit -d` are enforced
+        process = psutil.Process()
+        used = process.memory_info()
+        for kind, in_use in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                available = min(available, max(limit - in_use, 0))
+    return available

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from minari.data_collector import EpisodeBuffer
-from toy_envs import ALGORITHMS, AnySpaces, Drift, actions_for, observations, same, tiny, weights
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from toy_envs import ALGORITHMS, AnySpaces, Drift, Masked, actions_for, observations, same, tiny, weights
 
 import pearl_zoo
 from pearl_zoo.cli import main
@@ -125,3 +126,97 @@ def test_a_pickle_in_a_file_is_not_opened(tmp_path):
     np.savez(tmp_path / "data.npz", observations=np.array([{}], object), actions=[0])
     with pytest.raises(UsageError, match="Write plain arrays"):
         tiny("PPO").pretrain(tmp_path / "data.npz")
+
+
+STEPS = {"observations": SEEN[:4], "next_observations": SEEN[1:5], "actions": [0, 1, 2, 0], "rewards": np.ones(4)}
+
+
+@pytest.mark.parametrize(
+    "ends",
+    [
+        {"dones": [0, 1, 1, 0], "timeouts": [0, 1, 0, 0]},
+        {"dones": [0, 1, 1, 0], "truncated": [0, 1, 0, 0]},
+        {"dones": [0, 1, 1, 0], "infos": [{}, {"TimeLimit.truncated": True}, {}, {}]},
+        {"terminated": [0, 0, 1, 0], "dones": [0, 1, 1, 0]},
+        {"terminals": [0, 0, 1, 0], "dones": [0, 1, 1, 0]},
+        {"terminals": [0, 0, 1, 0], "timeouts": [0, 1, 1, 0]},
+        {"terminated": [0, 0, 1, 0], "terminals": [1, 1, 1, 1], "truncations": [0, 1, 0, 0]},
+    ],
+)
+def test_a_time_limit_ends_an_episode_and_is_no_termination(ends):
+    buffer = tiny("DQN").pretrain(STEPS | ends, n_epochs=0).replay_buffer
+    assert buffer.all()["terminated"].tolist() == [False, False, True, False]
+    assert buffer.episode_ends().tolist() == [False, True, True, True]
+
+
+def test_two_other_names_for_one_column_are_refused():
+    with pytest.raises(UsageError, match="both 'terminals' and 'terminations'"):
+        tiny("DQN").pretrain(STEPS | {"terminals": np.zeros(4), "terminations": np.ones(4)})
+
+
+def test_the_replay_buffer_gets_the_masks():
+    masks = np.array([[1, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]], bool)
+    data = STEPS | {"terminated": [0, 0, 1, 0], "action_masks": masks}
+    stored = tiny("DQN").pretrain(data, n_epochs=0).replay_buffer.all()
+    assert stored["next_masks"].tolist() == [*masks[1:3].tolist(), [True] * 3]  # the last step's is not known
+    assert len(tiny("DQN").pretrain(data | {"next_action_masks": masks}, n_epochs=0).replay_buffer) == 4
+    with pytest.raises(UsageError, match="needs 'next_action_masks'"):
+        tiny("DQN").pretrain(data | {"next_observations": SEEN[10:14]})
+    with pytest.raises(UsageError, match=r"actions\[1\] is forbidden"):
+        tiny("PPO").pretrain(data | {"actions": [0, 0, 2, 0]})
+
+
+def test_the_replay_buffer_gets_the_masks_inside_observations():
+    masks = np.eye(4, dtype=np.int8)
+    data = {"observations": {"observation": np.zeros((4, 2)), "action_mask": masks}, "actions": np.arange(4)}
+    model = tiny("DQN", Masked("observation")).pretrain(data | {"rewards": np.ones(4), "dones": np.zeros(4)})
+    np.testing.assert_array_equal(model.replay_buffer.all()["next_masks"], masks[1:])
+
+
+def normalized_drift(**options):
+    return VecNormalize(DummyVecEnv([lambda: Drift(spaces.Discrete(3), 100)]), **options)
+
+
+def test_the_data_initialises_a_vec_normalize_unless_it_is_frozen():
+    actions, env, frozen = (SEEN[:, 0] > 100) * 2, normalized_drift(), normalized_drift(training=False)
+    model = tiny("PPO", env).pretrain({"observations": SEEN, "actions": actions}, n_epochs=100, learning_rate=0.01)
+    assert (model.predict(env.normalize_obs(SEEN), deterministic=True)[0] == actions).mean() > 0.98
+    tiny("PPO", frozen).pretrain({"observations": SEEN, "actions": actions}, n_epochs=1)
+    assert frozen.obs_rms.count < 1
+
+
+@pytest.mark.parametrize("name", ["PPO", "DQN"])
+def test_the_data_initialises_the_reward_scale(name):
+    data = STEPS | {"rewards": np.full(4, -4000), "terminated": [0, 0, 1, 0]}
+    variance = pytest.approx(np.var([4000, 6000, 7000, 4000]), rel=1e-3)
+    model = tiny(name, normalize_rewards=True, gamma=0.5).pretrain(data, n_epochs=1)
+    assert model.step_preprocessor.reward_scaler.variance.item() == variance
+    tiny(name, env := normalized_drift(gamma=0.5)).pretrain(data, n_epochs=1)
+    assert env.ret_rms.var == variance
+
+
+def test_a_loaded_replay_buffer_initialises_the_normalisers(tmp_path):
+    settings = {"normalize_rewards": True, "normalize_observations": True, "n_envs": 2, "learning_starts": 99}
+    collector, learner = (tiny("DQN", lambda: Drift(spaces.Discrete(3), 100), **settings) for _ in range(2))
+    collector.learn(60).save_replay_buffer(tmp_path / "buffer")
+    learner.load_replay_buffer(tmp_path / "buffer")
+    learner.train(1)
+    np.testing.assert_allclose(learner.normalizer.mean, collector.normalizer.mean)
+    np.testing.assert_allclose(learner.scaled_rewards(np.ones(1)), collector.scaled_rewards(np.ones(1)), rtol=1e-5)
+
+
+def test_many_gradient_steps_on_data_are_compiled():
+    def path(engine, steps):
+        model = tiny("DQN", engine=engine).pretrain(STEPS | {"terminated": np.zeros(4)}, n_epochs=0)
+        model.train(steps)
+        return model.engine_paths["gradient_step"]
+
+    assert path("auto", 200) == path("compiled", 200) != path("auto", 5)
+
+
+@pytest.mark.parametrize("options", [{}, {"net_arch": []}, {"net_arch": [8, 8]}])
+def test_ars_clones_from_its_zero_weights(options):
+    actions = (SEEN[:, 0] > 100) * 2
+    model = tiny("ARS", lambda: Drift(spaces.Discrete(3), 100), normalize_observations=True, policy_kwargs=options)
+    model.pretrain({"observations": SEEN, "actions": actions}, n_epochs=100, learning_rate=0.01)
+    assert (model.predict(SEEN, deterministic=True)[0] == actions).mean() > 0.95

@@ -227,3 +227,22 @@ def test_what_stands_in_for_infinity_is_no_bound(dtype, bound):
         with pytest.raises(UsageError, match="stands for infinity"):
             tiny(name, Constant(space))
     assert np.abs(pearl_zoo.GA.from_function(np.sum, space=space, seed=0).ask()).max() < 10
+
+
+@pytest.mark.parametrize("name", ["PPO", "ES"])
+@pytest.mark.parametrize("monitor", [Monitor, RecordEpisodeStatistics])
+@pytest.mark.parametrize("batch", ["one", "SB3"])
+def test_the_length_of_a_game_is_the_monitors(batch, monitor, name):
+    env = BATCHES[batch](lambda: EpisodicLifeEnv(monitor(ThreeLives())))
+    model = tiny(name, env).learn(100)
+    assert {episode["l"] for episode in model.ep_info_buffer} == {30}
+    assert evaluate_policy(model, env, 2, return_episode_rewards=True)[1] == [30, 30]
+    assert name == "PPO" or model.num_timesteps == 4 * 28  # the budget counts the agent's own steps
+
+
+def test_the_keywords_of_training_belong_to_its_id():
+    model = tiny("PPO", "CartPole-v0", env_kwargs={"sutton_barto_reward": True})
+    assert returns(model, "CartPole-v0", seed=0) == [-1] * 3
+    assert returns(model, "CartPole-v1", seed=0) == returns(model, gym.make("CartPole-v1"), seed=0)
+    compiled = tiny("PPO", "pearl_zoo/Pendulum-v1", env_kwargs={"g": 2.0})
+    assert returns(compiled, "Pendulum-v1", 1, seed=0) == returns(compiled, gym.make("Pendulum-v1", g=2.0), 1, seed=0)

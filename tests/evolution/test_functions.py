@@ -1,12 +1,14 @@
 import copy
 import csv
+from statistics import NormalDist
 
 import numpy as np
 import pytest
 from gymnasium import spaces
 
 import pearl_zoo
-from pearl_zoo import ES, GA, AdamES, PearlError, PearlWarning
+from pearl_zoo import ES, GA, AdamES, PearlError
+from pearl_zoo.algorithms.cmaes import CMA
 from pearl_zoo.callbacks import BaseCallback, CheckpointCallback, EvalCallback
 
 every_search = pytest.mark.parametrize("cls", [ES, AdamES, GA])
@@ -70,11 +72,37 @@ def test_discrete_genes(cls, space, best):
     assert search.solution.tolist() == search.predict(0)[0].tolist() == best
 
 
-@pytest.mark.parametrize(("cls", "settings"), [(ES, {}), (GA, {"mutation": "uniform", "sigma": 0.4})])
-def test_a_sigma_that_rounding_undoes_is_pointed_out_once(cls, settings):
-    with pytest.warns(PearlWarning, match="sigma is too small") as caught:
-        cls.from_function(sum, space=spaces.MultiDiscrete([4, 4]), **settings).learn(200)
-    assert len(caught) == 1
+@pytest.mark.filterwarnings("error::pearl_zoo.PearlWarning")
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        *((name, {}) for name in ("ES", "AdamES", "ARS", "PGPE")),
+        ("CMAES", {"sigma": 0.01}),
+        ("GA", {"mutation": "uniform", "sigma": 0.4, "init_std": 0}),
+        ("GA", {"mutation": "gaussian", "init_std": 0}),
+    ],
+)
+def test_rounding_does_not_undo_a_small_sigma(name, settings):
+    search = getattr(pearl_zoo, name).from_function(sum, [0, 0], space=spaces.MultiDiscrete([2, 2]), seed=0, **settings)
+    assert search.learn(8000 if name == "ES" else 3000).solution.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+@pytest.mark.parametrize("separable", [False, True])
+def test_cma_es_solves_a_weighted_quadratic_of_integers(seed, separable):
+    best, weights = np.random.default_rng(seed).integers(-10, 11, 20), np.logspace(0, 4, 20)
+    settings = {"space": spaces.Box(-20, 20, (20,), int), "minimize": True, "vectorized": True, "separable": separable}
+    search = pearl_zoo.CMAES.from_function(lambda x: (x - best) ** 2 @ weights, seed=seed, **settings)
+    assert search.learn(8000).solution.tolist() == best.tolist()
+
+
+def test_the_margin_leaves_each_neighbour_its_probability():
+    cma = CMA(np.array([3.0, -1.3, 0.2]), 1.0, 10, is_separable=True)
+    cma.D = np.array([0.01, 0.2, 1.0])
+    cma.keep_margin()
+    normals = [NormalDist(*pair) for pair in zip(cma.mean, cma.A * cma.D, strict=True)]
+    assert [normals[0].cdf(2.5), 1 - normals[0].cdf(3.5), 1 - normals[1].cdf(-0.5)] == pytest.approx([1 / 60] * 3)
+    assert (cma.mean[2], cma.A[2]) == (0.2, 1)
 
 
 def test_the_function_gets_the_shape_of_x0_and_may_change_its_argument():

@@ -130,3 +130,29 @@ def test_the_command_line_trains_draws_and_plays_an_elite(tmp_path, capsys):
 def test_mistakes_are_named(make, reason):
     with pytest.raises(PearlError, match=reason):
         make()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("low", "high", "count"), [(0, 1, 100), (-2.4, 2.4, 48), (0, 49, 49), (10, 11, 10)])
+def test_a_measure_on_an_edge_belongs_to_the_cell_that_starts_there(low, high, count, dtype):
+    archive, edges = Archive([count], [(low, high)], np.zeros(1)), np.linspace(low, high, count + 1).round(6)[:, None]
+    assert archive.cells_of(edges.astype(dtype)).tolist() == [*range(count), count - 1]
+    assert archive.cells_of(edges[1:] - 1e-4).tolist() == [*range(count)]
+
+
+def test_a_guessed_range_doubles_and_merged_cells_keep_the_fitter_elite():
+    archive, measures = Archive([4], None, np.zeros(1)), np.array([[1.0], [2.0], [3.0]])
+    archive.add(measures, np.array([1.0, 5.0, 2.0]), measures)
+    assert archive.ranges.tolist() == [[0, 4]]
+    assert archive.cover(np.array([[-3.0]])).tolist() == [2, 2, 3, 3]
+    assert archive.ranges.tolist() == [[-4, 4]]
+    np.testing.assert_array_equal(archive.grid(), [np.nan, np.nan, 1, 5])
+    assert archive.best.solution == 2
+
+
+@pytest.mark.parametrize("emitter", ["gaussian", "cma-mae"])
+def test_a_guessed_range_does_not_hide_later_behaviour(emitter):
+    settings = {"bounds": (-5, 5), "emitter": emitter, "population_size": 36, "cells": [8, 8], "seed": 0}
+    archive = MAPElites.from_function(lambda x: (1 + x.sum() / 100, x), np.zeros(2), **settings).learn(5000).archive
+    assert ((archive.ranges[:, 0] <= archive.measures) & (archive.measures <= archive.ranges[:, 1])).all()
+    assert (np.abs(archive.measures).min(1) > 1).sum() > 4

@@ -1,0 +1,65 @@
+"""Brings recorded steps into an agent's normalisers, and into a VecNormalize around its environments."""
+
+import numpy as np
+
+from pearl_zoo.agent.learner import Learner
+from pearl_zoo.buffers.replay import ReplayBuffer
+from pearl_zoo.envs import vec_normalize
+from pearl_zoo.spaces.normalize import merged_moments
+
+_ROWS_AT_ONCE = 1024
+
+
+def update_observation_statistics(agent: Learner, packed: np.ndarray) -> None:
+    codec, outer = agent.observation_codec, agent.env_source.normalization
+    for rows in np.split(packed, range(_ROWS_AT_ONCE, len(packed), _ROWS_AT_ONCE)):
+        if agent.normalizer is not None:
+            agent.normalizer.update(codec.features(rows))
+        elif outer is not None and outer.wrapper.training:
+            statistics, batch = vec_normalize.statistics_of(outer.wrapper), codec.unpack(rows)
+            for key, moments in statistics["observations"].items():
+                _merge(moments, batch if key == vec_normalize.WHOLE else batch[key])
+            vec_normalize.fill(outer.wrapper, statistics)
+
+
+def update_reward_statistics(agent: Learner, rewards: np.ndarray, successors: np.ndarray) -> None:
+    """`successors` has the later row in which each row's episode continues, or a negative number."""
+    outer, scaler = agent.env_source.normalization, agent.step_preprocessor.reward_scaler
+    if outer is not None:
+        if outer.wrapper.training:
+            statistics = vec_normalize.statistics_of(outer.wrapper)
+            _merge(statistics["returns"], _returns_so_far(rewards, successors, outer.wrapper.gamma))
+            vec_normalize.fill(outer.wrapper, statistics)
+        rewards = outer.wrapper.normalize_reward(rewards)
+    if scaler is not None:
+        scaler.update(_returns_so_far(rewards, successors, agent.settings.gamma)[:, None])
+
+
+def initialize_statistics(agent: Learner, buffer: ReplayBuffer) -> None:
+    """Start the normalisers from a buffer that the user has filled, if they have seen nothing yet."""
+    outer = agent.env_source.normalization
+    own = [part for part in (agent.normalizer, agent.step_preprocessor.reward_scaler) if part is not None]
+    are_fresh = [part.count < 1 for part in own] + ([] if outer is None else [vec_normalize.is_fresh(outer.wrapper)])
+    if not (len(buffer) and are_fresh and all(are_fresh)):
+        return
+    update_observation_statistics(agent, buffer.column("observations")[: len(buffer)])
+    oldest = buffer.count - len(buffer)
+    rows = np.arange(oldest, buffer.count) % buffer.buffer_size
+    links = buffer.column("links")[rows].astype(np.int64)
+    successors = np.where(links < 0, -1, (links - oldest) % buffer.buffer_size)
+    update_reward_statistics(agent, buffer.column("rewards")[rows], successors)
+
+
+def _returns_so_far(rewards: np.ndarray, successors: np.ndarray, gamma: float) -> np.ndarray:
+    """Return the discounted sums whose standard deviation scales rewards."""
+    returns = rewards.tolist()
+    for row, successor in enumerate(successors.tolist()):
+        if 0 <= successor < len(returns):
+            returns[successor] += gamma * returns[row]
+    return np.array(returns)
+
+
+def _merge(moments: vec_normalize.Statistics, rows: np.ndarray) -> None:
+    new = rows.mean(0, np.float64), rows.var(0, np.float64), len(rows)
+    mean, variance, moments["count"] = merged_moments(moments["mean"], moments["var"], moments["count"], *new)
+    moments["mean"], moments["var"] = np.asarray(mean), np.asarray(variance)
