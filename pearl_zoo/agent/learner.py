@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import gymnasium as gym
 import numpy as np
 import torch
+from torch.nn.parameter import is_lazy
 
 from pearl_zoo.agent.callback_runner import CallbackRunner
 from pearl_zoo.agent.collector import Collector
@@ -51,6 +52,7 @@ class Learner:
     action_spaces: ClassVar[tuple[type[gym.Space], ...]] = (gym.Space,)
     saved: ClassVar[tuple[str, ...]] = ()  # attributes that hold training state; their names are keys in the file
     saved_with_replay: ClassVar[tuple[str, ...]] = ()  # attributes that hold experience
+    scratch: ClassVar[tuple[str, ...]] = ()  # modules and optimisers that are overwritten before each use, so not saved
     default_log_interval: ClassVar[int] = 1
     logs_by_episode: ClassVar[bool] = False  # whether log_interval counts episodes, not iterations
     learns_in_teams: ClassVar[bool] = True
@@ -247,7 +249,12 @@ class Learner:
 def check_weights(agent: Learner) -> None:
     limit = _DIVERGED_WEIGHT if agent.env_source.task is None else math.inf
     for name, parameter in agent.policy_runner.policy.named_parameters():
-        largest = float(np.abs(parameter.numpy(force=True)).max(initial=0))
+        if not parameter.requires_grad or is_lazy(parameter):  # it has not been trained, and may be a mask of -inf
+            continue
+        if parameter.dtype == torch.float32 and parameter.layout == torch.strided:
+            largest = float(np.abs(parameter.numpy(force=True)).max(initial=0))  # which is faster than torch
+        else:
+            largest = float(parameter.detach().to_dense().abs().max()) if parameter.numel() else 0.0
         if not largest < limit:
             raise _diverged(agent.run_state.num_timesteps, f"{name} has reached {largest:.3g}")
 

@@ -68,6 +68,7 @@ class CEMRL(CEMRLSignature, OffPolicyAgent):
     settings: CEMRLSettings
     action_spaces, learns_in_teams = (spaces.Box,), False
     saved = ("critic_optimizer", "variance", "_floor", "_generation", "_has_learners")
+    scratch = ("learners", "learner_optimizer")
     default_log_interval, logs_by_episode = 1, False
 
     def setup(self) -> None:

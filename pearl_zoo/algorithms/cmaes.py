@@ -159,7 +159,7 @@ class CMAES(CMAESSignature, Search):
             message = f"A full covariance of {len(mean):,} parameters would not fit, so CMA-ES learns its diagonal."
             warnings.warn(f"{message} Set separable to choose for yourself.", PearlWarning, stacklevel=5)
         n_members = self.settings.population_size or 4 + int(3 * math.log(len(mean)))
-        self._cma = CMA(mean, self.settings.sigma, n_members, bool(is_separable))
+        self._cma = CMA(mean, self._initial_sigma, n_members, bool(is_separable))
         self._samples: np.ndarray | None = None  # of the generation that waits for `tell`
         self._initial_mean = self._solution = mean
         self._recent_bests: list[float] = []  # the best fitness in each of the latest generations
@@ -174,7 +174,7 @@ class CMAES(CMAESSignature, Search):
         if self.fitness.has_integer_genes:
             self._cma.keep_margin()
         self._samples = self._cma.sample(self.rng)
-        return self.fitness.repair(_reflect(self._samples, self.fitness.bounds).astype(theta.dtype))
+        return self.fitness.repair(self._within_bounds(self._samples).astype(theta.dtype))
 
     def tell(self, fitness: Any) -> None:
         """Update the distribution, given the score of each member of the last `ask`."""
@@ -186,23 +186,33 @@ class CMAES(CMAESSignature, Search):
 
         best, median = float(fitness[order[0]]), fitness[order[len(order) // 2]]
         if median >= self._earlier_best or self._earlier_best == -math.inf:
-            self._solution = self._feasible(_reflect(cma.mean, self.fitness.bounds).astype(self._solution.dtype))
+            self._solution = self._feasible(self._within_bounds(cma.mean).astype(self._solution.dtype))
         if self._n_restarts < self.settings.restarts and self._has_stalled(best):
             self._restart(best)
         entropy = len(cma.mean) * math.log(cma.sigma * math.sqrt(2 * math.pi * math.e)) + np.log(cma.A * cma.D).sum()
         self._end_generation(self._solution, {"Metrics/entropy": float(entropy), "train/sigma": cma.sigma})
 
+    @property
+    def _initial_sigma(self) -> float:
+        return max(self.settings.sigma, self.fitness.min_sigma)
+
+    def _within_bounds(self, points: np.ndarray) -> np.ndarray:
+        bounds = self.fitness.bounds
+        if bounds is not None and self.fitness.has_integer_genes:  # all that rounds to a bound lies within it
+            bounds = bounds[0] - 0.5, bounds[1] + 0.5
+        return _reflect(points, bounds)
+
     def _has_stalled(self, best: float) -> bool:
         patience = 10 + math.ceil(30 * len(self._cma.mean) / self._cma.n_members)
         self._recent_bests = bests = [*self._recent_bests[1 - patience :], best]
         is_flat = len(bests) == patience and max(bests) - min(bests) <= _TOLERANCE * max(1, abs(best))
-        return is_flat or self._cma.has_collapsed(self.settings.sigma)
+        return is_flat or self._cma.has_collapsed(self._initial_sigma)
 
     def _restart(self, best: float) -> None:
         """Double the population, and start at a random point within finite bounds, or else at the initial mean."""
         bounds, old = self.fitness.bounds, self._cma
         mean = self.rng.uniform(*bounds) if bounds and np.isfinite(np.array(bounds)).all() else self._initial_mean
-        self._cma = CMA(mean, self.settings.sigma, 2 * old.n_members, old.B is None)
+        self._cma = CMA(mean, self._initial_sigma, 2 * old.n_members, old.B is None)
         self._recent_bests, self._earlier_best = [], max(self._earlier_best, best)
         self._n_restarts += 1
 

@@ -96,7 +96,7 @@ class MAPElites(MAPElitesSignature, Search):
         is_valid = np.isfinite(fitness) & np.isfinite(measures).all(1)
         if is_valid.any():
             valid = slice(None) if is_valid.all() else is_valid  # a slice saves a copy
-            if settings.measure_ranges is None and (new_cells := archive.cover(measures[valid])) is not None:
+            if archive.grows and (new_cells := archive.cover(measures[valid])) is not None:
                 self._cma_mae.merge_thresholds(new_cells)
             archive.add(self.fitness.repair(x[valid]), fitness[valid], measures[valid])
             if settings.emitter == "cma-mae":

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 from torch import Tensor
 
 from pearl_zoo.storage.state import from_bytes
+from pearl_zoo.utils.arrays import suits_torch
 from pearl_zoo.utils.memory import require_memory
 
 Batch = dict[str, np.ndarray]
@@ -79,9 +80,13 @@ class DeviceMirror:
         self._copied = 0
 
     def synchronize(self, column: np.ndarray, count: int) -> Tensor | None:
-        """Return the copy of a ring that has taken `count` rows, or None if it needs over half of the free memory."""
+        """Return the copy of a ring that has taken `count` rows.
+
+        There is none if its dtype does not suit torch, or if it needs over half of the free memory.
+        """
         if self._fits is None:
-            self._fits = self._device.type != "cuda" or 2 * column.nbytes < torch.cuda.mem_get_info(self._device)[0]
+            has_room = self._device.type != "cuda" or 2 * column.nbytes < torch.cuda.mem_get_info(self._device)[0]
+            self._fits = has_room and suits_torch(column.dtype)
             if self._fits:
                 self._copy = torch.empty_like(torch.from_numpy(column), device=self._device)
         self._copied = max(self._copied, count - len(column))

@@ -2,6 +2,7 @@
 
 import math
 import os
+import pickle
 import re
 import sys
 from pathlib import Path
@@ -13,7 +14,7 @@ from pearl_zoo.callbacks.base import EventCallback, wants_to_continue
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.errors import UsageError
 from pearl_zoo.evaluation import Evaluator
-from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.files import atomic_write, write_file
 from pearl_zoo.utils.text import score_text
 
 Folder = str | os.PathLike[str]
@@ -105,7 +106,7 @@ class CheckpointCallback(_Periodic):
         path = Path(self.save_path, f"{before}{steps}{after}")
         self.model.save(path, **({"include_replay": True} if self.save_replay_buffer else {}))
         if self.save_vecnormalize and (wrapper := self.model.get_vec_normalize_env()) is not None:
-            wrapper.save(str(self._statistics_file(steps)))
+            write_file(self._statistics_file(steps), pickle.dumps(wrapper))
         if self.verbose >= 2:
             print(f"Saved a checkpoint: {path}")
         if self.keep is not None:

@@ -25,6 +25,7 @@ class Archive:
     def __init__(self, cells: Sequence[int], ranges: Any, like: np.ndarray) -> None:
         self.cells = tuple(cells)
         self.ranges = None if ranges is None else np.array(ranges, float)  # [measures, 2]
+        self.grows = ranges is None  # whether the search is to widen the ranges with `cover`
         self._rows = np.full(math.prod(cells), -1, np.int32)  # of each cell's elite
         self._size = self._best = 0
         self._columns = {
@@ -163,8 +164,9 @@ class Archive:
             raise UsageError("The archive is empty. Call `learn` first, and save without policy_only.")
 
     def state_dict(self) -> dict[str, Any]:
-        return {"ranges": self.ranges, "best": self._best, **{name: getattr(self, name) for name in _COLUMNS}}
+        return {"best": self._best, **{name: getattr(self, name) for name in ("ranges", "grows", *_COLUMNS)}}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.ranges, self._best = state["ranges"], int(state["best"])
+        self.grows = bool(state.get("grows", self.ranges is None))
         self._rebuild(state)
