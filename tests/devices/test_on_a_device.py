@@ -141,6 +141,26 @@ def test_options(name, env, settings, device):
     assert_captured(there)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "env", "settings"),
+    [
+        ("PPO", None, {"curiosity": "icm"}),
+        ("DQN", None, {"curiosity": "rnd"}),
+        ("DQN", None, {"policy_kwargs": {"memory": "gru", "memory_size": 4}}),
+        ("A2C", None, {"policy_kwargs": {"memory": "transformer", "memory_size": 8}}),
+        ("ES", "pearl_zoo/CartPole-v1", {"policy_kwargs": {"memory": "gru"}, "normalize_observations": True}),
+        ("AdamES", "pearl_zoo/CartPole-v1", {"n_workers": 2}),
+        ("PPO", "pearl_zoo/Pendulum-v1", {"normalize_observations": True, "normalize_rewards": True}),
+        ("SAC", "toy/DriftDiscrete-v0", {}),
+    ],
+)
+def test_memory_curiosity_and_threads(name, env, settings, device):
+    there, here = (tiny(name, env, device=where, **settings).learn(16) for where in (device, "cpu"))
+    torch.testing.assert_close(weights(here), weights(there), atol=1e-3, rtol=0)
+    assert_captured(there)
+
+
 def test_the_copy_on_the_device_follows_a_reset(device):
     def run(where):
         model = tiny("TD3", device=where).learn(30)

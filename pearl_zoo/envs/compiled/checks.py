@@ -1,10 +1,7 @@
 """Tries a simulator once, so that a mistake is named by its method and does not surface inside a compiled rollout."""
 
-import dis
-import inspect
 import warnings
-from collections.abc import Iterator
-from types import CodeType
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +10,7 @@ from gymnasium import spaces
 from torch import Tensor
 
 from pearl_zoo.engine.trace import UntraceableError, record, tensors_in
-from pearl_zoo.envs.compiled.randomness import draws_random_numbers, is_repeatable
+from pearl_zoo.envs.compiled.references import References, attributes_of
 from pearl_zoo.errors import EnvError, PearlWarning
 from pearl_zoo.spaces.structure import LEAVES
 
@@ -44,7 +41,7 @@ def check(simulator: Any) -> Tensor:
         value = getattr(simulator, attribute)
         if not (isinstance(value, int | np.integer) and value >= least) and (value, least) != (None, 1):
             raise EnvError(f"{name}.{attribute} must be a whole number from {least} up, not {value!r}.")
-    attributes = _attributes(simulator)
+    attributes = attributes_of(simulator)
     _refuse_ignored_names(simulator, attributes)
 
     rows, (noise, actions) = _rows(simulator), _inputs(simulator, _own_device(simulator, attributes))
@@ -71,11 +68,6 @@ def works_on(simulator: Any, device: torch.device) -> bool:
     return all(tensor.device == noise.device for tensor in tensors_in(results))
 
 
-def _attributes(simulator: Any) -> dict[str, Any]:
-    owners = (*reversed(type(simulator).__mro__), simulator)
-    return {name: value for owner in owners for name, value in vars(owner).items()}
-
-
 def _refuse_ignored_names(simulator: Any, attributes: dict[str, Any]) -> None:
     kind = type(simulator)
     for name in _MASKS:
@@ -84,25 +76,13 @@ def _refuse_ignored_names(simulator: Any, attributes: dict[str, Any]) -> None:
                 f"{kind.__name__} has `{name}`, but a TensorEnv does not support action masks, so the agent would take "
                 "illegal actions. Write it as a gymnasium.Env, or remove the name and let `transition` handle them."
             )
-    if not (foreign := [name for name in _FOREIGN_NAMES if attributes.get(name) is not None]):
-        return
-    members = (getattr(member, "fget", member) for base in kind.__mro__ for member in vars(base).values())
-    functions = (inspect.unwrap(member) for member in members if callable(member))
-    codes = [function.__code__ for function in functions if inspect.isfunction(function)]
-    used = {name for code in codes for name in _attributes_read(code) if name != code.co_name}
-    for name in foreign:
-        if name not in used:  # otherwise it is one of the simulator's own helpers
+    used = {name for method in ("initial", "transition", "observe") for name in References(simulator, method).names}
+    for name in _FOREIGN_NAMES:
+        if attributes.get(name) is not None and name not in used:  # it may be one of the simulator's own helpers
             raise EnvError(
                 f"{kind.__name__} has `{name}`, which would be ignored in a TensorEnv. {_FOREIGN_NAMES[name]}. "
                 "If it serves another purpose, rename it."
             )
-
-
-def _attributes_read(code: CodeType) -> Iterator[str]:
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_ATTR", "LOAD_METHOD"))
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _attributes_read(constant)
 
 
 def _own_device(simulator: Any, attributes: dict[str, Any]) -> torch.device:
@@ -138,9 +118,9 @@ def _call(simulator: Any, method: str, *arguments: Tensor) -> Any:
 
     try:
         result = run()  # it may fill a cache, which is no fault
-        if draws_random_numbers(run, [*_attributes(simulator).values(), *_globals(simulator)]):
+        if References(simulator, method).has_random_source:
             raise is_random
-        if not is_repeatable(run):
+        if not _is_repeatable(run):
             raise EnvError(
                 f"{name} gives different results for the same arguments, so no run could be repeated or resumed. Keep "
                 f"what changes in the state. Does it draw random numbers? {_USE_NOISE}"
@@ -163,10 +143,12 @@ def _call(simulator: Any, method: str, *arguments: Tensor) -> Any:
         raise EnvError(f"{name} fails on tensors of shape {shapes}: {error}. {remedy}.") from error
 
 
-def _globals(simulator: Any) -> list[Any]:
-    """Return the global variables that its methods name."""
-    methods = filter(inspect.isfunction, _attributes(simulator).values())
-    return [method.__globals__.get(name) for method in methods for name in method.__code__.co_names]
+def _is_repeatable(run: Callable[[], object]) -> bool:
+    for first, second in zip([tensor.clone() for tensor in tensors_in(run())], tensors_in(run()), strict=False):
+        tolerance = 0.0 if first.is_cpu else 1e-4  # a GPU's sums do not round the same way twice
+        if first.shape != second.shape or not torch.allclose(first, second, tolerance, tolerance, equal_nan=True):
+            return False
+    return True
 
 
 def _expect(method: str, what: str, value: Any, shape: tuple[int, ...], dtype: torch.dtype | None) -> None:

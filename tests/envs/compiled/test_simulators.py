@@ -2,8 +2,8 @@
 
 import itertools
 import random
-import threading
 import warnings
+from random import gauss
 
 import gymnasium as gym
 import numpy as np
@@ -214,7 +214,8 @@ def moving(change):
         (moving(lambda s, r, t: (s, r + random.random(), t)), r"transition draws random numbers.*noise_size"),
         (moving(lambda s, r, t: (s, r, t | (np.random.rand() < 1e-9))), r"transition draws random"),  # noqa: NPY002
         (broken("observe", lambda self, state: state + (RNG.random() < 1e-9)), r"observe draws random numbers"),
-        (broken("initial", lambda self, noise: noise + np.random.default_rng().random()), r"initial gives different"),
+        (broken("initial", lambda self, noise: noise + Box(0, 1).sample().item()), r"initial gives different"),
+        (moving(lambda s, r, t: (s, r + (gauss() if r.max() > 9 else 0), t)), r"transition draws random"),
         (moving(lambda s, r, t: (s, r + next(CALLS), t)), r"transition gives different results"),
         (broken("action_masks", lambda self, state: state > 0), r"has `action_masks`.* not support action masks"),
         (broken("step", lambda self, action: None), r"has `step`, which would be ignored.*`transition`"),
@@ -277,18 +278,32 @@ def test_its_own_helpers_may_have_any_name():
     check(Helped())
 
 
-def test_another_threads_random_numbers_are_not_the_simulators():
-    def draw():
-        while not stop.wait(1e-5):
-            random.random()
+def test_random_numbers_count_only_where_the_methods_can_reach_them():
+    class Wind:
+        def __init__(self):
+            self.is_on, self.rng = False, np.random.default_rng(0)
 
-    stop, thread = threading.Event(), threading.Thread(target=draw)
-    thread.start()
-    try:
-        check(SimpleSpread())
-    finally:
-        stop.set()
-        thread.join()
+        def gust(self):
+            return self.rng.random() if self.is_on else 0.0
+
+    class Windy(Walk):
+        def __init__(self):
+            self.wind, self.cost = Wind(), random.Random(0).random()
+
+        def push(self, action):
+            return action + self.wind.gust()
+
+    class Later(Windy):
+        def transition(self, state, action, noise):
+            return super().transition(state, action, noise)
+
+    class Calm(Later):
+        def push(self, action):
+            return action
+
+    with pytest.raises(EnvError, match=r"Later\.transition draws random numbers"):
+        check(Later())
+    check(Calm())
 
 
 def test_no_value_is_frozen():
