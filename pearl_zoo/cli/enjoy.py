@@ -3,8 +3,8 @@
 import argparse
 import sys
 
-from pearl_zoo.cli.arguments import add_model_arguments, add_play_arguments, load_model, positive_count
-from pearl_zoo.cli.evaluate import describe_returns
+from pearl_zoo.cli.arguments import add_model_arguments, add_play_arguments, positive_count
+from pearl_zoo.cli.evaluate import describe_returns, load_to_play
 from pearl_zoo.utils.text import score_text
 
 _DEFAULT_STEPS = 1000
@@ -26,14 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    model, origin = load_model(args)
+    model = load_to_play(args, "Playing")
 
     from pearl_zoo.evaluation import episode_seeds, evaluate_policy
     from pearl_zoo.experiments import playback
 
-    print(f"Playing {origin}")
-    if note := playback.replace_retired_env(model):
-        print(note)
     is_search = model.env_source.task is not None
     if is_search:  # its episodes are one step each, and all alike
         print(f"Solution: {model.predict(0, deterministic=True)[0]}")

@@ -33,7 +33,7 @@ def mark_tensorboard_output(logger: Logger) -> None:
     theirs = getattr(sys.modules.get(f"{_COMMON}.logger"), "TensorBoardOutputFormat", None)
     for output in logger.output_formats if theirs is not None and isinstance(logger, Logger) else ():
         if isinstance(output, Output) and output.name == "tensorboard" and not isinstance(output, theirs):  # type: ignore[arg-type]
-            output.__class__ = _with_base(type(output), theirs)
+            output.__class__ = _with_base(type(output), theirs)  # type: ignore[arg-type]
 
 
 @functools.cache

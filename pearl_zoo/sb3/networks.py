@@ -330,7 +330,9 @@ class RecurrentView(ActorCriticView):
         own = self._module.actor.encoder.encoder(features)
         return own if self.share_features_extractor else (own, self._module.critic.encoder.encoder(features))
 
-    def call(self, obs: Any, lstm_states: Any = None, episode_starts: Any = None, deterministic: bool = False) -> Any:
+    def call(  # type: ignore[override]
+        self, obs: Any, lstm_states: Any = None, episode_starts: Any = None, deterministic: bool = False
+    ) -> Any:
         if lstm_states is None:
             return super().call(obs, deterministic)
         distribution, actor_states = self.get_distribution(obs, lstm_states[0], episode_starts)
@@ -339,7 +341,9 @@ class RecurrentView(ActorCriticView):
         states = RNNStates(actor_states, critic_states or actor_states)
         return actions.reshape(-1, *self._link.actions.space.shape), values, distribution.log_prob(actions), states
 
-    def get_distribution(self, obs: Any, lstm_states: Any = None, episode_starts: Any = None, **masks: Any) -> Any:
+    def get_distribution(  # type: ignore[override]
+        self, obs: Any, lstm_states: Any = None, episode_starts: Any = None, **masks: Any
+    ) -> Any:
         if episode_starts is None:
             return super().get_distribution(obs, masks.get("action_masks", lstm_states))
         actor = self._module.actor
@@ -359,7 +363,7 @@ class RecurrentView(ActorCriticView):
     def predict_values(self, obs: Any, lstm_states: Any = None, episode_starts: Any = None) -> Tensor:
         return super().predict_values(obs) if lstm_states is None else self._values(obs, lstm_states, episode_starts)[0]
 
-    def evaluate_actions(
+    def evaluate_actions(  # type: ignore[override]
         self, obs: Any, actions: Tensor, lstm_states: Any = None, episode_starts: Any = None, **masks: Any
     ) -> tuple[Tensor, Tensor, Tensor | None]:
         if episode_starts is None:

@@ -4,6 +4,7 @@ import copy
 import json
 import pickle
 import random
+import warnings
 import zipfile
 from collections import OrderedDict
 from pathlib import Path
@@ -97,6 +98,16 @@ def test_eval_and_enjoy_take_the_folder(run, capsys):
         assert score == run.score
     assert main(["enjoy", "--model", RUN, "--n-episodes", "1", "--seed", "3", "--no-render"]) == 0
     assert float(capsys.readouterr().out.split("return ")[1].split()[0]) == pytest.approx(score, abs=0.6)
+
+
+def test_eval_refuses_an_agent_whose_statistics_are_lost(run, capsys):
+    path = Path(RUN, "Pendulum-v1", "vecnormalize.pkl")
+    for lose in (lambda: path.write_bytes(b""), path.unlink):
+        lose()
+        pearl_zoo.load(ZIP, run.wrapper)
+        with warnings.catch_warnings(action="ignore"):
+            assert main(["eval", "--model", ZIP]) != 0
+        assert "needs that file beside the zip" in capsys.readouterr().err
 
 
 def test_a_retired_environment_gives_way_to_its_successor(capsys):

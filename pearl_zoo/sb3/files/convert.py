@@ -16,11 +16,11 @@ from pearl_zoo.envs.recipe import Recipe, foreign_wrappers
 from pearl_zoo.envs.sb3_vector import vec_layers
 from pearl_zoo.envs.vec_normalize import WHOLE, Statistics, adopt, fill, is_fresh, is_vec_normalize, statistics_of
 from pearl_zoo.envs.wrappers import JoinGoal
-from pearl_zoo.errors import NotFoundError, PearlWarning, UsageError, blaming
+from pearl_zoo.errors import ModelFileError, NotFoundError, PearlWarning, UsageError, blaming
 from pearl_zoo.models.encoders import channels_first
 from pearl_zoo.sb3.files.file import SB3File, read, unconvertible
 from pearl_zoo.sb3.files.settings import algorithm, fits, key_order, n_envs, policy, settings, space, stored_shape
-from pearl_zoo.sb3.files.statistics import find_statistics, read_statistics
+from pearl_zoo.sb3.files.statistics import MissingStatisticsWarning, find_statistics, read_statistics
 from pearl_zoo.sb3.files.weights import net_arch, restore, restore_moments, shared_layers, stored_weights
 from pearl_zoo.sb3.observations import has_grey_image
 from pearl_zoo.settings.policy_options import PolicyOptions
@@ -105,7 +105,10 @@ def load(
     values["policy_kwargs"] = {**(values.get("policy_kwargs") or {}), **options}
     own_spaces = {name: supplied[name] for name in _SPACES if name in supplied}
 
-    statistics, doubt = _statistics_beside(file)
+    try:
+        statistics, doubt = _statistics_beside(file)
+    except ModelFileError:  # the script may open that file itself
+        statistics, doubt = None, "has a file of statistics that cannot be read"
     is_wrapped = not isinstance(env, str | None) and any(map(is_vec_normalize, vec_layers(env)))
     adopts = values.get("normalize_observations", env is not None and not is_wrapped)
     if values.get("normalize_observations") and statistics is None:
@@ -121,7 +124,9 @@ def load(
             _warn_at_first_predict(agent, file.name)
     elif doubt and agent.get_vec_normalize_env() is None:
         message = f"{file.name} {doubt}. As in SB3, give it observations that come through its VecNormalize"
-        warnings.warn(f"{message}, or give from_sb3 that file as vec_normalize.", PearlWarning, stacklevel=3)
+        warnings.warn(
+            f"{message}, or give from_sb3 that file as vec_normalize.", MissingStatisticsWarning, stacklevel=3
+        )
     return agent
 
 
@@ -239,7 +244,8 @@ def _statistics_beside(file: SB3File) -> tuple[Statistics | None, str | None]:
     # PPO and A2C keep the raw observation only under a VecNormalize. The others always do, which tells nothing.
     tells = "buffer_size" not in data and bool(data.get("num_timesteps"))
     shows_use = data.get("_last_original_obs") is not None if tells else bool(file.zoo_config.get("normalize"))
-    own, candidates = find_statistics(file.path, zoo_run and zoo_run.folder, shows_use) if file.path else (None, [])
+    zoo_folder = zoo_run.folder if zoo_run else None
+    own, candidates = find_statistics(file.path, zoo_folder, shows_use) if file.path else (None, [])
     if tells and not shows_use and not file.zoo_config.get("normalize"):
         return None, None
     if own is None:

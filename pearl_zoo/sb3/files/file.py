@@ -76,7 +76,7 @@ def read(source: Source, filename: str | None = None) -> SB3File:
             f"{name} is refused: its {_WEIGHTS} holds more than tensors, and loading it could run code."
         )
     path = place if isinstance(place, Path) else None
-    return SB3File(name, data, tensors, path, path and find_zoo_run(path))
+    return SB3File(name, data, tensors, path, find_zoo_run(path) if path else None)
 
 
 def unconvertible(name: str, error: Exception) -> ModelFileError:

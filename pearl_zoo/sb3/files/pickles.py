@@ -28,7 +28,7 @@ def parse(content: bytes) -> Any:
     """Return the pickle's value. Tuples and sets become lists, and a dict keeps only the keys that are text."""
     stack: list[Any] = []
     marks: list[int] = []
-    memo: dict[int, Any] = {}
+    memo: dict[int | None, Any] = {}
     for opcode, argument, _ in pickletools.genops(content):
         name, items = opcode.name, []
         if pickletools.markobject in opcode.stack_before:

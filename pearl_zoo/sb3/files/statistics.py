@@ -7,12 +7,16 @@ from typing import Any
 import numpy as np
 
 from pearl_zoo.envs.vec_normalize import WHOLE, Statistics
-from pearl_zoo.errors import ModelFileError, NotFoundError, blaming
+from pearl_zoo.errors import ModelFileError, NotFoundError, PearlWarning, blaming
 from pearl_zoo.sb3.files.pickles import numbers, parse
 from pearl_zoo.storage.model_file import is_sb3s
 
 _WORD = re.compile(r"_?vec_?normalize(_stats)?", re.IGNORECASE)
 SNAPSHOT = re.compile(r"best_model|.*_\d+_steps")  # the names under which SB3's callbacks save an agent
+
+
+class MissingStatisticsWarning(PearlWarning):
+    """An agent needs a VecNormalize whose statistics were not found, so the program has to supply it."""
 
 
 def find_statistics(agent: Path, zoo_folder: Path | None, shows_use: bool) -> tuple[Path | None, list[Path]]:
