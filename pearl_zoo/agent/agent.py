@@ -34,6 +34,7 @@ Loaded = TypeVar("Loaded", bound="Agent")  # Jedi does not resolve Self in a cla
 class Agent(Learner):
     """The base of every algorithm. `Learner` lists what a subclass fills in, and docs/new-algorithm.md shows how."""
 
+    saved_by_team: ClassVar[tuple[str, ...]] = ()  # attributes of a joint learner that its team's file holds
     _loader: ClassVar[type[loading.Loader]] = loading.Loader
     _training: ClassVar[type[Training]] = Training
 
@@ -144,9 +145,7 @@ class Agent(Learner):
         included = set(include or ())
         with_replay = include_replay or not included.isdisjoint(("replay_buffer", "rollout_buffer"))
         excluded = {*(exclude or ()), *self._excluded_save_params()} - included
-        file = saving.to_file(self, with_replay, policy_only, excluded)
-        extension().on_save(path)
-        file.write(path)
+        saving.to_file(self, with_replay, policy_only, excluded).write(path)
 
     def _excluded_save_params(self) -> list[str]:
         """A subclass may name attributes that `save` always leaves out."""
@@ -177,7 +176,7 @@ class Agent(Learner):
         try:
             file = loading.read(path)
         except SB3FileError:
-            return extension().load_foreign(cls, path, env, custom_objects or {}, overrides)
+            return extension().load_foreign(cls, path, env, custom_objects or {}, overrides, trust_wrappers)
         cls = loading.class_for(cls, file)
         custom_objects = loading.applicable_objects(custom_objects or {}, file, cls.Settings.model_fields)
         agent: Loaded = cls._loader(file, overrides, custom_objects, trust_wrappers).load(cls._blank)
@@ -211,7 +210,7 @@ class Agent(Learner):
 
     @replay.only_with_buffer
     def save_replay_buffer(self, path: Source) -> None:
-        """Write the replay buffer alone to `path`.zip."""
+        """Write the replay buffer alone to `path`.zip, or to `path`.replay.zip if an agent has that name."""
         replay.save_buffer(self, path)
 
     @replay.only_with_buffer

@@ -10,7 +10,7 @@ import torch
 
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.errors import PearlWarning
-from pearl_zoo.storage.state import capture
+from pearl_zoo.storage.state import capture, is_omitted
 
 # The agent's own attributes that could be taken for a user's.
 _OURS = {"team_members", "built_attributes", "run_update", "policy_name", "agents_by_policy", "_frozen_in_file"}
@@ -19,18 +19,26 @@ _MUTABLE = (list, dict, set, np.ndarray, torch.Tensor, torch.nn.Module, torch.op
 
 def to_save(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:
     """Return the plain attributes that building the agent would not bring back, and warn of other lost state."""
-    declared = {*_OURS, *agent.saved, *agent.saved_with_replay, *excluded, *agent.Settings.model_fields}
+    declared = {*_OURS, *agent.saved, *agent.saved_with_replay, *agent.scratch, *excluded, *agent.Settings.model_fields}
     built, plain = agent.built_attributes, {}
     for name, value in vars(agent).items():
         if name in declared or (name in built and value is built[name] and not isinstance(value, _MUTABLE)):
             continue
         if _is_plain(value):
             plain[name] = capture(value)
-        elif _is_lost_state(value, agent):
+        elif _is_lost_state(name, value, agent):
             message = f"The attribute {name!r} is not in the model file. To keep it, declare it in the agent's class"
             remedy = f"saved = (*{type(agent).__mro__[1].__name__}.saved, {name!r})"
             warnings.warn(f"{message}: {remedy}.", PearlWarning, stacklevel=5)
     return plain
+
+
+def without_omitted(stored: dict[str, Any], supplied: Collection[str], file_name: str) -> dict[str, Any]:
+    """Return those whose values a file holds, and name the ones that its publisher kept private."""
+    if names := [name for name, value in stored.items() if is_omitted(value) and name not in supplied]:
+        message = f"{file_name} was published without the attributes {', '.join(names):.300}."
+        warnings.warn(f"{message} If your code reads them, set them yourself.", PearlWarning, stacklevel=4)
+    return {name: value for name, value in stored.items() if not is_omitted(value)}
 
 
 def for_constructor(cls: type, stored: dict[str, Any]) -> dict[str, Any]:
@@ -59,9 +67,15 @@ def _is_plain(value: Any) -> bool:
     return value is None or type(value) in (bool, int, float, str)
 
 
-def _is_lost_state(value: Any, agent: Learner) -> bool:
-    if type(value).__module__.startswith("pearl_zoo."):  # a team or a part may save it, or it is scratch space
+def _is_lost_state(name: str, value: Any, agent: Learner) -> bool:
+    if value is agent.run_state or value is agent.callback_runner:
         return False
+    if name in agent.saved_by_team or (agent.saved_by_team and isinstance(value, torch.nn.Module)):
+        return False  # the team's policy holds the networks that `setup_team` has built
+    if agent.combined_from is not None:  # a population saves, for each member, what the members' algorithm declares
+        bases = [base for base in type(agent).__mro__ if issubclass(base, Learner)]
+        if any(name in (*base.saved, *base.saved_with_replay) for base in bases):
+            return False
     in_policy = {id(tensor) for tensor in agent.policy.state_dict(keep_vars=True).values()}
     if isinstance(value, torch.nn.Module):
         return any(id(tensor) not in in_policy for tensor in value.state_dict(keep_vars=True).values())

@@ -19,7 +19,8 @@ from pearl_zoo.errors import MALFORMED, ParameterError, PearlError, SB3FileError
 from pearl_zoo.spaces.structure import Spaces, space_from_data
 from pearl_zoo.storage import model_file
 from pearl_zoo.storage.model_file import ModelFile, Source
-from pearl_zoo.storage.state import is_finite, load_weights, nbytes, restore
+from pearl_zoo.storage.private_text import confine, is_withheld
+from pearl_zoo.storage.state import diverged_weight, is_finite, load_weights, nbytes, restore
 from pearl_zoo.storage.values import find_custom, from_data, to_data
 from pearl_zoo.utils import upper_layers
 from pearl_zoo.utils.memory import allowance, require_memory
@@ -92,10 +93,16 @@ class Loader:
     ) -> None:
         self.file, self._custom_objects, self._trust_wrappers = file, custom_objects, trust_wrappers
         with blaming(model_file.damaged, file.name):
+            if file.is_unzipped and not trust_wrappers:
+                confine(file.manifest)
             self._stored = stored = from_data(dict(file.manifest["settings"]))
             stored["policy_kwargs"] = extension().resolve_classes(stored.get("policy_kwargs"))
             self.supplied = _supplied(stored, custom_objects, overrides)
-            self.attributes = dict(file.state["policy"].get(ATTRIBUTES, {}))
+            keywords = from_data(file.manifest["env"].get("kwargs")) or {}
+            if self.supplied.get("env_kwargs") and any(map(is_withheld, keywords.values())):  # they fill the gaps
+                self.supplied["env_kwargs"] = {**keywords, **self.supplied["env_kwargs"]}
+            own = dict(file.state["policy"].get(ATTRIBUTES, {}))
+            self.attributes = attributes.without_omitted(own, self.supplied, file.name)
 
     def load(self, build: Build) -> Any:
         file, supplied = self.file, self.supplied
@@ -241,8 +248,8 @@ def restore_weights(agent: Learner, state: dict[str, Any]) -> None:
     agent.env_source.earlier_statistics = outer
     if (statistics is None) != (agent.normalizer is None):
         raise ValueError(f"the weights were trained with normalize_observations={statistics is not None}")
-    if not is_finite([acting, statistics, outer]):
-        raise ValueError("the weights hold NaN or infinity")
+    if not is_finite([statistics, outer]):
+        raise ValueError("the normaliser's statistics hold NaN or infinity")
     restore(agent.normalizer, statistics)
     if "training" in state:
         others = state["training"]["networks"]
@@ -252,6 +259,8 @@ def restore_weights(agent: Learner, state: dict[str, Any]) -> None:
     else:
         restore(agent.policy.actor, {name.removeprefix(ACTOR): array for name, array in acting.items()})
         agent.policy.sync_targets()
+    if diverged_weight(agent.policy.actor):
+        raise ValueError("the weights hold NaN or infinity")
 
 
 def _restore_attributes(agent: Learner, names: tuple[str, ...], stored: dict[str, Any]) -> None:

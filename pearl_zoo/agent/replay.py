@@ -2,10 +2,9 @@
 
 import contextlib
 import os
-import zipfile
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeGuard, cast
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -24,9 +23,10 @@ from pearl_zoo.rollout.source import EnvSource
 from pearl_zoo.signals.curiosity import CURIOSITY
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import same_layout, space_to_data
-from pearl_zoo.storage.model_file import ModelFile, Source, with_zip_suffix
+from pearl_zoo.storage.model_file import ModelFile, Source, buffer_file, refuse_two_readings
 from pearl_zoo.storage.state import capture, from_bytes, restore
 from pearl_zoo.utils.descriptors import Method
+from pearl_zoo.utils.file_kinds import REPLAY_BUFFER, file_kind
 
 
 def make_replay_buffer(agent: Learner) -> ReplayBuffer:
@@ -65,16 +65,28 @@ def make_replay_buffer(agent: Learner) -> ReplayBuffer:
 
 def save_buffer(agent: Learner, path: Source) -> None:
     manifest = {"algorithm": None, "observation_space": space_to_data(agent.observation_space), "versions": versions()}
-    ModelFile(manifest, {"replay": {"algorithm": {"replay_buffer": capture(agent.replay_buffer)}}}).write(path)
-    # A script for SB3 looks for the file under the very name that it gave. A pickle of that name is left alone.
-    if isinstance(path, str | os.PathLike) and (given := Path(path).expanduser()).suffix == ".pkl":
+    file = ModelFile(manifest, {"replay": {"algorithm": {"replay_buffer": capture(agent.replay_buffer)}}})
+    if not _is_local(path):
+        return file.write(path)
+    file.write(target := buffer_file(path))
+    # A script for SB3 looks for the file under the very name that it gave. Any other file of that name stays.
+    if (given := Path(path).expanduser()).suffix == ".pkl":
         with contextlib.suppress(OSError):
-            if zipfile.is_zipfile(given):
+            if file_kind(given) == REPLAY_BUFFER:
                 given.unlink()
-            given.hardlink_to(with_zip_suffix(given))
+            given.hardlink_to(target)
+    return None
+
+
+def _is_local(path: Source) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(path, str | os.PathLike) and not str(path).startswith("hf://")
 
 
 def load_buffer(agent: Learner, path: Source, end_episodes: bool) -> None:
+    if _is_local(path) and (own_file := buffer_file(path)).is_file():
+        if (given := Path(path).expanduser()).is_file():
+            refuse_two_readings(given, given)
+        path = own_file
     file, buffer = read(path), make_replay_buffer(agent)
     try:
         space, state = stored_space(file.manifest["observation_space"]), file.state["replay"]["algorithm"]

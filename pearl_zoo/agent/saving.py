@@ -14,7 +14,7 @@ from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.errors import DivergedError, PearlWarning
 from pearl_zoo.spaces.structure import space_to_data
 from pearl_zoo.storage.model_file import ModelFile
-from pearl_zoo.storage.state import capture, is_finite
+from pearl_zoo.storage.state import capture, diverged_weight
 from pearl_zoo.storage.values import to_exact_data
 from pearl_zoo.utils.version import VERSION
 
@@ -42,7 +42,7 @@ def episode_parts(agent: Learner) -> dict[str, Any]:
 def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: Collection[str] = ()) -> ModelFile:
     run, resume = agent.run_state, agent.resume_state
     weights = {} if agent.team_members else capture(agent.policy)
-    if not is_finite(weights):
+    if weights and diverged_weight(agent.policy):
         raise DivergedError("The weights hold NaN or infinity, so nothing was saved. Earlier files are unchanged.")
     acting = {name: array for name, array in weights.items() if name.startswith(ACTOR)}
     state = {"policy": {**acting, "normalizer": capture(agent.normalizer), **_for_acting(agent, excluded)}}

@@ -88,7 +88,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--trust-wrappers",
         action="store_true",
-        help="import the environment wrappers that the model file names, which runs their code",
+        help="import the environment wrappers that the model file names, which runs their code, and use its paths",
     )
 
 
@@ -131,9 +131,10 @@ def load_model(args: argparse.Namespace, *, needs_env: bool = True) -> "tuple[Ag
         source, origin = loading.find(args.algo, args.env, log_folder, best=args.load_best)
     else:
         source = origin = loading.choose(args.model, best=args.load_best)
-    if remembered := [name for name in loading.remembered_packages(source) if name not in (args.gym_packages or ())]:
+    named = args.gym_packages or ()
+    if remembered := [name for name in loading.remembered_packages(source, named) if name not in named]:
         print(f"Importing {', '.join(remembered)}, as the run's config.yml says", file=sys.stderr)
-    args.gym_packages = [*(args.gym_packages or ()), *remembered]
+    args.gym_packages = [*named, *remembered]
     options = {"device": args.device or "auto", "trust_wrappers": args.trust_wrappers}
     own = loading.objects_for(source, args.gym_packages)
     model = loading.load(source, args.env, env_kwargs, custom_objects=own, **options)

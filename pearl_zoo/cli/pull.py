@@ -10,7 +10,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FOLDER", help="copy the agent, its config and its card there")
     parser.add_argument("--token", help="for a private repository, in place of HF_TOKEN or `hf auth login`")
     parser.add_argument(
-        "--trust-wrappers", action="store_true", help="copy a config even if training from it would import modules"
+        "--trust-wrappers",
+        action="store_true",
+        help="copy a config, and allow it, even if it imports modules or names paths",
     )
 
 

@@ -19,6 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--n-episodes", "--eval-episodes", type=count, default=20, help="episodes for the score (default: 20)"
     )
     parser.add_argument("--no-video", "--no-render", action="store_true", help="record no replay")
+    parser.add_argument(
+        "--publish", nargs="+", default=(), metavar="NAME", help="keywords and attributes whose text may be published"
+    )
     parser.add_argument("--run-folder", help="the logs for the learning curve, if the model is not in its run's folder")
 
 
@@ -33,6 +36,6 @@ def run(args: argparse.Namespace) -> None:
         seed=args.seed,
         video=not args.no_video,
         gym_packages=args.gym_packages or (),
-        **values_of(args, ("token", "commit_message", "description", "license", "run_folder", "dry_run")),
+        **values_of(args, ("token", "commit_message", "description", "license", "run_folder", "dry_run", "publish")),
     )
     print(f"Published at {place}" if args.dry_run is None else f"Wrote {place}. Nothing was uploaded.")

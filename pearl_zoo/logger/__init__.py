@@ -115,7 +115,8 @@ def configure(
     """Make a logger for `set_logger`, with any of the formats "stdout", "log", "csv" and "tensorboard".
 
     With `resume_from` the folder's logs continue from that step, and what they held beyond it is dropped: also the
-    rows at that step after the first `rows_at_step`. Without it, an earlier `progress.csv` gets a number.
+    rows at that step after the first `rows_at_step`. An earlier `progress.csv` that would lose later steps, or that is
+    not continued, is kept under a number.
     """
     path = Path(folder or ".")
     makers = {
@@ -157,7 +158,8 @@ def logger_for_learn(
     base = Path(root, name)
     suffixes = (path.name.removeprefix(f"{base.name}_") for path in base.parent.glob("*_*"))
     last = max((int(suffix) for suffix in suffixes if suffix.isdecimal()), default=0)
-    folder = _claim_folder(base, last + 1) if resume_from is None else f"{base}_{max(last, 1)}"
+    # An agent that has taken no step yet is a new run, whose logs must not take the place of the last one's.
+    folder = _claim_folder(base, last + 1) if not resume_from else f"{base}_{max(last, 1)}"
     return configure(folder, [*screen, "log", "csv", "tensorboard"], resume_from=resume_from, rows_at_step=rows_at_step)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from pearl_zoo.errors import UsageError
 from pearl_zoo.logger.outputs import Output
-from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.files import atomic_write, write_file
 
 STEP_KEY = "time/total_timesteps"
 
@@ -66,6 +66,13 @@ def _unreadable(path: Path, cause: str) -> UsageError:
     )
 
 
+def _goes_beyond(path: Path, step: int) -> bool:
+    """Whether a log has rows after this step."""
+    with open_table(path) as table:
+        column = table.columns.index(STEP_KEY)
+        return any([table.number(row, column) > step for row in table])  # noqa: C419 (every row is checked)
+
+
 class CsvOutput(Output):
     name = "csv"
 
@@ -73,8 +80,7 @@ class CsvOutput(Output):
         """A run that resumes keeps the rows before its step, and `rows_at_step` of those at it, or else all."""
         self._path, self._columns = path, [STEP_KEY]
         if resume_from is None and path.exists():
-            names = (path.with_suffix(f".{number}.csv") for number in itertools.count(1))
-            path.rename(next(name for name in names if not name.exists()))
+            path.rename(self._next_numbered())
         self._rewrite([], resume_from, rows_at_step)
 
     def write(self, values: dict[str, Any], step: int) -> None:
@@ -84,11 +90,17 @@ class CsvOutput(Output):
         with self._path.open("a", encoding="utf-8", newline="") as file:
             csv.DictWriter(file, self._columns).writerow(row)
 
+    def _next_numbered(self) -> Path:
+        names = (self._path.with_suffix(f".{number}.csv") for number in itertools.count(1))
+        return next(name for name in names if not name.exists())
+
     def _rewrite(
         self, new_columns: Iterable[str], last_step: int | None = None, rows_at_step: int | None = None
     ) -> None:
         earlier = open_table(self._path) if self._path.exists() else contextlib.nullcontext(CsvTable(self._path, ()))
         with atomic_write(self._path) as file, earlier as table:
+            if last_step is not None and self._path.exists() and _goes_beyond(self._path, last_step):
+                write_file(self._next_numbered(), self._path.read_bytes())  # those rows may be another run's
             added = [name for name in new_columns if name not in table.columns]
             self._columns = table.columns + added
             rows = table if last_step is None else _rows_up_to(table, last_step, rows_at_step)

@@ -19,11 +19,15 @@ class TensorBoardOutput(Output):
         earlier = sorted(folder.glob(f"{EVENTS_PREFIX}*"))
         # The purge step hides what the run logged after its checkpoint.
         self.writer = SummaryWriter(str(folder), purge_step=None if resume_from is None else resume_from + 1)
-        self._events: Any = self.writer.file_writer
         # TensorBoard reads files in the order of their names, which start with the time. Clocks can disagree.
         if resume_from is not None and max(folder.glob(f"{EVENTS_PREFIX}*"), default=None) in earlier:
             for number, file in enumerate(earlier):
                 file.rename(folder / f"{EVENTS_PREFIX}{number:010}")
+
+    @property
+    def _events(self) -> Any:
+        """The writer opens a new file if it has been closed, as it is after `learn`."""
+        return self.writer._get_file_writer()  # noqa: SLF001
 
     def write(self, values: dict[str, Any], step: int) -> None:
         scalars = []

@@ -96,7 +96,7 @@ def write_token(token: str | None) -> str:
 def upload(
     repo_id: str, files: Mapping[str, bytes], *, replaces: Collection[str], message: str, private: bool, token: str
 ) -> str:
-    """Put `files` into the repository in one commit, which also removes the rest of `replaces`. Return its URL."""
+    """Put `files` into the repository in one commit, which removes an earlier agent's `replaces`. Return its URL."""
     api, address = HfApi(token=token), Address(repo_id)
     with _explained(address, "upload to", "Your agent and its files are unchanged, so you can push again."):
         try:
@@ -111,7 +111,8 @@ def upload(
                     "the hub, or choose another name."
                 )
             present = api.list_repo_files(repo_id, revision=existing.sha)
-        removals = [CommitOperationDelete(name) for name in present if name in replaces and name not in files]
+        stale = set(replaces) - set(files) if MANIFEST in present else ()  # or else they are not an earlier agent's
+        removals = [CommitOperationDelete(name) for name in present if name in stale]
         additions = [CommitOperationAdd(name, content) for name, content in files.items()]
         api.create_commit(repo_id, [*removals, *additions], commit_message=message)
     return f"{api.endpoint}/{repo_id}"

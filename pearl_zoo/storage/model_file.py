@@ -3,10 +3,12 @@
 Nothing in it is unpickled, imported or extracted to disk. docs/model-file.md describes the format.
 """
 
+import filecmp
 import functools
 import json
 import math
 import os
+import warnings
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -17,10 +19,19 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from pearl_zoo.errors import ModelFileError, NotFoundError, PearlError, SB3FileError, StorageError, UsageError
+from pearl_zoo.errors import (
+    ModelFileError,
+    NotFoundError,
+    PearlError,
+    PearlWarning,
+    SB3FileError,
+    StorageError,
+    UsageError,
+)
 from pearl_zoo.storage.migration import from_version_1
 from pearl_zoo.storage.state import join_arrays, split_arrays
-from pearl_zoo.utils.files import atomic_write
+from pearl_zoo.utils.file_kinds import MODEL, REPLAY_BUFFER, SB3_MEMBERS, SB3_MODEL, file_kind
+from pearl_zoo.utils.files import atomic_write, free_name
 
 FORMAT_VERSION = 2
 MANIFEST = "agent.json"
@@ -30,7 +41,6 @@ MAX_MANIFEST_BYTES = 256 * 2**20
 MAX_EXPANSION = 100  # we store members uncompressed, but a user may zip a folder again
 
 _FLOAT = "$float"
-_SB3_MEMBERS = {"_stable_baselines3_version", "policy.pth"}
 
 Buffer = bytes | memoryview
 Source = str | os.PathLike[str] | IO[bytes]
@@ -45,6 +55,7 @@ class ModelFile:
     manifest: dict[str, Any]
     state: dict[str, Any]
     name: str = "the model file"
+    is_unzipped: bool = False  # as published agents are, however they were downloaded
 
     def members(self) -> dict[str, bytes]:
         """Return the content of each file, by name."""
@@ -53,8 +64,13 @@ class ModelFile:
     def write(self, target: Source) -> None:
         members = self._pieces()
         if isinstance(target, str | os.PathLike):
-            with atomic_write(with_zip_suffix(target)) as file:
+            if str(target).startswith("hf://"):
+                raise UsageError(f"{target} is an address on the hub, and this writes a file. Use push_to_hub.")
+            path = with_zip_suffix(target)
+            with atomic_write(path) as file:
                 _write_zip(file, members)
+                if "policy" in self.state:
+                    _make_room_for_agent(path)
         else:
             _write_zip(target, members)
 
@@ -106,6 +122,29 @@ def with_zip_suffix(path: str | os.PathLike[str]) -> Path:
     return path if path.suffix.lower() == ".zip" else path.with_name(path.name + ".zip")
 
 
+def buffer_file(path: str | os.PathLike[str]) -> Path:
+    """Return where the replay buffer of this name is kept: `<name>.replay.zip` if it shares the name with an agent."""
+    plain = with_zip_suffix(path)
+    beside, kind = plain.with_suffix(".replay.zip"), _kind(plain)
+    return beside if kind in (MODEL, SB3_MODEL) or (kind is None and _kind(beside) == REPLAY_BUFFER) else plain
+
+
+def _make_room_for_agent(path: Path) -> None:
+    """Scripts for SB3 give an agent the name of its replay buffer, or of the SB3 agent that it came from."""
+    if (kind := _kind(path)) == REPLAY_BUFFER:
+        if not os.path.lexists(beside := path.with_suffix(".replay.zip")):
+            path.rename(beside)
+    elif kind == SB3_MODEL:
+        kept = path.rename(free_name(path, "_sb3"))
+        message = f"{path} held an agent that Stable-Baselines3 saved, which is now at {kept}."
+        warnings.warn(f"{message} SB3 cannot open the new file: use to_sb3(path) for that.", PearlWarning, stacklevel=4)
+
+
+def _kind(path: Path) -> str | None:
+    """A file that cannot be read is reported by the read or the write that follows."""
+    return file_kind(path) if os.path.isfile(path) and os.access(path, os.R_OK) else None  # noqa: PTH113
+
+
 def member_names(path: Path) -> list[str]:
     """Return what a zip holds, or nothing if the file is no readable zip."""
     try:
@@ -116,7 +155,7 @@ def member_names(path: Path) -> list[str]:
 
 
 def is_sb3s(path: Path) -> bool:
-    return not _SB3_MEMBERS.isdisjoint(member_names(path))
+    return _kind(path) == SB3_MODEL
 
 
 def _write_zip(file: IO[bytes], members: dict[str, list[Buffer]]) -> None:
@@ -133,8 +172,9 @@ def read(source: Source) -> ModelFile:
     """Read a zip (`.zip` may be left out), an unzipped folder, a run's folder or an open file."""
     place = _locate(source) if isinstance(source, str | os.PathLike) else source
     name = str(place if isinstance(place, Path) else getattr(place, "name", "the model file"))
+    is_folder = isinstance(place, Path) and place.is_dir()
     try:
-        members = _read_folder(place) if isinstance(place, Path) and place.is_dir() else _read_zip(place, name)
+        members = _read_folder(Path(name)) if is_folder else _read_zip(place, name)
         manifest = _parse_manifest(members[MANIFEST], name)
         trees, checksums, state = manifest.pop("state"), manifest.pop("crc32"), {}
         for tier in (tier for tier in TIERS if tier in trees):
@@ -149,7 +189,7 @@ def read(source: Source) -> ModelFile:
         raise StorageError(f"Cannot read {name}: {error.strerror}. Check its permissions.") from error
     except _DAMAGE as error:
         raise damaged(name, error) from error
-    return ModelFile(manifest, state, name)
+    return ModelFile(manifest, state, name, is_folder)
 
 
 def damaged(name: str, error: Exception) -> ModelFileError:
@@ -163,14 +203,30 @@ def damaged(name: str, error: Exception) -> ModelFileError:
 def _locate(source: str | os.PathLike[str]) -> Path:
     path = Path(source).expanduser()
     zipped = with_zip_suffix(path) if path.name else path
-    for candidate in (zipped, path, path / MANIFEST, path / "model.zip", path / "best_model.zip"):
-        if os.path.isfile(candidate):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-            return path if candidate == path / MANIFEST else candidate
+    places = (path, path / MANIFEST, path / "model.zip", path / "best_model.zip")
+    found = next(filter(os.path.isfile, places), None)  # Path.is_file raises on a name that is too long
+    if os.path.isfile(zipped):  # noqa: PTH113
+        if found is not None:
+            refuse_two_readings(path, found)
+        if found is None or _kind(zipped) != REPLAY_BUFFER or found == path:
+            return zipped
+    if found is not None:
+        return found.parent if found.name == MANIFEST else found
     if os.path.isdir(path):  # noqa: PTH112
         if any(map(is_sb3s, path.glob("*.zip"))):
             raise SB3FileError(f"{path} holds an agent of Stable-Baselines3. Open it with `load`.")
         raise NotFoundError(f"The folder {path} holds no agent: neither {MANIFEST} nor model.zip is in it.")
     raise NotFoundError(f"There is no model at {path}{'' if zipped == path else f' or {zipped}'}. Check the path.")
+
+
+def refuse_two_readings(path: Path, found: Path) -> None:
+    """`path` has led to the file `found`. Refuse it if `path`.zip is another file of that kind."""
+    if not path.name or (kind := _kind(zipped := with_zip_suffix(path))) is None or filecmp.cmp(found, zipped):
+        return
+    kinds = {kind, MODEL if found.name == MANIFEST else _kind(found)}
+    if kinds <= {MODEL, SB3_MODEL} or kinds == {REPLAY_BUFFER}:
+        remedy = "Rename one of them" if found == path else "Give the whole name of the one that you want"
+        raise UsageError(f"{path} may mean {zipped} or {found}. {remedy}.")
 
 
 def _read_folder(folder: Path) -> dict[str, bytes]:
@@ -180,7 +236,7 @@ def _read_folder(folder: Path) -> dict[str, bytes]:
 def _read_zip(source: Path | IO[bytes], name: str) -> dict[str, bytes]:
     with zipfile.ZipFile(source) as archive:
         names = archive.namelist()
-        if not _SB3_MEMBERS.isdisjoint(names):
+        if not SB3_MEMBERS.isdisjoint(names):
             raise SB3FileError(f"{name} was saved by Stable-Baselines3. Open it with `load` or pearl_zoo.from_sb3.")
         for member in archive.infolist():
             if member.filename not in MEMBERS or names.count(member.filename) > 1:

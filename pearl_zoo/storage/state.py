@@ -4,15 +4,20 @@ A piece of state is a module, a tensor, an array, a random generator, an object 
 `load_state_dict`, or plain data. A tree holds views where it can: write it out before training continues.
 """
 
-from collections import deque
+import warnings
+from collections import OrderedDict, deque
 from typing import Any
 
 import numpy as np
 import torch
 
+from pearl_zoo.errors import PearlWarning
 from pearl_zoo.storage.values import decode, encode
 
-_ARRAY = "$array"
+OMITTED = "$omitted"  # stands for a value that is not in the file, so the one that was built stays
+
+_ARRAY, _COMPLEX = "$array", "$complex"
+_NUMPY_FLOATS = (torch.float16, torch.float32, torch.float64, torch.complex64, torch.complex128)
 _COMPILED = "_orig_mod."
 
 
@@ -24,14 +29,97 @@ def state_of(value: Any) -> Any:
 
 def load_weights(module: torch.nn.Module, weights: dict[str, Any], strict: bool = True) -> None:
     """Undo `state_of`, whichever parts are compiled now."""
-    own = {name.replace(_COMPILED, ""): name for name in module.state_dict()}
-    plain = {name.replace(_COMPILED, ""): torch.as_tensor(part) for name, part in weights.items()}
-    module.load_state_dict({own.get(name, name): part for name, part in plain.items()}, strict)
+    current = module.state_dict()
+    own = {name.replace(_COMPILED, ""): name for name in current}
+    named = {own.get(name.replace(_COMPILED, ""), name): part for name, part in weights.items()}
+    state = OrderedDict((name, _like(current.get(name), part)) for name, part in named.items())
+    state._metadata = getattr(current, "_metadata", None)  # type: ignore[attr-defined]  # noqa: SLF001
+    module.load_state_dict(state, strict)
+
+
+def is_omitted(stored: Any) -> bool:
+    return isinstance(stored, str) and stored == OMITTED
+
+
+def _tensor_to_data(tensor: torch.Tensor) -> Any:
+    """Return arrays that hold the tensor's values exactly, although NumPy lacks some of torch's dtypes and layouts."""
+    if torch.nn.parameter.is_lazy(tensor) or tensor.is_meta:  # it has no values yet
+        return OMITTED
+    tensor = tensor.detach().cpu()
+    if tensor.layout != torch.strided:
+        entries = tensor.to_sparse_coo().coalesce()
+        return {"indices": entries.indices().numpy(), "values": _tensor_to_data(entries.values())}
+    if tensor.is_quantized:
+        is_uniform = tensor.qscheme() == torch.per_tensor_affine
+        scale = tensor.q_scale() if is_uniform else tensor.q_per_channel_scales().numpy()
+        zero = tensor.q_zero_point() if is_uniform else tensor.q_per_channel_zero_points().numpy()
+        return {"values": tensor.dequantize().numpy(), "scale": scale, "zero_point": zero}
+    if (tensor.is_floating_point() or tensor.is_complex()) and tensor.dtype not in _NUMPY_FLOATS:
+        tensor = tensor.to(torch.complex64 if tensor.is_complex() else torch.float32)
+    return tensor.numpy(force=True)
+
+
+def _like(current: Any, stored: Any) -> Any:
+    """Return an entry of a module's state in the form that the module gives it."""
+    if is_omitted(stored):
+        return current
+    if isinstance(current, torch.Tensor) and isinstance(stored, dict):
+        return _sparse_or_quantized(current, stored)
+    if isinstance(stored, np.ndarray) and not isinstance(current, np.ndarray):
+        return torch.as_tensor(stored, dtype=current.dtype if isinstance(current, torch.Tensor) else None)
+    if isinstance(stored, dict):
+        return {key: _like(current.get(key) if isinstance(current, dict) else None, at) for key, at in stored.items()}
+    if isinstance(stored, list | tuple):
+        is_parallel = isinstance(current, list | tuple) and len(current) == len(stored)
+        return type(stored)(map(_like, current if is_parallel else [None] * len(stored), stored))
+    is_number = isinstance(current, torch.Tensor) and not isinstance(stored, torch.Tensor)
+    return torch.as_tensor(stored) if is_number else stored
+
+
+def _sparse_or_quantized(current: torch.Tensor, stored: dict[str, Any]) -> torch.Tensor:
+    values = torch.as_tensor(stored["values"])
+    if not current.is_quantized:
+        indices = torch.as_tensor(stored["indices"])
+        entries = torch.sparse_coo_tensor(indices, values.to(current.dtype), current.shape, check_invariants=True)
+        is_blocked = current.layout in (torch.sparse_bsr, torch.sparse_bsc)
+        block = current.values().shape[1:3] if is_blocked else None
+        return entries.coalesce().to_sparse(layout=current.layout, blocksize=block)
+    if current.qscheme() == torch.per_tensor_affine:
+        return torch.quantize_per_tensor(values, stored["scale"], stored["zero_point"], current.dtype)
+    scales, zeros = torch.as_tensor(stored["scale"]), torch.as_tensor(stored["zero_point"])
+    return torch.quantize_per_channel(values, scales, zeros, current.q_per_channel_axis(), current.dtype)
+
+
+def _storable(value: Any, path: str) -> Any:
+    """A module's extra state may be any object, which must not keep the weights from being saved."""
+    if isinstance(value, dict):
+        return {key: _storable(item, path) for key, item in value.items()}
+    if isinstance(value, list | tuple | set):
+        return type(value)(_storable(item, path) for item in value)
+    is_numbers = isinstance(value, np.ndarray) and value.dtype.kind in "biufc"
+    if is_numbers or value is None or isinstance(value, int | float | str):
+        return value
+    if not isinstance(value, torch.dtype | torch.device):
+        message = f"{path} holds a {type(value).__name__}, which is not in the model file."
+        warnings.warn(f"{message} To keep it, give it as tensors and plain data.", PearlWarning, stacklevel=2)
+    return OMITTED
+
+
+def diverged_weight(module: torch.nn.Module) -> str | None:
+    """Name a parameter that holds NaN or infinity. Buffers may hold both, and frozen parameters infinity, as masks."""
+    for name, parameter in module.named_parameters():
+        values = _tensor_to_data(parameter)
+        is_mask = not parameter.requires_grad and isinstance(values, np.ndarray)
+        if np.isnan(values).any() if is_mask else not is_finite(values):
+            return name
+    return None
 
 
 def capture(value: Any) -> Any:
     if isinstance(value, torch.Tensor):
-        return value.detach().cpu().numpy()
+        return _tensor_to_data(value)
+    if isinstance(value, torch.nn.Module):
+        return {name: _storable(capture(part), name) for name, part in state_of(value).items()}
     if isinstance(value, np.random.Generator):
         return value.bit_generator.state
     if hasattr(value, "state_dict"):
@@ -47,8 +135,13 @@ def capture(value: Any) -> Any:
 
 def restore(current: Any, stored: Any) -> Any:
     """Return `current` with the stored state in it. Tensors change in place, so traces stay valid."""
+    if is_omitted(stored):
+        return current
     if isinstance(current, torch.nn.Module):
         load_weights(current, stored)
+    elif isinstance(current, torch.Tensor) and isinstance(stored, dict):
+        with torch.no_grad():
+            current.copy_(_like(current, stored))
     elif isinstance(current, torch.Tensor | np.ndarray):
         if tuple(current.shape) != stored.shape:
             raise ValueError(f"an array has shape {stored.shape} where {tuple(current.shape)} is needed")
@@ -98,6 +191,8 @@ def split_arrays(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
             return value
         while path in arrays:  # keys with dots in them can spell another's path
             path += "'"
+        if value.dtype.kind == "c":  # safetensors lacks complex128
+            return {_COMPLEX: leaf(np.stack([value.real, value.imag], axis=-1), path)}
         arrays[path] = as_bytes(value) if value.ndim else value
         return {_ARRAY: path}
 
@@ -106,7 +201,12 @@ def split_arrays(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 def join_arrays(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
     """Put the arrays back. Each is taken once, so that a tree is never larger than its file."""
-    return decode(tree, {_ARRAY: lambda tagged: arrays.pop(tagged[_ARRAY])})
+
+    def complex_array(tagged: dict[str, Any]) -> np.ndarray:
+        pairs = arrays.pop(tagged[_COMPLEX][_ARRAY])
+        return pairs.view(np.result_type(pairs.dtype, np.complex64))[..., 0]
+
+    return decode(tree, {_ARRAY: lambda tagged: arrays.pop(tagged[_ARRAY]), _COMPLEX: complex_array})
 
 
 def nbytes(tree: Any) -> int:
@@ -118,4 +218,4 @@ def nbytes(tree: Any) -> int:
 def is_finite(tree: Any) -> bool:
     if isinstance(tree, dict | list | tuple):
         return all(map(is_finite, tree.values() if isinstance(tree, dict) else tree))
-    return not isinstance(tree, np.ndarray) or tree.dtype.kind != "f" or bool(np.isfinite(tree).all())
+    return not isinstance(tree, np.ndarray) or tree.dtype.kind not in "fc" or bool(np.isfinite(tree).all())

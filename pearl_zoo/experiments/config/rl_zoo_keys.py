@@ -5,10 +5,10 @@ from typing import Any
 
 from pearl_zoo.errors import UsageError
 from pearl_zoo.experiments.config.literals import parse_expression
+from pearl_zoo.sb3.files.rl_zoo import with_our_wrappers
 
 TRANSLATED_KEYS = ("normalize", "noise_type", "noise_std")
 
-_SB3_ATARI, _OUR_ATARI = "stable_baselines3.common.atari_wrappers.AtariWrapper", "pearl_zoo.envs.wrappers.Atari"
 _NORMALIZE_KEYS = {"norm_obs": "normalize_observations", "norm_reward": "normalize_rewards"}
 _NOISE_KEYS = {"noise_type": "type", "noise_std": "sigma"}
 _UNSUPPORTED_KEYS = {
@@ -17,11 +17,17 @@ _UNSUPPORTED_KEYS = {
 }
 
 
+def parsed(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the entry with its `dict(...)` strings as data, and our wrappers in the place of SB3's."""
+    values = {key: _parse_if_expression(key, value) for key, value in entry.items()}
+    if "env_wrapper" in values:
+        values["env_wrapper"] = with_our_wrappers(values["env_wrapper"])
+    return values
+
+
 def apply_entry(base: Mapping[str, Any], entry: Mapping[str, Any], fields: Collection[str]) -> dict[str, Any]:
     """Return `base` updated with `entry`, in our spelling. `fields` are the algorithm's setting names."""
-    entry = {key: _parse_if_expression(key, value) for key, value in entry.items()}
-    if "env_wrapper" in entry:
-        entry["env_wrapper"] = _with_our_atari(entry["env_wrapper"])
+    entry = parsed(entry)
     translated: dict[str, Any] = {}
     if "normalize" in entry:
         translated |= _normalization(entry.pop("normalize"), fields)
@@ -43,17 +49,6 @@ def drop_unsupported(entry: Mapping[str, Any]) -> dict[str, Any]:
         if entry.get(key):
             raise UsageError(f"The RL Zoo's {key!r} is not supported. {way_out}.")
     return {key: value for key, value in entry.items() if key not in _UNSUPPORTED_KEYS}
-
-
-def _with_our_atari(wrappers: Any) -> Any:
-    """Ours needs no SB3, runs in C++, and does not skip frames a second time in a game that skips them itself."""
-    if isinstance(wrappers, list):
-        return list(map(_with_our_atari, wrappers))
-    if isinstance(wrappers, dict) and list(wrappers) == [_SB3_ATARI]:
-        options = wrappers[_SB3_ATARI] or {}
-        if isinstance(options, dict) and "action_repeat_probability" not in options:
-            return {_OUR_ATARI: options}
-    return _OUR_ATARI if wrappers == _SB3_ATARI else wrappers
 
 
 def _parse_if_expression(key: str, value: Any) -> Any:

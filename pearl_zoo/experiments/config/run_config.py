@@ -28,11 +28,13 @@ from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.envs.wrappers import is_minigrid
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.experiments import package_data
-from pearl_zoo.experiments.config import dotted_names, rl_zoo_keys
+from pearl_zoo.experiments.config import consent, dotted_names, rl_zoo_keys
 from pearl_zoo.experiments.config.gym_packages import import_packages
-from pearl_zoo.experiments.config.yaml_files import dump_yaml, read_yaml
+from pearl_zoo.experiments.config.yaml_files import dump_yaml, read_entries
 from pearl_zoo.multiagent.settings import learner_class, team_settings
 from pearl_zoo.settings import Settings
+from pearl_zoo.storage.model_file import MANIFEST
+from pearl_zoo.storage.private_text import is_withheld
 from pearl_zoo.storage.values import find_custom, from_data, to_data
 
 DEFAULT_ENTRY = "default"
@@ -57,10 +59,10 @@ def _callback_list(value: Any) -> list[Any]:
 
 
 _File = Annotated[str | None, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)]
-# What only makes sense where the run took place, or would act on another's machine.
-LOCAL_OPTIONS = (
-    *("gym_packages", "callback", "trained_agent", "pretrain", "pretrain_epochs", "tensorboard_folder"),
-    *("track", "wandb_project_name", "wandb_entity", "wandb_tags"),
+# Those that are published with an agent. The rest make sense only where the run took place.
+PORTABLE_OPTIONS = (
+    *("algo", "n_timesteps", "eval_freq", "eval_episodes", "stop_reward", "final_episodes", "save_freq"),
+    *("keep_checkpoints", "log_interval", "n_eval_envs", "save_replay_buffer"),
 )
 
 
@@ -177,6 +179,8 @@ def resolve_configs(
     """Do the same for each seed, as `seed` may be a list."""
     overrides = dict(overrides or {})
     _import_gym_packages(overrides)
+    if conf_file is not None:
+        _require_consent(Path(conf_file).expanduser(), overrides, env_kwargs or {})
     env, entry, origin = read_entry(algo, env, conf_file)
     seeds = _seeds({**entry, **overrides}.get("seed"))
     entry, overrides = {**entry, "seed": None}, {**overrides, "seed": seeds[0]}
@@ -187,6 +191,20 @@ def resolve_configs(
             raise  # The overrides caused it, so naming the file would mislead.
         raise UsageError(f"{origin}: {error}") from None
     return [RunConfig(env, options, settings, origin).with_seed(seed) for seed in seeds]
+
+
+def _require_consent(path: Path, overrides: Mapping[str, Any], env_kwargs: Mapping[str, Any]) -> None:
+    """The config of a run or of a published agent may have come from someone else. What the user replaces is void."""
+    if path.name != "config.yml" or not any(path.with_name(name).is_file() for name in (MANIFEST, "train.log")):
+        return
+    packages = _run_options({"algo": "", "gym_packages": overrides.get("gym_packages", [])}).gym_packages
+    requests = []
+    for env_id, written in read_entries(path).items():
+        entry = rl_zoo_keys.parsed({key: value for key, value in written.items() if key not in overrides})
+        if isinstance(keywords := entry.get("env_kwargs"), dict):
+            entry["env_kwargs"] = {name: value for name, value in keywords.items() if name not in env_kwargs}
+        requests += consent.requests_of(env_id, entry)
+    consent.require(path.parent, requests, packages)
 
 
 def is_many(seed: Any) -> bool:
@@ -217,7 +235,7 @@ def read_entry(
 
 
 def _find_entry(path: Path, env: str | None) -> tuple[str, dict[str, Any], str]:
-    entries = _read_entries(path)
+    entries = read_entries(path)
     if env is None:
         named = [name for name in entries if name not in FAMILY_ENTRIES]
         if len(named) != 1:
@@ -237,17 +255,6 @@ def _find_entry(path: Path, env: str | None) -> tuple[str, dict[str, Any], str]:
 
 def _family(env_id: str) -> str:
     return re.sub(r"-v\d+$", "", bare_id(env_id).lower())
-
-
-def _read_entries(path: Path) -> dict[str, dict[str, Any]]:
-    document = read_yaml(path)
-    layout = f"Indent the settings under an environment's id or `{DEFAULT_ENTRY}:`, as in `  gamma: 0.98`."
-    if not document or not isinstance(document, dict):
-        raise UsageError(f"{path} has no entries. {layout}")
-    for name, entry in document.items():
-        if not isinstance(entry, dict | None):
-            raise UsageError(f"{path}: {name!r} holds {entry!r:.60} in place of settings. {layout}")
-    return {str(name): {str(key): value for key, value in (entry or {}).items()} for name, entry in document.items()}
 
 
 def _fault_of(algo: str | None, env: str, entry: Mapping[str, Any]) -> str | None:
@@ -301,6 +308,9 @@ def _live(settings_class: type[Settings], settings: dict[str, Any], packages: li
     live |= dotted_names.found_in(packages, live)
     for key, value in live.items():
         if custom := find_custom(from_data(value)):
+            if is_withheld(custom):
+                flag = "--env-kwargs" if key == "env_kwargs" else "--hyperparams"
+                raise UsageError(f"{key} lacks {custom.name}, which was not published. Give yours with {flag}.")
             raise UsageError(
                 f"{key} was the Python object {custom.name}, which a file knows by name only. Name its package with "
                 "--gym-packages, or pass it again from Python: to pearl_zoo.train, or in custom_objects to "

@@ -43,6 +43,18 @@ def read_yaml(path: Path) -> Any:
     return parse_yaml(content, str(path))
 
 
+def read_entries(path: Path) -> dict[str, dict[str, Any]]:
+    """Return the settings that a config file has for each environment."""
+    document = read_yaml(path)
+    layout = "Indent the settings under an environment's id or `default:`, as in `  gamma: 0.98`."
+    if not document or not isinstance(document, dict):
+        raise UsageError(f"{path} has no entries. {layout}")
+    for name, entry in document.items():
+        if not isinstance(entry, dict | None):
+            raise UsageError(f"{path}: {name!r} holds {entry!r:.60} in place of settings. {layout}")
+    return {str(name): {str(key): value for key, value in (entry or {}).items()} for name, entry in document.items()}
+
+
 def parse_yaml(content: bytes | str, source: str) -> Any:
     """Return the data in a YAML document. Errors name `source`."""
     if len(content) > MAX_BYTES:

@@ -1,22 +1,29 @@
 """`package_to_hub` and `load_from_hub`, with the arguments that huggingface_sb3 gives them."""
 
 import glob
+import inspect
 import io
 import os
 import tempfile
+import warnings
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.envs.sb3_vector import SB3Vector
-from pearl_zoo.errors import NotFoundError, UsageError
+from pearl_zoo.errors import NotFoundError, PearlWarning, UsageError
 from pearl_zoo.experiments.publish import local_copy, push
 from pearl_zoo.experiments.publish.model_card import CARD, ModelCard, code
+from pearl_zoo.experiments.publish.redaction import ATTRIBUTE
 from pearl_zoo.logger.outputs import EVENTS_PREFIX
 from pearl_zoo.storage import hub
 from pearl_zoo.storage.model_file import MEMBERS
+from pearl_zoo.storage.private_text import has_text, is_plain_text
+
+_LOG_FILES = (f"{EVENTS_PREFIX}*", "progress*.csv", "progress.json", "*monitor.csv", "evaluations.npz")
 
 
 def load_from_hub(repo_id: str, filename: str) -> str:
@@ -41,19 +48,22 @@ def package_to_hub(
     token: str | None = None,
     video_length: int = 1000,
     logs: str | os.PathLike[str] | None = None,
+    *,
+    publish: Sequence[str] = (),
 ) -> str:
     """Publish our agent or SB3's as `<model_name>.zip`, with a card that names the library which opens that file.
 
-    The score and the video come from `eval_env`. The folder `logs` is uploaded too. Returns the repository's URL.
+    The score and the video come from `eval_env`. TensorBoard's events and the tables of scores in the folder `logs`
+    are uploaded too. `publish` is that of `push_to_hub`. Returns the repository's URL.
     """
     if Path(model_name).name != model_name or not model_name:
         raise UsageError(f"model_name is the name of a file, without a folder, not {model_name!r}.")
     if logs is not None and not Path(logs).is_dir():
         raise NotFoundError(f"There is no folder of logs at {logs}. Check the path, or leave `logs` out.")
-    repo_id, token, name = hub.Address.parse(repo_id).repo_id, hub.write_token(token), f"{model_name}.zip"
+    repo_id, token, name = push.main_branch(repo_id), hub.write_token(token), f"{model_name.removesuffix('.zip')}.zip"
     seconds = video_length / (getattr(eval_env, "metadata", {}).get("render_fps") or 30)
     how = {"n_eval_episodes": n_eval_episodes, "deterministic": is_deterministic, "video_seconds": seconds}
-    options = push.PushOptions.parse({"env": eval_env, **how})
+    options = push.PushOptions.parse({"env": eval_env, "publish": publish, **how})
     if isinstance(model, Agent):
         files = push.files_of(model, repo_id, options, env_id)
         files[name] = _zipped({member: files[member] for member in MEMBERS if member in files})
@@ -82,17 +92,38 @@ def _sb3_files(
     model: Any, name: str, algorithm: str, env_id: str, repo_id: str, options: push.PushOptions
 ) -> dict[str, bytes]:
     content = io.BytesIO()
-    model.save(content)
+    private = [name for name in _private_attributes(model) if name not in options.publish]
+    model.save(content, exclude=["tensorboard_log", *private])
     score = push.score_on(options.env, model, options)
     files = {name: content.getvalue(), **push.video_of(model, options)}
-    card = _SB3Card(repo_id, algorithm, env_id, model.num_timesteps, {}, score, "", set(files))
+    card = _SB3Card(
+        repo_id, algorithm, env_id, model.num_timesteps, {}, score, "", set(files), withheld={ATTRIBUTE: private}
+    )
     return {**files, CARD: card.render().encode()}
+
+
+def _private_attributes(model: Any) -> list[str]:
+    """Return the attributes of an SB3 model that hold text, other than the words that its constructor takes."""
+    never_saved = {"tensorboard_log", *model._excluded_save_params()}  # noqa: SLF001
+    arguments = {name for kind in type(model).__mro__[:-1] for name in inspect.signature(kind.__init__).parameters}
+    return [
+        name
+        for name, value in vars(model).items()
+        if name not in never_saved
+        and has_text(value, lambda text, name=name: name in arguments and is_plain_text(text))
+    ]
 
 
 def _log_files(folder: Path) -> dict[str, bytes]:
     """TensorBoard names its event files after the host, which is private. They get numbers, in the same order."""
-    files = {}
-    for number, path in enumerate(sorted(filter(Path.is_file, folder.rglob("*")))):
+    found, files = sorted(filter(Path.is_file, folder.rglob("*"))), {}
+    logs = [path for path in found if any(map(path.match, _LOG_FILES)) and not path.is_symlink()]
+    if others := [path.relative_to(folder).as_posix() for path in found if path not in logs]:
+        message = (
+            f"Only logs of scores are published from {folder}. These files are left out: {', '.join(others):.300}."
+        )
+        warnings.warn(message, PearlWarning, stacklevel=3)
+    for number, path in enumerate(logs):
         public = path.with_name(f"{EVENTS_PREFIX}{number:010}") if path.name.startswith(EVENTS_PREFIX) else path
         files[f"logs/{public.relative_to(folder).as_posix()}"] = path.read_bytes()
     return files

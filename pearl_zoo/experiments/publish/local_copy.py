@@ -1,37 +1,48 @@
 """A published agent as a folder on disk: what `push --dry-run` and `pull --output` write."""
 
+import contextlib
+import hashlib
 import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
-from pearl_zoo.envs.recipe import foreign_wrappers
-from pearl_zoo.errors import PearlError, PearlWarning, UsageError
-from pearl_zoo.experiments.config.dotted_names import dotted_names
-from pearl_zoo.experiments.config.yaml_files import parse_yaml
+from pearl_zoo.errors import PearlWarning, StorageError, UsageError
+from pearl_zoo.experiments.config import consent
 from pearl_zoo.experiments.publish.model_card import CARD, CONFIG, CURVE, VIDEOS
 from pearl_zoo.storage import hub
-from pearl_zoo.storage.model_file import MANIFEST, MEMBERS
+from pearl_zoo.storage.model_file import MEMBERS
 from pearl_zoo.utils.files import write_file
+from pearl_zoo.utils.user_records import read_record, write_record
 
 NAMES = (*MEMBERS, CONFIG, CURVE, *VIDEOS, CARD)
+_TOPIC = "copies"
 
 
 def writable(folder: str | os.PathLike[str]) -> Path:
-    """Return the folder, unless writing there would replace files that are not an earlier agent's."""
+    """Return the folder, unless writing there would replace anything but the unedited files of an earlier copy."""
     path = Path(folder).expanduser()
-    taken = [name for name in NAMES if os.path.lexists(path / name)]
-    if taken and MANIFEST not in taken:
-        raise UsageError(f"{path} has a {taken[0]} of its own, which would be replaced. Choose a new folder.")
+    ours = read_record(_TOPIC, path)
+    for file in filter(os.path.lexists, map(path.joinpath, NAMES)):
+        if not file.is_file() or _digest(file.read_bytes()) not in ours:
+            raise UsageError(
+                f"{path} has a {file.name} of its own, which would be replaced. Choose a new folder, or move that file."
+            )
     return path
 
 
 def write(folder: Path, files: Mapping[str, bytes]) -> None:
     """Write the files, and remove what is left of an earlier agent's."""
+    with contextlib.suppress(StorageError):  # without the record, the next copy is refused
+        write_record(_TOPIC, folder, read_record(_TOPIC, folder) | set(map(_digest, files.values())))
     for name, content in files.items():
         write_file(folder / name, content)
     for name in set(NAMES) - set(files):
         (folder / name).unlink(missing_ok=True)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def pull(source: str, output: str | None = None, *, token: str | None = None, trust_wrappers: bool = False) -> Path:
@@ -41,29 +52,14 @@ def pull(source: str, output: str | None = None, *, token: str | None = None, tr
     folder = writable(output)
     cached = hub.download(source, also=NAMES, token=token)
     files = {name: (cached / name).read_bytes() for name in NAMES if (cached / name).is_file()}
-    if CONFIG in files and not trust_wrappers and (modules := _imports_of(files[CONFIG])):
-        del files[CONFIG]  # `train --conf-file` takes a config for the user's own word
-        warnings.warn(
-            f"{CONFIG} is left out, as training from it would import {', '.join(modules):.300} and run that code. "
-            "If you trust it, pull with --trust-wrappers.",
-            PearlWarning,
-            stacklevel=2,
-        )
-    write(folder, files)
-    return folder
-
-
-def _imports_of(config: bytes) -> list[str]:
     try:
-        entries = parse_yaml(config, CONFIG)
-    except PearlError:
-        return []  # `train` refuses it too
-    names = []
-    for env_id, entry in entries.items() if isinstance(entries, dict) else ():
-        names += [env_id] if ":" in str(env_id) else []
-        if isinstance(entry, dict):
-            names += foreign_wrappers(entry.get("env_wrapper"))
-            names += [name for _, name in dotted_names(entry)]
-            names += [str(entry[key]) for key in ("gym_packages", "callback") if entry.get(key)]
-            names += ["wandb"] if entry.get("track") else []
-    return names
+        requests = consent.requests_in(cached / CONFIG) if CONFIG in files else []
+        objection = requests and f"training from it would {consent.listed(requests)}. If you trust it"
+    except UsageError as error:
+        requests, objection = [], f"it cannot be checked. {error} To copy it all the same"
+    if objection and not trust_wrappers:
+        del files[CONFIG]
+        warnings.warn(f"{CONFIG} is left out, as {objection}, pull with --trust-wrappers.", PearlWarning, stacklevel=2)
+    write(folder, files)
+    consent.allow(folder, requests if trust_wrappers else ())
+    return folder

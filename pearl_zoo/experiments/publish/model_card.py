@@ -2,8 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from huggingface_hub import EvalResult, ModelCardData
@@ -53,11 +53,14 @@ class ModelCard:
     is_seeded: bool = True
     was_under_vec_normalize: bool = False
     packages: Collection[str] = ()  # modules that register the environment or the algorithm
+    needs_consent: bool = False  # the config names modules or paths
     foreign_wrappers: Collection[str] = ()
     own_objects: Collection[str] = ()  # settings that the file knows by name only
+    withheld: Mapping[str, Collection[str]] = field(default_factory=dict)  # of each kind, the names with private text
+    env_keywords: Collection[str] = ()  # those of them that the environment takes
 
     def render(self) -> str:
-        sections = [self._opening(), self._result(), self._usage(), self._training()]
+        sections = [self._opening(), self._result(), self._to_supply(), self._usage(), self._training()]
         blocks = [f"---\n{self._metadata()}\n---", *(block for section in sections for block in section if block)]
         return "\n\n".join(blocks) + "\n"
 
@@ -119,10 +122,17 @@ class ModelCard:
             blocks.append(f"[Watch an episode]({MP4})")
         return ["## Result", *blocks] if blocks else []
 
+    def _to_supply(self) -> list[str]:
+        items = [f"- the {kind} {_inline(name)}" for kind, names in self.withheld.items() for name in names]
+        opening = "These held the publisher's own text or paths, which were not published:"
+        return ["## What you must supply", opening, "\n".join(items)] if items else []
+
     def _usage(self) -> list[str]:
         source = f"hf://{self.repo_id}"
-        keywords = ", trust_wrappers=True" if self.foreign_wrappers and self.has_recipe else ""
+        keywords = ", trust_wrappers=True" if self._consent_flags() and self.has_recipe else ""
         keywords += ", normalize_observations=True" * self.was_under_vec_normalize
+        if self.env_keywords and self.has_recipe:
+            keywords += f", env_kwargs={{{', '.join(f'{name!r}: ...' for name in self.env_keywords)}}}"
         lines = [
             *(f"import {name}" for name in ["pearl_zoo", *self.packages]),
             "",
@@ -131,9 +141,8 @@ class ModelCard:
         ]
         blocks = ["## Use it", code("\n".join(lines), "python")]
         if self.has_recipe:
-            blocks.append(
-                code(_command("enjoy", "--model", source, *self._package_flags(), *self._consent_flags()), "bash")
-            )
+            flags = [*self._keyword_flags(), *self._package_flags(), *self._consent_flags()]
+            blocks.append(code(_command("enjoy", "--model", source, *flags), "bash"))
         if self.foreign_wrappers:
             blocks.append(
                 f"The environment needs wrappers from outside Gymnasium: {_listed(self.foreign_wrappers)}. Trusting "
@@ -165,7 +174,7 @@ class ModelCard:
             folder = safe_name(self.repo_id.partition("/")[2])
             commands = [
                 _command("pull", "--repo-id", self.repo_id, "--output", folder, *self._consent_flags()),
-                _command("train", "--conf-file", f"{folder}/{CONFIG}", *self._package_flags()),
+                _command("train", "--conf-file", f"{folder}/{CONFIG}", *self._keyword_flags(), *self._package_flags()),
             ]
             seed = "the same settings and seed" if self.is_seeded else "the same settings, and a seed of its own"
             blocks += [f"This trains a new agent with {seed}:", code("\n".join(commands), "bash")]
@@ -173,11 +182,14 @@ class ModelCard:
         details = [f"<details><summary>{CONFIG}</summary>", code(self.config, "yaml"), "</details>"]
         return [*blocks, *details, f"Published with {_inline(versions)}."]
 
+    def _keyword_flags(self) -> list[str]:
+        return ["--env-kwargs", *(f"{name}:YOURS" for name in self.env_keywords)] if self.env_keywords else []
+
     def _package_flags(self) -> list[str]:
         return ["--gym-packages", *self.packages] if self.packages else []
 
     def _consent_flags(self) -> list[str]:
-        return ["--trust-wrappers"] if self.foreign_wrappers else []
+        return ["--trust-wrappers"] if self.foreign_wrappers or self.needs_consent else []
 
 
 def _command(*words: str) -> str:

@@ -4,18 +4,22 @@ import contextlib
 import os
 import tempfile
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from pearl_zoo.agent import Agent, saving
+from pearl_zoo.envs import TASKS
 from pearl_zoo.envs.atari import is_atari
 from pearl_zoo.envs.recipe import bare_id, foreign_wrappers
 from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, PearlWarning, UsageError, suggest
 from pearl_zoo.evaluation import episode_seeds, evaluate_policy
-from pearl_zoo.experiments.config.run_config import LOCAL_OPTIONS, RunOptions
+from pearl_zoo.experiments.config import consent
+from pearl_zoo.experiments.config.run_config import PORTABLE_OPTIONS
 from pearl_zoo.experiments.config.yaml_files import dump_yaml
 from pearl_zoo.experiments.playback import can_record, record_episode
 from pearl_zoo.experiments.plots import figures
@@ -23,12 +27,16 @@ from pearl_zoo.experiments.plots.curves import Curve
 from pearl_zoo.experiments.plots.run_logs import read_run
 from pearl_zoo.experiments.publish import local_copy
 from pearl_zoo.experiments.publish.model_card import CARD, CONFIG, CURVE, GIF, MP4, CardScore, ModelCard
+from pearl_zoo.experiments.publish.redaction import ENV_KEYWORD, Redaction
 from pearl_zoo.experiments.records import RunRecord
 from pearl_zoo.experiments.runs.folders import RunFolder
 from pearl_zoo.multiagent.games import takes_turns
 from pearl_zoo.multiagent.team import MultiAgent
 from pearl_zoo.storage import hub
-from pearl_zoo.storage.values import Custom, find_custom, from_data, to_data
+from pearl_zoo.storage.private_text import is_withheld
+from pearl_zoo.storage.values import find_custom, from_data
+
+_STOCK_ENVS = ("gymnasium.envs.", "gymnasium_robotics.", "minigrid.", "ale_py.", "pearl_zoo.")
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,7 @@ class PushOptions:
     run_folder: str | os.PathLike[str] | None = None
     gym_packages: tuple[str, ...] = ()
     dry_run: str | os.PathLike[str] | None = None
+    publish: Sequence[str] = ()
 
     @classmethod
     def parse(cls, given: dict[str, Any]) -> "PushOptions":
@@ -59,23 +68,24 @@ class PushOptions:
                 raise UsageError(f"{name} is text, not {value!r:.80}.")
         if not isinstance(given.get("dry_run"), str | os.PathLike | None):
             raise UsageError('dry_run names the folder to write, as in dry_run="preview".')
+        named = given.get("publish", ())
+        if not (isinstance(named, list | tuple | set) and all(isinstance(name, str) for name in named)):
+            raise UsageError('publish lists the names of keywords and attributes, as in publish=["level"].')
         options = cls(**given)  # a seed of None becomes a random one, which the card can name
         return replace(options, seed=episode_seeds(options.n_eval_episodes or 1, options.seed)[0])
 
 
 def publish(model: Agent, repo_id: str, *, private: bool = False, **given: Any) -> str:
     """Upload the agent in one commit and return the repository's URL, or with `dry_run` fill and return a folder."""
-    options, address = PushOptions.parse(given), hub.Address.parse(repo_id)
-    if "@" in repo_id:
-        raise UsageError(f"A push goes to the main branch. Write {address.repo_id}, without a revision.")
+    options, repo_id = PushOptions.parse(given), main_branch(repo_id)
     if options.dry_run is not None:
         folder = local_copy.writable(options.dry_run)
-        local_copy.write(folder, files_of(model, address.repo_id, options))
+        local_copy.write(folder, files_of(model, repo_id, options))
         return str(folder)
     token = hub.write_token(options.token)  # before the episodes, which take a while
     return hub.upload(
-        address.repo_id,
-        files_of(model, address.repo_id, options),
+        repo_id,
+        files_of(model, repo_id, options),
         replaces=local_copy.NAMES,
         message=options.commit_message or f"Publish {_algorithm(model).__name__} on {_env_name(model, options.env)}",
         private=private,
@@ -83,9 +93,18 @@ def publish(model: Agent, repo_id: str, *, private: bool = False, **given: Any) 
     )
 
 
+def main_branch(given: str) -> str:
+    """Return the id of the repository to push to."""
+    repo_id = hub.Address.parse(given).repo_id
+    if "@" in given:
+        raise UsageError(f"A push goes to the main branch. Write {repo_id}, without a revision.")
+    return repo_id
+
+
 def files_of(model: Agent, repo_id: str, options: PushOptions, env_id: str | None = None) -> dict[str, bytes]:
-    file = saving.to_file(model, include_replay=False, policy_only=False)
-    _forget_this_machine(file.manifest)
+    excluded = model._excluded_save_params()  # noqa: SLF001
+    redaction = Redaction(options.publish, _is_stock_env(model), type(model.settings))
+    file = redaction.apply(saving.to_file(model, include_replay=False, policy_only=False, excluded=excluded))
     files, stored_env = file.members(), file.manifest["env"]
     log, env_id = _run_log(model, options.run_folder), env_id or _env_name(model, options.env)
     entry = _config_entry(model, file.manifest, log)
@@ -97,6 +116,9 @@ def files_of(model: Agent, repo_id: str, options: PushOptions, env_id: str | Non
         files.update(video_of(model, options))
     files.update(_curve(model, log, f"{_algorithm(model).__name__} on {env_id}"))
     is_team = isinstance(model, MultiAgent)
+    keywords = from_data(stored_env.get("kwargs")) or {}
+    needed = [*(value for value in keywords.values() if not is_withheld(value)), from_data(stored_env.get("wrappers"))]
+    lacking = {name: custom for name, value in entry.items() if (custom := find_custom(from_data(value)))}
     card = ModelCard(
         repo_id,
         _algorithm(model).__name__,
@@ -114,26 +136,26 @@ def files_of(model: Agent, repo_id: str, options: PushOptions, env_id: str | Non
         was_under_vec_normalize=bool((model.env_source.outer_statistics() or {}).get("norm_obs")),
         is_turn_based=is_team and _is_turn_based(model, options.env),
         is_search=model.env_source.task is not None,
-        has_recipe=model.recipe is not None and find_custom(from_data(stored_env)) is None,
-        is_seeded=entry["seed"] is not None,
+        has_recipe=model.recipe is not None and find_custom(needed) is None,
+        is_seeded=entry.get("seed") is not None,
         packages=_packages(model, log, options),
         foreign_wrappers=foreign_wrappers(entry["env_wrapper"]),
-        own_objects=[name for name, value in entry.items() if find_custom(from_data(value))],
+        own_objects=[name for name, custom in lacking.items() if not is_withheld(custom)],
+        needs_consent=bool(consent.requests_of("", entry)),
+        withheld=redaction.withheld,
+        env_keywords=redaction.withheld.get(ENV_KEYWORD, ()),
     )
     return {**files, CARD: card.render().encode()}
 
 
-def _forget_this_machine(manifest: dict[str, Any]) -> None:
-    """Take out the paths and the device, which are of no use to others. Frozen opponents are in the file itself."""
-    settings = manifest["settings"]
-    settings.update(tensorboard_log=None, device="auto")
-    if settings.get("opponents"):
-        frozen = to_data(Custom("a trained agent"))
-        settings["opponents"] = {
-            name: how if how == "random" else frozen for name, how in settings["opponents"].items()
-        }
-    for member in manifest.get("members", {}).get("policies", ()):
-        _forget_this_machine(member)
+def _is_stock_env(model: Agent) -> bool:
+    """Whether the environment comes with a library that we know, in which text only chooses among fixed options."""
+    if model.recipe is None:
+        return False
+    env_id = bare_id(model.recipe.original().id)
+    if (spec := gym.registry.get(env_id)) is None:
+        return env_id in TASKS or env_id.startswith(("mpe/", "classic/"))
+    return isinstance(spec.entry_point, str) and spec.entry_point.startswith(_STOCK_ENVS)
 
 
 def _algorithm(model: Agent) -> type[Agent]:
@@ -189,8 +211,7 @@ def _run_log(model: Agent, folder: str | os.PathLike[str] | None) -> RunRecord |
 
 def _config_entry(model: Agent, manifest: dict[str, Any], log: RunRecord | None) -> dict[str, Any]:
     """Return an entry for `--conf-file`. It names no packages: the card puts those on the command line."""
-    shared = RunOptions.model_fields.keys() - {*LOCAL_OPTIONS, "policy"}
-    of_run = {key: value for key, value in (log.config if log else {}).items() if key in shared}
+    of_run = {key: value for key, value in (log.config if log else {}).items() if key in PORTABLE_OPTIONS}
     own = {"algo": _algorithm(model).algorithm_name, "policy": model.policy_name}
     entry = {**own, "n_timesteps": max(1, manifest["total_timesteps"]), **of_run, **manifest["settings"]}
     env = manifest["env"]

@@ -6,12 +6,13 @@ import re
 import shutil
 import sys
 import uuid
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pearl_zoo.errors import NotFoundError, StorageError, UsageError
-from pearl_zoo.utils.files import safe_name
+from pearl_zoo.errors import NotFoundError, PearlWarning, StorageError, UsageError
+from pearl_zoo.utils.files import PARTIAL_FILES, safe_name
 
 DEFAULT_LOG_FOLDER = "logs"
 
@@ -32,7 +33,7 @@ class RunFolder:
 
     @property
     def was_trained_here(self) -> bool:
-        """Whether `train` made the folder. One that was published or downloaded has a config too."""
+        """Whether the folder is laid out as `train` does it, on any machine. A download has a config too."""
         return self.config_file.is_file() and self.checkpoint_folder.is_dir() and (self.folder / "train.log").is_file()
 
     @property
@@ -41,7 +42,7 @@ class RunFolder:
 
     def remove_partial_files(self) -> None:
         """Delete what a kill left of the files that were being written."""
-        for file in [*self.folder.glob(".*.tmp"), *self.checkpoint_folder.glob(".*.tmp")]:
+        for file in [*self.folder.glob(PARTIAL_FILES), *self.checkpoint_folder.glob(PARTIAL_FILES)]:
             file.unlink()
 
     def checkpoints(self) -> list[Path]:
@@ -81,7 +82,7 @@ def create_run(log_folder: Path, algo: str, env_id: str, config_text: str) -> Ru
             number = max(_numbered(parent, env_id), default=0) + 1
             folder = parent / f"{safe_name(env_id)}_{number}"
             try:
-                return RunFolder(draft.folder.rename(folder))
+                return _with_consent(RunFolder(draft.folder.rename(folder)))
             except OSError:
                 if not folder.exists():
                     raise
@@ -92,8 +93,29 @@ def create_run(log_folder: Path, algo: str, env_id: str, config_text: str) -> Ru
         ) from error
 
 
+def _with_consent(run: RunFolder) -> RunFolder:
+    """The user has just named all that is in the config, so later commands need not ask."""
+    from pearl_zoo.experiments.config import consent  # it imports torch, which `--help` does without
+
+    try:
+        with contextlib.suppress(UsageError):  # a config that cannot be read asks for nothing
+            consent.allow(run.folder, consent.requests_in(run.config_file))
+    except StorageError as error:
+        message = f"Later commands will ask before they import this run's modules, as that cannot be recorded. {error}"
+        warnings.warn(message, PearlWarning, stacklevel=2)
+    return run
+
+
 def open_run(folder: Path) -> RunFolder:
-    """Return the run in `folder`."""
+    """Return the run in `folder` for resuming, if this user has allowed all that it imports and writes."""
+    from pearl_zoo.experiments.config import consent
+
+    run = _existing_run(folder)
+    consent.require(folder, consent.requests_of_run(run.config_file))
+    return run
+
+
+def _existing_run(folder: Path) -> RunFolder:
     run = RunFolder(folder)
     if not run.config_file.is_file():
         raise NotFoundError(
@@ -106,7 +128,7 @@ def runs_in(folder: Path) -> list[RunFolder]:
     """Return the run in `folder`, or else all those below it."""
     below = [] if RunFolder(folder).config_file.is_file() else sorted(folder.glob("**/checkpoints"))
     runs = [run for found in below if (run := RunFolder(found.parent)).config_file.is_file()]
-    return [run for run in runs if not run.folder.name.startswith(".")] or [open_run(folder)]
+    return [run for run in runs if not run.folder.name.startswith(".")] or [_existing_run(folder)]
 
 
 def find_runs(log_folder: Path, algo: str, env_id: str) -> list[RunFolder]:

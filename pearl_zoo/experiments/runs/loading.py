@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import warnings
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,16 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.loading import read
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.envs.recipe import foreign_wrappers
-from pearl_zoo.errors import NotFoundError, SB3FileError, blaming
+from pearl_zoo.errors import NotFoundError, PearlWarning, SB3FileError, blaming
 from pearl_zoo.experiments import package_data
+from pearl_zoo.experiments.config import consent
 from pearl_zoo.experiments.config.dotted_names import dotted_names, found_in, is_dotted, own_object
 from pearl_zoo.experiments.config.gym_packages import import_packages
+from pearl_zoo.experiments.config.rl_zoo_keys import parsed
 from pearl_zoo.experiments.config.run_config import read_entry
 from pearl_zoo.experiments.pretrained import alternatives
 from pearl_zoo.experiments.runs.folders import RunFolder, find_runs
-from pearl_zoo.storage.model_file import damaged
+from pearl_zoo.storage.model_file import damaged, refuse_two_readings
 
 _FOR_ACTING = ("policy_kwargs", "per_policy", "env_kwargs", "env_wrapper")
 _STOCK = ("torch.", "stable_baselines3.", "sb3_contrib.")
@@ -41,16 +44,29 @@ def find(algo: str, env_id: str, log_folder: str, *, best: bool) -> tuple[str, s
 
 def choose(source: str, *, best: bool) -> str:
     """Return the model file of a run folder. Any other source is left to `load`."""
-    return str(_model_of(RunFolder(Path(source).expanduser()), best) or source)
+    path = Path(source).expanduser()
+    file = _model_of(run := RunFolder(path), best)
+    if best and file is None and path.name != run.best_model_file.name:
+        raise NotFoundError(f"{source} is no run folder with a best_model.zip. Leave out --load-best.")
+    if file is not None and not best:
+        refuse_two_readings(path, file)
+    return str(file or source)
 
 
-def remembered_packages(source: str) -> list[str]:
-    """Return the modules that were named for training, if the model file lies in a run folder of the user's own."""
+def remembered_packages(source: str, named: Collection[str] = ()) -> list[str]:
+    """Return the modules that this user has named for the run that a model file lies in, or has allowed it since."""
     file = Path(source).expanduser()
     run = next((run for run in map(RunFolder, file.absolute().parents[:2]) if run.was_trained_here), None)
     if run is None or not file.is_file():
         return []
     env_id, entry, _ = read_entry(None, None, run.config_file)
+    imports = [request for request in consent.requests_of(env_id, entry) if request.action == consent.IMPORT]
+    if consent.not_allowed(run.folder, imports):
+        if refused := consent.not_allowed(run.folder, imports, named):
+            message = f"{run.folder} asks to {consent.listed(refused)}. That was not done, as you have not allowed it."
+            warnings.warn(f"{message} {consent.remedy(run.folder)}", PearlWarning, stacklevel=2)
+        return []
+    entry = parsed(entry)
     listed, wrappers = entry.get("gym_packages") or [], foreign_wrappers(entry.get("env_wrapper"))
     names = [name for _, name in dotted_names(entry) if not name.startswith(_STOCK)] + list(filter(is_dotted, wrappers))
     modules = [*([listed] if isinstance(listed, str) else listed), env_id.rpartition(":")[0]]
@@ -80,11 +96,23 @@ def load(source: str, env_id: str | None, env_kwargs: dict[str, Any], **options:
     if (recipe := model.recipe) is not None:
         if env_id in (None, recipe.id) and not env_kwargs:
             return model
-        env_id, env_kwargs = env_id or recipe.id, {**recipe.kwargs, **env_kwargs}
+        own = recipe.kwargs if env_id is None or model.env_source.is_own_id(env_id) else {}
+        env_id, env_kwargs = env_id or recipe.id, {**own, **env_kwargs}
     return model if env_id is None else Agent.load(source, env_id, env_kwargs=env_kwargs, **options)
+
+
+def load_of_run(run: RunFolder, path: Path, env_id: str | None = None, **options: Any) -> Agent:
+    """Load one of a run's models. It may import the wrappers in the run's config, which are allowed, and no others."""
+    file, (_, entry, _) = read(path), read_entry(None, None, run.config_file)
+    with blaming(damaged, file.name):
+        named = foreign_wrappers(file.manifest["env"].get("wrappers"))
+        named += foreign_wrappers(file.manifest["settings"].get("env_wrapper"))
+    is_trusted = set(named) <= {*foreign_wrappers(entry.get("env_wrapper")), *consent.allowed_imports(run.folder)}
+    return Agent.load(file, env_id, trust_wrappers=is_trusted, **options)  # type: ignore[arg-type]
 
 
 def _model_of(run: RunFolder, best: bool) -> Path | None:
     """A run that has not finished has no final model yet."""
-    files = [run.best_model_file] if best else [run.model_file, run.best_model_file]
+    of_rl_zoo = run.folder / f"{Path(os.path.abspath(run.folder)).name.rpartition('_')[0]}.zip"  # noqa: PTH100
+    files = [run.best_model_file] if best else [run.model_file, of_rl_zoo, run.best_model_file]
     return next(filter(os.path.isfile, files), None)

@@ -205,7 +205,7 @@ def test_resume_passes_over_a_damaged_checkpoint_but_not_over_all(tmp_path, fini
         resume_run(run.folder)
 
     older.write_bytes(whole)
-    partial = run.checkpoint_folder / ".750.zip.0000.tmp"
+    partial = run.checkpoint_folder / ".750.zip.0000abcd.tmp"
     partial.touch()
     run.config_file.write_text(run.config_file.read_text().replace("gamma: 0.99", "gamma: 0.5"))
     resume_run(run.folder)

@@ -1,0 +1,121 @@
+"""What training from a config would import, open or connect to, and whether this user has allowed that.
+
+A config file that the user names is their own word. One in a run folder or a download may be someone else's.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from pearl_zoo.envs.recipe import stock_wrapper
+from pearl_zoo.errors import UsageError
+from pearl_zoo.experiments.config import rl_zoo_keys
+from pearl_zoo.experiments.config.dotted_names import is_dotted, own_object
+from pearl_zoo.experiments.config.yaml_files import read_entries
+from pearl_zoo.storage.private_text import is_plain_text
+from pearl_zoo.utils.text import command_line
+from pearl_zoo.utils.user_records import read_record, write_record
+
+IMPORT, _USE, _CONNECT = "import", "use", "connect to"
+_TOPIC = "consent"
+_PATH_KEYS = ("trained_agent", "pretrain", "tensorboard_folder", "tensorboard_log", "opponents")
+_TORCH_NAME = re.compile(r"(?:(?:torch|th)\.)?(nn|optim)\.([A-Z]\w*)")
+
+
+class Request(NamedTuple):
+    """One thing that a config does beyond setting numbers and choosing among our own parts."""
+
+    action: str
+    target: str
+
+    def __str__(self) -> str:
+        is_name = all(map(str.isidentifier, self.target.split(".")))
+        return f"{self.action} {self.target if is_name else repr(self.target)}"
+
+
+def requests_of(env_id: str, entry: Mapping[str, Any]) -> list[Request]:
+    """Return all that is not known to be harmless in an entry, as `train` would read it."""
+    found = [Request(IMPORT, module)] if (module := env_id.rpartition(":")[0]) else []
+    for key, value in rl_zoo_keys.parsed(entry).items():
+        if key == "track":
+            found += [Request(_CONNECT, "wandb")] if value else []
+        elif key == "backend":
+            found += [Request(_CONNECT, str(value))] if value != "process" else []
+        elif key == "gym_packages":
+            found += [Request(IMPORT, name) for name in _texts(value)]
+        elif key in _PATH_KEYS:
+            paths = list(value.values()) if isinstance(value, dict) else value
+            found += [Request(_USE, path) for path in _texts(paths) if (key, path) != ("opponents", "random")]
+        else:
+            unknown = (text for text in _texts(value) if not _is_harmless(text, key))
+            found += [Request(IMPORT if is_dotted(text) and key != "env_kwargs" else _USE, text) for text in unknown]
+    return list(dict.fromkeys(found))
+
+
+def requests_in(config_file: Path) -> list[Request]:
+    entries = read_entries(config_file).items()
+    return list(dict.fromkeys(request for env_id, entry in entries for request in requests_of(env_id, entry)))
+
+
+def requests_of_run(config_file: Path) -> list[Request]:
+    """Return those of a run's config, and the links through which resuming would write outside its folder."""
+    folder = config_file.parent.resolve()
+    targets = (Path(os.path.realpath(path)) for path in sorted(folder.iterdir()) if path != folder / config_file.name)
+    links = [Request(_USE, str(target)) for target in targets if not target.is_relative_to(folder)]
+    return [*requests_in(config_file), *links]
+
+
+def allow(folder: Path, requests: Collection[Request]) -> None:
+    write_record(_TOPIC, folder, set(map(str, requests)))
+
+
+def allowed_imports(folder: Path) -> set[str]:
+    return {entry.removeprefix(f"{IMPORT} ") for entry in read_record(_TOPIC, folder) if entry.startswith(IMPORT)}
+
+
+def not_allowed(folder: Path, requests: Collection[Request], packages: Collection[str] = ()) -> list[Request]:
+    """Return the requests that are neither on record for the folder nor met by the packages that the user names."""
+    allowed = read_record(_TOPIC, folder)
+
+    def is_named(request: Request) -> bool:
+        return request.action == IMPORT and bool(request.target in packages or own_object(request.target, packages))
+
+    return [request for request in requests if str(request) not in allowed and not is_named(request)]
+
+
+def require(folder: Path, requests: Collection[Request], packages: Collection[str] = ()) -> None:
+    if refused := not_allowed(folder, requests, packages):
+        message = f"Training from {folder} would {listed(refused)}, which you have not allowed for this folder."
+        raise UsageError(f"{message} {remedy(folder)}")
+
+
+def listed(requests: Collection[Request]) -> str:
+    return f"{', '.join(map(str, requests)):.1000}"
+
+
+def remedy(folder: Path) -> str:
+    return f"If it is your own or you trust its source, run `{command_line(['pearl-zoo', 'trust', str(folder)])}` once."
+
+
+def _texts(value: Any) -> Iterator[str]:
+    """Yield every text, keys included. A `$custom` name is looked up only in packages that were named."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    elif isinstance(value, dict) and list(value) != ["$custom"]:
+        for key, item in value.items():
+            yield from _texts([key.removeprefix("$") if isinstance(key, str) else key, item])
+
+
+def _is_harmless(text: str, key: str) -> bool:
+    if key == "env_wrapper" and stock_wrapper(text) is not None:
+        return True
+    if key not in ("env_wrapper", "callback") and (name := _TORCH_NAME.fullmatch(text)):
+        return isinstance(getattr(torch.nn.modules.activation if name[1] == "nn" else torch.optim, name[2], None), type)
+    return key == "device" or is_plain_text(text)

@@ -1,0 +1,138 @@
+"""Takes the user's own text and paths out of a model file before it is published."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from pearl_zoo.agent import registry
+from pearl_zoo.agent.saving import ATTRIBUTES, WRAPPERS
+from pearl_zoo.envs.recipe import stock_wrapper
+from pearl_zoo.errors import UsageError, suggest
+from pearl_zoo.multiagent.settings import TeamSettings
+from pearl_zoo.settings import Settings
+from pearl_zoo.settings.policy_options import PolicyOptions
+from pearl_zoo.storage.model_file import ModelFile
+from pearl_zoo.storage.private_text import filter_env_keywords, has_text, is_plain_text, placeholder
+from pearl_zoo.storage.state import OMITTED
+from pearl_zoo.storage.values import Custom, find_custom, from_data, to_data
+from pearl_zoo.utils import upper_layers
+
+ENV_KEYWORD, WRAPPER_KEYWORD, SETTING, ATTRIBUTE = "environment keyword", "wrapper keyword", "setting", "attribute"
+_OUR_TEXT = ("bit_generator", "kind")  # the keys under which a random generator and an optimiser name their type
+
+
+class Redaction:
+    """Numbers are published, and so are the words that choose among stock parts. Other text needs to be named."""
+
+    def __init__(self, named: Collection[str], is_stock_env: bool, settings: type[Settings]) -> None:
+        self._named, self._is_stock_env, self._fields = named, is_stock_env, settings.model_fields
+        self._seen: set[str] = set()
+        self.withheld: dict[str, list[str]] = {}  # the names of each kind
+        stock = [upper_layers.built_in_algorithm(*names) for names in registry.BUILT_IN.items()]
+        stock_settings = (TeamSettings, PolicyOptions, *(kind.Settings for kind in stock))
+        self._stock_settings = {"algorithm", "policy"}.union(*(kind.model_fields for kind in stock_settings))
+        self._stock_state = {
+            name for kind in (upper_layers.team_class(), *stock) for base in kind.__mro__ for name in _saved_by(base)
+        }
+
+    def apply(self, file: ModelFile) -> ModelFile:
+        """Return the file to publish. The manifest changes in place."""
+        self._manifest(file.manifest)
+        state = self._state(file.state)
+        for name in set(self._named) - self._seen:
+            choices = suggest(name, self._seen) if self._seen else "Leave it out."
+            raise UsageError(f"publish names {name!r}, which is no keyword, setting or attribute here. {choices}")
+        return ModelFile(file.manifest, state)
+
+    def _withholds(self, kind: str, name: str, is_private: bool) -> bool:
+        self._seen.add(name)
+        if not is_private or name in self._named:
+            return False
+        if name not in self.withheld.setdefault(kind, []):
+            self.withheld[kind].append(name)
+        return True
+
+    def _manifest(self, manifest: dict[str, Any]) -> None:
+        filter_env_keywords(manifest, self._env_keyword)
+        settings = manifest["settings"]
+        settings.update(tensorboard_log=None, device="auto", backend="process")
+        if settings.get("opponents"):  # frozen ones are in the file itself
+            frozen = to_data(Custom("a trained agent"))
+            settings["opponents"] = {
+                name: how if how == "random" else frozen for name, how in settings["opponents"].items()
+            }
+        manifest["settings"] = self._settings(settings)
+        for member in manifest.get("members", {}).get("policies", ()):
+            self._manifest(member)
+
+    def _env_keyword(self, owner: str | Custom | None, name: str, value: Any) -> Any:
+        is_stock = self._is_stock_env if owner is None else isinstance(owner, str) and stock_wrapper(owner)
+        is_private = has_text(value, is_plain_text) if is_stock else has_text(value)
+        kind = ENV_KEYWORD if owner is None else WRAPPER_KEYWORD
+        return placeholder(name) if self._withholds(kind, name, is_private) else value
+
+    def _settings(self, settings: dict[str, Any], are_stock: bool = True) -> dict[str, Any]:
+        result = dict(settings)
+        for name, value in settings.items():
+            if name in ("env_kwargs", "env_wrapper"):
+                continue
+            if name == "per_policy" and value:
+                result[name] = {policy: self._settings(own) for policy, own in value.items()}
+            elif name.endswith("_kwargs") and isinstance(value, dict) and "$custom" not in value:
+                # The keywords for a stock class are its own to check. Those for the user's class may be anything.
+                receiver = from_data(settings.get(name.removesuffix("kwargs") + "class"))
+                if name == "policy_kwargs" or name not in self._stock_settings or find_custom(receiver):
+                    result[name] = self._settings(value, are_stock=name == "policy_kwargs")
+            elif not (are_stock and name in self._stock_settings):
+                is_default = are_stock and name in self._fields and to_data(self._fields[name].default) == value
+                if self._withholds(SETTING, name, has_text(from_data(value)) and not is_default):
+                    result[name] = to_data(placeholder(name))
+        return result
+
+    def _state(self, tree: Any, key: Any = None) -> Any:
+        """Teams and populations hold whole agents' states inside their own, so every level is searched."""
+        if key == "unwritten":  # values that wait for the logger's next row
+            return [entry for entry in tree if not isinstance(entry[1], str)]
+        if isinstance(tree, list | tuple):
+            return type(tree)(map(self._state, tree))
+        if not isinstance(tree, dict):
+            return tree
+        if key == "env" and "kwargs" in tree:  # the recipe of a population's member
+            filter_env_keywords({"env": (recipe := dict(tree)), "settings": {}}, self._env_keyword)
+            return recipe
+        if key == "callbacks":
+            return {name: state for name, state in tree.items() if not _state_has_text(state)}
+        if key == WRAPPERS:
+            return {name: at for name, at in tree.items() if not self._withholds(ATTRIBUTE, name, _state_has_text(at))}
+        if key == "streams":  # one is named "algorithm" too
+            return tree
+        return {name: self._entry(key, name, value) for name, value in tree.items()}
+
+    def _entry(self, parent: Any, name: Any, value: Any) -> Any:
+        if parent == ATTRIBUTES:
+            return OMITTED if self._withholds(ATTRIBUTE, name, has_text(value)) else value
+        if (parent == "algorithm" and name not in self._stock_state) or str(name).endswith("_extra_state"):
+            return OMITTED if self._withholds(ATTRIBUTE, name, _state_has_text(value)) else value
+        return self._state(value, name)
+
+
+def _saved_by(kind: type) -> tuple[str, ...]:
+    declared = vars(kind).get("saved")
+    return declared if isinstance(declared, tuple) else ()
+
+
+def _state_has_text(state: Any) -> bool:
+    if isinstance(state, dict):
+        entries = ((key, value) for key, value in state.items() if key not in _OUR_TEXT)
+        return any(_state_has_text(value) or not _is_name(key, value) for key, value in entries)
+    if isinstance(state, list | tuple | set):
+        return any(map(_state_has_text, state))
+    return isinstance(state, str) and state != OMITTED
+
+
+def _is_name(key: Any, value: Any) -> bool:
+    """The names of weights have dots in them."""
+    return not has_text(
+        key, lambda text: is_plain_text(text.replace(".", "") if isinstance(value, np.ndarray) else text)
+    )
