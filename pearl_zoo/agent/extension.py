@@ -50,9 +50,6 @@ class Extension(Protocol):
 
     # Files
 
-    def on_save(self, path: Source) -> None:
-        """A model file is about to be written to `path`."""
-
     def custom_objects(self, given: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
         """Return those of `load`'s `custom_objects` that apply to a file, under the names that it knows."""
 

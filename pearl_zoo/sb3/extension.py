@@ -2,8 +2,6 @@
 
 import difflib
 import inspect
-import itertools
-import os
 import warnings
 from collections.abc import Callable, Collection
 from functools import lru_cache, partial
@@ -24,8 +22,6 @@ from pearl_zoo.sb3.files import convert, handover, policy_file
 from pearl_zoo.sb3.logs import record_sb3_names
 from pearl_zoo.sb3.names import with_aliases
 from pearl_zoo.sb3.vec_env import VecEnvView
-from pearl_zoo.storage.model_file import Source, is_sb3s, with_zip_suffix
-from pearl_zoo.utils.files import write_file
 
 # SB3's methods that we never call, and what to override in their place.
 _NOT_CALLED = {
@@ -74,16 +70,6 @@ class SB3Extension(Extension):
         for tensor in features:
             if tensor is not None:
                 tensor.holds_features = True  # type: ignore[attr-defined]
-
-    def on_save(self, path: Source) -> None:
-        """Keep a copy of an SB3 file that is in the way. A script may get here because its `load` has failed."""
-        if isinstance(path, str | os.PathLike) and is_sb3s(file := with_zip_suffix(path)):
-            names = (file.with_stem(f"{file.stem}_sb3{number or ''}") for number in itertools.count())
-            kept = next(name for name in names if not name.exists())
-            write_file(kept, file.read_bytes())
-            message = f"{file} held an agent that Stable-Baselines3 saved, which is now at {kept}."
-            remedy = "SB3 cannot open the new file: use to_sb3(path) for that."
-            warnings.warn(f"{message} {remedy}", PearlWarning, stacklevel=3)
 
     def custom_objects(self, given: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
         """Scripts for SB3 pass one dict to every algorithm, so a name that does not apply here is no mistake."""
