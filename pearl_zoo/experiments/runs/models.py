@@ -52,8 +52,7 @@ def newest_model(run: RunFolder, config: RunConfig) -> tuple[Agent, list[str]]:
     local = {key: config.settings[key] for key in _OF_THE_MACHINE if key in config.settings}
     for checkpoint in run.checkpoints():
         try:
-            # The run's own config.yml names the same wrappers, and that is the user's word.
-            model = Agent.load(checkpoint, config.env, custom_objects=own_objects(config), trust_wrappers=True, **local)
+            model = loading.load_of_run(run, checkpoint, config.env, custom_objects=own_objects(config), **local)
         except ModelFileError as error:
             notes.append(f"Passing over a checkpoint. {error}")
             continue

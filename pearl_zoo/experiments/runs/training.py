@@ -17,6 +17,7 @@ from pearl_zoo.evaluation import Evaluator
 from pearl_zoo.experiments.config.run_config import RunConfig, resolve_config
 from pearl_zoo.experiments.runs.folders import RunFolder, create_run, open_run
 from pearl_zoo.experiments.runs.interrupts import RunInterrupted, Stalled, StopSignals
+from pearl_zoo.experiments.runs.loading import load_of_run
 from pearl_zoo.experiments.runs.models import new_model, newest_model, own_objects, prepare
 from pearl_zoo.experiments.runs.outputs import open_logs
 from pearl_zoo.experiments.runs.run_callback import EvaluationHook, RunCallback, evaluation_limit
@@ -158,7 +159,7 @@ def _recording_divergence(run: RunFolder) -> Iterator[None]:
 
 def best_model(run: RunFolder, config: RunConfig) -> Agent:
     device = config.settings.get("device", "auto")
-    return Agent.load(run.best_model_file, device=device, custom_objects=own_objects(config), trust_wrappers=True)
+    return load_of_run(run, run.best_model_file, device=device, custom_objects=own_objects(config))
 
 
 def stopped(runs: Sequence[RunFolder], signal_number: int, *flags: str) -> RunInterrupted:
