@@ -8,8 +8,8 @@ from toy_envs import same, weights
 
 import pearl_zoo
 from pearl_zoo.cli import main
+from pearl_zoo.experiments.config.consent import IMPORT, requests_in
 from pearl_zoo.experiments.config.dotted_names import own_object
-from pearl_zoo.experiments.publish.local_copy import _imports_of
 
 MODULE = """
 from os import system
@@ -119,8 +119,10 @@ def test_a_file_or_a_download_imports_nothing_until_the_user_names_the_package(c
     assert command("train --conf-file published/config.yml --gym-packages mine") == 0
 
 
-def test_a_pulled_config_that_names_code_is_noticed():
-    assert {"mine.Extractor", "mine.huber", "mine.rate"} < set(_imports_of(CONFIG.encode()))
+def test_a_pulled_config_that_names_code_is_noticed(tmp_path):
+    (file := tmp_path / "config.yml").write_text(CONFIG)
+    imports = {request.target for request in requests_in(file) if request.action == IMPORT}
+    assert {"mine.Extractor", "mine.huber", "mine.rate"} < imports
 
 
 def test_a_file_cannot_reach_through_a_named_package(monkeypatch, tmp_path):
