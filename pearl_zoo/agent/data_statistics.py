@@ -1,11 +1,14 @@
-"""Brings recorded steps into an agent's normalisers, and into a VecNormalize around its environments."""
+"""Starts an agent's normalisers from what came before training: recorded steps, or an earlier VecNormalize."""
+
+import warnings
 
 import numpy as np
 
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.buffers.replay import ReplayBuffer
 from pearl_zoo.envs import vec_normalize
-from pearl_zoo.spaces.normalize import merged_moments
+from pearl_zoo.errors import PearlWarning
+from pearl_zoo.spaces.normalize import Normalizer, RewardScaler, merged_moments
 
 _ROWS_AT_ONCE = 1024
 
@@ -48,6 +51,29 @@ def initialize_statistics(agent: Learner, buffer: ReplayBuffer) -> None:
     links = buffer.column("links")[rows].astype(np.int64)
     successors = np.where(links < 0, -1, (links - oldest) % buffer.buffer_size)
     update_reward_statistics(agent, buffer.column("rewards")[rows], successors)
+
+
+def take_over_vec_normalize(agent: Learner) -> None:
+    """If training continues without the VecNormalize of before, the agent's own normalisers do its work from now on."""
+    envs, settings = agent.env_source, agent.settings
+    statistics, changes = envs.earlier_statistics, {}
+    if statistics is not None and envs.normalization is None:
+        if statistics["norm_obs"] and agent.normalizer is None:
+            normalizer = Normalizer(agent.observation_codec.continuous_columns())
+            vec_normalize.adopt(normalizer, statistics, agent.observation_codec)
+            agent.normalizer, changes["normalize_observations"] = normalizer, True
+            warnings.warn(
+                "The agent was trained under a VecNormalize, and now sees raw observations. It continues with "
+                "normalize_observations=True and those statistics, so `predict` takes raw observations too.",
+                PearlWarning,
+                stacklevel=5,
+            )
+        if statistics["norm_reward"] and not getattr(settings, "normalize_rewards", True):
+            scaler, returns = RewardScaler(envs.n_envs), statistics["returns"]
+            scaler.load_state_dict({**scaler.state_dict(), **returns, "variance": returns["var"]})
+            agent.step_preprocessor.reward_scaler, changes["normalize_rewards"] = scaler, True
+        agent.settings = settings.model_copy(update=changes)
+    envs.earlier_statistics = None
 
 
 def _returns_so_far(rewards: np.ndarray, successors: np.ndarray, gamma: float) -> np.ndarray:

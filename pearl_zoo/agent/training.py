@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any
 
 from pearl_zoo.agent.callback_runner import callback_entries
+from pearl_zoo.agent.data_statistics import take_over_vec_normalize
 from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.learner import Learner, check_weights
 from pearl_zoo.errors import UsageError
@@ -50,11 +51,11 @@ class Training:
     def _prepare(self, budget: int, resets_timesteps: bool) -> None:
         agent, run = self._agent, self._agent.run_state
         agent.env_source.require()
+        take_over_vec_normalize(agent)
         if resets_timesteps:
             run.start_afresh()
             agent.step_collector.set_episodes(None)
         run.total_timesteps = run.num_timesteps + budget
-        agent.env_source.leave_vec_normalize()
         agent.step_collector.prepare()
 
     def _iterate(self, log_interval: int | None) -> None:

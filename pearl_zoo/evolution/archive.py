@@ -111,7 +111,7 @@ class Archive:
                 ends += np.ptp(ends) * np.array([-1, 0] if is_below else [0, 1])
                 places[axis] = (places[axis] + is_below * self.cells[axis]) // 2
         self._rebuild({name: getattr(self, name) for name in _COLUMNS})
-        return np.ravel_multi_index(tuple(places), self.cells)
+        return np.asarray(np.ravel_multi_index(tuple(places), self.cells))
 
     def add(self, solutions: np.ndarray, fitness: np.ndarray, measures: np.ndarray) -> None:
         """Keep each member that is as fit as its cell's elite. An equal takes over, so that old luck does not last."""

@@ -8,6 +8,7 @@ from gymnasium import Space
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.devices import resolved_for
+from pearl_zoo.envs import vec_normalize
 from pearl_zoo.envs.functions import FunctionEnv, real_genes
 from pearl_zoo.errors import UsageError
 from pearl_zoo.evolution.fitness import Fitness
@@ -137,9 +138,11 @@ class Search(Agent, abstract=True):
         usual = {"with_bias": True, **TORSO_KEYS}
         shape.update({key: value for key, value in agent.networks.options if value != usual.get(key, value)})
         shape.update({"clip_mean": source.clip_mean} if getattr(source, "clip_mean", 0) else {})
+        outer = agent.env_source.outer_statistics()
+        outer = outer if outer and outer["norm_obs"] else None
         inherited = {
             "policy_kwargs": shape,
-            "normalize_observations": agent.normalizer is not None,
+            "normalize_observations": agent.normalizer is not None or outer is not None,
             "rescale_actions": any(box.rescaled and not box.squashed for box in boxes),
         }
         clash = inherited.keys() & settings.keys()
@@ -158,5 +161,8 @@ class Search(Agent, abstract=True):
         search.policy_runner.was_masked = agent.policy_runner.was_masked
         for name in ("encoder", "torso", "head"):
             getattr(search.policy.actor, name).load_state_dict(getattr(source, name).state_dict())
-        restore(search.normalizer, capture(agent.normalizer))
+        if outer is not None and search.normalizer is not None:
+            vec_normalize.adopt(search.normalizer, outer, search.observation_codec)
+        else:
+            restore(search.normalizer, capture(agent.normalizer))
         return search

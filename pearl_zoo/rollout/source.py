@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -20,7 +19,7 @@ from pearl_zoo.envs.recipe import Recipe, bare_id
 from pearl_zoo.envs.sb3_vector import vec_layers
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.envs.wrapper_state import WrapperState, has_learned_nothing, learned_names, read_state, write_state
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError
 from pearl_zoo.rollout.remote import RemoteBatch
 from pearl_zoo.settings import Settings
 from pearl_zoo.spaces.structure import Spaces, same_layout
@@ -100,17 +99,6 @@ class EnvSource:
         """Return the statistics of the VecNormalize that the agent was trained under."""
         live = self.normalization
         return self.earlier_statistics if live is None else vec_normalize.statistics_of(live.wrapper)
-
-    def leave_vec_normalize(self) -> None:
-        """Training begins. If that is without the VecNormalize of before, its statistics no longer apply."""
-        earlier, self.earlier_statistics = self.earlier_statistics, None
-        if self.normalization is None and earlier is not None and earlier["norm_obs"]:
-            warnings.warn(
-                "The agent was trained under a VecNormalize, and now sees raw observations. Wrap the environment "
-                "again, or load it with normalize_observations=True to make those statistics its own.",
-                PearlWarning,
-                stacklevel=5,
-            )
 
     def unsaved_wrapper(self) -> str | None:
         """Name a wrapper whose learned state is out of our reach, if there is one."""

@@ -100,3 +100,19 @@ def test_a_population_refills_its_buffers_too(name, tmp_path):
         reloaded(model, tmp_path).learn(1, reset_num_timesteps=False)
     with warnings.catch_warnings(action="error", category=PearlWarning):
         reloaded(model, tmp_path, include_replay=True).learn(1, reset_num_timesteps=False)
+
+
+@pytest.mark.parametrize("name", ["PPO", "SAC"])
+def test_an_agent_takes_over_the_work_of_a_vec_normalize_that_is_gone(name, tmp_path):
+    def far():
+        return Drift(offset=100)
+
+    model = tiny(name, env := VecNormalize(DummyVecEnv([far])), engine="eager").learn(16)
+    raw = np.float32([[99, 100, 101]])
+    wanted = model.predict(env.normalize_obs(raw), deterministic=True)[0]
+    np.testing.assert_allclose(pearl_zoo.ES.from_agent(model, far).predict(raw, deterministic=True)[0], wanted, 1e-4)
+    model.set_env(far)
+    with pytest.warns(PearlWarning, match="continues with normalize_observations=True"):
+        model = reloaded(model.learn(0), tmp_path)
+    np.testing.assert_allclose(model.predict(raw, deterministic=True)[0], wanted, 1e-4)
+    np.testing.assert_allclose(model.scaled_rewards(np.ones(1)), env.normalize_reward(np.ones(1)), 1e-4)
