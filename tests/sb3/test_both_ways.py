@@ -1,5 +1,7 @@
 """`load` opens SB3's files, `to_sb3` gives its models, and both go to the hub under the right name."""
 
+import contextlib
+
 import numpy as np
 import pytest
 import stable_baselines3 as sb3
@@ -69,7 +71,8 @@ def test_an_agent_goes_from_sb3_to_us_and_back(name, policy, space, options, tmp
     for model in (alone, with_env, pearl_zoo.load(tmp_path / "ours"), getattr(sb3, name).load(tmp_path / "back")):
         np.testing.assert_allclose(model.predict(observations, deterministic=True)[0], wanted, atol=1e-5)
     assert type(alone).__name__ == name
-    assert with_env.learn(16, reset_num_timesteps=False).num_timesteps > theirs.num_timesteps
+    with contextlib.nullcontext() if name in QUICK else pytest.warns(PearlWarning, match="refills"):
+        assert with_env.learn(16, reset_num_timesteps=False).num_timesteps > theirs.num_timesteps
 
 
 @pytest.mark.parametrize("name", ["PPO", "A2C", "DQN", "SAC", "TD3", "DDPG"])
@@ -140,13 +143,13 @@ def test_set_parameters_takes_sb3s_file(tmp_path):
 def test_package_to_hub_names_the_library_that_opens_the_file(library, label, hub, tmp_path):
     model = library.PPO("MlpPolicy", "CartPole-v1", **QUICK["PPO"]).learn(16)
     env = make_vec_env("CartPole-v1", env_kwargs={"render_mode": "rgb_array"})
-    (tmp_path / "logs/run").mkdir(parents=True), (tmp_path / "logs/run/events").write_text("x")
+    (tmp_path / "logs/run").mkdir(parents=True), (tmp_path / "logs/run/progress.csv").write_text("x")
     package_to_hub(model, "ppo-pole", "PPO", "CartPole-v1", env, "user/pole", "Upload", video_length=5, logs="logs")
 
     files = hub.repositories["user/pole"].files
     card = yaml.safe_load(files["README.md"].decode().split("---")[1])
     assert (card["library_name"], card["tags"][0]) == (label, "CartPole-v1")
-    assert {"replay.mp4", "logs/run/events"} <= files.keys()
+    assert {"replay.mp4", "logs/run/progress.csv"} <= files.keys()
     assert_same_actions(model, library.PPO.load(load_from_hub("user/pole", "ppo-pole.zip")), 1e-5)
     assert_same_actions(model, pearl_zoo.load("hf://user/pole"), 1e-5)
     with pytest.raises(NotFoundError, match="has no file"):

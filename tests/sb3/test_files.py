@@ -106,7 +106,8 @@ def test_an_import_acts_the_same_and_goes_on_training(case):
     np.testing.assert_allclose(ours.predict_values(observations), values, rtol=1e-4, atol=1e-4)
 
     ours = from_sb3("sb3.zip", env, engine="eager")
-    ours.learn(32, reset_num_timesteps=False).save("ours")
+    with contextlib.nullcontext() if cls in QUICK else pytest.warns(PearlWarning, match="refills"):
+        ours.learn(32, reset_num_timesteps=False).save("ours")
     assert ours.num_timesteps >= theirs.num_timesteps + 32
     assert not np.allclose(ours.predict_values(observations), values, rtol=0, atol=1e-4)
     assert np.array_equal(pearl_zoo.load("ours").predict_values(observations), ours.predict_values(observations))
@@ -150,7 +151,9 @@ def test_a_good_agent_stays_good_when_training_goes_on(cls, env_id, steps, setti
     theirs.save("sb3")
     ours = from_sb3("sb3.zip", env_id, seed=0)
     before, imported = (pearl_zoo.evaluate_policy(model, env_id, 20, seed=0)[0] for model in (theirs, ours))
-    after = pearl_zoo.evaluate_policy(ours.learn(2048, reset_num_timesteps=False), env_id, 20, seed=0)[0]
+    with contextlib.nullcontext() if cls in QUICK else pytest.warns(PearlWarning, match="refills"):
+        ours.learn(2048, reset_num_timesteps=False)
+    after = pearl_zoo.evaluate_policy(ours, env_id, 20, seed=0)[0]
     print(f"{cls.__name__}: {before:.2f} in SB3, {imported:.2f} imported, {after:.2f} after more training")
     assert imported == pytest.approx(before, rel=0.01)
     assert min(imported, after) > good
