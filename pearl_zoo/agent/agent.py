@@ -19,7 +19,7 @@ from pearl_zoo.errors import SB3FileError
 from pearl_zoo.settings import Settings as BaseSettings
 from pearl_zoo.settings.base import describe_settings
 from pearl_zoo.spaces.structure import Spaces
-from pearl_zoo.storage.model_file import Source
+from pearl_zoo.storage.model_file import ModelFile, Source
 from pearl_zoo.storage.state import state_of
 from pearl_zoo.utils import upper_layers
 
@@ -154,7 +154,7 @@ class Agent(Learner):
     @class_only
     def load(
         cls: type[Loaded],
-        path: Source,
+        path: Source | ModelFile,
         env: Any = None,
         device: Any = "auto",
         custom_objects: dict[str, Any] | None = None,
@@ -169,13 +169,14 @@ class Agent(Learner):
 
         `custom_objects` supplies again the functions and classes that the file knows by name only. Without
         `env`, learning rebuilds the environment from its id; `trust_wrappers` lets that import the wrappers
-        that the file names. Saved episodes are replayed on environments made from an id, and on your own only
-        with `replay_episodes`. `force_reset=False` says that yours are still in those episodes.
+        that the file names, and use a download's paths. Saved episodes are replayed on environments made from an id,
+        and on your own only with `replay_episodes`. `force_reset=False` says that yours are still in those episodes.
         """
         overrides["device"] = resolved_for(device, env)
         try:
             file = loading.read(path)
         except SB3FileError:
+            assert not isinstance(path, ModelFile)
             return extension().load_foreign(cls, path, env, custom_objects or {}, overrides, trust_wrappers)
         cls = loading.class_for(cls, file)
         custom_objects = loading.applicable_objects(custom_objects or {}, file, cls.Settings.model_fields)

@@ -17,7 +17,7 @@ def run(args: argparse.Namespace) -> None:
     for found in (found for folder in args.folders for found in runs_in(Path(folder).expanduser())):
         requests = consent.requests_of_run(found.config_file)
         if not args.dry_run:
-            consent.allow(found.folder, requests)
+            consent.allow(found.folder, requests, keeps_earlier=True)
         verb = "asks to" if args.dry_run else "may now"
         print(f"{found.folder} {verb}:" if requests else f"{found.folder} needs no consent.")
         for request in requests:

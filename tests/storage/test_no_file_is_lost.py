@@ -105,7 +105,7 @@ def test_a_damaged_file_is_replaced_and_keeps_its_permissions():
 def test_a_name_with_two_readings_is_refused(capsys):
     model = tiny_ppo()
     for name in ("run", "run/model", "bare"):
-        model.save(name)
+        model.save(name, policy_only=name == "run")
     with Path("bare").open("wb") as file:
         model.save(file, policy_only=True)
     for name in ("run", "bare"):

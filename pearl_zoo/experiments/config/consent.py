@@ -69,12 +69,17 @@ def requests_of_run(config_file: Path) -> list[Request]:
     return [*requests_in(config_file), *links]
 
 
-def allow(folder: Path, requests: Collection[Request]) -> None:
-    write_record(_TOPIC, folder, set(map(str, requests)))
+def allow(folder: Path, requests: Collection[Request], *, keeps_earlier: bool = False) -> None:
+    earlier = read_record(_TOPIC, folder) if keeps_earlier else set()
+    write_record(_TOPIC, folder, earlier | set(map(str, requests)))
 
 
-def allowed_imports(folder: Path) -> set[str]:
-    return {entry.removeprefix(f"{IMPORT} ") for entry in read_record(_TOPIC, folder) if entry.startswith(IMPORT)}
+def requests_of_model(manifest: Mapping[str, Any]) -> list[Request]:
+    """Return what rebuilding the environments of a model file would do. Its other settings are only data."""
+    env, settings = manifest["env"], manifest["settings"]
+    recipe = {"env_kwargs": env.get("kwargs"), "env_wrapper": env.get("wrappers")}
+    stored = {key: settings[key] for key in (*recipe, "backend") if key in settings}
+    return [*requests_of("", recipe), *requests_of("", stored)]
 
 
 def not_allowed(folder: Path, requests: Collection[Request], packages: Collection[str] = ()) -> list[Request]:

@@ -105,12 +105,12 @@ def _sb3_files(
 def _private_attributes(model: Any) -> list[str]:
     """Return the attributes of an SB3 model that hold text, other than the words that its constructor takes."""
     never_saved = {"tensorboard_log", *model._excluded_save_params()}  # noqa: SLF001
-    arguments = {name for kind in type(model).__mro__[:-1] for name in inspect.signature(kind.__init__).parameters}
+    arguments = {name for kind in type(model).__mro__[:-1] for name in inspect.signature(kind).parameters}
+    saved = {name: value for name, value in vars(model).items() if name not in never_saved}
     return [
         name
-        for name, value in vars(model).items()
-        if name not in never_saved
-        and has_text(value, lambda text, name=name: name in arguments and is_plain_text(text))
+        for name, value in saved.items()
+        if (has_text(value, is_plain_text) if name in arguments else has_text(value))
     ]
 
 

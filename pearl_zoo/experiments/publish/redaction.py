@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from pearl_zoo.agent import registry
 from pearl_zoo.agent.saving import ATTRIBUTES, WRAPPERS
@@ -30,7 +31,7 @@ class Redaction:
         self._seen: set[str] = set()
         self.withheld: dict[str, list[str]] = {}  # the names of each kind
         stock = [upper_layers.built_in_algorithm(*names) for names in registry.BUILT_IN.items()]
-        stock_settings = (TeamSettings, PolicyOptions, *(kind.Settings for kind in stock))
+        stock_settings: tuple[type[BaseModel], ...] = (TeamSettings, PolicyOptions, *(kind.Settings for kind in stock))
         self._stock_settings = {"algorithm", "policy"}.union(*(kind.model_fields for kind in stock_settings))
         self._stock_state = {
             name for kind in (upper_layers.team_class(), *stock) for base in kind.__mro__ for name in _saved_by(base)

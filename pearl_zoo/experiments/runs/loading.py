@@ -11,7 +11,7 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.loading import read
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.envs.recipe import foreign_wrappers
-from pearl_zoo.errors import NotFoundError, PearlWarning, SB3FileError, blaming
+from pearl_zoo.errors import NotFoundError, PearlWarning, SB3FileError, UsageError, blaming
 from pearl_zoo.experiments import package_data
 from pearl_zoo.experiments.config import consent
 from pearl_zoo.experiments.config.dotted_names import dotted_names, found_in, is_dotted, own_object
@@ -20,7 +20,8 @@ from pearl_zoo.experiments.config.rl_zoo_keys import parsed
 from pearl_zoo.experiments.config.run_config import read_entry
 from pearl_zoo.experiments.pretrained import alternatives
 from pearl_zoo.experiments.runs.folders import RunFolder, find_runs
-from pearl_zoo.storage.model_file import damaged, refuse_two_readings
+from pearl_zoo.storage.model_file import ModelFile, damaged, is_sb3s, refuse_two_readings
+from pearl_zoo.storage.private_text import confine
 
 _FOR_ACTING = ("policy_kwargs", "per_policy", "env_kwargs", "env_wrapper")
 _STOCK = ("torch.", "stable_baselines3.", "sb3_contrib.")
@@ -55,9 +56,7 @@ def choose(source: str, *, best: bool) -> str:
 
 def remembered_packages(source: str, named: Collection[str] = ()) -> list[str]:
     """Return the modules that this user has named for the run that a model file lies in, or has allowed it since."""
-    file = Path(source).expanduser()
-    run = next((run for run in map(RunFolder, file.absolute().parents[:2]) if run.was_trained_here), None)
-    if run is None or not file.is_file():
+    if (run := _run_around(source)) is None:
         return []
     env_id, entry, _ = read_entry(None, None, run.config_file)
     imports = [request for request in consent.requests_of(env_id, entry) if request.action == consent.IMPORT]
@@ -92,23 +91,45 @@ def objects_for(source: str, packages: Collection[str], *, for_training: bool = 
 
 def load(source: str, env_id: str | None, env_kwargs: dict[str, Any], **options: Any) -> Agent:
     """Load an agent whose recipe builds `env_id`, by default its own, with `env_kwargs` added."""
-    model = Agent.load(source, **options)
+    file = source if options.get("trust_wrappers") else _confined_if_foreign(source)
+    model = Agent.load(file, **options)
     if (recipe := model.recipe) is not None:
         if env_id in (None, recipe.id) and not env_kwargs:
             return model
         own = recipe.kwargs if env_id is None or model.env_source.is_own_id(env_id) else {}
         env_id, env_kwargs = env_id or recipe.id, {**own, **env_kwargs}
-    return model if env_id is None else Agent.load(source, env_id, env_kwargs=env_kwargs, **options)
+    return model if env_id is None else Agent.load(file, env_id, env_kwargs=env_kwargs, **options)
 
 
 def load_of_run(run: RunFolder, path: Path, env_id: str | None = None, **options: Any) -> Agent:
-    """Load one of a run's models. It may import the wrappers in the run's config, which are allowed, and no others."""
-    file, (_, entry, _) = read(path), read_entry(None, None, run.config_file)
+    """Load a model of a run whose config is allowed. The model gets no wrapper or path that the config lacks."""
+    file, in_config = read(path), consent.requests_in(run.config_file)
     with blaming(damaged, file.name):
-        named = foreign_wrappers(file.manifest["env"].get("wrappers"))
-        named += foreign_wrappers(file.manifest["settings"].get("env_wrapper"))
-    is_trusted = set(named) <= {*foreign_wrappers(entry.get("env_wrapper")), *consent.allowed_imports(run.folder)}
-    return Agent.load(file, env_id, trust_wrappers=is_trusted, **options)  # type: ignore[arg-type]
+        requests = [request for request in consent.requests_of_model(file.manifest) if request not in in_config]
+    if refused := consent.not_allowed(run.folder, requests):
+        raise UsageError(
+            f"{path} would {consent.listed(refused)}, which the run's config.yml does not name. If you have edited "
+            "that file, undo the change; or continue in a new run, with `train -i`."
+        )
+    return Agent.load(file, env_id, trust_wrappers=True, **options)
+
+
+def _run_around(source: str) -> RunFolder | None:
+    file = Path(source).expanduser()
+    runs = (run for run in map(RunFolder, file.absolute().parents[:2]) if run.was_trained_here)
+    return next(runs, None) if os.path.isfile(file) else None  # noqa: PTH113 (Path.is_file raises on a long name)
+
+
+def _confined_if_foreign(source: str) -> str | ModelFile:
+    """Like a download, a model in a run folder chooses no path that this user has not allowed."""
+    if (run := _run_around(source)) is None or is_sb3s(Path(source).expanduser()):
+        return source
+    file = read(source)
+    with blaming(damaged, file.name):
+        requests = consent.not_allowed(run.folder, consent.requests_of_model(file.manifest))
+        if any(request.action != consent.IMPORT for request in requests):
+            confine(file.manifest)
+    return file
 
 
 def _model_of(run: RunFolder, best: bool) -> Path | None:

@@ -251,6 +251,17 @@ def test_a_run_from_elsewhere_imports_only_what_this_user_allows(command, theirs
     assert "would use elsewhere" in command(*uses[1], status=2)
 
 
+def test_a_run_from_elsewhere_gives_the_environment_no_path(command):
+    pearl_zoo.train("ppo", MARKET, env_kwargs={"data": "/prices.csv"}, **RUN)
+    (own,) = Path("logs/ppo").iterdir()
+    evaluate = ["eval", "--n-episodes", 1, "--model"]
+    command(*evaluate, own)
+    assert "path or address in 'data'" in command(*evaluate, shutil.copytree(own, "sent"), status=2)
+    command(*evaluate, "sent", "--env-kwargs", "data:/mine.csv")
+    command("trust", "sent")
+    command(*evaluate, "sent")
+
+
 def test_a_harmless_config_does_not_vouch_for_the_rest_of_its_folder(command, theirs):
     pearl_zoo.train("ppo", MARKET, **RUN)
     (run,) = Path("logs/ppo").iterdir()
