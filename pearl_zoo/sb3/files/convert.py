@@ -31,7 +31,7 @@ _SPACES = ("observation_space", "action_space")
 
 
 @dataclass(frozen=True)
-class _Request:
+class _Conversion:
     """What the caller wants of a conversion."""
 
     env: Any
@@ -72,7 +72,7 @@ def from_sb3(
         raise UsageError("normalize_observations follows from training. Give its statistics as vec_normalize.")
     if "net_arch" in (overrides.get("policy_kwargs") or {}):
         raise UsageError("net_arch follows from the weights. Leave it out.")
-    return _convert(file, _Request(env, overrides, statistics))
+    return _convert(file, _Conversion(env, overrides, statistics))
 
 
 def load(
@@ -114,7 +114,7 @@ def load(
     if values.get("normalize_observations") and statistics is None:
         raise UsageError(f"No statistics were found for {file.name}. Give them to from_sb3 as vec_normalize.")
     kind = kind if kind and issubclass(kind, found) else None
-    agent = _convert(file, _Request(env, values, statistics if adopts else None, kind, own_spaces, trust_wrappers))
+    agent = _convert(file, _Conversion(env, values, statistics if adopts else None, kind, own_spaces, trust_wrappers))
     if statistics is not None and not adopts:
         agent.env_source.earlier_statistics = statistics
         wrapper = agent.get_vec_normalize_env()
@@ -130,7 +130,7 @@ def load(
     return agent
 
 
-def _convert(file: SB3File, request: _Request) -> Agent:
+def _convert(file: SB3File, request: _Conversion) -> Agent:
     data, env, overrides = file.data, request.env, request.overrides
     given_options = overrides.get("policy_kwargs") or {}
     with blaming(unconvertible, file.name):
@@ -186,7 +186,7 @@ def _convert(file: SB3File, request: _Request) -> Agent:
     return agent
 
 
-def _env_settings(file: SB3File, request: _Request) -> dict[str, Any]:
+def _env_settings(file: SB3File, request: _Conversion) -> dict[str, Any]:
     """Return the settings that build the environment of an agent of the RL Zoo from an id."""
     if file.zoo_run is None:
         return {}
