@@ -91,7 +91,7 @@ def objects_for(source: str, packages: Collection[str], *, for_training: bool = 
 
 def load(source: str, env_id: str | None, env_kwargs: dict[str, Any], **options: Any) -> Agent:
     """Load an agent whose recipe builds `env_id`, by default its own, with `env_kwargs` added."""
-    file = source if options.get("trust_wrappers") else _confined_if_foreign(source)
+    file = source if options.get("trust_wrappers") else confined_if_foreign(source)
     model = Agent.load(file, **options)
     if (recipe := model.recipe) is not None:
         if env_id in (None, recipe.id) and not env_kwargs:
@@ -120,7 +120,7 @@ def _run_around(source: str) -> RunFolder | None:
     return next(runs, None) if os.path.isfile(file) else None  # noqa: PTH113 (Path.is_file raises on a long name)
 
 
-def _confined_if_foreign(source: str) -> str | ModelFile:
+def confined_if_foreign(source: str) -> str | ModelFile:
     """Like a download, a model in a run folder chooses no path that this user has not allowed."""
     if (run := _run_around(source)) is None or is_sb3s(Path(source).expanduser()):
         return source

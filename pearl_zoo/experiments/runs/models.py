@@ -83,7 +83,7 @@ def _trained_model(config: RunConfig, source: str) -> Agent:
     free = {key: value for key, value in settings.items() if key in _OF_THE_RUN or not fields.is_fixed(key)}
     packages = [*config.options.gym_packages, *loading.remembered_packages(file)]
     own = loading.objects_for(file, packages, for_training=True)
-    model = kind.load(file, config.env, custom_objects=own, **free)
+    model = kind.load(loading.confined_if_foreign(file), config.env, custom_objects=own, **free)
     model.run_state.start_afresh()
     model.step_collector.set_episodes(None)
     model.callback_runner.load_state_dict({})

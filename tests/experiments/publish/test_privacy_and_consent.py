@@ -258,6 +258,8 @@ def test_a_run_from_elsewhere_gives_the_environment_no_path(command):
     command(*evaluate, own)
     assert "path or address in 'data'" in command(*evaluate, shutil.copytree(own, "sent"), status=2)
     command(*evaluate, "sent", "--env-kwargs", "data:/mine.csv")
+    further = ["train", "--algo", "ppo", "--env", MARKET, "-i", "sent", "-n", 8, "-params", "n_envs:1"]
+    assert "path or address" in command(*further, status=2)
     command("trust", "sent")
     command(*evaluate, "sent")
 
