@@ -69,7 +69,10 @@ class CpuBackend(ExecutionBackend):
         return super().refusal(values)
 
     def trace(self, function: Callable[[], Any]) -> Trace:
-        return record(function, keeps_loops=True)
+        trace = record(function, keeps_loops=True)
+        if not all(view.block.storage.device.type == "cpu" for node in trace.nodes for view in node.inputs):
+            raise UntraceableError("it reads a tensor that is not on the CPU")
+        return trace
 
     def build(self, trace: Trace, function: Call, arguments: Sequence[Any], values: Sequence[Any]) -> Executable:
         return Plan(trace, arguments)

@@ -1,17 +1,21 @@
 """Checks, before each call, that the Python values which a trace was made from are still there."""
 
+import functools
+import gc
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
+from torch._C._dynamo.guards import TensorGuards
 
 from pearl_zoo.engine.native.lookups import Lookups, item_row, length_row
 
 MISSING: Any = object()
 _NUMBERS = (int, float, np.floating, np.integer)
-_SPELLED = ("requires_grad", "_backward_hooks")
+_SPELLED = ("_backward_hooks", "__class__", "__dict__", "__code__", "cell_contents")
 _PLAIN = (*_NUMBERS, str, bytes, range, slice)
 
 
@@ -39,8 +43,19 @@ def outline(owner: Any, _: None) -> Any:
     return list(owner) if isinstance(owner, dict | set) else len(owner)
 
 
-def address(tensor: Any, _: None) -> int:
-    return tensor.data_ptr()
+def address(storage: torch.UntypedStorage, _: None) -> int:
+    return storage.data_ptr()
+
+
+def layout(tensor: torch.Tensor, _: None) -> tuple[Any, ...]:
+    return tensor.data_ptr(), tensor.shape, tensor.stride(), tensor.dtype
+
+
+def torch_defaults(*_: None) -> tuple[Any, ...]:
+    return torch.get_default_dtype(), torch.is_autocast_enabled("cpu"), torch.is_autocast_enabled("cuda")
+
+
+BY_VALUE = (outline, address, layout, torch_defaults)  # each call of these makes a new object
 
 
 @dataclass(slots=True)
@@ -62,7 +77,7 @@ class Read:
 
     def is_current(self) -> bool:
         value = self.get(self.owner, self.key)
-        return value is self.value or (self.get in (outline, address) and value == self.value)
+        return value is self.value or (self.get in BY_VALUE and value == self.value)
 
     def put(self, value: Any) -> None:
         if self.get is item:
@@ -78,15 +93,16 @@ class Guard:
         """An object must be the value of a read before it is the owner of one."""
         self.reads = list(reads)
         self._is_record = [is_record(read.value) for read in reads]
-        checked = [at for at, read in enumerate(reads) if read.can_change]
+        checked = [at for at, read in enumerate(reads) if read.can_change and not _is_tensor_flag(read)]
         rows = {at: row for at in checked if natively and (row := _row(reads[at]))}
         self._row_of = {at: number for number, at in enumerate(rows)}
         self._lookups = Lookups(list(rows.values())) if rows else None
         self._names: dict[str, Any] = {"lookups": self._lookups and self._lookups.check}
         for at in checked:
             self._publish(at)
+        self._publish_tensors()
         # Straight-line code is three times as quick as a loop over the reads. No text of the user's enters it.
-        tests = ["lookups()" if rows else "True", *(_test(reads[at], at) for at in checked if at not in rows)]
+        tests = ["lookups()" if rows else "True", "tensors()", *(_test(reads[at], at) for at in checked if at not in rows)]
         exec(f"def check():\n try: return bool({' and '.join(tests)})\n except Exception: return False", self._names)
         self.is_valid: Callable[[], bool] = self._names["check"]
 
@@ -100,7 +116,7 @@ class Guard:
         for at, read in enumerate(self.reads):
             owner, old = successors.get(id(read.owner), read.owner), read.value
             new = read.get(owner, read.key)
-            if read.get is outline or read.get is address:
+            if read.get in BY_VALUE:
                 is_same = new == old
             elif self._is_record[at]:
                 is_same = type(new) is type(old) and successors.setdefault(id(old), new) is new
@@ -113,7 +129,15 @@ class Guard:
         for at, owner, new in updates:
             self.reads[at].owner, self.reads[at].value = owner, new
             self._publish(at)
+        if not self._names["tensors"]():
+            self._publish_tensors()
         return changed
+
+    def _publish_tensors(self) -> None:
+        """Torch checks the shapes, strides, dtypes and `requires_grad` of all tensors in one call."""
+        tensors = [read.owner for read in self.reads if read.get is layout]
+        guards = TensorGuards(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
+        self._names["tensors"] = functools.partial(guards.check, *tensors)
 
     def _publish(self, at: int) -> None:
         read = self.reads[at]
@@ -137,8 +161,15 @@ def holds_a_number(read: Read) -> bool:
     return is_place and isinstance(read.value, _NUMBERS) and not isinstance(read.value, bool)
 
 
+def _is_tensor_flag(read: Read) -> bool:
+    return read.key == "requires_grad" and isinstance(read.owner, torch.Tensor)
+
+
 def _row(read: Read) -> list[int] | None:
     """Return the native form of a read from a dict, unless the order of its keys matters."""
+    if read.get is class_attribute:
+        (namespace,) = gc.get_referents(vars(read.owner))  # the dict behind the read-only proxy
+        return item_row(namespace, read.key, read.value, is_missing=read.value is MISSING)
     if type(read.owner) not in (dict, OrderedDict):
         return None
     if read.get is item:
@@ -153,12 +184,14 @@ def _test(read: Read, at: int) -> str:
         return f"{key} not in {owner}" if read.value is MISSING else f"{owner}[{key}] is {value}"
     if read.get is item and type(read.owner) is list and read.value is not MISSING:
         return f"{owner}[{key}] is {value}"
-    if read.get is attribute and read.key in _SPELLED:
+    if read.get is attribute and read.key in _SPELLED and read.value is not MISSING:
         return f"{owner}.{read.key} is {value}"
     if read.get is attribute and read.value is not MISSING:
         return f"getattr({owner}, {key}) is {value}"
     if read.get is address:
         return f"{owner}.data_ptr() == {value}"
+    if read.get is layout:
+        return f"{owner}.data_ptr() == {value}[0]"
     if read.get is outline and type(read.owner) in (dict, OrderedDict):
         return f"[*{owner}] == {value}" if read.value else f"not {owner}"
-    return f"get{at}({owner}, {key}) {'==' if read.get is outline else 'is'} {value}"
+    return f"get{at}({owner}, {key}) {'==' if read.get in BY_VALUE else 'is'} {value}"

@@ -19,7 +19,8 @@ _REFUSED_TAGS = {
 # Convolutions are bound by arithmetic, where torch is faster. The others write where their schema says not.
 _REFUSED_NAMES = ("convolution", "batch_norm", "rnn", "resize_", "set_")
 LOOP = "loop"  # as an operator, its arguments are the fields of the nodes of its body, and the flag that ends it
-_FROM_LISTS = ("tensor", "as_tensor", "asarray", "new_tensor")
+# These give Python a tensor's value, and may do so without running an operator.
+_EXPORTS = ("numpy", "tolist", "__array__", "__dlpack__", "__float__", "__int__", "__index__", "__complex__")
 
 
 class UntraceableError(Exception):
@@ -82,6 +83,11 @@ class Node:
     def name(self) -> str:
         return LOOP if self.operator == LOOP else self.operator.overloadpacket.__name__
 
+    @property
+    def has_effect(self) -> bool:
+        """Whether it must run whatever becomes of its result. A check has none, and a custom operator may do anything."""
+        return self.operator != LOOP and (not self.outputs or self.operator.namespace != "aten")
+
     @cached_property
     def inputs(self) -> list[View]:
         return _leaves(View, (self.args, self.kwargs))
@@ -102,6 +108,7 @@ class _Recorder(TorchDispatchMode):
         super().__init__()
         self._refused, self.keeps_loops = refused, keeps_loops
         self.trace = Trace()
+        self.literals = 0  # tensors that were made from Python's numbers
         self.backups: dict[Block, torch.UntypedStorage] = {}
         # Blocks keep their storage alive, so no address is used twice.
         self._blocks: dict[int, Block] = {}
@@ -135,7 +142,9 @@ class _Recorder(TorchDispatchMode):
         _check_replayable(func, args, self._refused)
         if func is torch.ops.aten.lift_fresh.default:
             # A literal from torch.tensor(...): copy it, so that in-place changes start afresh in each call.
-            func = torch.ops.aten.clone.default
+            func, self.literals = torch.ops.aten.clone.default, self.literals + 1
+            if args[0].ndim and torch._C._current_graph_task_id() >= 0:  # noqa: SLF001 (torch's)
+                raise UntraceableError("Python reads a tensor's value, or builds one from a list, in a backward pass")
         elif func is torch.ops.aten._efficientzerotensor.default:  # the gradient of `sgn` would have no storage  # noqa: SLF001 (torch's)
             func = torch.ops.aten.zeros.default
         view_args, view_kwargs = _mapped(torch.Tensor, self.view, (args, kwargs))
@@ -150,19 +159,35 @@ class _Recorder(TorchDispatchMode):
                 self.backups[view.block] = view.block.storage.clone()
         result = func(*args, **kwargs)
         outputs = written or [self.view(leaf, fresh=True) for leaf in tensors_in(result)]
-        self.trace.nodes.append(Node(func, view_args, view_kwargs, outputs, in_place=bool(written)))
+        if outputs or (result is None and tensors_in((args, kwargs))):  # the rest only ask about shapes
+            self.trace.nodes.append(Node(func, view_args, view_kwargs, outputs, in_place=bool(written)))
         return result
 
 
 class _ExportGuard(TorchFunctionMode):
     """Catches the ways out of a tensor that run no operator, and would freeze a value into the trace."""
 
+    def __init__(self, recorder: _Recorder) -> None:
+        super().__init__()
+        self._recorder = recorder
+
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        name = getattr(func, "__name__", "")
-        gathers = name in _FROM_LISTS and any(isinstance(arg, list | tuple) and tensors_in(arg) for arg in args)
-        if gathers or name in ("numpy", "tolist", "__array__", "__dlpack__"):
+        name, literals, kwargs = getattr(func, "__name__", ""), self._recorder.literals, kwargs or {}
+        if name in _EXPORTS:
             raise UntraceableError(f"Python reads a tensor's value ({name})")
-        return func(*args, **(kwargs or {}))
+        result = func(*args, **kwargs)
+        if self._recorder.literals > literals and name not in ("grad", "backward"):
+            # Torch made a literal from a sequence, and reads the tensors in one without running an operator.
+            is_indexing = name in ("__getitem__", "__setitem__") and isinstance(args[1], tuple)
+            operands = (*args[1], *args[2:]) if is_indexing else (*args, *kwargs.values())
+            if any(_holds_tensors(operand) for operand in operands if not isinstance(operand, torch.Tensor)):
+                raise UntraceableError(f"Python reads a tensor's value ({name})")
+        return result
+
+
+def _holds_tensors(value: Any) -> bool:
+    is_sequence = isinstance(value, Sequence) and not isinstance(value, str | bytes | range)
+    return any(map(_holds_tensors, value)) if is_sequence else isinstance(value, torch.Tensor)
 
 
 def is_tracing() -> bool:
@@ -204,8 +229,8 @@ def _mapped(kind: type, function: Callable[[Any], Any], tree: Any) -> Any:
 
 def _check_replayable(operator: Any, args: Sequence[Any], refused: Sequence[str]) -> None:
     name = operator.overloadpacket.__name__
-    if name == "index" and all(index is None or index.dtype != torch.bool for index in args[1]):
-        return  # tagged as dynamic for the sake of boolean masks alone
+    if name == "index" and all(index is None or index.dtype not in (torch.bool, torch.uint8) for index in args[1]):
+        return  # tagged as dynamic for the sake of masks alone
     for tag, reason in _REFUSED_TAGS.items():
         if tag in operator.tags:
             raise UntraceableError(f"{reason} ({name})")
@@ -226,7 +251,7 @@ def record(function: Callable[[], Any], refused: Sequence[str] = _REFUSED_NAMES,
     """Run `function` and return its trace. Whatever it wrote to existing tensors is undone."""
     recorder = _Recorder(refused, keeps_loops)
     try:
-        with _ExportGuard(), recorder:
+        with _ExportGuard(recorder), recorder:
             result = function()
     finally:
         for block, backup in recorder.backups.items():

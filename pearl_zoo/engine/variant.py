@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from pearl_zoo.engine.backend import Call, ExecutionBackend
-from pearl_zoo.engine.guard import Guard, Read, holds_a_number
+from pearl_zoo.engine.guard import Guard, Read, address, holds_a_number, layout
 from pearl_zoo.engine.symbolic import SymbolicInputs
 from pearl_zoo.engine.trace import Block, Trace, View, map_views
 from pearl_zoo.engine.watcher import Watcher
@@ -47,7 +47,8 @@ class Variant:
         """The numbers of the reads in `symbolic` become inputs."""
         self._inputs = inputs = SymbolicInputs(symbolic)
         trace, watcher = call.trace(backend, inputs)
-        self._guard = Guard(watcher.reads(), natively=backend.is_native)
+        reads = watcher.reads()
+        self._guard = Guard([*reads, *_memory_reads(trace, call.arguments, reads)], natively=backend.is_native)
         self._fingerprint = Fingerprint(trace, call.arguments) if watcher.ran_users_code else None
 
         def function(arguments: Sequence[Any]) -> Any:
@@ -89,6 +90,16 @@ class Variant:
         self.compare_at *= _BACKOFF
         trace, _ = call.trace(backend, SymbolicInputs(self.symbolic_reads()))
         return self._fingerprint.matches(Fingerprint(trace, call.arguments))
+
+
+def _memory_reads(trace: Trace, arguments: Sequence[Any], reads: Sequence[Read]) -> list[Read]:
+    """Return reads of the addresses that compiled code will hold, and that no read of a tensor covers."""
+    covered = [*arguments, *(read.owner for read in reads if read.get is layout)]
+    storages = {tensor.untyped_storage().data_ptr(): tensor.untyped_storage() for tensor in trace.externals}
+    for tensor in covered:
+        if isinstance(tensor, torch.Tensor) and tensor.numel():
+            storages.pop(tensor.untyped_storage().data_ptr(), None)
+    return [Read(address, storage, None, start, "the memory of a tensor") for start, storage in storages.items()]
 
 
 class Fingerprint:

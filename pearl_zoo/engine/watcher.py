@@ -231,14 +231,14 @@ class Watcher:
             self._reads[get, id(owner), key] = Read(get, owner, key, value, self._label, can_change)
         if len(self._reads) > _MAX_READS:
             raise SideEffectError(f"it reads over {_MAX_READS} Python values, the last through {self._label}")
-        if get is not guard.outline and get is not guard.address:
+        if get not in guard.BY_VALUE:
             self._know(value)
         if isinstance(value, Tensor):
             self._note_tensor(value)
         return value
 
     def _note_tensor(self, tensor: Tensor) -> None:
-        self._note(guard.address, tensor)
+        self._note(guard.layout, tensor)
         if self._with_gradients and self._note(guard.attribute, tensor, "requires_grad"):
             self._release(self._note(guard.attribute, tensor, "_backward_hooks"))
 

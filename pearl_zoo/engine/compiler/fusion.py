@@ -8,7 +8,7 @@ Fusion changes no bit of an elementwise result.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pearl_zoo.engine.compiler.ir import REDUCTIONS, WRITES, Access, Instruction, Map, Shape, Statement, blocks_of
+from pearl_zoo.engine.compiler.ir import REDUCTIONS, WRITES, Access, Instruction, Map, Shape, Statement, TorchCall, blocks_of
 from pearl_zoo.engine.trace import Block
 
 _WORTH_SPLITTING = 4096  # elements
@@ -34,6 +34,8 @@ class _Group:
         self.length = 0
         self.reduced_axes: Shape | None = None
         self.is_open = isinstance(first, Map) and not _scatters(first)
+        # Nothing moves above a check, so that an error leaves the weights as plain PyTorch would.
+        self.is_barrier = isinstance(first, TorchCall) and first.node.has_effect
         self.add(first)
 
     def add(self, statement: Statement) -> None:
@@ -83,7 +85,9 @@ def _join(groups: list[_Group], statement: Map) -> bool:
     touches, size = _touches(statement), statement.size
     blocks = {block for block, _ in touches}
     last = len(groups) - 1
-    while last >= 0 and (blocks.isdisjoint(groups[last].touches) or not groups[last].clashes(touches)):
+    while last >= 0 and not groups[last].is_barrier:
+        if not blocks.isdisjoint(groups[last].touches) and groups[last].clashes(touches):
+            break
         last -= 1
     if last >= 0 and (_join_at(groups, last, statement) or _join_part(groups, last, statement)):
         return True

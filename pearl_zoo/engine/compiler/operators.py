@@ -17,6 +17,7 @@ OPERATORS = OperatorTable()
 define, pointwise = OPERATORS.define, OPERATORS.pointwise
 Dims = int | Sequence[int] | None
 _MEAN, _SUM = 1, 2  # torch's codes for the reduction of a loss
+_WIDE_LAYER = 256  # features; the mean of more is taken in float64, because normalisation magnifies its error
 
 
 def _primitive(op: str) -> Callable[..., Expr]:
@@ -182,7 +183,8 @@ def _softmax_backward(code: Code, out: View, grad: View, y: View, dim: int, _dty
 @define("native_layer_norm")
 def _layer_norm(code: Code, out: View, x: View, shape: list[int], weight: Any, bias: Any, eps: float) -> Expr:
     dims, count = range(-len(shape), 0), math.prod(shape)
-    centred = load(x) - code.store(code.outputs[1], code.reduce("add", load(x), dims) / count)
+    terms = load(x).to(torch.float64) if count > _WIDE_LAYER else load(x)
+    centred = load(x) - code.store(code.outputs[1], code.reduce("add", terms, dims) / count)
     y = centred * code.store(code.outputs[2], 1 / (code.reduce("add", centred * centred, dims) / count + eps).sqrt())
     y = y if weight is None else y * load(weight)
     return y if bias is None else y + load(bias)
@@ -248,7 +250,7 @@ def _mean(code: Code, out: View, x: View, dims: Dims = None, keepdim: bool = Fal
     code.store_reduced(out, code.reduce("add", load(x).to(out.dtype), dims) / _count(x, dims))
 
 
-def _spread(finish: Callable[[Expr], Expr]) -> Callable[..., None]:
+def _variance(finish: Callable[[Expr], Expr]) -> Callable[..., None]:
     def rule(code: Code, out: View, x: View, dims: Dims = None, correction: Any = None, keepdim: bool = False) -> None:
         count, wide = _count(x, dims), load(x).to(torch.float64)  # as in torch, so that equal values give exactly 0
         centred = wide - code.reduce("add", wide, dims) / count
@@ -258,8 +260,8 @@ def _spread(finish: Callable[[Expr], Expr]) -> Callable[..., None]:
     return rule
 
 
-define("var.correction")(_spread(lambda variance: variance))
-define("std.correction")(_spread(Expr.sqrt))
+define("var.correction")(_variance(lambda variance: variance))
+define("std.correction")(_variance(Expr.sqrt))
 
 
 def _extreme(op: str) -> Callable[..., None]:

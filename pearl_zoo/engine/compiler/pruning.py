@@ -39,7 +39,7 @@ def _without_repeats(trace: Trace) -> Trace:
         blocks = [view.block for view in node.outputs]
         if node.in_place:
             writes.update(blocks)
-        elif not any(block.external or block in changed for block in blocks):
+        elif not node.has_effect and not any(block.external or block in changed for block in blocks):
             original = first.setdefault((node.operator, identity([node.args, *node.kwargs.items()])), node)
             if original is not node:
                 same.update(zip(blocks, (view.block for view in original.outputs), strict=True))
@@ -54,7 +54,7 @@ def _without_constants(nodes: list[Node]) -> list[Node]:
     kept = []
     for node in nodes:
         reads = [] if node.name in _SHAPE_ONLY else node.inputs
-        if any(view.block.external or view.block in varying for view in (*reads, *node.outputs)):
+        if node.has_effect or any(view.block.external or view.block in varying for view in (*reads, *node.outputs)):
             varying.update(view.block for view in node.outputs)
             kept.append(node)
     return kept
@@ -64,7 +64,7 @@ def _without_dead_code(nodes: list[Node], results: set[Block]) -> list[Node]:
     needed = set(results)
     kept = []
     for node in reversed(nodes):
-        if any(view.block.external or view.block in needed for view in node.outputs):
+        if node.has_effect or any(view.block.external or view.block in needed for view in node.outputs):
             needed.update(view.block for view in node.inputs)
             kept.append(node)
     return kept[::-1]

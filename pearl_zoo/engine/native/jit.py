@@ -38,6 +38,7 @@ class Jit:
         with self._lock:
             missing = [key for key in dict.fromkeys(keys) if key not in self._addresses]
             if missing:
+                self._llvm.check_jit_execution()  # a process can give up the right at any time
                 names = {f"pearl_zoo_{len(self._addresses) + at}": key for at, key in enumerate(missing)}
                 self._engine.add_module(self._module(source_of((name, key[1]) for name, key in names.items())))
                 self._engine.finalize_object()
@@ -75,6 +76,7 @@ def _jit(level: str | None) -> Jit:
 
     if level is not None and level not in _X86_LEVELS:
         raise UsageError(f"{_LEVEL_VARIABLE} is {level!r}. Set it to one of {', '.join(_X86_LEVELS)}, or unset it.")
+    llvm.check_jit_execution()  # raises where memory may not be made executable, as under SELinux
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     features = llvm.get_host_cpu_features()
