@@ -15,7 +15,7 @@ from pearl_zoo.engine.native.lookups import Lookups, item_row, length_row
 
 MISSING: Any = object()
 _NUMBERS = (int, float, np.floating, np.integer)
-_SPELLED = ("_backward_hooks", "__class__", "__dict__", "__code__", "cell_contents")
+_SPELLED = ("_backward_hooks", "__dict__", "__code__", "__defaults__", "__kwdefaults__", "cell_contents")
 _PLAIN = (*_NUMBERS, str, bytes, range, slice)
 
 
@@ -36,10 +36,15 @@ def class_attribute(owner: type, name: str) -> Any:
     return vars(owner).get(name, MISSING)
 
 
+def namespace(kind: type) -> dict[str, Any]:
+    """Return the dict behind a class's read-only `__dict__`."""
+    return gc.get_referents(vars(kind))[0]
+
+
 def outline(owner: Any, _: None) -> Any:
     """Return what there is to a container besides its items."""
     if isinstance(owner, np.ndarray):
-        return owner.shape, owner.tobytes()
+        return owner.shape, owner.dtype, owner.tobytes()
     return list(owner) if isinstance(owner, dict | set) else len(owner)
 
 
@@ -47,7 +52,13 @@ def address(storage: torch.UntypedStorage, _: None) -> int:
     return storage.data_ptr()
 
 
-def layout(tensor: torch.Tensor, _: None) -> tuple[Any, ...]:
+def kind_of(owner: Any, _: None) -> type:
+    return type(owner)
+
+
+def layout(tensor: torch.Tensor | np.ndarray, _: None) -> tuple[Any, ...]:
+    if isinstance(tensor, np.ndarray):
+        return tensor.shape, tensor.dtype
     return tensor.data_ptr(), tensor.shape, tensor.stride(), tensor.dtype
 
 
@@ -102,7 +113,11 @@ class Guard:
             self._publish(at)
         self._publish_tensors()
         # Straight-line code is three times as quick as a loop over the reads. No text of the user's enters it.
-        tests = ["lookups()" if rows else "True", "tensors()", *(_test(reads[at], at) for at in checked if at not in rows)]
+        tests = [
+            "lookups()" if rows else "True",
+            "tensors()",
+            *(_test(reads[at], at) for at in checked if at not in rows),
+        ]
         exec(f"def check():\n try: return bool({' and '.join(tests)})\n except Exception: return False", self._names)
         self.is_valid: Callable[[], bool] = self._names["check"]
 
@@ -112,6 +127,7 @@ class Guard:
         A record that was replaced, as the settings are by each change, counts by the values read from it.
         """
         successors: dict[int, Any] = {}
+        predecessors: dict[int, Any] = {}
         updates, changed = [], []
         for at, read in enumerate(self.reads):
             owner, old = successors.get(id(read.owner), read.owner), read.value
@@ -120,8 +136,9 @@ class Guard:
                 is_same = new == old
             elif self._is_record[at]:
                 is_same = type(new) is type(old) and successors.setdefault(id(old), new) is new
+                is_same = is_same and predecessors.setdefault(id(new), old) is old  # `is` must give what it gave
             else:
-                is_same = new is old or (type(new) is type(old) and isinstance(new, _PLAIN) and repr(new) == repr(old))
+                is_same = new is old or (type(new) is type(old) and _is_plain(new) and repr(new) == repr(old))
             if not is_same:
                 changed.append(read)
             if new is not old or owner is not read.owner:
@@ -135,7 +152,7 @@ class Guard:
 
     def _publish_tensors(self) -> None:
         """Torch checks the shapes, strides, dtypes and `requires_grad` of all tensors in one call."""
-        tensors = [read.owner for read in self.reads if read.get is layout]
+        tensors = [read.owner for read in self.reads if read.get is layout and isinstance(read.owner, torch.Tensor)]
         guards = TensorGuards(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
         self._names["tensors"] = functools.partial(guards.check, *tensors)
 
@@ -158,7 +175,12 @@ def is_record(value: Any) -> bool:
 def holds_a_number(read: Read) -> bool:
     """Whether a read gave a number, from a place where another can be put."""
     is_place = read.get in (item, attribute, class_attribute) and not isinstance(read.owner, tuple)
-    return is_place and isinstance(read.value, _NUMBERS) and not isinstance(read.value, bool)
+    return is_place and isinstance(read.value, _NUMBERS) and _is_plain(read.value) and type(read.value) is not bool
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether there is no more to it than its `repr`. A subclass, such as an `IntEnum`, has attributes and identity."""
+    return isinstance(value, _PLAIN) and type(value).__module__ in ("builtins", "numpy")
 
 
 def _is_tensor_flag(read: Read) -> bool:
@@ -168,8 +190,7 @@ def _is_tensor_flag(read: Read) -> bool:
 def _row(read: Read) -> list[int] | None:
     """Return the native form of a read from a dict, unless the order of its keys matters."""
     if read.get is class_attribute:
-        (namespace,) = gc.get_referents(vars(read.owner))  # the dict behind the read-only proxy
-        return item_row(namespace, read.key, read.value, is_missing=read.value is MISSING)
+        return item_row(namespace(read.owner), read.key, read.value, is_missing=read.value is MISSING)
     if type(read.owner) not in (dict, OrderedDict):
         return None
     if read.get is item:
@@ -190,7 +211,9 @@ def _test(read: Read, at: int) -> str:
         return f"getattr({owner}, {key}) is {value}"
     if read.get is address:
         return f"{owner}.data_ptr() == {value}"
-    if read.get is layout:
+    if read.get is kind_of:
+        return f"type({owner}) is {value}"
+    if read.get is layout and isinstance(read.owner, torch.Tensor):
         return f"{owner}.data_ptr() == {value}[0]"
     if read.get is outline and type(read.owner) in (dict, OrderedDict):
         return f"[*{owner}] == {value}" if read.value else f"not {owner}"

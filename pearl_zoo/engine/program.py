@@ -1,6 +1,7 @@
 """A tensor-only function, callable on NumPy arrays, on the fastest path that gives what plain PyTorch would."""
 
 import contextlib
+import functools
 import math
 import threading
 import warnings
@@ -12,6 +13,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from pearl_zoo.engine import self_check
 from pearl_zoo.engine.backend import MAX_ROWS, MAX_VALUES, backend_for
 from pearl_zoo.engine.guard import Read
 from pearl_zoo.engine.optimizer import Optimizer
@@ -100,13 +102,16 @@ class Program:
     def repeater(self, count: int, *args: Any) -> Callable[[Sequence[Any]], Any]:
         """Return a quicker way to make the next `count` calls, each with a tuple of arguments like these.
 
-        It checks nothing, so nobody may change what the function reads, or call the program meanwhile.
+        If the function runs only our own code, it checks nothing, so nobody may change the networks meanwhile.
         """
         with self._lock:
             variant = self._valid_variant(args, ())
             if variant is not None and not 0 <= variant.compare_at <= variant.calls + count:
                 variant.take_calls(count)
-                return variant.run
+                if variant.compare_at < 0:
+                    return variant.run
+                # An environment's `step` runs between the calls, and may change what a user's module reads.
+                return lambda values: variant.run(values) if variant.is_valid() else self(*values)
         return lambda values: self(*values)
 
     def query(self, *args: Any) -> Any:
@@ -142,7 +147,7 @@ class Program:
         old = self._variants.pop(key, None)
         if self._trains is not None:
             self._engine.follow_weights()
-        if reason := self._refusal(values):
+        if reason := self._refusal(values) or self._engine.failed_self_check(self.name):
             return self._run_eagerly(values, names, reason)
         try:
             variant = self._checked_variant(key, old, values, names)
@@ -277,6 +282,7 @@ class Engine:
         self.networks = self.first_networks = nn.Module()
         self._optimizers: list[Optimizer] = []
         self._warned: set[bool] = set()
+        self.untested_version = self_check.untested_version()
 
     @property
     def takes_tensors(self) -> bool:
@@ -303,6 +309,14 @@ class Engine:
     def follow_weights(self) -> None:
         for optimizer in self._optimizers:
             optimizer.follow_weights(self.networks)
+
+    def failed_self_check(self, name: str) -> str | None:
+        """Return why nothing may be compiled with these versions of Python and torch, if that is so."""
+        if self.untested_version is None or _passes_self_check(self.device):
+            return None
+        reason = f"the engine failed its check against plain PyTorch on {self.untested_version}, which is new to it"
+        self.warn(name, reason, was_stale=False)
+        return reason
 
     def check_float32(self) -> None:
         for name, weight in self.networks.named_parameters():
@@ -336,6 +350,22 @@ class Engine:
                 with torch.cuda.device(gpu):
                     torch.cuda.manual_seed(seed)
             yield
+
+
+@functools.cache
+def _passes_self_check(device: torch.device) -> bool:
+    fast, eager = Engine(device), Engine(device, eager=True)
+    fast.untested_version = None
+    fast._warned.update((False, True))  # noqa: SLF001 (its failure gets a warning of its own)
+    try:
+        agrees = self_check.agrees(
+            lambda step, module: fast.compile(step, trains=module),
+            lambda step, module: eager.compile(step, trains=module),
+            device,
+        )
+    except Exception:
+        return False
+    return agrees and not any("eager" in program.path for program in fast.programs)
 
 
 def _key(values: Iterable[Any], names: Iterable[str]) -> _Key:

@@ -41,6 +41,8 @@ class SymbolicInputs:
     @contextlib.contextmanager
     def substituted(self) -> Iterator[None]:
         self._conditions, self._formulas = [], []
+        # Another thread may have changed a number since it was read, and its change must not be undone.
+        self.values = [place.get(place.owner, place.key) for place in self._places]
         symbols = [SymbolicScalar(self, operator.itemgetter(at), at) for at in range(len(self._places))]
         try:
             for place, symbol in zip(self._places, symbols, strict=True):
@@ -104,6 +106,9 @@ class SymbolicScalar:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.inputs.specialize(self.formula), name)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        raise TypeError("a copy of a symbolic scalar would not follow its number")
 
     def __format__(self, spec: str) -> str:
         return format(self.inputs.specialize(self.formula), spec)

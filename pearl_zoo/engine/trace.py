@@ -85,7 +85,7 @@ class Node:
 
     @property
     def has_effect(self) -> bool:
-        """Whether it must run whatever becomes of its result. A check has none, and a custom operator may do anything."""
+        """Whether it must run even if nothing uses a result, as a check or a custom operator must."""
         return self.operator != LOOP and (not self.outputs or self.operator.namespace != "aten")
 
     @cached_property

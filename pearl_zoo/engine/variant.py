@@ -1,6 +1,8 @@
 """A compiled trace for arguments of one kind, and the guards that check whether it is still valid."""
 
 import contextlib
+import os
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +16,17 @@ from pearl_zoo.engine.trace import Block, Trace, View, map_views
 from pearl_zoo.engine.watcher import Watcher
 
 _FIRST_COMPARISON, _BACKOFF = 2, 32  # a user's code is traced again at calls 2, 64, 2,048 and so on
+# A trace puts symbolic scalars into objects that other threads may share. They must not take one for a new value.
+_tracing = threading.RLock()
+
+
+def _renew_lock() -> None:
+    global _tracing
+    _tracing = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):  # the thread that holds the lock does not exist in a child
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 @dataclass
@@ -46,13 +59,14 @@ class Variant:
     ) -> None:
         """The numbers of the reads in `symbolic` become inputs."""
         self._inputs = inputs = SymbolicInputs(symbolic)
-        trace, watcher = call.trace(backend, inputs)
-        reads = watcher.reads()
+        with _tracing:
+            trace, watcher = call.trace(backend, inputs)
+            reads = watcher.reads()
         self._guard = Guard([*reads, *_memory_reads(trace, call.arguments, reads)], natively=backend.is_native)
         self._fingerprint = Fingerprint(trace, call.arguments) if watcher.ran_users_code else None
 
         def function(arguments: Sequence[Any]) -> Any:
-            with inputs.substituted():
+            with _tracing, inputs.substituted():
                 return call.function(arguments)
 
         with call.mode():
@@ -67,7 +81,8 @@ class Variant:
         """Read the values that changed since the last call, and return whether the trace is still valid."""
         if self._is_outdated:
             return False
-        self.changed = self._guard.refresh()
+        with _tracing:
+            self.changed = self._guard.refresh()
         if self.changed and not self._inputs.update(self.changed):
             self._is_outdated, self.is_valid = True, lambda: False  # the guard now knows the new values
         return not self._is_outdated
@@ -85,10 +100,11 @@ class Variant:
         return list(filter(holds_a_number, reads))
 
     def matches_new_trace(self, call: Traceable, backend: ExecutionBackend) -> bool:
-        """Whether a new trace does the same. This catches what the guard cannot see, such as state inside C code."""
+        """Whether a new trace does the same. It would catch state inside a library that the watcher trusts."""
         assert self._fingerprint is not None
         self.compare_at *= _BACKOFF
-        trace, _ = call.trace(backend, SymbolicInputs(self.symbolic_reads()))
+        with _tracing:
+            trace, _ = call.trace(backend, SymbolicInputs(self.symbolic_reads()))
         return self._fingerprint.matches(Fingerprint(trace, call.arguments))
 
 

@@ -265,19 +265,19 @@ def test_initialisation_on_the_first_call_happens_once_and_then_the_fast_path_ta
     assert not messages
 
 
-def test_state_that_no_guard_can_see_is_found_by_tracing_again():
+def test_state_behind_a_cache_is_guarded():
     def story(engine):
-        @functools.cache  # the results of C code are out of sight
+        @functools.cache
         def hidden():
             return types.SimpleNamespace(scale=1.0)
 
         model = ppo(engine, lambda: Layer(lambda self, x: x * hidden().scale)).learn(16)
         hidden().scale = 2.0
-        return model
+        return go_on(model)
 
-    with pytest.warns(PearlWarning, match="did something else in call"):
-        model = go_on(story("compiled"), 64)
-    assert model.engine_paths["act"].startswith("eager: ")
+    fast, _, messages = compare(story)
+    assert is_fast(fast)
+    assert not messages
 
 
 # Changes after training has begun

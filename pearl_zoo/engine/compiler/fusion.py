@@ -8,7 +8,17 @@ Fusion changes no bit of an elementwise result.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pearl_zoo.engine.compiler.ir import REDUCTIONS, WRITES, Access, Instruction, Map, Shape, Statement, TorchCall, blocks_of
+from pearl_zoo.engine.compiler.ir import (
+    REDUCTIONS,
+    WRITES,
+    Access,
+    Instruction,
+    Map,
+    Shape,
+    Statement,
+    TorchCall,
+    blocks_of,
+)
 from pearl_zoo.engine.trace import Block
 
 _WORTH_SPLITTING = 4096  # elements
