@@ -51,7 +51,8 @@ _ORIGINS = {
             *("torch.nn", "torch.nn.utils.stateless", "torch.nn.utils._named_member_accessor", "torch.functional"),
             *("torch._tensor", "torch.autograd", "torch._functorch", "torch.overrides", "torch._ops", "torch._VF"),
             *("torch._jit_internal", "torch.jit._trace", "torch.compiler", "torch.amp", "torch.utils._contextlib"),
-            *("torch.utils.checkpoint", "torch._library", "numpy._core", "numpy.lib", "numpy.linalg"),
+            *("torch.utils.checkpoint", "torch._library", "torch._compile", "torch._dynamo"),
+            *("numpy._core", "numpy.lib", "numpy.linalg"),
             *("builtins", "contextlib", "typing", "lazy_loader", "pearl_zoo.engine"),
         ),
         Origin.STATELESS,
@@ -69,9 +70,9 @@ _TYPES = {
     *(property, staticmethod, classmethod, types.MemberDescriptorType, types.GetSetDescriptorType),
     *(typing.Generic, typing.TypeVar, type(collections.namedtuple("Pair", "first").first)),  # type: ignore[attr-defined]
     *(np.ufunc, np.finfo, torch.Size, torch.dtype, torch.device, torch.layout, torch.memory_format, torch.finfo),
-    *(torch.iinfo, torch.jit.ScriptFunction, *torch.Tensor.__mro__, *torch.autograd.Function.__mro__),
+    *(torch.iinfo, *torch.Tensor.__mro__, *torch.autograd.Function.__mro__),
 }
-_TYPE_FAMILIES = (np.number, np.bool_, np.str_, np.dtype, BaseException)
+_TYPE_FAMILIES = (np.number, np.bool_, np.str_, np.dtype, BaseException, torch.jit.ScriptFunction)
 _CLASS_MODULES = ("builtins", "itertools", "torch", "numpy")  # what their classes make belongs to the call
 
 _C_FUNCTIONS = (
@@ -87,6 +88,7 @@ _PURE_FUNCTIONS = {
         abs all any bin callable chr divmod format hash hex isinstance issubclass iter len max min next oct ord pow repr
         round sorted sum
         """.split(),
+    "_abc": ["get_cache_token"],
     "numpy": """
         arange array asanyarray asarray ascontiguousarray empty frombuffer fromiter zeros
         """.split(),
@@ -104,6 +106,7 @@ _SPECIAL_NAMES = {
         setitem enter exit
         """.split()
 }
+_INTROSPECTION = (getattr, hasattr, setattr, delattr, vars, id, dir)
 _FRAMES = ("gi_frame", "tb_frame", "cr_frame", "ag_frame")
 _MEMORY = ("base", "_base", "_version", "untyped_storage", "storage", "is_shared", "tofile", "dump")
 
@@ -131,6 +134,12 @@ def is_allowed(value: Any) -> bool:
     if issubclass(kind, np.ndarray) and value.dtype.hasobject:
         return False
     return _is_allowed_type(kind)
+
+
+def is_trusted_in_libraries(value: Any) -> bool:
+    """Whether our own code and torch's layers may use it, although a user's code may not."""
+    module = getattr(value, "__module__", None) or ""
+    return module.partition(".")[0] in ("torch", "operator") or any(value is each for each in _INTROSPECTION)
 
 
 def is_allowed_attribute(owner: Any, name: str, *, is_certain: bool) -> bool:

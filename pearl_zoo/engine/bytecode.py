@@ -65,7 +65,7 @@ class Lookup:
     steps: list[LookupStep] = field(default_factory=list)
     assigns: bool = False  # whether its end is assigned to
     passed_to: str | None = None  # the global function that it is the first argument of
-    is_followed_call: bool = False  # whether it is a function of `REFLECTION`, whose work the next look-up includes
+    is_followed_call: bool = False  # whether it is a function of `REFLECTION`, whose work a later look-up includes
 
     def __str__(self) -> str:
         keys = [(step, step.key if step.is_variable else repr(step.key)) for step in self.steps]
@@ -86,15 +86,20 @@ def lookups_in(code: CodeType) -> dict[int, list[Lookup]]:
     """Return the look-ups by the offset of the instruction at which each starts."""
     instructions = _instructions(code)
     found: dict[int, list[Lookup]] = defaultdict(list)
-    at, module, lookup = 0, "", Lookup("unknown", "")
+    at, module = 0, ""
+    reflections: dict[int, tuple[int, str]] = {}  # by the end of the first argument: its start, and the function
     while at < len(instructions) - 2:
-        (offset, kind, argument, *_), before, previous = instructions[at], instructions[at - 1], lookup
-        if kind in ("local", "global"):
+        (offset, kind, argument, *_), before, start = instructions[at], instructions[at - 1], at
+        if at in reflections:
+            lookup = Lookup("result", "(...)")
+            _add_reflection(lookup, reflections.pop(at)[1], instructions, at)
+        elif kind in ("local", "global"):
             lookup = Lookup(kind, argument, passed_to=before.argument if before.kind == "global" else None)
             at = _read_steps(lookup, instructions, at + 1)
-            if lookup.passed_to in REFLECTION and _is_whole_argument(instructions, at):
-                previous.is_followed_call = True
-                _add_reflection(lookup, instructions, at)
+            if kind == "global" and argument in REFLECTION and (end := _end_of_first_argument(instructions, at)):
+                lookup.is_followed_call, reflections[end] = True, (at, argument)
+            elif at in reflections and reflections[at][0] == start:
+                _add_reflection(lookup, reflections.pop(at)[1], instructions, at)
         elif kind == "attribute" and _is_plain_template(before, argument):
             at += 1
             continue
@@ -120,6 +125,8 @@ def lookups_in(code: CodeType) -> dict[int, list[Lookup]]:
             else:
                 lookup = Lookup("unknown", kind)
         found[offset].append(lookup)
+    if reflections:  # a look-up ran past the end of the argument
+        found[min(found)].insert(0, Lookup("unknown", "getattr"))
     return dict(found)
 
 
@@ -153,17 +160,17 @@ def _read_steps(lookup: Lookup, instructions: list[_Instruction], at: int) -> in
             return at
 
 
-def _add_reflection(lookup: Lookup, instructions: list[_Instruction], at: int) -> None:
+def _add_reflection(lookup: Lookup, function: str, instructions: list[_Instruction], at: int) -> None:
     """Add the step that `getattr` or the like takes from the look-up, which ends at `at`."""
     following = instructions[at]
-    if lookup.passed_to == "vars":
+    if function == "vars":
         step = LookupStep("attribute", "__dict__", following.offset)
     elif _is_key_argument(instructions, at):
         step = _step("attribute", following)._replace(may_be_missing=True)
     else:
         step = LookupStep("any", "__dict__", following.offset)
     lookup.steps.append(step)
-    lookup.assigns = lookup.passed_to in ("setattr", "delattr")
+    lookup.assigns = function in ("setattr", "delattr")
 
 
 def _step(kind: str, key: _Instruction) -> LookupStep:
@@ -176,14 +183,15 @@ def _is_key_argument(instructions: list[_Instruction], at: int) -> bool:
     return kinds[:2] == ["plain", "CALL"] or kinds == ["plain", "plain", "CALL"]
 
 
-def _is_whole_argument(instructions: list[_Instruction], at: int) -> bool:
-    """Whether the value on top of the stack at `at` is left alone until a call takes it as its first argument."""
-    above = 0
-    for instruction in instructions[at:]:
-        above += instruction.stack_effect
-        if above <= 0 or "JUMP" in instruction.kind:
-            return instruction.kind == "CALL" and above == -2  # the function and its `self` go too
-    return False
+def _end_of_first_argument(instructions: list[_Instruction], start: int) -> int | None:
+    """Return where the first argument of a call ends, if a plain call's arguments begin at `start`."""
+    depth, end = 0, None
+    for following, instruction in enumerate(instructions[start:], start + 1):
+        depth += instruction.stack_effect
+        if depth <= 0 or "JUMP" in instruction.kind:
+            return end if instruction.kind == "CALL" and depth == -1 else None  # the function and its `self` go too
+        end = following if depth == 1 else end
+    return None
 
 
 def _is_plain_template(before: _Instruction, name: str) -> bool:

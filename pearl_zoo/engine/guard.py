@@ -161,6 +161,9 @@ class Guard:
         if self._lookups is not None and at in self._row_of:
             # What no row can check must always fail, and leave the answer to `refresh`.
             self._lookups.table[self._row_of[at]] = _row(read) or length_row(self._names, 0)
+        elif _has_address(read):
+            start = read.value if read.get is address else read.value[0]
+            self._names.update({f"get{at}": read.owner.data_ptr, f"v{at}": start})
         else:
             self._names.update({f"get{at}": read.get, f"o{at}": read.owner, f"k{at}": read.key, f"v{at}": read.value})
 
@@ -181,6 +184,10 @@ def holds_a_number(read: Read) -> bool:
 def _is_plain(value: Any) -> bool:
     """Whether there is no more to it than its `repr`. A subclass, such as an `IntEnum`, has attributes and identity."""
     return isinstance(value, _PLAIN) and type(value).__module__ in ("builtins", "numpy")
+
+
+def _has_address(read: Read) -> bool:
+    return read.get is address or (read.get is layout and isinstance(read.owner, torch.Tensor))
 
 
 def _is_tensor_flag(read: Read) -> bool:
@@ -209,12 +216,10 @@ def _test(read: Read, at: int) -> str:
         return f"{owner}.{read.key} is {value}"
     if read.get is attribute and read.value is not MISSING:
         return f"getattr({owner}, {key}) is {value}"
-    if read.get is address:
-        return f"{owner}.data_ptr() == {value}"
+    if _has_address(read):
+        return f"get{at}() == {value}"
     if read.get is kind_of:
         return f"type({owner}) is {value}"
-    if read.get is layout and isinstance(read.owner, torch.Tensor):
-        return f"{owner}.data_ptr() == {value}[0]"
     if read.get is outline and type(read.owner) in (dict, OrderedDict):
         return f"[*{owner}] == {value}" if read.value else f"not {owner}"
     return f"get{at}({owner}, {key}) {'==' if read.get in BY_VALUE else 'is'} {value}"

@@ -122,7 +122,9 @@ class Watcher:
         for read in self._reads.values():
             if type(read.value) is SymbolicScalar:
                 read.input_index = read.value.input_index
-            if read.input_index is not None or read.key in _MODES:
+                if read.input_index is not None:
+                    read.value = read.value.inputs.values[read.input_index]
+            elif read.key in _MODES:
                 read.value = read.get(read.owner, read.key)
         return list(self._reads.values())
 
@@ -222,7 +224,7 @@ class Watcher:
             return None
         self._label = f"`{lookup}` in {frame.f_code.co_qualname}"
         self._in_users_code = followed.is_users
-        # A library answers for its own globals, but not for what a user has put into its objects.
+        # A library answers for the way to its own globals, but not for what a user has put into its objects.
         self._checks_values = followed.is_users or (lookup.scope != "global" and bool(lookup.steps))
         if lookup.scope == "unknown" and (followed.is_users or lookup.root not in ("except", "MATCH_CLASS")):
             self._refuse_use()
@@ -248,6 +250,9 @@ class Watcher:
         if value is super:  # it takes the method's first argument unseen
             first = _first_argument(frame)
             self._release(first if id(first) in self._known else type(first))
+        if lookup.scope == "global" and not followed.is_users and value is not _UNKNOWN:
+            self._know(value)
+            self._checks_values = not allow_lists.is_trusted_in_libraries(value)
         if id(value) in self._known and not (lookup.is_followed_call and any(value is each for each in _REFLECTION)):
             self._release(value)
         return None
@@ -334,7 +339,7 @@ class Watcher:
         if is_trusted and isinstance(namespace.get(name), CONTAINERS):  # its own table or cache
             return _UNKNOWN
         if is_trusted and name not in namespace:
-            return _UNKNOWN if not with_builtins or name != "super" else super
+            return vars(builtins).get(name, _UNKNOWN) if with_builtins else _UNKNOWN
         value = self._note(guard.item, namespace, name)
         if value is MISSING and with_builtins:
             value = self._note(guard.item, vars(builtins), name)

@@ -83,7 +83,7 @@ ATTRIBUTE = [
     *("{0}.k", "same({0}).k", "getattr({0}, 'k')", "getattr({0}, NAME + '')", "(None or {0}).k", "[{0}][0].k"),
     *("[each.k for each in ({0},)][0]", "(lambda x: x.k)({0})", "Frozen({0}).k.k", "next(iter([{0}])).k"),
     *("!operator.attrgetter('k')({0})", "!alias({0}, 'k')", "!matched({0})", "!caught({0})"),
-    *("!getattr(same({0}), NAME + '')", "!next(map(getattr, [{0}], ['k']))"),
+    *("getattr(same({0}), 'k', None)", "!getattr(same({0}), NAME + '')", "!next(map(getattr, [{0}], ['k']))"),
 ]
 INSTANCE = [*ATTRIBUTE, "!{0}.__getattribute__('k')", "!object.__getattribute__({0}, 'k')"]
 WITH_DICT = [*INSTANCE, "vars({0})['k']", "{0}.__dict__['k']", "!copy.copy({0}).k"]
@@ -146,6 +146,7 @@ NUMBER_HOLDERS = [
     ("types.SimpleNamespace(k={0})", ["({0} == types.SimpleNamespace(k=1.0))"], SET_K),
     ("[Mode({0})]", ["{0}[0].value", "({0}[0] is Mode.ONE)"], "{0}[0] = Mode(1 + {1} % 2)"),
     ("[Level({0})]", ["({0}[0] is Level.ONE)"], "{0}[0] = Level(1 + {1} % 2)"),
+    ("Plain({0})", ["getattr(same({0}), 'j', 1.0)", "hasattr([{0}][0], 'j')", "getattr({0}, 'j', 1.0)"], "{0}.j = {1}"),
     ("ctypes.c_double({0})", ["!{0}.value"], "{0}.value = {1}"),
     ("array.array('d', [{0}])", eagerly(ITEM), SET_ITEM),
     ("bytearray([int({0})])", eagerly(ITEM), "{0}[0] = int({1})"),

@@ -17,7 +17,7 @@ _LAYOUT_OPTIONS = {"dtype", "layout", "device", "pin_memory", "memory_format", "
 # Multiplications in one product. From here the BLAS gains more from its threads, or its blocking, than a call costs.
 _FOR_THE_BLAS, _FOR_MANY_THREADS, _MANY_THREADS = 2**28, 2**23, 4
 # Terms. The rounding error of a running total grows with their number, which torch avoids by summing in blocks.
-_LONG_SUM, _LONG_PRODUCT = 2**14, 2**16
+_LONG_ROW, _LONG_COLUMN = 2**16, 2**14  # a row has a running total in each lane
 
 
 class Code:
@@ -51,7 +51,8 @@ class Code:
         axes = reduced_axes(shape, dims)
         kept = [1 if axis in axes else length for axis, length in enumerate(shape)]
         target = allocate(kept, value.dtype) if into is None else with_unit_axes(into, kept)
-        if op == "add" and target.dtype == torch.float32 and math.prod(shape) > _LONG_SUM * target.size:
+        limit = _LONG_ROW if len(shape) - 1 in axes else _LONG_COLUMN
+        if op == "add" and target.dtype == torch.float32 and math.prod(shape) > limit * target.size:
             total = allocate(kept, torch.float64)
             self.store(total.expanded(shape), value.to(torch.float32), "reduce_add")
             return self.store(target, load(total))
@@ -62,7 +63,7 @@ class Code:
         """Return the product of two matrices, or of two batches of them."""
         (m, k), n = left.shape[-2:], right.shape[-1]
         limit = _FOR_MANY_THREADS if torch.get_num_threads() >= _MANY_THREADS else _FOR_THE_BLAS
-        if left.dtype != torch.float32 or m * k * n >= limit or k > _LONG_PRODUCT:
+        if left.dtype != torch.float32 or m * k * n >= limit or k > _LONG_ROW:
             raise UnsupportedError
         if k == 1:
             return load(left) * load(right) if into is None else self.store(into, load(left) * load(right))
