@@ -162,7 +162,8 @@ ROOTS = [  # how the function gets at the outermost holder
     "def function(rows):\n    from generated import STATE\n    return rows * {read}",
     "def function(rows, STATE=STATE): return rows * {read}",
     "def make(STATE): return lambda rows: rows * {read}\nfunction = make(STATE)",
-    "class Layer(nn.Module):\n    def forward(self, rows):\n        STATE = self.state[0]\n        return rows * {read}\n"
+    "class Layer(nn.Module):\n    def forward(self, rows):\n"
+    "        STATE = self.state[0]\n        return rows * {read}\n"
     "function = Layer(); function.state = [STATE]",
 ]
 
