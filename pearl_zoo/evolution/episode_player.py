@@ -149,7 +149,7 @@ class EpisodePlayer:
             policy, is_eager = Policy(copy.deepcopy(runner.policy.actor).cpu()), run.settings.engine == "eager"
             parts = policy, runner.observation_codec, runner.action_codec, envs.unbuilt(envs.make), is_eager
             pool.serve(partial(_EpisodeWorker, *parts), weakref.ref(self))
-        request = _Request(
+        request = _ShardRequest(
             seeded,
             generation.seeds[0],
             generation.limit,
@@ -189,7 +189,7 @@ def update_normalizer(runner: PolicyRunner, observed: RunningMoments) -> None:
 
 
 @dataclass(frozen=True)
-class _Request:
+class _ShardRequest:
     """What all shards of a generation have in common."""
 
     seeded: SeededMembers | None
@@ -211,7 +211,7 @@ class _EpisodeWorker:
         runner.policy = policy.eval()
         self._policy, self._envs, self.close = PopulationPolicy(runner), envs, envs.close
 
-    def play(self, request: _Request, shard: Shard) -> tuple[Played, Transitions, RunningMoments]:
+    def play(self, request: _ShardRequest, shard: Shard) -> tuple[Played, Transitions, RunningMoments]:
         """The slots of the transitions are the numbers of their episodes."""
         policy, envs, kept = self._policy, self._envs, list[Transitions]()
 
