@@ -25,6 +25,7 @@ __name__ = "torch.stand_in_device"
 
 class DeviceTensor(torch.Tensor):
     __torch_function__ = torch._C._disabled_torch_function_impl
+    is_meta = False  # it has values, as a tensor on a GPU does
 
     def __new__(cls, values):
         layout = {"strides": values.stride(), "storage_offset": values.storage_offset(), "dtype": values.dtype}

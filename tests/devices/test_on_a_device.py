@@ -28,7 +28,7 @@ SINGLE_AGENT = [name for name in BUILT_IN.values() if name not in ("QMIX", "MADD
 _TEAM_REPLAY = {"learning_starts": 8, "batch_size": 8, "buffer_size": 100, "train_freq": 2}
 _CNN = {"policy": "CnnPolicy", "policy_kwargs": {"normalize_images": False}, "train_freq": 13}
 N_ENVS = 5  # unlike any other size here, so that the shape of a transfer tells what it was
-pytestmark = pytest.mark.filterwarnings("ignore:This agent was trained with action masks", "ignore:.*to a meta param")
+pytestmark = pytest.mark.filterwarnings("ignore:This agent was trained with action masks")
 
 
 class TensorEnv(gym.vector.VectorWrapper):
