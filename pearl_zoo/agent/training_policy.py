@@ -38,7 +38,7 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
 
     def _begin_chunk(self) -> None:
         # Most steps leave only arrays and numbers here, as more objects would keep the garbage collector busy.
-        self._moves: list[Any] = []  # observations, features, what `act` gave, and next observations, step after step
+        self._moves: list[Any] = []  # observations, features, actions, log-probabilities, next observations, and so on
         self._rewards: list[float] = []
         self._infos: list[dict[str, Any]] = []
         self._events: list[tuple[int, np.ndarray | None, Step]] = []  # the steps with masks or ends, by first row
@@ -105,7 +105,8 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
         if step.ended or step.masks is not None or masks is not None:
             self._events.append((start := len(self._rewards), masks, step))
             self._finished.update((start + row, episode) for row, episode in finished.items())
-        self._moves += observations, features, result, step.observations
+        actions, log_probs = result if self._plan.with_log_probs else (result, None)
+        self._moves += observations, features, actions, log_probs, step.observations
         self._rewards += step.rewards.tolist()
         self._infos += step.infos
 
@@ -150,10 +151,9 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
     def _joined(self) -> Transitions:
         assert self._plan is not None
         moves, width, count = self._moves, len(self._slots), len(self._rewards)
-        actions, notes = moves[2::4], {}
+        notes = {}
         if self._plan.with_log_probs:
-            actions, log_probs = zip(*actions, strict=True)
-            notes = {"observations": np.concatenate(moves[1::4]), "log_probs": np.concatenate(log_probs)}
+            notes = {"observations": np.concatenate(moves[1::5]), "log_probs": np.concatenate(moves[3::5])}
         terminated, truncated = np.zeros(count, bool), np.zeros(count, bool)
         masks: list[np.ndarray | None] = [None, None]  # before and after each step
         for start, before, step in self._events:
@@ -166,10 +166,10 @@ class TrainingPolicy(CollectingPolicy, TensorPolicy):
                     column[rows] = given
         return Transitions(
             self._slots_of(count // width),
-            np.concatenate(moves[::4]),
-            np.concatenate(actions),
+            np.concatenate(moves[::5]),
+            np.concatenate(moves[2::5]),
             np.array(self._rewards),
-            np.concatenate(moves[3::4]),
+            np.concatenate(moves[4::5]),
             terminated,
             truncated,
             masks[0],

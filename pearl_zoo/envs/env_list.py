@@ -123,7 +123,8 @@ class EnvList(ListBatch):
         # This runs at every step of training, so it works on lists and leaves out what an ordinary step does not need.
         given = actions if actions.ndim == 1 else self.action_codec.each(actions.copy())  # which the callee may change
         rewards: list[float] = []
-        observations, infos, ended = [], [], []
+        ended: list[int] = []
+        observations, infos = [], []
         is_terminated = is_truncated = _all_false(len(rows))
         for at, row in enumerate(rows):
             try:

@@ -13,6 +13,7 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.multiagent.games import AgentView, Game, game_for, takes_turns
 from pearl_zoo.multiagent.layout import AgentGroup, TeamLayout
 from pearl_zoo.spaces.structure import Spaces
+from pearl_zoo.storage.state import as_bytes
 
 
 class GameBatch(EnvBatch):
@@ -74,7 +75,7 @@ class GameList(GameBatch, ListBatch):
                 returns[at, numbers[agent]] = total
         is_over = np.array([not game.waiting for game in games])
         infos = [{view.agent: view.info for view in views} for views in outcomes]
-        flags, ended = (is_over, np.zeros_like(is_over)), np.flatnonzero(is_over).tolist()
+        flags, ended = (is_over, np.zeros(len(games), bool)), is_over.nonzero()[0].tolist()
         records, self.was_interrupted = self._records(games, outcomes), False
         return Step(records, rewards, *flags, None, infos, ended, returns=returns)
 
@@ -106,8 +107,9 @@ class GameList(GameBatch, ListBatch):
     ) -> None:
         positions, views = [at for at, _ in shown], [view for _, view in shown]
         numbers = [self.layout.numbers[view.agent] for view in views]
-        slots = positions, [number - group.numbers.start for number in numbers]
-        records[group.observations][slots] = packed = group.codec.pack([view.observation for view in views])
+        slots = np.array(positions), np.array(numbers) - group.numbers.start
+        packed = group.codec.pack([view.observation for view in views])
+        records[group.observations][slots] = as_bytes(packed)
         if (fault := group.codec.find_fault(packed)) is not None:
             raise games[positions[fault[0]]].fault(views[fault[0]].agent, fault[1])
         codec, leaf = group.action_codec, group.codec.mask_leaf
@@ -123,7 +125,7 @@ class GameList(GameBatch, ListBatch):
                 raise games[positions[row]].fault(views[row].agent, "a mask that allows no action")
             masks[row] = True
         records[group.masks][slots] = masks
-        records["has_mask"][positions, numbers] = True
+        records["has_mask"][:, group.numbers][slots] = True
 
     def _state(self, game: Game) -> np.ndarray:
         """Return `state()` where there is a `state_space`, and else all observations, with zeros for absent agents."""

@@ -209,7 +209,7 @@ class TurnGame(Game):
     def returns_so_far(self) -> dict[Any, float]:
         unseen = self._unseen_rewards() if self.waiting else {}
         return {
-            agent: total + float(np.sum(unseen[agent])) if agent in unseen else total
+            agent: total + float(np.sum(unseen[agent])) if unseen.get(agent) else total
             for agent, total in self.returns.items()
         }
 
@@ -219,7 +219,7 @@ class TurnGame(Game):
 
     def _unseen_rewards(self) -> dict[Any, Any]:
         earned = self.env._cumulative_rewards  # noqa: SLF001 (PettingZoo's; `last` tells them for one agent only)
-        return {agent: earned[agent] for agent in self.env.agents if agent in self._awaiting_outcome}
+        return {agent: earned[agent] for agent in self.returns if agent in self._awaiting_outcome}
 
     def observations(self) -> dict[Any, Any]:
         return self._before_leaving | {agent: copied(self.env.observe(agent)) for agent in self.env.agents}

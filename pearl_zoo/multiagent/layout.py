@@ -17,6 +17,7 @@ import numpy as np
 from pearl_zoo.spaces.composite import codec_for
 from pearl_zoo.spaces.observations import ObservationCodec, single_observation
 from pearl_zoo.spaces.structure import Spaces, children
+from pearl_zoo.storage.state import from_bytes
 
 _FLAGS = ("acts", "has_outcome", "terminated", "truncated", "has_mask")
 
@@ -47,7 +48,10 @@ class TeamLayout:
         for name, agents in agents_by_policy.items():
             self.groups.append(group := AgentGroup(name, agents, len(self.agents), spaces))
             self.agents += agents
-            fields.append((group.observations, group.codec.dtype, (len(agents), *group.codec.shape)))
+            # NumPy is slow to copy nested records, so an observation with several parts is kept as bytes.
+            dtype, shape = group.codec.dtype, group.codec.shape
+            dtype, shape = (np.dtype(np.uint8), (dtype.itemsize,)) if dtype.names else (dtype, shape)
+            fields.append((group.observations, dtype, (len(agents), *shape)))
             fields.append((group.masks, bool, (len(agents), sum(group.action_codec.choices))))
         self.numbers = {agent: number for number, agent in enumerate(self.agents)}
         self.group_of = {agent: group for group in self.groups for agent in group.agents}
@@ -65,7 +69,7 @@ class TeamLayout:
         given: list[dict[Any, Any]] = [{} for _ in actions]
         for group in self.groups:
             own = actions[:, group.numbers]
-            games, indices = np.nonzero(~np.isnan(own[:, :, 0]))
+            games, indices = (~np.isnan(own[:, :, 0])).nonzero()
             chosen = group.env_actions(own[games, indices]) if len(games) else ()
             for at, (game, index) in enumerate(zip(games.tolist(), indices.tolist(), strict=True)):
                 given[game][group.agents[index]] = chosen[at]
@@ -73,7 +77,8 @@ class TeamLayout:
 
     def observation_of(self, records: np.ndarray, game: int, agent: Any) -> Any:
         group = self.group_of[agent]
-        return single_observation(group.codec.space, records[group.observations][game], group.agents.index(agent))
+        packed = from_bytes(records[group.observations][game].copy(), group.codec.dtype)
+        return single_observation(group.codec.space, packed, group.agents.index(agent))
 
 
 def spaces_of(agent: Any, spaces: Any) -> tuple[Any, Any]:

@@ -16,6 +16,7 @@ from pearl_zoo.multiagent.layout import AgentGroup, spaces_of
 from pearl_zoo.spaces.composite import codec_for
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import Spaces, children, same_layout
+from pearl_zoo.storage.state import from_bytes
 
 _ID_KEY = "agent_id"
 
@@ -79,7 +80,7 @@ class Role:
 
     def slots(self, flags: np.ndarray) -> np.ndarray:
         """Return the slots of its agents for which a `[games, agents]` array is true."""
-        return np.flatnonzero(flags[:, self.numbers])
+        return flags[:, self.numbers].ravel().nonzero()[0]
 
     def pick(self, values: np.ndarray, slots: np.ndarray) -> np.ndarray:
         """Return these slots' entries of a `[games, agents]` array."""
@@ -87,17 +88,23 @@ class Role:
 
     def read(self, records: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """Return the packed observations and the masks of these slots."""
-        group, places = self._group, np.divmod(slots, len(self.agents))
-        packed, masks = records[group.observations][places], None
+        group, places = self._group, self._places(slots, len(records))
+        stored = records[group.observations]
+        packed, masks = from_bytes(np.array(stored[places]).reshape(-1, *stored.shape[2:]), group.codec.dtype), None
         if (group.codec.dtype, group.codec.shape) != (self.plain.dtype, self.plain.shape):  # an opponent's may differ
             packed = self.plain.pack_batch(group.codec.unpack(packed), len(packed))
         if self._reads_masks and (has_mask := self.pick(records["has_mask"], slots)).any():
-            masks = records[group.masks][places] | ~has_mask[:, None]
-        return self.identified(packed, places[1]), masks
+            masks = records[group.masks][places].reshape(len(slots), -1) | ~has_mask[:, None]
+        return self.identified(packed, slots % len(self.agents)) if self._has_ids else packed, masks
 
     def write(self, joint_actions: np.ndarray, slots: np.ndarray, actions: np.ndarray) -> None:
         own = joint_actions[:, self.numbers, : self._group.action_size]
-        own[np.divmod(slots, len(self.agents))] = actions.reshape(len(slots), -1)
+        places = self._places(slots, len(own))
+        own[places] = actions.reshape(own.shape if places is ... else (len(slots), -1))
+
+    def _places(self, slots: np.ndarray, n_games: int) -> Any:
+        """Return the index of these slots in a `[games, agents]` array."""
+        return ... if len(slots) == n_games * len(self.agents) else np.divmod(slots, len(self.agents))
 
     def random_actions(self, rows: int, masks: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
         return self.action_codec.to_env(self.action_codec.uniform(rng, rows, masks))

@@ -65,10 +65,14 @@ class SimulatedGames(GameBatch, SimulatorBatch):
         return [self._game] * self.n_envs
 
     def step(self, rows: Sequence[int], actions: np.ndarray) -> Step:
-        numbers = [self.layout.numbers[agent] for agent in self.agents]  # from the simulator's order to the layout's
-        step, order = super().step(rows, actions[:, numbers]), np.argsort(numbers)
-        assert step.returns is not None
-        records, step.rewards, step.returns = step.observations, step.rewards[:, order], step.returns[:, order]
+        if self.layout.agents == self.agents:
+            step = super().step(rows, actions)
+        else:  # the layout has the agents in another order than the simulator
+            numbers = [self.layout.numbers[agent] for agent in self.agents]
+            step, order = super().step(rows, actions[:, numbers]), np.argsort(numbers)
+            assert step.returns is not None
+            step.rewards, step.returns = step.rewards[:, order], step.returns[:, order]
+        records = step.observations
         records["has_outcome"], records["acts"] = True, ~(step.terminated | step.truncated)[:, None]
         records["terminated"], records["truncated"] = step.terminated[:, None], step.truncated[:, None]
         return step
@@ -77,7 +81,7 @@ class SimulatedGames(GameBatch, SimulatorBatch):
         records = np.zeros(len(observations), self.layout.dtype)
         records["acts"] = True
         for group in self.layout.groups:
-            records[group.observations] = observations[:, [self.agents.index(agent) for agent in group.agents]]
+            records[group.observations] = observations.take(list(map(self.agents.index, group.agents)), 1)
         if self.layout.with_states:
             records["state"] = observations.reshape(len(records), -1)
         return records

@@ -68,6 +68,8 @@ class TeamPolicy(RolloutPolicy):
         return self._states[role].act(role.runner, slots, packed, masks, rng)
 
     def _by_episode(self, role: Role, slots: np.ndarray) -> np.ndarray:
+        if self._numbers.item(-1) == len(self._numbers) - 1:  # the episodes have the numbers of their rows
+            return slots
         games, indices = np.divmod(slots, len(role.agents))
         return self._numbers[games] * len(role.agents) + indices
 
@@ -76,7 +78,10 @@ def act_in_groups(
     keys: np.ndarray, act: Callable[..., np.ndarray], slots: np.ndarray, packed: np.ndarray, masks: np.ndarray | None
 ) -> np.ndarray:
     """Call `act(key, slots, packed, masks)` for the rows of each key, and return the actions in the rows' order."""
-    groups = {key: np.flatnonzero(keys == key) for key in dict.fromkeys(keys.tolist())}
+    distinct = list(dict.fromkeys(keys.tolist()))
+    if len(distinct) == 1:
+        return act(distinct[0], slots, packed, masks)
+    groups = {key: np.flatnonzero(keys == key) for key in distinct}
     parts = [
         act(key, slots[rows], packed[rows], None if masks is None else masks[rows]) for key, rows in groups.items()
     ]

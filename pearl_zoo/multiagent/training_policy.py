@@ -89,14 +89,17 @@ class TeamTrainingPolicy(TeamPolicy, CollectingPolicy):
         columns = {"observations": packed, "actions": actions, **{_NOTE + name: note for name, note in notes.items()}}
         if masks is not None:
             columns["masks"] = masks
-        elif "masks" in held:
-            held["masks"][slots] = True
         if learner.networks.state_size is not None and self._central is not None:
             columns["states"] = self._central.rows(role, self._records["state"], packed, slots, is_new=True)
-        for name, column in columns.items():
-            if name not in held:
-                held[name] = np.ones((learner.n_envs, *column.shape[1:]), column.dtype)
-            held[name][slots] = column
+        if self._takes_turns:
+            if masks is None and "masks" in held:
+                held["masks"][slots] = True
+            for name, column in columns.items():
+                if name not in held:
+                    held[name] = np.ones((learner.n_envs, *column.shape[1:]), column.dtype)
+                held[name][slots] = column
+        else:  # the outcomes of exactly these slots come with this step
+            self._open_actions[role] = columns
         return role.action_codec.to_env(actions)
 
     def observe(self, numbers: np.ndarray, step: Step, finished: Finished) -> None:
@@ -124,12 +127,14 @@ class TeamTrainingPolicy(TeamPolicy, CollectingPolicy):
         def info(slot: int) -> dict[str, Any]:
             return step.infos[slot // size].get(role.agents[slot % size], {})
 
-        size = len(role.agents)
-        if self._takes_turns and len(slots) > 1:  # outcomes are stored in the order in which they became known
-            turns = [list(step.infos[slot // size]).index(role.agents[slot % size]) for slot in slots.tolist()]
-            slots = slots[np.lexsort((turns, slots // size))]
-        records, held = step.observations, {name: column[slots] for name, column in self._open_actions[role].items()}
+        size, records, held = len(role.agents), step.observations, self._open_actions[role]
         packed, masks = role.read(records, slots)
+        if self._takes_turns:
+            if len(slots) > 1:  # outcomes are stored in the order in which they became known
+                turns = [list(step.infos[slot // size]).index(role.agents[slot % size]) for slot in slots.tolist()]
+                order = np.lexsort((turns, slots // size))
+                slots, packed, masks = slots[order], packed[order], None if masks is None else masks[order]
+            held = {name: column[slots] for name, column in held.items()}
         central = self._central if "states" in held else None
         return Transitions(
             slots,
