@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Test processes run side by side, so each gets one thread.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
 
-.PHONY: quickstart test test-slow test-lowest lint stubs docs
+.PHONY: quickstart test test-slow test-gpu test-lowest lint stubs docs
 
 quickstart: $(VENV)/.installed
 	$(BIN)/pearl-zoo train --algo ppo --env CartPole-v1 --seed 0 --progress
@@ -15,6 +15,12 @@ test: lint docs
 
 test-slow: $(VENV)/.installed-dev
 	$(PYTEST) -m slow
+
+# The device tests on a CUDA GPU, and the GPU benchmark.
+test-gpu: $(VENV)/.installed-dev
+	$(BIN)/python -c "import sys, torch; sys.exit(0 if torch.cuda.is_available() else 'torch finds no CUDA GPU.')"
+	OMP_NUM_THREADS=1 $(BIN)/pytest tests/devices -m "" -k "not stand_in"
+	$(BIN)/pearl-zoo benchmark speed --workloads sac-gpu --repeats 1
 
 # The quick tests, with each dependency at the lowest version that pyproject.toml allows.
 test-lowest:
