@@ -126,7 +126,7 @@ def origin_of(module: str) -> Origin:
 
 def is_allowed(value: Any) -> bool:
     """Whether the watcher can guard all that code may learn from `value`, and see all that it may do to it."""
-    kind = type(value)
+    kind: type = type(value)
     if issubclass(kind, type):
         return all(_is_listed(base) or base.__module__ in _CLASS_MODULES for base in _c_bases(value))
     if kind in _C_FUNCTIONS:

@@ -423,7 +423,7 @@ class Watcher:
 
     def _know(self, value: Any) -> None:
         """Take `value` for something that outlives the call."""
-        kind = type(value)
+        kind: type = type(value)
         if kind in _ATOMS or id(value) in self._known:
             return
         self._known[id(value)] = value
