@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Test processes run side by side, so each gets one thread.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
 
-.PHONY: quickstart test test-slow test-gpu test-lowest lint stubs docs
+.PHONY: quickstart test test-slow test-gpu test-python test-lowest lint stubs docs
 
 quickstart: $(VENV)/.installed
 	$(BIN)/pearl-zoo train --algo ppo --env CartPole-v1 --seed 0 --progress
@@ -21,6 +21,15 @@ test-gpu: $(VENV)/.installed-dev
 	$(BIN)/python -c "import sys, torch; sys.exit(0 if torch.cuda.is_available() else 'torch finds no CUDA GPU.')"
 	OMP_NUM_THREADS=1 $(BIN)/pytest tests/devices -m "" -k "not stand_in"
 	$(BIN)/pearl-zoo benchmark speed --workloads sac-gpu --repeats 1
+
+# The quick tests on another Python, with conda-forge's newest CPU build of torch: make test-python VERSION=3.12
+VERSION ?= 3.13
+test-python:
+	rm -rf .venv-$(VERSION)
+	micromamba create --yes --quiet --prefix ./.venv-$(VERSION) --channel conda-forge python=$(VERSION) pytorch-cpu pip
+	grep -v '^torch==' constraints.txt > .venv-$(VERSION)/constraints.txt
+	.venv-$(VERSION)/bin/python -m pip install --quiet --constraint .venv-$(VERSION)/constraints.txt --editable ".[dev]"
+	$(subst $(BIN),.venv-$(VERSION)/bin,$(PYTEST))
 
 # The quick tests, with each dependency at the lowest version that pyproject.toml allows.
 test-lowest:

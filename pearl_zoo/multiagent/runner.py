@@ -94,7 +94,7 @@ class TeamRunner:
         """In self-play the policy takes each side in turn against random opponents: against itself it would score 0."""
         is_scored = np.zeros((len(seeds), len(self.layout.agents)), bool)
         if model.settings.self_play:
-            is_scored[np.arange(len(seeds)), np.take(self.scored, seeds, mode="wrap")] = True
+            is_scored[np.arange(len(seeds)), [self.scored[seed % len(self.scored)] for seed in seeds]] = True
         else:
             is_scored[:, self.scored] = True
 

@@ -145,3 +145,10 @@ def test_a_team_continues_after_a_step_that_only_some_games_took():
         team.learn(32)
     team.learn(32, reset_num_timesteps=False)
     assert {(episode["r"], episode["l"]) for episode in team.ep_info_buffer} == {(1.5 * 1111, 4)}
+
+
+def test_self_play_is_scored_on_each_side_in_turn_from_any_seed():
+    team, seed = MultiAgent(PPO, "classic/tictactoe-v3", self_play=True, **SMALL), 10**15 + 1
+    scores, _ = pearl_zoo.evaluate_policy(team, "classic/tictactoe-v3", 1, seed=seed, return_episode_rewards=True)
+    second = team.agent_returns(n_eval_episodes=1, seed=seed, random_agents=["player_1"])["player_2"]
+    assert scores == second.tolist()
