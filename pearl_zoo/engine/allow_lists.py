@@ -126,14 +126,14 @@ def origin_of(module: str) -> Origin:
 
 def is_allowed(value: Any) -> bool:
     """Whether the watcher can guard all that code may learn from `value`, and see all that it may do to it."""
-    kind: type = type(value)
+    kind = type(value)
     if issubclass(kind, type):
         return all(_is_listed(base) or base.__module__ in _CLASS_MODULES for base in _c_bases(value))
     if kind in _C_FUNCTIONS:
         return _is_allowed_function(value)
     if issubclass(kind, np.ndarray) and value.dtype.hasobject:
         return False
-    return _is_allowed_type(kind)
+    return _is_allowed_type(kind)  # type: ignore[arg-type]
 
 
 def is_trusted_in_libraries(value: Any) -> bool:
