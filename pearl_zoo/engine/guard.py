@@ -80,6 +80,7 @@ class Read:
     label: str  # how and where the code spells it
     can_change: bool = True  # otherwise it is checked only when something else has changed
     input_index: int | None = None  # its index among the trace's symbolic scalars, if it is one
+    is_users: bool = False  # whether a user's own code made it
 
     @property
     def name(self) -> str:
@@ -105,21 +106,25 @@ class Guard:
         self.reads = list(reads)
         self._is_record = [is_record(read.value) for read in reads]
         checked = [at for at, read in enumerate(reads) if read.can_change and not _is_tensor_flag(read)]
+        checked.sort(key=lambda at: not reads[at].is_users)
         rows = {at: row for at in checked if natively and (row := _row(reads[at]))}
         self._row_of = {at: number for number, at in enumerate(rows)}
         self._lookups = Lookups(list(rows.values())) if rows else None
-        self._names: dict[str, Any] = {"lookups": self._lookups and self._lookups.check}
+        self._names: dict[str, Any] = {}
         for at in checked:
             self._publish(at)
         self._publish_tensors()
-        # Straight-line code is three times as quick as a loop over the reads. No text of the user's enters it.
-        tests = [
-            "lookups()" if rows else "True",
-            "tensors()",
-            *(_test(reads[at], at) for at in checked if at not in rows),
-        ]
+        self.is_valid = self._check_of(checked, "all", "tensors()")
+        self.users_reads_are_valid = self._check_of([at for at in checked if reads[at].is_users], "users", "True")
+
+    def _check_of(self, checked: Sequence[int], name: str, first_test: str) -> Callable[[], bool]:
+        """Straight-line code is three times as quick as a loop over the reads. No text of the user's enters it."""
+        tests = [first_test, *(_test(self.reads[at], at) for at in checked if at not in self._row_of)]
+        if self._lookups is not None and (rows := sum(at in self._row_of for at in checked)):
+            self._names[f"{name}_rows"] = self._lookups.check_of(rows)
+            tests.insert(0, f"{name}_rows()")
         exec(f"def check():\n try: return bool({' and '.join(tests)})\n except Exception: return False", self._names)
-        self.is_valid: Callable[[], bool] = self._names["check"]
+        return self._names["check"]
 
     def refresh(self) -> list[Read]:
         """Bring the reads up to date, and return those whose value now differs in a way that code could tell.

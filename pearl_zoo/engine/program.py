@@ -102,7 +102,7 @@ class Program:
     def repeater(self, count: int, *args: Any) -> Callable[[Sequence[Any]], Any]:
         """Return a quicker way to make the next `count` calls, each with a tuple of arguments like these.
 
-        If the function runs only our own code, it checks nothing, so nobody may change the networks meanwhile.
+        It checks only what a user's own code has read, so nobody may replace layers or weights meanwhile.
         """
         with self._lock:
             variant = self._valid_variant(args, ())
@@ -111,7 +111,7 @@ class Program:
                 if variant.compare_at < 0:
                     return variant.run
                 # An environment's `step` runs between the calls, and may change what a user's module reads.
-                return lambda values: variant.run(values) if variant.is_valid() else self(*values)
+                return lambda values: variant.run(values) if variant.users_reads_are_valid() else self(*values)
         return lambda values: self(*values)
 
     def query(self, *args: Any) -> Any:

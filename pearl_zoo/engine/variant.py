@@ -72,7 +72,7 @@ class Variant:
         with call.mode():
             executable = backend.build(trace, function, call.arguments, values)
         self.run, self.path, self.is_valid = executable.__call__, executable.path, self._guard.is_valid
-        self.scan = executable.scan
+        self.scan, self.users_reads_are_valid = executable.scan, self._guard.users_reads_are_valid
         self.changed: list[Read] = []
         self.calls, self._is_outdated = 0, False
         self.compare_at = _FIRST_COMPARISON if watcher.ran_users_code else -1
@@ -85,6 +85,7 @@ class Variant:
             self.changed = self._guard.refresh()
         if self.changed and not self._inputs.update(self.changed):
             self._is_outdated, self.is_valid = True, lambda: False  # the guard now knows the new values
+            self.users_reads_are_valid = self.is_valid
         return not self._is_outdated
 
     def take_calls(self, count: int) -> int:
@@ -115,7 +116,8 @@ def _memory_reads(trace: Trace, arguments: Sequence[Any], reads: Sequence[Read])
     for tensor in covered:
         if isinstance(tensor, torch.Tensor) and tensor.numel():
             storages.pop(tensor.untyped_storage().data_ptr(), None)
-    return [Read(address, storage, None, start, "the memory of a tensor") for start, storage in storages.items()]
+    label = "the memory of a tensor"
+    return [Read(address, storage, None, start, label, is_users=True) for start, storage in storages.items()]
 
 
 class Fingerprint:

@@ -211,6 +211,7 @@ class Watcher:
                 self._release(self._note(guard.item, vars(module), hooks, can_change=bool(vars(module)[hooks])))
                 self._release(frame.f_globals[f"_global{hooks}"])
         elif called == "__getattr__" and id(module) in self._known:
+            self._in_users_code = frame.f_back in self._frames and self._frames[frame.f_back].is_users
             self._release(self._attribute(module, name))
         elif called == "__setattr__" and id(module) in self._known:
             self._refuse_assignment(name)
@@ -321,13 +322,15 @@ class Watcher:
     ) -> Any:
         read = self._reads.get((get, id(owner), key))
         if read is not None:
+            read.is_users |= self._in_users_code
             return read.value
         # `functional_call` swaps a module's weights for the time of a call. A copy is from before.
         is_copied = get in (guard.item, guard.outline) and id(owner) in self._copies
         value = get(self._copies[id(owner)][1] if is_copied else owner, key)
         can_change = can_change and not isinstance(owner, tuple)
         if can_change or is_kept or guard.is_record(value) or guard.is_record(owner):
-            self._reads[get, id(owner), key] = Read(get, owner, key, value, self._label, can_change)
+            read = self._reads[get, id(owner), key] = Read(get, owner, key, value, self._label, can_change)
+            read.is_users = self._in_users_code
         if len(self._reads) > _MAX_READS:
             raise UntraceableError(f"it reads over {_MAX_READS} Python values, the last through {self._label}")
         if get not in guard.BY_VALUE:
@@ -509,10 +512,12 @@ class Watcher:
         self._expected.add(id(code))
         for function in self._functions.pop(id(code)):
             can_change = origin_of(function.__globals__.get("__name__") or "") is Origin.USER
+            self._in_users_code = can_change
             for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
                 self._label = f"`{name}` in {code.co_qualname}"
                 self._cell_names.update([name] if can_change else [])
                 self._note(guard.attribute, cell, "cell_contents", can_change=can_change and name != "__class__")
+            self._in_users_code = False
             self._label = f"the definition of {code.co_qualname}"
             if can_change:  # a notebook's autoreload changes a function in place
                 self._note(guard.attribute, function, "__code__")

@@ -116,7 +116,7 @@ def test_a_change_between_repeated_calls_counts():
     compiled(ROWS), compiled(ROWS)
     repeat = compiled.repeater(9, ROWS)
     gate.gain = 3.0
-    assert repeat([ROWS]).tolist() == [3, 6, 9]
+    assert repeat([ROWS]).tolist() == repeat([ROWS]).tolist() == [3, 6, 9]
 
 
 def test_another_thread_runs_the_same_code_while_it_is_traced(monkeypatch):

@@ -2,7 +2,7 @@
 
 import ctypes
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,13 +38,17 @@ def length_row(owner: dict[Any, Any], length: int) -> list[int]:
 
 
 class Lookups:
-    """`check()` is true while each row's result is as expected. The caller keeps the rows' objects alive."""
+    """A table of calls and their expected results. The caller keeps the rows' objects alive."""
 
     def __init__(self, rows: Sequence[list[int]]) -> None:
         self.table = np.array(rows, np.uint64)
         # This kind of call keeps the GIL, which CPython's functions need.
-        run = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)(*current_jit().addresses([_Kernel()]))
-        self.check = functools.partial(run, self.table.ctypes.data, len(rows))
+        prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
+        self._run = prototype(*current_jit().addresses([_Kernel()]))
+
+    def check_of(self, rows: int) -> Callable[[], Any]:
+        """Return a function that is true while the first so many rows, at least one, give what is expected."""
+        return functools.partial(self._run, self.table.ctypes.data, rows)
 
 
 @functools.cache
