@@ -2919,7 +2919,7 @@ class MAPElitesSignature(Search):
     cells: list[int] | Any
     """The archive's cells along each measure."""
     measure_ranges: list[tuple[float, float]] | None | Any
-    """(low, high) for each measure. None is twice the span of the first generation."""
+    """(low, high) for each measure. None widens the ranges to hold all members."""
     emitter: Literal['gaussian', 'line', 'cma-mae']
     """What makes new members."""
     sigma: float
@@ -2979,7 +2979,7 @@ class MAPElitesSignature(Search):
         sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
         measures: Annotated[Any, 'On an environment: (episode) -> numbers, or names such as "last_observation_0".'] = None,
         cells: Annotated[Sequence[int], "The archive's cells along each measure."] = ...,
-        measure_ranges: Annotated[Sequence[tuple[float, float]] | None, '(low, high) for each measure. None is twice the span of the first generation.'] = None,
+        measure_ranges: Annotated[Sequence[tuple[float, float]] | None, '(low, high) for each measure. None widens the ranges to hold all members.'] = None,
         emitter: Annotated[Literal['gaussian', 'line', 'cma-mae'], 'What makes new members.'] = 'gaussian',
         sigma: Annotated[float, "The mutation scale, or CMA-MAE's initial step size."] = 0.1,
         line_sigma: Annotated[float, "The line emitter's noise along the line to a second elite."] = 0.2,
@@ -3016,7 +3016,7 @@ class MAPElitesSignature(Search):
             sample_actions: Sample discrete actions from the softmax instead of the argmax.
             measures: On an environment: (episode) -> numbers, or names such as "last_observation_0".
             cells: The archive's cells along each measure.
-            measure_ranges: (low, high) for each measure. None is twice the span of the first generation.
+            measure_ranges: (low, high) for each measure. None widens the ranges to hold all members.
             emitter: What makes new members.
             sigma: The mutation scale, or CMA-MAE's initial step size.
             line_sigma: The line emitter's noise along the line to a second elite.
@@ -3063,7 +3063,7 @@ class MAPElitesSignature(Search):
         sample_actions: Annotated[bool, 'Sample discrete actions from the softmax instead of the argmax.'] = False,
         measures: Annotated[Any, 'On an environment: (episode) -> numbers, or names such as "last_observation_0".'] = None,
         cells: Annotated[Sequence[int], "The archive's cells along each measure."] = ...,
-        measure_ranges: Annotated[Sequence[tuple[float, float]] | None, '(low, high) for each measure. None is twice the span of the first generation.'] = None,
+        measure_ranges: Annotated[Sequence[tuple[float, float]] | None, '(low, high) for each measure. None widens the ranges to hold all members.'] = None,
         emitter: Annotated[Literal['gaussian', 'line', 'cma-mae'], 'What makes new members.'] = 'gaussian',
         sigma: Annotated[float, "The mutation scale, or CMA-MAE's initial step size."] = 0.1,
         line_sigma: Annotated[float, "The line emitter's noise along the line to a second elite."] = 0.2,
@@ -3103,7 +3103,7 @@ class MAPElitesSignature(Search):
             sample_actions: Sample discrete actions from the softmax instead of the argmax.
             measures: On an environment: (episode) -> numbers, or names such as "last_observation_0".
             cells: The archive's cells along each measure.
-            measure_ranges: (low, high) for each measure. None is twice the span of the first generation.
+            measure_ranges: (low, high) for each measure. None widens the ranges to hold all members.
             emitter: What makes new members.
             sigma: The mutation scale, or CMA-MAE's initial step size.
             line_sigma: The line emitter's noise along the line to a second elite.
