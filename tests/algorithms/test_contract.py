@@ -1,5 +1,6 @@
 """What every algorithm promises: learn, predict, save, load, seeds, callbacks, settings and spaces."""
 
+import contextlib
 import copy
 import io
 import logging
@@ -118,7 +119,10 @@ def test_load_gives_the_same_agent(trained):
         assert loaded.settings.to_data() == model.settings.to_data()
         assert (loaded.num_timesteps, loaded.observation_space) == (model.num_timesteps, model.observation_space)
         assert loaded.get_env() is None
-    assert not same(weights(loaded.learn(60, reset_num_timesteps=False)), weights(model))
+    has_lost_its_buffer = hasattr(model, "replay_buffer")
+    with pytest.warns(PearlWarning, match="refills") if has_lost_its_buffer else contextlib.nullcontext():
+        loaded.learn(60, reset_num_timesteps=False)
+    assert not same(weights(loaded), weights(model))
 
 
 def test_load_refuses_an_instance_another_class_and_another_environment(trained):
@@ -257,7 +261,9 @@ def test_callbacks_see_every_step_and_can_stop(name):
 def test_settings_are_attributes(trained):
     name, model, _ = trained
     for setting, value in model.settings:
-        if setting not in ("device", "n_envs"):  # these read back as what they resolved to
+        if setting.endswith("_buffer_kwargs") and value is None:
+            assert getattr(model, setting) == {}  # as in SB3
+        elif setting not in ("device", "n_envs"):  # these read back as what they resolved to
             assert getattr(model, setting) is value
     with pytest.raises(UsageError, match="cannot change on a built agent"):
         model.frame_stack = 2

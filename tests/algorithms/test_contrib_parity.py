@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+from contextlib import nullcontext
 
 import gymnasium as gym
 import numpy as np
@@ -182,7 +183,8 @@ def test_a_trained_agent_acts_the_same_and_goes_on(name, policy, action_space, s
     if name != "ARS":
         optimizer = getattr(ours, "critic_optimizer", None) or ours.optimizer
         assert optimizer.state_dict()["square"].any()
-    assert ours.learn(16, reset_num_timesteps=False).num_timesteps > theirs.num_timesteps
+    with pytest.warns(pearl_zoo.PearlWarning, match="refills") if "buffer_size" in settings else nullcontext():
+        assert ours.learn(16, reset_num_timesteps=False).num_timesteps > theirs.num_timesteps
 
 
 @pytest.mark.parametrize("name", ["MaskablePPO", "TRPO", "QRDQN", "TQC", "CrossQ"])

@@ -157,7 +157,7 @@ def test_masks_and_wider_dtypes_may_arrive_in_the_middle_of_a_rollout():
 
 
 def test_a_rollout_that_cannot_fit_in_memory_is_refused_at_the_first_step():
-    with pytest.raises(PearlError, match=r"The rollout buffer needs .* Lower n_steps"):
+    with pytest.raises(PearlError, match=r"A rollout of 10,000,000,000,000 steps needs .* Lower n_steps"):
         PPO("MlpPolicy", "CartPole-v1", n_steps=10**13).learn(10, lambda *_: True)
 
 
