@@ -98,10 +98,9 @@ def load_buffer(agent: Learner, path: Source, end_episodes: bool) -> None:
         raise UsageError(message) from error
     if end_episodes:
         buffer.end_episodes()
-    if (
-        not buffer.prioritized_sampler.count
-    ):  # the file has none, but the model file that was saved with it may have had them
-        buffer.prioritized_sampler = agent.replay_buffer.prioritized_sampler
+    previous = getattr(agent, "replay_buffer", None)  # a script may have deleted it, to free the memory first
+    if previous is not None and not buffer.prioritized_sampler.count:
+        buffer.prioritized_sampler = previous.prioritized_sampler  # format version 1 kept priorities in the model file
     agent.replay_buffer = buffer
 
 

@@ -151,3 +151,12 @@ def test_a_users_own_buffer(tmp_path):
     assert len(pearl_zoo.load(tmp_path / "agent", custom_objects={"replay_buffer_class": Recent}).replay_buffer) == 20
     with pytest.raises(UsageError, match="does not fit Recent"):
         tiny("TD3", replay_buffer_class=Recent, replay_buffer_kwargs={"windw": 5})
+
+
+def test_a_deleted_buffer_can_be_loaded_again(tmp_path):
+    model = tiny("DQN").learn(20)
+    rewards = model.replay_buffer.all()["rewards"]
+    model.save_replay_buffer(tmp_path / "buffer")
+    del model.replay_buffer
+    model.load_replay_buffer(tmp_path / "buffer")
+    np.testing.assert_array_equal(model.replay_buffer.all()["rewards"], rewards)
