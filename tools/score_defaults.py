@@ -11,7 +11,8 @@ from scoring import Rows, argument_parser, cached, print_table, train_and_score
 
 from pearl_zoo import evaluate_policy
 from pearl_zoo.agent.registry import algorithm_class
-from pearl_zoo.experiments.config.run_config import RunConfig, read_entry
+from pearl_zoo.experiments.config.entries import read_entry
+from pearl_zoo.experiments.config.run_config import RunConfig
 from pearl_zoo.experiments.records import RunRecord
 from pearl_zoo.experiments.seeds import FIRST_CONFIRMATION_SEED, FIRST_SCORING_EPISODE
 

@@ -76,7 +76,8 @@ def run(args: argparse.Namespace) -> None:
     import_extra("optuna", "tune")
     flags = ("n_timesteps", "device", "gym_packages", "eval_env")
     config = arguments.read_configs(args, flags)[0]
-    from pearl_zoo.experiments.config.run_config import RunOptions, read_entry
+    from pearl_zoo.experiments.config.entries import read_entry
+    from pearl_zoo.experiments.config.run_options import RunOptions
     from pearl_zoo.experiments.tuning.study import StudyConfig, is_search_result, tune
 
     name = args.study_name or f"{config.options.algo}-{config.env}"

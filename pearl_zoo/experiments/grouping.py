@@ -172,7 +172,7 @@ def _value(run: RunRecord, key: str) -> Any:
     """Return the run's value for a key, or the default if the run is older than the key."""
     if key in run.config or "algo" not in run.config:
         return run.config.get(key)
-    from pearl_zoo.experiments.config.run_config import RunOptions  # imported here, as it loads torch
+    from pearl_zoo.experiments.config.run_options import RunOptions  # imported here, as it loads torch
 
     fields = dict(RunOptions.model_fields)
     with contextlib.suppress(UsageError):

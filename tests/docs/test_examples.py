@@ -8,7 +8,8 @@ from manual import ROOT, blocks, commands, cut_budgets, run_python
 
 from pearl_zoo import Agent, cli
 from pearl_zoo.agent.registry import BUILT_IN
-from pearl_zoo.experiments.config.run_config import RunOptions, resolve_config
+from pearl_zoo.experiments.config.run_config import resolve_config
+from pearl_zoo.experiments.config.run_options import RunOptions
 from pearl_zoo.settings.policy_options import PolicyOptions
 
 PAGES = [

@@ -9,7 +9,7 @@ import onnxruntime
 from manual import blocks, commands
 
 from pearl_zoo.cli import main
-from pearl_zoo.experiments.config.run_config import read_entry
+from pearl_zoo.experiments.config.entries import read_entry
 
 PAGE = "docs/tutorial.md"
 SMALLER = {"100000": "2048", "30000": "1024", "8": "2", "2": "1"}

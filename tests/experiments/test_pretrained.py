@@ -16,7 +16,8 @@ import pearl_zoo
 from pearl_zoo.cli import main
 from pearl_zoo.errors import NotFoundError
 from pearl_zoo.experiments import package_data, pretrained
-from pearl_zoo.experiments.config.run_config import read_entry, resolve_config
+from pearl_zoo.experiments.config.entries import read_entry
+from pearl_zoo.experiments.config.run_config import resolve_config
 
 TRAINED = package_data.goals_file().parent
 GOALS = pretrained.read_goals()

@@ -21,7 +21,7 @@ from pearl_zoo.envs.recipe import bare_id, foreign_wrappers
 from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, PearlWarning, UsageError, suggest
 from pearl_zoo.evaluation import episode_seeds, evaluate_policy
 from pearl_zoo.experiments.config import consent
-from pearl_zoo.experiments.config.run_config import PORTABLE_OPTIONS
+from pearl_zoo.experiments.config.run_options import PORTABLE_OPTIONS
 from pearl_zoo.experiments.config.yaml_files import dump_yaml
 from pearl_zoo.experiments.playback import can_record, record_episode
 from pearl_zoo.experiments.plots import figures

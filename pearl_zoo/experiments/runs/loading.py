@@ -15,9 +15,9 @@ from pearl_zoo.errors import NotFoundError, PearlWarning, SB3FileError, UsageErr
 from pearl_zoo.experiments import package_data
 from pearl_zoo.experiments.config import consent
 from pearl_zoo.experiments.config.dotted_names import dotted_names, found_in, is_dotted, own_object
+from pearl_zoo.experiments.config.entries import read_entry
 from pearl_zoo.experiments.config.gym_packages import import_packages
 from pearl_zoo.experiments.config.rl_zoo_keys import parsed
-from pearl_zoo.experiments.config.run_config import read_entry
 from pearl_zoo.experiments.pretrained import alternatives
 from pearl_zoo.experiments.runs.folders import RunFolder, find_runs
 from pearl_zoo.multiagent.loading import without_trained

@@ -7,7 +7,8 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.algorithms.pbt import PBT
 from pearl_zoo.errors import ModelFileError, UsageError
-from pearl_zoo.experiments.config.run_config import DATA_SETTINGS, RunConfig, needs_team
+from pearl_zoo.experiments.config.live_objects import needs_team
+from pearl_zoo.experiments.config.run_config import DATA_SETTINGS, RunConfig
 from pearl_zoo.experiments.runs import loading
 from pearl_zoo.experiments.runs.folders import RunFolder
 from pearl_zoo.multiagent.team import MultiAgent

@@ -13,7 +13,7 @@ import pearl_zoo
 from pearl_zoo import PPO, MultiAgent
 from pearl_zoo.envs.compiled.ids import ORIGINALS, simulator_for
 from pearl_zoo.envs.compiled.vector_simulator import VectorSimulator
-from pearl_zoo.experiments.config.run_config import read_entry
+from pearl_zoo.experiments.config.entries import read_entry
 
 SINGLE = {twin: original for twin, original in ORIGINALS.items() if twin in gym.registry and "-v5" not in twin}
 SPREAD = "pearl_zoo/simple_spread-v4"

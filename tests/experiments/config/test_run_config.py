@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from pearl_zoo.agent.registry import BUILT_IN, algorithm_class
 from pearl_zoo.errors import PearlError, UsageError
 from pearl_zoo.experiments import package_data
+from pearl_zoo.experiments.config.live_objects import needs_team
 from pearl_zoo.experiments.config.rl_zoo_keys import TRANSLATED_KEYS
-from pearl_zoo.experiments.config.run_config import RunOptions, needs_team, resolve_config
+from pearl_zoo.experiments.config.run_config import resolve_config
+from pearl_zoo.experiments.config.run_options import RunOptions
 from pearl_zoo.experiments.config.yaml_files import read_yaml
 from pearl_zoo.multiagent.settings import team_settings
 

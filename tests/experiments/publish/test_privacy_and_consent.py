@@ -14,7 +14,7 @@ import pearl_zoo
 from pearl_zoo import PBT, PPO, PearlWarning
 from pearl_zoo.errors import EnvError, UsageError
 from pearl_zoo.experiments.config import consent
-from pearl_zoo.experiments.config.run_config import PORTABLE_OPTIONS, RunOptions
+from pearl_zoo.experiments.config.run_options import PORTABLE_OPTIONS, RunOptions
 from pearl_zoo.experiments.config.yaml_files import dump_yaml, parse_yaml
 from pearl_zoo.settings import setting
 from pearl_zoo.storage import model_file

@@ -14,7 +14,8 @@ from pearl_zoo.agent.registry import BUILT_IN
 from pearl_zoo.cli import main
 from pearl_zoo.errors import DivergedError
 from pearl_zoo.experiments import package_data
-from pearl_zoo.experiments.config.run_config import RunConfig, read_entry, resolve_config
+from pearl_zoo.experiments.config.entries import read_entry
+from pearl_zoo.experiments.config.run_config import RunConfig, resolve_config
 from pearl_zoo.experiments.config.yaml_files import dump_yaml
 from pearl_zoo.experiments.runs import timed_runs
 from pearl_zoo.experiments.runs.models import new_model

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from pearl_zoo.errors import NotFoundError, UsageError
+from pearl_zoo.experiments.config.entries import DEFAULT_ENTRY
 from pearl_zoo.experiments.config.literals import parse_expression
-from pearl_zoo.experiments.config.run_config import DEFAULT_ENTRY
 from pearl_zoo.experiments.config.yaml_files import read_yaml
 
 ALGORITHMS = ("ppo", "a2c", "dqn", "ddpg", "td3", "sac")
