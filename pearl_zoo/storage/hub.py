@@ -1,7 +1,10 @@
 """Downloads from and uploads to the Hugging Face Hub, with a specific message for each kind of failure."""
 
 import contextlib
+import hashlib
 import re
+import tempfile
+import warnings
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -11,11 +14,13 @@ from typing import Self
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, constants, errors, get_token
 from huggingface_hub.utils import validate_repo_id
 
-from pearl_zoo.errors import NotFoundError, PearlError, SB3FileError, StorageError, UsageError
+from pearl_zoo.errors import NotFoundError, PearlError, PearlWarning, SB3FileError, StorageError, UsageError
 from pearl_zoo.storage.model_file import MANIFEST, MEMBERS
 from pearl_zoo.utils.files import write_file
 
 SCHEME = "hf://"
+CARD = "README.md"
+_SECOND_CARD = "README_pearl_zoo.md"  # where our card goes if the user has written the README
 _TIMEOUT = 10.0  # seconds; the client itself would wait for ever on a network that drops packets
 _LOG_IN = "Run `hf auth login`, or set HF_TOKEN"
 _FAILURES = (errors.HTTPError, OSError)  # the first is the base of the HTTP library's errors
@@ -113,11 +118,32 @@ def upload(
                     "the hub, or choose another name."
                 )
             present = api.list_repo_files(repo_id, revision=existing.sha)
-        stale = set(replaces) - set(files) if MANIFEST in present else ()  # or else they are not an earlier agent's
+        ours = {_SECOND_CARD, *(replaces if MANIFEST in present else ())}  # or else they are not an earlier agent's
+        keeps_readme = CARD in present and not _has_unedited_card(api, repo_id, existing.sha)
+        if keeps_readme:
+            files = {_SECOND_CARD if name == CARD else name: content for name, content in files.items()}
+        stale = ours - {CARD, *files}
         removals = [CommitOperationDelete(name) for name in present if name in stale]
         additions = [CommitOperationAdd(name, content) for name, content in files.items()]
         api.create_commit(repo_id, [*removals, *additions], commit_message=message)
+    if keeps_readme:
+        message = (
+            f"The {CARD} of {repo_id} may hold your own text, so it is unchanged, and the new model card is "
+            f"{_SECOND_CARD}. To let a push write {CARD}, delete that file on the hub."
+        )
+        warnings.warn(message, PearlWarning, stacklevel=4)
     return f"{api.endpoint}/{repo_id}"
+
+
+def with_checksum(card: bytes) -> bytes:
+    """End a model card with a hidden line, from which a later upload can tell that nobody has edited the card."""
+    return card + f"\n<!-- pearl_zoo checksum {hashlib.sha256(card).hexdigest()} -->\n".encode()
+
+
+def _has_unedited_card(api: HfApi, repo_id: str, commit: str | None) -> bool:
+    with tempfile.TemporaryDirectory() as cache:
+        content = Path(api.hf_hub_download(repo_id, CARD, revision=commit, cache_dir=cache)).read_bytes()
+    return content == with_checksum(content.removesuffix(b"\n").rpartition(b"\n")[0])
 
 
 def _checked(token: str | None) -> str | None:

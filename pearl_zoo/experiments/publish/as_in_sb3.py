@@ -16,8 +16,8 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.envs.sb3_vector import SB3Vector
 from pearl_zoo.errors import NotFoundError, PearlWarning, UsageError
 from pearl_zoo.experiments.publish import local_copy, push
-from pearl_zoo.experiments.publish.model_card import CARD, ModelCard, code
-from pearl_zoo.experiments.publish.redaction import ATTRIBUTE
+from pearl_zoo.experiments.publish.model_card import ModelCard, code
+from pearl_zoo.experiments.redaction import ATTRIBUTE
 from pearl_zoo.logger.outputs import EVENTS_PREFIX
 from pearl_zoo.storage import hub
 from pearl_zoo.storage.model_file import MEMBERS
@@ -100,7 +100,7 @@ def _sb3_files(
     card = _SB3Card(
         repo_id, algorithm, env_id, model.num_timesteps, {}, score, "", set(files), withheld={ATTRIBUTE: private}
     )
-    return {**files, CARD: card.render().encode()}
+    return {**files, hub.CARD: card.render()}
 
 
 def _private_attributes(model: Any) -> list[str]:

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from pearl_zoo.errors import PearlWarning, StorageError, UsageError
 from pearl_zoo.experiments.config import consent
-from pearl_zoo.experiments.publish.model_card import CARD, CONFIG, CURVE, VIDEOS
+from pearl_zoo.experiments.publish.model_card import CONFIG, CURVE, VIDEOS
 from pearl_zoo.storage import hub
 from pearl_zoo.storage.model_file import MEMBERS
 from pearl_zoo.utils.files import write_file
 from pearl_zoo.utils.user_records import read_record, write_record
 
-NAMES = (*MEMBERS, CONFIG, CURVE, *VIDEOS, CARD)
+NAMES = (*MEMBERS, CONFIG, CURVE, *VIDEOS, hub.CARD)
 _TOPIC = "copies"
 
 

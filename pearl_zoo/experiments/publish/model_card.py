@@ -8,9 +8,10 @@ from typing import ClassVar
 
 from huggingface_hub import EvalResult, ModelCardData
 
+from pearl_zoo.storage.hub import with_checksum
 from pearl_zoo.utils.files import safe_name
 
-CARD, CONFIG, CURVE = "README.md", "config.yml", "learning_curve.png"
+CONFIG, CURVE = "config.yml", "learning_curve.png"
 VIDEOS = MP4, GIF = "replay.mp4", "replay.gif"  # the hub shows replay.mp4 next to the card
 _TASK = "reinforcement-learning"
 # Characters with a meaning in Markdown, HTML or the hub's formulas. An underscore inside a word is harmless.
@@ -59,10 +60,10 @@ class ModelCard:
     withheld: Mapping[str, Collection[str]] = field(default_factory=dict)  # the withheld names, by kind
     env_keywords: Collection[str] = ()  # the withheld keyword arguments of the environment
 
-    def render(self) -> str:
+    def render(self) -> bytes:
         sections = [self._opening(), self._result(), self._to_supply(), self._usage(), self._training()]
         blocks = [f"---\n{self._metadata()}\n---", *(block for section in sections for block in section if block)]
-        return "\n\n".join(blocks) + "\n"
+        return with_checksum(("\n\n".join(blocks) + "\n").encode())
 
     def _metadata(self) -> str:
         results = [

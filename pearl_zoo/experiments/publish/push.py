@@ -9,11 +9,9 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
 from pearl_zoo.agent import Agent, saving
-from pearl_zoo.envs import TASKS
 from pearl_zoo.envs.atari import is_atari
 from pearl_zoo.envs.compiled.ids import ORIGINALS
 from pearl_zoo.envs.pettingzoo_api import takes_turns
@@ -28,16 +26,14 @@ from pearl_zoo.experiments.plots import figures
 from pearl_zoo.experiments.plots.curves import Curve
 from pearl_zoo.experiments.plots.run_logs import read_run
 from pearl_zoo.experiments.publish import local_copy
-from pearl_zoo.experiments.publish.model_card import CARD, CONFIG, CURVE, GIF, MP4, CardScore, ModelCard
-from pearl_zoo.experiments.publish.redaction import ENV_KEYWORD, Redaction
+from pearl_zoo.experiments.publish.model_card import CONFIG, CURVE, GIF, MP4, CardScore, ModelCard
 from pearl_zoo.experiments.records import RunRecord
+from pearl_zoo.experiments.redaction import ENV_KEYWORD, Redaction
 from pearl_zoo.experiments.runs.folders import RunFolder
 from pearl_zoo.multiagent.team import MultiAgent
 from pearl_zoo.storage import hub
 from pearl_zoo.storage.private_text import is_withheld
 from pearl_zoo.storage.values import find_custom, from_data
-
-_STOCK_ENVS = ("gymnasium.envs.", "gymnasium_robotics.", "minigrid.", "ale_py.", "pearl_zoo.")
 
 
 @dataclass(frozen=True)
@@ -106,7 +102,7 @@ def main_branch(given: str) -> str:
 
 def files_of(model: Agent, repo_id: str, options: PushOptions, env_id: str | None = None) -> dict[str, bytes]:
     excluded = model._excluded_save_params()  # noqa: SLF001
-    redaction = Redaction(options.publish, _is_stock_env(model), type(model.settings))
+    redaction = Redaction(model, options.publish)
     file = redaction.apply(saving.to_file(model, include_replay=False, policy_only=False, excluded=excluded))
     files, stored_env = file.members(), file.manifest["env"]
     log, env_id = _run_log(model, options.run_folder), env_id or _env_name(model, options.env)
@@ -150,17 +146,7 @@ def files_of(model: Agent, repo_id: str, options: PushOptions, env_id: str | Non
         withheld=redaction.withheld,
         env_keywords=redaction.withheld.get(ENV_KEYWORD, ()),
     )
-    return {**files, CARD: card.render().encode()}
-
-
-def _is_stock_env(model: Agent) -> bool:
-    """Return whether the environment is from a known library, whose string arguments only select fixed options."""
-    if model.recipe is None:
-        return False
-    env_id = bare_id(model.recipe.original().id)
-    if (spec := gym.registry.get(env_id)) is None:
-        return env_id in TASKS or env_id.startswith(("mpe/", "classic/"))
-    return isinstance(spec.entry_point, str) and spec.entry_point.startswith(_STOCK_ENVS)
+    return {**files, hub.CARD: card.render()}
 
 
 def _algorithm(model: Agent) -> type[Agent]:

@@ -4,9 +4,11 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from pearl_zoo.agent import Agent
+from pearl_zoo.agent import Agent, saving
 from pearl_zoo.errors import StorageError, import_extra
 from pearl_zoo.experiments.config.run_config import RunConfig
+from pearl_zoo.experiments.config.run_options import PORTABLE_OPTIONS
+from pearl_zoo.experiments.redaction import Redaction
 from pearl_zoo.experiments.runs.folders import RunFolder
 from pearl_zoo.logger import configure
 from pearl_zoo.logger.outputs import Output
@@ -38,11 +40,13 @@ class _WandbOutput(Output):
                 tags=options.wandb_tags,
                 name=f"{config.env}__{options.algo}__{model.seed}",
                 group=f"{config.env}__{options.algo}",
-                config={"env": config.env, **options.model_dump(), **model.settings.to_data()},
+                config=_public_config(config, model),
                 dir=folder,
                 id=_tracking_id(run),
                 resume="allow",
                 reinit="create_new",
+                # The command line and the console's output would repeat the values that the config withholds.
+                settings=wandb.Settings(console="off", x_disable_meta=True),
             )
         except wandb.Error as error:
             message = f"Weights & Biases cannot track the run: {error} Run `wandb login`, or set WANDB_MODE=offline."
@@ -54,6 +58,13 @@ class _WandbOutput(Output):
 
     def close(self) -> None:
         self._run.finish()
+
+
+def _public_config(config: RunConfig, model: Agent) -> dict[str, Any]:
+    """Return the run's options and settings without the user's own strings and paths, as `push` publishes them."""
+    manifest = saving.to_file(model, include_replay=False, policy_only=True).manifest
+    options = config.options.model_dump(include={*PORTABLE_OPTIONS, "policy", "compiled", "eval_env"})
+    return {"env": config.env, **options, **Redaction(model).public_settings(manifest)}
 
 
 def _tracking_id(run: RunFolder) -> str:

@@ -12,7 +12,7 @@ from toy_agents import SHORT, TINY, assert_same_actions, observations_of, shake,
 
 import pearl_zoo
 from pearl_zoo import PPO, AdamES, MultiAgent
-from pearl_zoo.errors import EnvError, ModelFileError, NotFoundError, StorageError, UsageError
+from pearl_zoo.errors import EnvError, ModelFileError, NotFoundError, PearlWarning, StorageError, UsageError
 
 QUICK = {"n_eval_episodes": 2}
 FOREIGN_WRAPPER = """
@@ -124,6 +124,27 @@ def test_a_second_push_removes_our_stale_files_alone_and_the_first_stays_reachab
     assert repository.files["notes.txt"] == b"keep"
     assert_same_actions(agent, pearl_zoo.load("hf://me/agent"))
     assert_same_actions(first, pearl_zoo.load(f"hf://me/agent@{pinned}"))
+
+
+def test_a_readme_is_replaced_only_if_it_is_our_unedited_card(agent, hub):
+    def push(description):
+        agent.push_to_hub("me/agent", description=description, n_eval_episodes=0)
+
+    repository = hub.add("me/agent", {"README.md": b"My own words"})
+    with pytest.warns(PearlWarning, match=r"README\.md of me/agent.*unchanged.*README_pearl_zoo\.md"):
+        push("First")
+    assert repository.files["README.md"] == b"My own words"
+
+    repository.commit({**repository.files, "README.md": (card := repository.files["README_pearl_zoo.md"])})
+    push("Second")
+    assert repository.files["README.md"].startswith(card.replace(b"First", b"Second")[:-100])
+    assert "README_pearl_zoo.md" not in repository.files
+
+    repository.commit({**repository.files, "README.md": (edited := card.replace(b"First", b"Edited"))})
+    with pytest.warns(PearlWarning, match="unchanged"):
+        push("Third")
+    assert repository.files["README.md"] == edited
+    assert b"Third" in repository.files["README_pearl_zoo.md"]
 
 
 def test_a_cached_agent_loads_without_the_hub(agent, hub, monkeypatch):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import gymnasium as gym
 import pytest
@@ -173,12 +174,25 @@ def test_the_flags_of_the_machine_leave_the_result_and_the_process_as_they_are()
     assert (dict(os.environ), torch.get_num_threads()) == before
 
 
+def test_tracking_withholds_what_publishing_does(monkeypatch):
+    monkeypatch.setitem(sys.modules, "wandb", wandb := Mock())
+    flags = "--track -tb secret/board --env-kwargs sutton_barto_reward:my/secret max_episode_steps:7"
+    assert main([*TRAIN.split(), *flags.split(), "--eval-env-kwargs", "sutton_barto_reward:secret"]) == 0
+    sent = wandb.init.call_args.kwargs["config"]
+    assert "secret" not in str(sent)
+    assert (sent["algo"], sent["gamma"], sent["env_kwargs"]["max_episode_steps"]) == ("a2c", final(1).gamma, 7)
+    assert final(1).env_kwargs["sutton_barto_reward"] == "my/secret"
+
+
 @pytest.mark.slow
 def test_a_tracked_run_logs_offline_and_resumes_under_one_id():
     offline = {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false", "WANDB_CACHE_DIR": "cache"}
-    for flags in (f"{TRAIN} --track --wandb-project-name mine", "train --resume logs -n 2000"):
+    private = "--env-kwargs sutton_barto_reward:my/secret --eval-env-kwargs sutton_barto_reward:other/secret"
+    for flags in (f"{TRAIN} --track --wandb-project-name mine {private}", "train --resume logs -n 2000"):
         subprocess.run([sys.executable, "-m", "pearl_zoo", *flags.split()], env=os.environ | offline, check=True)
     records = list(Path("logs/a2c/CartPole-v1_1/wandb").glob("offline-run-*/*.wandb"))
     assert len({record.name for record in records}) == 1 < len(records)
     assert all(b"Reward/eval_reward" in record.read_bytes() and b"mine" in record.read_bytes() for record in records)
+    uploads = [*records, *(file for record in records for file in record.parent.glob("files/**/*.*"))]
+    assert not [file for file in uploads if b"/secret" in file.read_bytes()]
     assert read_yaml(Path("logs/a2c/CartPole-v1_1/config.yml"))["CartPole-v1"]["track"] is True

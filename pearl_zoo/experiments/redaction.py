@@ -1,17 +1,18 @@
-"""Removes the user's own strings and paths from a model file before it is published."""
+"""Removes the user's own strings and paths from an agent's files and settings before they leave the machine."""
 
 from collections.abc import Collection
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from pydantic import BaseModel
 
-from pearl_zoo.agent import registry
+from pearl_zoo.agent import Agent, registry
 from pearl_zoo.agent.saving import ATTRIBUTES, WRAPPERS
-from pearl_zoo.envs.recipe import stock_wrapper
+from pearl_zoo.envs import TASKS
+from pearl_zoo.envs.recipe import bare_id, stock_wrapper
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.multiagent.settings import TeamSettings
-from pearl_zoo.settings import Settings
 from pearl_zoo.settings.policy_options import PolicyOptions
 from pearl_zoo.storage.model_file import ModelFile
 from pearl_zoo.storage.private_text import filter_env_keywords, has_text, is_plain_text, placeholder
@@ -21,13 +22,15 @@ from pearl_zoo.utils import upper_layers
 
 ENV_KEYWORD, WRAPPER_KEYWORD, SETTING, ATTRIBUTE = "environment keyword", "wrapper keyword", "setting", "attribute"
 _OUR_TEXT = ("bit_generator", "kind")  # the keys under which a random generator and an optimiser name their type
+_STOCK_ENVS = ("gymnasium.envs.", "gymnasium_robotics.", "minigrid.", "ale_py.", "pearl_zoo.")
+_OF_THE_MACHINE = {"tensorboard_log": None, "device": "auto", "backend": "process"}  # each with its neutral value
 
 
 class Redaction:
     """Publishes numbers, and strings that select built-in options. Other strings are withheld unless in `named`."""
 
-    def __init__(self, named: Collection[str], is_stock_env: bool, settings: type[Settings]) -> None:
-        self._named, self._is_stock_env, self._fields = named, is_stock_env, settings.model_fields
+    def __init__(self, model: Agent, named: Collection[str] = ()) -> None:
+        self._named, self._is_stock_env, self._fields = named, _is_stock_env(model), type(model.settings).model_fields
         self._seen: set[str] = set()
         self.withheld: dict[str, list[str]] = {}  # the withheld names, by kind
         stock = [upper_layers.built_in_algorithm(*names) for names in registry.BUILT_IN.items()]
@@ -49,6 +52,11 @@ class Redaction:
             )
         return ModelFile(file.manifest, state)
 
+    def public_settings(self, manifest: dict[str, Any]) -> dict[str, Any]:
+        """Return only the settings, without those that describe this machine. The manifest is modified in place."""
+        self._manifest(manifest)
+        return {name: value for name, value in manifest["settings"].items() if name not in _OF_THE_MACHINE}
+
     def _withholds(self, kind: str, name: str, is_private: bool) -> bool:
         self._seen.add(name)
         if not is_private or name in self._named:
@@ -60,7 +68,7 @@ class Redaction:
     def _manifest(self, manifest: dict[str, Any]) -> None:
         filter_env_keywords(manifest, self._env_keyword)
         settings = manifest["settings"]
-        settings.update(tensorboard_log=None, device="auto", backend="process")
+        settings.update(_OF_THE_MACHINE)
         if settings.get("opponents"):  # frozen opponents are stored in the file itself
             frozen = to_data(Custom("a trained agent"))
             trained = {member["name"] for member in manifest["members"]["policies"]}
@@ -120,6 +128,16 @@ class Redaction:
         if (parent == "algorithm" and name not in self._stock_state) or str(name).endswith("_extra_state"):
             return OMITTED if self._withholds(ATTRIBUTE, name, _state_has_text(value)) else value
         return self._state(value, name)
+
+
+def _is_stock_env(model: Agent) -> bool:
+    """Return whether the environment is from a known library, whose string arguments only select fixed options."""
+    if model.recipe is None:
+        return False
+    env_id = bare_id(model.recipe.original().id)
+    if (spec := gym.registry.get(env_id)) is None:
+        return env_id in TASKS or env_id.startswith(("mpe/", "classic/"))
+    return isinstance(spec.entry_point, str) and spec.entry_point.startswith(_STOCK_ENVS)
 
 
 def _saved_by(kind: type) -> tuple[str, ...]:
