@@ -5,6 +5,8 @@ import io
 import re
 from collections.abc import Iterable
 
+from pearl_zoo.utils.text import escape_formula
+
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -16,7 +18,6 @@ _LATEX = {
     "-": "-{}",  # LaTeX reads [ and * after a row's end as options, and -- as a dash
 }
 _LATEX_SPECIAL = r"[\\~^<>&%$#_{}\[*]|-(?=-)"
-_FORMULA = re.compile(r"\s*[-+=@]")  # a spreadsheet treats a cell that starts like this as a formula
 
 
 class Table:
@@ -48,7 +49,8 @@ class Table:
     def csv(self) -> str:
         """Return the table as CSV. Strings that a spreadsheet would run as formulas are prefixed with an apostrophe."""
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in self._cells)
+        rows = ([one_line(str(escape_formula(cell))) for cell in row] for row in self._cells)
+        csv.writer(text, lineterminator="\n").writerows(rows)
         return text.getvalue().rstrip("\n")
 
 
@@ -64,7 +66,3 @@ def escape_markdown(text: str) -> str:
 
 def _escape_latex(text: str) -> str:
     return re.sub(_LATEX_SPECIAL, lambda found: _LATEX.get(found[0], "\\" + found[0]), text)
-
-
-def _csv_cell(cell: object) -> str:
-    return "'" * (isinstance(cell, str) and bool(_FORMULA.match(cell))) + one_line(str(cell))

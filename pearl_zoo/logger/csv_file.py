@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import csv
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from numbers import Real
 from pathlib import Path
@@ -12,8 +13,10 @@ from typing import Any
 from pearl_zoo.errors import UsageError
 from pearl_zoo.logger.outputs import Output
 from pearl_zoo.utils.files import atomic_write, write_file
+from pearl_zoo.utils.text import escape_formula, unescape_formula
 
 STEP_KEY = "time/total_timesteps"
+_NUMERAL = re.compile(r"\s*[-+][\d.]+([eE][-+]?\d+)?")
 
 
 class CsvTable:
@@ -22,7 +25,7 @@ class CsvTable:
     def __init__(self, path: Path, lines: Iterable[str]) -> None:
         self._path, self._is_line_whole = path, True
         self._reader = csv.reader(map(self._noting_its_end, lines), skipinitialspace=True)
-        self.columns = next(self._reader, [STEP_KEY])
+        self.columns = list(map(unescape_formula, next(self._reader, [STEP_KEY])))
         if STEP_KEY not in self.columns:
             start = ",".join(self.columns)
             raise _unreadable(path, f"its first line is {start!r:.70}, not a header with the column {STEP_KEY}")
@@ -88,7 +91,7 @@ class CsvOutput(Output):
         if not row.keys() <= set(self._columns):
             self._rewrite(row)
         with self._path.open("a", encoding="utf-8", newline="") as file:
-            csv.DictWriter(file, self._columns).writerow(row)
+            csv.writer(file).writerow(_cell(row.get(name, "")) for name in self._columns)
 
     def _next_numbered(self) -> Path:
         names = (self._path.with_suffix(f".{number}.csv") for number in itertools.count(1))
@@ -105,8 +108,13 @@ class CsvOutput(Output):
             self._columns = table.columns + added
             rows = table if last_step is None else _rows_up_to(table, last_step, rows_at_step)
             writer = csv.writer(codecs.getwriter("utf-8")(file))
-            writer.writerow(self._columns)
+            writer.writerow(map(escape_formula, self._columns))
             writer.writerows(row + [""] * len(added) for row in rows)
+
+
+def _cell(value: object) -> object:
+    """A number that the user has formatted as text stays a number."""
+    return value if isinstance(value, str) and _NUMERAL.fullmatch(value) else escape_formula(value)
 
 
 def _rows_up_to(table: CsvTable, last_step: int, rows_at_step: int | None) -> Iterator[list[str]]:

@@ -1,9 +1,14 @@
-"""How scores and commands appear in messages."""
+"""How scores and commands appear in messages, and text in a spreadsheet."""
 
+import re
 import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
+
+# A spreadsheet runs a cell that starts with one of these signs. Text that already has apostrophes before the sign gets
+# one more, so that the escape can be undone.
+_FORMULA = re.compile(r"'*\s*[-+=@]")
 
 
 def score_text(mean: float, std: float | None = None) -> str:
@@ -24,3 +29,12 @@ def cost_text(cost: float | None, limit: float | None = None) -> str:
 def command_line(words: Sequence[str]) -> str:
     """Quote a command for this system's shell."""
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def escape_formula(cell: object) -> object:
+    """Put an apostrophe before a string that a spreadsheet would run as a formula. Other cells are unchanged."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unescape_formula(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell

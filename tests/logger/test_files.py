@@ -69,6 +69,20 @@ def test_a_cell_that_is_no_number_is_named(tmp_path):
         scores(tmp_path)
 
 
+def test_text_is_never_a_formula_and_columns_keep_their_names(tmp_path):
+    for step in (1, 2):
+        logger = configure(tmp_path, ["csv"], resume_from=step - 1)
+        for key, value in {"-loss": -step, "'-loss": 5, "note": "=1+1", "mail": " @me", "text": "-1.5"}.items():
+            logger.record(key, value)
+        logger.dump(step)
+    assert (tmp_path / "progress.csv").read_text().splitlines() == [
+        "time/total_timesteps,'-loss,''-loss,note,mail,text",
+        "1,-1,5,'=1+1,' @me,-1.5",
+        "2,-2,5,'=1+1,' @me,-1.5",
+    ]
+    assert read_run(tmp_path).series("-loss", "step")[1].tolist() == [-1, -2]
+
+
 def test_a_new_log_keeps_the_one_before_it(tmp_path):
     for score in (1, 2, 3):
         log(tmp_path, ["csv"], None, (10, score))
