@@ -11,9 +11,10 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.buffers import ReplayBuffer, RolloutBuffer
 from pearl_zoo.errors import UsageError
+from pearl_zoo.models.networks import Policy
 from pearl_zoo.sb3.buffers import ReplayView, RolloutView
 from pearl_zoo.sb3.names import ON_POLICY, Q_LEARNING
-from pearl_zoo.sb3.networks import VIEWED_MODULES, SB3Network, module_view
+from pearl_zoo.sb3.networks import VIEWED_MODULES, SB3Network, SoftPolicy, module_view
 from pearl_zoo.sb3.optimizers import OptimizerView
 from pearl_zoo.sb3.views import LINK, Link, added_to
 from pearl_zoo.settings.schedules import evaluate_schedule
@@ -76,6 +77,8 @@ def _refuse_sb3_part(name: str, value: Any) -> None:
 def link_parts(agent: Learner) -> None:
     """Give the agent's networks and buffers their views."""
     link = Link(agent, module_view)
+    if link.family == "sac" and type(agent.policy) is Policy:
+        agent.policy.__class__ = SoftPolicy
     for module in (agent.policy, *agent.policy.children()):
         if isinstance(module, VIEWED_MODULES):
             vars(module)[LINK] = link

@@ -1,5 +1,6 @@
 """Views of a policy and of its networks, with the methods of SB3's."""
 
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -47,6 +48,10 @@ class SB3Network(nn.Module):
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         return view_of(self).call(*args, **kwargs)
+
+
+class SoftPolicy(Policy):
+    """The policy of SAC and its variants. It has a class of its own so that it can pass for SB3's `SACPolicy`."""
 
 
 VIEWED_MODULES = (Policy, Network, Critics, Target)
@@ -198,6 +203,13 @@ class SquashedActorView(ActorView):
     mu = property(lambda self: self._module.head)
     latent_pi = property(lambda self: self._module.torso)
     log_std = property(lambda self: self._module.log_std_head)
+
+    @property
+    def action_dist(self) -> Any:
+        """SB3's own class, which a caller fills with the result of `get_action_dist_params`."""
+        if self._module.use_sde or (sb3 := sys.modules.get("stable_baselines3.common.distributions")) is None:
+            raise AttributeError("action_dist")
+        return sb3.SquashedDiagGaussianDistribution(self._link.actions.size)
 
     def action_log_prob(self, obs: Any) -> tuple[Tensor, Tensor]:
         features = self._link.features(obs)

@@ -11,10 +11,12 @@ from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from sb3_contrib.common.recurrent.type_aliases import RNNStates
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.distributions import SquashedDiagGaussianDistribution
 from stable_baselines3.common.logger import TensorBoardOutputFormat
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
+from stable_baselines3.sac.policies import SACPolicy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from toy_agents import Sampler, shake
 from toy_envs import same, tiny, weights
@@ -35,6 +37,17 @@ def test_agents_are_instances_of_sb3s_abstract_classes():
         assert [isinstance(model, kind) for kind in kinds] == expected
         assert isinstance(model.policy, BasePolicy)
         assert isinstance(model.policy, ActorCriticPolicy) == (name == "PPO")
+        assert not isinstance(model.policy, SACPolicy)
+
+
+def test_sacs_policy_gives_log_probabilities_as_imitations_airl_asks_for_them():
+    policy, observations = tiny("SAC").policy, torch.linspace(-1, 1, 12).reshape(4, 3)
+    assert isinstance(policy, SACPolicy)
+    actions, expected = policy.actor.action_log_prob(observations)
+    mean, log_std, _ = policy.actor.get_action_dist_params(observations)
+    assert isinstance(policy.actor.action_dist, SquashedDiagGaussianDistribution)
+    log_probs = policy.actor.action_dist.proba_distribution(mean, log_std).log_prob(actions)
+    torch.testing.assert_close(log_probs, expected, atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("name", ["A2C", "DQN"])
