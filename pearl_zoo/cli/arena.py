@@ -11,17 +11,17 @@ from typing import Any
 
 from pearl_zoo.cli.arguments import (
     add_env_arguments,
+    add_log_folder_argument,
     add_play_arguments,
     add_simulations_argument,
     add_trust_argument,
     count,
     load_model,
     positive_count,
+    read_env_arguments,
     set_simulations,
 )
 from pearl_zoo.errors import NotFoundError
-from pearl_zoo.experiments.config.gym_packages import import_packages
-from pearl_zoo.experiments.config.literals import parse_pairs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_play_arguments(parser)
     add_simulations_argument(parser)
-    parser.add_argument("-f", "--log-folder", "--folder", help="the folder that contains the runs (default: logs)")
+    add_log_folder_argument(parser)
     parser.add_argument(
         "--load-best", action="store_true", help="load each run's best model instead of its final model"
     )
@@ -57,13 +57,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    env_kwargs = parse_pairs(args.env_kwargs)
-
     from pearl_zoo.experiments.arena import arena
     from pearl_zoo.multiagent.scripted import distinct_names
 
     with contextlib.redirect_stdout(sys.stderr if args.json else sys.stdout):  # so that stdout stays valid JSON
-        import_packages(args.gym_packages or [])
+        env_kwargs = read_env_arguments(args)
         texts = [each for text in args.players for each in _expanded(text)]
         players = dict(zip(distinct_names(texts), (_player(text, args) for text in texts), strict=True))
         set_simulations(players.values(), args)

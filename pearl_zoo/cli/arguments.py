@@ -69,11 +69,22 @@ def add_env_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_log_folder_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-f", "--log-folder", "--folder", help="the folder that contains the runs (default: logs)")
+
+
+def read_env_arguments(args: argparse.Namespace) -> dict[str, Any]:
+    """Import the modules of --gym-packages, and return the environment's keyword arguments."""
+    env_kwargs = parse_pairs(args.env_kwargs)
+    import_packages(args.gym_packages or [])
+    return env_kwargs
+
+
 def add_task_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the flags that select the algorithm, the environment, the log folder and the device."""
     parser.add_argument("--algo", help="the algorithm, such as ppo, sac or adames")
     add_env_arguments(parser)
-    parser.add_argument("-f", "--log-folder", "--folder", help="the folder that contains the runs (default: logs)")
+    add_log_folder_argument(parser)
     parser.add_argument("--device", help="the PyTorch device: cpu, cuda or auto")
 
 
@@ -158,21 +169,25 @@ def set_simulations(players: Iterable[Any], args: argparse.Namespace) -> None:
         player.play_simulations = args.simulations
 
 
-def read_configs(args: argparse.Namespace, key_flags: Sequence[str]) -> "list[RunConfig]":
+def read_configs(
+    args: argparse.Namespace, key_flags: Sequence[str], *, spends_budget: bool = False
+) -> "list[RunConfig]":
     """Return one config per seed. Each flag in `key_flags` sets the config key of the same name."""
     if args.conf_file is None and not (args.algo and (args.env or getattr(args, "offline_data", None))):
         raise UsageError(
             f"The algorithm or the environment is missing. Give --algo and --env, as in `pearl-zoo {args.command} "
             "--algo ppo --env CartPole-v1`."
         )
-    overrides, *keywords = map(parse_pairs, (args.hyperparams, args.env_kwargs, args.eval_env_kwargs))
+    overrides, env_kwargs, eval_kwargs = map(parse_pairs, (args.hyperparams, args.env_kwargs, args.eval_env_kwargs))
     flags = values_of(args, key_flags)
     if twice := flags.keys() & overrides.keys():
         raise UsageError(f"{min(twice)} is given twice: by its flag and in --hyperparams. Remove one.")
 
     from pearl_zoo.experiments.config.run_config import resolve_configs
 
-    return resolve_configs(args.algo, args.env, args.conf_file, overrides | flags, *keywords)
+    return resolve_configs(
+        args.algo, args.env, args.conf_file, overrides | flags, env_kwargs, eval_kwargs, spends_budget
+    )
 
 
 def values_of(args: argparse.Namespace, flags: Sequence[str]) -> dict[str, Any]:
@@ -184,12 +199,11 @@ def load_model(args: argparse.Namespace, *, needs_env: bool = True) -> "tuple[Ag
     """Return the agent that the flags select, and a short description of where it was loaded from."""
     if (args.model is None) == (args.algo is None) or (args.algo and not args.env):
         raise UsageError("Choose an agent with --model FILE, or with --algo and --env.")
-    env_kwargs = parse_pairs(args.env_kwargs)
+    env_kwargs = read_env_arguments(args)
 
     from pearl_zoo.algorithms.mapelites import MAPElites
     from pearl_zoo.experiments.runs import loading
 
-    import_packages(args.gym_packages or [])
     if args.model is None:
         log_folder = args.log_folder or DEFAULT_LOG_FOLDER
         source, origin = loading.find(args.algo, args.env, log_folder, best=args.load_best)

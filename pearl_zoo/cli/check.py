@@ -2,10 +2,8 @@
 
 import argparse
 
-from pearl_zoo.cli.arguments import add_env_arguments, positive_count, seed
+from pearl_zoo.cli.arguments import add_env_arguments, positive_count, read_env_arguments, seed
 from pearl_zoo.errors import UsageError
-from pearl_zoo.experiments.config.gym_packages import import_packages
-from pearl_zoo.experiments.config.literals import parse_pairs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.env is None:
         raise UsageError("--env is missing. Name the environment, as in `pearl-zoo check --env CartPole-v1`.")
-    env_kwargs = parse_pairs(args.env_kwargs)
+    env_kwargs = read_env_arguments(args)
     from pearl_zoo.envs.recipe import Recipe
     from pearl_zoo.experiments.env_check import check
 
-    import_packages(args.gym_packages or [])
     print(*check(Recipe(args.env, env_kwargs), args.n_timesteps, args.seed), sep="\n")

@@ -4,10 +4,12 @@ import argparse
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from pearl_zoo.cli.arguments import seed
 from pearl_zoo.experiments.runs.folders import DEFAULT_LOG_FOLDER
+from pearl_zoo.experiments.seeds import FIRST_FINAL_EPISODE
 
 
 @dataclass(frozen=True)
@@ -63,16 +65,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pearl_zoo.experiments import playback
     from pearl_zoo.experiments.config.run_config import resolve_config
+    from pearl_zoo.experiments.runs.run_callback import final_episodes
     from pearl_zoo.experiments.runs.training import start_run
 
     demo = DEMOS[args.agent]
     config = resolve_config(demo.algo, demo.env, overrides={**demo.overrides, "seed": args.seed})
     best = start_run(config, args.log_folder)
-    played = playback.score(best, config.options.final_episodes, seed=0, deterministic=True)
-    returns = [episode.reward for episode in played]
-    mean = sum(returns) / len(returns)
+    mean = fmean(episode.reward for episode in final_episodes(best, config, FIRST_FINAL_EPISODE))
     outcome = f"it reached a mean return of {mean:.4g} on {demo.env}, and the goal is {demo.goal:g}."
     if not mean >= demo.goal:
         sys.exit(f"{args.agent} did not learn: {outcome}")

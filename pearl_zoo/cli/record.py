@@ -1,13 +1,16 @@
 """Record the episodes of a trained agent or of a hand-written rule as a dataset for offline learning."""
 
 import argparse
-from typing import Any
 
-from pearl_zoo.cli.arguments import add_model_arguments, add_play_arguments, fraction, positive_count
+from pearl_zoo.cli.arguments import (
+    add_model_arguments,
+    add_play_arguments,
+    fraction,
+    positive_count,
+    read_env_arguments,
+)
 from pearl_zoo.cli.evaluate import describe_returns, load_to_play
 from pearl_zoo.errors import UsageError
-from pearl_zoo.experiments.config.gym_packages import import_packages
-from pearl_zoo.experiments.config.literals import parse_pairs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,25 +40,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.baseline is not None and (args.model or args.algo):
+        raise UsageError("--baseline is recorded instead of an agent. Remove either it or --model and --algo.")
     import numpy as np
 
+    from pearl_zoo.experiments.baselines import import_policy
     from pearl_zoo.experiments.recording import record_dataset
 
     options = {"deterministic": not args.stochastic, "epsilon": args.epsilon, "seed": args.seed}
     if args.baseline is None:
         policy = load_to_play(args, "Recording")
     else:
-        policy, options = _baseline(args), options | {"env": args.env, "env_kwargs": parse_pairs(args.env_kwargs)}
+        options |= {"env": args.env, "env_kwargs": read_env_arguments(args)}
+        policy = import_policy(args.baseline)
     data = record_dataset(policy, args.n_timesteps, args.output, **options)
     starts = np.flatnonzero(np.append(True, (data["terminated"] | data["truncated"])[:-1]))
     print(describe_returns(np.add.reduceat(data["rewards"], starts).tolist()))
     print(f"Wrote {len(data['rewards']):,} steps to {args.output}")
-
-
-def _baseline(args: argparse.Namespace) -> Any:
-    from pearl_zoo.experiments.baselines import import_policy
-
-    if args.model or args.algo:
-        raise UsageError("--baseline is recorded instead of an agent. Remove either it or --model and --algo.")
-    import_packages(args.gym_packages or [])
-    return import_policy(args.baseline)

@@ -15,13 +15,10 @@ from pearl_zoo.cli.arguments import (
     positive_count,
     read_configs,
     seed,
-    values_of,
 )
 from pearl_zoo.errors import UsageError
-from pearl_zoo.experiments.config.literals import parse_pairs
-from pearl_zoo.experiments.runs.budgets import drops_stop_reward
 from pearl_zoo.experiments.runs.folders import DEFAULT_LOG_FOLDER
-from pearl_zoo.utils.threads import THREAD_VARIABLES
+from pearl_zoo.utils.threads import THREAD_VARIABLES, usable_cores
 
 if TYPE_CHECKING:
     from pearl_zoo.experiments.config.run_config import RunConfig
@@ -153,13 +150,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _configs(args: argparse.Namespace) -> "list[RunConfig]":
-    if drops_stop_reward(args.conf_file, [*parse_pairs(args.hyperparams), *values_of(args, ["n_timesteps"])]):
-        args.hyperparams = [*args.hyperparams, "stop_reward:null"]
     if args.columns is not None:
         columns = _columns(args.columns)
         args.pretrain_columns = columns if args.pretrain else None
         args.columns = columns if args.offline_data or not args.pretrain else None
-    return read_configs(args, ("n_timesteps", *_KEY_FLAGS))
+    return read_configs(args, ("n_timesteps", *_KEY_FLAGS), spends_budget=True)
 
 
 def _columns(pairs: list[str]) -> dict[str, list[str]]:
@@ -177,7 +172,7 @@ def _columns(pairs: list[str]) -> dict[str, list[str]]:
 
 def _with_workers(config: "RunConfig") -> "RunConfig":
     """Use one worker per core, but no more workers than environments unless the workers run whole episodes."""
-    settings, cores = config.parsed_settings(), os.cpu_count() or 1
+    settings, cores = config.parsed_settings(), usable_cores()
     n_workers = cores if settings.workers_act else min(cores, settings.n_envs or 1)
     return dataclasses.replace(config, settings={"n_workers": n_workers, **config.settings})
 

@@ -12,6 +12,7 @@ from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.errors import UsageError
 from pearl_zoo.evaluation import episode_seeds
 from pearl_zoo.experiments.arena import line_up_of, open_matches
+from pearl_zoo.experiments.playback import render_modes
 from pearl_zoo.multiagent.matches import one_against, points_of, scripted_line_up
 from pearl_zoo.multiagent.roles import check_names
 from pearl_zoo.multiagent.source import games_of
@@ -30,7 +31,7 @@ def play_against(model: Agent, side: str, n_games: int, seed: int | None, determ
     assert model.recipe is not None
     if not is_team_id(model.recipe.id):
         raise UsageError(f"--human needs a game with several players, but {model.recipe.id} has one. Remove --human.")
-    has_text = "ansi" in _render_modes(model)
+    has_text = "ansi" in render_modes(model)
     with open_matches([model], None, {"render_mode": "ansi"} if has_text else None, 1) as matches:
         layout, env = matches.layout, games_of(matches.envs).envs[0]
         agents = {str(agent): agent for agent in env.possible_agents}
@@ -54,12 +55,6 @@ def _untrained_side(model: Agent, sides: list[str]) -> str:
     learners = [member.name for member in model.team_members if member.learns]
     trained = {str(agent) for name in learners for agent in team.agents_by_policy[name]}
     return next((side for side in sides if side not in trained), sides[0])
-
-
-def _render_modes(model: Agent) -> list[str]:
-    env = model.make_env()
-    env.close()
-    return list(getattr(env, "metadata", {}).get("render_modes", ()))
 
 
 class _Person:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -50,8 +50,12 @@ def can_record(model: Agent, env: "Env | None" = None) -> bool:
     """Return whether `env` renders RGB frames or, without `env`, whether the agent's own environment can."""
     if env is not None:
         return getattr(env, "render_mode", None) == _MODE and not isinstance(env, gym.vector.VectorEnv)
-    with contextlib.closing(model.make_env()) as own:
-        return _MODE in _metadata(own).get("render_modes", ())
+    return _MODE in render_modes(model)
+
+
+def render_modes(model: Agent) -> Collection[str]:
+    with contextlib.closing(model.make_env()) as env:
+        return _metadata(env).get("render_modes", ())
 
 
 @contextlib.contextmanager
@@ -139,7 +143,4 @@ def why_no_window(model: Agent) -> str | None:
     """Return the reason why the agent's environment cannot open a window, or None if it can."""
     if sys.platform == "linux" and not any(map(os.getenv, [*_DISPLAYS, "SDL_VIDEODRIVER"])):
         return "there is no display"
-    with contextlib.closing(model.make_env()) as env:
-        return (
-            None if "human" in _metadata(env).get("render_modes", ()) else 'the environment has no "human" render mode'
-        )
+    return None if "human" in render_modes(model) else 'the environment has no "human" render mode'

@@ -70,11 +70,11 @@ class ModelFile:
                 )
             path = with_zip_suffix(target)
             with atomic_write(path) as file:
-                _write_zip(file, members)
+                write_zip(file, members)
                 if "policy" in self.state:
                     _make_room_for_agent(path)
         else:
-            _write_zip(target, members)
+            write_zip(target, members)
 
     def _pieces(self) -> dict[str, list[Buffer]]:
         files, trees, checksums = {}, {}, {}
@@ -149,20 +149,11 @@ def _kind(path: Path) -> str | None:
     return file_kind(path) if os.path.isfile(path) and os.access(path, os.R_OK) else None  # noqa: PTH113
 
 
-def member_names(path: Path) -> list[str]:
-    """Return what a zip holds, or nothing if the file is no readable zip."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return archive.namelist()
-    except ZIP_DAMAGE:
-        return []
-
-
 def is_sb3s(path: Path) -> bool:
     return _kind(path) == SB3_MODEL
 
 
-def _write_zip(file: IO[bytes], members: dict[str, list[Buffer]]) -> None:
+def write_zip(file: IO[bytes], members: dict[str, list[Buffer]]) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         for name, pieces in members.items():
             member = zipfile.ZipInfo(name)

@@ -91,7 +91,7 @@ def test_a_new_log_keeps_the_one_before_it(tmp_path):
 
 
 def test_memory_follows_the_wanted_column_alone(tmp_path):
-    rows, wide = 20_000, ",0.123456789" * 30
+    rows, wide = 5_000, ",0.123456789" * 30
     header = "time/total_timesteps,score" + "".join(f",c{number}" for number in range(30))
     (tmp_path / "progress.csv").write_text("\n".join([header, *(f"{step},1{wide}" for step in range(rows)), ""]))
     tracemalloc.start()

@@ -1,11 +1,10 @@
 """The system and the package versions that a measurement depends on."""
 
-import os
 import platform
 from collections.abc import Iterable
 from importlib import metadata
 
-import psutil
+from pearl_zoo.utils.threads import usable_cores
 
 _PACKAGES = (
     *("pearl-zoo", "torch", "numpy", "gymnasium"),
@@ -22,8 +21,3 @@ def versions(packages: Iterable[str]) -> dict[str, str]:
     """Return the version of each of the given packages that is installed."""
     found = {name: next(iter(metadata.distributions(name=name)), None) for name in packages}
     return {name: package.version for name, package in found.items() if package}
-
-
-def usable_cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1

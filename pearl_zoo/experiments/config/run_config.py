@@ -108,9 +108,15 @@ def resolve_configs(
     overrides: Mapping[str, Any] | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
     eval_env_kwargs: Mapping[str, Any] | None = None,
+    spends_budget: bool = False,
 ) -> list[RunConfig]:
-    """Like `resolve_config`, but `seed` may be a list, and one config is returned per seed."""
+    """Like `resolve_config`, but `seed` may be a list, and one config is returned per seed.
+
+    With `spends_budget`, a tuned entry's `stop_reward` does not end a run whose `n_timesteps` the user has chosen.
+    """
     overrides = dict(overrides or {})
+    if spends_budget and conf_file is None and "n_timesteps" in overrides:
+        overrides.setdefault("stop_reward", None)
     merged = {"env_kwargs": env_kwargs or {}, "eval_env_kwargs": eval_env_kwargs or {}}
     for key, keywords in merged.items():
         if not isinstance(keywords, Mapping):

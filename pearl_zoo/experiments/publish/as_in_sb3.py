@@ -6,7 +6,6 @@ import io
 import os
 import tempfile
 import warnings
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +19,7 @@ from pearl_zoo.experiments.publish.model_card import ModelCard, code
 from pearl_zoo.experiments.redaction import ATTRIBUTE
 from pearl_zoo.logger.outputs import EVENTS_PREFIX
 from pearl_zoo.storage import hub
-from pearl_zoo.storage.model_file import MEMBERS
+from pearl_zoo.storage.model_file import MEMBERS, write_zip
 from pearl_zoo.storage.private_text import has_text, is_plain_text
 
 _LOG_FILES = (f"{EVENTS_PREFIX}*", "progress*.csv", "progress.json", "*monitor.csv", "evaluations.npz")
@@ -67,7 +66,8 @@ def package_to_hub(
     options = push.PushOptions.parse({"env": eval_env, "publish": publish, **how})
     if isinstance(model, Agent):
         files = push.files_of(model, repo_id, options, env_id)
-        files[name] = _zipped({member: files[member] for member in MEMBERS if member in files})
+        write_zip(content := io.BytesIO(), {member: [files[member]] for member in MEMBERS if member in files})
+        files[name] = content.getvalue()
     else:
         files = _sb3_files(model, name, model_architecture, env_id, repo_id, options)
     files.update(_statistics(eval_env))
@@ -128,14 +128,6 @@ def _log_files(folder: Path) -> dict[str, bytes]:
         public = path.with_name(f"{EVENTS_PREFIX}{number:010}") if path.name.startswith(EVENTS_PREFIX) else path
         files[f"logs/{public.relative_to(folder).as_posix()}"] = path.read_bytes()
     return files
-
-
-def _zipped(members: dict[str, bytes]) -> bytes:
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return content.getvalue()
 
 
 def _statistics(env: Any) -> dict[str, bytes]:

@@ -15,7 +15,6 @@ from pearl_zoo.envs.recipe import bare_id
 from pearl_zoo.errors import PearlError, PearlWarning, UsageError
 from pearl_zoo.experiments.config.gym_packages import import_packages
 from pearl_zoo.experiments.config.run_config import RunConfig, is_many, resolve_configs
-from pearl_zoo.experiments.runs.budgets import drops_stop_reward
 from pearl_zoo.experiments.runs.folders import DEFAULT_LOG_FOLDER, RunFolder, runs_in
 from pearl_zoo.experiments.runs.jobs import Job, report_failure, run_jobs
 from pearl_zoo.experiments.runs.models import new_model
@@ -29,7 +28,7 @@ from pearl_zoo.experiments.runs.training import (
     start_run,
     stopped,
 )
-from pearl_zoo.utils.threads import THREAD_VARIABLES
+from pearl_zoo.utils.threads import THREAD_VARIABLES, usable_cores
 
 
 @overload
@@ -71,9 +70,7 @@ def train(
         raise UsageError(f"jobs must be a positive integer, not {jobs!r}.")
     if isinstance(callback[0] if isinstance(callback, list) and callback else callback, str | dict):
         overrides["callback"], callback = callback, None
-    if drops_stop_reward(conf_file, overrides):
-        overrides["stop_reward"] = None
-    configs = resolve_configs(algo, env, conf_file, overrides, env_kwargs, eval_env_kwargs)
+    configs = resolve_configs(algo, env, conf_file, overrides, env_kwargs, eval_env_kwargs, spends_budget=True)
     if len(configs) == 1 and not is_many(overrides.get("seed")):
         return start_run(configs[0], log_folder, callback=callback, progress_bar=progress_bar)
     runs = start_runs(configs, log_folder, jobs, callback=callback, progress_bar=progress_bar)
@@ -149,7 +146,7 @@ def _do_all(
         if jobs == 1:
             errors = list(map(_error_of, work))
         else:
-            threads = dict.fromkeys(THREAD_VARIABLES, str(max(1, (os.cpu_count() or 1) // jobs)))
+            threads = dict.fromkeys(THREAD_VARIABLES, str(max(1, usable_cores() // jobs)))
             named = [Job(run.folder.name, partial(in_new_process, own)) for run, own in zip(runs, work, strict=True)]
             errors = [result.error for result in run_jobs(named, jobs, environ=threads | os.environ, show_output=True)]
     except KeyboardInterrupt as interruption:

@@ -1,5 +1,6 @@
 """The callback that manages a run's evaluations, best model, checkpoints and early stopping."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -171,6 +172,12 @@ def evaluator_for(model: Agent, config: RunConfig, episodes: int, **options: Any
     evaluator = Evaluator(model, config.eval_env, episodes, env_kwargs=config.options.eval_env_kwargs, **options)
     evaluator.limit = replace(evaluator.limit, patience=evaluation_patience(config))
     return evaluator
+
+
+def final_episodes(model: Agent, config: RunConfig, seed: int, *, deterministic: bool = True) -> list[Episode]:
+    """Play the episodes that give a model its score, starting from `seed`."""
+    with contextlib.closing(evaluator_for(model, config, config.options.final_episodes)) as evaluator:
+        return evaluator.play(config.options.final_episodes, seed, deterministic)
 
 
 def evaluation_patience(config: RunConfig) -> int:

@@ -21,7 +21,7 @@ from pearl_zoo.experiments.runs.interrupts import RunInterrupted, Stalled, StopS
 from pearl_zoo.experiments.runs.loading import load_of_run
 from pearl_zoo.experiments.runs.models import new_model, newest_model, own_objects, prepare
 from pearl_zoo.experiments.runs.outputs import open_logs
-from pearl_zoo.experiments.runs.run_callback import EvaluationHook, RunCallback, evaluator_for
+from pearl_zoo.experiments.runs.run_callback import EvaluationHook, RunCallback, final_episodes
 from pearl_zoo.experiments.seeds import FIRST_FINAL_EPISODE
 from pearl_zoo.settings.costs import cost_limit_of
 from pearl_zoo.storage import model_file
@@ -195,15 +195,13 @@ def _report_best(run: RunFolder, config: RunConfig, say: Callable[[str], None]) 
     if not config.is_evaluated:
         say(f"Final model, from step {best.num_timesteps:,}: {run.model_file}")
         return best
-    with contextlib.closing(evaluator_for(best, config, episodes)) as evaluator:
-        played = evaluator.play(episodes, FIRST_FINAL_EPISODE, deterministic=True)
+    played = final_episodes(best, config, FIRST_FINAL_EPISODE)
     returns, cost = [episode.reward for episode in played], mean_cost(played)
     mean, std = float(np.mean(returns)), float(np.std(returns))
     say(f"Best model, from step {best.num_timesteps:,}: {run.best_model_file}")
     say(f"Mean return {score_text(mean, std)} over {episodes} fresh episodes{cost_text(cost, cost_limit_of(best))}")
-    result = {"mean_reward": mean, "std_reward": std, "rewards": returns} | (
-        {} if cost is None else {"mean_cost": cost}
-    )
+    result = {"mean_reward": mean, "std_reward": std, "rewards": returns}
+    result |= {} if cost is None else {"mean_cost": cost}
     if os.access(run.folder, os.W_OK):  # a finished run may be in a read-only folder
         write_file(run.result_file, json.dumps(result) + "\n")
     return best

@@ -7,9 +7,10 @@ from typing import Any
 import optuna
 
 from pearl_zoo.agent import Agent
-from pearl_zoo.evaluation import evaluate_policy
+from pearl_zoo.envs.costs import required_episode_costs
 from pearl_zoo.experiments.config.run_config import RunConfig
 from pearl_zoo.experiments.runs import timed_runs
+from pearl_zoo.experiments.runs.run_callback import final_episodes
 from pearl_zoo.experiments.seeds import FIRST_TRIAL_EPISODE, FIRST_TRIAL_SEED
 from pearl_zoo.settings.costs import cost_limit_of
 from pearl_zoo.signals.symptoms import is_clearly_above
@@ -32,14 +33,12 @@ class Objective:
 
 def trial_score(model: Agent, config: RunConfig, *, deterministic: bool, cost_limit: float | None = None) -> float:
     """Return the model's mean return, or prune the trial if its mean cost is clearly above `cost_limit`."""
-    episodes, keywords = config.options.final_episodes, config.options.eval_env_kwargs
-    options: dict[str, Any] = {"env_kwargs": keywords, "return_costs": cost_limit is not None}
-    score, _, *cost = evaluate_policy(
-        model, config.eval_env, episodes, deterministic, seed=FIRST_TRIAL_EPISODE, **options
-    )
-    if cost_limit is not None and is_clearly_above(cost[0], cost_limit):
-        raise optuna.TrialPruned(f"its cost of {cost[0]:.4g} is above cost_limit")
-    return score
+    played = final_episodes(model, config, FIRST_TRIAL_EPISODE, deterministic=deterministic)
+    if cost_limit is not None:
+        cost = float(required_episode_costs(played, config.eval_env).mean())
+        if is_clearly_above(cost, cost_limit):
+            raise optuna.TrialPruned(f"its cost of {cost:.4g} is above cost_limit")
+    return fmean(episode.reward for episode in played)
 
 
 @dataclass

@@ -24,7 +24,6 @@ from pearl_zoo.storage.model_file import (
     Source,
     is_sb3s,
     may_explode,
-    member_names,
     read_member,
     with_zip_suffix,
 )
@@ -118,9 +117,7 @@ def _locate(source: str | os.PathLike[str], filename: str | None) -> Path:
 
 
 def _choose(folder: Path, source: str, filename: str | None) -> Path:
-    agents = {
-        path.relative_to(folder).as_posix(): path for path in folder.rglob("*.zip") if _WEIGHTS in member_names(path)
-    }
+    agents = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*.zip") if is_sb3s(path)}
     if filename in agents or (filename is None and len(agents) == 1):
         return agents[filename or next(iter(agents))]
     final = [path for path in agents.values() if not SNAPSHOT.fullmatch(path.stem)]

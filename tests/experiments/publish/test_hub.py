@@ -55,15 +55,15 @@ def test_an_rl_agent_goes_up_in_one_commit_and_comes_back(agent, hub):
     assert loaded.learn(16, reset_num_timesteps=False).num_timesteps == 48
 
 
-@pytest.mark.usefixtures("route")
+@pytest.mark.usefixtures("hub")
 def test_an_evolved_agent_comes_back():
     model = AdamES("MlpPolicy", "Pendulum-v1", env_kwargs=SHORT, population_size=4, **TINY).learn(48)
     model.push_to_hub("me/evolved", video=False, **QUICK)
     assert_same_actions(model, AdamES.load("hf://me/evolved"))
 
 
-@pytest.mark.usefixtures("route")
 def test_a_team_comes_back(hub):
+    hub.uses_lfs = True
     settings = {"env_kwargs": {"max_cycles": 4}, "policies": "independent", "n_steps": 8, "batch_size": 8}
     team = MultiAgent(PPO, "mpe/simple_spread-v4", n_epochs=1, **settings, **TINY).learn(8)
     shake(team.policy)

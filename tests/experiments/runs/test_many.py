@@ -162,14 +162,16 @@ def test_an_agent_without_a_replay_buffer_refuses_to_save_one(capsys):
     assert "A2C has no replay buffer" in capsys.readouterr().err
 
 
-def test_the_flags_of_the_machine_leave_the_result_and_the_process_as_they_are():
+def test_the_flags_of_the_machine_leave_the_result_and_the_process_as_they_are(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {3, 4}, raising=False)
     before = dict(os.environ), torch.get_num_threads()
     assert main(TRAIN.split()) == 0
     assert (
         main([*TRAIN.split(), "--vec-env", "subproc", "--num-threads", "2", "--n-eval-envs", "3", "-tb", "board"]) == 0
     )
     assert same(weights(final(1)), weights(final(2)))
-    assert final(2).n_workers == min(os.cpu_count(), final(2).n_envs)
+    assert final(2).n_workers == 2 < final(2).n_envs
     assert list(Path("board/CartPole-v1/A2C_2").glob("events.*"))
     assert (dict(os.environ), torch.get_num_threads()) == before
 

@@ -1,18 +1,14 @@
 """Adapters that give the agents of pearl_zoo and of SB3 one interface. Each imports only its own library."""
 
 import copy
-import functools
-import operator
 from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from pearl_zoo.errors import UsageError
+from pearl_zoo.experiments.benchmarks.sb3_settings import sb3_arguments
 from pearl_zoo.experiments.benchmarks.scores.results import RunSpec
-
-_SCHEDULED = ("learning_rate", "clip_range", "clip_range_vf")
 
 
 class OurLearner:
@@ -56,7 +52,7 @@ class SB3Learner:
             options = {} if normalize is True else normalize
             discount = {"gamma": settings["gamma"]} if "gamma" in settings else {}
             env = self._normalizer = VecNormalize(env, **options | discount)
-        arguments = _sb3_arguments(settings, env.action_space.shape)
+        arguments = sb3_arguments(settings, env.action_space.shape)
         self.model = getattr(stable_baselines3, spec.algo.upper())(env=env, seed=spec.seed, device="cpu", **arguments)
 
     def learn(self, steps: int, on_step: Callable[..., bool]) -> None:
@@ -78,35 +74,3 @@ class SB3Learner:
 
 
 Learner = OurLearner | SB3Learner
-
-
-def _sb3_arguments(settings: dict[str, Any], action_shape: Any) -> dict[str, Any]:
-    from stable_baselines3.common.noise import NormalActionNoise, OrnsteinUhlenbeckActionNoise
-
-    arguments = dict(settings)
-    for key in _SCHEDULED:
-        if isinstance(arguments.get(key), str):
-            # SB3's LinearSchedule would differ from the Zoo's schedule when the last rollout exceeds the budget.
-            arguments[key] = functools.partial(operator.mul, float(arguments[key].removeprefix("lin_")))
-    if isinstance(arguments.get("train_freq"), list):
-        arguments["train_freq"] = tuple(arguments["train_freq"])
-    if arguments.get("policy_kwargs"):
-        arguments["policy_kwargs"] = {
-            key: _sb3_class(value) if key.endswith(("_fn", "_class")) else value
-            for key, value in arguments["policy_kwargs"].items()
-        }
-    kind, sigma = arguments.pop("noise_type", None), arguments.pop("noise_std", None)
-    if kind is not None:
-        noise = {"normal": NormalActionNoise, "ornstein-uhlenbeck": OrnsteinUhlenbeckActionNoise}[kind.strip()]
-        arguments["action_noise"] = noise(np.zeros(action_shape), np.full(action_shape, sigma))
-    return arguments
-
-
-def _sb3_class(name: str) -> Any:
-    from stable_baselines3.common.sb2_compat.rmsprop_tf_like import RMSpropTFLike
-    from torch import nn
-
-    known = {"RMSpropTFLike": RMSpropTFLike} | {f"nn.{key}": getattr(nn, key) for key in nn.modules.activation.__all__}
-    if name not in known:
-        raise UsageError(f"The benchmark does not support the class {name} in SB3's settings. Skip this pair.")
-    return known[name]

@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from pearl_zoo.envs.recipe import Recipe
-from pearl_zoo.experiments.benchmarks.scores.run import final_seeds, play_episodes
+from pearl_zoo.evaluation import evaluate_policy
 from pearl_zoo.experiments.benchmarks.scores.tables import NAMES, ScoreTables
 from pearl_zoo.experiments.plots import figures
 from pearl_zoo.experiments.plots.curves import Curve
 from pearl_zoo.experiments.records import RunRecord
+from pearl_zoo.experiments.seeds import FIRST_BENCHMARK_EPISODE
+from pearl_zoo.rollout.rules import RANDOM
 from pearl_zoo.utils.files import safe_name, write_file
 
 _AXES = {"steps": "Steps", "seconds": "Seconds from launch"}
@@ -57,10 +58,6 @@ def random_score(folder: Path, env: str, episodes: int) -> float:
     path = folder / "runs" / "random" / f"{safe_name(env)}.json"
     with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
         return float(json.loads(path.read_text("utf-8"))["score"])
-    with contextlib.closing(Recipe(env).make()) as made:
-        space = made.action_space
-    space.seed(0)
-    returns = play_episodes(env, final_seeds(episodes), lambda *_: np.array([space.sample()]), n_envs=1)
-    score = float(returns.mean())
+    score = evaluate_policy(RANDOM, env, episodes, seed=FIRST_BENCHMARK_EPISODE)[0]
     write_file(path, json.dumps({"env": env, "episodes": episodes, "score": score}) + "\n")
     return score

@@ -20,6 +20,7 @@ from pearl_zoo.experiments.runs.jobs import seconds_since_launch
 from pearl_zoo.experiments.seeds import FIRST_BENCHMARK_EPISODE, FIRST_CHECKPOINT_EPISODE
 
 _SMALLEST_GAP = 500
+_SIDE_BY_SIDE = 25
 
 
 def next_checkpoint(steps: int) -> int:
@@ -34,21 +35,15 @@ def next_checkpoint(steps: int) -> int:
     return point
 
 
-def play_episodes(
-    env: str, seeds: range, act: Callable[[Any, np.ndarray | None], np.ndarray], n_envs: int = 25
-) -> np.ndarray:
+def _play(env: str, seeds: range, learner: Learner) -> np.ndarray:
     """Play one episode for each seed, and return the episode returns."""
     from pearl_zoo.envs.build import as_batch
     from pearl_zoo.envs.recipe import Recipe
     from pearl_zoo.rollout import loop as rollouts
 
-    with contextlib.closing(as_batch(Recipe(env), min(len(seeds), n_envs))) as envs:
-        policy = rollouts.FunctionPolicy(lambda _, packed, masks: act(envs.codec.unpack(packed), masks))
+    with contextlib.closing(as_batch(Recipe(env), min(len(seeds), _SIDE_BY_SIDE))) as envs:
+        policy = rollouts.FunctionPolicy(lambda _, packed, masks: learner.act(envs.codec.unpack(packed), masks))
         return rollouts.play_episodes(policy, envs, seeds)[1]
-
-
-def final_seeds(count: int) -> range:
-    return range(FIRST_BENCHMARK_EPISODE, FIRST_BENCHMARK_EPISODE + count)
 
 
 def measure_and_store(spec: RunSpec, file: Path) -> RunRecord:
@@ -62,14 +57,14 @@ def measure(spec: RunSpec, learner: Learner, clock: Callable[[], float]) -> RunR
     """Train for the whole budget, evaluate every checkpoint, and score the best one on separate episodes."""
     steps, seconds, cpu_seconds, snapshots = zip(*_train(learner, spec.steps, clock), strict=True)
 
-    def returns(snapshot: Any, seeds: range) -> np.ndarray:
+    def returns(snapshot: Any, first_seed: int, count: int) -> np.ndarray:
         learner.restore(snapshot)
-        return play_episodes(spec.env, seeds, learner.act)
+        return _play(spec.env, range(first_seed, first_seed + count), learner)
 
     first = FIRST_CHECKPOINT_EPISODE + spec.seed * spec.eval_episodes
-    scores = [_rounded(returns(snapshot, range(first, first + spec.eval_episodes)).mean()) for snapshot in snapshots]
+    scores = [_rounded(returns(snapshot, first, spec.eval_episodes).mean()) for snapshot in snapshots]
     chosen = max(range(len(scores)), key=lambda at: (scores[at], at))
-    final = returns(snapshots[chosen], final_seeds(spec.final_episodes))
+    final = returns(snapshots[chosen], FIRST_BENCHMARK_EPISODE, spec.final_episodes)
 
     from pearl_zoo.experiments.benchmarks.machine import describe_machine
 

@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 
 from pearl_zoo.errors import PearlError, install_hint
-from pearl_zoo.experiments.benchmarks.machine import usable_cores
 from pearl_zoo.experiments.benchmarks.speed.libraries import Timing, time_workload
 from pearl_zoo.experiments.benchmarks.speed.workloads import (
     BARE,
@@ -24,7 +23,7 @@ from pearl_zoo.experiments.benchmarks.speed.workloads import (
 )
 from pearl_zoo.experiments.runs.jobs import Job, run_jobs
 from pearl_zoo.experiments.tables import Table
-from pearl_zoo.utils.threads import THREAD_VARIABLES
+from pearl_zoo.utils.threads import THREAD_VARIABLES, usable_cores
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from pearl_zoo.experiments.benchmarks.sb3_settings import sb3_arguments
 from pearl_zoo.experiments.benchmarks.speed.workloads import (
     BARE,
     BARE_PAIR,
@@ -73,7 +74,8 @@ def build_model(workload: Workload, library: str, seed: int) -> Any:
         env = make_vec_env(functools.partial(_with_masks, workload), seed=seed)
     else:
         env = make_vec_env(workload.env, workload.n_envs, seed=seed, env_kwargs={"render_mode": None})
-    env, settings = VecNormalize(env) if workload.is_normalized else env, _to_sb3_settings(settings)
+    env = VecNormalize(env) if workload.is_normalized else env
+    settings = sb3_arguments(settings, env.action_space.shape)
     if library == "ARS":
         from sb3_contrib import ARS
 
@@ -83,21 +85,6 @@ def build_model(workload: Workload, library: str, seed: int) -> Any:
         settings |= {"policy_kwargs": {"net_arch": [64, 64]}, "target_update_interval": 10_000}
     package = importlib.import_module(PEERS[library][0])
     return getattr(package, workload.algo)(workload.policy, env, **settings)
-
-
-def _to_sb3_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """Convert the names of activations and schedules to the classes and functions that SB3 expects."""
-    import torch
-    from stable_baselines3.common.utils import LinearSchedule
-
-    def converted(name: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return _to_sb3_settings(value)
-        if str(value).startswith("lin_"):
-            return LinearSchedule(float(value.removeprefix("lin_")), 0.0, 1.0)
-        return getattr(torch.nn, value) if name == "activation_fn" else value
-
-    return {name: converted(name, value) for name, value in settings.items()}
 
 
 def _with_masks(workload: Workload) -> Any:

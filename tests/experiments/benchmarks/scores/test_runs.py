@@ -111,7 +111,7 @@ def test_a_checkpoint_scores_what_the_agent_of_that_moment_did(library):
 
     def note(*_):
         if (steps := live.model.num_timesteps) in result.evaluations.steps:
-            scores[steps] = score(range(800_000_003, 800_000_006)), score(run.final_seeds(4))
+            scores[steps] = score(range(800_000_003, 800_000_006)), score(range(700_000_000, 700_000_004))
         return True
 
     live, scores = build(job), {}
