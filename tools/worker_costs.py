@@ -40,7 +40,7 @@ def measure(model: AdamES, generations: int) -> dict[str, float]:
         return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
 
     def mark(*_: Any) -> bool:
-        marks.append([pool.bytes_sent, pool.bytes_received, model.num_timesteps, time.process_time()])
+        marks.append([pool.traffic.sent, pool.traffic.received, model.num_timesteps, time.process_time()])
         return len(marks) <= generations
 
     model.learn(1).learn(1)  # the workers start, and trace the policy

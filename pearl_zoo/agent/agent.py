@@ -367,7 +367,7 @@ class Agent(Learner):
         For a `MultiAgent`, the result offers `envs`, `num_envs` and `close`.
         """
         batch = self.env_source.batch
-        return None if batch is None else self._view_env(batch)
+        return batch if batch is None or batch.agents else self._view_env(batch)
 
     def set_env(self, env: Any, force_reset: bool = True) -> None:
         """Replace the training environment.

@@ -35,6 +35,7 @@ class CollectingPolicy(RolloutPolicy):
     """The rollout policy of training, for a single learner or for a team."""
 
     rng: np.random.Generator  # for the seeds of the episodes
+    _chunk: Chunk | None = None  # what `observe` has gathered
 
     def takes_tensors(self) -> bool:
         """Whether observations may stay on the environments' device."""
@@ -52,9 +53,10 @@ class CollectingPolicy(RolloutPolicy):
         """Return how many steps the next rollout takes. `is_watched` says that a callback needs each step."""
         return 1
 
-    @abstractmethod
     def take_chunk(self) -> Chunk | None:
         """Return the steps since the last call, if there were any."""
+        chunk, self._chunk = self._chunk, None
+        return chunk
 
     def snapshot(self, observations: np.ndarray) -> dict[str, Any]:
         """Return what the policy itself keeps of the episodes in progress."""

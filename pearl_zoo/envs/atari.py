@@ -149,6 +149,3 @@ class AtariBatch(SelfResetting):
 
     def render(self) -> Any:
         return self._frames[-1, 0, :, :, None].repeat(3, -1)
-
-    def close(self) -> None:
-        self._env.close()

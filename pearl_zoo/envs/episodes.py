@@ -17,9 +17,7 @@ class Episode:
     success: bool | None = None
     agent_returns: Sequence[float] = ()  # in a game, with NaN for an agent that took no part
     monitored_length: int | None = None  # it includes the steps that wrappers take, as after a lost life
-    result: tuple[str, float] | None = (
-        None  # against a fixed opponent: its name, and 1, 1/2 or 0 for a win, draw or loss
-    )
+    result: tuple[str, float] | None = None  # a fixed opponent's name, and 1, 1/2 or 0 for a win, draw or loss
     cost: float | None = None  # the sum of its costs, if they were counted
 
     @property

@@ -1,6 +1,5 @@
 """Recipes, which describe how to create an environment from its id. They are plain data, saved in model files."""
 
-import contextlib
 import importlib
 import re
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from pearl_zoo.envs.atari import BATCH_KEYWORDS, is_atari
 from pearl_zoo.envs.compiled.ids import ORIGINALS, Factory, is_compiled_team, simulator_for
 from pearl_zoo.envs.monitors import RawScore
 from pearl_zoo.envs.old_api import explain_old_api
-from pearl_zoo.envs.team_ids import team_specs
+from pearl_zoo.envs.team_ids import imported_id, team_specs
 from pearl_zoo.errors import EnvError, MissingExtraError, PearlError, import_extra, install_hint, suggest
 from pearl_zoo.storage.values import Custom, find_custom
 
@@ -68,10 +67,7 @@ class Recipe:
     def simulator(self) -> Any:
         """Return the compiled simulator of the id, unless it has none or wrappers must see each step."""
         is_bare = not self.wrappers and self.frame_stack == 1 and find_custom(self.kwargs) is None
-        if module := self.id.rpartition(":")[0]:
-            with contextlib.suppress(ImportError):  # making the environment will report that
-                importlib.import_module(module)
-        return simulator_for(bare_id(self.id), self.kwargs) if is_bare else None
+        return simulator_for(imported_id(self.id), self.kwargs) if is_bare else None
 
     @property
     def is_plain_atari(self) -> bool:

@@ -93,9 +93,6 @@ class SB3Vector(SelfResetting):
     def render(self) -> Any:
         return self._env.render()
 
-    def close(self) -> None:
-        self._env.close()
-
 
 def vec_layers(env: Any) -> Iterator[Any]:
     while env is not None:

@@ -9,12 +9,18 @@ import gymnasium as gym
 from pearl_zoo.envs.compiled.ids import is_compiled_team
 
 
-def is_team_id(env_id: str) -> bool:
-    """Whether an id is PettingZoo's to resolve: it is registered there, or lies in a namespace of theirs alone."""
-    module, _, env_id = env_id.rpartition(":")
+def imported_id(env_id: str) -> str:
+    """Import the module that an id of the form `module:name` asks for, and return the name."""
+    module, _, name = env_id.rpartition(":")
     if module:
         with contextlib.suppress(ImportError):  # making the environment will report that
             importlib.import_module(module)
+    return name
+
+
+def is_team_id(env_id: str) -> bool:
+    """Whether an id is PettingZoo's to resolve: it is registered there, or lies in a namespace of theirs alone."""
+    env_id = imported_id(env_id)
     if env_id in gym.registry or is_compiled_team(env_id):
         return env_id not in gym.registry
     namespace = env_id.rpartition("/")[0]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
+from pearl_zoo.envs.wrapper_state import read_moments, write_moments
 from pearl_zoo.errors import UsageError
 from pearl_zoo.spaces.normalize import Normalizer
 from pearl_zoo.spaces.observations import ObservationCodec
@@ -21,20 +22,17 @@ def is_vec_normalize(value: Any) -> bool:
 
 
 def statistics_of(wrapper: Any) -> Statistics:
-    def plain(moments: Any) -> dict[str, Any]:
-        return {"mean": np.array(moments.mean), "var": np.array(moments.var), "count": float(moments.count)}
-
     options = {name: np.asarray(getattr(wrapper, name)).item() for name in OPTIONS}
-    observations = {key: plain(moments) for key, moments in _moments(wrapper).items()}
-    return {**options, "observations": observations, "returns": plain(wrapper.ret_rms)}
+    observations = {key: read_moments(moments) for key, moments in _moments(wrapper).items()}
+    return {**options, "observations": observations, "returns": read_moments(wrapper.ret_rms)}
 
 
 def fill(wrapper: Any, statistics: Statistics) -> None:
     """Give a VecNormalize these moments. Its options stay as they are."""
     own, stored = _moments(wrapper), statistics["observations"]
-    pairs = [(wrapper.ret_rms, statistics["returns"]), *((own[key], stored[key]) for key in own.keys() & stored)]
-    for moments, values in pairs:
-        moments.mean, moments.var, moments.count = values["mean"].copy(), values["var"].copy(), values["count"]
+    write_moments(wrapper.ret_rms, statistics["returns"])
+    for key in own.keys() & stored:
+        write_moments(own[key], stored[key])
 
 
 def is_fresh(wrapper: Any) -> bool:

@@ -25,6 +25,9 @@ class SelfResetting(EnvBatch):
     def first_env(self) -> Env | None:
         return next(iter(vars(self._env).get("envs", ())), None)
 
+    def close(self) -> None:
+        self._env.close()
+
     @abstractmethod
     def _reset(self, seeds: Sequence[int]) -> None: ...
 
@@ -205,9 +208,6 @@ class GymnasiumVector(SelfResetting):
     def render(self) -> Any:
         frames = self._env.render()
         return None if frames is None else frames[0]
-
-    def close(self) -> None:
-        self._env.close()
 
 
 class LazyInfos(Sequence[dict[str, Any]]):

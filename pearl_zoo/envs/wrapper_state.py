@@ -10,7 +10,6 @@ from pearl_zoo.storage.state import capture, restore
 
 WrapperState = dict[str, list[Any]]  # for each attribute, its value in each environment
 STATISTICS = ("obs_rms", "return_rms")
-_MOMENTS = ("mean", "var", "count")
 
 
 def learned_names(envs: EnvBatch) -> list[str]:
@@ -42,14 +41,21 @@ def freeze(envs: EnvBatch) -> None:
         envs.set_attr("update_running_mean", False, range(envs.n_envs))
 
 
+def read_moments(moments: Any) -> dict[str, Any]:
+    """Return a `RunningMeanStd`, of Gymnasium or of SB3, as plain data."""
+    return {"mean": np.array(moments.mean), "var": np.array(moments.var), "count": float(moments.count)}
+
+
+def write_moments(moments: Any, data: dict[str, Any]) -> Any:
+    moments.mean, moments.var, moments.count = data["mean"].copy()[()], data["var"].copy()[()], float(data["count"])
+    return moments
+
+
 def _as_data(name: str, value: Any) -> Any:
-    if name in STATISTICS:
-        return {moment: np.array(getattr(value, moment)) for moment in _MOMENTS}
-    return copy.deepcopy(capture(value))
+    return read_moments(value) if name in STATISTICS else copy.deepcopy(capture(value))
 
 
 def _from_data(name: str, current: Any, stored: Any) -> Any:
-    if name not in STATISTICS:
-        return stored if isinstance(stored, np.ndarray | float) else restore(current, stored)
-    current.mean, current.var, current.count = stored["mean"][()], stored["var"][()], float(stored["count"])
-    return current
+    if name in STATISTICS:
+        return write_moments(current, stored)
+    return stored if isinstance(stored, np.ndarray | float) else restore(current, stored)

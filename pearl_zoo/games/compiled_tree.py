@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import Space
 
 from pearl_zoo.engine import Engine
 from pearl_zoo.envs.batch import layers
@@ -14,7 +13,6 @@ from pearl_zoo.envs.compiled.checks import check
 from pearl_zoo.envs.compiled.interface import defines, takes_turns
 from pearl_zoo.envs.compiled.jit.dynamics import JitDynamics
 from pearl_zoo.envs.compiled.layout import Layout
-from pearl_zoo.errors import UsageError
 from pearl_zoo.games.aec_tree import AECTree
 from pearl_zoo.games.tree import GameTree, Outcome
 
@@ -28,17 +26,11 @@ def tree_of(env: Any, *, eager: bool = False) -> GameTree:
 class CompiledTree(GameTree):
     """Each method is one call of the simulator's compiled code, on any number of positions."""
 
-    def __init__(self, simulator: Any, observation_space: Space | None = None, *, eager: bool = False) -> None:
-        """`observation_space` may have the simulator's keys in another order."""
-        name = type(simulator).__name__
-        if not takes_turns(simulator):
-            raise UsageError(
-                f"A search needs players who take turns, but {name} is not a JitEnv with `agents` and `current_player`."
-            )
+    def __init__(self, simulator: Any, *, eager: bool = False) -> None:
         check(simulator)
-        super().__init__(name, simulator.agents, [simulator.action_space])
-        self.simulator, self.engine, self._layout = simulator, Engine(eager=eager), Layout(simulator, observation_space)
-        self._own_layout, self._dynamics = Layout(simulator), JitDynamics(simulator)
+        super().__init__(type(simulator).__name__, simulator.agents, [simulator.action_space])
+        self.simulator, self.engine = simulator, Engine(eager=eager)
+        self._layout, self._dynamics = Layout(simulator), JitDynamics(simulator)
         self._dynamics.prepare(self.engine, 1)
 
     def start(self, seeds: Sequence[int]) -> np.ndarray:
@@ -58,16 +50,14 @@ class CompiledTree(GameTree):
         return self._dynamics.call("current_player", positions[:, :-1])[0]
 
     def legal_moves(self, positions: np.ndarray) -> np.ndarray:
-        if (entries := self._own_layout.mask_entries) is not None:
+        if (entries := self._layout.mask_entries) is not None:
             return self._views(positions, entries) != 0
         if self._layout.has_mask_method:
             return self._dynamics.call("action_masks", positions[:, :-1])[0]
         return np.ones((len(positions), self.n_moves), bool)
 
     def observe(self, positions: np.ndarray) -> np.ndarray:
-        own, codec = self._own_layout, self._layout.codec
-        packed = own.packed(self._views(positions, slice(None)).reshape(-1, *own.observation[1:]))
-        return packed if packed.dtype == codec.dtype else codec.pack_batch(own.codec.unpack(packed), len(packed))
+        return self._layout.packed(self._views(positions, slice(None)).reshape(-1, *self._layout.observation[1:]))
 
     def play(self, positions: np.ndarray, moves: np.ndarray, rng: np.random.Generator) -> Outcome:
         actions, noise = moves.astype(np.int64) + self.first_action, self._noise(rng, len(moves))

@@ -12,7 +12,7 @@ from pydantic import PlainValidator, model_validator
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.collector import Chunk, CollectingPolicy
 from pearl_zoo.envs.batch import EnvBatch, Step
-from pearl_zoo.envs.compiled.ids import ORIGINALS
+from pearl_zoo.envs.compiled.ids import COMPILED_VERSIONS
 from pearl_zoo.envs.compiled.interface import Simulator
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.envs.pettingzoo_api import takes_turns
@@ -38,7 +38,6 @@ from pearl_zoo.settings import Settings, setting
 from pearl_zoo.spaces.structure import Spaces, same_layout
 
 _DEFAULT_N_ENVS = 128
-_COMPILED = {original: own for own, original in ORIGINALS.items() if original.startswith("classic/")}
 _ONE_PLAYER = "AlphaZero needs a game for two players, but {} has one. Use an algorithm such as PPO or DQN."
 
 
@@ -79,8 +78,8 @@ class TwoPlayerSource(GameSource):
         if isinstance(env, str) and not is_team_id(env) and env in gym.registry:
             raise UsageError(_ONE_PLAYER.format(env))
         recipe = self.recipe_for(env) if isinstance(env, str) else env
-        if isinstance(recipe, Recipe) and recipe.id in _COMPILED and not recipe.kwargs:
-            env = replace(recipe, id=_COMPILED[recipe.id])
+        if isinstance(recipe, Recipe) and recipe.id.startswith("classic/") and not recipe.kwargs:
+            env = replace(recipe, id=COMPILED_VERSIONS.get(recipe.id, recipe.id))
         return super()._open(env, n_envs, _DEFAULT_N_ENVS if stacked_space is None else default_n_envs, None)
 
     def _games(self, env: Any, n_envs: int | None, default_n_envs: int) -> GameBatch:
@@ -179,16 +178,12 @@ class GameAgent(Agent, abstract=True):
             return SimulatedTurnGame(simulator, **env_kwargs)
         return super().make_env(**env_kwargs)
 
-    def get_env(self) -> Any:
-        return self.env_source.batch
-
 
 class _SelfPlay(TeamPolicy, CollectingPolicy):
     _envs: GameBatch
 
     def __init__(self, agent: GameAgent) -> None:
         self._agent, self.rng = agent, agent.run_state.streams["env"]
-        self._chunk: Chunk | None = None
 
     def prepare(self, envs: EnvBatch) -> None:
         self._envs = games_of(envs)
@@ -212,7 +207,3 @@ class _SelfPlay(TeamPolicy, CollectingPolicy):
         games = [Episode(float(np.nan_to_num(game.agent_returns[0])), game.length) for game in finished.values()]
         experience = [(self._agent.step_preprocessor.absorb, own)]
         self._chunk = Chunk(len(numbers), experience, games, partial(self.step_locals, step))
-
-    def take_chunk(self) -> Chunk | None:
-        chunk, self._chunk = self._chunk, None
-        return chunk

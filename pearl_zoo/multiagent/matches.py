@@ -82,8 +82,8 @@ class _MatchPolicy(TeamPolicy):
         actions = []
         for row, (game, index) in enumerate(divmod(slot, len(role.agents)) for slot in slots.tolist()):
             rng = np.random.default_rng([self._seeds[game], length, role.numbers.start + index, 2])
-            actions.append(role.random_actions(1, None if masks is None else masks[[row]], rng))
-        return np.concatenate(actions)
+            actions.append(role.action_codec.uniform(rng, 1, None if masks is None else masks[[row]]))
+        return role.action_codec.to_env(np.concatenate(actions))
 
     def observe(self, numbers: np.ndarray, step: Step, finished: Finished) -> None:
         super().observe(numbers, step, finished)

@@ -117,9 +117,6 @@ class Role:
         """Return the index of these slots in a `[games, agents]` array."""
         return ... if len(slots) == n_games * len(self.agents) else np.divmod(slots, len(self.agents))
 
-    def random_actions(self, rows: int, masks: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
-        return self.action_codec.to_env(self.action_codec.uniform(rng, rows, masks))
-
     def predict(
         self, observations: list[Any], masks: list[Any], rng: np.random.Generator, deterministic: bool
     ) -> list[Any]:
@@ -139,9 +136,7 @@ class Role:
     def _masks_for(self, packed: np.ndarray, given: Any) -> np.ndarray | None:
         if self.runner is not None:
             return self.runner.masks_for(packed, given)
-        if given is None and self._reads_masks and self.codec.mask_leaf is not None:
-            given = self.codec.mask_leaf.of_packed(packed)
-        return None if given is None else self.action_codec.parse_masks(given, len(packed))
+        return None if given is None and not self._reads_masks else self.codec.masks(packed, given, self.action_codec)
 
 
 def _takes_id(space: Any) -> bool:

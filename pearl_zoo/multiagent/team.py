@@ -176,10 +176,10 @@ class MultiAgent(MultiAgentSignature, Agent):
         batch = self.env_source.require() if env is None else self.env_source.open_matching(env)
         try:
             layout, limit = self._team.layout, EpisodeLimit(self.settings.max_episode_steps)
-            choices = zip(
-                self._team.line_up, scripted_line_up(RANDOM, layout, self.settings.action_masking), strict=True
-            )
-            line_up = [roles[agent in random_agents] for agent, roles in zip(layout.agents, choices, strict=True)]
+            at_random = scripted_line_up(RANDOM, layout, self.settings.action_masking)
+            line_up = [
+                at_random[layout.numbers[a]] if a in random_agents else self._team.role_of[a] for a in layout.agents
+            ]
             games = Matches(batch, layout, deterministic, limit).play([line_up] * len(seeds), seeds)
         finally:
             if isinstance(env, str | Recipe):
@@ -227,9 +227,6 @@ class MultiAgent(MultiAgentSignature, Agent):
     def team_runner(self, envs: EnvBatch) -> TeamRunner:
         """Return the object that evaluates the team in these games."""
         return self._team
-
-    def get_env(self) -> Any:
-        return self.env_source.batch
 
     def dump_logs(self) -> None:
         for name, learner in self.learners.items():

@@ -49,7 +49,6 @@ class TeamTrainingPolicy(TeamPolicy, CollectingPolicy):
         self.rng = run.streams["env"]
         self._open_actions: dict[Role, dict[str, np.ndarray]] = {}  # for each learner, columns by slot
         self._players = np.zeros((0, 0), int)  # who controls each agent in each game: the learner or a past policy
-        self._chunk: Chunk | None = None
 
     def prepare(self, envs: EnvBatch) -> None:
         self._n_games, self._name, self._takes_turns = envs.n_envs, envs.name, games_of(envs).takes_turns
@@ -128,10 +127,6 @@ class TeamTrainingPolicy(TeamPolicy, CollectingPolicy):
             self._pool.record(opponent, points_of(episode.agent_returns, controllers.index(LEARNER)))
             # The opponent's returns do not count as the learner's.
             episode.agent_returns = np.where(players == LEARNER, episode.agent_returns, np.nan).tolist()
-
-    def take_chunk(self) -> Chunk | None:
-        chunk, self._chunk = self._chunk, None
-        return chunk
 
     def _transitions(self, role: Role, slots: np.ndarray, step: Step) -> Transitions:
         size, held = len(role.agents), self._open_actions[role]

@@ -12,7 +12,6 @@ from types import SimpleNamespace
 from typing import Any
 
 from pearl_zoo.errors import PearlWarning, WorkerError
-from pearl_zoo.utils.descriptors import forwarded
 from pearl_zoo.workers import messages
 from pearl_zoo.workers.backend import HungError, LostError, WorkerBackend
 from pearl_zoo.workers.processes import Processes
@@ -28,12 +27,9 @@ IDLE_SECONDS = 10.0  # a few times the cost of starting again
 class Pool:
     """Each worker holds an object, whose methods `map` and `each` call. A pool uses only one of the two."""
 
-    bytes_sent: int = forwarded("_traffic.sent")
-    bytes_received: int = forwarded("_traffic.received")
-
     def __init__(self, backend: str, size: int) -> None:
         self.backend, self.size = backend, size
-        self._traffic = SimpleNamespace(sent=0, received=0)
+        self.traffic = SimpleNamespace(sent=0, received=0)  # in bytes
         self.rests = 0  # one for each finished run
         self._build: Callable[[], Any] | None = None
         self.purpose: object = None  # tells one caller's setup from another's
@@ -138,7 +134,7 @@ class Pool:
             if self._running is None:
                 backend = BACKENDS[self.backend]()
                 backend.check_room(self.size, all_at_once)
-                self._running = _RunningWorkers(backend, self._traffic)
+                self._running = _RunningWorkers(backend, self.traffic)
                 self._stop_running = weakref.finalize(self, self._running.stop)  # which also runs at exit
             try:
                 yield self._running

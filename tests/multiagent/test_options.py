@@ -66,7 +66,7 @@ def test_predict_and_a_frozen_opponent_add_the_ids_themselves():
 )
 def test_workers_change_nothing(algorithm, env, settings):
     here, there = (MultiAgent(algorithm, env, n_workers=count, **settings).learn(60) for count in (1, 2))
-    assert there.get_env().pool.bytes_received
+    assert there.get_env().pool.traffic.received
     assert same(weights(here), weights(there))
     assert list(here.ep_info_buffer) == list(there.ep_info_buffer)
 

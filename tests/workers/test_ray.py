@@ -105,7 +105,7 @@ def test_teams_memory_and_other_algorithms_learn_on_actors_what_they_do_in_one_p
             lambda **where: PGPE("MlpPolicy", "CartPole-v1", population_size=4, **small, **where),
         ):
             alone, shared = build().learn(64), build(backend="ray", n_workers=2).learn(64)
-            assert shared.env_source.batch.pool.bytes_received
+            assert shared.env_source.batch.pool.traffic.received
             assert list(shared.ep_info_buffer) == list(alone.ep_info_buffer)
             np.testing.assert_allclose(*(pearl_zoo.models.read_vector(m.policy) for m in (shared, alone)), atol=1e-6)
             shared.get_env().close()

@@ -137,7 +137,7 @@ def test_es_sends_the_mean_and_no_matrix(on_function):
     else:
         model = tiny("AdamES", policy_kwargs={"net_arch": [64, 64]}, **settings)
     workers, sent = model.get_env().batch.pool, []
-    model.learn(1200, lambda *_: sent.append(workers.bytes_sent) or True)
+    model.learn(1200, lambda *_: sent.append(workers.traffic.sent) or True)
 
     assert 2 * model.solution.nbytes < sent[1] - sent[0] < 3 * model.solution.nbytes
 

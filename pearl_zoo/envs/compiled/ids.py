@@ -7,16 +7,10 @@ import gymnasium as gym
 
 from pearl_zoo.errors import EnvError
 
-# Each original's id, the class of its compiled version and its time limit.
-_CLASSIC_CONTROL = {
-    "CartPole-v1": ("CartPole", 500),
-    "Pendulum-v1": ("Pendulum", 200),
-    "Acrobot-v1": ("Acrobot", 500),
-    "MountainCar-v0": ("MountainCar", 200),
-    "MountainCarContinuous-v0": ("MountainCarContinuous", 999),
-}
+# Each compiled version is a class with the name of its original.
+_CLASSIC_CONTROL = ("CartPole-v1", "Pendulum-v1", "Acrobot-v1", "MountainCar-v0", "MountainCarContinuous-v0")
 _RUNNERS = ("HalfCheetah", "Hopper", "Walker2d", "Ant", "Humanoid", "Swimmer")
-_MUJOCO = {f"{name}-v5": name for name in (*_RUNNERS, "Reacher", "InvertedPendulum", "InvertedDoublePendulum")}
+_MUJOCO = tuple(f"{name}-v5" for name in (*_RUNNERS, "Reacher", "InvertedPendulum", "InvertedDoublePendulum"))
 _SIMPLE_SPREAD = "pearl_zoo/simple_spread-v4"
 _BOARD_GAMES = {"tictactoe-v3": "TicTacToe", "connect_four-v3": "ConnectFour"}
 ORIGINALS = {
@@ -67,11 +61,9 @@ def metadata_for(render_fps: float | None) -> dict[str, Any]:
 
 
 def register_simulators() -> None:
-    for original, (name, limit) in _CLASSIC_CONTROL.items():
-        Factory(f"{_BUILT_IN}:{name}").register(COMPILED_VERSIONS[original], limit)
-    for original, name in _MUJOCO.items():
-        factory = Factory(f"pearl_zoo.envs.compiled.mujoco_tasks:{name}")
-        factory.register(COMPILED_VERSIONS[original], gym.spec(original).max_episode_steps)
+    for module, originals in ((_BUILT_IN, _CLASSIC_CONTROL), ("pearl_zoo.envs.compiled.mujoco_tasks", _MUJOCO)):
+        for spec in map(gym.spec, originals):
+            Factory(f"{module}:{spec.name}").register(COMPILED_VERSIONS[spec.id], spec.max_episode_steps)
     Factory(f"{_BUILT_IN}:SimpleSpread").register(_SIMPLE_SPREAD, None, is_team=True)
     Factory(f"{_BUILT_IN}:TwoStep").register("pearl_zoo/TwoStep-v0", None, is_team=True)
     for original, name in _BOARD_GAMES.items():

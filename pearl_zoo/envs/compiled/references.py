@@ -66,11 +66,16 @@ def attributes_of(value: object) -> dict[str, Any]:
     return attributes | dict(value.named_children()) if isinstance(value, torch.nn.Module) else attributes
 
 
-def names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def names_in(code: CodeType) -> list[str]:
+    return [name for part in nested_code(code) for name in part.co_names]
+
+
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    """Yield a function's code, and that of the functions and comprehensions inside it."""
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from names_in(constant)
+            yield from nested_code(constant)
 
 
 def _package(value: object) -> str:

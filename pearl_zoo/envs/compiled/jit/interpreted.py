@@ -17,8 +17,8 @@ import numpy as np
 from pearl_zoo.envs.compiled.jit.signature import Signature
 from pearl_zoo.errors import DivergedError, EnvError
 from pearl_zoo.spaces.actions import NAN_ACTION
+from pearl_zoo.spaces.observations import LARGEST_FEATURE
 
-LARGEST = float(np.finfo(np.float32).max)  # rewards and observations become float32
 _LIBRARIES = ("numpy", "numba", "ctypes", __name__)
 Arguments = Callable[[], tuple[Any, ...]]  # prepares the arguments of one call, and can do so again
 
@@ -54,12 +54,12 @@ class Interpreted:
                 raise DivergedError(NAN_ACTION)
             rewards[row], terminated[row], *given = self._outcome(method, _call(method, arguments()))
             for cost in given:
-                if not abs(cost) <= LARGEST:
+                if not abs(cost) <= LARGEST_FEATURE:
                     raise _not_finite(method, arguments, f"returned the cost {cost}", cost)
                 costs[0][row] = cost
             if np.isnan(next_states[row]).any():
                 raise _not_finite(method, arguments, "left NaN in the state", next_states[row])
-            if not (np.abs(rewards[row]) <= LARGEST).all():
+            if not (np.abs(rewards[row]) <= LARGEST_FEATURE).all():
                 raise _not_finite(method, arguments, f"returned the reward {rewards[row]}", rewards[row])
 
     def observe(self, selected: np.ndarray, states: np.ndarray, observations: np.ndarray) -> None:
@@ -72,7 +72,7 @@ class Interpreted:
                 return states[row], outs[row]
 
             _expect_none(method, _call(method, arguments()), "out")
-            if not (is_valid := np.abs(observations[row]) <= LARGEST).all():
+            if not (is_valid := np.abs(observations[row]) <= LARGEST_FEATURE).all():
                 found = observations[row][~is_valid][0]
                 raise _not_finite(method, arguments, f"left {found} in the observation", found)
 
@@ -148,7 +148,7 @@ def _expect_none(method: Any, result: Any, parameter: str) -> None:
 
 def _not_finite(method: Any, arguments: Arguments, what: str, found: Any) -> EnvError:
     """Repeat the call line by line, to find where the first such value appears."""
-    is_faulty = np.isnan if np.isnan(found).any() else lambda values: np.abs(values) > LARGEST
+    is_faulty = np.isnan if np.isnan(found).any() else lambda values: np.abs(values) > LARGEST_FEATURE
     places: list[str] = []
     previous: dict[FrameType, tuple[int, int]] = {}  # each frame's latest line, and its faulty values before that line
 

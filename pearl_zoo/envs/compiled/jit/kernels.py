@@ -14,10 +14,10 @@ from numba import types
 from numba.extending import intrinsic, overload
 
 from pearl_zoo.engine.native.c_function import CONTEXT, PARTS
-from pearl_zoo.envs.compiled.jit.interpreted import LARGEST
 from pearl_zoo.envs.compiled.jit.members import OPTIONS
 from pearl_zoo.envs.compiled.jit.receiver import WORD, Receiver, array_at
 from pearl_zoo.envs.compiled.jit.signature import Signature
+from pearl_zoo.spaces.observations import LARGEST_FEATURE
 
 _C_SIGNATURE = types.intp(types.CPointer(types.int64), types.int64)
 
@@ -77,12 +77,12 @@ def _transition(method: Any, part_of: Any, signature: Signature) -> Callable[...
             reward, terminated = result[0], result[1]
             if has_costs:
                 cost_of(arguments[8], row)[0] = result[-1]
-                if not abs(cost_of(arguments[8], row)[0]) <= LARGEST:
+                if not abs(cost_of(arguments[8], row)[0]) <= LARGEST_FEATURE:
                     return 0
             _flag_of(arguments[7], row)[0] = bool(terminated)
             for at in range(n_rewards):
                 rewards[at] = _reward_of(reward, at, n_rewards)
-                if not abs(rewards[at]) <= LARGEST:
+                if not abs(rewards[at]) <= LARGEST_FEATURE:
                     return 0
             for at in range(size):
                 if math.isnan(state[at]):
@@ -105,7 +105,7 @@ def _observe(method: Any, part_of: Any, signature: Signature) -> Callable[..., i
             if _flag_of(arguments[1], row)[0]:
                 method(simulator, state_of(arguments[2], row), out_of(arguments[3], row))
                 for at in range(size):
-                    if not abs(values[at]) <= LARGEST:
+                    if not abs(values[at]) <= LARGEST_FEATURE:
                         return 0
         return 1
 

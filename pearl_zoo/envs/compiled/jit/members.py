@@ -4,7 +4,7 @@ import ctypes
 import dis
 import functools
 import sys
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -15,7 +15,7 @@ from numba.extending import is_jitted, overload
 
 from pearl_zoo.envs.compiled.interface import JitEnv
 from pearl_zoo.envs.compiled.jit.interpreted import quoted_line
-from pearl_zoo.envs.compiled.references import names_in
+from pearl_zoo.envs.compiled.references import names_in, nested_code
 from pearl_zoo.errors import EnvError
 
 OPTIONS: dict[str, Any] = {"boundscheck": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -187,8 +187,6 @@ def _is_known(module: str | None) -> bool:
     return (module or "").partition(".")[0] in _KNOWN_TO_NUMBA
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _global_names(constant)
+def _global_names(code: CodeType) -> list[str]:
+    steps = (step for part in nested_code(code) for step in dis.get_instructions(part))
+    return [step.argval for step in steps if step.opname == "LOAD_GLOBAL"]
