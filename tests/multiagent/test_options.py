@@ -60,7 +60,6 @@ def test_predict_and_a_frozen_opponent_add_the_ids_themselves():
     ("algorithm", "env", "settings"),
     [
         (PPO, Scripted, {**ROLLOUTS, "n_envs": 3, "centralized_critic": True, "max_episode_steps": 3}),
-        (QMIX, ComeAndGoWithState, {**SMALL, "n_envs": 2, "learning_starts": 8, "batch_size": 8, "frame_stack": 2}),
         (ES, SIGNS, {**SMALL, "population_size": 4}),
     ],
 )
@@ -71,7 +70,7 @@ def test_workers_change_nothing(algorithm, env, settings):
     assert list(here.ep_info_buffer) == list(there.ep_info_buffer)
 
 
-class Dying(ComeAndGo):
+class Dying(ComeAndGoWithState):
     def __init__(self, marker):
         self.marker = marker
 
@@ -83,9 +82,12 @@ class Dying(ComeAndGo):
 
 
 def test_the_games_of_a_dead_worker_are_played_again(tmp_path):
+    settings = {**SMALL, "n_envs": 2, "learning_starts": 8, "batch_size": 8, "frame_stack": 2}
     with pytest.warns(PearlWarning, match="A worker died"):
-        there = MultiAgent(PPO, partial(Dying, tmp_path / "died"), n_envs=2, n_workers=2, **ROLLOUTS).learn(40)
-    assert same(weights(there), weights(MultiAgent(PPO, ComeAndGo, n_envs=2, **ROLLOUTS).learn(40)))
+        there = MultiAgent(QMIX, partial(Dying, tmp_path / "died"), n_workers=2, **settings).learn(60)
+    here = MultiAgent(QMIX, ComeAndGoWithState, **settings).learn(60)
+    assert same(weights(here), weights(there))
+    assert list(here.ep_info_buffer) == list(there.ep_info_buffer)
 
 
 def test_a_run_in_workers_resumes_in_one_process(tmp_path):
