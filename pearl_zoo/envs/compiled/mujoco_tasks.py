@@ -61,7 +61,7 @@ class MujocoTask(JitEnv):
                 f"{self.xml_file} has plugins or sleeping bodies, which the compiled version does not support. Use "
                 f"Gymnasium's {original.spec.id}."
             )
-        if "xml_file" in kwargs:  # try the model in Python, where a fatal error is an exception and not an exit
+        if "xml_file" in kwargs:  # try the model in Python, where a fatal error is an exception on every system
             original.reset(seed=0)
             original.step(original.action_space.high)
         else:

@@ -149,6 +149,20 @@ def test_mujocos_profiler_stays_on_for_other_models():
     assert original.unwrapped.data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration > 0
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, the error handler is that of the user's own models")
+@pytest.mark.parametrize("eager", [True, False])
+def test_a_fatal_error_is_an_exception_and_the_task_recovers(eager):
+    envs, unharmed = (batch_of("Hopper-v5", 4, eager=eager) for _ in range(2))
+    rows, actions, options = range(4), np.ones((4, 3)), envs.copies.simulator.model.opt
+    envs.reset(rows, rows)
+    integrator, options.integrator = options.integrator, 99
+    with pytest.raises(EnvError, match=r"Hopper.transition raised MujocoError: .*invalid integrator"):
+        envs.step(rows, actions)
+    options.integrator = integrator
+    envs.reset(rows, rows), unharmed.reset(rows, rows)
+    np.testing.assert_array_equal(envs.step(rows, actions).observations, unharmed.step(rows, actions).observations)
+
+
 def test_mistakes_are_named(tmp_path, monkeypatch):
     with pytest.raises(EnvError, match=r"Cannot make Hopper.*unexpected keyword argument 'ctrl_cost'"):
         simulator_for(HOPPER, {"ctrl_cost": 1})
