@@ -46,6 +46,7 @@ def evaluate_policy(
     max_episode_steps: int | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
     return_costs: bool = False,
+    select_from: Any = None,
 ) -> Any:
     """Run a policy for some episodes, and return the mean and standard deviation of the episode returns.
 
@@ -68,11 +69,17 @@ def evaluate_policy(
       `env_kwargs` of training.
     - `return_costs`: Whether to return a third value, which is the mean sum of `info["cost"]` in an episode. With
       `return_episode_rewards`, it is a list with the cost of each episode.
+    - `select_from`: For a function or "random", the key of the set whose items the action chooses from, as in an
+      agent's `policy_kwargs`. The actions of absent items are then masked.
     """
     if max_episode_steps is not None and not (isinstance(max_episode_steps, Integral) and max_episode_steps > 0):
         raise UsageError(f"max_episode_steps must be an integer of at least 1, not {max_episode_steps!r}.")
+    if select_from is not None and (hasattr(model, "predict") or isinstance(env, BatchView)):
+        raise UsageError("An agent and its environments take select_from from its policy_kwargs. Remove the keyword.")
     side_by_side = 1 if render or callback else n_eval_episodes
-    evaluator = Evaluator(model, env, side_by_side, max_episode_steps, warn=warn, env_kwargs=env_kwargs)
+    evaluator = Evaluator(
+        model, env, side_by_side, max_episode_steps, warn=warn, env_kwargs=env_kwargs, select_from=select_from
+    )
     if seed is None and isinstance(env, BatchView):
         seed = env.draw_seed()
     try:
@@ -103,6 +110,7 @@ class Evaluator:
         warn: bool = False,
         n_envs: int | None = None,
         env_kwargs: Mapping[str, Any] | None = None,
+        select_from: Any = None,
     ) -> None:
         self._model, self._is_by_id = model, isinstance(env, str)
         self._source = source if isinstance(source := getattr(model, "env_source", None), EnvSource) else None
@@ -110,7 +118,7 @@ class Evaluator:
         self._envs: EnvBatch
         self._rule: Rule | None = None
         if self._source is None:
-            self._envs = as_batch(env)
+            self._envs = as_batch(env).selecting(select_from)
             if not hasattr(model, "predict"):
                 self._rule = Rule(model, *self.codecs)
         else:

@@ -18,6 +18,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=seed, default=0, help="the seed for the random steps, or -1 for a random seed (default: 0)"
     )
+    parser.add_argument(
+        "--select-from",
+        nargs="?",
+        const=True,
+        metavar="KEY",
+        help="the key of the set whose items the action chooses from, or no key if the whole observation is that set",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -27,4 +34,4 @@ def run(args: argparse.Namespace) -> None:
     from pearl_zoo.envs.recipe import Recipe
     from pearl_zoo.experiments.env_check import check
 
-    print(*check(Recipe(args.env, env_kwargs), args.n_timesteps, args.seed), sep="\n")
+    print(*check(Recipe(args.env, env_kwargs), args.n_timesteps, args.seed, args.select_from), sep="\n")

@@ -5,17 +5,18 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import gymnasium as gym
 import numpy as np
 
-from pearl_zoo.errors import EnvError, PearlWarning
+from pearl_zoo.errors import EnvError, PearlWarning, UsageError
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.composite import codec_for
 from pearl_zoo.spaces.observations import MASK_KEY, ObservationCodec, norm
 from pearl_zoo.spaces.sets import Padding
+from pearl_zoo.spaces.structure import Spaces
 from pearl_zoo.workers.pool import Pool
 
 Observed = tuple[np.ndarray, np.ndarray | None]  # observations and their action masks
@@ -194,6 +195,20 @@ class EnvBatch(ABC):
         """Pack observations as an agent built for `space` does, whose keys may come in another order."""
         self.observation_space, self.codec = space, ObservationCodec(space, padding)
         self.action_codec = codec_for(self.codec.padding.action_space(self.action_space))
+
+    def selecting(self, select_from: Any) -> Self:
+        """Mask the actions of absent items for a policy that is not an agent, as that option does for an agent."""
+        if select_from is None:
+            return self
+        if not self.codec.sets:
+            raise UsageError(f"select_from needs a Sequence or Graph observation, but {self.name} has none. Remove it.")
+        spaces = Spaces(self.observation_space, self.action_space, self.n_envs)
+        padding = Padding.of({"select_from": select_from}, spaces)
+        if select_from is not True:  # the number of actions limits only the selected set
+            limits = {own.path[0]: own.items.size for own in self.codec.sets}
+            padding = replace(padding, max_items=limits | {select_from: padding.items_at((select_from,))})
+        self.use_layout(self.observation_space, padding)
+        return self
 
     def _checked(self, packed: np.ndarray, rewards: np.ndarray | None, rows: Any) -> np.ndarray:
         fault = self.codec.find_fault(packed) if isinstance(packed, np.ndarray) else None  # tensors come checked

@@ -7,8 +7,6 @@ from statistics import fmean
 from typing import Any
 
 from pearl_zoo.callbacks.periodic import evaluation_seed
-from pearl_zoo.envs.batch import EnvBatch
-from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.costs import mean_cost
 from pearl_zoo.envs.episodes import EpisodeLimit
 from pearl_zoo.envs.recipe import Recipe
@@ -24,8 +22,6 @@ from pearl_zoo.experiments.runs.folders import RunFolder
 from pearl_zoo.experiments.runs.run_callback import evaluation_patience
 from pearl_zoo.experiments.seeds import FIRST_FINAL_EPISODE
 from pearl_zoo.rollout.rules import RANDOM
-from pearl_zoo.spaces.sets import Padding
-from pearl_zoo.spaces.structure import Spaces
 from pearl_zoo.storage.values import to_exact_data
 
 Baseline = str | Callable[..., Any]  # "random", "module:function", or the function itself
@@ -94,18 +90,12 @@ class _Setup:
         }
         self.terms |= {"final_episodes": options.final_episodes} if metric == "final" else {}
         self.episodes: dict[int, int] = {}
-        self.selection: dict[str, Any] | None = None  # the policy_kwargs of a run that uses `select_from`
-
-    def _open(self) -> EnvBatch:
-        envs = as_batch(self._recipe.original())
-        if self.selection is not None:  # absent items are masked, as they are for the agent
-            spaces = Spaces(envs.observation_space, envs.action_space, envs.n_envs)
-            envs.use_layout(envs.observation_space, Padding.of(self.selection, spaces))
-        return envs
+        self.select_from: Any = None  # absent items are masked, as they are for the agent
 
     def score(self, policy: Any) -> tuple[float, float | None]:
         """Return the mean return and the mean cost."""
-        with contextlib.closing(Evaluator(policy, self._open(), 1)) as evaluator:
+        evaluator = Evaluator(policy, self._recipe.original(), 1, select_from=self.select_from)
+        with contextlib.closing(evaluator):
             evaluator.limit = self._limit
             played = [evaluator.play(count, seed, deterministic=True) for seed, count in self.episodes.items()]
         episodes = list(itertools.chain(*played))
@@ -118,8 +108,8 @@ def _setups(task: Task, metric: str) -> list[_Setup]:
         config = _config_of(run)
         setup = _Setup(config, metric)
         setup = setups.setdefault(repr(setup.terms), setup)
-        if (options := config.settings.get("policy_kwargs") or {}).get("select_from") is not None:
-            setup.selection = options
+        if (select_from := (config.settings.get("policy_kwargs") or {}).get("select_from")) is not None:
+            setup.select_from = select_from
         if metric != "eval":
             setup.episodes[FIRST_FINAL_EPISODE] = config.options.final_episodes
         elif run.evaluations.steps:

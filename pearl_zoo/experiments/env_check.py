@@ -46,9 +46,9 @@ class _RandomPlay:
 class _AllowedActions(gym.Wrapper):
     """Replaces the actions of Gymnasium's checker with valid ones, because the checker ignores action masks."""
 
-    def __init__(self, env: gym.Env) -> None:
+    def __init__(self, env: gym.Env, select_from: Any) -> None:
         super().__init__(env)
-        self._batch = EnvList(env)
+        self._batch = EnvList(env).selecting(select_from)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         observation, info = self._latest = self.env.reset(seed=seed, options=options)
@@ -62,7 +62,7 @@ class _AllowedActions(gym.Wrapper):
         return result
 
 
-def check(recipe: Recipe, steps: int, seed: int | None) -> Iterator[str]:
+def check(recipe: Recipe, steps: int, seed: int | None, select_from: Any = None) -> Iterator[str]:
     """Yield the lines of a report, or raise an EnvError if the environment cannot be used for training."""
     if is_team_id(recipe.id):
         if (simulator := simulator_for(bare_id(recipe.id), recipe.kwargs)) is not None:
@@ -75,8 +75,8 @@ def check(recipe: Recipe, steps: int, seed: int | None) -> Iterator[str]:
             "pettingzoo.test instead."
         )
     with contextlib.closing(recipe.make()) as env:
-        findings = _gymnasiums_findings(env, recipe.id)
-    with contextlib.closing(as_batch(recipe.make())) as envs:
+        findings = _gymnasiums_findings(env, recipe.id, select_from)
+    with contextlib.closing(as_batch(recipe.make()).selecting(select_from)) as envs:
         play = _play_at_random(envs, steps, np.random.default_rng(seed))
         findings += filter(None, _findings(envs, play))
 
@@ -99,8 +99,8 @@ def _summary(env: Any, play: _RandomPlay) -> Iterator[str]:
         yield f"Random play: return {score_text(fmean(returns), pstdev(returns))} over {len(returns):,} episode(s)"
 
 
-def _gymnasiums_findings(env: gym.Env, name: str) -> list[str]:
-    checked = _AllowedActions(env) if _has_masks(env) else env.unwrapped
+def _gymnasiums_findings(env: gym.Env, name: str, select_from: Any) -> list[str]:
+    checked = _AllowedActions(env, select_from) if select_from is not None or _has_masks(env) else env.unwrapped
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:

@@ -350,6 +350,46 @@ def test_a_function_gets_the_set_without_padding_and_a_mask_may_cover_only_the_i
     assert evaluate_policy("random", env, 3, return_episode_rewards=True)[1] == [10] * 3
 
 
+class Unmasked(gym.Env):
+    """Three jobs to remove one by one, beside a set that has more items than there are actions."""
+
+    observation_space = spaces.Dict(jobs=spaces.Sequence(POINT), machines=spaces.Sequence(POINT))
+    action_space = spaces.Discrete(8)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.jobs = [np.zeros(2, np.float32) for _ in range(3)]
+        return self.observation(), {}
+
+    def step(self, action):
+        self.jobs.pop(action)
+        return self.observation(), 1.0, not self.jobs, False, {}
+
+    def observation(self):
+        return {"jobs": tuple(map(np.copy, self.jobs)), "machines": tuple(np.ones((9, 2), np.float32))}
+
+
+def test_select_from_masks_absent_items_without_an_agent(capsys, monkeypatch):
+    def last(observation, action_masks):
+        masks.append(action_masks.tolist())
+        return len(observation["jobs"]) - 1
+
+    masks = []
+    assert evaluate_policy(last, Unmasked, 1, select_from="jobs") == (3, 0)
+    assert masks == [[at < count for at in range(8)] for count in (3, 2, 1)]
+    assert evaluate_policy("random", Unmasked, 10, seed=0, select_from="jobs") == (3, 0)
+    monkeypatch.setitem(gym.registry, "Unmasked-v0", gym.envs.registration.EnvSpec("Unmasked-v0", Unmasked))
+    assert cli.main(["check", "--env", "Unmasked-v0", "-n", "9", "--select-from", "jobs"]) == 0
+    assert "return 3.00" in capsys.readouterr().out
+    for policy, env, cause in (
+        ("random", JOBS, "Did you mean 'jobs'"),
+        ("random", "CartPole-v1", "CartPole-v1 has none"),
+        (scheduler(), JOBS, "from its policy_kwargs"),
+    ):
+        with pytest.raises(UsageError, match=cause):
+            evaluate_policy(policy, env, select_from="job")
+
+
 def test_a_replay_buffer_keeps_its_padding(tmp_path):
     scheduler(DQN).learn(24).save_replay_buffer(tmp_path / "buffer")
     (same := scheduler(DQN)).load_replay_buffer(tmp_path / "buffer")
