@@ -64,7 +64,7 @@ class UpdateLoop(ChunkPlanner):
             return reason
         if self._train.eager_reason is not None or not agent.policy_runner.engine.backend.is_native:
             return "`gradient_step` does not run as native code"
-        counters = (id(vars(buffer)), "count"), (id(vars(agent)), "_gradient_steps")
+        counters = (id(vars(buffer.ring)), "count"), (id(vars(agent)), "_gradient_steps")
         if self._train.has_read([*agent.run_state.counter_places(), *counters]):
             return "`gradient_step` reads a counter of the run"
         return None
@@ -90,7 +90,7 @@ class UpdateLoop(ChunkPlanner):
             return None
         delayed = agent.delayed_updates(range(taken, taken + len(update_steps) * n_gradient_steps))
         update_steps = update_steps[: self._count_traced(delayed, len(update_steps), n_gradient_steps)]
-        is_mid_episode = buffer.continuing_slots(rollout.stepper.envs.observations)
+        is_mid_episode = buffer.ring.continuing_slots(rollout.stepper.envs.observations)
         if is_mid_episode is None or not len(update_steps):
             return None
         if self._stages is None or not self._stages.fits(rollout):

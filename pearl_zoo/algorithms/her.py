@@ -96,8 +96,8 @@ class HerReplayBuffer(ReplayBuffer):
     def _store_episode(self, episode: Transitions) -> None:
         steps = np.arange(len(episode))[-self.buffer_size :]
         rows = (self.count + steps) % self.buffer_size
-        super()._store(episode)
-        super().end_episodes()
+        self.ring.append(episode)
+        self.ring.truncate_episodes()
         self.ring.write(rows, {"steps_before": steps, "steps_after": len(episode) - 1 - steps})
         if self._infos is not None:
             self._infos.update(zip(rows.tolist(), episode.infos[-self.buffer_size :], strict=True))
@@ -114,7 +114,7 @@ class HerReplayBuffer(ReplayBuffer):
         else:  # "episode": any step that the ring buffer has not overwritten
             older_rows = (rows - (self.count - len(self))) % self.buffer_size
             offsets = rng.integers(-np.minimum(self.ring.columns["steps_before"][rows], older_rows), steps_after + 1)
-        return self._next_observations((rows + offsets) % self.buffer_size)["achieved_goal"]
+        return self.ring.next_observations((rows + offsets) % self.buffer_size)["achieved_goal"]
 
     # 3. Relabel: put that goal into the observations, and recompute the rewards and terminations for it.
 
@@ -140,7 +140,7 @@ class HerReplayBuffer(ReplayBuffer):
         """Return each row's reward and termination. Only the first `len(goals)` rows are recomputed."""
         rewards, terminated = self._outcomes(rows)
         relabelled = slice(len(goals))
-        following, ended = self._next_observations(rows[relabelled]), terminated[relabelled]
+        following, ended = self.ring.next_observations(rows[relabelled]), terminated[relabelled]
         achieved, real_goals = following["achieved_goal"], following["desired_goal"]
         infos = [{} if self._infos is None else self._infos.get(row, {}) for row in rows[relabelled].tolist()]
 
@@ -185,7 +185,7 @@ class HerReplayBuffer(ReplayBuffer):
     def state_dict(self) -> dict[str, Any]:
         steps = [step for own in self._waiting.values() for step in own]
         waiting = Transitions.joined(steps) if steps else None
-        fields = {name: getattr(waiting, name, None) for name in (*_FIELDS, *self._mask_names)}
+        fields = {name: getattr(waiting, name, None) for name in (*_FIELDS, *self.ring.mask_names)}
         return {
             **super().state_dict(),
             "waiting": {name: rows for name, rows in fields.items() if rows is not None},

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.spaces.leaves import Leaf
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.spaces.structure import is_channels_last, is_large_image
+from pearl_zoo.storage.state import from_bytes
 from pearl_zoo.utils.memory import require_memory
 
 _BLOCK_BYTES = 2**22
@@ -134,9 +136,29 @@ class SharedFrames:
             leaf.of_packed(packed)[...] = parts.get(name, records[name])
         return packed
 
-    def forget(self, slot: int) -> None:
-        for pool in self._pools.values():
-            del pool.known[slot]
+    def encode_ring(
+        self, columns: Batch, tails: np.ndarray, count: int, latest: dict[int, int]
+    ) -> tuple[Batch, np.ndarray]:
+        """Encode the columns and tails of a `TransitionRing` that stored its images whole, episode by episode."""
+        encoded_tails = np.zeros(len(tails), self.dtype)
+        if not columns:
+            return columns, encoded_tails
+        whole, links = from_bytes(columns["observations"], self._codec.dtype), columns["links"].tolist()
+        records, size = np.zeros(len(whole), self.dtype), len(whole)
+        # An episode in progress keeps its slot, so that its next step is numbered like its tail, and links to it.
+        slots = {at % size: slot for slot, at in latest.items() if at >= count - size}
+        for row in (at % size for at in reversed(range(count - size, count))):
+            slots[row] = slots.get(row, slots.get(links[row], ~row))
+        for at in range(count - size, count):
+            row, link = at % size, links[at % size]
+            following = whole[link, None] if link >= 0 else tails[~link, None]
+            records[row, None], encoded = self.encode(whole[row, None], following, [slots[row]], at)
+            if link < 0:
+                encoded_tails[~link] = encoded[0]
+                if slots[row] < 0:
+                    for pool in self._pools.values():
+                        del pool.known[slots[row]]
+        return {**columns, "observations": records}, encoded_tails
 
     def check(self, records: np.ndarray) -> None:
         for name, pool in self._pools.items():

@@ -51,7 +51,7 @@ class PositionBuffer:
 
     def sample(self, size: int, rng: np.random.Generator) -> Batch:
         rows = rng.integers(len(self), size=size)
-        return {name: column.take(rows, 0) for name, column in self.storage.columns.items()}
+        return {name: self.storage.read(name, rows) for name in self.storage.columns}
 
     def state_dict(self) -> dict[str, Any]:
         return {"ring": self.storage.first(len(self)), "count": self._count, "moves": self._moves}

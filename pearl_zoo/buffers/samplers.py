@@ -1,16 +1,17 @@
 """The stages of sampling from a replay buffer, each of which works with any choice for the others.
 
 1. Choose rows: `uniform_rows` or `PrioritizedSampler`, or `Windows.pick` for several rows of each sequence.
-2. Follow each row for n steps: `n_step_transitions`. It asks a function for the rewards, which HER replaces.
+2. Follow each row for n steps: `read_steps`. It asks a function for the rewards, which HER replaces.
 3. Read the observations: those before and after each transition, or its window in `Windows`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 import numpy as np
 import torch
 
+from pearl_zoo.buffers.ring import TransitionRing
 from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.errors import UsageError
 from pearl_zoo.utils.memory import require_memory
@@ -86,13 +87,38 @@ class PrioritizedSampler:
         self._highest, self.count = float(state["highest"]), int(state["count"])
 
 
-def n_step_transitions(
+def read_steps(
+    rows: Any,
+    names: Container[str],
+    column: Callable[[str, Any], Any],
+    links: Callable[[Any], Any],
+    outcomes: Callable[[Any], tuple[Any, Any]],
+    n_steps: int,
+    gamma: float,
+) -> tuple[Any, dict[str, Any]]:
+    """Return the last row of each n-step transition, and a batch that has everything except the observations.
+
+    The rows may be an array or a tensor. `column(name, rows)` reads one of the ring's columns, which have these
+    `names`. `links` gives the next row of each row, or a negative number.
+    """
+    last_rows, batch = _n_step_sums(rows, links, outcomes, n_steps, gamma)
+    if "costs" in names:
+        _, sums = _n_step_sums(rows, links, lambda at: (column("costs", at), column("terminated", at)), n_steps, gamma)
+        batch["costs"] = sums["rewards"]
+    batch["actions"] = column("actions", rows)
+    if "next_masks" in names:
+        batch["next_masks"] = column("next_masks", last_rows)
+    if "masks" in names:
+        batch["masks"] = column("masks", rows)
+    return last_rows, batch
+
+
+def _n_step_sums(
     rows: Any, links: Callable[[Any], Any], outcomes: Callable[[Any], tuple[Any, Any]], n_steps: int, gamma: float
 ) -> tuple[Any, dict[str, Any]]:
     """Follow each row for `n_steps` steps, or until its episode terminates or has no further row.
 
     Return the last rows, and the discounted sums of `rewards` with `terminated` and the `discounts` of the next value.
-    The rows may be an array or a tensor. `links` gives the next row of each, or a negative number.
     """
     rewards, terminated = outcomes(rows)
     last_rows = rows
@@ -109,16 +135,6 @@ def n_step_transitions(
     return last_rows, {"rewards": rewards, "terminated": terminated, "discounts": ~terminated * discounts}
 
 
-def n_step_costs(
-    rows: Any, links: Callable[[Any], Any], column: Callable[[str, Any], Any], n_steps: int, gamma: float
-) -> Any:
-    """Return the discounted sums of the costs over the same steps. `column(name, rows)` reads the buffer."""
-    _, sums = n_step_transitions(
-        rows, links, lambda at: (column("costs", at), column("terminated", at)), n_steps, gamma
-    )
-    return sums["rewards"]
-
-
 class Windows:
     """The sequences around some rows, for a memory that burns in from a zero state (Kapturowski et al., 2019).
 
@@ -127,18 +143,16 @@ class Windows:
     the steps from `first` to before `stop` exist, and the padding around them never reaches a loss.
     """
 
-    def __init__(
-        self, columns: Batch, count: int, anchors: np.ndarray, length: int, burn_in: int, n_steps: int
-    ) -> None:
-        self._length, self._burn_in, self._n_steps = length, burn_in, n_steps
-        earlier, later = [anchors], [anchors]
+    def __init__(self, ring: TransitionRing, anchors: np.ndarray, length: int, burn_in: int, n_steps: int) -> None:
+        self._ring, self._length, self._burn_in, self._n_steps = ring, length, burn_in, n_steps
+        columns, earlier, later = ring.columns, [anchors], [anchors]
         for _ in range(burn_in + length - 1):
             earlier.append(columns["previous"][earlier[-1]])
         for _ in range(length + n_steps - 2):
             later.append(columns["links"].take(later[-1], mode="clip"))
         before, after = np.stack(earlier, 1), np.stack(later, 1)
         # A row that has been overwritten is younger than the one that leads back to it.
-        ages = (count - 1 - before) % len(columns["links"])
+        ages = (ring.count - 1 - before) % ring.capacity
         is_older = np.logical_and.accumulate(np.diff(ages) > 0, 1)
         trail = np.hstack([before[:, :0:-1], after])
         exists = np.hstack([is_older[:, ::-1], np.logical_and.accumulate(after >= 0, 1)])
@@ -159,3 +173,16 @@ class Windows:
     def flat_index(self, windows: np.ndarray, steps: np.ndarray) -> np.ndarray:
         """Return where these steps lie once the windows, without their burn-in, are laid end to end."""
         return windows * (self._length + self._n_steps) + steps - self._burn_in
+
+    def read(self, picks: np.ndarray, rows: np.ndarray, last_rows: np.ndarray) -> Batch:
+        """Return the windows' observations, for the transitions from `rows` to `last_rows`, which lie at `picks`."""
+        ring, padded = self._ring, np.pad(self.rows, ((0, 0), (0, 1)), "edge")
+        flat, everyone, positions = ring.observations(padded.ravel()), np.arange(len(padded)), ring.columns["positions"]
+        observations = flat.reshape(*padded.shape, *flat.shape[1:])
+        observations[everyone, self.stop] = ring.next_observations(padded[everyone, self.stop - 1])
+        return {
+            "observations": observations,
+            "resets": np.arange(padded.shape[1]) == self.first[:, None],
+            "picks": picks,
+            "next_picks": picks + 1 + positions[last_rows] - positions[rows],
+        }

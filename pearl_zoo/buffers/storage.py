@@ -36,19 +36,19 @@ class Storage:
         if self.columns:
             self.columns[name] = self._new_column(name)
 
-    def declares(self, name: str) -> bool:
-        return name in self._rows
-
-    def allocate(self, other_bytes: int = 0) -> None:
-        """Allocate the columns, unless that is done. Refuse if they cannot fit in memory beside `other_bytes`."""
+    def allocate(self) -> None:
+        """Allocate the columns, unless that is done. Refuse if they cannot fit in memory."""
         if not self.columns:
-            require_memory(self.nbytes + other_bytes, self._what, self._remedy)
+            require_memory(self.nbytes, self._what, self._remedy)
             self.columns.update({name: self._new_column(name) for name in self._rows})
 
     def write(self, rows: slice | np.ndarray, values: Mapping[str, np.ndarray]) -> None:
         columns = self.columns
         for name, value in values.items():
             columns[name][rows] = value
+
+    def read(self, name: str, rows: np.ndarray) -> np.ndarray:
+        return self.columns[name].take(rows, 0)
 
     def first(self, size: int) -> Batch:
         """Return views of the first `size` rows of every column."""
@@ -62,9 +62,8 @@ class Storage:
 
     def _new_column(self, name: str) -> np.ndarray:
         dtype, shape = self._rows[name]
-        return np.zeros(
-            (self.capacity, *shape), dtype
-        )  # the system gives zeros their memory only when they are written
+        # The system gives zeros their memory only when they are written.
+        return np.zeros((self.capacity, *shape), dtype)
 
 
 class DeviceMirror:

@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 
 from pearl_zoo.buffers.replay import ReplayBuffer
-from pearl_zoo.buffers.samplers import n_step_costs, n_step_transitions
+from pearl_zoo.buffers.samplers import read_steps
 
 
 class RingSampler:
     """Gives the batches that `ReplayBuffer.read` would give, from a buffer that does not change."""
 
     def __init__(self, buffer: ReplayBuffer) -> None:
-        self._arrays = [buffer.tails_at_fixed_address(), *buffer.ring.columns.values()]
+        self._arrays = [buffer.ring.tails.at_fixed_address(), *buffer.ring.columns.values()]
         self._tails = torch.from_numpy(self._arrays[0])
         self._ring = {name: torch.from_numpy(column) for name, column in buffer.ring.columns.items()}
 
@@ -25,13 +25,9 @@ class RingSampler:
         def outcomes(rows: Tensor) -> tuple[Tensor, Tensor]:
             return column("rewards", rows), column("terminated", rows)
 
-        last_rows, batch = n_step_transitions(rows, links, outcomes, n_steps, gamma)
-        batch |= {name: column(name, rows) for name in ("observations", "actions", "masks") if name in self._ring}
+        last_rows, batch = read_steps(rows, self._ring, column, links, outcomes, n_steps, gamma)
+        batch["observations"] = column("observations", rows)
         batch["next_observations"] = column("next_observations", last_rows)
-        if "costs" in self._ring:
-            batch["costs"] = n_step_costs(rows, links, column, n_steps, gamma)
-        if "next_masks" in self._ring:
-            batch["next_masks"] = column("next_masks", last_rows)
         return batch
 
     def _column(self, name: str, rows: Tensor, n_recorded: Tensor) -> Tensor:
@@ -63,7 +59,7 @@ class TensorSampler(RingSampler):
 
     def reads(self, buffer: ReplayBuffer) -> bool:
         """Whether it still has the addresses of this buffer's arrays."""
-        arrays = [buffer.tails_at_fixed_address(), *buffer.ring.columns.values()]
+        arrays = [buffer.ring.tails.at_fixed_address(), *buffer.ring.columns.values()]
         return buffer is self._buffer and list(map(id, arrays)) == list(map(id, self._arrays))
 
     def begin(self, is_mid_episode: np.ndarray) -> None:

@@ -88,7 +88,7 @@ def test_replay_read_whole_and_from_the_end(history, capacity, size):
     assert len(buffer) == len(kept)
     assert rows_of(buffer.all()) == plain(kept)
     assert rows_of(buffer.last(size)) == plain(kept[::-1][:size][::-1])
-    assert len(buffer._tails) - len(buffer._free_tails) == sum(len(step.onwards()) == 1 for step in kept)
+    assert len(buffer.ring.tails.rows) - len(buffer.ring.tails.free) == sum(len(step.onwards()) == 1 for step in kept)
 
 
 @given(events.filter(lambda history: any(isinstance(e, tuple) for e in history)), capacities, st.integers(1, 5))

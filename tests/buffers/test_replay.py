@@ -21,7 +21,9 @@ SCREEN, BUTTONS = spaces.Box(0, 255, (168, 168), np.uint8), spaces.Discrete(4)
 
 
 def allocated(buffer):
-    values = [*vars(buffer).values(), *(buffer.ring.columns.values() if isinstance(buffer, ReplayBuffer) else ())]
+    values = vars(buffer).values()
+    if isinstance(buffer, ReplayBuffer):
+        values = [*values, *buffer.ring.columns.values(), buffer.ring.tails.rows]
     return sum(value.nbytes for value in values if isinstance(value, np.ndarray))
 
 
