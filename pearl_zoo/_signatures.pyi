@@ -46,8 +46,12 @@ class A2CSignature(OnPolicyAgent):
     """Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module."""
     curiosity_coef: float | Callable[[float], float] | Any
     """Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule."""
+    n_steps: int
+    """Number of steps to run in each environment per update. The rollout size is n_steps times n_envs."""
     gamma: float
     """Discount factor for future rewards."""
+    gae_lambda: float
+    """Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias."""
     use_sde: bool
     """Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step."""
     sde_sample_freq: int
@@ -72,10 +76,6 @@ class A2CSignature(OnPolicyAgent):
     """Maximum norm of the gradient. Larger gradients are scaled down to it."""
     learning_rate: float | Callable[[float], float] | Any
     """Learning rate of the optimiser. It can be a schedule."""
-    n_steps: int
-    """Number of steps to run in each environment per update. The rollout size is n_steps times n_envs."""
-    gae_lambda: float
-    """Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias."""
     rms_prop_eps: float
     """Epsilon of the RMSprop optimiser, which is added to its denominator for numerical stability."""
     use_rms_prop: bool
@@ -134,7 +134,9 @@ class A2CSignature(OnPolicyAgent):
         extra_loss: Annotated[Any, 'Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.'] = None,
         curiosity: Annotated[Any, 'Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule.'] = 0.01,
+        n_steps: Annotated[int, 'Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.'] = 5,
         gamma: Annotated[float, 'Discount factor for future rewards.'] = 0.99,
+        gae_lambda: Annotated[float, 'Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.'] = 1.0,
         use_sde: Annotated[bool, 'Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step.'] = False,
         sde_sample_freq: Annotated[int, 'Number of steps after which gSDE samples a new noise matrix. With -1, it samples one only at the start of each rollout.'] = -1,
         normalize_rewards: Annotated[bool, 'Whether to divide the rewards by a running standard deviation of the discounted return.'] = False,
@@ -147,8 +149,6 @@ class A2CSignature(OnPolicyAgent):
         vf_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Weight of the value function (critic) loss in the total loss. It can be a schedule.'] = 0.5,
         max_grad_norm: Annotated[float, 'Maximum norm of the gradient. Larger gradients are scaled down to it.'] = 0.5,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Learning rate of the optimiser. It can be a schedule.'] = 0.0007,
-        n_steps: Annotated[int, 'Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.'] = 5,
-        gae_lambda: Annotated[float, 'Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.'] = 1.0,
         rms_prop_eps: Annotated[float, 'Epsilon of the RMSprop optimiser, which is added to its denominator for numerical stability.'] = 1e-05,
         use_rms_prop: Annotated[bool, 'Whether to use RMSprop instead of Adam. An optimizer_class in policy_kwargs takes precedence.'] = True,
         normalize_advantage: Annotated[bool, 'Whether to normalise the advantages of each rollout to mean 0 and standard deviation 1.'] = False,
@@ -182,7 +182,9 @@ class A2CSignature(OnPolicyAgent):
             extra_loss: Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.
             curiosity: Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module.
             curiosity_coef: Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule.
+            n_steps: Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.
             gamma: Discount factor for future rewards.
+            gae_lambda: Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.
             use_sde: Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step.
             sde_sample_freq: Number of steps after which gSDE samples a new noise matrix. With -1, it samples one only at the start of each rollout.
             normalize_rewards: Whether to divide the rewards by a running standard deviation of the discounted return.
@@ -195,8 +197,6 @@ class A2CSignature(OnPolicyAgent):
             vf_coef: Weight of the value function (critic) loss in the total loss. It can be a schedule.
             max_grad_norm: Maximum norm of the gradient. Larger gradients are scaled down to it.
             learning_rate: Learning rate of the optimiser. It can be a schedule.
-            n_steps: Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.
-            gae_lambda: Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.
             rms_prop_eps: Epsilon of the RMSprop optimiser, which is added to its denominator for numerical stability.
             use_rms_prop: Whether to use RMSprop instead of Adam. An optimizer_class in policy_kwargs takes precedence.
             normalize_advantage: Whether to normalise the advantages of each rollout to mean 0 and standard deviation 1.
@@ -1756,6 +1756,14 @@ class DDPGSignature(TD3):
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
 class DQNSignature(OffPolicyAgent):
+    exploration_fraction: float
+    """Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value."""
+    exploration_initial_eps: float
+    """Initial value of epsilon, the probability of taking a random action."""
+    exploration_final_eps: float
+    """Final value of epsilon, the probability of taking a random action."""
+    dueling: bool
+    """Whether to use a dueling network, which estimates the state value and the action advantages in separate heads."""
     extra_loss: Any
     """Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor."""
     learning_rate: float | Callable[[float], float] | Any
@@ -1802,18 +1810,10 @@ class DQNSignature(OffPolicyAgent):
     """Fraction of each minibatch that comes from offline_data while the agent trains in an environment."""
     target_update_interval: int
     """Number of transitions, counted over all environments, between two updates of the target network."""
-    exploration_fraction: float
-    """Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value."""
-    exploration_initial_eps: float
-    """Initial value of epsilon, the probability of taking a random action."""
-    exploration_final_eps: float
-    """Final value of epsilon, the probability of taking a random action."""
     max_grad_norm: float | None
     """Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off."""
     double_q: bool
     """Whether to use double Q-learning, which reduces overestimation. The online network then selects the next action, and the target network evaluates it."""
-    dueling: bool
-    """Whether to use a dueling network, which estimates the state value and the action advantages in separate heads."""
     prioritized_replay: bool
     """Whether to use prioritised experience replay, which samples transitions with a large temporal-difference (TD) error more often."""
     prioritized_replay_alpha: float
@@ -1869,6 +1869,10 @@ class DQNSignature(OffPolicyAgent):
         env: Any = None,
         *,
         settings: Settings | None = None,
+        exploration_fraction: Annotated[float, 'Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.'] = 0.1,
+        exploration_initial_eps: Annotated[float, 'Initial value of epsilon, the probability of taking a random action.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'Final value of epsilon, the probability of taking a random action.'] = 0.05,
+        dueling: Annotated[bool, 'Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.'] = False,
         extra_loss: Annotated[Any, 'Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Learning rate of the optimiser. It can be a schedule.'] = 0.0001,
         buffer_size: Annotated[int, 'Maximum number of transitions in the replay buffer.'] = 1000000,
@@ -1892,12 +1896,8 @@ class DQNSignature(OffPolicyAgent):
         columns: Annotated[dict[str, Any] | None, 'If offline_data is a table, the names of the columns that hold the observations, the actions, the rewards and the episode.'] = None,
         offline_fraction: Annotated[float, 'Fraction of each minibatch that comes from offline_data while the agent trains in an environment.'] = 0.5,
         target_update_interval: Annotated[int, 'Number of transitions, counted over all environments, between two updates of the target network.'] = 10000,
-        exploration_fraction: Annotated[float, 'Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.'] = 0.1,
-        exploration_initial_eps: Annotated[float, 'Initial value of epsilon, the probability of taking a random action.'] = 1.0,
-        exploration_final_eps: Annotated[float, 'Final value of epsilon, the probability of taking a random action.'] = 0.05,
         max_grad_norm: Annotated[float | None, 'Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off.'] = 10.0,
         double_q: Annotated[bool, 'Whether to use double Q-learning, which reduces overestimation. The online network then selects the next action, and the target network evaluates it.'] = False,
-        dueling: Annotated[bool, 'Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.'] = False,
         prioritized_replay: Annotated[bool, 'Whether to use prioritised experience replay, which samples transitions with a large temporal-difference (TD) error more often.'] = False,
         prioritized_replay_alpha: Annotated[float, 'Exponent that is applied to the priorities in prioritised replay. With 0, sampling is uniform.'] = 0.6,
         prioritized_replay_beta: Annotated[float, 'Initial exponent of the importance-sampling weights in prioritised replay. It rises linearly to 1 during training.'] = 0.4,
@@ -1930,6 +1930,10 @@ class DQNSignature(OffPolicyAgent):
         Exploration is epsilon-greedy, unless you pass an `explorer`.
 
         Args:
+            exploration_fraction: Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.
+            exploration_initial_eps: Initial value of epsilon, the probability of taking a random action.
+            exploration_final_eps: Final value of epsilon, the probability of taking a random action.
+            dueling: Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.
             extra_loss: Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.
             learning_rate: Learning rate of the optimiser. It can be a schedule.
             buffer_size: Maximum number of transitions in the replay buffer.
@@ -1953,12 +1957,8 @@ class DQNSignature(OffPolicyAgent):
             columns: If offline_data is a table, the names of the columns that hold the observations, the actions, the rewards and the episode.
             offline_fraction: Fraction of each minibatch that comes from offline_data while the agent trains in an environment.
             target_update_interval: Number of transitions, counted over all environments, between two updates of the target network.
-            exploration_fraction: Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.
-            exploration_initial_eps: Initial value of epsilon, the probability of taking a random action.
-            exploration_final_eps: Final value of epsilon, the probability of taking a random action.
             max_grad_norm: Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off.
             double_q: Whether to use double Q-learning, which reduces overestimation. The online network then selects the next action, and the target network evaluates it.
-            dueling: Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.
             prioritized_replay: Whether to use prioritised experience replay, which samples transitions with a large temporal-difference (TD) error more often.
             prioritized_replay_alpha: Exponent that is applied to the priorities in prioritised replay. With 0, sampling is uniform.
             prioritized_replay_beta: Initial exponent of the importance-sampling weights in prioritised replay. It rises linearly to 1 during training.
@@ -1990,6 +1990,14 @@ class DQNSignature(OffPolicyAgent):
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
 class DynaQSignature(DQN):
+    exploration_fraction: float
+    """Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value."""
+    exploration_initial_eps: float
+    """Initial value of epsilon, the probability of taking a random action."""
+    exploration_final_eps: float
+    """Final value of epsilon, the probability of taking a random action."""
+    dueling: bool
+    """Whether to use a dueling network, which estimates the state value and the action advantages in separate heads."""
     extra_loss: Any
     """Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor."""
     learning_rate: float | Callable[[float], float] | Any
@@ -2036,18 +2044,10 @@ class DynaQSignature(DQN):
     """Fraction of each minibatch that comes from offline_data while the agent trains in an environment."""
     target_update_interval: int
     """Number of transitions, counted over all environments, between two updates of the target network."""
-    exploration_fraction: float
-    """Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value."""
-    exploration_initial_eps: float
-    """Initial value of epsilon, the probability of taking a random action."""
-    exploration_final_eps: float
-    """Final value of epsilon, the probability of taking a random action."""
     max_grad_norm: float | None
     """Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off."""
     double_q: bool
     """Whether to use double Q-learning, which reduces overestimation. The online network then selects the next action, and the target network evaluates it."""
-    dueling: bool
-    """Whether to use a dueling network, which estimates the state value and the action advantages in separate heads."""
     prioritized_replay: bool
     """Whether to use prioritised experience replay, which samples transitions with a large temporal-difference (TD) error more often."""
     prioritized_replay_alpha: float
@@ -2111,6 +2111,10 @@ class DynaQSignature(DQN):
         env: Any = None,
         *,
         settings: Settings | None = None,
+        exploration_fraction: Annotated[float, 'Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.'] = 0.1,
+        exploration_initial_eps: Annotated[float, 'Initial value of epsilon, the probability of taking a random action.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'Final value of epsilon, the probability of taking a random action.'] = 0.05,
+        dueling: Annotated[bool, 'Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.'] = False,
         extra_loss: Annotated[Any, 'Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Learning rate of the optimiser. It can be a schedule.'] = 0.0001,
         buffer_size: Annotated[int, 'Maximum number of transitions in the replay buffer.'] = 1000000,
@@ -2134,12 +2138,8 @@ class DynaQSignature(DQN):
         columns: Annotated[dict[str, Any] | None, 'If offline_data is a table, the names of the columns that hold the observations, the actions, the rewards and the episode.'] = None,
         offline_fraction: Annotated[float, 'Fraction of each minibatch that comes from offline_data while the agent trains in an environment.'] = 0.5,
         target_update_interval: Annotated[int, 'Number of transitions, counted over all environments, between two updates of the target network.'] = 10000,
-        exploration_fraction: Annotated[float, 'Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.'] = 0.1,
-        exploration_initial_eps: Annotated[float, 'Initial value of epsilon, the probability of taking a random action.'] = 1.0,
-        exploration_final_eps: Annotated[float, 'Final value of epsilon, the probability of taking a random action.'] = 0.05,
         max_grad_norm: Annotated[float | None, 'Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off.'] = 10.0,
         double_q: Annotated[bool, 'Whether to use double Q-learning, which reduces overestimation. The online network then selects the next action, and the target network evaluates it.'] = False,
-        dueling: Annotated[bool, 'Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.'] = False,
         prioritized_replay: Annotated[bool, 'Whether to use prioritised experience replay, which samples transitions with a large temporal-difference (TD) error more often.'] = False,
         prioritized_replay_alpha: Annotated[float, 'Exponent that is applied to the priorities in prioritised replay. With 0, sampling is uniform.'] = 0.6,
         prioritized_replay_beta: Annotated[float, 'Initial exponent of the importance-sampling weights in prioritised replay. It rises linearly to 1 during training.'] = 0.4,
@@ -2177,6 +2177,10 @@ class DynaQSignature(DQN):
         the replay buffer holds only real transitions.
 
         Args:
+            exploration_fraction: Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.
+            exploration_initial_eps: Initial value of epsilon, the probability of taking a random action.
+            exploration_final_eps: Final value of epsilon, the probability of taking a random action.
+            dueling: Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.
             extra_loss: Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.
             learning_rate: Learning rate of the optimiser. It can be a schedule.
             buffer_size: Maximum number of transitions in the replay buffer.
@@ -2200,12 +2204,8 @@ class DynaQSignature(DQN):
             columns: If offline_data is a table, the names of the columns that hold the observations, the actions, the rewards and the episode.
             offline_fraction: Fraction of each minibatch that comes from offline_data while the agent trains in an environment.
             target_update_interval: Number of transitions, counted over all environments, between two updates of the target network.
-            exploration_fraction: Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.
-            exploration_initial_eps: Initial value of epsilon, the probability of taking a random action.
-            exploration_final_eps: Final value of epsilon, the probability of taking a random action.
             max_grad_norm: Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off.
             double_q: Whether to use double Q-learning, which reduces overestimation. The online network then selects the next action, and the target network evaluates it.
-            dueling: Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.
             prioritized_replay: Whether to use prioritised experience replay, which samples transitions with a large temporal-difference (TD) error more often.
             prioritized_replay_alpha: Exponent that is applied to the priorities in prioritised replay. With 0, sampling is uniform.
             prioritized_replay_beta: Initial exponent of the importance-sampling weights in prioritised replay. It rises linearly to 1 during training.
@@ -2998,6 +2998,14 @@ class HERSignature(Agent):
     """Which achieved goal replaces the original one: that of the same or a later step ("future"), of the last step ("final"), or of any step in the episode ("episode")."""
     copy_info_dict: bool
     """Whether to store each step's info dictionary and pass it to the environment's compute_reward method."""
+    exploration_fraction: float
+    """Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value."""
+    exploration_initial_eps: float
+    """Initial value of epsilon, the probability of taking a random action."""
+    exploration_final_eps: float
+    """Final value of epsilon, the probability of taking a random action."""
+    dueling: bool
+    """Whether to use a dueling network, which estimates the state value and the action advantages in separate heads."""
     extra_loss: Any
     """Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor."""
     learning_rate: float | Callable[[float], float] | Any
@@ -3044,18 +3052,10 @@ class HERSignature(Agent):
     """Fraction of each minibatch that comes from offline_data while the agent trains in an environment."""
     target_update_interval: int
     """Number of transitions, counted over all environments, between two updates of the target network."""
-    exploration_fraction: float
-    """Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value."""
-    exploration_initial_eps: float
-    """Initial value of epsilon, the probability of taking a random action."""
-    exploration_final_eps: float
-    """Final value of epsilon, the probability of taking a random action."""
     max_grad_norm: float | None
     """Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off."""
     double_q: bool
     """Whether to use double Q-learning, which reduces overestimation. The online network then selects the next action, and the target network evaluates it."""
-    dueling: bool
-    """Whether to use a dueling network, which estimates the state value and the action advantages in separate heads."""
     prioritized_replay: bool
     """Whether to use prioritised experience replay, which samples transitions with a large temporal-difference (TD) error more often."""
     prioritized_replay_alpha: float
@@ -3145,6 +3145,10 @@ class HERSignature(Agent):
         n_sampled_goal: Annotated[int, 'Number of relabelled transitions to sample for each transition that keeps its original goal.'] = 4,
         goal_selection_strategy: Annotated[Literal['future', 'final', 'episode'] | Any, 'Which achieved goal replaces the original one: that of the same or a later step ("future"), of the last step ("final"), or of any step in the episode ("episode").'] = 'future',
         copy_info_dict: Annotated[bool, "Whether to store each step's info dictionary and pass it to the environment's compute_reward method."] = False,
+        exploration_fraction: Annotated[float, 'Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.'] = ...,
+        exploration_initial_eps: Annotated[float, 'Initial value of epsilon, the probability of taking a random action.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'Final value of epsilon, the probability of taking a random action.'] = ...,
+        dueling: Annotated[bool, 'Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.'] = False,
         extra_loss: Annotated[Any, 'Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Learning rate of the optimiser. It can be a schedule.'] = ...,
         buffer_size: Annotated[int, 'Maximum number of transitions in the replay buffer.'] = 1000000,
@@ -3168,12 +3172,8 @@ class HERSignature(Agent):
         columns: Annotated[dict[str, Any] | None, 'If offline_data is a table, the names of the columns that hold the observations, the actions, the rewards and the episode.'] = None,
         offline_fraction: Annotated[float, 'Fraction of each minibatch that comes from offline_data while the agent trains in an environment.'] = 0.5,
         target_update_interval: Annotated[int, 'Number of transitions, counted over all environments, between two updates of the target network.'] = ...,
-        exploration_fraction: Annotated[float, 'Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.'] = ...,
-        exploration_initial_eps: Annotated[float, 'Initial value of epsilon, the probability of taking a random action.'] = 1.0,
-        exploration_final_eps: Annotated[float, 'Final value of epsilon, the probability of taking a random action.'] = ...,
         max_grad_norm: Annotated[float | None, 'Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off.'] = ...,
         double_q: Annotated[bool, 'Whether to use double Q-learning, which reduces overestimation. The online network then selects the next action, and the target network evaluates it.'] = False,
-        dueling: Annotated[bool, 'Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.'] = False,
         prioritized_replay: Annotated[bool, 'Whether to use prioritised experience replay, which samples transitions with a large temporal-difference (TD) error more often.'] = False,
         prioritized_replay_alpha: Annotated[float, 'Exponent that is applied to the priorities in prioritised replay. With 0, sampling is uniform.'] = 0.6,
         prioritized_replay_beta: Annotated[float, 'Initial exponent of the importance-sampling weights in prioritised replay. It rises linearly to 1 during training.'] = 0.4,
@@ -3226,6 +3226,10 @@ class HERSignature(Agent):
             n_sampled_goal: Number of relabelled transitions to sample for each transition that keeps its original goal.
             goal_selection_strategy: Which achieved goal replaces the original one: that of the same or a later step ("future"), of the last step ("final"), or of any step in the episode ("episode").
             copy_info_dict: Whether to store each step's info dictionary and pass it to the environment's compute_reward method.
+            exploration_fraction: Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.
+            exploration_initial_eps: Initial value of epsilon, the probability of taking a random action.
+            exploration_final_eps: Final value of epsilon, the probability of taking a random action.
+            dueling: Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.
             extra_loss: Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.
             learning_rate: Learning rate of the optimiser. It can be a schedule.
             buffer_size: Maximum number of transitions in the replay buffer.
@@ -3249,12 +3253,8 @@ class HERSignature(Agent):
             columns: If offline_data is a table, the names of the columns that hold the observations, the actions, the rewards and the episode.
             offline_fraction: Fraction of each minibatch that comes from offline_data while the agent trains in an environment.
             target_update_interval: Number of transitions, counted over all environments, between two updates of the target network.
-            exploration_fraction: Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.
-            exploration_initial_eps: Initial value of epsilon, the probability of taking a random action.
-            exploration_final_eps: Final value of epsilon, the probability of taking a random action.
             max_grad_norm: Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off.
             double_q: Whether to use double Q-learning, which reduces overestimation. The online network then selects the next action, and the target network evaluates it.
-            dueling: Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.
             prioritized_replay: Whether to use prioritised experience replay, which samples transitions with a large temporal-difference (TD) error more often.
             prioritized_replay_alpha: Exponent that is applied to the priorities in prioritised replay. With 0, sampling is uniform.
             prioritized_replay_beta: Initial exponent of the importance-sampling weights in prioritised replay. It rises linearly to 1 during training.
@@ -4313,8 +4313,12 @@ class PPOSignature(OnPolicyAgent):
     """Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module."""
     curiosity_coef: float | Callable[[float], float] | Any
     """Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule."""
+    n_steps: int
+    """Number of steps to run in each environment per update. The rollout size is n_steps times n_envs."""
     gamma: float
     """Discount factor for future rewards."""
+    gae_lambda: float
+    """Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias."""
     use_sde: bool
     """Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step."""
     sde_sample_freq: int
@@ -4347,14 +4351,10 @@ class PPOSignature(OnPolicyAgent):
     """Derivative gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. It resists a rising cost before the limit is exceeded."""
     learning_rate: float | Callable[[float], float] | Any
     """Learning rate of the optimiser. It can be a schedule."""
-    n_steps: int
-    """Number of steps to run in each environment per update. The rollout size is n_steps times n_envs."""
     batch_size: int
     """Number of transitions in each minibatch."""
     n_epochs: int
     """Number of epochs (passes over the rollout) in each update."""
-    gae_lambda: float
-    """Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias."""
     clip_range: float | Callable[[float], float] | Any
     """Clipping parameter (epsilon) of the surrogate objective. The probability ratio is clipped to the range from 1 - epsilon to 1 + epsilon. It can be a schedule."""
     clip_range_vf: float | Callable[[float], float] | None | Any
@@ -4415,7 +4415,9 @@ class PPOSignature(OnPolicyAgent):
         extra_loss: Annotated[Any, 'Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.'] = None,
         curiosity: Annotated[Any, 'Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule.'] = 0.01,
+        n_steps: Annotated[int, 'Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.'] = 2048,
         gamma: Annotated[float, 'Discount factor for future rewards.'] = 0.99,
+        gae_lambda: Annotated[float, 'Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.'] = 0.95,
         use_sde: Annotated[bool, 'Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step.'] = False,
         sde_sample_freq: Annotated[int, 'Number of steps after which gSDE samples a new noise matrix. With -1, it samples one only at the start of each rollout.'] = -1,
         normalize_rewards: Annotated[bool, 'Whether to divide the rewards by a running standard deviation of the discounted return.'] = False,
@@ -4432,10 +4434,8 @@ class PPOSignature(OnPolicyAgent):
         cost_ki: Annotated[float, 'Integral gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. Higher values reach the limit sooner, and oscillate more around it.'] = 0.2,
         cost_kd: Annotated[float, 'Derivative gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. It resists a rising cost before the limit is exceeded.'] = 0.0,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Learning rate of the optimiser. It can be a schedule.'] = 0.0003,
-        n_steps: Annotated[int, 'Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.'] = 2048,
         batch_size: Annotated[int, 'Number of transitions in each minibatch.'] = 64,
         n_epochs: Annotated[int, 'Number of epochs (passes over the rollout) in each update.'] = 10,
-        gae_lambda: Annotated[float, 'Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.'] = 0.95,
         clip_range: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Clipping parameter (epsilon) of the surrogate objective. The probability ratio is clipped to the range from 1 - epsilon to 1 + epsilon. It can be a schedule.'] = 0.2,
         clip_range_vf: Annotated[float | Callable[[float], float] | str | dict[str, float] | None, 'Clipping parameter of the value function, as a number or a schedule. A suitable value depends on the scale of the rewards. None turns this clipping off.'] = None,
         normalize_advantage: Annotated[bool, 'Whether to normalise the advantages of each minibatch to mean 0 and standard deviation 1.'] = True,
@@ -4474,7 +4474,9 @@ class PPOSignature(OnPolicyAgent):
             extra_loss: Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.
             curiosity: Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module.
             curiosity_coef: Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule.
+            n_steps: Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.
             gamma: Discount factor for future rewards.
+            gae_lambda: Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.
             use_sde: Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step.
             sde_sample_freq: Number of steps after which gSDE samples a new noise matrix. With -1, it samples one only at the start of each rollout.
             normalize_rewards: Whether to divide the rewards by a running standard deviation of the discounted return.
@@ -4491,10 +4493,8 @@ class PPOSignature(OnPolicyAgent):
             cost_ki: Integral gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. Higher values reach the limit sooner, and oscillate more around it.
             cost_kd: Derivative gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. It resists a rising cost before the limit is exceeded.
             learning_rate: Learning rate of the optimiser. It can be a schedule.
-            n_steps: Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.
             batch_size: Number of transitions in each minibatch.
             n_epochs: Number of epochs (passes over the rollout) in each update.
-            gae_lambda: Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.
             clip_range: Clipping parameter (epsilon) of the surrogate objective. The probability ratio is clipped to the range from 1 - epsilon to 1 + epsilon. It can be a schedule.
             clip_range_vf: Clipping parameter of the value function, as a number or a schedule. A suitable value depends on the scale of the rewards. None turns this clipping off.
             normalize_advantage: Whether to normalise the advantages of each minibatch to mean 0 and standard deviation 1.
@@ -4533,8 +4533,12 @@ class RecurrentPPOSignature(PPO):
     """Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module."""
     curiosity_coef: float | Callable[[float], float] | Any
     """Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule."""
+    n_steps: int
+    """Number of steps to run in each environment per update. The rollout size is n_steps times n_envs."""
     gamma: float
     """Discount factor for future rewards."""
+    gae_lambda: float
+    """Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias."""
     use_sde: bool
     """Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step."""
     sde_sample_freq: int
@@ -4567,14 +4571,10 @@ class RecurrentPPOSignature(PPO):
     """Derivative gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. It resists a rising cost before the limit is exceeded."""
     learning_rate: float | Callable[[float], float] | Any
     """Learning rate of the optimiser. It can be a schedule."""
-    n_steps: int
-    """Number of steps to run in each environment per update. The rollout size is n_steps times n_envs."""
     batch_size: int
     """Number of transitions in each minibatch."""
     n_epochs: int
     """Number of epochs (passes over the rollout) in each update."""
-    gae_lambda: float
-    """Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias."""
     clip_range: float | Callable[[float], float] | Any
     """Clipping parameter (epsilon) of the surrogate objective. The probability ratio is clipped to the range from 1 - epsilon to 1 + epsilon. It can be a schedule."""
     clip_range_vf: float | Callable[[float], float] | None | Any
@@ -4635,7 +4635,9 @@ class RecurrentPPOSignature(PPO):
         extra_loss: Annotated[Any, 'Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.'] = None,
         curiosity: Annotated[Any, 'Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule.'] = 0.01,
+        n_steps: Annotated[int, 'Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.'] = 128,
         gamma: Annotated[float, 'Discount factor for future rewards.'] = 0.99,
+        gae_lambda: Annotated[float, 'Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.'] = 0.95,
         use_sde: Annotated[bool, 'Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step.'] = False,
         sde_sample_freq: Annotated[int, 'Number of steps after which gSDE samples a new noise matrix. With -1, it samples one only at the start of each rollout.'] = -1,
         normalize_rewards: Annotated[bool, 'Whether to divide the rewards by a running standard deviation of the discounted return.'] = False,
@@ -4652,10 +4654,8 @@ class RecurrentPPOSignature(PPO):
         cost_ki: Annotated[float, 'Integral gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. Higher values reach the limit sooner, and oscillate more around it.'] = 0.2,
         cost_kd: Annotated[float, 'Derivative gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. It resists a rising cost before the limit is exceeded.'] = 0.0,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Learning rate of the optimiser. It can be a schedule.'] = 0.0003,
-        n_steps: Annotated[int, 'Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.'] = 128,
         batch_size: Annotated[int, 'Number of transitions in each minibatch.'] = 128,
         n_epochs: Annotated[int, 'Number of epochs (passes over the rollout) in each update.'] = 10,
-        gae_lambda: Annotated[float, 'Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.'] = 0.95,
         clip_range: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Clipping parameter (epsilon) of the surrogate objective. The probability ratio is clipped to the range from 1 - epsilon to 1 + epsilon. It can be a schedule.'] = 0.2,
         clip_range_vf: Annotated[float | Callable[[float], float] | str | dict[str, float] | None, 'Clipping parameter of the value function, as a number or a schedule. A suitable value depends on the scale of the rewards. None turns this clipping off.'] = None,
         normalize_advantage: Annotated[bool, 'Whether to normalise the advantages of each minibatch to mean 0 and standard deviation 1.'] = True,
@@ -4695,7 +4695,9 @@ class RecurrentPPOSignature(PPO):
             extra_loss: Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.
             curiosity: Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module.
             curiosity_coef: Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule.
+            n_steps: Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.
             gamma: Discount factor for future rewards.
+            gae_lambda: Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.
             use_sde: Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step.
             sde_sample_freq: Number of steps after which gSDE samples a new noise matrix. With -1, it samples one only at the start of each rollout.
             normalize_rewards: Whether to divide the rewards by a running standard deviation of the discounted return.
@@ -4712,10 +4714,8 @@ class RecurrentPPOSignature(PPO):
             cost_ki: Integral gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. Higher values reach the limit sooner, and oscillate more around it.
             cost_kd: Derivative gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. It resists a rising cost before the limit is exceeded.
             learning_rate: Learning rate of the optimiser. It can be a schedule.
-            n_steps: Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.
             batch_size: Number of transitions in each minibatch.
             n_epochs: Number of epochs (passes over the rollout) in each update.
-            gae_lambda: Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.
             clip_range: Clipping parameter (epsilon) of the surrogate objective. The probability ratio is clipped to the range from 1 - epsilon to 1 + epsilon. It can be a schedule.
             clip_range_vf: Clipping parameter of the value function, as a number or a schedule. A suitable value depends on the scale of the rewards. None turns this clipping off.
             normalize_advantage: Whether to normalise the advantages of each minibatch to mean 0 and standard deviation 1.
@@ -4754,8 +4754,12 @@ class MaskablePPOSignature(PPO):
     """Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module."""
     curiosity_coef: float | Callable[[float], float] | Any
     """Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule."""
+    n_steps: int
+    """Number of steps to run in each environment per update. The rollout size is n_steps times n_envs."""
     gamma: float
     """Discount factor for future rewards."""
+    gae_lambda: float
+    """Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias."""
     use_sde: bool
     """Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step."""
     sde_sample_freq: int
@@ -4788,14 +4792,10 @@ class MaskablePPOSignature(PPO):
     """Derivative gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. It resists a rising cost before the limit is exceeded."""
     learning_rate: float | Callable[[float], float] | Any
     """Learning rate of the optimiser. It can be a schedule."""
-    n_steps: int
-    """Number of steps to run in each environment per update. The rollout size is n_steps times n_envs."""
     batch_size: int
     """Number of transitions in each minibatch."""
     n_epochs: int
     """Number of epochs (passes over the rollout) in each update."""
-    gae_lambda: float
-    """Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias."""
     clip_range: float | Callable[[float], float] | Any
     """Clipping parameter (epsilon) of the surrogate objective. The probability ratio is clipped to the range from 1 - epsilon to 1 + epsilon. It can be a schedule."""
     clip_range_vf: float | Callable[[float], float] | None | Any
@@ -4856,7 +4856,9 @@ class MaskablePPOSignature(PPO):
         extra_loss: Annotated[Any, 'Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.'] = None,
         curiosity: Annotated[Any, 'Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule.'] = 0.01,
+        n_steps: Annotated[int, 'Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.'] = 2048,
         gamma: Annotated[float, 'Discount factor for future rewards.'] = 0.99,
+        gae_lambda: Annotated[float, 'Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.'] = 0.95,
         use_sde: Annotated[bool, 'Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step.'] = False,
         sde_sample_freq: Annotated[int, 'Number of steps after which gSDE samples a new noise matrix. With -1, it samples one only at the start of each rollout.'] = -1,
         normalize_rewards: Annotated[bool, 'Whether to divide the rewards by a running standard deviation of the discounted return.'] = False,
@@ -4873,10 +4875,8 @@ class MaskablePPOSignature(PPO):
         cost_ki: Annotated[float, 'Integral gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. Higher values reach the limit sooner, and oscillate more around it.'] = 0.2,
         cost_kd: Annotated[float, 'Derivative gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. It resists a rising cost before the limit is exceeded.'] = 0.0,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Learning rate of the optimiser. It can be a schedule.'] = 0.0003,
-        n_steps: Annotated[int, 'Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.'] = 2048,
         batch_size: Annotated[int, 'Number of transitions in each minibatch.'] = 64,
         n_epochs: Annotated[int, 'Number of epochs (passes over the rollout) in each update.'] = 10,
-        gae_lambda: Annotated[float, 'Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.'] = 0.95,
         clip_range: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Clipping parameter (epsilon) of the surrogate objective. The probability ratio is clipped to the range from 1 - epsilon to 1 + epsilon. It can be a schedule.'] = 0.2,
         clip_range_vf: Annotated[float | Callable[[float], float] | str | dict[str, float] | None, 'Clipping parameter of the value function, as a number or a schedule. A suitable value depends on the scale of the rewards. None turns this clipping off.'] = None,
         normalize_advantage: Annotated[bool, 'Whether to normalise the advantages of each minibatch to mean 0 and standard deviation 1.'] = True,
@@ -4914,7 +4914,9 @@ class MaskablePPOSignature(PPO):
             extra_loss: Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.
             curiosity: Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module.
             curiosity_coef: Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule.
+            n_steps: Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.
             gamma: Discount factor for future rewards.
+            gae_lambda: Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.
             use_sde: Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step.
             sde_sample_freq: Number of steps after which gSDE samples a new noise matrix. With -1, it samples one only at the start of each rollout.
             normalize_rewards: Whether to divide the rewards by a running standard deviation of the discounted return.
@@ -4931,10 +4933,8 @@ class MaskablePPOSignature(PPO):
             cost_ki: Integral gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. Higher values reach the limit sooner, and oscillate more around it.
             cost_kd: Derivative gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. It resists a rising cost before the limit is exceeded.
             learning_rate: Learning rate of the optimiser. It can be a schedule.
-            n_steps: Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.
             batch_size: Number of transitions in each minibatch.
             n_epochs: Number of epochs (passes over the rollout) in each update.
-            gae_lambda: Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.
             clip_range: Clipping parameter (epsilon) of the surrogate objective. The probability ratio is clipped to the range from 1 - epsilon to 1 + epsilon. It can be a schedule.
             clip_range_vf: Clipping parameter of the value function, as a number or a schedule. A suitable value depends on the scale of the rewards. None turns this clipping off.
             normalize_advantage: Whether to normalise the advantages of each minibatch to mean 0 and standard deviation 1.
@@ -4967,6 +4967,14 @@ class MaskablePPOSignature(PPO):
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
 class QMIXSignature(JointAgent):
+    exploration_fraction: float
+    """Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value."""
+    exploration_initial_eps: float
+    """Initial value of epsilon, the probability of taking a random action."""
+    exploration_final_eps: float
+    """Final value of epsilon, the probability of taking a random action."""
+    dueling: bool
+    """Whether to use a dueling network, which estimates the state value and the action advantages in separate heads."""
     learning_rate: float | Callable[[float], float] | Any
     """Learning rate of the Adam optimiser. It can be a function of the remaining progress (from 1 to 0)."""
     buffer_size: int
@@ -4997,14 +5005,6 @@ class QMIXSignature(JointAgent):
     """Size of the mixing network's hidden layer."""
     hypernet_size: int
     """Size of the hidden layer of the hypernetworks, which compute the mixing network's weights from the state."""
-    dueling: bool
-    """Whether to use a dueling network, which estimates the state value and the action advantages in separate heads."""
-    exploration_fraction: float
-    """Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value."""
-    exploration_initial_eps: float
-    """Initial value of epsilon, the probability of taking a random action."""
-    exploration_final_eps: float
-    """Final value of epsilon, the probability of taking a random action."""
     policy_kwargs: dict[str, Any] | None
     """Options for the networks, such as `net_arch` and `activation_fn`."""
     seed: int | None
@@ -5052,6 +5052,10 @@ class QMIXSignature(JointAgent):
         env: Any = None,
         *,
         settings: Settings | None = None,
+        exploration_fraction: Annotated[float, 'Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.'] = 0.1,
+        exploration_initial_eps: Annotated[float, 'Initial value of epsilon, the probability of taking a random action.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'Final value of epsilon, the probability of taking a random action.'] = 0.05,
+        dueling: Annotated[bool, 'Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.'] = False,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Learning rate of the Adam optimiser. It can be a function of the remaining progress (from 1 to 0).'] = 0.0005,
         buffer_size: Annotated[int, 'Size of the replay buffer, in joint steps (one step of all the agents in an environment).'] = 200000,
         learning_starts: Annotated[int, 'Number of steps with random actions before learning starts.'] = 1000,
@@ -5067,10 +5071,6 @@ class QMIXSignature(JointAgent):
         mixer: Annotated[Literal['qmix', 'vdn'], 'How the agents\' Q-values are combined: "qmix" uses a monotonic mixing network, and "vdn" (value decomposition networks) uses their sum.'] = 'qmix',
         mixer_size: Annotated[int, "Size of the mixing network's hidden layer."] = 32,
         hypernet_size: Annotated[int, "Size of the hidden layer of the hypernetworks, which compute the mixing network's weights from the state."] = 64,
-        dueling: Annotated[bool, 'Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.'] = False,
-        exploration_fraction: Annotated[float, 'Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.'] = 0.1,
-        exploration_initial_eps: Annotated[float, 'Initial value of epsilon, the probability of taking a random action.'] = 1.0,
-        exploration_final_eps: Annotated[float, 'Final value of epsilon, the probability of taking a random action.'] = 0.05,
         policy_kwargs: Annotated[dict[str, Any] | None, 'Options for the networks, such as `net_arch` and `activation_fn`.'] = None,
         seed: Annotated[int | None, "Seed of the agent's random number generators. The global generators are not changed."] = None,
         device: Annotated[str | Any, 'PyTorch device. "auto" uses a GPU only for CNNs, large networks, or environments that run on one.'] = 'auto',
@@ -5099,6 +5099,10 @@ class QMIXSignature(JointAgent):
         The team value, Q_tot, is trained on the mean of the agents' rewards.
 
         Args:
+            exploration_fraction: Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.
+            exploration_initial_eps: Initial value of epsilon, the probability of taking a random action.
+            exploration_final_eps: Final value of epsilon, the probability of taking a random action.
+            dueling: Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.
             learning_rate: Learning rate of the Adam optimiser. It can be a function of the remaining progress (from 1 to 0).
             buffer_size: Size of the replay buffer, in joint steps (one step of all the agents in an environment).
             learning_starts: Number of steps with random actions before learning starts.
@@ -5114,10 +5118,6 @@ class QMIXSignature(JointAgent):
             mixer: How the agents' Q-values are combined: "qmix" uses a monotonic mixing network, and "vdn" (value decomposition networks) uses their sum.
             mixer_size: Size of the mixing network's hidden layer.
             hypernet_size: Size of the hidden layer of the hypernetworks, which compute the mixing network's weights from the state.
-            dueling: Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.
-            exploration_fraction: Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.
-            exploration_initial_eps: Initial value of epsilon, the probability of taking a random action.
-            exploration_final_eps: Final value of epsilon, the probability of taking a random action.
             policy_kwargs: Options for the networks, such as `net_arch` and `activation_fn`.
             seed: Seed of the agent's random number generators. The global generators are not changed.
             device: PyTorch device. "auto" uses a GPU only for CNNs, large networks, or environments that run on one.
@@ -5145,6 +5145,14 @@ class QMIXSignature(JointAgent):
     def __init__(self: _HasOwnSettings, *args: Any, **settings: Any) -> None: ...
 
 class QRDQNSignature(DQN):
+    exploration_fraction: float
+    """Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value."""
+    exploration_initial_eps: float
+    """Initial value of epsilon, the probability of taking a random action."""
+    exploration_final_eps: float
+    """Final value of epsilon, the probability of taking a random action."""
+    dueling: bool
+    """Whether to use a dueling network, which estimates the state value and the action advantages in separate heads."""
     extra_loss: Any
     """Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor."""
     learning_rate: float | Callable[[float], float] | Any
@@ -5191,18 +5199,10 @@ class QRDQNSignature(DQN):
     """Fraction of each minibatch that comes from offline_data while the agent trains in an environment."""
     target_update_interval: int
     """Number of transitions, counted over all environments, between two updates of the target network."""
-    exploration_fraction: float
-    """Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value."""
-    exploration_initial_eps: float
-    """Initial value of epsilon, the probability of taking a random action."""
-    exploration_final_eps: float
-    """Final value of epsilon, the probability of taking a random action."""
     max_grad_norm: float | None
     """Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off."""
     double_q: bool
     """Whether to use double Q-learning, which reduces overestimation. The online network then selects the next action, and the target network evaluates it."""
-    dueling: bool
-    """Whether to use a dueling network, which estimates the state value and the action advantages in separate heads."""
     prioritized_replay: bool
     """Whether to use prioritised experience replay, which samples transitions with a large temporal-difference (TD) error more often."""
     prioritized_replay_alpha: float
@@ -5258,6 +5258,10 @@ class QRDQNSignature(DQN):
         env: Any = None,
         *,
         settings: Settings | None = None,
+        exploration_fraction: Annotated[float, 'Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.'] = 0.005,
+        exploration_initial_eps: Annotated[float, 'Initial value of epsilon, the probability of taking a random action.'] = 1.0,
+        exploration_final_eps: Annotated[float, 'Final value of epsilon, the probability of taking a random action.'] = 0.01,
+        dueling: Annotated[bool, 'Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.'] = False,
         extra_loss: Annotated[Any, 'Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Learning rate of the optimiser. It can be a schedule.'] = 5e-05,
         buffer_size: Annotated[int, 'Maximum number of transitions in the replay buffer.'] = 1000000,
@@ -5281,12 +5285,8 @@ class QRDQNSignature(DQN):
         columns: Annotated[dict[str, Any] | None, 'If offline_data is a table, the names of the columns that hold the observations, the actions, the rewards and the episode.'] = None,
         offline_fraction: Annotated[float, 'Fraction of each minibatch that comes from offline_data while the agent trains in an environment.'] = 0.5,
         target_update_interval: Annotated[int, 'Number of transitions, counted over all environments, between two updates of the target network.'] = 10000,
-        exploration_fraction: Annotated[float, 'Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.'] = 0.005,
-        exploration_initial_eps: Annotated[float, 'Initial value of epsilon, the probability of taking a random action.'] = 1.0,
-        exploration_final_eps: Annotated[float, 'Final value of epsilon, the probability of taking a random action.'] = 0.01,
         max_grad_norm: Annotated[float | None, 'Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off.'] = None,
         double_q: Annotated[bool, 'Whether to use double Q-learning, which reduces overestimation. The online network then selects the next action, and the target network evaluates it.'] = False,
-        dueling: Annotated[bool, 'Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.'] = False,
         prioritized_replay: Annotated[bool, 'Whether to use prioritised experience replay, which samples transitions with a large temporal-difference (TD) error more often.'] = False,
         prioritized_replay_alpha: Annotated[float, 'Exponent that is applied to the priorities in prioritised replay. With 0, sampling is uniform.'] = 0.6,
         prioritized_replay_beta: Annotated[float, 'Initial exponent of the importance-sampling weights in prioritised replay. It rises linearly to 1 during training.'] = 0.4,
@@ -5317,6 +5317,10 @@ class QRDQNSignature(DQN):
         """Quantile regression DQN, which learns each action's return distribution and selects actions by its mean.
 
         Args:
+            exploration_fraction: Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.
+            exploration_initial_eps: Initial value of epsilon, the probability of taking a random action.
+            exploration_final_eps: Final value of epsilon, the probability of taking a random action.
+            dueling: Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.
             extra_loss: Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.
             learning_rate: Learning rate of the optimiser. It can be a schedule.
             buffer_size: Maximum number of transitions in the replay buffer.
@@ -5340,12 +5344,8 @@ class QRDQNSignature(DQN):
             columns: If offline_data is a table, the names of the columns that hold the observations, the actions, the rewards and the episode.
             offline_fraction: Fraction of each minibatch that comes from offline_data while the agent trains in an environment.
             target_update_interval: Number of transitions, counted over all environments, between two updates of the target network.
-            exploration_fraction: Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final value.
-            exploration_initial_eps: Initial value of epsilon, the probability of taking a random action.
-            exploration_final_eps: Final value of epsilon, the probability of taking a random action.
             max_grad_norm: Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off.
             double_q: Whether to use double Q-learning, which reduces overestimation. The online network then selects the next action, and the target network evaluates it.
-            dueling: Whether to use a dueling network, which estimates the state value and the action advantages in separate heads.
             prioritized_replay: Whether to use prioritised experience replay, which samples transitions with a large temporal-difference (TD) error more often.
             prioritized_replay_alpha: Exponent that is applied to the priorities in prioritised replay. With 0, sampling is uniform.
             prioritized_replay_beta: Initial exponent of the importance-sampling weights in prioritised replay. It rises linearly to 1 during training.
@@ -6319,8 +6319,12 @@ class TRPOSignature(OnPolicyAgent):
     """Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module."""
     curiosity_coef: float | Callable[[float], float] | Any
     """Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule."""
+    n_steps: int
+    """Number of steps to run in each environment per update. The rollout size is n_steps times n_envs."""
     gamma: float
     """Discount factor for future rewards."""
+    gae_lambda: float
+    """Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias."""
     use_sde: bool
     """Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step."""
     sde_sample_freq: int
@@ -6339,14 +6343,10 @@ class TRPOSignature(OnPolicyAgent):
     """Length of the training sequences of a recurrent policy, at most n_steps. None selects n_steps, or the minibatch size if that is smaller."""
     learning_rate: float | Callable[[float], float] | Any
     """Learning rate of the critic's optimiser. It can be a schedule."""
-    n_steps: int
-    """Number of steps to run in each environment per update. The rollout size is n_steps times n_envs."""
     batch_size: int
     """Number of transitions in each minibatch for training the critic."""
     n_critic_updates: int
     """Number of epochs (passes over the rollout) for which the critic is trained in each update."""
-    gae_lambda: float
-    """Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias."""
     normalize_advantage: bool
     """Whether to normalise the advantages of each rollout to mean 0 and standard deviation 1."""
     target_kl: float
@@ -6411,7 +6411,9 @@ class TRPOSignature(OnPolicyAgent):
         extra_loss: Annotated[Any, 'Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.'] = None,
         curiosity: Annotated[Any, 'Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module.'] = None,
         curiosity_coef: Annotated[float | Callable[[float], float] | str | dict[str, float], 'Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule.'] = 0.01,
+        n_steps: Annotated[int, 'Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.'] = 2048,
         gamma: Annotated[float, 'Discount factor for future rewards.'] = 0.99,
+        gae_lambda: Annotated[float, 'Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.'] = 0.95,
         use_sde: Annotated[bool, 'Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step.'] = False,
         sde_sample_freq: Annotated[int, 'Number of steps after which gSDE samples a new noise matrix. With -1, it samples one only at the start of each rollout.'] = -1,
         normalize_rewards: Annotated[bool, 'Whether to divide the rewards by a running standard deviation of the discounted return.'] = False,
@@ -6421,10 +6423,8 @@ class TRPOSignature(OnPolicyAgent):
         rollout_buffer_kwargs: Annotated[dict[str, Any] | None, "Keyword arguments for the rollout buffer's constructor."] = None,
         sequence_length: Annotated[int | None, 'Length of the training sequences of a recurrent policy, at most n_steps. None selects n_steps, or the minibatch size if that is smaller.'] = None,
         learning_rate: Annotated[float | Callable[[float], float] | str | dict[str, float], "Learning rate of the critic's optimiser. It can be a schedule."] = 0.001,
-        n_steps: Annotated[int, 'Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.'] = 2048,
         batch_size: Annotated[int, 'Number of transitions in each minibatch for training the critic.'] = 128,
         n_critic_updates: Annotated[int, 'Number of epochs (passes over the rollout) for which the critic is trained in each update.'] = 10,
-        gae_lambda: Annotated[float, 'Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.'] = 0.95,
         normalize_advantage: Annotated[bool, 'Whether to normalise the advantages of each rollout to mean 0 and standard deviation 1.'] = True,
         target_kl: Annotated[float, 'Size of the trust region: the maximum KL divergence between the policies before and after an update.'] = 0.01,
         cg_max_steps: Annotated[int, 'Maximum number of conjugate gradient iterations for computing the natural gradient.'] = 15,
@@ -6464,7 +6464,9 @@ class TRPOSignature(OnPolicyAgent):
             extra_loss: Function or torch module that computes an additional loss term. It receives the policy and the minibatch, and returns a scalar tensor.
             curiosity: Method that adds an intrinsic reward for novel observations: "icm", "rnd", "e3b" or your own torch module.
             curiosity_coef: Weight of the intrinsic reward, which is first normalised to a typical size of 1 per step. It can be a schedule.
+            n_steps: Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.
             gamma: Discount factor for future rewards.
+            gae_lambda: Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.
             use_sde: Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than independent noise at each step.
             sde_sample_freq: Number of steps after which gSDE samples a new noise matrix. With -1, it samples one only at the start of each rollout.
             normalize_rewards: Whether to divide the rewards by a running standard deviation of the discounted return.
@@ -6474,10 +6476,8 @@ class TRPOSignature(OnPolicyAgent):
             rollout_buffer_kwargs: Keyword arguments for the rollout buffer's constructor.
             sequence_length: Length of the training sequences of a recurrent policy, at most n_steps. None selects n_steps, or the minibatch size if that is smaller.
             learning_rate: Learning rate of the critic's optimiser. It can be a schedule.
-            n_steps: Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.
             batch_size: Number of transitions in each minibatch for training the critic.
             n_critic_updates: Number of epochs (passes over the rollout) for which the critic is trained in each update.
-            gae_lambda: Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and higher values reduce their bias.
             normalize_advantage: Whether to normalise the advantages of each rollout to mean 0 and standard deviation 1.
             target_kl: Size of the trust region: the maximum KL divergence between the policies before and after an update.
             cg_max_steps: Maximum number of conjugate gradient iterations for computing the natural gradient.

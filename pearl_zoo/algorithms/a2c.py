@@ -12,21 +12,14 @@ from pearl_zoo.algorithms.families import OnPolicySettings
 from pearl_zoo.buffers.storage import Batch
 from pearl_zoo.engine import Optimizer
 from pearl_zoo.settings import Schedule, part, setting
+from pearl_zoo.settings.base import with_default
 from pearl_zoo.signals import generalized_advantages, policy_gradient_loss, reverse_kl
 
 
 class A2CSettings(OnPolicySettings):
     learning_rate: Schedule = setting(7e-4, "Learning rate of the optimiser. It can be a schedule.")
-    n_steps: int = setting(
-        5, "Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.", ge=1
-    )
-    gae_lambda: float = setting(
-        1.0,
-        "Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and "
-        "higher values reduce their bias.",
-        ge=0,
-        le=1,
-    )
+    n_steps: int = with_default(5)
+    gae_lambda: float = with_default(1.0)
     rms_prop_eps: float = setting(
         1e-5,
         "Epsilon of the RMSprop optimiser, which is added to its denominator for numerical stability.",

@@ -11,6 +11,7 @@ from pearl_zoo.agent.off_policy import ReplayBatch
 from pearl_zoo.algorithms.sac import SAC, SoftSettings
 from pearl_zoo.models.recall import Sequences
 from pearl_zoo.settings import Schedule, setting
+from pearl_zoo.settings.base import with_default
 from pearl_zoo.signals import soft_q_target
 
 
@@ -24,10 +25,8 @@ class CrossQSettings(SoftSettings):
         "renorm_warmup_steps": 100_000,
     }
 
-    learning_rate: Schedule = setting(1e-3, "Learning rate of the optimiser. It can be a schedule.")
-    policy_delay: int = setting(
-        3, "Number of critic updates for each update of the actor and of the entropy coefficient.", ge=1
-    )
+    learning_rate: Schedule = with_default(1e-3)
+    policy_delay: int = with_default(3)
     tau: float = setting(
         1.0, "This setting has no effect and must be 1, because CrossQ has no target networks.", fixed=True, ge=1, le=1
     )

@@ -19,7 +19,8 @@ from pearl_zoo.algorithms.families import OffPolicySettings, TrainFreq
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import QNetwork
-from pearl_zoo.settings import Schedule, part, setting
+from pearl_zoo.settings import Schedule, Settings, part, setting
+from pearl_zoo.settings.base import with_default
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, OPTIMIZER_KEYS
 from pearl_zoo.settings.schedules import linear
 from pearl_zoo.signals import discrete_q_loss, td_target
@@ -28,26 +29,9 @@ from pearl_zoo.utils.capabilities import unless_overridden
 from pearl_zoo.utils.descriptors import forwarded
 
 
-class DQNSettings(OffPolicySettings):
-    policy_defaults: ClassVar[dict[str, Any]] = {**OPTIMIZER_KEYS, **MEMORY_KEYS}
+class QLearningSettings(Settings):
+    """The settings that DQN shares with QMIX."""
 
-    learning_rate: Schedule = setting(1e-4, "Learning rate of the optimiser. It can be a schedule.")
-    batch_size: int = setting(32, "Number of transitions in each minibatch.", ge=1)
-    tau: float = setting(
-        1.0,
-        "Soft update (Polyak averaging) coefficient of the target network. With 1, each target update copies the "
-        "online network.",
-        ge=0,
-        le=1,
-    )
-    train_freq: TrainFreq = setting(
-        4,
-        'Number of steps in each environment between two updates. A pair such as (1, "episode") counts episodes '
-        "instead.",
-    )
-    target_update_interval: int = setting(
-        10_000, "Number of transitions, counted over all environments, between two updates of the target network.", ge=1
-    )
     exploration_fraction: float = setting(
         0.1,
         "Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final "
@@ -60,6 +44,34 @@ class DQNSettings(OffPolicySettings):
     exploration_final_eps: float = setting(
         0.05, "Final value of epsilon, the probability of taking a random action.", ge=0, le=1
     )
+    dueling: bool = setting(
+        False,
+        "Whether to use a dueling network, which estimates the state value and the action advantages in separate "
+        "heads.",
+        fixed=True,
+    )
+
+    def epsilon_at(self, progress_remaining: float) -> float:
+        decay = self.exploration_initial_eps, self.exploration_final_eps, self.exploration_fraction
+        return linear(*decay, progress_remaining)
+
+
+class DQNSettings(OffPolicySettings, QLearningSettings):
+    policy_defaults: ClassVar[dict[str, Any]] = {**OPTIMIZER_KEYS, **MEMORY_KEYS}
+
+    learning_rate: Schedule = with_default(1e-4)
+    batch_size: int = with_default(32)
+    tau: float = setting(
+        1.0,
+        "Soft update (Polyak averaging) coefficient of the target network. With 1, each target update copies the "
+        "online network.",
+        ge=0,
+        le=1,
+    )
+    train_freq: TrainFreq = with_default(4)
+    target_update_interval: int = setting(
+        10_000, "Number of transitions, counted over all environments, between two updates of the target network.", ge=1
+    )
     max_grad_norm: float | None = setting(
         10.0,
         "Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off.",
@@ -69,12 +81,6 @@ class DQNSettings(OffPolicySettings):
         False,
         "Whether to use double Q-learning, which reduces overestimation. The online network then selects the next "
         "action, and the target network evaluates it.",
-    )
-    dueling: bool = setting(
-        False,
-        "Whether to use a dueling network, which estimates the state value and the action advantages in separate "
-        "heads.",
-        fixed=True,
     )
     prioritized_replay: bool = setting(
         False,
@@ -181,13 +187,10 @@ class DQN(DQNSignature, OffPolicyAgent):
 
     def exploration_schedule(self, progress_remaining: float) -> float:
         """Return epsilon for the remaining progress. Override or replace this method to use another schedule."""
-        settings = self.settings
-        decay = settings.exploration_initial_eps, settings.exploration_final_eps, settings.exploration_fraction
-        return linear(*decay, progress_remaining)
+        return self.settings.epsilon_at(progress_remaining)
 
     def _epsilon_at(self, timestep: int) -> float:
-        budget = self.timestep_budget
-        return self.exploration_schedule(max(0.0, 1 - timestep / budget)) if budget else 0.0
+        return self.exploration_schedule(self.progress_remaining_at(timestep)) if self.timestep_budget else 0.0
 
     def end_episodes(self) -> None:
         super().end_episodes()

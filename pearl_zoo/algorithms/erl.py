@@ -14,6 +14,7 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.evolution import Fitness
 from pearl_zoo.models import read_vector, write_vector
 from pearl_zoo.settings import part, setting
+from pearl_zoo.settings.base import with_default
 
 
 class ERLSettings(SmoothingSettings, DeterministicPolicySettings, ReplaySettings, GASettings):
@@ -26,29 +27,17 @@ class ERLSettings(SmoothingSettings, DeterministicPolicySettings, ReplaySettings
     explorer: ClassVar[None] = None
     cost_limit: ClassVar[None] = None  # type: ignore[misc]  # the gradient steps would ignore it
 
-    population_size: int = setting(
-        10, "Number of members (candidate solutions) in each generation.", fixed=True, ge=2, le=10**7
-    )
+    population_size: int = with_default(10)
     sync_interval: int = setting(
         1, "Interval, in generations, at which the TD3 learner's actor is copied into the population.", ge=1
     )
-    crossover: Annotated[str | Operator, part(**CROSSOVERS)] = setting(
-        "none",
-        'Crossover operator: "one_point", "uniform", "gaussian", "none", or a function that receives the parents and '
-        "a random generator and returns the children.",
-    )
-    mutation_rate: float | None = setting(
-        0.1,
-        'Probability that each gene mutates. With None, "reset" mutates one gene per child on average, and the other '
-        "operators mutate every gene.",
-        ge=0,
-        le=1,
-    )
+    crossover: Annotated[str | Operator, part(**CROSSOVERS)] = with_default("none")
+    mutation_rate: float | None = with_default(0.1)
     init_std: float = setting(0.2, "Standard deviation of the weights in the first generation.", fixed=True, ge=0)
     learning_starts: int = setting(
         10_000, "Number of transitions to collect by evolution alone before the first gradient step.", ge=0
     )
-    batch_size: int = setting(128, "Number of transitions in each minibatch.", ge=1)
+    batch_size: int = with_default(128)
     gradient_steps: int = setting(
         -1,
         "Number of gradient steps that the TD3 learner takes in each generation. With -1, there is one for each "

@@ -285,7 +285,17 @@ class RolloutSettings(CuriositySettings, GradientSettings):
     }
     has_state_value_critic: ClassVar[bool] = True
 
+    n_steps: int = setting(
+        2048, "Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.", ge=1
+    )
     gamma: float = setting(0.99, "Discount factor for future rewards.", ge=0, le=1)
+    gae_lambda: float = setting(
+        0.95,
+        "Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and "
+        "higher values reduce their bias.",
+        ge=0,
+        le=1,
+    )
     use_sde: bool = setting(
         False,
         "Whether to explore with generalised state-dependent exploration (gSDE), whose noise is smoother than "
@@ -322,8 +332,8 @@ class RolloutSettings(CuriositySettings, GradientSettings):
     )
 
     def steps_in_sequence(self) -> int:
-        values = vars(self)  # subclasses declare n_steps and batch_size, but A2C has no batch_size
-        return min(values["n_steps"], self.sequence_length or values.get("batch_size", values["n_steps"]))
+        batch_size = vars(self).get("batch_size", self.n_steps)  # A2C has none
+        return min(self.n_steps, self.sequence_length or batch_size)
 
 
 class OnPolicySettings(RolloutSettings):

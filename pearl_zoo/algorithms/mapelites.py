@@ -18,6 +18,7 @@ from pearl_zoo.evolution.measures import measure, parse_measures
 from pearl_zoo.evolution.search import Search
 from pearl_zoo.models import read_vector, write_vector
 from pearl_zoo.settings import setting
+from pearl_zoo.settings.base import with_default
 from pearl_zoo.storage.state import restore
 
 _MAX_CELLS = 10**7
@@ -26,9 +27,7 @@ _EIGEN_DELAY = 20  # an emitter's objective keeps changing, so frequent eigendec
 
 
 class MAPElitesSettings(EvolutionSettings):
-    population_size: int = setting(
-        540, "Number of members (candidate solutions) in each generation.", fixed=True, ge=2, le=10**7
-    )
+    population_size: int = with_default(540)
     measures: Annotated[Any, PlainValidator(parse_measures)] = setting(
         None,
         "Behaviour measures (descriptors) that assign an episode to a cell: a list of names such as "

@@ -20,18 +20,8 @@ from pearl_zoo.signals.returns import explained_variance
 
 class PPOSettings(LagrangianSettings, OnPolicySettings):
     learning_rate: Schedule = setting(3e-4, "Learning rate of the optimiser. It can be a schedule.")
-    n_steps: int = setting(
-        2048, "Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.", ge=1
-    )
     batch_size: int = setting(64, "Number of transitions in each minibatch.", ge=1)
     n_epochs: int = setting(10, "Number of epochs (passes over the rollout) in each update.", ge=1)
-    gae_lambda: float = setting(
-        0.95,
-        "Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and "
-        "higher values reduce their bias.",
-        ge=0,
-        le=1,
-    )
     clip_range: Schedule = setting(
         0.2,
         "Clipping parameter (epsilon) of the surrogate objective. The probability ratio is clipped to the range from "

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from pearl_zoo._signatures import RecurrentPPOSignature
 from pearl_zoo.algorithms.ppo import PPO, PPOSettings
-from pearl_zoo.settings import setting
+from pearl_zoo.settings.base import with_default
 
 
 class RecurrentPPOSettings(PPOSettings):
@@ -14,10 +14,8 @@ class RecurrentPPOSettings(PPOSettings):
         "lstm_hidden_size": 256,
     }
 
-    n_steps: int = setting(
-        128, "Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.", ge=1
-    )
-    batch_size: int = setting(128, "Number of transitions in each minibatch.", ge=1)
+    n_steps: int = with_default(128)
+    batch_size: int = with_default(128)
 
 
 class RecurrentPPO(RecurrentPPOSignature, PPO):

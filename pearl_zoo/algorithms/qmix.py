@@ -9,17 +9,17 @@ from torch import Tensor, nn
 
 from pearl_zoo._signatures import QMIXSignature
 from pearl_zoo.agent.joint import JointAgent, JointBatch, JointSettings, PolicyGroup
+from pearl_zoo.algorithms.dqn import QLearningSettings
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.actors import QNetwork
 from pearl_zoo.models.distributions import masked
 from pearl_zoo.settings import setting
-from pearl_zoo.settings.schedules import linear
 from pearl_zoo.signals import td_target, value_loss
 
 _LEVEL_RATE = 0.02  # the update rate of the moving average in `Mixer.level`
 
 
-class QMIXSettings(JointSettings):
+class QMIXSettings(JointSettings, QLearningSettings):
     mixer: Literal["qmix", "vdn"] = setting(
         "qmix",
         'How the agents\' Q-values are combined: "qmix" uses a monotonic mixing network, and "vdn" (value '
@@ -33,24 +33,6 @@ class QMIXSettings(JointSettings):
         fixed=True,
         ge=1,
         le=4096,
-    )
-    dueling: bool = setting(
-        False,
-        "Whether to use a dueling network, which estimates the state value and the action advantages in separate "
-        "heads.",
-        fixed=True,
-    )
-    exploration_fraction: float = setting(
-        0.1,
-        "Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final "
-        "value.",
-        ge=0,
-    )
-    exploration_initial_eps: float = setting(
-        1.0, "Initial value of epsilon, the probability of taking a random action.", ge=0, le=1
-    )
-    exploration_final_eps: float = setting(
-        0.05, "Final value of epsilon, the probability of taking a random action.", ge=0, le=1
     )
 
 
@@ -114,9 +96,7 @@ class QMIX(QMIXSignature, JointAgent):
     @property
     def exploration_rate(self) -> float:
         """The current epsilon, which decays linearly."""
-        settings = self.settings
-        decay = settings.exploration_initial_eps, settings.exploration_final_eps, settings.exploration_fraction
-        return linear(*decay, self.progress_remaining_at(self.num_timesteps)) if self.timestep_budget else 0.0
+        return self.settings.epsilon_at(self.progress_remaining_at(self.num_timesteps)) if self.timestep_budget else 0.0
 
     def draw_exploration_noise(self, slots: np.ndarray, n_steps: int) -> np.ndarray:
         """Return a row per agent: a random positive score for each action with probability epsilon, or else zeros."""

@@ -11,27 +11,17 @@ from pearl_zoo.agent.off_policy import ReplayBatch
 from pearl_zoo.algorithms.dqn import DQN, DQNSettings
 from pearl_zoo.models.actors import QuantileNetwork
 from pearl_zoo.settings import Schedule, part, setting
+from pearl_zoo.settings.base import with_default
 from pearl_zoo.signals import quantile_loss
 
 
 class QRDQNSettings(DQNSettings):
     policy_defaults: ClassVar[dict[str, Any]] = {**DQNSettings.policy_defaults, "n_quantiles": 200}
 
-    learning_rate: Schedule = setting(5e-5, "Learning rate of the optimiser. It can be a schedule.")
-    exploration_fraction: float = setting(
-        0.005,
-        "Fraction of the training run over which the exploration rate (epsilon) decays from its initial to its final "
-        "value.",
-        ge=0,
-    )
-    exploration_final_eps: float = setting(
-        0.01, "Final value of epsilon, the probability of taking a random action.", ge=0, le=1
-    )
-    max_grad_norm: float | None = setting(
-        None,
-        "Maximum norm of the gradient. Larger gradients are scaled down to it, and None turns this clipping off.",
-        gt=0,
-    )
+    learning_rate: Schedule = with_default(5e-5)
+    exploration_fraction: float = with_default(0.005)
+    exploration_final_eps: float = with_default(0.01)
+    max_grad_norm: float | None = with_default(None)
     critic_loss: Annotated[Callable[..., Tensor], part(quantile_loss)] = setting(
         quantile_loss,
         "Loss function of the quantile network. It receives the predicted quantiles, the target quantiles and, with "

@@ -20,7 +20,8 @@ from pearl_zoo.errors import UsageError
 from pearl_zoo.models import Policy, Target
 from pearl_zoo.models.layers import running_statistics
 from pearl_zoo.settings import Schedule, part, setting
-from pearl_zoo.settings.costs import LagrangianSettings, gain
+from pearl_zoo.settings.base import with_default
+from pearl_zoo.settings.costs import LagrangianSettings
 from pearl_zoo.settings.policy_options import MEMORY_KEYS, OPTIMIZER_KEYS
 from pearl_zoo.settings.schedules import parse_schedule
 from pearl_zoo.signals import continuous_q_loss, soft_loss, soft_q_target, td_target
@@ -62,7 +63,7 @@ class SoftSettings(OffPolicySettings):
         **MEMORY_KEYS,
     }
 
-    learning_rate: Schedule = setting(3e-4, "Learning rate of the optimiser. It can be a schedule.")
+    learning_rate: Schedule = with_default(3e-4)
     action_noise: Explorer = setting(
         None,
         "Additional exploration noise, such as NormalActionNoise, that is added to the actions sampled from the "
@@ -117,8 +118,8 @@ class SACSettings(LagrangianSettings, SoftSettings):
     target_update_interval: int = setting(
         1, "Number of gradient steps between two updates of the target critics.", ge=1
     )
-    cost_kp: float = gain("Proportional", 0.4)
-    cost_ki: float = gain("Integral", 0.1)
+    cost_kp: float = with_default(0.4)
+    cost_ki: float = with_default(0.1)
 
     @model_validator(mode="after")
     def _check_cost_limit(self) -> Self:

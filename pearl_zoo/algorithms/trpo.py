@@ -24,19 +24,9 @@ from pearl_zoo.utils.arrays import on_host
 
 class TRPOSettings(RolloutSettings):
     learning_rate: Schedule = setting(1e-3, "Learning rate of the critic's optimiser. It can be a schedule.")
-    n_steps: int = setting(
-        2048, "Number of steps to run in each environment per update. The rollout size is n_steps times n_envs.", ge=1
-    )
     batch_size: int = setting(128, "Number of transitions in each minibatch for training the critic.", ge=1)
     n_critic_updates: int = setting(
         10, "Number of epochs (passes over the rollout) for which the critic is trained in each update.", ge=1
-    )
-    gae_lambda: float = setting(
-        0.95,
-        "Lambda of generalised advantage estimation (GAE). Lower values reduce the variance of the advantages, and "
-        "higher values reduce their bias.",
-        ge=0,
-        le=1,
     )
     normalize_advantage: bool = setting(
         True, "Whether to normalise the advantages of each rollout to mean 0 and standard deviation 1."

@@ -14,6 +14,7 @@ from pearl_zoo.settings.schedules import parse_schedule, parse_signed_schedule
 from pearl_zoo.storage.values import Custom, from_data, to_data, to_exact_data
 
 _FOR_THE_ENV = ("env_kwargs", "env_wrapper")
+_INHERITED = "See the base class."
 _SCHEDULE = PlainValidator(parse_schedule)
 Schedule = Annotated[float | Callable[[float], float], _SCHEDULE]
 _SIGNED_SCHEDULE = PlainValidator(parse_signed_schedule)
@@ -33,6 +34,11 @@ def setting(default: Any, help: str, *, fixed: bool = False, **limits: Any) -> A
     - `**limits`: Bounds on the value, with pydantic's names: `gt`, `ge`, `lt` and `le`.
     """
     return Field(default, description=help, json_schema_extra={"fixed": fixed}, **limits)
+
+
+def with_default(default: Any) -> Any:
+    """Give an inherited setting another default. It keeps its description and its limits."""
+    return Field(default, description=_INHERITED)
 
 
 def part(*choices: Callable[..., Any], **named: Callable[..., Any]) -> PlainValidator:
@@ -197,9 +203,14 @@ class Settings(BaseModel):
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
-        """Validate defaults like values, so that "lin_1e-3" becomes a schedule. None may stand for "not given"."""
-        for field in cls.model_fields.values():
+        for name, field in cls.model_fields.items():
+            # Defaults are validated like values, so that "lin_1e-3" becomes a schedule. None may stand for "not given".
             field.validate_default = field.default is not None
+            if field.description == _INHERITED:
+                bases = (base.model_fields for base in cls.__bases__ if issubclass(base, Settings))
+                inherited = next(fields[name] for fields in bases if name in fields)
+                field.description, field.metadata = inherited.description, list(inherited.metadata)
+                field.json_schema_extra = inherited.json_schema_extra
 
     @field_validator(*_FOR_THE_ENV)
     @classmethod

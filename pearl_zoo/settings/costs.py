@@ -4,12 +4,6 @@ from typing import Annotated, Any
 
 from pearl_zoo.settings.base import COST_LIMIT, Settings, setting
 
-_EFFECTS = {
-    "Proportional": "It damps oscillations, but passes on the noise in the measured cost.",
-    "Integral": "Higher values reach the limit sooner, and oscillate more around it.",
-    "Derivative": "It resists a rising cost before the limit is exceeded.",
-}
-
 
 def cost_limit_of(model: Any) -> float | None:
     """Return the `cost_limit` of an agent. Other kinds of model have none."""
@@ -17,10 +11,9 @@ def cost_limit_of(model: Any) -> float | None:
     return settings.cost_limit if getattr(settings, "has_cost_limit", False) else None
 
 
-def gain(kind: str, default: float) -> Any:
-    """Declare a gain of the PID controller."""
-    text = f"{kind} gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set."
-    return setting(default, f"{text} {_EFFECTS[kind]}", ge=0, allow_inf_nan=False)
+def _gain(default: float, kind: str, effect: str) -> Any:
+    text = f"{kind} gain of the PID controller that adjusts the Lagrange multiplier if cost_limit is set. {effect}"
+    return setting(default, text, ge=0, allow_inf_nan=False)
 
 
 class CostLimitSettings(Settings):
@@ -34,6 +27,6 @@ class CostLimitSettings(Settings):
 
 
 class LagrangianSettings(CostLimitSettings):
-    cost_kp: float = gain("Proportional", 1.0)
-    cost_ki: float = gain("Integral", 0.2)
-    cost_kd: float = gain("Derivative", 0.0)
+    cost_kp: float = _gain(1.0, "Proportional", "It damps oscillations, but passes on the noise in the measured cost.")
+    cost_ki: float = _gain(0.2, "Integral", "Higher values reach the limit sooner, and oscillate more around it.")
+    cost_kd: float = _gain(0.0, "Derivative", "It resists a rising cost before the limit is exceeded.")

@@ -58,6 +58,7 @@ def test_no_setting_takes_nan_and_each_has_help(name):
         ("PPO", "rollout_buffer_class", list),
         ("DQN", "train_freq", (1, "epoch")),
         ("DQN", "train_freq", 0),
+        ("QRDQN", "exploration_final_eps", 2),  # which has another default than in DQN, and the same limits
         ("DQN", "action_noise", None),
         ("SAC", "ent_coef", "auto_0"),
         ("SAC", "target_entropy", -math.inf),
