@@ -3,6 +3,8 @@
 import contextlib
 import difflib
 import importlib
+import inspect
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 
@@ -69,6 +71,14 @@ class PearlWarning(UserWarning):
 
 class TrainingWarning(PearlWarning):
     """Warns of a common training problem, such as unscaled observations or collapsed entropy, and suggests a remedy."""
+
+
+def warn(message: str, category: type[Warning] = PearlWarning) -> None:
+    """Issue a warning that points to the line of the user's program, however deep in the library it arises."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] in ("pearl_zoo", "contextlib"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
 """Evaluates a policy on whole episodes."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -19,7 +18,7 @@ from pearl_zoo.envs.monitors import is_monitor
 from pearl_zoo.envs.recipe import Recipe
 from pearl_zoo.envs.team_ids import is_team_id
 from pearl_zoo.envs.wrapper_state import freeze, has_learned_nothing, write_state
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.rollout.frozen import SlotStates
 from pearl_zoo.rollout.loop import FunctionPolicy, RolloutPolicy, play_episodes
 from pearl_zoo.rollout.rules import Rule
@@ -233,11 +232,9 @@ def _warn_of_changed_rewards(envs: EnvBatch) -> None:
     first = envs.first_env()
     changing = [layer for layer in layers(first) if isinstance(layer, _REWARD_WRAPPERS)] if first else []
     if changing and not any(map(is_monitor, layers(changing[-1]))):
-        warnings.warn(
+        warn(
             f"These returns are computed from rewards that {type(changing[-1]).__name__} has modified. To get the "
-            "environment's original returns, apply gymnasium.wrappers.RecordEpisodeStatistics before that wrapper.",
-            PearlWarning,
-            stacklevel=4,
+            "environment's original returns, apply gymnasium.wrappers.RecordEpisodeStatistics before that wrapper."
         )
 
 

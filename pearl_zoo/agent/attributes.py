@@ -1,7 +1,6 @@
 """Saves the attributes that a user or a subclass adds to an agent. Plain data is saved without being declared."""
 
 import inspect
-import warnings
 from collections.abc import Collection
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 import torch
 
 from pearl_zoo.agent.learner import Learner
-from pearl_zoo.errors import PearlWarning
+from pearl_zoo.errors import warn
 from pearl_zoo.storage.state import capture, is_omitted
 
 # The agent's own attributes that could be taken for a user's.
@@ -29,7 +28,7 @@ def to_save(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:
         elif _is_lost_state(name, value, agent):
             message = f"The attribute {name!r} is not in the model file. To keep it, declare it in the agent's class"
             remedy = f"saved = (*{type(agent).__mro__[1].__name__}.saved, {name!r})"
-            warnings.warn(f"{message}: {remedy}.", PearlWarning, stacklevel=5)
+            warn(f"{message}: {remedy}.")
     return plain
 
 
@@ -37,7 +36,7 @@ def without_omitted(stored: dict[str, Any], supplied: Collection[str], file_name
     """Return the attributes that have values in the file, and warn about those that the publisher omitted."""
     if names := [name for name, value in stored.items() if is_omitted(value) and name not in supplied]:
         message = f"{file_name} was published without the attributes {', '.join(names):.300}."
-        warnings.warn(f"{message} If your code reads them, set them yourself.", PearlWarning, stacklevel=4)
+        warn(f"{message} If your code reads them, set them yourself.")
     return {name: value for name, value in stored.items() if not is_omitted(value)}
 
 

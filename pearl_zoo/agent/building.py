@@ -1,6 +1,5 @@
 """Builds an agent: its parts, and then its algorithm's networks on the device that suits them."""
 
-import warnings
 from functools import partial
 from typing import Any
 
@@ -17,7 +16,7 @@ from pearl_zoo.agent.preprocessor import Preprocessor
 from pearl_zoo.agent.resume_state import ResumeState
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.engine import Engine, Optimizer
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.models.builder import LSTM_POLICIES, NetworkBuilder, suited_policy
 from pearl_zoo.models.encoders import set_precision
 from pearl_zoo.models.runner import PolicyRunner
@@ -129,7 +128,7 @@ def _choose_precision(agent: Learner) -> None:
         has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name
     ):
         message = "This processor has no instructions for bfloat16 and emulates them, which is slower than float32."
-        warnings.warn(f'{message} Use precision="float32".', PearlWarning, stacklevel=4)
+        warn(f'{message} Use precision="float32".')
 
 
 def _policy_and_options(agent: Learner, settings: Settings, spaces: Spaces) -> tuple[str, PolicyOptions]:

@@ -1,6 +1,5 @@
 """Runs rollouts for an agent's learners until they are ready to update, and keeps the episodes in progress."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from pearl_zoo.agent.step_locals import Makers
 from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.envs.transitions import Transitions
-from pearl_zoo.errors import MALFORMED, PearlWarning
+from pearl_zoo.errors import MALFORMED, warn
 from pearl_zoo.rollout.asynchronous import AsynchronousBatch, AsynchronousEpisodes
 from pearl_zoo.rollout.episodes import EndlessEpisodes
 from pearl_zoo.rollout.loop import RolloutPolicy, rollout
@@ -172,5 +171,5 @@ class Collector:
             episodes.envs.resets += 1
             reason = str(error) if isinstance(error, ResumeError) else f"replaying them failed with {error!r:.200}"
             message = f"The episodes in progress cannot continue: {reason}. All else is restored, and new ones start."
-            warnings.warn(message, PearlWarning, stacklevel=7)
+            warn(message)
         episodes.envs.timesteps = self._run.num_timesteps

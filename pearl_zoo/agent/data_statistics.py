@@ -1,6 +1,5 @@
 """Initialises an agent's normalisation statistics from recorded data, or from an earlier VecNormalize."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from pearl_zoo.agent.learner import Learner
 from pearl_zoo.buffers.datasets import Dataset
 from pearl_zoo.buffers.replay import ReplayBuffer
 from pearl_zoo.envs import vec_normalize
-from pearl_zoo.errors import PearlWarning
+from pearl_zoo.errors import warn
 from pearl_zoo.spaces.normalize import Normalizer, RewardScaler, merged_moments
 
 _ROWS_AT_ONCE = 1024
@@ -74,12 +73,10 @@ def take_over_vec_normalize(agent: Learner) -> None:
             normalizer = Normalizer.of(agent.observation_codec)
             vec_normalize.adopt(normalizer, statistics, agent.observation_codec)
             agent.normalizer, changes["normalize_observations"] = normalizer, True
-            warnings.warn(
+            warn(
                 "The agent was trained with VecNormalize, but the new environment has none. Training continues with "
                 "normalize_observations=True and the saved statistics, so pass raw observations to `predict` from "
-                "now on.",
-                PearlWarning,
-                stacklevel=5,
+                "now on."
             )
         if statistics["norm_reward"] and not getattr(settings, "normalize_rewards", True):
             scaler, returns = RewardScaler(envs.n_envs), statistics["returns"]

@@ -1,14 +1,13 @@
 """Which device an agent runs on."""
 
 import re
-import warnings
 from typing import Any
 
 import torch
 
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.envs.vector import declared_device
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 
 # Weights times rows in one update. A CPU core takes about a millisecond for this many, which is about what a GPU
 # needs for the launches and transfers of any update, however small.
@@ -19,7 +18,7 @@ def named_device(name: str) -> torch.device:
     """Return the device that a setting names. "auto" starts out on the CPU."""
     device = torch.device("cpu" if name == "auto" else name)
     if device.type == "cuda" and not torch.cuda.is_available():
-        warnings.warn(f'device="{name}" is not available, so the agent runs on the CPU.', PearlWarning, stacklevel=4)
+        warn(f'device="{name}" is not available, so the agent runs on the CPU.')
         return torch.device("cpu")
     if device.type != "cpu" and not torch.get_device_module(device).is_available():
         raise UsageError(

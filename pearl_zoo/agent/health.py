@@ -1,13 +1,12 @@
 """Checks a learner a few times during a run, and warns once about each common training problem."""
 
-import warnings
 from typing import Any, Protocol
 
 import numpy as np
 import torch
 
 from pearl_zoo.agent.run_state import RunState
-from pearl_zoo.errors import TrainingWarning
+from pearl_zoo.errors import TrainingWarning, warn
 from pearl_zoo.models.actors import QNetwork
 from pearl_zoo.models.builder import NetworkBuilder
 from pearl_zoo.models.networks import ActorCritic, Critics
@@ -177,7 +176,7 @@ class Health:
     def _warn_once(self, topic: str, message: str | None) -> None:
         if message is not None and topic not in self._warned_of and not self.is_silent:
             self._warned_of.add(topic)
-            warnings.warn(message, TrainingWarning, stacklevel=5)
+            warn(message, TrainingWarning)
 
     def state_dict(self) -> dict[str, Any]:
         return {

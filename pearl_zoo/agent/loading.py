@@ -1,6 +1,5 @@
 """Rebuilds an agent from a model file."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -17,7 +16,7 @@ from pearl_zoo.agent.saving import ATTRIBUTES, VEC_NORMALIZE, WRAPPERS, to_file
 from pearl_zoo.envs import vec_normalize
 from pearl_zoo.envs.functions import FunctionEnv
 from pearl_zoo.envs.recipe import bare_id
-from pearl_zoo.errors import MALFORMED, ParameterError, PearlError, PearlWarning, SB3FileError, UsageError, blaming
+from pearl_zoo.errors import MALFORMED, ParameterError, PearlError, SB3FileError, UsageError, blaming, warn
 from pearl_zoo.spaces.sets import PADDING_KEYS, Padding
 from pearl_zoo.spaces.structure import Spaces, space_from_data
 from pearl_zoo.storage import model_file
@@ -177,10 +176,10 @@ class Loader:
             return True
         if Padding.of(self._stored["policy_kwargs"], _spaces(self.file.manifest, {})) == agent.env_source.padding:
             return True
-        message = (
-            f"The buffer and the episodes in {self.file.name} have other limits on their sets, and are not loaded."
+        warn(
+            f"The buffer and the episodes in {self.file.name} have other limits on their sets, and are not loaded. To "
+            "resume exactly, keep max_items and max_edges."
         )
-        warnings.warn(f"{message} To resume exactly, keep max_items and max_edges.", PearlWarning, stacklevel=5)
         return False
 
     def _settings(self) -> tuple[dict[str, Any], dict[str, Any]]:

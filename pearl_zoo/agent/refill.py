@@ -1,10 +1,8 @@
 """A run that continues without its replay buffer collects new transitions before it updates again."""
 
-import warnings
-
 from pearl_zoo.agent.run_state import RunState
 from pearl_zoo.buffers.replay import ReplayBuffer
-from pearl_zoo.errors import PearlWarning
+from pearl_zoo.errors import warn
 
 _BUDGET_FRACTION = 0.1
 
@@ -16,9 +14,7 @@ def plan_refill(buffer: ReplayBuffer, run: RunState) -> None:
     elif buffer.is_empty and not buffer.refill_count:
         affordable = min(run.num_timesteps, int(_BUDGET_FRACTION * (run.total_timesteps - run.num_timesteps)))
         buffer.refill_count = min(buffer.buffer_size, max(1, run.settings.learning_starts, affordable))
-        warnings.warn(
+        warn(
             f"The replay buffer is empty, so the agent refills it with {buffer.refill_count:,} transitions from its "
-            "current policy before it updates again. To keep the buffer, save with include_replay=True.",
-            PearlWarning,
-            stacklevel=5,
+            "current policy before it updates again. To keep the buffer, save with include_replay=True."
         )

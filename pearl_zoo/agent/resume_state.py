@@ -1,10 +1,9 @@
 """The file that an agent was loaded from, and what that file lacked."""
 
-import warnings
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.storage.values import find_custom, from_data
 
 
@@ -37,8 +36,7 @@ class ResumeState:
             )
         if self.is_policy_only:
             self.is_policy_only = False
-            message = (
+            warn(
                 "The model file holds only the policy, so the critics, optimisers and search state are initialised "
                 "from scratch."
             )
-            warnings.warn(message, PearlWarning, stacklevel=4)

@@ -1,6 +1,5 @@
 """Collects an agent's state for its model file. docs/model-file.md describes the format."""
 
-import warnings
 from collections.abc import Collection
 from typing import Any
 
@@ -11,7 +10,7 @@ import torch
 from pearl_zoo.agent import attributes
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.envs.recipe import bare_id
-from pearl_zoo.errors import DivergedError, PearlWarning
+from pearl_zoo.errors import DivergedError, warn
 from pearl_zoo.spaces.structure import space_to_data
 from pearl_zoo.storage.model_file import ModelFile
 from pearl_zoo.storage.state import capture, diverged_weight
@@ -93,7 +92,7 @@ def _for_acting(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:
     envs = agent.env_source
     if (wrapper := envs.unsaved_wrapper()) is not None:
         message = f"The statistics of {wrapper} are not in the model file, and the agent needs them to act."
-        warnings.warn(f"{message} Replace the wrapper with normalize_observations=True.", PearlWarning, stacklevel=4)
+        warn(f"{message} Replace the wrapper with normalize_observations=True.")
     parts = {
         WRAPPERS: envs.learned_state(),
         VEC_NORMALIZE: envs.outer_statistics(),

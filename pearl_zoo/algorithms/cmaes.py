@@ -5,14 +5,13 @@ variables the margin of Hamano et al. (2022, arXiv:2205.13482).
 """
 
 import math
-import warnings
 from statistics import NormalDist
 from typing import Any, ClassVar
 
 import numpy as np
 
 from pearl_zoo._signatures import CMAESSignature
-from pearl_zoo.errors import PearlWarning
+from pearl_zoo.errors import warn
 from pearl_zoo.evolution import EvolutionSettings, best_first
 from pearl_zoo.evolution.operators import Bounds
 from pearl_zoo.evolution.search import Search
@@ -180,11 +179,10 @@ class CMAES(CMAESSignature, Search):
         super().setup()
         mean, is_separable = read_vector(self.policy.actor), self.settings.separable
         if is_separable is None and (is_separable := len(mean) > MAX_FULL_SIZE) and self._has_env:
-            message = (
+            warn(
                 f"A full covariance matrix for {len(mean):,} parameters would be too slow, so CMA-ES learns only its "
                 "diagonal. Set separable=True to silence this warning, or separable=False to learn the full matrix."
             )
-            warnings.warn(message, PearlWarning, stacklevel=5)
         n_members = self.settings.population_size or 4 + int(3 * math.log(len(mean)))
         self._cma = CMA(mean, self._initial_sigma, n_members, bool(is_separable))
         self._samples: np.ndarray | None = None  # the samples of the last `ask`, kept for `tell`

@@ -1,6 +1,5 @@
 """PPO with invalid action masking (Huang and Ontañón, 2022, arXiv:2006.14171), named as in sb3-contrib."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -10,7 +9,7 @@ from torch import Tensor
 from pearl_zoo._signatures import MaskablePPOSignature
 from pearl_zoo.algorithms.ppo import PPO, PPOSettings
 from pearl_zoo.buffers import Transitions
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.utils.capabilities import unless_overridden
 
 
@@ -51,7 +50,7 @@ class MaskablePPO(MaskablePPOSignature, PPO):
             runner.was_masked = runner.was_masked if use_masking else was_masked
         if use_masking and self.num_timesteps and not (runner.was_masked or selects_items):
             remedy = "Add an action_masks() method to the environment, or wrap it in ActionMasker."
-            warnings.warn(f"The environment gave no action masks. {remedy}", PearlWarning, stacklevel=2)
+            warn(f"The environment gave no action masks. {remedy}")
         return self
 
     def choose_actions(self, observations: Tensor, masks: Tensor | None, noise: Tensor) -> tuple[Tensor, Tensor]:

@@ -2,14 +2,13 @@
 
 import csv
 import re
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pearl_zoo.errors import NotFoundError, PearlWarning, UsageError, import_extra, suggest
+from pearl_zoo.errors import NotFoundError, UsageError, import_extra, suggest, warn
 from pearl_zoo.utils.memory import require_memory
 
 Columns = dict[str, list[str]]  # the names of the table's columns for each role
@@ -229,12 +228,10 @@ def _by_time(table: _Table, episodes: np.ndarray, name: str) -> tuple[np.ndarray
             "row. Delete one of them, or give each episode a label of its own."
         )
     if (is_gap := _are_gaps(intervals, continues)).any():
-        warnings.warn(
+        warn(
             f"{table.row(order[is_gap.argmax() + 1])} follows a gap in the column {name!r}, which has "
             f"{is_gap.sum():,} gap(s). An episode counts as truncated at each gap. If no rows are missing, use a "
-            "column that counts the steps as `step`.",
-            PearlWarning,
-            stacklevel=2,
+            "column that counts the steps as `step`."
         )
     return order, np.append(~continues | is_gap, True)
 

@@ -2,7 +2,6 @@
 
 import copy
 import math
-import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,7 +20,7 @@ from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.env_list import MAX_DEFAULT_ENVS, EnvChange, EnvList
 from pearl_zoo.envs.episodes import Episode, EpisodeLimit
 from pearl_zoo.envs.transitions import Transitions
-from pearl_zoo.errors import PearlWarning
+from pearl_zoo.errors import warn
 from pearl_zoo.evolution.noise import SeededMembers
 from pearl_zoo.evolution.population_policy import CompiledPopulationPolicy, PopulationPolicy
 from pearl_zoo.evolution.shards import Shard, divide
@@ -101,11 +100,10 @@ class EpisodePlayer:
             envs.widen(len(generation.seeds))
         if isinstance(envs, EnvList) and envs.make is None and run.settings.n_envs is None and not self._has_warned:
             self._has_warned = True
-            message = (
+            warn(
                 "With a single Env object, the members play one after another, which is slow. Pass an environment id "
                 "or a function that creates the environment."
             )
-            warnings.warn(message, PearlWarning, stacklevel=9)
         policy.begin(generation.members, generation.owners, generation.seeds[0])
         playing: RolloutPolicy = FunctionPolicy(act, after_step)
         if keep is None and not callbacks.need_each_step:

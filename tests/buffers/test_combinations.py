@@ -14,7 +14,7 @@ from pearl_zoo.buffers import HerReplayBuffer, ReplayBuffer, Transitions, frames
 from pearl_zoo.buffers.frames import SharedFrames
 from pearl_zoo.buffers.samplers import uniform_rows
 from pearl_zoo.envs.env_list import EnvList
-from pearl_zoo.errors import UsageError
+from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.observations import ObservationCodec
 from pearl_zoo.storage.state import capture, nbytes
@@ -134,7 +134,9 @@ def test_frames_inside_a_dict_are_stored_once(was_shared):
 def test_a_reset_forgets_the_priorities():
     model = tiny("DQN", prioritized_replay=True).learn(40)
     model.replay_buffer.reset()
-    buffer = model.learn(60, reset_num_timesteps=False).replay_buffer
+    with pytest.warns(PearlWarning, match="refills") as caught:
+        buffer = model.learn(60, reset_num_timesteps=False).replay_buffer
+    assert [warning.filename for warning in caught] == [__file__]
     assert buffer.prioritized_sampler.count == buffer.count == 60
 
 
