@@ -14,9 +14,9 @@ from pearl_zoo.agent.data_statistics import initialize_statistics
 from pearl_zoo.agent.extension import extension
 from pearl_zoo.agent.extra_loss import ExtraLoss
 from pearl_zoo.agent.offline_data import OFFLINE_DATA, OfflineData
-from pearl_zoo.agent.refill import plan_refill
-from pearl_zoo.agent.replay import TargetUpdates, UpdateSchedule, make_replay_buffer, stored_features, window_features
+from pearl_zoo.agent.replay import make_replay_buffer, stored_features, window_features
 from pearl_zoo.agent.update_loop import UpdateLoop
+from pearl_zoo.agent.update_schedule import TargetUpdates, UpdateSchedule, plan_refill
 from pearl_zoo.buffers import ReplayBuffer, Transitions
 from pearl_zoo.buffers.samplers import require_minibatch, uniform_rows
 from pearl_zoo.buffers.storage import Batch
@@ -31,15 +31,9 @@ _MULTIPLIER_INTERVAL = 200  # gradient steps, in which a policy has time to resp
 _TRANSITION = ("observations", "actions", "rewards", "next_observations", "discounts")
 # The methods that do not run for an update inside the native loop.
 UPDATE_HOOKS: tuple[str, ...] = (
-    *("iterate", "run_update", "update", "record_update", "dump_logs", "store_transitions", "earned_gradient_steps"),
-    *(
-        "gradient_steps_due",
-        "learn_from_replay",
-        "take_gradient_steps",
-        "normalize_batch",
-        "features",
-        "scaled_rewards",
-    ),
+    *("iterate", "run_update", "update", "record_update", "dump_logs"),
+    *("store_transitions", "earned_gradient_steps", "gradient_steps_due", "learn_from_replay", "take_gradient_steps"),
+    *("normalize_batch", "features", "scaled_rewards"),
 )
 
 

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from pearl_zoo.agent.chunks import STEP, Absorb, ChunkPlan, ChunkPlanner
-from pearl_zoo.agent.replay import TargetUpdates, UpdateSchedule
 from pearl_zoo.agent.update_logs import log_updates
+from pearl_zoo.agent.update_schedule import TargetUpdates, UpdateSchedule
 from pearl_zoo.agent.update_stages import FIRST_GRADIENT_STEP, STREAMED, TARGET_UPDATE, UpdateStages
 from pearl_zoo.buffers import ReplayBuffer, Transitions
 from pearl_zoo.engine import Program

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pearl_zoo.agent.replay import TargetUpdates
+from pearl_zoo.agent.update_schedule import TargetUpdates
 from pearl_zoo.buffers.replay import ReplayBuffer
 from pearl_zoo.buffers.tensor_sampler import RingSampler, TensorSampler
 from pearl_zoo.engine import Program

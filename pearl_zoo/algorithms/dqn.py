@@ -14,7 +14,7 @@ from torch import Tensor
 
 from pearl_zoo._signatures import DQNSignature
 from pearl_zoo.agent.off_policy import UPDATE_HOOKS, OffPolicyAgent, ReplayBatch
-from pearl_zoo.agent.replay import TargetUpdates
+from pearl_zoo.agent.update_schedule import TargetUpdates
 from pearl_zoo.algorithms.families import OffPolicySettings, TrainFreq
 from pearl_zoo.errors import UsageError
 from pearl_zoo.models import Policy, Target

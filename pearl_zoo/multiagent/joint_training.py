@@ -8,7 +8,7 @@ from gymnasium.spaces import Box
 from torch import Tensor, nn
 
 from pearl_zoo.agent.joint import JointAgent
-from pearl_zoo.agent.refill import plan_refill
+from pearl_zoo.agent.update_schedule import plan_refill
 from pearl_zoo.buffers.replay import ReplayBuffer
 from pearl_zoo.buffers.samplers import require_minibatch
 from pearl_zoo.buffers.storage import Batch

@@ -150,7 +150,7 @@ def test_an_id_is_evaluated_as_its_object_is():
 
 @pytest.fixture
 def short_patience(monkeypatch):
-    for module in (episodes, pearl_zoo.agent.replay):
+    for module in (episodes, pearl_zoo.agent.update_schedule):
         monkeypatch.setattr(module, "LONG_EPISODE", 20)
     monkeypatch.setattr(episodes.EpisodeLimit.__init__, "__defaults__", (None, 50))
 
