@@ -1,14 +1,13 @@
 """Copies an agent, within this process or for another one, through a model file that is kept in memory."""
 
 import contextlib
-import copy
 import pickle
 from typing import Any
 
 import cloudpickle
 
 from pearl_zoo.agent.learner import Learner
-from pearl_zoo.agent.saving import to_file
+from pearl_zoo.agent.saving import checkpoint
 
 
 class Snapshot:
@@ -17,7 +16,7 @@ class Snapshot:
     def __init__(self, agent: Learner) -> None:
         kind: Any = agent.combined_from or type(agent)  # which pickle must be able to import
         self._kind, self._loader = kind, kind._loader  # noqa: SLF001
-        self._file = copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
+        self._file = checkpoint(agent)
         self._settings = self._loader.own_objects(agent)
         self._members_settings = [member.agent.settings for member in agent.team_members]
         envs = agent.env_source

@@ -66,10 +66,8 @@ class OfflineAgent(OffPolicyAgent, abstract=True):
         """
         if env is not None:
             agent = cls(policy, env, offline_data=data, columns=columns, **settings)
-            if observation_space not in (None, agent.observation_space) or action_space not in (
-                None,
-                agent.action_space,
-            ):
+            pairs = (observation_space, agent.observation_space), (action_space, agent.action_space)
+            if any(given not in (None, own) for given, own in pairs):
                 raise UsageError("The given spaces are not those of `env`. Pass either the spaces or the environment.")
             return agent
         arrays = read_columns(data, columns)

@@ -52,10 +52,8 @@ class OnPolicyAgent(Agent, abstract=True):
         self._extra_loss = ExtraLoss(self)
         self.rollout_buffer = self._make_rollout_buffer()
         if self.settings.has_cost_limit:
-            self.cost_lagrangian, self.policy.cost_critic = (
-                Lagrangian(self),
-                self.networks.cost_critic(self.policy.critic),
-            )
+            self.cost_lagrangian = Lagrangian(self)
+            self.policy.cost_critic = self.networks.cost_critic(self.policy.critic)
             self.rollout_buffer.cost_value_of = self.compile(self.policy.cost_values).map_rows
         self._noise = SamplingNoise(self.policy.actor, self.rng)
         self._act = self.compile(self.choose_actions, name="act")

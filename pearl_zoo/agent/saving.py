@@ -1,5 +1,6 @@
 """Collects an agent's state for its model file. docs/model-file.md describes the format."""
 
+import copy
 from collections.abc import Collection
 from typing import Any
 
@@ -78,6 +79,11 @@ def to_file(agent: Learner, include_replay: bool, policy_only: bool, excluded: C
     if agent.team_members:
         manifest["members"] = _add_members(agent, state, include_replay, policy_only)
     return ModelFile(manifest, state | {tier: tree for tier, tree in resume.unused_state.items() if tier in state})
+
+
+def checkpoint(agent: Learner) -> ModelFile:
+    """Return the agent's complete file, which shares no array with the agent."""
+    return copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
 
 
 def _settings_to_data(agent: Learner, excluded: Collection[str]) -> dict[str, Any]:

@@ -135,9 +135,8 @@ def step_chunk(
     valid = transitions if step.valid is None else transitions.select(step.valid)
     experience: list[tuple[Absorb, Transitions]] = [(preprocessor.absorb, valid)] if len(valid) else []
     if step.failed:
-        experience.append(
-            (lambda failed: preprocessor.truncate(failed.slots), transitions.select(np.array(step.failed)))
-        )
+        failed = transitions.select(np.array(step.failed))
+        experience.append((lambda own: preprocessor.truncate(own.slots), failed))
     return Chunk(len(valid), experience, finished.values(), shown)
 
 

@@ -131,9 +131,8 @@ class PPO(PPOSignature, OnPolicyAgent):
         entropy = entropies.mean()
         # The optional `extra_loss` setting is not part of PPO, and adds nothing by default.
         loss, extra = self.with_extra_loss(actor_loss + vf_coef * critic_loss, batch | {"advantages": advantages})
-        if (
-            "cost_returns" in batch
-        ):  # the cost critic minimises its squared error, in standard deviations of the returns
+        if "cost_returns" in batch:
+            # The cost critic minimises its squared error, in standard deviations of the returns.
             errors = self.policy.cost_values(batch["observations"]) - batch["cost_returns"]
             extra["Loss/cost_critic_loss"] = (errors / self.policy.cost_critic.head.spread).square().mean()
             loss = loss + vf_coef * extra["Loss/cost_critic_loss"]

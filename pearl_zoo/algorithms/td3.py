@@ -88,9 +88,7 @@ class TD3(TD3Signature, OffPolicyAgent):
 
     # Learning
 
-    def gradient_step(
-        self, batch: ReplayBatch, noise: Tensor, learning_rate: Tensor, update_actor: bool
-    ) -> dict[str, Tensor]:
+    def _update_critics(self, batch: ReplayBatch, noise: Tensor, learning_rate: Tensor) -> dict[str, Tensor]:
         settings, policy = self.settings, self.policy
         with torch.no_grad():
             # 1. Target policy smoothing: a' = clip(pi_target(s') + clip(noise, -c, c)).
@@ -105,8 +103,15 @@ class TD3(TD3Signature, OffPolicyAgent):
         critic_loss = settings.critic_loss(policy.critic(batch.observations, batch.actions), targets)
         total, extra = self.with_extra_loss(critic_loss, batch)
         self.critic_optimizer.minimize(total, learning_rate)
+        return {"Loss/critic_loss": critic_loss, **extra}
+
+    def gradient_step(
+        self, batch: ReplayBatch, noise: Tensor, learning_rate: Tensor, update_actor: bool
+    ) -> dict[str, Tensor]:
+        settings, policy = self.settings, self.policy
+        metrics = self._update_critics(batch, noise, learning_rate)
         if not update_actor:
-            return {"Loss/critic_loss": critic_loss, **extra}
+            return metrics
 
         # 4. Delayed updates: the deterministic policy gradient of the first critic, and Polyak averaging.
         q_values = policy.critic[0](batch.observations, policy.actor(batch.observations)).squeeze(-1)
@@ -114,7 +119,7 @@ class TD3(TD3Signature, OffPolicyAgent):
         self.actor_optimizer.minimize(self.with_extra_loss(actor_loss, batch)[0], learning_rate)
         policy.critic_target.follow(policy.critic, settings.tau)
         policy.actor_target.follow(policy.actor, settings.tau)
-        return {"Loss/critic_loss": critic_loss, "Loss/actor_loss": actor_loss, **extra}
+        return {**metrics, "Loss/actor_loss": actor_loss}
 
     def draw_gradient_noise(self, n_steps: int) -> dict[str, np.ndarray]:
         shape = n_steps * self.settings.batch_size, *self.action_codec.shape

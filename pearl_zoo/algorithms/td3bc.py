@@ -2,7 +2,6 @@
 
 from typing import Any, ClassVar
 
-import torch
 from torch import Tensor
 
 from pearl_zoo._signatures import TD3BCSignature
@@ -11,7 +10,6 @@ from pearl_zoo.agent.offline import OfflineAgent
 from pearl_zoo.algorithms.families import DeterministicPolicySettings, Explorer, OfflineSettings
 from pearl_zoo.algorithms.td3 import TD3, TD3Settings
 from pearl_zoo.settings import setting
-from pearl_zoo.signals import td_target
 
 
 class TD3BCSettings(OfflineSettings, TD3Settings):
@@ -53,16 +51,7 @@ class TD3BC(TD3BCSignature, OfflineAgent, TD3):
         settings, policy = self.settings, self.policy
 
         # 1. As in TD3, the critics regress on y = r + gamma min Q_target(s', a'), with a smoothed next action a'.
-        with torch.no_grad():
-            smoothing = (settings.target_policy_noise * noise).clamp(
-                -settings.target_noise_clip, settings.target_noise_clip
-            )
-            next_actions = (policy.actor_target(batch.next_observations) + smoothing).clamp(-1, 1)
-            next_values = policy.critic_target(batch.next_observations, next_actions).amin(0)
-        targets = td_target(batch.rewards, next_values, batch.discounts)
-        critic_loss = settings.critic_loss(policy.critic(batch.observations, batch.actions), targets)
-        total, metrics = self.with_extra_loss(critic_loss, batch)
-        self.critic_optimizer.minimize(total, learning_rate)
+        metrics = self._update_critics(batch, noise, learning_rate)
 
         if update_actor:
             # 2. The actor minimises -lambda Q(s, pi(s)) + (pi(s) - a)^2, where lambda = alpha / mean |Q|.
@@ -70,9 +59,8 @@ class TD3BC(TD3BCSignature, OfflineAgent, TD3):
             q_values = policy.critic[0](batch.observations, actions).squeeze(-1)
             weight = settings.alpha / (q_values.detach().abs().mean() + 1e-8)
             cloning_loss = (actions - batch.actions).square().mean()
-            if (
-                settings.adaptive_alpha
-            ):  # where the data has one action for each state, it says nothing about the others
+            # Where the data has one action for each state, it says nothing about the others.
+            if settings.adaptive_alpha:
                 weight = weight * cloning_loss.detach().sqrt()
             actor_loss = weight * settings.actor_loss(q_values) + cloning_loss
             self.actor_optimizer.minimize(self.with_extra_loss(actor_loss, batch)[0], actor_learning_rate)
@@ -81,7 +69,7 @@ class TD3BC(TD3BCSignature, OfflineAgent, TD3):
             # 3. The target networks are updated by Polyak averaging.
             policy.critic_target.follow(policy.critic, settings.tau)
             policy.actor_target.follow(policy.actor, settings.tau)
-        return {"Loss/critic_loss": critic_loss, **metrics}
+        return metrics
 
     def state_values(self, observations: Tensor) -> Tensor:
         return self.policy.greedy_values(observations)

@@ -100,7 +100,7 @@ def read_dataset(
     if not (count := len(actions)):
         raise UsageError(_NO_ROWS)
     packed = _packed("observations", columns, runner.observation_codec, count)
-    masks = _masks("action_masks", columns, runner, packed)
+    masks = runner.parse_masks(packed, columns.get("action_masks"))  # or else those inside the observations
     if masks is not None:
         _check_allowed(actions, masks, runner.action_codec)
     terminated, truncated = _episode_ends(columns, count)
@@ -192,11 +192,6 @@ def _episode_ends(columns: dict[str, Any], rows: int) -> tuple[np.ndarray, np.nd
     return terminated, (truncated | dones) & ~terminated
 
 
-def _masks(name: str, columns: dict[str, Any], runner: PolicyRunner, packed: np.ndarray) -> np.ndarray | None:
-    """Return the column of masks, or else those inside the observations."""
-    return runner.parse_masks(packed, columns.get(name))
-
-
 def _check_allowed(actions: np.ndarray, masks: np.ndarray, codec: ActionCodec) -> None:
     """A forbidden action has no likelihood, so it cannot be cloned."""
     for part in (part for part in codec.parts if not part.codec.is_continuous):
@@ -248,7 +243,7 @@ def _outcomes(
         is_known = np.ones(count, bool)
     if masks is not None:
         next_rows = np.roll(packed, -1, 0)
-        next_masks = _masks("next_action_masks", columns, runner, next_rows if following is None else following)
+        next_masks = runner.parse_masks(next_rows if following is None else following, columns.get("next_action_masks"))
         if next_masks is None:
             next_masks, is_known = np.roll(masks, -1, 0), continues
             if following is not None:

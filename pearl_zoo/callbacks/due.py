@@ -9,8 +9,10 @@ _FREQUENCIES = {"EvalCallback": "eval_freq", "MaskableEvalCallback": "eval_freq"
 _ROLLOUT_HOOKS = ("on_rollout_start", "_on_rollout_start", "on_rollout_end", "_on_rollout_end")
 
 
-def sb3_timesteps_until_due(callback: Any, now: int, model: Any) -> int:
+def timesteps_until_due(callback: Any, now: int, model: Any) -> int:
     """Return the timesteps after `now` until the callback must be called. That is 1 unless it is known to be idle."""
+    if hasattr(callback, "timesteps_until_due"):  # it is one of ours
+        return callback.timesteps_until_due(now)
     kind = _defining_class(callback, "_on_step")
     if not model.learns_from_steps or _defining_class(callback, "on_step") != "BaseCallback":
         return 1
@@ -26,12 +28,6 @@ def sb3_timesteps_until_due(callback: Any, now: int, model: Any) -> int:
     if frequency != int(frequency):
         return 1
     return model.num_timesteps + (int(frequency) - callback.n_calls % int(frequency)) * model.n_envs - now
-
-
-def timesteps_until_due(callback: Any, now: int, model: Any) -> int:
-    if hasattr(callback, "timesteps_until_due"):
-        return callback.timesteps_until_due(now)
-    return sb3_timesteps_until_due(callback, now, model)
 
 
 def count_skipped(callback: Any, steps: int) -> None:

@@ -3,7 +3,7 @@
 import copy
 import math
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -153,7 +153,9 @@ class EpisodePlayer:
         played, transitions, moments = zip(*pool.map("play", request, shards), strict=True)
         if not run.phase.is_learning:
             pool.rest()
-        episodes, returns = self._counted(played, order)
+        in_shards = [episode for own, _ in played for episode in own]
+        episodes, returns = [in_shards[at] for at in order], np.concatenate([own for _, own in played])[order]
+        run.num_timesteps += sum(episode.length for episode in episodes)
         for own in moments:
             update_normalizer(runner, own)
         steps = Transitions.joined(transitions)
@@ -165,12 +167,6 @@ class EpisodePlayer:
         last.rewards = returns
         self._callbacks.offer_step(step_locals(runner, last, dict(enumerate(episodes)), last.next_observations))
         return episodes, returns
-
-    def _counted(self, parts: Sequence[Played], order: np.ndarray) -> Played:
-        """Join the results of shards in the generation's order, and count their steps."""
-        episodes = [episode for own, _ in parts for episode in own]
-        self._run.num_timesteps += sum(episode.length for episode in episodes)
-        return [episodes[position] for position in order], np.concatenate([returns for _, returns in parts])[order]
 
 
 def update_normalizer(runner: PolicyRunner, observed: RunningMoments) -> None:

@@ -15,7 +15,8 @@ import torch
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.agent.loading import Loader, restore_weights
-from pearl_zoo.agent.saving import to_file
+from pearl_zoo.agent.saving import checkpoint, to_file
+from pearl_zoo.agent.step_locals import episode_locals
 from pearl_zoo.callbacks import BaseCallback
 from pearl_zoo.envs.episodes import Episode
 from pearl_zoo.errors import DivergedError, UsageError
@@ -43,10 +44,6 @@ class MemberResult:
     steps: int
     episodes: list[Episode]
     fitness: float  # NaN if no episode has ended
-
-
-def checkpoint(agent: Agent) -> ModelFile:
-    return copy.deepcopy(to_file(agent, include_replay=True, policy_only=False))
 
 
 class MemberTrainer:
@@ -124,13 +121,8 @@ class Members:
         run.progress.add(episodes)
         if episodes:
             run.logger.record("Reward/best_fitness", float(np.nanmax(fitness)))
-        self._agent.callback_runner.offer_step(
-            {
-                "rewards": lambda: np.array([episode.reward for episode in episodes]),
-                "dones": lambda: np.ones(len(episodes), bool),
-                "infos": lambda: [{"episode": {"r": episode.reward, "l": episode.length}} for episode in episodes],
-            }
-        )
+        returns = np.array([episode.reward for episode in episodes])
+        self._agent.callback_runner.offer_step(episode_locals(episodes, returns))
         return fitness
 
     def replace(self, sources: np.ndarray, best: int) -> None:
