@@ -290,8 +290,12 @@ def test_a_users_gradient_step_runs_in_the_loop_unless_it_reads_a_counter():
         def gradient_step(self, batch, learning_rate, **others):
             return super().gradient_step(batch, learning_rate=learning_rate * (9 / self.num_timesteps), **others)
 
+    class WarmedUp(DQN):
+        def gradient_step(self, batch, learning_rate):
+            return super().gradient_step(batch, learning_rate * (self.replay_buffer.count / 100))
+
     settings = {"learning_starts": 12, "batch_size": 8, "train_freq": 5, "policy_kwargs": {"net_arch": [8]}, "seed": 0}
-    for kind, path in ((Scaled, WITH_UPDATES), (Annealed, "reads a counter")):
+    for kind, path in ((Scaled, WITH_UPDATES), (Annealed, "reads a counter"), (WarmedUp, "reads a counter")):
         fast, slow = (
             kind("MlpPolicy", choices, engine="compiled", **settings).learn(100, each) for each in (None, each_step)
         )

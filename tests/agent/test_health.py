@@ -54,7 +54,8 @@ def test_the_plain_constructor_warns_of_the_actions_of_a_badly_scaled_problem(en
 @pytest.mark.parametrize("name", ["PPO", "SAC", "DQN", "AdamES"])
 def test_unscaled_observations_are_named_once(name, env, tmp_path):
     def train(**settings):
-        model = tiny(name, env, env_kwargs={"levels": 5} if name == "DQN" else None, engine="eager", **settings)
+        settings |= {"SAC": {"train_freq": 16}, "DQN": {"env_kwargs": {"levels": 5}}}.get(name, {})
+        model = tiny(name, env, engine="eager", **settings)
         model.learn(64).learn(64).save(tmp_path / "model")
         pearl_zoo.load(tmp_path / "model").learn(64)
 
