@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from pearl_zoo.errors import UsageError
 from pearl_zoo.spaces.leaves import Leaf
 from pearl_zoo.spaces.observations import ObservationCodec
-from pearl_zoo.spaces.structure import children, is_channels_last, is_image
+from pearl_zoo.spaces.structure import assembled, children, is_channels_last, is_image, with_parts
 from pearl_zoo.utils.memory import require_memory
 
 _NATURE, _SMALL = ((32, 8, 4), (64, 4, 2), (64, 3, 1)), ((16, 3, 1), (32, 3, 1))  # filters, kernel and stride
@@ -35,17 +35,17 @@ class Structured(nn.Module):
         self._leaves = {leaf.path: leaf for leaf in codec.leaves}
 
     def forward(self, features: Tensor) -> Tensor:
-        return in_precision(lambda: self.module(self._shaped(features, self._space, ())), self.uses_bfloat16, features)
+        return in_precision(lambda: self.module(self._shaped(features)), self.uses_bfloat16, features)
 
-    def _shaped(self, features: Tensor, space: Space, path: tuple[Any, ...]) -> Any:
-        if children(space):
-            parts = {key: self._shaped(features, child, (*path, key)) for key, child in children(space)}
-            return parts if isinstance(space, spaces.Dict) else tuple(parts.values())
-        leaf = self._leaves[path]
-        values = features[:, leaf.columns]
-        if isinstance(space, spaces.Box | spaces.MultiBinary) and space.shape:
-            values = values.reshape(-1, *space.shape)
-        return values.permute(0, 3, 1, 2) if leaf.is_image and is_channels_last(space) else values
+    def _shaped(self, features: Tensor) -> Any:
+        def part_of(path: tuple[Any, ...], space: Space) -> Tensor:
+            leaf = self._leaves[path]
+            values = features[:, leaf.columns]
+            if isinstance(space, spaces.Box | spaces.MultiBinary) and space.shape:
+                values = values.reshape(-1, *space.shape)
+            return values.permute(0, 3, 1, 2) if leaf.is_image and is_channels_last(space) else values
+
+        return assembled(self._space, part_of)
 
 
 class Columns(nn.Module):
@@ -73,10 +73,8 @@ class Borrowed(nn.Module):
 
 def channels_first(space: Space) -> Space:
     """Return the space of what `Structured` hands on."""
-    if isinstance(space, spaces.Dict):
-        return spaces.Dict([(key, channels_first(child)) for key, child in children(space)])
-    if isinstance(space, spaces.Tuple):
-        return spaces.Tuple([channels_first(child) for child in space.spaces])
+    if children(space):
+        return with_parts(space, lambda _, part: channels_first(part))
     if is_image(space) and is_channels_last(space):
         height, width, channels = space.shape or ()
         return spaces.Box(0, 255, (channels, height, width), np.uint8)

@@ -5,7 +5,6 @@ in the environment's units, as float64. It takes the space's own structure only 
 """
 
 import math
-from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import getitem
 from typing import Any
@@ -15,7 +14,7 @@ from gymnasium import Space, spaces
 
 from pearl_zoo.errors import MALFORMED, UsageError
 from pearl_zoo.spaces.actions import ActionCodec, Part
-from pearl_zoo.spaces.structure import children
+from pearl_zoo.spaces.structure import assembled, children, walk
 from pearl_zoo.utils.arrays import on_host
 
 
@@ -32,7 +31,7 @@ class CompositeCodec(ActionCodec):
     def __init__(self, space: Space, *, squashed: bool = False, rescaled: bool = False) -> None:
         self.space, self.dtype, self.parts, self.choices = space, np.dtype(np.float32), [], []
         entries = outputs = 0
-        for path, leaf in _leaves(space, ()):
+        for path, leaf in walk(space, by_key=True):
             codec = ActionCodec(leaf, squashed=squashed, rescaled=rescaled)
             spans = (entries, math.prod(codec.shape)), (outputs, codec.size), (sum(self.choices), sum(codec.choices))
             self.parts.append(Part(path, codec, *(slice(start, start + count) for start, count in spans)))
@@ -56,10 +55,11 @@ class CompositeCodec(ActionCodec):
 
     def each(self, actions: np.ndarray) -> list[Any]:
         arrays = self._by_path(actions)
-        return [self._structured(lambda path, row=row: arrays[path][row]) for row in range(len(actions))]
+        return [assembled(self.space, lambda path, _, row=row: arrays[path][row]) for row in range(len(actions))]  # type: ignore[misc]
 
     def batch(self, actions: np.ndarray) -> Any:
-        return self._structured(self._by_path(actions).__getitem__)
+        arrays = self._by_path(actions)
+        return assembled(self.space, lambda path, _: arrays[path])
 
     def rows(self, actions: Any) -> np.ndarray:
         return _side_by_side([np.asarray(self._given(actions, part)) for part in self.parts], np.float64)
@@ -112,21 +112,6 @@ class CompositeCodec(ActionCodec):
             path: actions[:, entries].astype(codec.space.dtype).reshape(-1, *codec.space.shape)
             for path, codec, entries, *_ in self.parts
         }
-
-    def _structured(self, leaf: Callable[..., Any]) -> Any:
-        def build(space: Space, path: tuple[Any, ...]) -> Any:
-            parts = {key: build(child, (*path, key)) for key, child in children(space)}
-            return leaf(path) if not parts else parts if isinstance(space, spaces.Dict) else tuple(parts.values())
-
-        return build(self.space, ())
-
-
-def _leaves(space: Space, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Space]]:
-    parts = children(space)
-    if not parts:
-        yield path, space
-    for key, child in sorted(parts, key=lambda part: str(part[0])) if isinstance(space, spaces.Dict) else parts:
-        yield from _leaves(child, (*path, key))
 
 
 def _part_or_none(tree: Any, key: Any) -> Any:

@@ -2,14 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from gymnasium import Space, spaces
 
 from pearl_zoo.errors import UsageError
-from pearl_zoo.spaces.structure import children, is_image, turned_shapes
+from pearl_zoo.spaces.structure import is_image, turned_shapes, walk
 
 
 class Place:
@@ -98,13 +98,6 @@ def leaves_of(space: Space, path: tuple[Any, ...] = (), sets: Collection[tuple[A
         is_in_set = any(own[: len(start)] == start for start in sets)
         leaves.append(Leaf(own, part, leaves[-1] if leaves else None, is_image(part) and not is_in_set))
     return leaves
-
-
-def walk(space: Space, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Space]]:
-    if not children(space):
-        yield path, space
-    for key, child in children(space):
-        yield from walk(child, (*path, key))
 
 
 def field_name(key: Any) -> str:

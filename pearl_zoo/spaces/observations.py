@@ -14,9 +14,9 @@ from gymnasium import Space, spaces
 
 from pearl_zoo.errors import UsageError, suggest
 from pearl_zoo.spaces.actions import ActionCodec
-from pearl_zoo.spaces.leaves import Place, field_name, leaves_of
+from pearl_zoo.spaces.leaves import Leaf, Place, field_name, leaves_of
 from pearl_zoo.spaces.sets import PaddedSet, Padding, padded_masks, sets_in
-from pearl_zoo.spaces.structure import SETS, check_observation_space, children, is_image
+from pearl_zoo.spaces.structure import SETS, check_observation_space, children, is_image, with_parts
 from pearl_zoo.utils.arrays import on_host, suits_torch
 
 MASK_KEY = "action_mask"
@@ -40,7 +40,7 @@ class ObservationCodec:
         check_observation_space(space)
         self.space, self.padding, self.scale_images = space, padding or Padding(), scale_images
         sets = sets_in(space)
-        self.padded_space = self.padding.padded_space(space) if sets else space
+        self.padded_space = with_parts(space, self.padding.padded) if sets else space
         self.leaves = leaves_of(self.padded_space, sets=sets)
         self.sets = [PaddedSet(path, part, self.leaves) for path, part in sets.items()]
         self.selected = next((own.items for own in self.sets if own.path == self.padding.selected), None)
@@ -115,16 +115,23 @@ class ObservationCodec:
         return packed
 
     def widened(self, packed: np.ndarray) -> np.ndarray:
-        """Convert the packed rows of `for_actor` to ours, with blanks for the keys that only the critic reads."""
-        if self.for_actor is self or packed.dtype == self.dtype:
+        """Convert the packed rows of `for_actor` to ours."""
+        return packed if self.for_actor is self else self.rearranged(packed, self.actor_leaves)
+
+    def rearranged(self, packed: np.ndarray, given: Sequence[Leaf] | None = None) -> np.ndarray:
+        """Convert observations that were packed for an equal space. A loaded agent's may have another order of keys.
+
+        If they have only the `given` leaves, the others are left blank.
+        """
+        if packed.dtype == self.dtype:
             return packed
-        whole = np.empty(len(packed), self.dtype)
+        arranged = np.empty(packed.shape, self.dtype)
         for leaf in self.leaves:
-            if leaf in self.actor_leaves:
-                leaf.of_packed(whole)[...] = leaf.of_packed(packed)
+            if given is None or leaf in given:
+                leaf.of_packed(arranged)[...] = leaf.of_packed(packed)
             else:
-                leaf.clear(whole)
-        return whole
+                leaf.clear(arranged)
+        return arranged
 
     def parse(self, observation: Any) -> tuple[np.ndarray, bool]:
         """Pack and check a user's observation or batch of them, and say whether it was a single one."""
@@ -178,15 +185,6 @@ class ObservationCodec:
                 outside = "" if categories is None else f", which is outside {leaf.space}"
                 return int(row), f"{values[row, column]} in {leaf.name}{outside}"
         return None
-
-    def rearranged(self, packed: np.ndarray) -> np.ndarray:
-        """Convert observations that were packed for an equal space. A loaded agent's may have another order of keys."""
-        if packed.dtype == self.dtype:
-            return packed
-        arranged = np.empty(packed.shape, self.dtype)
-        for leaf in self.leaves:
-            leaf.of_packed(arranged)[...] = leaf.of_packed(packed)
-        return arranged
 
     def features(self, packed: np.ndarray) -> np.ndarray:
         """Return float32 rows. They may share memory with `packed`."""

@@ -13,8 +13,8 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from pearl_zoo.errors import UsageError, suggest
-from pearl_zoo.spaces.leaves import Leaf, Place, leaves_of, walk
-from pearl_zoo.spaces.structure import SETS, Spaces, children
+from pearl_zoo.spaces.leaves import Leaf, Place, leaves_of
+from pearl_zoo.spaces.structure import SETS, Spaces, children, walk, with_parts
 from pearl_zoo.utils.memory import require_memory
 
 PADDING_KEYS = ("max_items", "max_edges")  # of `policy_kwargs`. No weights depend on them
@@ -62,9 +62,10 @@ class Padding:
             return own
         return spaces.Discrete(self.items_at(self.selected))
 
-    def padded_space(self, space: Space, path: tuple[Any, ...] = ()) -> Space:
+    def padded(self, path: tuple[Any, ...], space: Space) -> Space:
+        """Return the space that a part of the observation has once it is padded."""
         if not isinstance(space, SETS):
-            return _with_parts(space, [self.padded_space(child, (*path, key)) for key, child in children(space)])
+            return space
         size = self.items_at(path)
         if isinstance(space, spaces.Sequence):
             return spaces.Dict([("items", _repeated(space.feature_space, size)), ("present", spaces.MultiBinary(size))])
@@ -257,16 +258,10 @@ def _can_select(action_space: Space) -> bool:
     return isinstance(action_space, spaces.Discrete) and not action_space.start
 
 
-def _with_parts(space: Space, parts: list[Space]) -> Space:
-    if isinstance(space, spaces.Dict):
-        return spaces.Dict(list(zip(space.spaces, parts, strict=True)))
-    return spaces.Tuple(parts) if parts else space
-
-
 def _repeated(space: Any, count: int) -> Space:
     """Return the space of `count` stacked items. Unlike in Gymnasium's `batch_space`, discrete parts stay discrete."""
     if children(space):
-        return _with_parts(space, [_repeated(child, count) for _, child in children(space)])
+        return with_parts(space, lambda _, part: _repeated(part, count))
     shape = count, *space.shape
     require_memory(64 * count * spaces.flatdim(space), f"A set of {count:,} items", "Lower max_items or max_edges.")
     if isinstance(space, spaces.MultiBinary):

@@ -1,6 +1,7 @@
 """The supported spaces, and their conversion to and from plain data."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +31,32 @@ def children(space: Space) -> list[tuple[Any, Space]]:
     if isinstance(space, spaces.Dict):
         return list(space.spaces.items())
     return list(enumerate(space.spaces)) if isinstance(space, spaces.Tuple) else []
+
+
+def walk(space: Space, path: tuple[Any, ...] = (), *, by_key: bool = False) -> Iterator[tuple[tuple[Any, ...], Space]]:
+    """Yield the path and the space of each innermost part. With `by_key`, a Dict's come in the order of their text."""
+    if not (parts := children(space)):
+        yield path, space
+    if by_key and isinstance(space, spaces.Dict):
+        parts.sort(key=lambda part: str(part[0]))
+    for key, child in parts:
+        yield from walk(child, (*path, key), by_key=by_key)
+
+
+def assembled(space: Space, value_of: Callable[[tuple[Any, ...], Any], Any], path: tuple[Any, ...] = ()) -> Any:
+    """Return dicts and tuples in the structure of a space, with `value_of(path, part)` for each innermost part."""
+    parts = {key: assembled(child, value_of, (*path, key)) for key, child in children(space)}
+    if not parts:
+        return value_of(path, space)
+    return parts if isinstance(space, spaces.Dict) else tuple(parts.values())
+
+
+def with_parts(space: Space, space_of: Callable[[tuple[Any, ...], Any], Space], path: tuple[Any, ...] = ()) -> Space:
+    """Return a space of the same structure, with `space_of(path, part)` in place of each innermost part."""
+    parts = [(key, with_parts(child, space_of, (*path, key))) for key, child in children(space)]
+    if not parts:
+        return space_of(path, space)
+    return spaces.Dict(parts) if isinstance(space, spaces.Dict) else spaces.Tuple([part for _, part in parts])
 
 
 def item_spaces(space: Space) -> dict[str, Space]:
