@@ -1,1 +1,1 @@
-"""Agents in other formats: ONNX and video."""
+"""Agents in other formats: ONNX, C and video."""

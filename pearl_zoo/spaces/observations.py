@@ -52,7 +52,9 @@ class ObservationCodec:
         self.dtype = _packed_dtype(self.padded_space).base
         self.shape: tuple[int, ...] = _packed_dtype(self.padded_space).shape
         self._categories = [leaf.categories() for leaf in self.leaves]
-        self._tensor_parts = tuple((leaf.entries, leaf.category_runs, leaf.is_image) for leaf in self.leaves)
+        self._tensor_parts = tuple(
+            (leaf.entries, leaf.category_runs, leaf.is_image and scale_images) for leaf in self.leaves
+        )
         self._is_plain = isinstance(space, spaces.Box) and not is_image(space)
         self.is_pixels = is_image(space) and scale_images  # one image, whose features are its bytes over 255
         self.is_features = self._is_plain and self.dtype == np.float32 and len(self.shape) == 1
@@ -189,7 +191,8 @@ class ObservationCodec:
     def features(self, packed: np.ndarray) -> np.ndarray:
         """Return float32 rows. They may share memory with `packed`."""
         if not isinstance(packed, np.ndarray):
-            return self._tensor_features(packed.reshape(len(packed), -1))
+            rows = packed.reshape(len(packed), -1)  # a tensor, with the values of all parts side by side
+            return tensor_features([(rows[:, entries], *kind) for entries, *kind in self._tensor_parts])
         if self.is_features:
             return packed
         if self._is_plain:
@@ -209,19 +212,19 @@ class ObservationCodec:
                 block[...] = values
         return features
 
-    def _tensor_features(self, rows: Any) -> Any:
-        """`rows` is a tensor with the values of all parts side by side."""
-        import torch  # workers that only step environments do without it
 
-        columns = []
-        for entries, category_runs, is_image_part in self._tensor_parts:
-            values = rows[:, entries]
-            for run, first, count in category_runs:
-                is_chosen = values[:, run, None] == torch.arange(first, first + count, device=rows.device)
-                columns.append(is_chosen.flatten(1).float())
-            if not category_runs:
-                columns.append(values.float() / 255 if is_image_part and self.scale_images else values.float())
-        return columns[0] if len(columns) == 1 else torch.cat(columns, 1)
+def tensor_features(parts: Sequence[tuple[Any, ...]]) -> Any:
+    """Return the features of leaves, each given as a tensor of rows, its `category_runs` and whether it has pixels."""
+    import torch  # workers that only step environments do without it
+
+    columns = []
+    for values, category_runs, has_pixels in parts:
+        for run, first, count in category_runs:
+            is_chosen = values[:, run, None] == torch.arange(first, first + count, device=values.device)
+            columns.append(is_chosen.flatten(1).float())
+        if not category_runs:
+            columns.append(values.float() / 255 if has_pixels else values.float())
+    return columns[0] if len(columns) == 1 else torch.cat(columns, 1)
 
 
 def norm(values: np.ndarray) -> float:
