@@ -31,7 +31,6 @@ class Executable(Protocol):
 class ExecutionBackend:
     """Turns a function and example arguments into an `Executable`. This base leaves every call to plain PyTorch."""
 
-    takes_tensors = True  # whether it accepts tensors as well as NumPy arrays
     is_native = False  # whether it makes machine code for this processor
 
     def __init__(self, device: torch.device, eager_reason: str | None = None) -> None:
@@ -56,7 +55,7 @@ class ExecutionBackend:
 class CpuBackend(ExecutionBackend):
     """Compiles a trace to native code."""
 
-    takes_tensors, is_native = False, True
+    is_native = True
 
     def __init__(self, device: torch.device, draw_seed: Callable[[], int] | None = None) -> None:
         super().__init__(device)

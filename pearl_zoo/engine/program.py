@@ -139,7 +139,7 @@ class Program:
         are_rows = (column is None or (type(column) is np.ndarray and len(column) == count) for column in columns)
         if count <= _MAX_UNPADDED_ROWS or not all(are_rows):
             return self(*columns)
-        rows = np.arange(1 << (count - 1).bit_length()) % count
+        rows = _padding(count)
         results = self(*(None if column is None else column.take(rows, 0) for column in columns))
         return tuple(result[:count] for result in results) if isinstance(results, tuple) else results[:count]
 
@@ -149,8 +149,7 @@ class Program:
         chunk, results = 256 if is_wide else self._engine.backend.rows_at_once, []
         for start in range(0, len(rows), chunk):
             count = min(chunk, len(rows) - start)
-            padded = rows[start + np.arange(1 << (count - 1).bit_length()) % count]
-            results.append(self(padded, *others)[:count])
+            results.append(self(rows[start + _padding(count)], *others)[:count])
         return on_host(joined(results))
 
     def valid_variant(self, values: Iterable[Any], names: Iterable[str]) -> Variant | None:
@@ -308,7 +307,7 @@ class Engine:
     @property
     def takes_tensors(self) -> bool:
         """Whether tensors suit it as well as arrays do. Compiled code on the CPU wants arrays."""
-        return self.backend.takes_tensors
+        return not self.backend.is_native
 
     def compile(
         self, function: Callable[..., Any], *, trains: nn.Module | None = None, may_wait: bool = False, name: str = ""
@@ -394,6 +393,11 @@ def _passes_self_check(device: torch.device) -> bool:
     except Exception:
         return False
     return agrees and not any("eager" in program.path for program in fast.programs)
+
+
+def _padding(count: int) -> np.ndarray:
+    """Return the indices of so many rows, repeated until their number is a power of two."""
+    return np.arange(1 << (count - 1).bit_length()) % count
 
 
 def _key(values: Iterable[Any], names: Iterable[str]) -> _Key:

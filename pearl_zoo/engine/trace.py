@@ -62,6 +62,12 @@ class View:
     strides: tuple[int, ...]
     dtype: torch.dtype
 
+    @classmethod
+    def of(cls, tensor: torch.Tensor, block: Block | None = None) -> "View":
+        """Return a tensor's place in `block`, or else in a new block for its storage, which is not external."""
+        block = block or Block(tensor.untyped_storage(), external=False)
+        return cls(block, int(tensor.storage_offset()), tuple(tensor.shape), tensor.stride(), tensor.dtype)
+
     @property
     def size(self) -> int:
         return math.prod(self.shape)
@@ -165,7 +171,7 @@ class _Recorder(TorchDispatchMode):
             block = self._blocks[address] = Block(storage, external=not fresh)
             if not fresh:
                 self.trace.externals.append(tensor)
-        return View(block, int(tensor.storage_offset()), tuple(tensor.shape), tensor.stride(), tensor.dtype)
+        return View.of(tensor, block)
 
     def record_loop(self, iterate: Callable[[], torch.Tensor]) -> None:
         """Run one iteration, which returns whether it is the last, and keep its operators as a single node."""

@@ -92,8 +92,7 @@ def _without_constant_work(nodes: Sequence[Node]) -> list[Node]:
 def _row_major(view: View) -> View:
     """Return a copy of a batch of constant matrices. One that is broadcast over the batch is stored once."""
     tensor = (view if view.strides[0] else view.sliced(0, 0, 1)).tensor().clone(memory_format=torch.contiguous_format)
-    block = Block(tensor.untyped_storage(), external=False)
-    return View(block, 0, tuple(tensor.shape), tensor.stride(), view.dtype).expanded(view.shape)
+    return View.of(tensor).expanded(view.shape)
 
 
 class _Memory:

@@ -101,18 +101,16 @@ class Primitives:
 
     def _formula(self, op: str) -> str:
         """Write the native back end's formula, which compilers vectorise, unlike a call to the C library."""
-        lines, names = list[str](), dict[Expr, str]()
+        lines, x = list[str](), Expr("value", torch.float32)
 
-        def name_of(expr: Expr) -> str:
-            if not expr.args:
-                return "x" if expr.op == "value" else literal(number_of(expr.detail, expr.dtype), expr.dtype)
-            if expr not in names:
-                value = self.expression(expr.op, expr.dtype, list(map(name_of, expr.args)), expr.args[-1].dtype)
-                names[expr] = f"v{len(names)}"
-                lines.append(f"const {TYPES[expr.dtype]} {names[expr]} = {value};")
-            return names[expr]
+        def write(expr: Expr, args: list[str]) -> str:
+            if not args:
+                return literal(number_of(expr.detail, expr.dtype), expr.dtype)
+            name, value = f"v{len(lines)}", self.expression(expr.op, expr.dtype, args, expr.args[-1].dtype)
+            lines.append(f"const {TYPES[expr.dtype]} {name} = {value};")
+            return name
 
-        result = name_of(FUNCTIONS[op](Expr("value", torch.float32)))
+        result = FUNCTIONS[op](x).written(write, {x: "x"})
         body = [f"#if {_IS_INEXACT}", f"return {op}f(x);", "#else", *lines, f"return {result};", "#endif"]
         return self._define(op, "float", "float x", body)
 

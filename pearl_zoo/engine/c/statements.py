@@ -1,6 +1,5 @@
 """Maps as nested C loops. All lengths and strides are constants, so that compilers can vectorise the loops."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 
 import torch
@@ -26,12 +25,11 @@ class Statements:
         before, body, after = list[str](), list[str](), list[str]()
         for at, step in enumerate(statement.code):
             if step.op in REDUCTIONS:
-                total, op = (
-                    f"total{at}",
-                    "or" if (step.op, step.dtype) == ("reduce_add", torch.bool) else REDUCTIONS[step.op],
+                total = f"total{at}"
+                before.append(f"{TYPES[step.dtype]} {total} = {literal(step.identity, step.dtype)};")
+                updated = self._primitives.expression(
+                    step.combiner, step.dtype, [total, f"v{step.args[0]}"], step.dtype
                 )
-                before.append(f"{TYPES[step.dtype]} {total} = {literal(_identity(op, step.dtype), step.dtype)};")
-                updated = self._primitives.expression(op, step.dtype, [total, f"v{step.args[0]}"], step.dtype)
                 body.append(f"{total} = {updated};")
                 after.append(f"{self._element(step.detail, axes)} = {total};")
             else:
@@ -82,12 +80,3 @@ def _loops(axes: list[tuple[str, int]], body: list[str]) -> list[str]:
     for head in reversed(heads or ["{"]):
         body = [head, *indented(body), "}"]
     return body
-
-
-def _identity(op: str, dtype: torch.dtype) -> float:
-    if op in ("add", "or"):
-        return 0
-    if dtype.is_floating_point:
-        return -math.inf if op == "max" else math.inf
-    low, high = (0, 1) if dtype == torch.bool else (torch.iinfo(dtype).min, torch.iinfo(dtype).max)
-    return low if op == "max" else high

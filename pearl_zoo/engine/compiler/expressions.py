@@ -1,6 +1,6 @@
 """Formulas for one element, written with Python's operators, and the maps that compute them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -44,6 +44,12 @@ class Expr:
             yield self.detail
         for arg in self.args:
             yield from arg.views()
+
+    def written(self, write: Callable[["Expr", list[str]], str], names: dict["Expr", str]) -> str:
+        """Call `write(expr, arguments)` once for each part that has no name yet. It returns the name of that part."""
+        if self not in names:
+            names[self] = write(self, [arg.written(write, names) for arg in self.args])
+        return names[self]
 
     def __add__(self, other: "Operand") -> "Expr":
         return self.apply("add", other)

@@ -46,6 +46,20 @@ class Instruction(NamedTuple):
     def is_indexed(self) -> bool:
         return len(self.args) == (1 if self.op == "load" else 2)
 
+    @property
+    def combiner(self) -> str:
+        """The primitive that takes one more value into the total of a reduction."""
+        return "or" if self.op == "reduce_add" and self.dtype == torch.bool else REDUCTIONS[self.op]
+
+    @property
+    def identity(self) -> float:
+        """The total of a reduction before its first value."""
+        if self.dtype.is_floating_point or self.dtype == torch.bool:
+            low, high = (0, 1) if self.dtype == torch.bool else (-math.inf, math.inf)
+        else:
+            low, high = torch.iinfo(self.dtype).min, torch.iinfo(self.dtype).max
+        return {"reduce_add": 0, "reduce_max": low, "reduce_min": high}[self.op]
+
 
 class Product(NamedTuple):
     """`[batch, m, k] @ [batch, k, n]`. With `as_dots`, vectors run along k rather than along n."""
@@ -143,10 +157,9 @@ def torch_calls(statements: Sequence[Statement]) -> Iterator[TorchCall]:
             yield statement
 
 
-def allocate(shape: Sequence[int], dtype: torch.dtype, *, external: bool = False) -> View:
+def allocate(shape: Sequence[int], dtype: torch.dtype) -> View:
     """Return a contiguous view of new memory."""
-    tensor = torch.empty(tuple(shape), dtype=dtype, device="cpu")
-    return View(Block(tensor.untyped_storage(), external), 0, tuple(shape), tensor.stride(), dtype)
+    return View.of(torch.empty(tuple(shape), dtype=dtype, device="cpu"))
 
 
 def bits_of(number: float, dtype: torch.dtype) -> int:

@@ -11,7 +11,7 @@ import torch
 
 from pearl_zoo.engine.compiler.expressions import Expr, UnsupportedError, assign, load
 from pearl_zoo.engine.compiler.ir import Access, Instruction, Map, Product, TorchCall, allocate
-from pearl_zoo.engine.trace import NATIVE_DTYPES, Block, Node, View
+from pearl_zoo.engine.trace import NATIVE_DTYPES, Node, View
 
 Rule = Callable[..., Expr | None]
 _LAYOUT_OPTIONS = {"dtype", "layout", "device", "pin_memory", "memory_format", "non_blocking"}  # the output shows them
@@ -80,10 +80,8 @@ class Code:
 
     def positions(self, shape: Sequence[int], dim: int) -> Expr:
         """Return each point's index along `dim`."""
-        numbers = torch.arange(shape[dim], device="cpu")
-        trailing = len(shape) - dim % len(shape) - 1
-        block = Block(numbers.untyped_storage(), external=False)
-        return load(View(block, 0, (shape[dim], *[1] * trailing), (1, *[0] * trailing), torch.int64))
+        numbers, trailing = View.of(torch.arange(shape[dim], device="cpu")), len(shape) - dim % len(shape) - 1
+        return load(with_unit_axes(numbers, (shape[dim], *[1] * trailing)))
 
 
 def reduced_axes(shape: Sequence[int], dims: int | Sequence[int] | None) -> set[int]:

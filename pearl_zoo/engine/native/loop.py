@@ -166,5 +166,4 @@ class NativeLoop:
 
 
 def _view_of(tensor: torch.Tensor) -> View:
-    block = Block(tensor.untyped_storage(), external=True)
-    return View(block, int(tensor.storage_offset()), tuple(tensor.shape), tensor.stride(), tensor.dtype)
+    return View.of(tensor, Block(tensor.untyped_storage(), external=True))

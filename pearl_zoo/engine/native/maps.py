@@ -64,7 +64,10 @@ class Body:
     def identities(self) -> list[tuple[str, str]]:
         """Return the type and first value of each reduction."""
         steps = [self._code[at] for at in self.reductions]
-        return [(self._f.vector(element_type(step.dtype)), _identity(step)) for step in steps]
+        return [
+            (self._f.vector(element_type(step.dtype)), literal(bits_of(step.identity, step.dtype), step.dtype))
+            for step in steps
+        ]
 
     def run(
         self, pointers: Pointers, axis: int | None, mask: str | None, totals: Sequence[str] = (), product: str = ""
@@ -119,8 +122,7 @@ class Body:
             f.do(f"store {element} {f.lane(element, self._in_memory(total, step.dtype))}, ptr {pointers[at]}")
 
     def _combined(self, step: Instruction, total: str, value: str, mask: str | None) -> str:
-        op = "or" if step.op == "reduce_add" and step.dtype == torch.bool else REDUCTIONS[step.op]
-        new = primitives.emit(self._f, op, step.dtype, [total, value], step.dtype)
+        new = primitives.emit(self._f, step.combiner, step.dtype, [total, value], step.dtype)
         return new if mask is None else primitives.emit(self._f, "where", step.dtype, [mask, new, total], step.dtype)
 
     def _checked(self, index: str, limit: str, *, mask: str | None) -> str:
@@ -338,12 +340,3 @@ def _varying(code: Sequence[Instruction], axis: int | None) -> list[bool]:
         is_source = step.op == "product" or (strides is not None and axis is not None and strides[axis] != 0)
         varies.append(is_source or any(varies[arg] for arg in step.args))
     return varies
-
-
-def _identity(step: Instruction) -> str:
-    dtype = step.dtype
-    if dtype.is_floating_point or dtype == torch.bool:
-        low, high = (0, 1) if dtype == torch.bool else (-math.inf, math.inf)
-    else:
-        low, high = torch.iinfo(dtype).min, torch.iinfo(dtype).max
-    return literal(bits_of({"reduce_add": 0, "reduce_max": low, "reduce_min": high}[step.op], dtype), dtype)

@@ -1,6 +1,7 @@
 """The IR's arithmetic as LLVM instructions. None has a fast-math flag, so NaN spreads and results repeat."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 
@@ -49,8 +50,9 @@ def emit(f: Function, op: str, result: torch.dtype, args: Sequence[str], dtype: 
         return f.value(f"fneg {kind} {args[0]}" if is_float else f"sub {kind} zeroinitializer, {args[0]}")
     if op in _INTRINSICS and is_float:
         return f.call(kind, f"llvm.{_INTRINSICS[op]}.{f.suffix(element)}", *((kind, arg) for arg in args))
-    formula = _formula(op, [Expr("value", dtype, (), arg) for arg in args])
-    return _from_the_c_library(f, op, args, dtype) if formula is None else _evaluate(f, formula, {})
+    names = {Expr("value", dtype): arg for arg in args}
+    formula = _formula(op, list(names))
+    return _from_the_c_library(f, op, args, dtype) if formula is None else formula.written(partial(_write, f), names)
 
 
 def _formula(op: str, args: list[Expr]) -> Expr | None:
@@ -63,14 +65,8 @@ def _formula(op: str, args: list[Expr]) -> Expr | None:
     return FUNCTIONS[op](x) if op in FUNCTIONS and x.dtype == torch.float32 else None
 
 
-def _evaluate(f: Function, expr: Expr, values: dict[Expr, str]) -> str:
-    if not expr.args:
-        return expr.detail if expr.op == "value" else literal(expr.detail, expr.dtype)
-    if expr not in values:
-        values[expr] = emit(
-            f, expr.op, expr.dtype, [_evaluate(f, arg, values) for arg in expr.args], expr.args[-1].dtype
-        )
-    return values[expr]
+def _write(f: Function, expr: Expr, args: list[str]) -> str:
+    return emit(f, expr.op, expr.dtype, args, expr.args[-1].dtype) if args else literal(expr.detail, expr.dtype)
 
 
 def _from_the_c_library(f: Function, op: str, args: Sequence[str], dtype: torch.dtype) -> str:
