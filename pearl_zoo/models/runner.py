@@ -1,7 +1,7 @@
 """Converts observations to actions. It holds everything that acting needs, and no training state."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from pearl_zoo.errors import PearlWarning, UsageError
 from pearl_zoo.models.memory import Memory
 from pearl_zoo.models.networks import ActorCritic, Policy
 from pearl_zoo.models.recall import RecurrentEncoder, memory_of, recall
-from pearl_zoo.models.states import EpisodeMemory, UsersStates
+from pearl_zoo.models.states import UsersStates
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.normalize import Normalizer
 from pearl_zoo.spaces.observations import ObservationCodec
@@ -90,20 +90,21 @@ class PolicyRunner:
         masks: np.ndarray | None,
         rng: np.random.Generator | None,
         outer: Normalizer | None = None,
-        memories: Sequence[EpisodeMemory] = (),
+        states: dict[int, np.ndarray] | None = None,
+        slots: Iterable[int] = (),
     ) -> np.ndarray:
         """Return actions in the environment's form. `outer` replaces a normalising wrapper that is missing.
 
-        A recurrent policy needs one of `memories` for each row, and updates it.
+        A recurrent policy reads and updates the `states` of the rows' `slots`. A slot without one starts an episode.
         """
         packed = self.observation_codec.widened(packed)
         features = self.features(packed) if outer is None else outer(self.features(packed))
         if self.has_memory and (memory := self.memory) is not None:
-            blank = np.zeros(memory.state_size, np.float32)
-            before = np.stack([blank if own.state is None else own.state for own in memories])
+            assert states is not None
+            blank, slots = np.zeros(memory.state_size, np.float32), list(map(int, slots))
+            before = np.stack([blank if state is None else state for state in map(states.get, slots)])
             features, after = self.recall(features, before)
-            for own, state in zip(memories, after, strict=True):
-                own.state = state
+            states.update(zip(slots, after, strict=True))
         return self.action_codec.to_env(self.flat_actions(features, masks, rng))
 
     def predict(

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,13 +13,6 @@ from pearl_zoo.utils.arrays import with_slots
 # (features, state) -> the rows that the networks read, and the next state
 Recall = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 _STATELESS_CALLS = 3
-
-
-@dataclass(slots=True)
-class EpisodeMemory:
-    """The hidden state of one agent in its current episode."""
-
-    state: np.ndarray | None = None
 
 
 class SlotMemories:

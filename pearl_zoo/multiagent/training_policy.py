@@ -184,7 +184,7 @@ class TeamTrainingPolicy(TeamPolicy, CollectingPolicy):
 
     def snapshot(self, observations: np.ndarray) -> dict[str, Any]:
         memories = [
-            [slot // len(role.agents), role.numbers.start + slot % len(role.agents), memory.state]
+            [slot // len(role.agents), role.numbers.start + slot % len(role.agents), memory]
             for role, states in self._states.items()
             for slot, memory in states.memories.items()
         ]
@@ -205,7 +205,7 @@ class TeamTrainingPolicy(TeamPolicy, CollectingPolicy):
             self._players[:] = saved["players"]
         for game, number, memory in saved["memories"]:
             role = self._team.role_of[self._layout.agents[number]]
-            self._states[role].memories[game * len(role.agents) + number - role.numbers.start].state = memory
+            self._states[role].memories[game * len(role.agents) + number - role.numbers.start] = memory
 
     def _fingerprints(self, records: np.ndarray) -> list[np.ndarray]:
         """Return the bytes of the waiting agents' observations in each game, which are used to verify a replay."""

@@ -1,11 +1,8 @@
 """A policy that acts without learning: in evaluation, and as an opponent."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from pearl_zoo.models.runner import PolicyRunner
-from pearl_zoo.models.states import EpisodeMemory
 from pearl_zoo.spaces.normalize import Normalizer
 
 
@@ -13,7 +10,7 @@ class SlotStates:
     """The recurrent state of each slot that a frozen policy plays, until that slot's episode ends."""
 
     def __init__(self) -> None:
-        self.memories: dict[int, EpisodeMemory] = defaultdict(EpisodeMemory)
+        self.memories: dict[int, np.ndarray] = {}
 
     def act(
         self,
@@ -24,8 +21,7 @@ class SlotStates:
         rng: np.random.Generator | None,
         outer: Normalizer | None = None,
     ) -> np.ndarray:
-        memories = [self.memories[slot] for slot in slots.tolist()] if runner.has_memory else []
-        return runner.act(observations, masks, rng, outer, memories)
+        return runner.act(observations, masks, rng, outer, self.memories, slots)
 
     def forget(self, slots: np.ndarray) -> None:
         for slot in slots.tolist():
