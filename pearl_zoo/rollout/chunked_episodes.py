@@ -6,22 +6,21 @@ of episodes, faults, masks, time limits and callbacks are handled as they are fo
 
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from pearl_zoo.engine import Program
 from pearl_zoo.engine.schedule import Schedule
-from pearl_zoo.engine.stages import Buffer, Call, Copy, Stage, Stream
+from pearl_zoo.engine.stages import Buffer, Call, Stage, Stream
 from pearl_zoo.envs.episodes import LONG_EPISODE
 from pearl_zoo.models.runner import PolicyRunner
-from pearl_zoo.rollout.compiled import CHUNK_SECONDS
+from pearl_zoo.rollout.compiled import CHUNK_SECONDS, FeatureStages, chunk_capacity, recording
 from pearl_zoo.rollout.episodes import Episodes, FiniteEpisodes
 from pearl_zoo.rollout.list_steppers import FiniteListStepper
 from pearl_zoo.rollout.loop import FunctionPolicy, RolloutPolicy, rollout
-from pearl_zoo.rollout.statistics import TensorNormalizer
 
-_MAX_STEPS, _MAX_VALUES = 256, 2**22  # of one chunk: its steps, and the observed numbers that it records
+_MAX_STEPS = 256  # of one chunk
 _QUIET_STEPS = 4  # while episodes end more often than this, chunks would cost more than they save
 
 
@@ -108,18 +107,14 @@ class _Stages:
 
     def __init__(self, episodes: Episodes, runner: PolicyRunner) -> None:
         self.stepper = stepper = FiniteListStepper(episodes, runner)
-        self._runner, self._width, codec = runner, episodes.envs.n_envs, runner.observation_codec
-        self.capacity = max(1, min(_MAX_STEPS, _MAX_VALUES // (self._width * codec.size)))
-        self._observations, self._rewards, self._noise = Stream(), Stream(), Stream()
-        for stream, buffer in ((self._observations, stepper.observations), (self._rewards, stepper.outcome["rewards"])):
-            stream.start(np.concatenate([buffer.value] * self.capacity), self.capacity)
-        self._before: list[Stage] = [Copy(stepper.observations, self._observations)]
-        self._features, device = stepper.observations, runner.engine.device
-        self._normalizer = None if runner.normalizer is None else TensorNormalizer(runner.normalizer, device)
-        if self._normalizer is not None or not codec.is_features:
-            self._features = Buffer(np.zeros((self._width, codec.size), np.float32))
-            self._before.append(Call(runner.engine.compile_helper(self._compute_features)))
-        self._after = [*stepper.stepping, Copy(stepper.outcome["rewards"], self._rewards), *stepper.advancing]
+        self._runner, self._width, self._noise = runner, episodes.envs.n_envs, Stream()
+        self.capacity = chunk_capacity(_MAX_STEPS, self._width * runner.observation_codec.size)
+        seen, paid = (recording(buffer, self.capacity) for buffer in (stepper.observations, stepper.outcome["rewards"]))
+        self._observations, self._rewards = seen.target, paid.target
+        inputs = FeatureStages(runner, stepper, updates_normalizer=False)
+        self._features, self._normalizer = inputs.features, inputs.normalizer
+        self._before: list[Stage] = [seen, *inputs.stages]
+        self._after: list[Stage] = [*stepper.stepping, paid, *stepper.advancing]
         self._schedules: dict[tuple[int, bool], Schedule] = {}
 
     def fits(self, episodes: Episodes) -> bool:
@@ -150,7 +145,3 @@ class _Stages:
             act = Call(plan.forward, (features, None, None if plan.noise is None else self._noise), results=actions)
             self._schedules[key] = self._runner.engine.schedule([[*self._before, act, *self._after]])
         return self._schedules[key]
-
-    def _compute_features(self) -> None:
-        features: Any = self._runner.observation_codec.features(self.stepper.observations.tensor)  # type: ignore[arg-type]
-        self._features.tensor.copy_(features if self._normalizer is None else self._normalizer(features))

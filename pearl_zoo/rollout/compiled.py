@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from pearl_zoo.engine import Program
 from pearl_zoo.engine.schedule import Schedule
@@ -26,6 +25,27 @@ _MAX_STEPS, _MAX_VALUES = 4096, 2**22  # of one chunk: its steps, and the observ
 NewFeatures = Callable[[np.ndarray, np.ndarray | None], np.ndarray]
 
 
+class FeatureStages:
+    """The `stages`, if any are needed, that turn a stepper's observations into the `features` that the policy reads."""
+
+    def __init__(self, runner: PolicyRunner, stepper: Stepper, *, updates_normalizer: bool) -> None:
+        self._codec, self._observations = runner.observation_codec, stepper.observations
+        self._updates_normalizer, device = updates_normalizer, runner.engine.device
+        self.normalizer = None if runner.normalizer is None else TensorNormalizer(runner.normalizer, device)
+        self.features, self.stages = stepper.observations, list[Stage]()
+        if self.normalizer is not None or not self._codec.is_features:
+            self.features = Buffer.zeros((stepper.envs.n_envs, self._codec.size), np.float32, device)
+            self.stages.append(Call(runner.engine.compile_helper(self._compute_features)))
+
+    def _compute_features(self) -> None:
+        features: Any = self._codec.features(self._observations.tensor)  # type: ignore[arg-type]
+        if self.normalizer is not None:
+            if self._updates_normalizer:
+                self.normalizer.update(features)
+            features = self.normalizer(features)
+        self.features.tensor.copy_(features)
+
+
 class CompiledRollout:
     """Takes chunks of up to `capacity` steps in all environments, and records them.
 
@@ -40,18 +60,20 @@ class CompiledRollout:
         self.stepper, self._runner, self._act, self._with_log_probs = stepper, runner, act, with_log_probs
         self._new_features, self._source_normalizer, self._has_begun = new_features, runner.normalizer, False
         codec, device, self.n_envs = runner.observation_codec, runner.engine.device, stepper.envs.n_envs
-        self.capacity = max(1, min(_MAX_STEPS, _MAX_VALUES // (self.n_envs * codec.size)))
+        self.capacity = chunk_capacity(_MAX_STEPS, self.n_envs * codec.size)
         self.slots, self._noise = np.arange(self.n_envs), Stream()
         self._slots = np.tile(self.slots, self.capacity)
         self._slots.flags.writeable = False  # every chunk gets a view of it
         self.columns: dict[str, Stream] = {}  # what the chunk in progress has recorded
 
         self.normalizer: TensorNormalizer | None = None
-        self._features = stepper.observations
-        self.step: list[Stage] = []
-        if runner.normalizer is not None or not codec.is_features:
+        self.step: list[Stage]
+        if stepper.has_tensor_features:
+            own = FeatureStages(runner, stepper, updates_normalizer=True)
+            self.normalizer, self._features, self.step = own.normalizer, own.features, own.stages
+        else:
             self._features = Buffer.zeros((self.n_envs, codec.size), np.float32, device)
-            self.step.append(self._features_stage())
+            self.step = [HostCall(self._features_in_python)]
         chosen = {"observations": stepper.observations, "masks": stepper.masks, "actions": stepper.actions}
         results: Any = stepper.actions
         if with_log_probs:
@@ -98,34 +120,24 @@ class CompiledRollout:
         return (transitions, finished) if n_steps else None
 
     def _recording(self, buffers: dict[str, Any]) -> list[Stage]:
-        stages: list[Stage] = []
-        for name, buffer in buffers.items():
-            if buffer is not None:
-                piece, column = buffer.value, Stream()
-                shape = self.capacity * self.n_envs, *piece.shape[1:]
-                is_array = isinstance(piece, np.ndarray)
-                column.start(np.zeros(shape, piece.dtype) if is_array else piece.new_zeros(shape), self.capacity)
-                self.columns[name] = column
-                stages.append(Copy(buffer, column))
-        return stages
-
-    def _features_stage(self) -> Stage:
-        runner = self._runner
-        if not self.stepper.has_tensor_features:
-            return HostCall(self._features_in_python)
-        if runner.normalizer is not None:
-            self.normalizer = TensorNormalizer(runner.normalizer, runner.engine.device)
-        return Call(runner.engine.compile_helper(self._compute_features))
-
-    def _compute_features(self) -> None:
-        features: Tensor = self._runner.observation_codec.features(self.stepper.observations.tensor)  # type: ignore[arg-type,assignment]
-        if self.normalizer is not None:
-            self.normalizer.update(features)
-            features = self.normalizer(features)
-        self._features.tensor.copy_(features)
+        copies = {name: recording(buffer, self.capacity) for name, buffer in buffers.items() if buffer is not None}
+        self.columns |= {name: copy.target for name, copy in copies.items()}
+        return list(copies.values())
 
     def _features_in_python(self) -> None:
         self._features.write(self._new_features(self._episodes.observations, self._episodes.masks))
+
+
+def chunk_capacity(max_steps: int, values_per_step: int) -> int:
+    return max(1, min(max_steps, _MAX_VALUES // values_per_step))
+
+
+def recording(buffer: Buffer, n_steps: int) -> Copy:
+    """Return a stage that appends the buffer to a new stream, which has room for so many steps."""
+    piece, stream = buffer.value, Stream()
+    shape = n_steps * len(piece), *piece.shape[1:]
+    stream.start(np.zeros(shape, piece.dtype) if isinstance(piece, np.ndarray) else piece.new_zeros(shape), n_steps)
+    return Copy(buffer, stream)
 
 
 def stepper_for(episodes: EndlessEpisodes, runner: PolicyRunner) -> Stepper:
