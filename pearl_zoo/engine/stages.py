@@ -23,7 +23,7 @@ class Buffer:
 
     def __init__(self, like: np.ndarray | Tensor) -> None:
         self.value: Any = like.numpy() if isinstance(like, Tensor) and like.is_cpu else like
-        if isinstance(like, Tensor) or like.dtype.kind in "bif" or like.dtype == np.uint8:
+        if isinstance(like, Tensor) or like.dtype.kind in "biuf":
             self.tensor = like if isinstance(like, Tensor) else torch.from_numpy(like)
 
     @classmethod

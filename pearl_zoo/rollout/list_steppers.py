@@ -15,6 +15,7 @@ from pearl_zoo.models.runner import PolicyRunner
 from pearl_zoo.rollout.episodes import EndlessEpisodes, Episodes, Finished
 from pearl_zoo.rollout.steppers import HostStepper
 from pearl_zoo.spaces.observations import LARGEST_FEATURE, MASK_KEY
+from pearl_zoo.utils.arrays import suits_torch
 
 _SCALARS = frozenset([float, int, np.float64, np.float32, np.int64])
 
@@ -40,8 +41,9 @@ class ListStepper(HostStepper):
 
     @staticmethod
     def suits(episodes: Episodes, runner: PolicyRunner) -> bool:
-        is_plain = episodes.envs.codec.is_float and not runner.action_codec.parts[0].path and episodes.masks is None
-        return isinstance(episodes.envs, EnvList) and is_plain
+        actions = runner.action_codec
+        has_plain_actions = not actions.parts[0].path and suits_torch(actions.space.dtype) and episodes.masks is None
+        return isinstance(episodes.envs, EnvList) and episodes.envs.codec.is_float and has_plain_actions
 
     @abstractmethod
     def _convert_results(self, n_infos: int) -> None:

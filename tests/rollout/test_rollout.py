@@ -8,13 +8,14 @@ import gymnasium as gym
 import numpy as np
 import pettingzoo
 import pytest
-from toy_envs import same, weights
+from toy_envs import AnySpaces, same, tiny, weights
 from toy_games import Scripted
 
 import pearl_zoo
 from pearl_zoo import PPO, MultiAgent, PearlWarning, TensorEnv
 from pearl_zoo.envs.build import as_batch
 from pearl_zoo.envs.episodes import EpisodeLimit
+from pearl_zoo.rollout.compiled import IN_ONE_CALL
 from pearl_zoo.rollout.episodes import ActionHistory, EndlessEpisodes
 from pearl_zoo.rollout.loop import FunctionPolicy, play_episodes, rollout
 from pearl_zoo.rollout.replay import ResumeError, replay
@@ -74,6 +75,33 @@ def test_a_replay_brings_each_row_to_its_own_step():
         replay(envs, histories, np.array([[2], [0], [0]], np.float32))
     with pytest.raises(ResumeError, match="did not repeat"):  # the episode ends before its history does
         replay(envs, {0: ActionHistory(0, [1, 1])}, None)
+
+
+class PaysTheAction(TensorEnv):
+    observation_space, max_episode_steps, noise_size = gym.spaces.Box(0, 1, (1,)), 5, 1
+
+    def __init__(self, action_space):
+        self.action_space = action_space
+
+    def initial(self, noise):
+        return noise.clone()
+
+    def transition(self, state, action, noise):
+        return state, action.float().sum(1), state[:, 0] < 0
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda dtype: AnySpaces(gym.spaces.Box(0, 1, (1,)), gym.spaces.Box(0, 5, (2,), dtype)),
+        lambda dtype: PaysTheAction(gym.spaces.MultiDiscrete([3, 4], dtype)),
+    ],
+)
+def test_the_native_loop_takes_unsigned_actions_that_torch_cannot_compute_with(make):
+    unsigned, signed = (tiny("PPO", make(dtype)).learn(32) for dtype in (np.uint32, np.int32))
+    assert unsigned.engine_paths["rollout"] == IN_ONE_CALL
+    assert list(unsigned.ep_info_buffer) == list(signed.ep_info_buffer) != []
+    assert same(weights(unsigned), weights(signed))
 
 
 class Trio(TensorEnv):
