@@ -12,8 +12,12 @@ from toy_agents import TINY, Sampler, observations_of, shake, tiny_ppo
 from pearl_zoo import PPO, AdamES, MultiAgent, export_onnx
 from pearl_zoo.agent.registry import BUILT_IN, algorithm_class
 from pearl_zoo.errors import UsageError
+from pearl_zoo.export.predictor import Predictor
 from pearl_zoo.spaces.structure import Spaces
 
+# Exporting is slow, so the quick tests do it once for each kind of actor. test_memory.py has the recurrent ones.
+EACH_ACTOR = ("ppo", "a2c", "dqn", "qrdqn", "td3", "adames", "crossq", "iql")
+SAME_ACTORS = [name for name in BUILT_IN if name not in (*EACH_ACTOR, "ppo_lstm")]
 FAR_FROM_ZERO = spaces.Box(999.99, 1000.01, (3,), np.float64)
 LOPSIDED = spaces.Box(np.float32([-1, 10]), np.float32([0.5, 30]))
 MIXED = spaces.Dict(
@@ -62,8 +66,7 @@ def shaken(cls, env, policy="MlpPolicy", **settings):
     return model
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "ppo_lstm"])  # see test_memory.py
-def test_onnx_runtime_matches_predict(name):
+def shaken_built_in(name):
     cls = algorithm_class(name)
     is_discrete = name in ("a2c", "dqn", "dynaq", "ga", "qrdqn", "ppo_mask", "qmix")
     env = (
@@ -77,7 +80,22 @@ def test_onnx_runtime_matches_predict(name):
     )
     small = {key: 10 for key in ("buffer_size", "population_size") if key in cls.Settings.model_fields}
     build = (lambda policy, env, **settings: cls("ppo", env, policy=policy, **settings)) if name == "pbt" else cls
-    assert_matches(shaken(build, env, normalize_observations=name != "mapelites", **small))
+    return shaken(build, env, normalize_observations=name != "mapelites", **small)
+
+
+@pytest.mark.parametrize("name", [*EACH_ACTOR, *(pytest.param(name, marks=pytest.mark.slow) for name in SAME_ACTORS)])
+def test_onnx_runtime_matches_predict(name):
+    assert_matches(shaken_built_in(name))
+
+
+@pytest.mark.parametrize("name", SAME_ACTORS)
+def test_the_module_that_is_exported_matches_predict(name):
+    model = shaken_built_in(name)
+    predictor, batch = Predictor(model), observations_of(model.observation_space, 200)
+    (actual,) = predictor(*(torch.as_tensor(leaf.of_nested(batch)) for leaf in predictor.leaves))
+    expected = model.predict(batch, deterministic=True)[0]
+    np.testing.assert_allclose(actual.numpy(), expected, rtol=1e-5, atol=1e-5, strict=True)
+    assert len(np.unique(expected, axis=0)) > 1
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The rollout function, the episodes that it runs, and their replay, for a single agent and for a team alike."""
 
 import ast
+import re
 import warnings
 from pathlib import Path
 
@@ -40,7 +41,9 @@ class Countdown(gym.Env):
 
 def test_a_batch_is_stepped_in_one_place():
     def batch_steps(path):
-        calls = (node.func for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Call))
+        source = path.read_text("utf-8")
+        tree = ast.parse(source if re.search(r"(envs|batch)\s*\.step\b", source) else "")  # parsing all files is slow
+        calls = (node.func for node in ast.walk(tree) if isinstance(node, ast.Call))
         owners = (ast.unparse(call.value) for call in calls if getattr(call, "attr", None) == "step")
         return [path.name for owner in owners if owner.rpartition(".")[2] in ("envs", "batch", "_envs")]
 
