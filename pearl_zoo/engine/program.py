@@ -4,7 +4,6 @@ import contextlib
 import functools
 import math
 import threading
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -24,7 +23,7 @@ from pearl_zoo.engine.schedule import Schedule, distinct_options
 from pearl_zoo.engine.stages import Call, Results, Stage, Stream
 from pearl_zoo.engine.trace import UntraceableError
 from pearl_zoo.engine.variant import Traceable, Variant
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.utils.arrays import joined, on_host
 
 _Key = tuple[Any, ...]  # the names and kinds of a call's arguments
@@ -357,11 +356,9 @@ class Engine:
         """Say that a fast path is lost. One cause often reaches several programs, so only the first is named."""
         if was_stale not in self._warned:
             self._warned.add(was_stale)
-            warnings.warn(
+            warn(
                 f"`{name}` runs as plain PyTorch from now on, which is slower, because {reason}. "
-                '`engine_paths` shows how each function runs; engine="eager" avoids this warning.',
-                PearlWarning,
-                stacklevel=4,
+                '`engine_paths` shows how each function runs; engine="eager" avoids this warning.'
             )
 
     @contextlib.contextmanager

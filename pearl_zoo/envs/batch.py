@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from typing import Any, Self
 import gymnasium as gym
 import numpy as np
 
-from pearl_zoo.errors import EnvError, PearlWarning, UsageError
+from pearl_zoo.errors import EnvError, UsageError, warn
 from pearl_zoo.spaces.actions import ActionCodec
 from pearl_zoo.spaces.composite import codec_for
 from pearl_zoo.spaces.observations import MASK_KEY, ObservationCodec, norm
@@ -130,7 +129,7 @@ class EnvBatch(ABC):
         self.failures.append(message)
         if self._n_failures == 10 ** round(math.log10(self._n_failures)):
             message += f" Its episode is truncated, and the environment is built again (failure {self._n_failures:,})."
-            warnings.warn(message, PearlWarning, stacklevel=2)
+            warn(message)
 
     def widen(self, n_episodes: int) -> None:  # noqa: B027 (most batches have a fixed size)
         """Grow the batch to `n_episodes` environments, if more can be created."""

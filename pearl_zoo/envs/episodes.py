@@ -1,10 +1,9 @@
 """A finished episode, and the limit on the length of one."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from pearl_zoo.errors import PearlWarning
+from pearl_zoo.errors import warn
 
 LONG_EPISODE, ENDLESS_EPISODE = 10_000, 100_000
 _REMEDY = "Set a time limit with max_episode_steps (on the command line, --hyperparams max_episode_steps:1000)."
@@ -40,5 +39,5 @@ class EpisodeLimit:
             return False
         fate = "is truncated there" if length == self.patience else f"will be truncated at {self.patience:,}"
         message = f"An episode of {name}, which has no time limit, has reached {length:,} steps and {fate}."
-        warnings.warn(f"{message} {_REMEDY}", PearlWarning, stacklevel=2)
+        warn(f"{message} {_REMEDY}")
         return length == self.patience

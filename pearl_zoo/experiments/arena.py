@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import os
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +13,7 @@ import numpy as np
 from pearl_zoo.agent import Agent
 from pearl_zoo.envs.compiled.interface import Simulator
 from pearl_zoo.envs.episodes import EpisodeLimit
-from pearl_zoo.errors import PearlError, PearlWarning, UsageError
+from pearl_zoo.errors import PearlError, UsageError, warn
 from pearl_zoo.evaluation import episode_seeds
 from pearl_zoo.experiments.config.dotted_names import import_name, is_function_name
 from pearl_zoo.experiments.tables import Table
@@ -123,7 +122,7 @@ def arena(
             repeats.append(len({(*game.agent_returns, game.length) for game in games}) == 1)
     if n_games >= 10 and not opening_moves and all(repeats) and not any(map(is_built_in, entrants)):
         message = "Each pair's games all had the same length and result. If they are one game repeated, the intervals "
-        warnings.warn(f"{message}are too narrow. Raise opening_moves to vary them.", PearlWarning, stacklevel=2)
+        warn(f"{message}are too narrow. Raise opening_moves to vary them.")
     return Tournament(names, agents, counts)
 
 

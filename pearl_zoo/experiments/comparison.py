@@ -3,14 +3,13 @@
 import itertools
 import math
 import os
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.experiments.grouping import Task, group_runs, steps_text
 from pearl_zoo.experiments.plots.run_logs import find_logs, read_run
 from pearl_zoo.experiments.records import RunRecord
@@ -107,7 +106,7 @@ def compare(paths: Sequence[str], metric: str | None, kind: str, baselines: Sequ
     if kind != "csv":
         return _render(rows, notes + caveats, kind)
     for caveat in caveats:  # a CSV file has no place for them
-        warnings.warn(caveat, PearlWarning, stacklevel=2)
+        warn(caveat)
     return _csv(rows)
 
 

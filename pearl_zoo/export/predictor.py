@@ -2,7 +2,6 @@
 
 import copy
 import math
-import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -11,7 +10,7 @@ from torch import Tensor, nn
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.envs.vec_normalize import normalizer_for
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.models.distributions import actions_of
 from pearl_zoo.models.encoders import set_precision
 from pearl_zoo.models.recall import recall
@@ -24,11 +23,9 @@ from pearl_zoo.spaces.observations import tensor_features
 def agent_to_export(model: Agent, policy: str | None) -> Agent:
     """Return the agent itself or one policy of a team, and warn of the wrappers that an export leaves out."""
     if names := model.env_source.converting_wrappers():
-        warnings.warn(
+        warn(
             f"The agent was trained with the wrappers {', '.join(names)}, which are not part of the exported policy. "
-            "It works with the wrapped observations and actions, so apply the same transformations when you run it.",
-            PearlWarning,
-            stacklevel=3,
+            "It works with the wrapped observations and actions, so apply the same transformations when you run it."
         )
     if model.env_source.task is not None:
         raise UsageError(

@@ -1,6 +1,5 @@
 """Converts observations to actions. It holds everything that acting needs, and no training state."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -10,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from pearl_zoo.engine import Engine, Program
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.models.memory import Memory
 from pearl_zoo.models.networks import ActorCritic, Policy
 from pearl_zoo.models.recall import RecurrentEncoder, memory_of, recall
@@ -186,7 +185,7 @@ class PolicyRunner:
         masks = self.parse_masks(packed, given)
         if self.was_masked and given is None and (masks is None or self.observation_codec.mask_leaf is None):
             message = "This agent was trained with action masks. Pass action_masks, or it may choose illegal actions."
-            warnings.warn(message, PearlWarning, stacklevel=4)
+            warn(message)
         if masks is None:
             return None
         empty = self.action_codec.first_empty_mask(masks)

@@ -1,12 +1,11 @@
 """Holds a recurrent policy's hidden state between steps: in training, in evaluation and in `predict`."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.models.memory import Memory
 from pearl_zoo.utils.arrays import with_slots
 
@@ -78,10 +77,8 @@ class UsersStates:
     def _note_stateless(self, is_meant: bool) -> None:
         self._stateless_calls += not is_meant
         if self._stateless_calls == _STATELESS_CALLS and not is_meant:
-            warnings.warn(
+            warn(
                 "This agent's policy is recurrent, but predict was called without a state, so the hidden state is "
                 "reset at every step. Write `action, state = model.predict(observation, state=state, "
-                "episode_start=...)`.",
-                PearlWarning,
-                stacklevel=5,
+                "episode_start=...)`."
             )

@@ -1,6 +1,5 @@
 """Prediction and evaluation for a team: each agent's observation is passed to that agent's policy."""
 
-import warnings
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
@@ -13,7 +12,7 @@ from pearl_zoo.agent.step_locals import Makers
 from pearl_zoo.engine import Engine
 from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.envs.episodes import Episode, EpisodeLimit
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.models import Policy
 from pearl_zoo.multiagent.ladder import Ladder
 from pearl_zoo.multiagent.layout import TeamLayout
@@ -118,7 +117,7 @@ class TeamRunner:
                 "The agents' returns cancel out, so the team's return is always 0. Set self_play=True or "
                 "eval_opponents, or call agent_returns to score each agent separately."
             )
-            warnings.warn(message, PearlWarning, stacklevel=4)
+            warn(message)
         return episodes
 
     def _play_opponents(self, matches: Matches, players: list[Any], seeds: range, reads_masks: bool) -> list[Episode]:

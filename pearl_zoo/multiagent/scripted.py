@@ -1,12 +1,11 @@
 """Players that have no network: a user's function, or a built-in player."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.games.minimax import minimax
 from pearl_zoo.games.players import is_built_in, search_depth
 from pearl_zoo.games.tree import GameTree
@@ -55,7 +54,7 @@ class ScriptedPlayer:
                 f"The opponent {name_of(self._player)} chose an action that the mask forbids, and the environment "
                 "decides what follows. Give the function a parameter `action_masks` to receive the legal actions."
             )
-            warnings.warn(message, PearlWarning, stacklevel=2)
+            warn(message)
 
 
 def is_scripted(player: Any) -> bool:

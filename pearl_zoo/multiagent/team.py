@@ -1,6 +1,5 @@
 """MultiAgent, which trains the library's algorithms on PettingZoo environments."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -22,7 +21,7 @@ from pearl_zoo.agent.training import Training
 from pearl_zoo.envs.batch import EnvBatch
 from pearl_zoo.envs.episodes import EpisodeLimit
 from pearl_zoo.envs.recipe import Recipe
-from pearl_zoo.errors import PearlError, PearlWarning, UsageError
+from pearl_zoo.errors import PearlError, UsageError, warn
 from pearl_zoo.evaluation import episode_seeds
 from pearl_zoo.evolution.search import Search
 from pearl_zoo.models.runner import PolicyRunner
@@ -64,7 +63,7 @@ class TeamTraining(Training):
         updates = {name: learner.run_state.n_updates for name, learner in self._agent.learners.items()}
         for name in (name for name, count in updates.items() if not count and max(updates.values()) > 1):
             message = f"The policy {name!r} has not been updated yet. If its agents seldom act, lower its n_steps."
-            warnings.warn(message, PearlWarning, stacklevel=4)
+            warn(message)
 
     def _log_count(self) -> int:
         """Count the first learner's iterations, because another learner may update far more often."""

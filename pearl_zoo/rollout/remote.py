@@ -1,6 +1,5 @@
 """A batch whose environments live in workers, several in each: local processes or Ray actors."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 from pearl_zoo.envs.batch import EnvBatch, Observed, Step, joined_masks
 from pearl_zoo.envs.env_list import ListBatch
 from pearl_zoo.envs.restarting import FailureCount
-from pearl_zoo.errors import PearlWarning, WorkerError
+from pearl_zoo.errors import WorkerError, warn
 from pearl_zoo.rollout.episodes import MAX_REPLAYED_STEPS, ActionHistory
 from pearl_zoo.rollout.replay import ResumeError, replay
 from pearl_zoo.workers.backend import HungError, LostError
@@ -226,7 +225,7 @@ class RemoteBatch(EnvBatch):
                     "A replacement worker cannot reproduce the episodes of the worker that died, so all episodes "
                     "restart."
                 )
-                warnings.warn(message, PearlWarning, stacklevel=4)
+                warn(message)
         return not any(isinstance(result, LostError) for result in results.values())
 
 

@@ -1,6 +1,5 @@
 """The attributes and methods of SB3's rollout and replay buffers."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from torch import Tensor
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.buffers import ReplayBuffer, RolloutBuffer, Transitions
 from pearl_zoo.envs.vector import GymnasiumVector
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.sb3.observations import from_features, tensors_of
 from pearl_zoo.sb3.views import Link, fall_back_on_view, overload
 from pearl_zoo.utils.arrays import on_host
@@ -234,7 +233,7 @@ def replace_last_rewards(agent: Learner, rewards: np.ndarray) -> None:
             "A callback has changed locals['rewards'], but the change does not reach this buffer. Modify the rewards "
             "in an environment wrapper instead."
         )
-        warnings.warn(message, PearlWarning, stacklevel=2)
+        warn(message)
 
 
 def _by_step(rows: Any, steps: int, n_envs: int, *, is_live: bool = False) -> Any:

@@ -2,7 +2,6 @@
 
 import difflib
 import inspect
-import warnings
 from collections.abc import Callable, Collection
 from functools import lru_cache, partial
 from typing import Any
@@ -13,7 +12,7 @@ from pearl_zoo.agent.extension import Extension
 from pearl_zoo.agent.learner import Learner
 from pearl_zoo.callbacks.base import CallbackList
 from pearl_zoo.envs.batch import BatchView, EnvBatch
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.models.builder import NetworkBuilder
 from pearl_zoo.sb3 import agents, base_classes, policy_classes, setting_values, updates
 from pearl_zoo.sb3.callbacks import SB3Callbacks
@@ -58,7 +57,7 @@ class SB3Extension(Extension):
                 message = (
                     f"{type(agent).__name__}.{name} is never called, because it belongs to SB3's own training loop"
                 )
-                warnings.warn(f"{message}. Override `{ours}` instead.", PearlWarning, stacklevel=3)
+                warn(f"{message}. Override `{ours}` instead.")
 
     def on_learn(self, agent: Learner, callbacks: list[Any]) -> CallbackList:
         base_classes.register_classes()

@@ -1,7 +1,6 @@
 """Views of a policy and of its networks, with the methods of SB3's."""
 
 import sys
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pearl_zoo.errors import PearlWarning
+from pearl_zoo.errors import warn
 from pearl_zoo.models.actors import Actor, QNetwork, QuantileNetwork, SquashedGaussianActor
 from pearl_zoo.models.distributions import Squashed
 from pearl_zoo.models.encoders import Borrowed, Structured
@@ -65,7 +64,7 @@ class _ModuleMembers:
         is_new = name not in vars(self)  # `training` is set around every eager update
         if is_new and isinstance(getattr(type(view_of(self)), name, None), property) and name not in dir(self):
             message = f"{name} is only a view of part of the network, so assigning to it has no effect on the agent"
-            warnings.warn(f"{message}. Modify it in place, or use policy_kwargs.", PearlWarning, stacklevel=2)
+            warn(f"{message}. Modify it in place, or use policy_kwargs.")
         nn.Module.__setattr__(self, name, value)
 
     def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
@@ -77,7 +76,7 @@ class _ModuleMembers:
                 "policy(observations) returns only actions. To get actions, values and log-probabilities as in SB3, "
                 "pass deterministic=False"
             )
-            warnings.warn(f"{message} or True.", PearlWarning, stacklevel=2)
+            warn(f"{message} or True.")
         return nn.Module.__call__(self, *args, **kwargs)
 
     load = vars(Policy)["load"]

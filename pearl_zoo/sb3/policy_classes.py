@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.models.actors import Actor, SquashedGaussianActor
 from pearl_zoo.models.builder import POLICIES, NetworkBuilder
 from pearl_zoo.models.distributions import Gaussian, StateDependent
@@ -103,7 +102,7 @@ class PolicyClassBuilder(NetworkBuilder):
                     f"The optimiser that {kind.__name__} builds is not used. Set optimizer_class and optimizer_kwargs "
                     "in policy_kwargs instead."
                 )
-                warnings.warn(message, PearlWarning, stacklevel=8)
+                warn(message)
         return self._built
 
     def _around(self, module: nn.Module) -> Network:

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import re
 import tempfile
-import warnings
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -14,7 +13,7 @@ from typing import Self
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, constants, errors, get_token
 from huggingface_hub.utils import validate_repo_id
 
-from pearl_zoo.errors import NotFoundError, PearlError, PearlWarning, SB3FileError, StorageError, UsageError
+from pearl_zoo.errors import NotFoundError, PearlError, SB3FileError, StorageError, UsageError, warn
 from pearl_zoo.storage.model_file import MANIFEST, MEMBERS
 from pearl_zoo.utils.files import write_file
 
@@ -131,7 +130,7 @@ def upload(
             f"The {CARD} of {repo_id} may hold your own text, so it is unchanged, and the new model card is "
             f"{_SECOND_CARD}. To let a push write {CARD}, delete that file on the hub."
         )
-        warnings.warn(message, PearlWarning, stacklevel=4)
+        warn(message)
     return f"{api.endpoint}/{repo_id}"
 
 

@@ -8,7 +8,6 @@ import functools
 import json
 import math
 import os
-import warnings
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -23,10 +22,10 @@ from pearl_zoo.errors import (
     ModelFileError,
     NotFoundError,
     PearlError,
-    PearlWarning,
     SB3FileError,
     StorageError,
     UsageError,
+    warn,
 )
 from pearl_zoo.storage.migration import from_version_1
 from pearl_zoo.storage.state import join_arrays, split_arrays
@@ -139,9 +138,7 @@ def _make_room_for_agent(path: Path) -> None:
     elif kind == SB3_MODEL:
         kept = path.rename(free_name(path, "_sb3"))
         message = f"{path} held an agent that Stable-Baselines3 saved. That file has been moved to {kept}."
-        warnings.warn(
-            f"{message} SB3 cannot open the new file. To save for SB3, use to_sb3(path).", PearlWarning, stacklevel=4
-        )
+        warn(f"{message} SB3 cannot open the new file. To save for SB3, use to_sb3(path).")
 
 
 def _kind(path: Path) -> str | None:

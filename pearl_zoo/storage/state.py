@@ -4,14 +4,13 @@ A piece of state is a module, a tensor, an array, a random generator, an object 
 `load_state_dict`, or plain data. A tree holds views where it can: write it out before training continues.
 """
 
-import warnings
 from collections import OrderedDict, deque
 from typing import Any
 
 import numpy as np
 import torch
 
-from pearl_zoo.errors import PearlWarning
+from pearl_zoo.errors import warn
 from pearl_zoo.storage.values import decode, encode
 
 OMITTED = "$omitted"  # stands for a value that is not in the file, so the one that was built stays
@@ -101,7 +100,7 @@ def _storable(value: Any, path: str) -> Any:
         return value
     if not isinstance(value, torch.dtype | torch.device):
         message = f"{path} holds a {type(value).__name__}, which is not in the model file."
-        warnings.warn(f"{message} To save it, convert it to tensors and plain data.", PearlWarning, stacklevel=2)
+        warn(f"{message} To save it, convert it to tensors and plain data.")
     return OMITTED
 
 

@@ -4,14 +4,13 @@ import contextlib
 import math
 import threading
 import time
-import warnings
 import weakref
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any
 
-from pearl_zoo.errors import PearlWarning, WorkerError
+from pearl_zoo.errors import WorkerError, warn
 from pearl_zoo.workers import messages
 from pearl_zoo.workers.backend import HungError, LostError, WorkerBackend
 from pearl_zoo.workers.processes import Processes
@@ -164,7 +163,7 @@ def report_loss(error: LostError, count: int) -> None:
             f"{count} workers in a row died on the same task, the last with {error}. Look for a crash or a lack of "
             "memory in the environment or function. To run it in the main process, remove n_workers."
         ) from None
-    warnings.warn(f"A worker died ({error}). A new one takes over its work.", PearlWarning, stacklevel=3)
+    warn(f"A worker died ({error}). A new one takes over its work.")
 
 
 def _call_if_alive(reference: weakref.WeakMethod) -> None:
@@ -212,7 +211,7 @@ class _RunningWorkers:
             if not has_warned and (waited := time.monotonic() - started) > patience:
                 has_warned = True
                 message = f"A worker has not answered for {waited:.0f} s. Unless its task is that slow, it has hung:"
-                warnings.warn(f"{message} stop the run, and try without n_workers.", PearlWarning, stacklevel=2)
+                warn(f"{message} stop the run, and try without n_workers.")
         if self._has_answered:
             self._patience = max(self._patience, 10 * (time.monotonic() - started))
         self._has_answered = True

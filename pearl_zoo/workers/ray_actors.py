@@ -9,11 +9,10 @@ import importlib.util
 import os
 import sys
 import time
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
-from pearl_zoo.errors import MissingExtraError, PearlWarning, UsageError, import_extra, install_hint
+from pearl_zoo.errors import MissingExtraError, UsageError, import_extra, install_hint, warn
 from pearl_zoo.workers.backend import GRACE_SECONDS, LostError
 from pearl_zoo.workers.messages import Host
 
@@ -51,9 +50,7 @@ class RayActors:
                     raise UsageError(f"{self._shortage(count)} Lower n_workers.")
                 if waited > _SECONDS_FOR_CPUS and not has_warned:
                     has_warned = True
-                    warnings.warn(
-                        f"{self._shortage(count)} Waiting for the cluster to grow.", PearlWarning, stacklevel=2
-                    )
+                    warn(f"{self._shortage(count)} Waiting for the cluster to grow.")
         finally:
             ray.util.remove_placement_group(request)
 

@@ -1,6 +1,5 @@
 """Checks a simulator before it is compiled, so that an error can name the method that is at fault."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from pearl_zoo.envs.compiled.interface import JitEnv, defines, takes_turns
 from pearl_zoo.envs.compiled.jit.checks import check_methods
 from pearl_zoo.envs.compiled.layout import Layout
 from pearl_zoo.envs.compiled.references import References, attributes_of
-from pearl_zoo.errors import EnvError, PearlWarning, UsageError
+from pearl_zoo.errors import EnvError, UsageError, warn
 from pearl_zoo.spaces.structure import LEAVES
 
 _ROWS = 7  # an unusual size, so that swapped axes are detected
@@ -192,7 +191,7 @@ def _call(simulator: Any, method: str, *arguments: Tensor) -> Any:
             if "random" in str(error):
                 raise _randomness_error(name) from None
             message = f"{name} runs as plain PyTorch, which is far slower, because {error}."
-            warnings.warn(f"{message} Use torch.where instead of an `if`.", PearlWarning, stacklevel=6)
+            warn(f"{message} Use torch.where instead of an `if`.")
         return result
     except NotImplementedError:
         raise EnvError(f"{name} is missing. Every TensorEnv must define `initial` and `transition`.") from None

@@ -3,13 +3,12 @@
 import functools
 import itertools
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pearl_zoo.errors import PearlWarning, UsageError
+from pearl_zoo.errors import UsageError, warn
 from pearl_zoo.experiments.grouping import Task, group_runs
 from pearl_zoo.experiments.plots.curves import Curve
 from pearl_zoo.experiments.plots.figures import Panel
@@ -88,7 +87,7 @@ def _runs_with_metric(metric: str, runs: list[RunRecord], x_axes: Sequence[str])
         remedy = f"The available metrics are: {', '.join(present)}." if tags else "Nothing has been logged there yet."
         raise UsageError(f"No run has values of {metric!r} by {' and '.join(x_axes)} in {places}. {remedy}")
     if others:
-        warnings.warn(f"Skipping runs that have no values of {metric!r}: {places}", PearlWarning, stacklevel=3)
+        warn(f"Skipping runs that have no values of {metric!r}: {places}")
     return usable
 
 

@@ -5,7 +5,6 @@ import inspect
 import io
 import os
 import tempfile
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any, ClassVar
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.envs.sb3_vector import SB3Vector
-from pearl_zoo.errors import NotFoundError, PearlWarning, UsageError
+from pearl_zoo.errors import NotFoundError, UsageError, warn
 from pearl_zoo.experiments.publish import local_copy, push
 from pearl_zoo.experiments.publish.model_card import ModelCard, code
 from pearl_zoo.experiments.redaction import ATTRIBUTE
@@ -123,7 +122,7 @@ def _log_files(folder: Path) -> dict[str, bytes]:
         message = (
             f"Only score logs are published from {folder}. These files were not uploaded: {', '.join(others):.300}."
         )
-        warnings.warn(message, PearlWarning, stacklevel=3)
+        warn(message)
     for number, path in enumerate(logs):
         public = path.with_name(f"{EVENTS_PREFIX}{number:010}") if path.name.startswith(EVENTS_PREFIX) else path
         files[f"logs/{public.relative_to(folder).as_posix()}"] = path.read_bytes()

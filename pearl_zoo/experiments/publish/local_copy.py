@@ -3,11 +3,10 @@
 import contextlib
 import hashlib
 import os
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
-from pearl_zoo.errors import PearlWarning, StorageError, UsageError
+from pearl_zoo.errors import StorageError, UsageError, warn
 from pearl_zoo.experiments.config import consent
 from pearl_zoo.experiments.publish.model_card import CONFIG, CURVE, VIDEOS
 from pearl_zoo.storage import hub
@@ -60,9 +59,7 @@ def pull(source: str, output: str | None = None, *, token: str | None = None, tr
         requests, objection = [], f"it cannot be checked. {error} To copy it anyway"
     if objection and not trust_wrappers:
         del files[CONFIG]
-        warnings.warn(
-            f"{CONFIG} was not copied, because {objection}, pull with --trust-wrappers.", PearlWarning, stacklevel=2
-        )
+        warn(f"{CONFIG} was not copied, because {objection}, pull with --trust-wrappers.")
     write(folder, files)
     consent.allow(folder, requests if trust_wrappers else ())
     return folder

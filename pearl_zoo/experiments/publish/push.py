@@ -3,7 +3,6 @@
 import contextlib
 import os
 import tempfile
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from pearl_zoo.envs.atari import is_atari
 from pearl_zoo.envs.compiled.ids import ORIGINALS
 from pearl_zoo.envs.pettingzoo_api import takes_turns
 from pearl_zoo.envs.recipe import bare_id, foreign_wrappers
-from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, PearlWarning, UsageError, suggest
+from pearl_zoo.errors import MissingExtraError, NotFoundError, PearlError, UsageError, suggest, warn
 from pearl_zoo.evaluation import episode_seeds, evaluate_policy
 from pearl_zoo.experiments.config import consent
 from pearl_zoo.experiments.config.run_options import PORTABLE_OPTIONS
@@ -269,4 +268,4 @@ def _curve(model: Agent, log: RunRecord | None, title: str) -> dict[str, bytes]:
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, PearlWarning, stacklevel=6)
+    warn(message)

@@ -6,12 +6,11 @@ import re
 import shutil
 import sys
 import uuid
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pearl_zoo.errors import NotFoundError, PearlWarning, StorageError, UsageError
+from pearl_zoo.errors import NotFoundError, StorageError, UsageError, warn
 from pearl_zoo.utils.files import PARTIAL_FILES, safe_name
 
 DEFAULT_LOG_FOLDER = "logs"
@@ -105,7 +104,7 @@ def _with_consent(run: RunFolder) -> RunFolder:
             "Your permission to import this run's modules could not be recorded, so later commands will ask for it. "
             f"{error}"
         )
-        warnings.warn(message, PearlWarning, stacklevel=2)
+        warn(message)
     return run
 
 

@@ -2,7 +2,6 @@
 
 import importlib.util
 import os
-import warnings
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from pearl_zoo.agent import Agent
 from pearl_zoo.agent.loading import read
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.envs.recipe import foreign_wrappers
-from pearl_zoo.errors import NotFoundError, PearlWarning, SB3FileError, UsageError, blaming
+from pearl_zoo.errors import NotFoundError, SB3FileError, UsageError, blaming, warn
 from pearl_zoo.experiments import package_data
 from pearl_zoo.experiments.config import consent
 from pearl_zoo.experiments.config.dotted_names import dotted_names, found_in, is_dotted, own_object
@@ -66,7 +65,7 @@ def remembered_packages(source: str, named: Collection[str] = ()) -> list[str]:
             message = (
                 f"{run.folder} asks to {consent.listed(refused)}. This was skipped, because you have not allowed it."
             )
-            warnings.warn(f"{message} {consent.remedy(run.folder)}", PearlWarning, stacklevel=2)
+            warn(f"{message} {consent.remedy(run.folder)}")
         return []
     entry = parsed(entry)
     listed, wrappers = entry.get("gym_packages") or [], foreign_wrappers(entry.get("env_wrapper"))

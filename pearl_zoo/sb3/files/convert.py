@@ -1,7 +1,6 @@
 """Turns an agent that Stable-Baselines3 saved into one of ours. SB3 need not be installed."""
 
 import os
-import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from pearl_zoo.envs.recipe import Recipe, foreign_wrappers
 from pearl_zoo.envs.sb3_vector import vec_layers
 from pearl_zoo.envs.vec_normalize import WHOLE, Statistics, adopt, fill, is_fresh, is_vec_normalize, statistics_of
 from pearl_zoo.envs.wrappers import JoinGoal
-from pearl_zoo.errors import ModelFileError, NotFoundError, PearlWarning, UsageError, blaming
+from pearl_zoo.errors import ModelFileError, NotFoundError, UsageError, blaming, warn
 from pearl_zoo.models.encoders import channels_first
 from pearl_zoo.sb3.files.file import SB3File, read, unconvertible
 from pearl_zoo.sb3.files.settings import algorithm, fits, key_order, n_envs, policy, settings, space, stored_shape
@@ -133,11 +132,7 @@ def load(
             _warn_at_first_predict(agent, file.name)
     elif doubt and agent.get_vec_normalize_env() is None:
         message = f"{file.name} {doubt}. As in SB3, pass the observations through its VecNormalize"
-        warnings.warn(
-            f"{message}, or call from_sb3 with the statistics file as vec_normalize.",
-            MissingStatisticsWarning,
-            stacklevel=3,
-        )
+        warn(f"{message}, or call from_sb3 with the statistics file as vec_normalize.", MissingStatisticsWarning)
     return agent
 
 
@@ -188,12 +183,10 @@ def _convert(file: SB3File, request: _Conversion) -> Agent:
         envs.trusts_wrappers = request.trusts_wrappers or "env_wrapper" in overrides
         envs.recipe, envs.from_id = envs.recipe_from(zoo_run.env_id, agent.settings), True
     if lost := [name for name in lost if name not in overrides]:
-        warnings.warn(
+        warn(
             f"{file.name} lacks these values or stores them only as pickles, so further training uses their defaults: "
             f"{', '.join(lost)}. `predict` is not affected. To choose a setting's value, pass it as a keyword "
-            "argument.",
-            PearlWarning,
-            stacklevel=3,
+            "argument."
         )
     return agent
 
@@ -282,12 +275,10 @@ def _warn_at_first_predict(agent: Agent, name: str) -> None:
 
     def predict(*args: Any, **kwargs: Any) -> Any:
         if vars(agent).pop("predict", None) and agent.get_vec_normalize_env() is None:
-            warnings.warn(
+            warn(
                 f"As in SB3, predict expects observations that were normalised by the VecNormalize of {name}. To pass "
                 "raw observations, load the agent with normalize_observations=True. If yours are already normalised, "
-                "load it with normalize_observations=False to silence this warning.",
-                PearlWarning,
-                stacklevel=2,
+                "load it with normalize_observations=False to silence this warning."
             )
         return agent.predict(*args, **kwargs)
 

@@ -3,7 +3,6 @@
 import inspect
 import os
 import pickle
-import warnings
 from typing import Any
 
 import gymnasium as gym
@@ -14,7 +13,7 @@ from pearl_zoo.agent.learner import Learner
 from pearl_zoo.algorithms.ppo_lstm import RecurrentPPO
 from pearl_zoo.algorithms.ppo_mask import MaskablePPO
 from pearl_zoo.envs import vec_normalize
-from pearl_zoo.errors import MALFORMED, PearlWarning, UsageError, import_extra
+from pearl_zoo.errors import MALFORMED, UsageError, import_extra, warn
 from pearl_zoo.sb3.counterparts import counterpart_of, family_of
 from pearl_zoo.sb3.files.weights import places
 from pearl_zoo.sb3.names import ON_POLICY, Q_LEARNING
@@ -208,4 +207,4 @@ def _in_units_of_the_env(agent: Learner, weights: dict[str, torch.Tensor]) -> di
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, PearlWarning, stacklevel=4)
+    warn(message)
