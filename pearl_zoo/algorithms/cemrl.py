@@ -1,6 +1,6 @@
 """CEM-RL (Pourchot and Sigaud, 2019, arXiv:1810.01222): the cross-entropy method, combined with TD3.
 
-The defaults are those of the authors' implementation.
+The defaults are those of the authors' implementation, except that its critics use leaky ReLU instead of tanh.
 """
 
 from typing import Any, ClassVar, Self
@@ -29,6 +29,7 @@ class CEMRLSettings(DeterministicPolicySettings, ReplaySettings, EvolutionSettin
     policy_defaults: ClassVar[dict[str, Any]] = {
         **DeterministicPolicySettings.policy_defaults,
         "activation_fn": nn.Tanh,
+        "critic_activation_fn": None,
     }
 
     population_size: int = setting(

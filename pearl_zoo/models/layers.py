@@ -143,6 +143,7 @@ def mlp(
 def torso_for(in_features: int, widths: Sequence[int], options: PolicyOptions, *, is_critic: bool) -> nn.Sequential:
     """Dropout and layer normalisation go into critics alone, as in DroQ (Hiraoka et al., 2022, arXiv:2110.02034)."""
     dropout_rate = options.dropout_rate if is_critic else 0.0
+    activation_fn = (options.critic_activation_fn if is_critic else None) or options.activation_fn
     if options.residual and widths:
         if len(set(widths)) > 1 or options.batch_norm:
             raise UsageError(
@@ -151,7 +152,7 @@ def torso_for(in_features: int, widths: Sequence[int], options: PolicyOptions, *
             )
         width = int(widths[0])
         require_memory(256 * width**2 * len(widths), f"A network with the blocks {widths}", "Make it smaller.")
-        blocks = (Residual(width, options.activation_fn, dropout_rate) for _ in widths)
+        blocks = (Residual(width, activation_fn, dropout_rate) for _ in widths)
         return nn.Sequential(nn.Linear(in_features, width), *blocks, nn.LayerNorm(width))
 
     def renorm(width: int) -> list[nn.Module]:
@@ -160,7 +161,7 @@ def torso_for(in_features: int, widths: Sequence[int], options: PolicyOptions, *
 
     def layers() -> Iterator[nn.Module]:
         yield from renorm(in_features)
-        plain = list(mlp(in_features, widths, options.activation_fn, options.with_bias))
+        plain = list(mlp(in_features, widths, activation_fn, options.with_bias))
         for width, linear, activation in zip(map(int, widths), plain[::2], plain[1::2], strict=True):
             yield linear
             yield from [Dropout(dropout_rate)] if dropout_rate else []

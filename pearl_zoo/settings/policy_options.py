@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, ValidationInfo, field_validator
 from torch import nn
 
 from pearl_zoo.engine.optimizer import stored_form
@@ -60,6 +60,7 @@ class PolicyOptions(BaseModel):
     share_features_extractor: bool = False
     share_torso: bool = False
     critic_only: list[Any] = []
+    critic_activation_fn: Any = None
     ortho_init: bool = False
     log_std_init: float = Field(0.0, allow_inf_nan=False)
     clip_mean: float = Field(0.0, ge=0)
@@ -122,9 +123,11 @@ class PolicyOptions(BaseModel):
                 raise ValueError("it should list layer widths, as in [64, 64] or dict(pi=[64], vf=[128])")
         return arch
 
-    @field_validator("activation_fn")
+    @field_validator("activation_fn", "critic_activation_fn")
     @classmethod
-    def _resolve_activation(cls, activation: Any) -> Any:
+    def _resolve_activation(cls, activation: Any, info: ValidationInfo) -> Any:
+        if activation is None and info.field_name == "critic_activation_fn":
+            return None
         if isinstance(activation, str):
             name = activation.rpartition(".")[2]
             if name not in _ACTIVATIONS:

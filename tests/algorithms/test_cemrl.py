@@ -31,6 +31,15 @@ def test_a_refit_by_hand(shrink_variance, divisor):
     assert model.variance == pytest.approx(np.array([9 * best + second, second]) / divisor + floor)
 
 
+def test_the_critics_keep_their_own_activation_in_a_model_file(tmp_path):
+    options = {"net_arch": [4], "critic_activation_fn": torch.nn.LeakyReLU}
+    model = tiny("CEMRL", lambda: Constant(spaces.Box(-1, 1, (1,))), policy_kwargs=options)
+    model.save(tmp_path / "model")
+    policy = type(model).load(tmp_path / "model").policy
+    activations = [type(network.torso[1]) for network in (policy.actor, *policy.critic)]
+    assert activations == [torch.nn.Tanh, torch.nn.LeakyReLU, torch.nn.LeakyReLU]
+
+
 def test_tied_elites_share_their_weight():
     model = linear()
     mean = refitted(model, np.array([0.0, 3.0, 0.0, 3.0]))
