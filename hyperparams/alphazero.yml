@@ -16,20 +16,22 @@ classic/tictactoe-v3:
   gradient_steps: 96
   learning_rate: lin_5e-3
 
+# One 4 x 4 convolution sees every line of four with the same weights. It misses far fewer threats than an MLP.
 classic/connect_four-v3:
   compiled: true
-  n_timesteps: 3_000_000
-  eval_freq: 1_100_000
-  eval_episodes: 400
-  n_eval_envs: 200
+  policy: MultiInputPolicy
+  n_timesteps: 4_500_000
+  eval_freq: 1_600_000
+  eval_episodes: 1000
+  n_eval_envs: 250
   eval_opponents: lookahead
   n_envs: 512
   n_simulations: 12
-  random_move_rate: 0.12
+  random_move_rate: 0.25
   gamma: 0.95
-  buffer_size: 400_000
+  buffer_size: 1_000_000
   train_freq: 8192
   batch_size: 512
-  gradient_steps: 128
+  gradient_steps: 64
   learning_rate: lin_2.5e-3
-  policy_kwargs: {net_arch: [512, 128, 128]}
+  policy_kwargs: {cnn: [[96, 4, 1]], features_extractor_kwargs: {cnn_output_dim: 128}, net_arch: [128]}

@@ -41,7 +41,8 @@ def rebuild(algo: str, env: str, goal: Goal, *, again: bool = False) -> Iterator
     if again:
         record.runs = []
     while not is_complete(record):
-        model, run = timed_run(resolve_config(algo, env, overrides={"seed": first_seed + len(record.runs)}))
+        config = resolve_config(algo, env, overrides={"seed": first_seed + len(record.runs)})
+        model, run = timed_run(config, final=goal.benchmark)
         run = rounded(scored(model, run, goal))
         if not record.runs:  # the first run's model becomes the pretrained agent
             model.save(package_data.pretrained_file(algo, env), policy_only=True)
@@ -60,6 +61,8 @@ def open_record(algo: str, env: str, goal: Goal) -> tuple[PretrainedRecord, int]
     _, entry, origin = read_entry(algo, env)
     if not origin.endswith(f"entry {env!r}"):
         raise UsageError(f"{package_data.hyperparams_file(algo)} has no entry for {env}. Add one.")
+    if goal.benchmark and "stop_reward" in entry:
+        raise UsageError(f"{env} is a standard benchmark, so {algo} may not stop early. Remove its stop_reward.")
     file, empty = package_data.record_file(algo, env), PretrainedRecord(algo, env, goal, entry)
     if not file.is_file():
         return empty, FIRST_CONFIRMATION_SEED

@@ -43,7 +43,7 @@ def _results_against(model: Agent, opponent: str, games: int) -> np.ndarray:
 
 
 def scored(model: Agent, run: RunRecord, goal: Goal) -> RunRecord:
-    """Return the run's record with the scores of its best model."""
+    """Return the run's record with the scores of its model."""
     score, returns = measure(model, goal)
     return replace(run, score=score, mean_reward=float(returns.mean()), std_reward=float(returns.std()))
 

@@ -1,8 +1,9 @@
-"""Writes the table of pretrained agents into a page of the manual, from their records."""
+"""Writes the tables of pretrained agents into a page of the manual, from their records."""
 
 import itertools
+from collections import defaultdict
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean, median, stdev
 
 from pages import filled
 
@@ -13,14 +14,20 @@ from pearl_zoo.experiments.tables import Table
 from pearl_zoo.utils.files import write_file
 
 START = "<!-- tools/rebuild_zoo.py writes from here -->"
-COLUMNS = ("Environment (threshold)", "Algorithm", "Pretrained agent", "Other seeds", "Steps", "CPU seconds", "RL Zoo")
+BENCHMARK_COLUMNS = ("Task", "Algorithm", "Mean", "95% interval", "Each seed", "Steps", "CPU minutes", "Published")
+OTHER_COLUMNS = ("Environment (threshold)", "Pretrained agents", "Runs that reach the threshold", "CPU seconds")
 CONFIRMATION_RUNS = 5
 LONG_RUN_SECONDS, LONG_RUNS = 300, 3  # a pair whose first run takes this long is trained on fewer seeds
-Goals = dict[tuple[str, str], Goal]
+STUDENTS_T = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776}  # the 97.5% quantile for each number of seeds
+RL_ZOO = "RL Zoo"
+Pair = tuple[str, str]
+Goals = dict[Pair, Goal]
+Records = dict[Pair, PretrainedRecord]
+Published = dict[Pair, dict[str, float]]  # the score that each source gives
 
 
 def is_complete(record: PretrainedRecord) -> bool:
-    is_long = any(run.cpu_seconds >= LONG_RUN_SECONDS for run in record.runs[:1])
+    is_long = record.goal.benchmark or any(run.cpu_seconds >= LONG_RUN_SECONDS for run in record.runs[:1])
     return len(record.runs) >= (record.goal.runs or (LONG_RUNS if is_long else CONFIRMATION_RUNS))
 
 
@@ -30,35 +37,89 @@ def update_page(page: Path, goals: Goals, records: list[PretrainedRecord]) -> No
 
 def table(goals: Goals, records: list[PretrainedRecord]) -> str:
     by_pair = {(record.algo, record.env): record for record in records if (record.algo, record.env) in goals}
-    passing = [record for record in by_pair.values() if record.passes]
+    published = _published()
+    benchmarks = {pair: goal for pair, goal in goals.items() if goal.benchmark}
+    others = {pair: goal for pair, goal in goals.items() if not goal.benchmark}
+    tables = {
+        "Standard benchmarks": (BENCHMARK_COLUMNS, _benchmark_rows(benchmarks, by_pair, published)),
+        "Other environments": (OTHER_COLUMNS, _other_rows(others, by_pair)),
+    }
+    sections = [
+        f"### {title}\n\n{Table(columns, rows, 2).markdown()}" for title, (columns, rows) in tables.items() if rows
+    ]
+    return "\n\n".join([_summary(goals, by_pair, published), *sections])
+
+
+def _summary(goals: Goals, records: Records, published: Published) -> str:
+    passing = [record for record in records.values() if record.passes]
     confirmed = [record for record in passing if len(record.runs) > 1]
     steady = [record for record in confirmed if all(run.score >= record.goal.mark for run in record.runs)]
-    rl_zoo = read_yaml(package_data.goals_file().with_name("rl-zoo.yml"))
-    published = {(algo, env): rl_zoo[env][algo] for algo, env in by_pair if algo in rl_zoo.get(env, ())}
-    level = [pair for pair, score in published.items() if _is_level(by_pair[pair], score)]
+    compared = {pair: published[pair][RL_ZOO] for pair in goals if pair in records and RL_ZOO in published[pair]}
+    lower = [
+        f"`{algo}` on `{env}` ({goals[algo, env].show(score)})"
+        for (algo, env), score in compared.items()
+        if not _is_level(records[algo, env], score)
+    ]
     lines = [
         f"{len(passing)} of the {len(goals)} pairs have a pretrained agent that reaches the reward threshold. "
         f"They cover {len({record.env for record in passing})} environments.",
         f"Of these pairs, {len(confirmed)} were also trained on other seeds, and {len(steady)} reached the threshold "
         "on every seed.",
-        f"pearl_zoo's score is similar or higher on {len(level)} of the {len(published)} pairs that have a published "
-        "score in the RL Baselines3 Zoo.",
-        "",
+        f"pearl_zoo's score is similar or higher on {len(compared) - len(lower)} of the {len(compared)} pairs that "
+        "have a published score in the RL Baselines3 Zoo.",
     ]
+    return "\n".join(lines + [f"The published score is higher for {', '.join(lower)}."] * bool(lower))
+
+
+def _benchmark_rows(goals: Goals, records: Records, published: Published) -> list[list[str]]:
+    rows = []
+    for env, pairs in itertools.groupby(goals, key=lambda pair: pair[1]):
+        for index, pair in enumerate(pairs):
+            cells = _benchmark_cells(records[pair]) if pair in records else ["not trained", "", "", "", ""]
+            theirs = "; ".join(f"{goals[pair].show(score)} ({source})" for source, score in published[pair].items())
+            rows.append(["" if index else f"`{env}`", f"`{pair[0]}`", *cells, theirs])
+    return rows
+
+
+def _benchmark_cells(record: PretrainedRecord) -> list[str]:
+    show, scores = record.goal.show, [run.score for run in record.runs]
+    count = len(scores)
+    return [
+        show(fmean(scores)),
+        f"± {show(STUDENTS_T[count] * stdev(scores) / count**0.5)}" if count > 1 else "",
+        "; ".join(_score(record.goal, score) for score in scores),
+        f"{median(run.steps for run in record.runs) / 1e6:.3g} million",
+        f"{median(run.cpu_seconds for run in record.runs) / 60:.1f}",
+    ]
+
+
+def _other_rows(goals: Goals, records: Records) -> list[list[str]]:
     rows = []
     for env, group in itertools.groupby(goals, key=lambda pair: pair[1]):
         pairs = list(group)
-        for row, pair in enumerate(pairs):
-            goal = goals[pair]
-            threshold = goal.show(goal.mark).removesuffix(".0") + (
-                "" if goal.measure == "return" else f" {goal.what_counts}"
-            )
-            cells = _cells(by_pair[pair]) if pair in by_pair else ["not trained", "", "", ""]
-            theirs = goal.show(published[pair]) + " (higher)" * (pair not in level) if pair in published else ""
-            has_own_threshold = goal != goals[pairs[0]]
-            names = "" if row else f"`{env}` ({threshold})", f"`{pair[0]}`" + f" ({threshold})" * has_own_threshold
-            rows.append([*names, *cells, theirs])
-    return "\n".join([*lines, Table(COLUMNS, rows, 2).markdown()])
+        trained, usual = [records[pair] for pair in pairs if pair in records], goals[pairs[0]]
+        agents = [
+            f"`{pair[0]}` "
+            + (_score(goals[pair], records[pair].shipped.score) if pair in records else "not trained")
+            + f" (threshold {_threshold(goals[pair])})" * (goals[pair] != usual)
+            for pair in pairs
+        ]
+        reached = [run.score >= record.goal.mark for record in trained for run in record.runs]
+        seconds = sorted(median(run.cpu_seconds for run in record.runs) for record in trained)
+        span = " to ".join(dict.fromkeys(f"{value:,.0f}" for value in (*seconds[:1], *seconds[-1:])))
+        measure = f" {usual.what_counts}" * (usual.measure != "return")
+        name = f"`{env}` ({_threshold(usual)}{measure})"
+        rows.append([name, ", ".join(agents), f"{sum(reached)} of {len(reached)}", span])
+    return rows
+
+
+def _published() -> Published:
+    published: Published = defaultdict(dict)
+    for source, envs in read_yaml(package_data.goals_file().with_name("published.yml")).items():
+        for env, scores in envs.items():
+            for algo, score in scores.items():
+                published[algo, env][source] = score
+    return published
 
 
 def _is_level(record: PretrainedRecord, published: float) -> bool:
@@ -70,12 +131,9 @@ def _is_level(record: PretrainedRecord, published: float) -> bool:
     return fmean(run.score for run in record.runs) >= published - 2 * error
 
 
-def _cells(record: PretrainedRecord) -> list[str]:
-    goal = record.goal
-    first, *others = (goal.show(run.score) + ("" if run.score >= goal.mark else " (below)") for run in record.runs)
-    return [
-        first,
-        "; ".join(others) or "none",
-        f"{median(run.steps for run in record.runs):,.0f}",
-        f"{median(run.cpu_seconds for run in record.runs):.0f}",
-    ]
+def _threshold(goal: Goal) -> str:
+    return goal.show(goal.mark).removesuffix(".0")
+
+
+def _score(goal: Goal, score: float) -> str:
+    return goal.show(score) + " (below)" * (score < goal.mark)

@@ -5,7 +5,8 @@
 #          wins       the fraction of games won against the built-in player `opponent`, from the side where it is lowest
 #          unbeaten   the same for games that are won or drawn
 # episodes: how many are played, from each side in a game (default: 100)
-# runs: the number of seeds (default: five, or three if the first run takes five minutes)
+# runs: the number of seeds (default: five, or three on a benchmark or if the first run takes five minutes)
+# benchmark: true for a standard benchmark, where no run stops early and the final model is scored, not the best one
 # marks: those of single algorithms, where they differ
 
 CartPole-v1: {mark: 475, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pgpe, ars, mapelites, pbt, trpo, qrdqn, sac]}

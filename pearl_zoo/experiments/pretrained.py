@@ -23,6 +23,7 @@ class Goal:
     episodes: int = 100
     opponent: str | None = None  # in a board game
     runs: int | None = None  # the number of seeds, if it is not the usual one
+    benchmark: bool = False  # whether runs use their whole budget, and are scored by their final model
 
     @property
     def what_counts(self) -> str:

@@ -1,5 +1,6 @@
 """tools/rebuild_zoo.py, on a tiny zoo of its own."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ import scoring
 import zoo_table
 
 import pearl_zoo
+from pearl_zoo.callbacks import EvalCallback
 from pearl_zoo.errors import UsageError
 from pearl_zoo.experiments import package_data, pretrained
 from pearl_zoo.experiments.config.yaml_files import dump_yaml
@@ -25,12 +27,17 @@ ENTRY |= {"env_kwargs": {"max_episode_steps": 30}}
 @pytest.fixture(autouse=True)
 def page(tmp_path, monkeypatch):
     monkeypatch.setattr(package_data, "_data_folder", lambda name: tmp_path)
-    package_data.goals_file().write_text(dump_yaml({ENV: {"mark": 31, "episodes": 5, "algos": ["ga", "es"]}}))
-    (tmp_path / "rl-zoo.yml").write_text(dump_yaml({ENV: {}}))
+    write_goal()
+    (tmp_path / "published.yml").write_text(dump_yaml({"RL Zoo": {}}))
     write_entry()
     page = tmp_path / "zoo.md"
     page.write_text(f"before\n{zoo_table.START}\nstale\n{pages.END}\nafter\n")
     return page
+
+
+def write_goal(**changes):
+    goal = {"mark": 31, "episodes": 5, "algos": ["ga", "es"]}
+    package_data.goals_file().write_text(dump_yaml({ENV: goal | changes}))
 
 
 def write_entry(**changes):
@@ -56,7 +63,7 @@ def test_the_first_seeds_agent_ships_as_train_makes_it_and_low_scores_are_marked
     text = page.read_text()
     assert (text[:7], text[-6:], "stale" in text) == ("before\n", "after\n", False)
     assert "0 of the 2 pairs" in text
-    assert (text.count("(below)"), text.count("not trained")) == (5, 1)
+    assert f"`ga` {record.shipped.score:.1f} (below), `es` not trained | 0 of 5 |" in text
 
 
 def test_an_interrupted_rebuild_does_only_the_runs_that_are_left(page, capsys):
@@ -90,10 +97,39 @@ def test_a_long_run_gets_three_seeds(page, monkeypatch):
 
 @pytest.mark.parametrize(("published", "count"), [(5, 1), (200, 0)])
 def test_a_published_score_is_shown_and_compared(page, tmp_path, published, count):
-    (tmp_path / "rl-zoo.yml").write_text(dump_yaml({ENV: {"ga": published}}))
+    (tmp_path / "published.yml").write_text(dump_yaml({"RL Zoo": {ENV: {"ga": published}}}))
     rebuilt(page)
-    assert f"| {published}.0{'' if count else ' (higher)'} |" in page.read_text()
+    assert page.read_text().count(f"higher for `ga` on `{ENV}` ({published}.0)") == 1 - count
     assert f"similar or higher on {count} of the 1 pairs" in page.read_text()
+
+
+def test_a_benchmark_ships_the_final_model_and_may_not_stop_early(page, tmp_path, monkeypatch):
+    def play_ever_worse(self, seed, play=EvalCallback._play):
+        return [replace(episode, reward=-self.model.num_timesteps) for episode in play(self, seed)]
+
+    monkeypatch.setattr(EvalCallback, "_play", play_ever_worse)
+    write_goal(benchmark=True)
+    write_entry(n_timesteps=400, eval_freq=100)
+    assert seeds(rebuilt(page).runs) == [1001, 1002, 1003]
+    best = pearl_zoo.train("ga", ENV, seed=1001, log_folder=tmp_path / "logs")
+    agent, final = pearl_zoo.pretrained("ga", ENV), pearl_zoo.GA.load(tmp_path / f"logs/ga/{ENV}_1/model.zip")
+    assert best.num_timesteps < agent.num_timesteps == final.num_timesteps
+    np.testing.assert_array_equal(read_vector(agent.policy), read_vector(final.policy))
+
+    write_entry(stop_reward=10)
+    with pytest.raises(UsageError, match="may not stop early"):
+        rebuilt(page)
+
+
+def test_a_benchmarks_row_has_the_mean_students_interval_and_the_published_scores(tmp_path):
+    (tmp_path / "published.yml").write_text(dump_yaml({"RL Zoo": {ENV: {"ga": 900}}, "Paper": {ENV: {"ga": 1500}}}))
+    goal = Goal(1050, benchmark=True)
+    runs = [RunRecord(score=score, std_reward=0, steps=10**6, cpu_seconds=90) for score in (1100, 1000, 1200)]
+
+    text = zoo_table.table({("ga", ENV): goal}, [pretrained.PretrainedRecord("ga", ENV, goal, {}, runs=runs)])
+
+    # The standard deviation is 100, and 4.303 * 100 / sqrt(3) = 248.
+    assert "| 1,100 | ± 248 | 1,100; 1,000 (below); 1,200 | 1 million | 1.5 | 900 (RL Zoo); 1,500 (Paper) |" in text
 
 
 def test_what_cannot_be_rebuilt_is_refused(page):

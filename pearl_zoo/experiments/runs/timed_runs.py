@@ -1,16 +1,20 @@
-"""A run that prints nothing and leaves no files, for callers that need only its best model and its record."""
+"""A run that prints nothing and leaves no files, for callers that need only its model and its record."""
 
 import contextlib
 import dataclasses
 import io
 import tempfile
 import time
+from pathlib import Path
 
 from pearl_zoo.agent import Agent
 from pearl_zoo.errors import UsageError
 from pearl_zoo.experiments.config.run_config import RunConfig
 from pearl_zoo.experiments.records import EVALUATIONS, RunRecord, Series
+from pearl_zoo.experiments.runs.folders import runs_in
 from pearl_zoo.experiments.runs.interrupts import FINISHED_RUNS_KEPT, RunInterrupted
+from pearl_zoo.experiments.runs.loading import load_of_run
+from pearl_zoo.experiments.runs.models import own_objects
 from pearl_zoo.experiments.runs.run_callback import EvaluationHook
 from pearl_zoo.experiments.runs.training import start_run
 
@@ -18,8 +22,13 @@ from pearl_zoo.experiments.runs.training import start_run
 cpu_seconds = time.process_time
 
 
-def timed_run(config: RunConfig, on_evaluation: EvaluationHook | None = None) -> tuple[Agent, RunRecord]:
-    """Train as `pearl-zoo train` does, but without checkpoints. The CPU time includes the evaluations."""
+def timed_run(
+    config: RunConfig, on_evaluation: EvaluationHook | None = None, *, final: bool = False
+) -> tuple[Agent, RunRecord]:
+    """Train as `pearl-zoo train` does, but without checkpoints. The CPU time includes the evaluations.
+
+    The agent is the run's best model or, with `final`, its last one.
+    """
     if not config.is_evaluated:
         raise UsageError("Runs are compared by their returns, which needs an environment. Name one with --env.")
     quiet = {"track": False, "tensorboard_folder": None, "save_replay_buffer": False}
@@ -38,6 +47,9 @@ def timed_run(config: RunConfig, on_evaluation: EvaluationHook | None = None) ->
             model = start_run(dataclasses.replace(config, options=options), folder, on_evaluation=record)
         except RunInterrupted as interruption:  # its own message names the folder, which is about to be deleted
             raise RunInterrupted(FINISHED_RUNS_KEPT, interruption.signal_number) from None
+        if final:
+            (run,) = runs_in(Path(folder))
+            model = load_of_run(run, run.model_file, device=model.device, custom_objects=own_objects(config))
     return model, RunRecord(
         env=config.env,
         seed=model.seed,
