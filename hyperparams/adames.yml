@@ -135,37 +135,32 @@ Swimmer-v5:
   policy_kwargs: {net_arch: []}
 
 # The zero initial policy, sigma and step size follow Mania et al. (2018).
-# With random initial weights, the hopper learns to dive forwards, which scores about 1,400.
-Hopper-v5:
-  n_timesteps: 1_500_000
-  eval_freq: 100_000
-  eval_episodes: 16
-  stop_reward: 2520
-  population_size: 16
-  sigma: 0.025
-  learning_rate: 0.01
-  beta1: 0.5
-  fitness_shaping: standardize
-  zero_policy: true
-  alive_bonus: 1
-  normalize_observations: true
-  policy_kwargs: {net_arch: []}
-
 # 150 steps are enough to judge a gait, so fitness episodes are truncated there.
-HalfCheetah-v5:
-  n_timesteps: 5_000_000
-  eval_freq: 250_000
-  eval_episodes: 10
-  stop_reward: 5200
+HalfCheetah-v5: &linear
+  compiled: true
+  n_timesteps: 8_000_000
+  eval_freq: 800_000
+  eval_episodes: 3
   population_size: 48
   fitness_steps: 150
   sigma: 0.04
-  learning_rate: {start: 0.02, end: 0.003}
+  learning_rate: {start: 0.02, end: 0.002}
   beta1: 0.5
   fitness_shaping: standardize
   zero_policy: true
   normalize_observations: true
   policy_kwargs: {net_arch: []}
+
+# With random initial weights, the hopper learns to dive forwards, which scores about 1,400.
+Hopper-v5:
+  <<: *linear
+  n_timesteps: 5_000_000
+  eval_freq: 500_000
+  population_size: 16
+  fitness_steps: null
+  sigma: 0.025
+  learning_rate: {start: 0.01, end: 0.001}
+  alive_bonus: 1
 
 # Black-box tasks.
 Sphere: &function

@@ -85,18 +85,22 @@ Swimmer-v5:
   normalize_observations: true
   policy_kwargs: {net_arch: {pi: [], qf: [32, 32]}}
 
+# The paper's tanh actor and leaky ReLU critics, but smaller networks and a population of four, for more generations.
+# With less variance, the search settles on the first gait that it finds.
 HalfCheetah-v5:
-  n_timesteps: 400_000
-  eval_freq: 30_000
+  compiled: true
+  n_timesteps: 1_000_000
+  eval_freq: 100_000
   eval_episodes: 3
-  buffer_size: 400_000
+  buffer_size: 1_000_000
   learning_starts: 8000
-  gradient_steps: 1000
   population_size: 4
+  gradient_steps: 2500
   batch_size: 128
-  gamma: 0.98
+  learning_rate: {start: 1.5e-3, end: 2e-4}
   tau: 0.01
-  initial_variance: 1e-4
-  variance_floor: 1e-4
+  initial_variance: 2e-3
+  variance_floor: 2e-3
+  variance_floor_decay: 0.98
   normalize_observations: true
-  policy_kwargs: {net_arch: [128, 128], activation_fn: ReLU}
+  policy_kwargs: {net_arch: [128, 128], critic_activation_fn: LeakyReLU}

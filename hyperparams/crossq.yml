@@ -32,3 +32,23 @@ InvertedPendulum-v5:
   n_steps: 3
   policy_delay: 2
   policy_kwargs: {net_arch: [64, 64]}
+
+# Small networks, with one gradient step for every four transitions.
+Walker2d-v5: &mujoco
+  compiled: true
+  n_timesteps: 1_000_000
+  eval_freq: 100_000
+  eval_episodes: 3
+  n_envs: 4
+  buffer_size: 1_000_000
+  learning_starts: 10_000
+  batch_size: 128
+  learning_rate: {start: 1.5e-3, end: 3e-5}
+  n_steps: 2
+  ent_coef: auto_0.1
+  normalize_observations: true
+  policy_kwargs: {net_arch: [128, 128], renorm_warmup_steps: 20_000}
+
+Hopper-v5: *mujoco
+
+HalfCheetah-v5: {<<: *mujoco, n_envs: 2, n_steps: 1}

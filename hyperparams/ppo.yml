@@ -169,37 +169,39 @@ Swimmer-v5:
   normalize_rewards: true
   stop_reward: 320
 
-Hopper-v5:
-  n_timesteps: 1_000_000
-  eval_freq: 50_000
-  eval_episodes: 8
-  stop_reward: 2800
-  n_envs: 8
-  n_steps: 256
-  batch_size: 128
-  n_epochs: 10
-  gamma: 0.99
-  gae_lambda: 0.95
-  learning_rate: {start: 6e-4, end: 5e-5}
-  normalize_observations: true
-  normalize_rewards: true
-
-# Adapted from the RL Baselines3 Zoo's settings.
-HalfCheetah-v5:
-  n_timesteps: 2_000_000
-  eval_freq: 100_000
-  eval_episodes: 4
-  stop_reward: 6200
+Hopper-v5: &mujoco
+  compiled: true
+  n_timesteps: 3_000_000
+  eval_freq: 400_000
+  eval_episodes: 3
   n_envs: 16
-  n_steps: 128
+  n_steps: 256
   batch_size: 256
-  n_epochs: 10
-  gamma: 0.98
-  gae_lambda: 0.92
-  learning_rate: {start: 3e-4, end: 3e-5}
+  gamma: 0.99
+  learning_rate: lin_6e-4
   normalize_observations: true
   normalize_rewards: true
-  policy_kwargs: {net_arch: [128, 128], activation_fn: ReLU, log_std_init: -1}
+  policy_kwargs: {log_std_init: -0.5}
+
+Walker2d-v5: *mujoco
+
+# Adapted from the RL Baselines3 Zoo's settings for HalfCheetah.
+HalfCheetah-v5:
+  <<: *mujoco
+  n_timesteps: 5_000_000
+  gamma: 0.98
+  gae_lambda: 0.9
+  learning_rate: lin_3e-4
+  policy_kwargs: {net_arch: [128, 128], activation_fn: ReLU, log_std_init: -1.2}
+
+Ant-v5:
+  <<: *mujoco
+  n_timesteps: 4_500_000
+  n_envs: 32
+  batch_size: 512
+  gae_lambda: 0.9
+  learning_rate: lin_4e-4
+  policy_kwargs: {log_std_init: -1.2}
 
 classic/tictactoe-v3:
   compiled: true
@@ -375,31 +377,3 @@ pearl_zoo/CartPoleNoVel-v1:
   normalize_observations: true
   normalize_rewards: true
   policy_kwargs: {memory: gru, memory_size: 32, net_arch: [64], activation_fn: ReLU, ortho_init: false}
-
-Ant-v5:
-  n_timesteps: 600_000
-  eval_freq: 60_000
-  eval_episodes: 5
-  stop_reward: 1900
-  n_envs: 16
-  n_steps: 256
-  batch_size: 256
-  gamma: 0.98
-  gae_lambda: 0.8
-  learning_rate: {start: 5e-4, end: 1e-4}
-  normalize_observations: true
-  normalize_rewards: true
-  policy_kwargs: {log_std_init: -1.5}
-
-Walker2d-v5:
-  n_timesteps: 2_000_000
-  eval_freq: 100_000
-  eval_episodes: 12
-  stop_reward: 3900
-  n_envs: 16
-  n_steps: 256
-  batch_size: 256
-  learning_rate: {start: 6e-4, end: 5e-5, end_fraction: 0.7}
-  normalize_observations: true
-  normalize_rewards: true
-  policy_kwargs: {log_std_init: -0.5}

@@ -91,19 +91,18 @@ Swimmer-v5:
   policy_kwargs: {net_arch: [64, 64], layer_norm: true}
 
 HalfCheetah-v5:
-  n_timesteps: 800_000
-  eval_freq: 40_000
-  eval_episodes: 4
+  compiled: true
+  n_timesteps: 1_000_000
+  eval_freq: 100_000
+  eval_episodes: 3
   n_envs: 4
-  learning_rate: {start: 1.5e-3, end: 2e-4}
-  buffer_size: 800_000
+  buffer_size: 1_000_000
   learning_starts: 10_000
   batch_size: 128
-  gamma: 0.98
+  learning_rate: {start: 1.5e-3, end: 3e-5}
   tau: 0.01
   ent_coef: auto_0.2
   normalize_observations: true
-  stop_reward: 9900
   policy_kwargs: {net_arch: [128, 128]}
 
 # Discrete actions.

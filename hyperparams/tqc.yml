@@ -50,3 +50,22 @@ InvertedPendulum-v5:
   n_steps: 3
   tau: 0.02
   policy_kwargs: {net_arch: [64, 64]}
+
+# Small networks, with one gradient step for every four transitions. The long horizon keeps the hopper from falling.
+Hopper-v5:
+  compiled: true
+  n_timesteps: 1_000_000
+  eval_freq: 100_000
+  eval_episodes: 3
+  n_envs: 4
+  buffer_size: 1_000_000
+  learning_starts: 10_000
+  batch_size: 128
+  learning_rate: {start: 1e-3, end: 3e-5}
+  gamma: 0.993
+  tau: 0.01
+  n_steps: 3
+  ent_coef: auto_0.1
+  policy_delay: 2
+  normalize_observations: true
+  policy_kwargs: {net_arch: [128, 128], n_quantiles: 10, layer_norm: true}

@@ -36,6 +36,7 @@ def mappo(folder: Path) -> Rows:
 
 def run_to_threshold(name: str, seed: int) -> RunRecord:
     changes = {"eval_freq": 5000, "eval_episodes": 2, "stop_reward": THRESHOLD, "seed": seed}
+    changes |= {"gamma": 0.98, "compiled": False}
     return timed_run(resolve_config("sac", RUNNING, overrides=NETWORKS[name] | changes))[1]
 
 

@@ -9,6 +9,11 @@
 # benchmark: true for a standard benchmark, where no run stops early and the final model is scored, not the best one
 # marks: those of single algorithms, where they differ
 
+HalfCheetah-v5: {mark: 4800, benchmark: true, algos: [crossq, sac, cemrl, ppo, adames]}
+Hopper-v5: {mark: 2400, benchmark: true, algos: [tqc, crossq, ppo, adames]}
+Walker2d-v5: {mark: 3479, benchmark: true, algos: [crossq, ppo]}
+Ant-v5: {mark: 1327, benchmark: true, algos: [ppo]}
+
 CartPole-v1: {mark: 475, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pgpe, ars, mapelites, pbt, trpo, qrdqn, sac]}
 Acrobot-v1: {mark: -100, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pgpe, ars, mapelites, pbt, trpo, qrdqn]}
 MountainCar-v0: {mark: -110, algos: [ppo, dqn, es, adames, ga, cmaes, trpo, qrdqn]}
@@ -25,10 +30,6 @@ Reacher-v5: {mark: -3.75, episodes: 500, algos: [sac]}
 
 BipedalWalker-v3: {mark: 280, algos: [ppo, adames]}
 Swimmer-v5: {mark: 280, algos: [ppo, sac, cemrl, adames, ars]}
-Hopper-v5: {mark: 2400, algos: [ppo, adames]}
-HalfCheetah-v5: {mark: 4800, algos: [ppo, sac, cemrl, adames]}
-Walker2d-v5: {mark: 3479, algos: [ppo]}
-Ant-v5: {mark: 1327, algos: [ppo]}
 
 pearl_zoo/CartPoleNoVel-v1: {mark: 475, algos: [ppo_lstm, ppo]}
 pearl_zoo/PendulumNoVel-v1: {mark: -218, algos: [ppo_lstm]}

@@ -11,30 +11,24 @@ RL Zoo:
   LunarLanderContinuous-v3: {ppo: 270.9, sac: 260.4, td3: 207.5}
   BipedalWalker-v3: {ppo: 288}
   Swimmer-v5: {ppo: 282, sac: 346, ars: 355}
-  Hopper-v5: {ppo: 2410, ars: 3344}
-  HalfCheetah-v5: {ppo: 5819, sac: 9535, ars: 4815}
-  Walker2d-v5: {ppo: 3479, ars: 2994}
+  Hopper-v5: {ppo: 2410, tqc: 3754}
+  HalfCheetah-v5: {ppo: 5819, sac: 9535}
+  Walker2d-v5: {ppo: 3479}
   Ant-v5: {ppo: 1327}
   pearl_zoo/CartPoleNoVel-v1: {ppo_lstm: 500}
   pearl_zoo/PendulumNoVel-v1: {ppo_lstm: -218}
-  PongNoFrameskip-v4: {dqn: 20.6, ppo: 21.0}
-  BreakoutNoFrameskip-v4: {dqn: 358.3, ppo: 398.0}
+  PongNoFrameskip-v4: {dqn: 20.6}
 
 RL Zoo's ARS:
   HalfCheetah-v5: {adames: 4815}
   Hopper-v5: {adames: 3344}
-  Walker2d-v5: {adames: 2994}
 
 # CleanRL's docs/benchmark: three seeds, after one million steps on the -v4 tasks.
 CleanRL's TD3:
   HalfCheetah-v5: {cemrl: 9583}
-  Hopper-v5: {cemrl: 3135}
-  Walker2d-v5: {cemrl: 4058}
 
 # The results in DAVIAN-Robotics/SimbaV2: ten seeds, after one million steps on the -v4 tasks.
-SimbaV2's runs:
+SimbaV2:
   HalfCheetah-v5: {crossq: 12893}
   Hopper-v5: {crossq: 2467}
   Walker2d-v5: {crossq: 6257}
-  Ant-v5: {crossq: 6980}
-  Humanoid-v5: {crossq: 10480}
