@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean, median, stdev
 
 from pages import filled
+from scipy import stats
 
 from pearl_zoo.experiments import package_data
 from pearl_zoo.experiments.config.yaml_files import read_yaml
@@ -18,7 +19,6 @@ BENCHMARK_COLUMNS = ("Task", "Algorithm", "Mean", "95% interval", "Each seed", "
 OTHER_COLUMNS = ("Environment (threshold)", "Pretrained agents", "Runs that reach the threshold", "CPU seconds")
 CONFIRMATION_RUNS = 5
 LONG_RUN_SECONDS, LONG_RUNS = 300, 3  # a pair whose first run takes this long is trained on fewer seeds
-STUDENTS_T = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776}  # the 97.5% quantile for each number of seeds
 RL_ZOO = "RL Zoo"
 Pair = tuple[str, str]
 Goals = dict[Pair, Goal]
@@ -86,7 +86,7 @@ def _benchmark_cells(record: PretrainedRecord) -> list[str]:
     count = len(scores)
     return [
         show(fmean(scores)),
-        f"± {show(STUDENTS_T[count] * stdev(scores) / count**0.5)}" if count > 1 else "",
+        f"± {show(stats.t.ppf(0.975, count - 1) * stdev(scores) / count**0.5)}" if count > 1 else "",
         "; ".join(_score(record.goal, score) for score in scores),
         f"{median(run.steps for run in record.runs) / 1e6:.3g} million",
         f"{median(run.cpu_seconds for run in record.runs) / 60:.1f}",
