@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# The tests start hundreds of processes, and each would otherwise compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Test processes run side by side, so each gets one thread.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
@@ -10,7 +12,8 @@ PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 
 quickstart: $(VENV)/.installed
 	$(BIN)/pearl-zoo train --algo ppo --env CartPole-v1 --seed 0 --progress
 
-test: lint docs
+test: $(VENV)/.installed-dev
+	$(MAKE) --jobs 2 lint docs
 	$(PYTEST)
 
 test-slow: $(VENV)/.installed-dev
@@ -58,6 +61,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .
 	touch $@
 
+# Few of the modules in these packages are ever imported, so they are compiled on first use.
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable ".[dev]"
+	$(INSTALL) --no-compile --editable ".[dev]"
 	touch $@ $(VENV)/.installed
