@@ -92,11 +92,6 @@ class MAPElitesSettings(EvolutionSettings):
             raise ValueError(f"cells={self.cells} gives more than {_MAX_CELLS:,} cells. Use fewer cells")
         if self.emitter == "cma-mae" and self.population_size < 4 * (self.n_emitters or 1):
             raise ValueError("CMA-MAE needs at least four members for each emitter. Increase population_size")
-        if self.normalize_observations:
-            raise ValueError(
-                "MAP-Elites does not support normalize_observations, because updating the statistics would change "
-                "the behaviour of the stored elites. Remove this setting"
-            )
         return self
 
 
@@ -113,6 +108,7 @@ class MAPElites(MAPElitesSignature, Search):
 
     def setup(self) -> None:
         super().setup()
+        self.fitness.updates_normalizer = False  # new statistics would change the behaviour of the stored elites
         self.archive = Archive(self.settings.cells, self.settings.measure_ranges, read_vector(self.policy.actor))
         self._cma_mae = CMAMAE(self.archive, self.settings)
         self._samples: np.ndarray | None = None  # the samples of the last `ask`, kept for `tell`
@@ -159,11 +155,23 @@ class MAPElites(MAPElitesSignature, Search):
                 "MAP-Elites needs behaviour measures to train on an environment. For example, pass "
                 'measures=["mean_action_0", "length"].'
             )
+        if self.normalizer is not None and self.normalizer.count < 1 and not len(self.archive):
+            return self._estimate_statistics()
         members, played = self.ask(), list[Transitions]()
         fitness = self.fitness(members, played.append)
         measured = measure(self.settings.measures, played, self.observation_codec, self.action_codec)
         measures = self._checked(measured, len(members) * self.settings.episodes_per_member)
         return self.tell(fitness, measures.reshape(len(members), -1, measures.shape[1]).mean(1))
+
+    def _estimate_statistics(self) -> None:
+        """Play a generation only to fit the normaliser. That changes how its members act, so none is kept."""
+        self.fitness.updates_normalizer = True
+        try:
+            self.fitness(self.ask())
+        finally:
+            self.fitness.updates_normalizer = False
+        self._samples = None
+        self.fitness.end_generation({})
 
     def select_elite(self, measures: Any) -> Self:
         """Make the elite nearest to these measures the policy, until the next generation ends."""

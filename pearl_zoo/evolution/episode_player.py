@@ -48,6 +48,7 @@ class Generation:
     seeds: list[int]
     limit: EpisodeLimit
     keep: Keep  # receives every transition
+    updated_normalizer: Normalizer | None  # takes in the statistics of the observations
 
 
 class EpisodePlayer:
@@ -109,7 +110,7 @@ class EpisodePlayer:
         if keep is None and not callbacks.need_each_step:
             playing = policy.chunks.speed_up(playing, lambda: not health.rows_wanted, skip)
         played = play_episodes(playing, envs, generation.seeds, generation.limit, run.settings.has_cost_limit)
-        update_normalizer(self._runner, policy.moments())
+        update_normalizer(generation.updated_normalizer, policy.moments())
         return played
 
     def _play_compiled(self, envs: SimulatorBatch, generation: Generation) -> Played:
@@ -125,7 +126,7 @@ class EpisodePlayer:
         episodes, returns = play_episodes(policy, policy.envs, generation.seeds, generation.limit, with_costs)
         steps = sum([episode.length for episode in episodes])
         self._run.num_timesteps += steps
-        if (normalizer := runner.normalizer) is not None:
+        if (normalizer := generation.updated_normalizer) is not None:
             shift, mean_square = policy.deviations.numpy(force=True).sum(1) / steps
             normalizer.merge(normalizer.mean + shift, np.maximum(mean_square - shift**2, 0), steps)
         self._callbacks.offer_step(episode_locals(episodes, returns))
@@ -157,7 +158,7 @@ class EpisodePlayer:
         episodes, returns = [in_shards[at] for at in order], np.concatenate([own for _, own in played])[order]
         run.num_timesteps += sum(episode.length for episode in episodes)
         for own in moments:
-            update_normalizer(runner, own)
+            update_normalizer(generation.updated_normalizer, own)
         steps = Transitions.joined(transitions)
         runner.note_masks(steps.observations, steps.masks)
         if keep is not None:
@@ -169,9 +170,9 @@ class EpisodePlayer:
         return episodes, returns
 
 
-def update_normalizer(runner: PolicyRunner, observed: RunningMoments) -> None:
-    if runner.normalizer is not None and observed.count:
-        runner.normalizer.merge(observed.mean, observed.variance, observed.count)
+def update_normalizer(normalizer: Normalizer | None, observed: RunningMoments) -> None:
+    if normalizer is not None and observed.count:
+        normalizer.merge(observed.mean, observed.variance, observed.count)
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ class Fitness:
     def __init__(self, agent: Agent) -> None:
         self._agent, self._run, self._envs = agent, agent.run_state, agent.env_source
         self._player = EpisodePlayer(self._run, agent.callback_runner, agent.policy_runner)
+        self.updates_normalizer = True
         self._is_counted = False  # whether the next scores passed to `accept` are already counted as timesteps
 
     @property
@@ -102,7 +103,9 @@ class Fitness:
             return self._function_outcomes(self.task, members, seeded)[:, 0]
         envs, run = self._envs.require(), self._run
         run.begin_generation()
-        generation = Generation(members, seeded, *self.draw_episodes(len(members)), self.episode_limit(), keep)
+        owners, seeds = self.draw_episodes(len(members))
+        updated = self._agent.normalizer if self.updates_normalizer else None
+        generation = Generation(members, seeded, owners, seeds, self.episode_limit(), keep, updated)
         episodes, returns = self._player.play(envs, generation, self._agent.step_preprocessor.health)
         run.progress.begin_window(len(episodes))
         run.progress.add(episodes)

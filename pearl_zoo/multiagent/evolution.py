@@ -45,7 +45,7 @@ class TeamEvolution(TeamPolicy):
         run.progress.add(episodes)
         scores = fitness.of_episodes(np.array([episode.reward for episode in episodes]), episodes, size)
         for role, search in searches.items():
-            update_normalizer(search.policy_runner, self._populations[role].moments())
+            update_normalizer(search.normalizer, self._populations[role].moments())
             search.tell(scores)
 
     def act(self, numbers: np.ndarray, observations: np.ndarray, masks: np.ndarray | None) -> np.ndarray:

@@ -41,6 +41,7 @@ CASES = {
     **{
         name: (name, None, {}) for name in ("CMAES", "PGPE", "ARS", "MAPElites", "ERL", "PBT", "TQC", "CrossQ", "QRDQN")
     },
+    "MAPElites normalised": ("MAPElites", None, {"normalize_observations": True}),
     "TRPO": ("TRPO", "toy/Drift-v0", {"normalize_values": True, "sub_sampling_factor": 2}),
     "MaskablePPO": ("MaskablePPO", "toy/Masked-v0", {}),
     "SAC masks": ("SAC", "toy/Masked-v0", {"policy_kwargs": {"dropout_rate": 0.2}, "policy_delay": 2}),

@@ -97,6 +97,18 @@ def test_any_elite_can_be_played():
     np.testing.assert_array_equal(model.learn(1).solution, model.archive.best.solution)
 
 
+@pytest.mark.parametrize("env", ["toy/Drift-v0", "pearl_zoo/Pendulum-v1"])
+def test_the_first_generation_fixes_the_statistics_of_the_observations(env):
+    model = tiny("MAPElites", env, normalize_observations=True).learn(1)
+    mean, count = model.normalizer.mean.copy(), model.normalizer.count
+    assert (len(model.archive), round(count)) == (0, model.num_timesteps)
+    assert mean.any()
+    model.learn(2 * model.num_timesteps)
+    assert len(model.archive) > 0
+    assert model.normalizer.count == count
+    np.testing.assert_array_equal(model.normalizer.mean, mean)
+
+
 def test_the_command_line_trains_draws_and_plays_an_elite(tmp_path, capsys):
     task = ["--algo", "mapelites", "--env", "MeasuredSphere", "-f", str(tmp_path)]
     main(["train", *task, "-n", "1000", "--env-kwargs", "dimension:4", "--hyperparams", "measure_ranges:null"])
@@ -123,7 +135,6 @@ def test_the_command_line_trains_draws_and_plays_an_elite(tmp_path, capsys):
         (lambda: tiny("MAPElites", measures=None).learn(1), "needs behaviour measures"),
         (lambda: tiny("MAPElites", measures=["length", "speed"]), "names such as"),
         (lambda: tiny("MAPElites", measures=["length", "max_action_7"]).learn(1), "max_action_7 does not exist"),
-        (lambda: tiny("MAPElites", normalize_observations=True), "does not support normalize_observations"),
         (lambda: MultiAgent(MAPElites, "mpe/simple_spread-v4"), "does not support multi-agent training"),
     ],
 )

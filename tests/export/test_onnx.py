@@ -74,13 +74,11 @@ def shaken_built_in(name):
         if name == "her"
         else Spaces(FAR_FROM_ZERO, spaces.Discrete(4, start=-1))
         if name == "alphazero"
-        else Sampler(spaces.Box(-1, 1, (3,)), LOPSIDED)  # it takes no normaliser
-        if name == "mapelites"
         else Sampler(FAR_FROM_ZERO, spaces.Discrete(4, start=-1) if is_discrete else LOPSIDED)
     )
     small = {key: 10 for key in ("buffer_size", "population_size") if key in cls.Settings.model_fields}
     build = (lambda policy, env, **settings: cls("ppo", env, policy=policy, **settings)) if name == "pbt" else cls
-    return shaken(build, env, normalize_observations=name != "mapelites", **small)
+    return shaken(build, env, normalize_observations=True, **small)
 
 
 @pytest.mark.parametrize("name", [*EACH_ACTOR, *(pytest.param(name, marks=pytest.mark.slow) for name in SAME_ACTORS)])

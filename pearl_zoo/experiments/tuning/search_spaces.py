@@ -18,7 +18,6 @@ from pearl_zoo.algorithms.crossq import CrossQSettings
 from pearl_zoo.algorithms.dqn import DQNSettings
 from pearl_zoo.algorithms.families import OfflineSettings, ReplaySettings, RolloutSettings
 from pearl_zoo.algorithms.iql import IQLSettings
-from pearl_zoo.algorithms.mapelites import MAPElitesSettings
 from pearl_zoo.algorithms.pbt import PBTSettings
 from pearl_zoo.algorithms.td3bc import TD3BCSettings
 from pearl_zoo.errors import UsageError, suggest
@@ -211,8 +210,7 @@ class HyperparameterSpace:
             self._start[_INNER + key] = (self._start["policy_kwargs"] or {}).get(key)
         if model.env_source.task is None:
             self._start["net_arch"] = (self._start["policy_kwargs"] or {}).get("net_arch") or _default_arch(model)
-        # A black-box function has no observations, and the elites in an archive need observations that do not drift.
-        if model.env_source.task is not None or isinstance(model.settings, MAPElitesSettings):
+        else:  # a black-box function has no observations
             del self._start["normalize_observations"]
         for name in self._start.get("search_space", ()):  # PBT searches those itself
             del self._start[name]

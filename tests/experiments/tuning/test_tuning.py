@@ -176,7 +176,7 @@ def test_every_algorithm_has_a_space_whose_corners_are_valid_entries(algo, env):
     config = resolve_config(algo, env, overrides={"policy": "MlpPolicy"} if algo == "ars" else None)  # one with layers
     space = HyperparameterSpace(new_model(config), config.options.n_timesteps)
     assert "net_arch" in space.ranges
-    assert ("normalize_observations" in space.ranges) == (algo != "mapelites")
+    assert "normalize_observations" in space.ranges
     assert "n_timesteps" not in space.ranges
     assert len(space.ranges) >= 6
     assert space.changes(dict.fromkeys(space.ranges, 0)) == {}
