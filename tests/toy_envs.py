@@ -111,6 +111,21 @@ class Drift(gym.Env):
         return (self.point + self.offset).astype(np.float32)
 
 
+class InUnits(Drift):
+    """Drift, with its observations, actions and rewards multiplied by `unit`. `levels` makes the actions discrete."""
+
+    def __init__(self, unit=500.0, levels=None):
+        super().__init__(spaces.Box(-unit, unit, (1,)) if levels is None else spaces.Discrete(levels))
+        self.unit, self.observation_space = unit, spaces.Box(-5 * unit, 5 * unit, (3,))
+
+    def step(self, action):
+        observation, reward, *rest = super().step(action / self.unit if np.ndim(action) else action > 0)
+        return observation, reward * self.unit, *rest
+
+    def observe(self):
+        return super().observe() * np.float32(self.unit)
+
+
 class Constant(gym.Env):
     """One observation and the reward 1, until the given flags end the episode."""
 
@@ -279,6 +294,7 @@ for _name, _make in {
     "DriftDiscrete": lambda **kwargs: Drift(spaces.Discrete(3), **kwargs),
     "Goals": Goals,
     "GoalsContinuous": lambda: Goals(action_space=spaces.Box(-1.4, 1.4, (1,))),
+    "InUnits": InUnits,
     "Masked": Masked,
     "Unrepeatable": Unrepeatable,
 }.items():

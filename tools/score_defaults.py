@@ -1,79 +1,116 @@
-"""Score the `default` settings on environments that they were not tuned on, for docs/defaults.md."""
+"""Score the `default` settings on tasks outside the zoo, for docs/defaults.md."""
 
 import argparse
-import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import fmean
+from typing import Any
 
+import default_tasks  # noqa: F401  (registers the tasks)
 import gymnasium as gym
 import numpy as np
-from badly_scaled import PROBLEMS
-from scoring import Rows, argument_parser, cached, print_table, train_and_score
+import torch
+from scoring import Rows, argument_parser, cached, print_table, scored
 
-from pearl_zoo import evaluate_policy
+from pearl_zoo import evaluate_policy, record_dataset
 from pearl_zoo.agent.registry import algorithm_class
 from pearl_zoo.experiments.config.entries import read_entry
 from pearl_zoo.experiments.config.run_config import RunConfig
+from pearl_zoo.experiments.pretrained import Goal
 from pearl_zoo.experiments.records import RunRecord
+from pearl_zoo.experiments.runs.timed_runs import timed_run
 from pearl_zoo.experiments.seeds import FIRST_CONFIRMATION_SEED, FIRST_SCORING_EPISODE
 
-ENVS = [*PROBLEMS, "InvertedPendulum-v5", "Acrobot-v1"]
-ALGORITHMS = ["ppo", "a2c", "dqn", "dynaq", "sac", "td3", "ddpg", "es", "adames", "ga", "cemrl"]
-EPISODES, LEVELS, CONSTANTS = 50, 11, 51
+EPISODES, LEVELS, CONSTANTS, LOGGED_STEPS = 100, 11, 51, 20_000
+CONTROL = ["Inventory-v0", "Thermostat-v0", "Stage-v0"]
+ON_POLICY = ["ppo", "ppo_lstm", "ppo_mask", "a2c", "trpo"]
+OFF_POLICY = ["dqn", "qrdqn", "dynaq", "ddpg", "td3", "sac", "tqc", "crossq"]
+EVOLUTION = ["es", "adames", "pgpe", "ars", "cmaes", "ga"]
+OFFLINE = ["iql", "td3bc"]
+DISCRETE_ONLY = ["ppo_mask", "dqn", "qrdqn", "dynaq"]
 
 
-class Constant:
-    def __init__(self, action: np.ndarray) -> None:
-        self._action = action
-
-    def predict(self, observation: np.ndarray, **keywords: object) -> tuple[np.ndarray, None]:
-        return self._action[None], None
+@dataclass(frozen=True)
+class Task:
+    algos: list[str]
+    goal: Goal = field(default_factory=lambda: Goal(0, episodes=EPISODES))
 
 
-def best_constant(env_id: str) -> RunRecord:
-    """Score the best constant action. It is chosen on the scoring episodes, so its score is biased upwards."""
-    space = gym.make(env_id).action_space
-    actions = (
-        np.arange(space.n) if isinstance(space, gym.spaces.Discrete) else np.linspace(space.low, space.high, CONSTANTS)
-    )
-    scores = [evaluate_policy(Constant(action), env_id, EPISODES, seed=FIRST_SCORING_EPISODE)[0] for action in actions]
-    return RunRecord(score=max(scores))
+TASKS = {
+    **{
+        env: Task([*ON_POLICY, *OFF_POLICY, *OFFLINE, *EVOLUTION, "mapelites", "cemrl", "erl", "pbt"])
+        for env in CONTROL
+    },
+    "Recall-v0": Task(["ppo", "ppo_lstm", "a2c", "dqn", *EVOLUTION]),
+    "Robots-v0": Task(["ppo", "a2c", "dqn", "adames", "qmix", "maddpg"]),
+    "Plotter-v0": Task(["her"]),
+    "Nim-v0": Task(["alphazero"], Goal(0, "wins", EPISODES, "lookahead")),
+}
 
 
-def score(algo: str, env_id: str, steps: int, seed: int) -> RunRecord:
-    entry = {**read_entry(algo, "default")[1], "algo": algo, "n_timesteps": steps}
-    if not isinstance(gym.make(env_id).action_space, algorithm_class(algo).action_spaces):
-        if env_id not in PROBLEMS:
-            return RunRecord()
+def entry_for(algo: str, env: str, folder: Path) -> dict[str, Any]:
+    """Return the algorithm's default entry, with only the changes without which it could not attempt the task."""
+    entry = {**read_entry(algo, "default")[1], "algo": algo}
+    if env in CONTROL and algo in DISCRETE_ONLY:
         entry["env_kwargs"] = {"levels": LEVELS}
-    return train_and_score(RunConfig.of_entry(env_id, entry, seed), EPISODES)
+    if env == "Recall-v0" and algo != "ppo_lstm":
+        entry["policy_kwargs"] = {**entry.get("policy_kwargs", {}), "memory": "gru"}
+    if algo in OFFLINE:
+        entry["offline_data"] = str(random_data(env, folder))
+    return entry
+
+
+def random_data(env: str, folder: Path) -> Path:
+    if not (path := folder / f"{env}.npz").is_file():
+        record_dataset("random", LOGGED_STEPS, path, env=env)
+    return path
+
+
+def best_constant(env: str) -> RunRecord:
+    """Score the best constant action. It is chosen on the scoring episodes, so its score is biased upwards."""
+
+    def mean_return(action: np.ndarray) -> float:
+        return evaluate_policy(lambda _: action, env, EPISODES, seed=FIRST_SCORING_EPISODE)[0]
+
+    space = gym.make(env).action_space
+    return RunRecord(score=max(map(mean_return, np.linspace(space.low, space.high, CONSTANTS))))
+
+
+def scorer(folder: Path) -> Callable[..., RunRecord]:
+    def score(algo: str, env: str, seed: int) -> RunRecord:
+        return scored(*timed_run(RunConfig.of_entry(env, entry_for(algo, env, folder), seed)), TASKS[env].goal)
+
+    return score
 
 
 def shown(number: float) -> str:
-    return f"{number:,.0f}" if abs(number) >= 10 else f"{number:.3f}"
-
-
-def cell(runs: list[RunRecord]) -> str:
-    scores = [run.score for run in runs]
-    return "" if math.isnan(scores[0]) else shown(fmean(scores)) + f" ({shown(min(scores))})" * (len(scores) > 1)
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
 
 
 def rows(args: argparse.Namespace) -> Rows:
-    yield "", "Steps", "Seeds", *(env.rpartition("/")[2] for env in args.envs)
-    constants = [cell([cached(args.folder, best_constant, env)]) for env in args.envs]
-    yield "The best constant action", "", "", *constants
-    seeds = range(FIRST_CONFIRMATION_SEED, FIRST_CONFIRMATION_SEED + args.seeds)
-    for algo in args.algos:
-        steps = args.n_timesteps or read_entry(algo, "default")[1]["n_timesteps"]
-        cells = [cell([cached(args.folder, score, algo, env, steps, seed) for seed in seeds]) for env in args.envs]
-        yield algorithm_class(algo).__name__, f"{steps:,}", str(args.seeds), *cells
+    seeds, score = range(args.first_seed, args.first_seed + 3), scorer(args.folder)
+
+    def cell(algo: str, env: str) -> str:
+        if algo not in TASKS[env].algos:
+            return ""
+        scores = [cached(args.folder, score, algo, env, seed).score for seed in seeds]
+        return f"{shown(fmean(scores))} ({shown(min(scores))})"
+
+    yield "Algorithm", "Steps", *(env.removesuffix("-v0") for env in args.envs)
+    if set(args.envs) <= set(CONTROL):
+        yield "Best constant action", "", *(shown(cached(args.folder, best_constant, env).score) for env in args.envs)
+    for algo in args.algos or dict.fromkeys(algo for env in args.envs for algo in TASKS[env].algos):
+        steps = read_entry(algo, "default")[1]["n_timesteps"]
+        yield algorithm_class(algo).__name__, f"{steps:,}", *(cell(algo, env) for env in args.envs)
 
 
 def main() -> None:
     parser = argument_parser(__doc__, "defaults")
-    parser.add_argument("--algos", nargs="+", default=ALGORITHMS)
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("-n", "--n-timesteps", type=int, help="training steps, instead of each algorithm's default")
-    parser.add_argument("--envs", nargs="+", default=ENVS)
+    parser.add_argument("--envs", nargs="+", choices=TASKS, default=CONTROL, help="tasks (default: %(default)s)")
+    parser.add_argument("--algos", nargs="+", help="algorithms (default: all that the tasks are for)")
+    parser.add_argument("--first-seed", type=int, default=FIRST_CONFIRMATION_SEED, help="the first of the three seeds")
+    torch.set_num_threads(1)
     print_table(rows(parser.parse_args()), text_columns=1)
 
 

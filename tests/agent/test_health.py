@@ -6,9 +6,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from badly_scaled import PROBLEMS
 from gymnasium import spaces
-from toy_envs import AnySpaces, Drift, same, tiny, weights
+from toy_envs import AnySpaces, Drift, InUnits, same, tiny, weights
 
 import pearl_zoo
 from pearl_zoo import A2C, DQN, PPO, TrainingWarning
@@ -44,18 +43,20 @@ def count(text, messages):
     return sum(text in message for message in messages)
 
 
-@pytest.mark.parametrize("env", PROBLEMS)
-def test_the_plain_constructor_warns_of_the_actions_of_a_badly_scaled_problem(env):
+@pytest.mark.parametrize("unit", [500, 0.002])
+def test_the_plain_constructor_warns_of_the_actions_of_a_badly_scaled_problem(unit):
+    env = InUnits(unit)
     assert count("Set rescale_actions=True", said(lambda: PPO("MlpPolicy", env))) == 1
     assert said(lambda: PPO("MlpPolicy", env, rescale_actions=True)) == []
 
 
-@pytest.mark.parametrize("env", PROBLEMS)
+@pytest.mark.parametrize("unit", [500, 0.002])
 @pytest.mark.parametrize("name", ["PPO", "SAC", "DQN", "AdamES"])
-def test_unscaled_observations_are_named_once(name, env, tmp_path):
+def test_unscaled_observations_are_named_once(name, unit, tmp_path):
     def train(**settings):
-        settings |= {"SAC": {"train_freq": 16}, "DQN": {"env_kwargs": {"levels": 5}}}.get(name, {})
-        model = tiny(name, env, engine="eager", **settings)
+        settings |= {"train_freq": 16} if name == "SAC" else {}
+        env_kwargs = {"unit": unit, "levels": 5 if name == "DQN" else None}
+        model = tiny(name, "toy/InUnits-v0", env_kwargs=env_kwargs, engine="eager", **settings)
         model.learn(64).learn(64).save(tmp_path / "model")
         pearl_zoo.load(tmp_path / "model").learn(64)
 

@@ -1,3 +1,5 @@
+import re
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -5,11 +7,9 @@ from toy_envs import Drift
 
 from pearl_zoo.cli import main
 
-INVENTORY = ["--env", "badly-scaled/Inventory-v0", "--gym-packages", "badly_scaled"]
-
 
 def test_a_badly_scaled_problem_gets_each_remedy(capsys):
-    assert main(["check", *INVENTORY, "-n", "300"]) == 0
+    assert main(["check", "--env", "toy/InUnits-v0", "-n", "300"]) == 0
     output = capsys.readouterr().out
     for expected in (
         "rescale_actions=True",
@@ -18,7 +18,7 @@ def test_a_badly_scaled_problem_gets_each_remedy(capsys):
         "steps per second",
     ):
         assert output.count(expected) == 1
-    assert "over 3 episode(s)" in output
+    assert re.search(r"over \d+ episode\(s\)", output)
 
 
 @pytest.mark.parametrize("env", ["CartPole-v1", "Pendulum-v1", "Taxi-v4"])
