@@ -85,9 +85,9 @@ class Stage(Control):
 
 
 class Recall(JitEnv):
-    """The first observation shows one of four cues. Repeating it five steps later earns 1."""
+    """The first observation shows one of four cues. Repeating it ten steps later earns 1."""
 
-    CUES, DELAY = 4, 5
+    CUES, DELAY = 4, 10
     observation_space, action_space = Box(0, 1, (CUES + 1,)), Discrete(CUES)
     state_size, noise_size = 2, 1  # the cue and the time
 

@@ -24,9 +24,11 @@ from pearl_zoo.experiments.seeds import FIRST_CONFIRMATION_SEED, FIRST_SCORING_E
 
 EPISODES, LEVELS, CONSTANTS, LOGGED_STEPS = 100, 11, 51, 20_000
 CONTROL = ["Inventory-v0", "Thermostat-v0", "Stage-v0"]
-ON_POLICY = ["ppo", "ppo_lstm", "ppo_mask", "a2c", "trpo"]
-OFF_POLICY = ["dqn", "qrdqn", "dynaq", "ddpg", "td3", "sac", "tqc", "crossq"]
-EVOLUTION = ["es", "adames", "pgpe", "ars", "cmaes", "ga"]
+SINGLE_AGENT = [
+    *("ppo", "ppo_lstm", "ppo_mask", "a2c", "trpo"),
+    *("dqn", "qrdqn", "dynaq", "ddpg", "td3", "sac", "tqc", "crossq"),
+    *("es", "adames", "pgpe", "ars", "cmaes", "ga", "mapelites", "cemrl", "erl", "pbt"),
+]
 OFFLINE = ["iql", "td3bc"]
 DISCRETE_ONLY = ["ppo_mask", "dqn", "qrdqn", "dynaq"]
 
@@ -38,11 +40,8 @@ class Task:
 
 
 TASKS = {
-    **{
-        env: Task([*ON_POLICY, *OFF_POLICY, *OFFLINE, *EVOLUTION, "mapelites", "cemrl", "erl", "pbt"])
-        for env in CONTROL
-    },
-    "Recall-v0": Task(["ppo", "ppo_lstm", "a2c", "dqn", *EVOLUTION]),
+    **{env: Task([*SINGLE_AGENT, *(OFFLINE if env == "Inventory-v0" else ())]) for env in CONTROL},
+    "Recall-v0": Task(["ppo", "ppo_lstm", "a2c", "dqn", "es", "adames", "pgpe", "ars", "ga"]),
     "Robots-v0": Task(["ppo", "a2c", "dqn", "adames", "qmix", "maddpg"]),
     "Plotter-v0": Task(["her"]),
     "Nim-v0": Task(["alphazero"], Goal(0, "wins", EPISODES, "lookahead")),

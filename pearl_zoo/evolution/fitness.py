@@ -21,6 +21,7 @@ from pearl_zoo.evolution.operators import Bounds
 from pearl_zoo.evolution.shaping import feasible_first
 from pearl_zoo.evolution.shards import FunctionWorker, divide
 from pearl_zoo.models.actors import VectorActor
+from pearl_zoo.models.memory import Recurrent
 from pearl_zoo.models.population import parameters_of, read_vector
 
 _FUNCTION_SHARDS = 4  # shards per worker, so that a worker that finishes early can take more
@@ -57,7 +58,11 @@ class Fitness:
         """Build the module whose parameters are searched: a policy network, or a plain vector for a function."""
         agent = self._agent
         if self.task is None:
-            return agent.networks.actor(sample=getattr(agent.settings, "sample_actions", False))
+            actor = agent.networks.actor(sample=getattr(agent.settings, "sample_actions", False))
+            for module in actor.modules():
+                if isinstance(module, Recurrent):  # unlike a gradient, a member's score misses a faint memory
+                    module.lengthen_time_scales()
+            return actor
         if agent.settings.has_cost_limit:
             raise UsageError("cost_limit needs an environment. For a function, subtract a penalty from its value.")
         if agent.settings.env_wrapper or agent.action_codec.squashed or agent.networks.options.memory:

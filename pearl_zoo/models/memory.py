@@ -38,6 +38,16 @@ class Recurrent(Memory):
                 first = torch.empty(self.gates * size, *shape).uniform_(-(size**-0.5), size**-0.5)
                 self.register_parameter(f"{name}_l{layer}", nn.Parameter(first))
 
+    @torch.no_grad()
+    def lengthen_time_scales(self) -> None:
+        """Bias the gate that keeps the state, so that the units remember for 2 to 55 steps instead of all for 2.
+
+        That gate is the second in both cells. The idea is the chrono initialisation of Tallec and Ollivier (2018).
+        """
+        for layer in range(self.layers):
+            bias = getattr(self, f"bias_ih_l{layer}")
+            bias[self.size : 2 * self.size] += torch.linspace(0, 4, self.size, device=bias.device)
+
     @staticmethod
     def cell(from_input: Tensor, state: Tensor, weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
         raise NotImplementedError
