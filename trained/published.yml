@@ -15,6 +15,7 @@ RL Zoo:
   HalfCheetah-v5: {ppo: 5819, sac: 9535}
   Walker2d-v5: {ppo: 3479}
   Ant-v5: {ppo: 1327}
+  Humanoid-v5: {tqc: 7239}
   pearl_zoo/CartPoleNoVel-v1: {ppo_lstm: 500}
   pearl_zoo/PendulumNoVel-v1: {ppo_lstm: -218}
   PongNoFrameskip-v4: {dqn: 20.6}
@@ -26,9 +27,12 @@ RL Zoo's ARS:
 # CleanRL's docs/benchmark: three seeds, after one million steps on the -v4 tasks.
 CleanRL's TD3:
   HalfCheetah-v5: {cemrl: 9583}
+  Hopper-v5: {cemrl: 3135}
+  Walker2d-v5: {cemrl: 4058}
 
 # The results in DAVIAN-Robotics/SimbaV2: ten seeds, after one million steps on the -v4 tasks.
 SimbaV2:
   HalfCheetah-v5: {crossq: 12893}
   Hopper-v5: {crossq: 2467}
   Walker2d-v5: {crossq: 6257}
+  Ant-v5: {crossq: 6980}

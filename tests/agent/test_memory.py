@@ -163,6 +163,17 @@ def test_members_remember_as_the_policy_does(env, memory):
         assert evaluate_policy(model, place, 1, seed=seed, max_episode_steps=9)[0] == pytest.approx(score, abs=1e-3)
 
 
+@pytest.mark.parametrize("memory", ["gru", "lstm"])
+def test_only_an_evolved_memory_starts_with_long_time_scales(memory):
+    def effect_of_the_cue_ten_steps_later(name):
+        model, states = tiny(name, "pearl_zoo/Cue-v0", policy_kwargs={"memory": memory}, engine="eager"), None
+        for cue in [1] + [0] * 10:
+            _, states = model.predict(np.array([[cue, 0], [-cue, 0]], np.float32), states)
+        return np.linalg.norm(states[-1][0, 0] - states[-1][0, 1])
+
+    assert effect_of_the_cue_ten_steps_later("AdamES") > 5 * effect_of_the_cue_ten_steps_later("PPO")
+
+
 def test_evolution_goes_on_from_an_agent_with_a_memory():
     trained = tiny("PPO", "toy/Drift-v0", policy_kwargs=small("gru"), engine="eager")
     shake(trained.policy, 3)
