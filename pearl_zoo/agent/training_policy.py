@@ -13,7 +13,7 @@ from pearl_zoo.envs.batch import EnvBatch, Step, joined_masks
 from pearl_zoo.envs.compiled.batch import SimulatorBatch
 from pearl_zoo.envs.costs import no_cost_error
 from pearl_zoo.envs.transitions import Transitions
-from pearl_zoo.rollout.compiled import CHUNK_SECONDS, ON_ANOTHER_DEVICE, CompiledRollout, step_by_step, stepper_for
+from pearl_zoo.rollout.compiled import ON_ANOTHER_DEVICE, CompiledRollout, step_by_step, stepper_for, steps_that_fit
 from pearl_zoo.rollout.episodes import EndlessEpisodes, Finished
 
 _FEWEST_STEPS = 4  # a shorter chunk costs more to set up than its steps do in Python
@@ -87,7 +87,7 @@ class TrainingPolicy(CollectingPolicy):
         if plan is None or (taken := plan.rollout.take(plan.n_done)) is None:
             return chunk
         # No result depends on the length of a chunk, so the clock may decide it.
-        fitting = int(plan.n_done * CHUNK_SECONDS / (time.perf_counter() - self._started + 1e-9))
+        fitting = steps_that_fit(plan.n_done, time.perf_counter() - self._started)
         self._chunk_steps = max(_FEWEST_STEPS, min(fitting, 8 * self._chunk_steps))
         transitions, finished = taken
         hand_over = partial(plan.hand_over, self._preprocessor.absorb, finished)

@@ -21,7 +21,7 @@ from pearl_zoo.buffers import ReplayBuffer, Transitions
 from pearl_zoo.engine import Program
 from pearl_zoo.engine.schedule import Schedule, distinct_options
 from pearl_zoo.engine.stages import Stream
-from pearl_zoo.rollout.compiled import CHUNK_SECONDS, IN_ONE_CALL, CompiledRollout
+from pearl_zoo.rollout.compiled import IN_ONE_CALL, CompiledRollout, steps_that_fit
 from pearl_zoo.rollout.episodes import Finished
 
 WITH_UPDATES = f"{IN_ONE_CALL} and the updates"  # as `engine_paths` reports it
@@ -115,7 +115,7 @@ class UpdateLoop(ChunkPlanner):
         """Signals wait for the end of a chunk, so it gets no more gradient steps than have been seen to fit."""
         (then, taken_then), now, taken = self._clock, time.perf_counter(), self.agent.gradient_steps_taken
         if taken != taken_then:
-            self._gradient_steps_at_once = int((taken - taken_then) * CHUNK_SECONDS / (now - then + 1e-9))
+            self._gradient_steps_at_once = steps_that_fit(taken - taken_then, now - then)
             self._clock = now, taken
 
 

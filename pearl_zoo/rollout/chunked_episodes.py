@@ -15,7 +15,7 @@ from pearl_zoo.engine.schedule import Schedule
 from pearl_zoo.engine.stages import Buffer, Call, Stage, Stream
 from pearl_zoo.envs.episodes import LONG_EPISODE
 from pearl_zoo.models.runner import PolicyRunner
-from pearl_zoo.rollout.compiled import CHUNK_SECONDS, FeatureStages, chunk_capacity, recording
+from pearl_zoo.rollout.compiled import FeatureStages, chunk_capacity, recording, steps_that_fit
 from pearl_zoo.rollout.episodes import Episodes, FiniteEpisodes
 from pearl_zoo.rollout.list_steppers import FiniteListStepper
 from pearl_zoo.rollout.loop import FunctionPolicy, RolloutPolicy, rollout
@@ -87,7 +87,7 @@ class ChunkedEpisodes:
             return False
         started = time.perf_counter()
         observations, rewards, actions = stages.run(episodes, plan)
-        fitting = int(len(rewards) * CHUNK_SECONDS / (time.perf_counter() - started + 1e-9))
+        fitting = steps_that_fit(len(rewards), time.perf_counter() - started)
         self._chunk_steps = max(1, min(fitting, 8 * self._chunk_steps))
 
         envs, n_skipped = stages.stepper.envs, len(rewards) - 1

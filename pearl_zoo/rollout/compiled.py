@@ -128,6 +128,11 @@ class CompiledRollout:
         self._features.write(self._new_features(self._episodes.observations, self._episodes.masks))
 
 
+def steps_that_fit(n_steps: int, seconds: float) -> int:
+    """Return how many steps fit into the time of one chunk, if `n_steps` took `seconds`."""
+    return int(n_steps * CHUNK_SECONDS / (seconds + 1e-9))
+
+
 def chunk_capacity(max_steps: int, values_per_step: int) -> int:
     return max(1, min(max_steps, _MAX_VALUES // values_per_step))
 

@@ -14,7 +14,6 @@ from toy_envs import Drift, Masked, arrays_of, logged, same, tiny, weights
 
 import pearl_zoo
 from pearl_zoo import DQN, PPO, SAC
-from pearl_zoo.agent import training_policy, update_loop
 from pearl_zoo.agent.chunks import ChunkPlan
 from pearl_zoo.agent.update_loop import WITH_UPDATES
 from pearl_zoo.callbacks import CheckpointCallback, EvalCallback, EveryNTimesteps
@@ -38,8 +37,7 @@ def chunks(monkeypatch):
         run(plan, episodes, n_steps)
 
     monkeypatch.setattr(ChunkPlan, "run", counted)
-    for module in (training_policy, update_loop):
-        monkeypatch.setattr(module, "CHUNK_SECONDS", 1e6)
+    monkeypatch.setattr("pearl_zoo.rollout.compiled.CHUNK_SECONDS", 1e6)
     return lengths
 
 

@@ -108,7 +108,7 @@ def test_list_filters_and_prints_json(capsys):
         ("ppo", "InvertedPendulum-v5"),
         ("ppo", "Pendulum-v1"),
     ]
-    assert main(["list", "--env", "Breakout"]) == 2
+    assert main(["list", "--env", "Seaquest"]) == 2
 
 
 def test_enjoy_plays_a_good_agent_with_no_run_at_hand(capsys):
