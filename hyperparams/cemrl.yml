@@ -2,8 +2,10 @@ default:
   policy: auto
   n_timesteps: 300_000
   buffer_size: 300_000
-  policy_kwargs: {net_arch: [128, 128]}
+  policy_kwargs: {net_arch: [64, 64], critic_activation_fn: LeakyReLU}
   normalize_observations: true
+  normalize_rewards: true
+  population_size: 4
 
 # Found with `pearl-zoo tune`.
 Pendulum-v1:
@@ -87,7 +89,7 @@ Swimmer-v5:
 
 # The paper's tanh actor and leaky ReLU critics, but smaller networks and a population of four, for more generations.
 # With less variance, the search settles on the first gait that it finds.
-HalfCheetah-v5:
+HalfCheetah-v5: &mujoco
   compiled: true
   n_timesteps: 1_000_000
   eval_freq: 100_000
@@ -104,3 +106,20 @@ HalfCheetah-v5:
   variance_floor_decay: 0.98
   normalize_observations: true
   policy_kwargs: {net_arch: [128, 128], critic_activation_fn: LeakyReLU}
+
+# Episodes start short, so a generation takes fewer gradient steps.
+Walker2d-v5: &falling
+  <<: *mujoco
+  gradient_steps: 1000
+  n_steps: 3
+  learning_rate: {start: 1e-3, end: 1e-4}
+  initial_variance: 1e-3
+  variance_floor: 1e-3
+  policy_kwargs: {net_arch: [96, 96], critic_activation_fn: LeakyReLU}
+
+Hopper-v5:
+  <<: *falling
+  gradient_steps: 800
+  gamma: 0.993
+  variance_floor_decay: 0.97
+  policy_kwargs: {net_arch: [64, 64], critic_activation_fn: LeakyReLU}

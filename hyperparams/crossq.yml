@@ -4,6 +4,9 @@ default:
   buffer_size: 100_000
   learning_starts: 1000
   normalize_observations: true
+  batch_size: 128
+  normalize_rewards: true
+  policy_kwargs: {net_arch: [128, 128]}
 
 Pendulum-v1:
   n_timesteps: 20_000
@@ -52,3 +55,12 @@ Walker2d-v5: &mujoco
 Hopper-v5: *mujoco
 
 HalfCheetah-v5: {<<: *mujoco, n_envs: 2, n_steps: 1}
+
+# The agent does not observe the 78 contact forces, as in Ant-v4. With them, it learns far more slowly.
+Ant-v5:
+  <<: *mujoco
+  env_kwargs: {include_cfrc_ext_in_observation: false}
+  learning_rate: {start: 1e-3, end: 3e-5}
+  n_steps: 1
+  ent_coef: auto_0.05
+  policy_kwargs: {net_arch: [256, 256], renorm_warmup_steps: 20_000}

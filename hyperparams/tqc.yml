@@ -4,6 +4,9 @@ default:
   buffer_size: 100_000
   learning_starts: 1000
   normalize_observations: true
+  batch_size: 128
+  normalize_rewards: true
+  policy_kwargs: {net_arch: [128, 128]}
 
 Pendulum-v1:
   n_timesteps: 20_000
@@ -52,7 +55,7 @@ InvertedPendulum-v5:
   policy_kwargs: {net_arch: [64, 64]}
 
 # Small networks, with one gradient step for every four transitions. The long horizon keeps the hopper from falling.
-Hopper-v5:
+Hopper-v5: &mujoco
   compiled: true
   n_timesteps: 1_000_000
   eval_freq: 100_000
@@ -69,3 +72,5 @@ Hopper-v5:
   policy_delay: 2
   normalize_observations: true
   policy_kwargs: {net_arch: [128, 128], n_quantiles: 10, layer_norm: true}
+
+Humanoid-v5: {<<: *mujoco, gamma: 0.99}

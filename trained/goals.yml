@@ -10,9 +10,10 @@
 # marks: those of single algorithms, where they differ
 
 HalfCheetah-v5: {mark: 4800, benchmark: true, algos: [crossq, sac, cemrl, ppo, adames]}
-Hopper-v5: {mark: 2400, benchmark: true, algos: [tqc, crossq, ppo, adames]}
-Walker2d-v5: {mark: 3479, benchmark: true, algos: [crossq, ppo]}
-Ant-v5: {mark: 1327, benchmark: true, algos: [ppo]}
+Hopper-v5: {mark: 2400, benchmark: true, algos: [tqc, crossq, cemrl, ppo, adames]}
+Walker2d-v5: {mark: 3479, benchmark: true, algos: [crossq, cemrl, ppo]}
+Ant-v5: {mark: 1327, benchmark: true, algos: [crossq, ppo]}
+Humanoid-v5: {mark: 5000, benchmark: true, algos: [tqc]}
 
 CartPole-v1: {mark: 475, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pgpe, ars, mapelites, pbt, trpo, qrdqn, sac]}
 Acrobot-v1: {mark: -100, algos: [ppo, a2c, dqn, dynaq, es, adames, ga, cmaes, pgpe, ars, mapelites, pbt, trpo, qrdqn]}
