@@ -2,10 +2,14 @@ default:
   policy: auto
   n_timesteps: 500_000
   n_envs: 16
-  n_steps: 8
+  n_steps: 16
   normalize_observations: true
   normalize_rewards: true
   rescale_actions: true
+  gamma: 0.98
+  gae_lambda: 0.95
+  learning_rate: lin_2e-3
+  use_rms_prop: false
 
 CartPole-v1:
   n_timesteps: 400_000

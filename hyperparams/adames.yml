@@ -2,7 +2,7 @@ default:
   policy: auto
   n_timesteps: 3_000_000
   sigma: 0.1
-  learning_rate: 0.03
+  learning_rate: lin_0.03
   normalize_observations: true
   policy_kwargs: {net_arch: [16, 16]}
   rescale_actions: true

@@ -1,3 +1,4 @@
+# Normalised observations have a mean of zero, so without a bias the mean action would be fixed at the centre of its range.
 default:
   policy: LinearPolicy
   n_timesteps: 3_000_000
@@ -5,6 +6,7 @@ default:
   n_top: 8
   normalize_observations: true
   rescale_actions: true
+  policy_kwargs: {with_bias: true}
 
 CartPole-v1:
   n_timesteps: 600_000

@@ -4,7 +4,8 @@ default:
   population_size: 32
   normalize_observations: true
   rescale_actions: true
-  policy_kwargs: {net_arch: [16]}
+  episodes_per_member: 2
+  policy_kwargs: {net_arch: [8]}
 
 CartPole-v1:
   n_timesteps: 600_000

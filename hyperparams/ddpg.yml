@@ -4,9 +4,10 @@ default:
   buffer_size: 300_000
   learning_starts: 5000
   action_noise: {type: normal, sigma: 0.1}
-  policy_kwargs: {net_arch: [256, 256]}
+  policy_kwargs: {net_arch: [128, 128]}
   normalize_observations: true
   normalize_rewards: true
+  batch_size: 128
 
 # Found with `pearl-zoo tune`.
 Pendulum-v1:

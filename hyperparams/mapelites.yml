@@ -1,11 +1,15 @@
+# An elite is never scored again, so with one episode for each member, the archive would fill with lucky ones.
 default:
   policy: auto
   n_timesteps: 3_000_000
-  population_size: 64
+  population_size: 32
   emitter: line
   sigma: 0.2
   measures: [mean_observation_0, mean_action_0]
   rescale_actions: true
+  episodes_per_member: 8
+  cells: [10, 10]
+  normalize_observations: true
   policy_kwargs: {net_arch: [16]}
 
 # The measures are the cart's final position and the fraction of pushes to the right.

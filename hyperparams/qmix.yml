@@ -1,8 +1,10 @@
 default:
   n_timesteps: 500_000
   n_envs: 8
-  train_freq: 1
+  train_freq: 2
   normalize_observations: true
+  gamma: 0.97
+  n_steps: 3
 
 mpe/simple_spread-v4:
   compiled: true

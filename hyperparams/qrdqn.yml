@@ -8,6 +8,10 @@ default:
   n_steps: 3
   target_update_interval: 500
   exploration_fraction: 0.2
+  n_envs: 4
+  train_freq: 1
+  normalize_observations: true
+  normalize_rewards: true
   policy_kwargs: {net_arch: [128, 128], n_quantiles: 25}
 
 CartPole-v1:

@@ -5,6 +5,8 @@ default:
   learning_starts: 1000
   normalize_observations: true
   normalize_rewards: true
+  batch_size: 128
+  policy_kwargs: {net_arch: [128, 128]}
 
 Pendulum-v1:
   n_timesteps: 20_000
