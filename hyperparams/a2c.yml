@@ -1,13 +1,13 @@
+# With shorter rollouts, the critic's errors can outweigh a small advantage, and the policy then stops improving.
 default:
   policy: auto
-  n_timesteps: 500_000
+  n_timesteps: 1_000_000
   n_envs: 16
-  n_steps: 16
+  n_steps: 32
   normalize_observations: true
   normalize_rewards: true
   rescale_actions: true
   gamma: 0.98
-  gae_lambda: 0.95
   learning_rate: lin_2e-3
   use_rms_prop: false
 

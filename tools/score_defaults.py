@@ -22,7 +22,8 @@ from pearl_zoo.experiments.records import RunRecord
 from pearl_zoo.experiments.runs.timed_runs import timed_run
 from pearl_zoo.experiments.seeds import FIRST_CONFIRMATION_SEED, FIRST_SCORING_EPISODE
 
-EPISODES, LEVELS, CONSTANTS, LOGGED_STEPS = 100, 11, 51, 20_000
+SEEDS, EPISODES, LEVELS, CONSTANTS, LOGGED_STEPS = 3, 100, 11, 51, 20_000
+REVISIONS = {"a2c": 1}  # settings that were changed after they had been scored get new seeds
 CONTROL = ["Inventory-v0", "Thermostat-v0", "Stage-v0"]
 SINGLE_AGENT = [
     *("ppo", "ppo_lstm", "ppo_mask", "a2c", "trpo"),
@@ -88,12 +89,13 @@ def shown(number: float) -> str:
 
 
 def rows(args: argparse.Namespace) -> Rows:
-    seeds, score = range(args.first_seed, args.first_seed + 3), scorer(args.folder)
+    score = scorer(args.folder)
 
     def cell(algo: str, env: str) -> str:
         if algo not in TASKS[env].algos:
             return ""
-        scores = [cached(args.folder, score, algo, env, seed).score for seed in seeds]
+        first_seed = FIRST_CONFIRMATION_SEED + SEEDS * REVISIONS.get(algo, 0)
+        scores = [cached(args.folder, score, algo, env, first_seed + run).score for run in range(SEEDS)]
         return f"{shown(fmean(scores))} ({shown(min(scores))})"
 
     yield "Algorithm", "Steps", *(env.removesuffix("-v0") for env in args.envs)
@@ -108,7 +110,6 @@ def main() -> None:
     parser = argument_parser(__doc__, "defaults")
     parser.add_argument("--envs", nargs="+", choices=TASKS, default=CONTROL, help="tasks (default: %(default)s)")
     parser.add_argument("--algos", nargs="+", help="algorithms (default: all that the tasks are for)")
-    parser.add_argument("--first-seed", type=int, default=FIRST_CONFIRMATION_SEED, help="the first of the three seeds")
     torch.set_num_threads(1)
     print_table(rows(parser.parse_args()), text_columns=1)
 
