@@ -4,7 +4,6 @@ default:
   buffer_size: 300_000
   policy_kwargs: {net_arch: [64, 64], critic_activation_fn: LeakyReLU}
   normalize_observations: true
-  normalize_rewards: true
   population_size: 4
 
 # Found with `pearl-zoo tune`.

@@ -4,7 +4,6 @@ default:
   buffer_size: 300_000
   policy_kwargs: {net_arch: [64, 64], activation_fn: ReLU}
   normalize_observations: true
-  normalize_rewards: true
 
 Pendulum-v1:
   n_timesteps: 80_000
