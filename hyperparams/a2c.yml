@@ -10,6 +10,7 @@ default:
   gamma: 0.98
   learning_rate: lin_2e-3
   use_rms_prop: false
+  ent_coef: 0.01
 
 CartPole-v1:
   n_timesteps: 400_000

@@ -6,6 +6,7 @@ default:
   normalize_observations: true
   policy_kwargs: {net_arch: [16, 16]}
   rescale_actions: true
+  episodes_per_member: 4
 
 CartPole-v1:
   n_timesteps: 600_000

@@ -154,7 +154,7 @@ class Plotter(gym.Env[dict[str, np.ndarray], np.ndarray]):
         return -(np.linalg.norm(achieved_goal - desired_goal, axis=-1) > 20).astype(np.float32)
 
     def _observation(self) -> dict[str, np.ndarray]:
-        return {"observation": self._pen, "achieved_goal": self._pen, "desired_goal": self._goal}
+        return {"observation": self._pen.copy(), "achieved_goal": self._pen.copy(), "desired_goal": self._goal.copy()}
 
 
 class Nim(JitEnv):

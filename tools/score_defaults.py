@@ -23,7 +23,7 @@ from pearl_zoo.experiments.runs.timed_runs import timed_run
 from pearl_zoo.experiments.seeds import FIRST_CONFIRMATION_SEED, FIRST_SCORING_EPISODE
 
 SEEDS, EPISODES, LEVELS, CONSTANTS, LOGGED_STEPS = 3, 100, 11, 51, 20_000
-REVISIONS = {"a2c": 1}  # settings that were changed after they had been scored get new seeds
+REVISIONS = {"a2c": 2, "es": 1}  # settings that were changed after they had been scored get new seeds
 CONTROL = ["Inventory-v0", "Thermostat-v0", "Stage-v0"]
 SINGLE_AGENT = [
     *("ppo", "ppo_lstm", "ppo_mask", "a2c", "trpo"),
