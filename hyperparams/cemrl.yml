@@ -39,19 +39,18 @@ MountainCarContinuous-v0:
   policy_kwargs: {net_arch: [32, 32]}
 
 LunarLanderContinuous-v3:
-  n_timesteps: 300_000
-  eval_freq: 15_000
-  eval_episodes: 12
-  stop_reward: 240
+  n_timesteps: 400_000
+  eval_freq: 20_000
+  eval_episodes: 24
+  stop_reward: 250
   buffer_size: 200_000
   learning_starts: 3000
-  gradient_steps: 300
+  gradient_steps: 600
   tau: 0.02
   n_steps: 5
-  n_learners: 3
-  population_size: 6
+  population_size: 4
   normalize_observations: true
-  policy_kwargs: {net_arch: [64, 64], activation_fn: ReLU}
+  policy_kwargs: {net_arch: [64, 64], critic_activation_fn: LeakyReLU}
 
 InvertedPendulum-v5:
   n_timesteps: 200_000
