@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -31,13 +31,13 @@ SINGLE_AGENT = [
     *("es", "adames", "pgpe", "ars", "cmaes", "ga", "mapelites", "cemrl", "erl", "pbt"),
 ]
 OFFLINE = ["iql", "td3bc"]
-DISCRETE_ONLY = ["ppo_mask", "dqn", "qrdqn", "dynaq"]
+MEAN_RETURN = Goal(0, episodes=EPISODES)
 
 
 @dataclass(frozen=True)
 class Task:
     algos: list[str]
-    goal: Goal = field(default_factory=lambda: Goal(0, episodes=EPISODES))
+    goal: Goal = MEAN_RETURN
 
 
 TASKS = {
@@ -52,7 +52,7 @@ TASKS = {
 def entry_for(algo: str, env: str, folder: Path) -> dict[str, Any]:
     """Return the algorithm's default entry, with only the changes without which it could not attempt the task."""
     entry = {**read_entry(algo, "default")[1], "algo": algo}
-    if env in CONTROL and algo in DISCRETE_ONLY:
+    if env in CONTROL and not issubclass(gym.spaces.Box, algorithm_class(algo).action_spaces):
         entry["env_kwargs"] = {"levels": LEVELS}
     if env == "Recall-v0" and algo != "ppo_lstm":
         entry["policy_kwargs"] = {**entry.get("policy_kwargs", {}), "memory": "gru"}

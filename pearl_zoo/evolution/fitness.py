@@ -60,7 +60,7 @@ class Fitness:
         if self.task is None:
             actor = agent.networks.actor(sample=getattr(agent.settings, "sample_actions", False))
             for module in actor.modules():
-                if isinstance(module, Recurrent):  # unlike a gradient, a member's score misses a faint memory
+                if isinstance(module, Recurrent):  # a state that decays quickly barely changes any member's return
                     module.lengthen_time_scales()
             return actor
         if agent.settings.has_cost_limit:

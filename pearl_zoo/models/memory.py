@@ -40,9 +40,10 @@ class Recurrent(Memory):
 
     @torch.no_grad()
     def lengthen_time_scales(self) -> None:
-        """Bias the gate that keeps the state, so that the units remember for 2 to 55 steps instead of all for 2.
+        """Raise the bias of the LSTM's forget gate or the GRU's update gate, which is the second gate in both cells.
 
-        That gate is the second in both cells. The idea is the chrono initialisation of Tallec and Ollivier (2018).
+        The units' time constants then range from 2 to about 55 steps. This follows the idea of chrono initialisation
+        (Tallec and Ollivier, 2018).
         """
         for layer in range(self.layers):
             bias = getattr(self, f"bias_ih_l{layer}")

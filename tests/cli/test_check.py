@@ -1,5 +1,3 @@
-import re
-
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -18,7 +16,7 @@ def test_a_badly_scaled_problem_gets_each_remedy(capsys):
         "steps per second",
     ):
         assert output.count(expected) == 1
-    assert re.search(r"over \d+ episode\(s\)", output)
+    assert "over 30 episode(s)" in output
 
 
 @pytest.mark.parametrize("env", ["CartPole-v1", "Pendulum-v1", "Taxi-v4"])
