@@ -137,16 +137,17 @@ InvertedPendulum-v5:
   normalize_observations: true
   normalize_rewards: true
 
+# A walker that falls in one episode of ten misses the threshold, so an evaluation needs many episodes.
 BipedalWalker-v3:
-  n_timesteps: 2_000_000
-  eval_freq: 100_000
-  eval_episodes: 16
-  stop_reward: 298
+  n_timesteps: 3_000_000
+  eval_freq: 300_000
+  eval_episodes: 48
+  stop_reward: 300
   n_envs: 16
   n_steps: 256
   batch_size: 512
   n_epochs: 10
-  gamma: 0.99
+  gamma: 0.995
   gae_lambda: 0.95
   learning_rate: {start: 8e-4, end: 1e-4}
   normalize_observations: true
