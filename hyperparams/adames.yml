@@ -105,10 +105,11 @@ InvertedPendulum-v5:
   policy_kwargs: {net_arch: []}
 
 # Weight decay keeps the torques low. Without it, the torque cost limits even a walker that never falls to about 270.
+# Falls are rare but costly, so an evaluation needs many episodes.
 BipedalWalker-v3:
   n_timesteps: 6_000_000
-  eval_freq: 200_000
-  eval_episodes: 20
+  eval_freq: 400_000
+  eval_episodes: 48
   stop_reward: 288
   population_size: 64
   fitness_steps: 300
@@ -161,6 +162,18 @@ Hopper-v5:
   sigma: 0.025
   learning_rate: {start: 0.01, end: 0.001}
   alive_bonus: 1
+
+# With truncated fitness episodes, the walker learns to fall just after they end.
+# If the whole survival bonus is removed, some runs learn to fall backwards at once.
+Walker2d-v5:
+  <<: *linear
+  n_timesteps: 15_000_000
+  eval_freq: 1_500_000
+  population_size: 48
+  fitness_steps: null
+  sigma: 0.03
+  learning_rate: {start: 0.02, end: 0.003}
+  alive_bonus: 0.7
 
 # Black-box tasks.
 Sphere: &function

@@ -95,13 +95,13 @@ HalfCheetah-v5: &mujoco
   buffer_size: 1_000_000
   learning_starts: 8000
   population_size: 4
-  gradient_steps: 2500
+  gradient_steps: -1
   batch_size: 128
   learning_rate: {start: 1.5e-3, end: 2e-4}
   tau: 0.01
   initial_variance: 2e-3
   variance_floor: 2e-3
-  variance_floor_decay: 0.98
+  variance_floor_decay: 0.985
   normalize_observations: true
   policy_kwargs: {net_arch: [128, 128], critic_activation_fn: LeakyReLU}
 
@@ -113,6 +113,7 @@ Walker2d-v5: &falling
   learning_rate: {start: 1e-3, end: 1e-4}
   initial_variance: 1e-3
   variance_floor: 1e-3
+  variance_floor_decay: 0.98
   policy_kwargs: {net_arch: [96, 96], critic_activation_fn: LeakyReLU}
 
 Hopper-v5:

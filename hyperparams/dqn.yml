@@ -107,7 +107,7 @@ atari:
   exploration_final_eps: 0.01
 
 # Sized for a laptop: small frames, a network that needs an eighth of the usual computation, and the cheap parts of Rainbow.
-PongNoFrameskip-v4:
+PongNoFrameskip-v4: &small
   policy: CnnPolicy
   env_wrapper: [pearl_zoo.envs.wrappers.Atari: {screen_size: 44}]
   frame_stack: 4
@@ -131,6 +131,11 @@ PongNoFrameskip-v4:
   double_q: true
   dueling: true
   prioritized_replay: true
+
+BreakoutNoFrameskip-v4:
+  <<: *small
+  eval_episodes: 8
+  stop_reward: 42
 
 Taxi-v4:
   n_timesteps: 600_000

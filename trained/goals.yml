@@ -11,7 +11,7 @@
 
 HalfCheetah-v5: {mark: 4800, benchmark: true, algos: [crossq, sac, cemrl, ppo, adames]}
 Hopper-v5: {mark: 2400, benchmark: true, algos: [tqc, crossq, cemrl, ppo, adames]}
-Walker2d-v5: {mark: 3479, benchmark: true, algos: [crossq, cemrl, ppo]}
+Walker2d-v5: {mark: 3479, benchmark: true, algos: [crossq, cemrl, ppo, adames]}
 Ant-v5: {mark: 1327, benchmark: true, algos: [crossq, ppo]}
 Humanoid-v5: {mark: 5000, benchmark: true, algos: [tqc]}
 
@@ -37,6 +37,7 @@ pearl_zoo/PendulumNoVel-v1: {mark: -218, algos: [ppo_lstm]}
 popgym-RepeatPreviousEasy-v0: {mark: 0.9, algos: [ppo_lstm]}
 MiniGrid-DoorKey-5x5-v0: {mark: 0.9, algos: [ppo]}
 PongNoFrameskip-v4: {mark: 15, episodes: 20, algos: [dqn]}
+BreakoutNoFrameskip-v4: {mark: 30, episodes: 20, runs: 1, algos: [dqn]}
 
 pearl_zoo/BitFlip-v0: {mark: 0.95, measure: successes, algos: [her]}
 FetchReach-v4: {mark: 0.95, measure: successes, algos: [her]}

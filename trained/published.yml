@@ -19,10 +19,12 @@ RL Zoo:
   pearl_zoo/CartPoleNoVel-v1: {ppo_lstm: 500}
   pearl_zoo/PendulumNoVel-v1: {ppo_lstm: -218}
   PongNoFrameskip-v4: {dqn: 20.6}
+  BreakoutNoFrameskip-v4: {dqn: 358.3}
 
 RL Zoo's ARS:
   HalfCheetah-v5: {adames: 4815}
   Hopper-v5: {adames: 3344}
+  Walker2d-v5: {adames: 2994}
 
 # CleanRL's docs/benchmark: three seeds, after one million steps on the -v4 tasks.
 CleanRL's TD3:
