@@ -23,6 +23,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 import torch
+from gymnasium.envs.classic_control import PendulumEnv
 
 import pearl_zoo as pz
 from pearl_zoo.callbacks import EvalCallback, StopTrainingOnMaxEpisodes, StopTrainingOnNoModelImprovement
@@ -53,9 +54,17 @@ class Stripes(gymnasium.Env):
         return image
 
 
-STRIPES = "fixtures/Stripes-v0"
+class Effort(PendulumEnv):
+    """Pendulum with the size of the torque as a cost."""
+
+    def step(self, u: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        return *super().step(u)[:4], {"cost": float(abs(u[0]))}
+
+
+STRIPES, EFFORT = "fixtures/Stripes-v0", "fixtures/Effort-v0"
 if STRIPES not in gymnasium.registry:
     gymnasium.register(STRIPES, Stripes, max_episode_steps=11)
+    gymnasium.register(EFFORT, Effort, max_episode_steps=7)
 
 # An agent of each algorithm
 
@@ -140,6 +149,7 @@ def write_models() -> None:
 # An agent for each kind of buffer, environment and team
 
 POLE, PENDULUM, BITS = "CartPole-v1", "Pendulum-v1", "pearl_zoo/BitFlip-v0"
+JOBS, NOISY_PENDULUM = "pearl_zoo/Scheduling-v0", "pearl_zoo/NoisyPendulum-v0"
 BOARD, SPREAD = "classic/tictactoe-v3", "mpe/simple_spread-v4"
 COMPILED_POLE, COMPILED_SPREAD = "pearl_zoo/CartPole-v1", "pearl_zoo/simple_spread-v4"
 NORMALIZED = {"normalize_observations": True, "normalize_rewards": True}
@@ -197,6 +207,11 @@ FEATURES: dict[str, Callable[[], pz.Agent]] = {
         "CnnPolicy", STRIPES, n_envs=2, frame_stack=2, n_steps=2, **off_policy(**CNN) | {"buffer_size": 24}
     ),
     "pixel-rollout": lambda: pz.PPO("CnnPolicy", STRIPES, frame_stack=2, **on_policy(**CNN)),
+    "sets": lambda: pz.PPO("MultiInputPolicy", JOBS, **on_policy(max_items=10, select_from="jobs")),
+    "critic-only": lambda: pz.SAC("MultiInputPolicy", NOISY_PENDULUM, **off_policy(critic_only=["state"])),
+    "cost-on-policy": lambda: pz.PPO("MlpPolicy", EFFORT, n_envs=2, cost_limit=1, **on_policy()),
+    "cost-off-policy": lambda: pz.SAC("MlpPolicy", EFFORT, cost_limit=9, **off_policy()),
+    "cost-evolving": lambda: pz.AdamES("MlpPolicy", EFFORT, cost_limit=0.1, population_size=4, **tiny()),
     "compiled-ppo": lambda: pz.PPO("MlpPolicy", COMPILED_POLE, n_envs=2, **NORMALIZED, **on_policy()),
     "compiled-dqn": lambda: pz.DQN("MlpPolicy", COMPILED_POLE, n_envs=2, **NORMALIZED, **off_policy()),
     "compiled-td3": lambda: pz.TD3("MlpPolicy", "pearl_zoo/Pendulum-v1", action_noise=NOISE, **off_policy()),

@@ -1,6 +1,6 @@
 """Records the interface that the manual shows. tests/released/test_surface.py checks later versions against it.
 
-Run it once at a release, with a new name: `python tools/record_surface.py v2`. It never replaces a record.
+Run it once at a release, with a new name: `python tools/record_surface.py v3`. It never replaces a record.
 """
 
 import argparse
@@ -30,7 +30,12 @@ FURTHER_NAMES = (
     "pearl_zoo.envs.wrappers:RepeatAction",
 )
 MODULES = ("pearl_zoo.zoo.parallel_dqn",)
-TEAM_ENVIRONMENTS = ("pearl_zoo/TwoStep-v0", "pearl_zoo/simple_spread-v4")
+TEAM_ENVIRONMENTS = (
+    "pearl_zoo/TwoStep-v0",
+    "pearl_zoo/connect_four-v3",
+    "pearl_zoo/simple_spread-v4",
+    "pearl_zoo/tictactoe-v3",
+)
 # The base classes that the docs promise, each before its subclasses. Other inheritance is free to change.
 BASES = (
     "builtins:Exception",
@@ -81,6 +86,8 @@ def new_agent(cls: Any, **settings: Any) -> Any:
         return cls(pz.PPO, "classic/tictactoe-v3", **settings)
     if cls in (pz.QMIX, pz.MADDPG):
         return next(iter(pz.MultiAgent(cls, "pearl_zoo/TwoStep-v0", **settings | {"seed": 0}).learners.values()))
+    if cls is pz.AlphaZero:
+        return cls("MlpPolicy", "classic/tictactoe-v3", **settings)
     if cls is pz.HER:
         return cls("MultiInputPolicy", "pearl_zoo/BitFlip-v0", **settings)
     if cls is pz.PBT:

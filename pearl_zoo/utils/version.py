@@ -1,3 +1,3 @@
 """The release, for the build and for the files that we write."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
