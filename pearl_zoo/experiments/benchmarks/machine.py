@@ -5,16 +5,19 @@ from collections.abc import Iterable
 from importlib import metadata
 
 from pearl_zoo.utils.threads import usable_cores
+from pearl_zoo.utils.version import VERSION
 
-_PACKAGES = (
-    *("pearl-zoo", "torch", "numpy", "gymnasium"),
-    *("stable-baselines3", "sb3-contrib", "sbx-rl", "jax", "evotorch", "envpool"),
-)
+_PACKAGES = ("torch", "numpy", "gymnasium", "stable-baselines3", "sb3-contrib", "sbx-rl", "jax", "evotorch", "envpool")
 
 
 def describe_machine() -> dict[str, str]:
-    system = f"{platform.system()} {platform.machine()}"
-    return {"system": system, "cores": str(usable_cores()), "python": platform.python_version(), **versions(_PACKAGES)}
+    return {
+        "system": f"{platform.system()} {platform.machine()}",
+        "cores": str(usable_cores()),
+        "python": platform.python_version(),
+        "pearl-zoo": VERSION,  # the metadata of an editable install keeps the version that it was installed with
+        **versions(_PACKAGES),
+    }
 
 
 def versions(packages: Iterable[str]) -> dict[str, str]:
