@@ -18,11 +18,19 @@ class OurLearner:
         settings = {key: value for key, value in spec.settings.items() if key != "n_timesteps"}
         self.model = algorithm_class(spec.algo)(env=spec.env, seed=spec.seed, device="cpu", **settings)
 
-    def learn(self, steps: int, on_step: Callable[..., bool]) -> None:
+    def learn(self, steps: int, checkpoint: Callable[[], None], next_due: Callable[[int], int]) -> None:
+        """Train, and call `checkpoint` when it is due. `next_due` maps a checkpoint's step to that of the next one."""
         from pearl_zoo.callbacks import ConvertCallback, EveryNTimesteps
 
-        # Unlike a plain callback, EveryNTimesteps waits for the end of a generation, which is when the policy changes.
-        self.model.learn(steps, EveryNTimesteps(1, ConvertCallback(on_step)))
+        def on_due(*_: Any) -> bool:
+            checkpoint()
+            timer.n_steps = next_due(self.model.num_timesteps)  # it triggers at the multiples of n_steps
+            return True
+
+        # Unlike a plain callback, EveryNTimesteps leaves the native training loop on. It also waits for the end of a
+        # generation, which is when the policy changes.
+        timer = EveryNTimesteps(next_due(0), ConvertCallback(on_due))
+        self.model.learn(steps, timer)
 
     def snapshot(self) -> Any:
         """Return a copy of the weights and of the observation statistics."""
@@ -55,7 +63,16 @@ class SB3Learner:
         arguments = sb3_arguments(settings, env.action_space.shape)
         self.model = getattr(stable_baselines3, spec.algo.upper())(env=env, seed=spec.seed, device="cpu", **arguments)
 
-    def learn(self, steps: int, on_step: Callable[..., bool]) -> None:
+    def learn(self, steps: int, checkpoint: Callable[[], None], next_due: Callable[[int], int]) -> None:
+        due = next_due(0)
+
+        def on_step(*_: Any) -> bool:
+            nonlocal due
+            if self.model.num_timesteps >= due:
+                checkpoint()
+                due = next_due(self.model.num_timesteps)
+            return True
+
         self.model.learn(steps, on_step)
 
     def snapshot(self) -> Any:

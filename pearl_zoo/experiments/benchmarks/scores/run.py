@@ -74,21 +74,13 @@ def measure(spec: RunSpec, learner: Learner, clock: Callable[[], float]) -> RunR
 
 
 def _train(learner: Learner, budget: int, clock: Callable[[], float]) -> list[tuple[int, float, float, Any]]:
-    model, due = learner.model, next_checkpoint(0)
-    checkpoints = {}
+    model, checkpoints = learner.model, {}
 
     def keep() -> None:
         clocks = round(clock(), 2), round(time.process_time(), 2)
         checkpoints[model.num_timesteps] = (model.num_timesteps, *clocks, learner.snapshot())
 
-    def on_step(*_: Any) -> bool:
-        nonlocal due
-        if model.num_timesteps >= due:
-            keep()
-            due = next_checkpoint(model.num_timesteps)
-        return True
-
-    learner.learn(budget, on_step)
+    learner.learn(budget, keep, next_checkpoint)
     keep()  # the last update comes after the last step
     return list(checkpoints.values())
 

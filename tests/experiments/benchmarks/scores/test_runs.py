@@ -109,19 +109,24 @@ def test_a_checkpoint_scores_what_the_agent_of_that_moment_did(library):
                 returns[at] += reward
         return returns.mean()
 
-    def note(*_):
+    def note():
         if (steps := live.model.num_timesteps) in result.evaluations.steps:
             scores[steps] = score(range(800_000_003, 800_000_006)), score(range(700_000_000, 700_000_004))
-        return True
 
     live, scores = build(job), {}
-    live.learn(job.steps, note)
+    live.learn(job.steps, note, lambda steps: steps + 1)
     note()
     assert result.evaluations.values == pytest.approx(
         [scores[steps][0] for steps in result.evaluations.steps], rel=1e-5
     )
     assert result.best_step == max(scores, key=lambda steps: (scores[steps][0], steps))
     assert result.score == scores[result.best_step][1]
+
+
+def test_checkpoints_leave_the_native_loop_on():
+    job = RunSpec(OURS, "ppo", "CartPole-v1", 1, 8000, LEARNERS[OURS][1], "default", 1.0, 1, 1)
+    run.measure(job, learner := OurLearner(job), clock=float)
+    assert learner.model.engine_paths["rollout"].startswith("many steps in one call")
 
 
 def test_evolution_is_checkpointed_between_generations():
