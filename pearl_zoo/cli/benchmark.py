@@ -15,11 +15,12 @@ from pearl_zoo.experiments.benchmarks.speed.workloads import PEERS, WORKLOADS
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     kinds = parser.add_subparsers(dest="kind", required=True)
     summary = "Time pearl_zoo and other libraries on the same workloads, alternately and in fresh processes."
+    width = max(map(len, WORKLOADS))
     speed = kinds.add_parser(
         "speed",
         help=summary,
         description=summary,
-        epilog="workloads:\n" + "\n".join(f"  {name:21}{job.description}" for name, job in WORKLOADS.items()),
+        epilog="workloads:\n" + "\n".join(f"  {name:{width}}  {job.description}" for name, job in WORKLOADS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = speed.add_argument
