@@ -167,8 +167,8 @@ Hopper-v5:
 # If the whole survival bonus is removed, some runs learn to fall backwards at once.
 Walker2d-v5:
   <<: *linear
-  n_timesteps: 15_000_000
-  eval_freq: 1_500_000
+  n_timesteps: 24_000_000
+  eval_freq: 2_400_000
   population_size: 48
   fitness_steps: null
   sigma: 0.03
